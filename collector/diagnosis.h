@@ -1,0 +1,20 @@
+#pragma once
+
+// Says why a recording is empty, or why a program that it started is missing from it.
+
+#include "collector/intake/intake.h"
+#include "collector/launch/environment.h"
+
+#include <filesystem>
+
+namespace gapline {
+
+/// A sentence for each process that the tracer could not get into. If others were recorded, programs that do not
+/// mention OpenCL are left out.
+std::vector<std::string> explainUntraced(const std::filesystem::path& target, const Intake::Notes& notes,
+                                         const Environment& environment, bool recordedAny);
+
+std::string explainNoCalls(const std::filesystem::path& target);
+std::string explainNoDriver();
+
+} // namespace gapline

@@ -1,0 +1,149 @@
+#include "collector/ingest/command_log.h"
+
+#include "model/clock/stamp_check.h"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+
+namespace gapline {
+namespace {
+
+using Flag = wire::CommandRecord::Flag;
+
+} // namespace
+
+void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& row)
+{
+    row.bytes = unlessZero(record.bytes);
+    row.hostPointer = unlessZero(record.hostPointer);
+    row.mapFlags = unlessZero(record.mapFlags);
+    const auto locate = [&](wire::ObjectId local, uint64_t offset, ObjectId& id, std::optional<int64_t>& offsetOut) {
+        if (!(record.flags & Flag::ByPointer)) {
+            id = m_objects.idOf(local);
+            if (id != ObjectId::None && row.bytes && row.geometry == GeometryId::None)
+                offsetOut = static_cast<int64_t>(offset);
+        } else if (const auto allocation = m_objects.allocationAt(offset); allocation.first != ObjectId::None) {
+            std::tie(id, offsetOut) = allocation;
+        } else if (!row.hostPointer) {
+            row.hostPointer = unlessZero(offset);
+        }
+    };
+    locate(record.source, record.sourceOffset, row.source, row.sourceOffset);
+    locate(record.target, record.targetOffset, row.target, row.targetOffset);
+
+    if (record.type == CL_COMMAND_MAP_BUFFER || record.type == CL_COMMAND_MAP_IMAGE ||
+        record.type == CL_COMMAND_SVM_MAP) {
+        m_mappedBytes.emplace(record.hostPointer, record.bytes);
+    } else if (record.type == CL_COMMAND_UNMAP_MEM_OBJECT || record.type == CL_COMMAND_SVM_UNMAP) {
+        if (const auto mapped = m_mappedBytes.extract(record.hostPointer))
+            row.bytes = mapped.mapped();
+    }
+}
+
+void CommandLog::add(const Enqueue& enqueue)
+{
+    const wire::CommandRecord& record = enqueue.record;
+    const ObjectTable::Queue* queue = m_objects.queue(record.queue);
+    if (!queue)
+        return;
+    ++m_shared.commandCount;
+    CommandRow row{.id = m_shared.commandIds.next(), .call = enqueue.call, .queue = queue->id};
+    row.name = row.type = m_shared.commandType(record.type);
+    row.blocking = (record.flags & Flag::Blocking) != 0;
+    if (record.flags & Flag::EventReturned)
+        row.event = m_objects.idOf(record.id);
+    if (enqueue.geometry)
+        row.geometry = m_shared.geometry(*enqueue.geometry);
+    describeMemory(record, row);
+    if (const ObjectTable::Kernel* kernel = m_objects.kernel(record.source)) {
+        row.name = kernel->name;
+        row.arguments = m_shared.arguments(kernel->arguments);
+        if (enqueue.limits)
+            m_shared.writer.add(KernelLimitsRow{row.source, queue->device, unlessZero(enqueue.limits->maxGroupSize),
+                                                unlessZero(enqueue.limits->preferredMultiple)});
+    }
+
+    const bool isMarker = record.type == CL_COMMAND_MARKER || record.type == CL_COMMAND_BARRIER;
+    row.state = record.flags & Flag::Timed ? CommandState::Unfinished : CommandState::Untimed;
+    if (row.state == CommandState::Untimed) {
+        m_shared.warnings.count(Warnings::Untimed, isMarker ? 0 : 1);
+        m_shared.writer.add(row);
+        return;
+    }
+    m_waiting[record.id] = {row, {enqueue.startNs, enqueue.endNs}, *queue, isMarker};
+    m_unwritten.push_back(record.id);
+}
+
+bool CommandLog::sharesStamps(const CommandRow& row)
+{
+    Latest& latest = m_latest[row.queue];
+    const bool hasRun = (row.valid & bitOf(Start)) && (row.valid & bitOf(End)) && row.raw[Start] != row.raw[End];
+    if (!hasRun || latest.row.raw[Start] != row.raw[Start] || latest.row.raw[End] != row.raw[End]) {
+        latest = {row};
+        return false;
+    }
+    if (!std::exchange(latest.isShared, true)) {
+        latest.row.valid = 0;
+        m_shared.writer.add(latest.row);
+        m_shared.warnings.count(Warnings::SharedStamps);
+    }
+    m_shared.warnings.count(Warnings::SharedStamps);
+    return true;
+}
+
+void CommandLog::stamp(const wire::StampsRecord& stamps)
+{
+    auto entry = m_waiting.extract(stamps.command);
+    if (!entry)
+        return;
+    auto& [row, host, queue, isMarker] = entry.mapped();
+    if (stamps.status != CL_COMPLETE) {
+        row.state = CommandState::Failed;
+        row.error = stamps.status;
+        m_shared.warnings.count(Warnings::Failed);
+        m_shared.writer.add(row);
+        return;
+    }
+
+    Stamps raw{};
+    for (size_t i = 0; i < raw.size(); ++i) {
+        if (stamps.readMask & bitOf(i))
+            row.raw[i] = raw[i] = static_cast<int64_t>(stamps.raw[i]);
+    }
+    row.state = CommandState::Finished;
+    host.doneByNs = std::max(stamps.doneByNs, host.enqueueStartNs);
+    row.valid = trustedStamps(raw, host.doneByNs - host.enqueueStartNs);
+    const bool isChecked = !isMarker && !queue.outOfOrder;
+    if (isChecked && sharesStamps(row)) {
+        row.valid = 0;
+    } else {
+        m_clocks.try_emplace(queue.device, queue.device, m_shared.clockIds).first->second.place(row, host, isMarker);
+        // Good drivers too leave out some stamps of markers and barriers.
+        if (row.valid != kAllStamps && !isMarker)
+            m_shared.warnings.count(Warnings::BadStamps);
+    }
+    m_shared.writer.add(row);
+}
+
+void CommandLog::flush(int64_t staleNs)
+{
+    for (; !m_unwritten.empty(); m_unwritten.pop_front()) {
+        const auto waiting = m_waiting.find(m_unwritten.front());
+        if (waiting == m_waiting.end())
+            continue;
+        if (waiting->second.host.enqueueEndNs >= staleNs)
+            break;
+        m_shared.writer.add(waiting->second.row);
+    }
+    for (auto& [device, clock] : m_clocks)
+        clock.write(m_shared.writer, m_shared.warnings, staleNs == INT64_MAX);
+}
+
+void CommandLog::close()
+{
+    flush(INT64_MAX);
+    m_shared.warnings.count(Warnings::Unfinished, std::ssize(m_waiting));
+    m_waiting.clear();
+}
+
+} // namespace gapline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "collector/intake/batch.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+namespace gapline {
+
+/// Holds a burst between the thread that drains shared memory and the slower one that writes SQLite.
+class Backlog {
+public:
+    explicit Backlog(size_t limitBytes) : m_limitBytes(limitBytes) {}
+
+    bool isFull() const
+    {
+        const std::lock_guard lock(m_mutex);
+        return m_byteCount >= m_limitBytes;
+    }
+
+    void push(Batch batch)
+    {
+        const std::lock_guard lock(m_mutex);
+        m_byteCount += batch.byteCount;
+        m_batches.push_back(std::move(batch));
+        m_changed.notify_one();
+    }
+
+    /// No more will be pushed.
+    void close()
+    {
+        const std::lock_guard lock(m_mutex);
+        m_isClosed = true;
+        m_changed.notify_one();
+    }
+
+    /// Waits for the next batch. Returns none once the backlog is closed and empty.
+    std::optional<Batch> pop()
+    {
+        std::unique_lock lock(m_mutex);
+        m_changed.wait(lock, [&] { return m_isClosed || !m_batches.empty(); });
+        if (m_batches.empty())
+            return std::nullopt;
+        Batch batch = std::move(m_batches.front());
+        m_batches.pop_front();
+        m_byteCount -= batch.byteCount;
+        return batch;
+    }
+
+private:
+    mutable std::mutex m_mutex;
+    std::condition_variable m_changed;
+    std::deque<Batch> m_batches;
+    size_t m_limitBytes;
+    size_t m_byteCount = 0;
+    bool m_isClosed = false;
+};
+
+} // namespace gapline

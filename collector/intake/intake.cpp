@@ -1,0 +1,170 @@
+#include "collector/intake/intake.h"
+
+#include "collector/wire/clock.h"
+
+#include <cstring>
+#include <poll.h>
+#include <sys/socket.h>
+
+namespace gapline {
+namespace {
+
+constexpr int kBusyPauseMs = 1;
+constexpr int kIdlePauseMs = 4;
+constexpr int64_t kLivenessIntervalNs = 20'000'000;
+constexpr size_t kMaxNotedPrograms = 1000;
+
+bool sendDescriptor(const FileDescriptor& peer, int descriptor)
+{
+    char byte = 0;
+    iovec data{&byte, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{};
+    message.msg_iov = &data;
+    message.msg_iovlen = 1;
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    return sendmsg(peer.get(), &message, MSG_NOSIGNAL) == 1;
+}
+
+} // namespace
+
+Intake::Intake(FileDescriptor listener, const wire::Settings& settings, size_t sharedMemoryBytes, Backlog& backlog)
+    : m_listener(std::move(listener)), m_settings(settings), m_sharedMemoryBytes(sharedMemoryBytes), m_backlog(backlog),
+      m_thread([this](const std::stop_token& stop) { run(stop); })
+{
+}
+
+std::vector<ProcessInfo> Intake::members() const
+{
+    const std::lock_guard lock(m_membersMutex);
+    std::vector<ProcessInfo> processes;
+    for (const Member& member : m_members)
+        processes.push_back(member.process);
+    return processes;
+}
+
+Intake::Notes Intake::finish()
+{
+    m_thread.request_stop();
+    m_thread.join();
+    return std::move(m_notes);
+}
+
+void Intake::run(const std::stop_token& stop)
+{
+    int64_t checkedNs = 0;
+    bool isBusy = false;
+    while (!stop.stop_requested()) {
+        serveGreetings(isBusy ? kBusyPauseMs : kIdlePauseMs);
+        if (m_backlog.isFull())
+            continue;
+        const int64_t nowNs = wire::nowNs();
+        const bool checkLiveness = nowNs - checkedNs > kLivenessIntervalNs;
+        checkedNs = checkLiveness ? nowNs : checkedNs;
+        isBusy = pass(checkLiveness, false);
+    }
+    serveGreetings(0);
+    pass(true, true);
+    m_listener.reset();
+    m_peers.clear();
+    m_backlog.close();
+}
+
+void Intake::serveGreetings(int timeoutMs)
+{
+    std::vector<pollfd> watched{{m_listener.get(), POLLIN, 0}};
+    for (const FileDescriptor& peer : m_peers)
+        watched.push_back({peer.get(), POLLIN, 0});
+    if (poll(watched.data(), watched.size(), timeoutMs) <= 0)
+        return;
+    while (FileDescriptor peer{accept4(m_listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)})
+        m_peers.push_back(std::move(peer));
+    std::erase_if(m_peers, [&](const FileDescriptor& peer) {
+        pollfd one{peer.get(), POLLIN, 0};
+        const bool hasSpoken = poll(&one, 1, 0) > 0;
+        if (hasSpoken)
+            greet(peer);
+        return hasSpoken;
+    });
+}
+
+void Intake::greet(const FileDescriptor& peer)
+{
+    using Kind = wire::Greeting::Kind;
+    wire::Greeting greeting{};
+    ucred credentials{};
+    socklen_t size = sizeof credentials;
+    // The folder keeps other users out already. Root is let in, as it would be anywhere.
+    if (recv(peer.get(), &greeting, sizeof greeting, 0) != sizeof greeting ||
+        getsockopt(peer.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0 ||
+        (credentials.uid != geteuid() && credentials.uid != 0))
+        return;
+    greeting.path.back() = '\0';
+
+    if (greeting.kind == Kind::Exec || greeting.kind == Kind::ExecCleared) {
+        std::set<std::string>& programs = greeting.kind == Kind::Exec ? m_notes.started : m_notes.startedCleared;
+        if (programs.size() < kMaxNotedPrograms)
+            programs.insert(greeting.path.data());
+        return;
+    }
+    const ProcessInfo process = readProcess(credentials.pid);
+    try {
+        if (greeting.version != wire::kProtocolVersion)
+            throw Error("its tracer is from another version of Gapline");
+        if (greeting.kind == Kind::CannotMap)
+            throw Error("it had no address space or descriptor left for Gapline's shared memory");
+        admit(peer, process);
+    } catch (const Error& error) {
+        m_notes.refusals.insert(
+            fmt::format("Process {} ({}) was not traced: {}.", process.pid, process.name, error.what()));
+    }
+}
+
+void Intake::admit(const FileDescriptor& peer, const ProcessInfo& process)
+{
+    auto reader = std::make_unique<SegmentReader>(m_settings, m_sharedMemoryBytes);
+    if (!sendDescriptor(peer, reader->descriptor()))
+        return;
+    const std::lock_guard lock(m_membersMutex);
+    for (Member& member : m_members)
+        member.wasReplaced |= member.process.pid == process.pid;
+    m_members.push_back({++m_lastKey, process, std::move(reader)});
+}
+
+/// Returns whether there were records.
+bool Intake::pass(bool checkLiveness, bool isLast)
+{
+    Batch batch{.beginNs = wire::nowNs()};
+    for (auto member = m_members.begin(); member != m_members.end();) {
+        Batch::Process news{.key = member->key};
+        if (std::exchange(member->isNew, false))
+            news.joined = member->process;
+        // Asked before the drain, so that the drain sees all that a dead process wrote.
+        const bool isGone = member->wasReplaced || (checkLiveness && !isStillRunning(member->process));
+        news.loss = member->reader->drain(news.pieces);
+        if (isLast && !isGone && news.loss == Batch::Loss::None)
+            news.loss = Batch::Loss::StillRunning;
+        news.hasEnded = isGone || news.loss != Batch::Loss::None;
+        for (const Batch::Piece& piece : news.pieces)
+            batch.byteCount += piece.bytes.size();
+
+        const std::lock_guard lock(m_membersMutex);
+        member = news.hasEnded ? m_members.erase(member) : std::next(member);
+        if (news.joined || news.hasEnded || !news.pieces.empty())
+            batch.processes.push_back(std::move(news));
+    }
+    batch.endNs = wire::nowNs();
+    const bool hasRecords = batch.byteCount > 0;
+    // An empty batch now and then lets the writer commit.
+    if (!batch.processes.empty() || checkLiveness)
+        m_backlog.push(std::move(batch));
+    return hasRecords;
+}
+
+} // namespace gapline

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "collector/file_descriptor.h"
+#include "collector/intake/batch.h"
+#include "collector/wire/segment.h"
+
+#include <deque>
+
+namespace gapline {
+
+/// The recorder's side of one process's shared memory. It trusts no shared byte, and its mapping outlives the process.
+class SegmentReader {
+public:
+    /// Throws Error if the system has no memory for it.
+    SegmentReader(const wire::Settings& settings, size_t limitBytes);
+    SegmentReader(const SegmentReader&) = delete;
+    SegmentReader& operator=(const SegmentReader&) = delete;
+
+    /// Tells the process to stop writing.
+    ~SegmentReader();
+
+    /// For the process to map. Its size can never shrink.
+    int descriptor() const { return m_file.get(); }
+
+    /// Copies what was committed since the last time, and offers free chunks again. After a loss it is of no more use.
+    Batch::Loss drain(std::vector<Batch::Piece>& pieces);
+
+private:
+    struct Claimed {
+        uint32_t index = 0;
+        uint32_t readBytes = 0;
+    };
+
+    void offer(uint32_t index);
+    void grow();
+
+    FileDescriptor m_file;
+    wire::Segment* m_segment = nullptr;
+    std::deque<uint32_t> m_offered; ///< A private copy of the ring.
+    std::vector<Claimed> m_claimed; ///< In the order of claiming.
+    uint64_t m_offerCount = 0;
+    uint32_t m_chunkCount = 0;
+    uint32_t m_maxChunks;
+    size_t m_wantedSpare;
+    uint32_t m_lastRetries = 0;
+    int m_starvedPasses = 0;
+};
+
+} // namespace gapline

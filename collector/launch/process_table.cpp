@@ -1,0 +1,103 @@
+#include "collector/launch/process_table.h"
+
+#include "collector/file_descriptor.h"
+
+#include <filesystem>
+#include <sstream>
+#include <thread>
+
+namespace gapline {
+namespace {
+
+constexpr int kExecRetries = 20;
+
+/// Empty if the process has gone or is someone else's.
+std::string readProcFile(pid_t pid, const char* name)
+{
+    const FileDescriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
+    std::string text;
+    std::array<char, 4096> block{};
+    for (ssize_t size = 0; file && (size = read(file.get(), block.data(), block.size())) > 0;)
+        text.append(block.data(), static_cast<size_t>(size));
+    return text;
+}
+
+struct Status {
+    ProcessInfo process;
+    bool isInExec = false;
+};
+
+/// Fields are numbered as in proc(5).
+Status readStatus(pid_t pid)
+{
+    constexpr uint64_t kKernelThread = 0x00200000;
+    const std::string line = readProcFile(pid, "stat");
+    const size_t nameBegin = line.find('(') + 1;
+    const size_t nameEnd = line.rfind(')');
+    std::vector<std::string> fields(3);
+    std::istringstream rest(nameEnd == std::string::npos ? "" : line.substr(nameEnd + 1));
+    for (std::string field; rest >> field;)
+        fields.push_back(field);
+    if (fields.size() <= 51)
+        return {{.pid = pid}};
+    // A main thread that has called pthread_exit is a zombie while the others run on.
+    const bool hasEnded = (fields[3] == "Z" || fields[3] == "X") && std::stol(fields[20]) <= 1;
+    return {{.pid = pid,
+             .startTicks = std::stoull(fields[22]),
+             .name = line.substr(nameBegin, nameEnd - nameBegin),
+             .isRunning = !hasEnded && !(std::stoull(fields[9]) & kKernelThread)},
+            fields[3] != "Z" && fields[50] == fields[51]};
+}
+
+bool hasVariable(pid_t pid, const std::string& entry)
+{
+    // In the middle of an exec the environment reads as empty.
+    std::string environment = readProcFile(pid, "environ");
+    for (int retry = 0; environment.empty() && retry < kExecRetries; ++retry) {
+        const Status status = readStatus(pid);
+        environment = readProcFile(pid, "environ");
+        if (!status.process.isRunning || !status.isInExec)
+            break;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return ('\0' + environment).find('\0' + entry + '\0') != std::string::npos;
+}
+
+} // namespace
+
+ProcessInfo readProcess(pid_t pid)
+{
+    ProcessInfo process = readStatus(pid).process;
+    std::istringstream arguments(readProcFile(pid, "cmdline"));
+    for (std::string argument; std::getline(arguments, argument, '\0');)
+        process.arguments.push_back(argument);
+    // The kernel cuts a name at 15 bytes.
+    const std::string fullName =
+        process.arguments.empty() ? "" : std::filesystem::path(process.arguments[0]).filename();
+    if (!process.name.empty() && fullName.starts_with(process.name))
+        process.name = fullName;
+    return process;
+}
+
+bool isStillRunning(const ProcessInfo& process)
+{
+    const ProcessInfo now = readStatus(process.pid).process;
+    return now.isRunning && now.startTicks == process.startTicks;
+}
+
+std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks)
+{
+    std::vector<ProcessInfo> found;
+    std::error_code ignored;
+    for (const auto& item : std::filesystem::directory_iterator("/proc", ignored)) {
+        const auto pid = static_cast<pid_t>(std::strtol(item.path().filename().c_str(), nullptr, 10));
+        if (pid <= 0 || access((item.path() / "environ").c_str(), R_OK) != 0)
+            continue;
+        const ProcessInfo process = readStatus(pid).process;
+        if (process.isRunning && process.startTicks >= sinceTicks && hasVariable(pid, entry))
+            found.push_back(process);
+    }
+    return found;
+}
+
+} // namespace gapline

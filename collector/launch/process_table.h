@@ -1,0 +1,29 @@
+#pragma once
+
+// What /proc says about other processes.
+
+#include <cstdint>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+namespace gapline {
+
+struct ProcessInfo {
+    pid_t pid = 0;
+    uint64_t startTicks = 0; ///< Tells it from a later process with the same pid.
+    std::string name;
+    std::vector<std::string> arguments;
+    bool isRunning = false;
+};
+
+ProcessInfo readProcess(pid_t pid);
+
+/// Whether that same process still has a thread.
+bool isStillRunning(const ProcessInfo& process);
+
+/// The running processes that were started, no earlier than `sinceTicks`, with this "NAME=value" in their
+/// environment. It finds descendants whose parents have gone.
+std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks);
+
+} // namespace gapline

@@ -1,0 +1,88 @@
+#include "collector/launch/session_folder.h"
+
+#include "collector/launch/process.h"
+#include "collector/wire/segment.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+constexpr size_t kMaxParentLength = 70; // A socket's whole path has to fit in 107 bytes.
+
+bool suitsPreload(const std::string& path)
+{
+    return path.find_first_of(" :$") == std::string::npos;
+}
+
+fs::path makePrivateFolder()
+{
+    const Environment environment = Environment::inherited();
+    for (const std::string& parent : {environment.value("TMPDIR"), environment.value("XDG_RUNTIME_DIR"),
+                                      std::string("/tmp"), std::string("/dev/shm")}) {
+        std::string name = parent + "/gapline-XXXXXX";
+        if (parent.starts_with('/') && parent.size() <= kMaxParentLength && suitsPreload(parent) &&
+            mkdtemp(name.data()))
+            return name;
+    }
+    throw Error("cannot make a private folder in /tmp: {}; set TMPDIR to a writable folder", systemMessage());
+}
+
+} // namespace
+
+SessionFolder::SessionFolder(const fs::path& tracer) : m_tracer(tracer)
+{
+    if (access(tracer.c_str(), R_OK) != 0)
+        throw Error("cannot find the tracer {}: {}; reinstall Gapline", tracer.string(), systemMessage());
+    m_path = makePrivateFolder();
+    try {
+        if (!suitsPreload(tracer)) {
+            m_tracer = m_path / tracer.filename();
+            fs::create_symlink(tracer, m_tracer);
+        }
+        startJanitor();
+    } catch (...) {
+        fs::remove_all(m_path);
+        throw;
+    }
+}
+
+/// A shell that sleeps on a pipe from the recorder, and cleans up if the recorder dies.
+void SessionFolder::startJanitor()
+{
+    Pipe pipe = Pipe::open();
+    const FileDescriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    const std::string script =
+        fmt::format(R"(read -r _; rm -f "$0/{}" "$0/{}"; rmdir "$0")", wire::kSocketName, GAPLINE_TRACER_NAME);
+    m_janitor = spawn({.program = "/bin/sh",
+                       .arguments = {"sh", "-c", script, m_path},
+                       .input = pipe.readEnd.get(),
+                       .output = nowhere.get(),
+                       .ownSession = true});
+    m_janitorPipe = std::move(pipe.writeEnd);
+}
+
+SessionFolder::~SessionFolder()
+{
+    std::error_code ignored;
+    fs::remove_all(m_path, ignored);
+    kill(m_janitor, SIGKILL);
+    reap(m_janitor, true);
+}
+
+FileDescriptor SessionFolder::listen() const
+{
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    (m_path / wire::kSocketName).string().copy(address.sun_path, sizeof address.sun_path - 1);
+    FileDescriptor listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (!listener || bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+        ::listen(listener.get(), SOMAXCONN) != 0)
+        throw Error("cannot listen in {}: {}", m_path.string(), systemMessage());
+    return listener;
+}
+
+} // namespace gapline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "collector/file_descriptor.h"
+
+#include <filesystem>
+
+namespace gapline {
+
+/// The private folder through which traced processes find the recorder. It holds a socket and, where LD_PRELOAD cannot
+/// spell the tracer's path, a link to the tracer. It is removed even if the recorder is killed.
+class SessionFolder {
+public:
+    /// Throws Error.
+    explicit SessionFolder(const std::filesystem::path& tracer);
+    SessionFolder(const SessionFolder&) = delete;
+    SessionFolder& operator=(const SessionFolder&) = delete;
+    ~SessionFolder();
+
+    const std::filesystem::path& path() const { return m_path; }
+    const std::filesystem::path& tracer() const { return m_tracer; }
+
+    /// The listening socket, which does not block. Once it is closed, waiting targets run on.
+    FileDescriptor listen() const;
+
+private:
+    void startJanitor();
+
+    std::filesystem::path m_path;
+    std::filesystem::path m_tracer;
+    FileDescriptor m_janitorPipe;
+    pid_t m_janitor = 0;
+};
+
+} // namespace gapline

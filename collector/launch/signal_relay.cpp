@@ -1,0 +1,81 @@
+#include "collector/launch/signal_relay.h"
+
+#include "collector/launch/process.h"
+
+#include <sys/socket.h>
+
+namespace gapline {
+namespace {
+
+constexpr timespec kPatience{0, 20'000'000};
+
+[[noreturn]] void witness(int link)
+{
+    // It must not keep the caller's pipes open.
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (standard != link)
+            close(standard);
+    }
+    for (char signal = 0; read(link, &signal, 1) == 1;) {
+        sigset_t one;
+        sigemptyset(&one);
+        sigaddset(&one, signal);
+        const char hasIt = sigtimedwait(&one, nullptr, &kPatience) > 0 ? 1 : 0;
+        send(link, &hasIt, 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+} // namespace
+
+SignalRelay::SignalRelay()
+{
+    sigemptyset(&m_relayed);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
+        struct sigaction action {};
+        if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&m_relayed, signal);
+    }
+    // A file size limit and a closed stderr become errors that the recorder outlives.
+    sigset_t blocked = m_relayed;
+    sigaddset(&blocked, SIGXFSZ);
+    sigaddset(&blocked, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &blocked, &m_originalMask);
+    // If it is ignored, children leave no exit status.
+    std::signal(SIGCHLD, SIG_DFL);
+
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        throw Error("cannot make a socket: {}", systemMessage());
+    m_witnessLink = FileDescriptor(ends[0]);
+    const FileDescriptor otherEnd(ends[1]);
+    m_witness = fork();
+    if (m_witness == 0) {
+        m_witnessLink.reset();
+        witness(otherEnd.get());
+    }
+}
+
+SignalRelay::~SignalRelay()
+{
+    if (m_witness > 0) {
+        kill(m_witness, SIGKILL);
+        reap(m_witness, true);
+    }
+}
+
+std::jthread SignalRelay::listen(Handler handler)
+{
+    return std::jthread([this, handler = std::move(handler)](const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            const auto signal = static_cast<char>(sigtimedwait(&m_relayed, nullptr, &kPatience));
+            char groupHasIt = 0;
+            if (signal > 0 && send(m_witnessLink.get(), &signal, 1, MSG_NOSIGNAL) == 1)
+                recv(m_witnessLink.get(), &groupHasIt, 1, 0);
+            if (signal > 0)
+                handler(signal, groupHasIt != 0);
+        }
+    });
+}
+
+} // namespace gapline

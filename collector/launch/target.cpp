@@ -1,0 +1,146 @@
+#include "collector/launch/target.h"
+
+#include "collector/wire/clock.h"
+#include "collector/wire/segment.h"
+
+#include <algorithm>
+#include <poll.h>
+
+namespace gapline {
+namespace {
+
+constexpr int kTargetPollMs = 4;
+constexpr int kChildrenPollMs = 25;
+constexpr int kLastReads = 32;
+constexpr size_t kMaxNamedChildren = 3;
+constexpr int64_t kQuietWaitNs = 300'000'000;
+constexpr int64_t kGraceNs = 2'000'000'000;
+
+std::string describeWait(const std::vector<ProcessInfo>& children)
+{
+    std::string names;
+    for (size_t i = 0; i < std::min(children.size(), kMaxNamedChildren); ++i)
+        names += fmt::format("{}{} ({})", i > 0 ? ", " : "", children[i].name, children[i].pid);
+    if (children.size() > kMaxNamedChildren)
+        names += fmt::format(" and {} more", children.size() - kMaxNamedChildren);
+    return "the program has ended; waiting for " + names;
+}
+
+} // namespace
+
+Target::Target(SpawnOptions options, OutputSink onOutput)
+    : m_onOutput(std::move(onOutput)),
+      m_sessionEntry(fmt::format("{}={}", wire::kSessionVariable, options.environment.value(wire::kSessionVariable)))
+{
+    Pipe pipe;
+    FileDescriptor noInput;
+    if (m_onOutput) {
+        pipe = Pipe::open();
+        noInput = FileDescriptor(open("/dev/null", O_RDONLY | O_CLOEXEC));
+        options.input = noInput.get();
+        options.output = pipe.writeEnd.get();
+        options.ownSession = m_leadsGroup = true;
+        m_output = std::move(pipe.readEnd);
+        fcntl(m_output.get(), F_SETFL, O_NONBLOCK);
+    }
+    m_process = readProcess(spawn(options));
+}
+
+std::vector<ProcessInfo> Target::children(const Members& members) const
+{
+    std::vector<ProcessInfo> all = processesWithVariable(m_sessionEntry, m_process.startTicks);
+    for (const ProcessInfo& member : members()) {
+        const bool isListed =
+            std::any_of(all.begin(), all.end(), [&](const ProcessInfo& p) { return p.pid == member.pid; });
+        if (!isListed && isStillRunning(member))
+            all.push_back(member);
+    }
+    return all;
+}
+
+bool Target::readOutput()
+{
+    std::array<char, 65536> block; // Filled by read.
+    const ssize_t size = m_output ? read(m_output.get(), block.data(), block.size()) : -1;
+    if (size > 0)
+        m_onOutput({block.data(), static_cast<size_t>(size)});
+    else if (size == 0)
+        m_output.reset();
+    return size > 0;
+}
+
+void Target::pause(int milliseconds)
+{
+    const int64_t untilNs = wire::nowNs() + int64_t{milliseconds} * 1'000'000;
+    pollfd watched{};
+    do {
+        watched = {m_output.get(), POLLIN, 0};
+    } while (poll(&watched, 1, milliseconds) > 0 && readOutput() && wire::nowNs() < untilNs);
+}
+
+void Target::enforceStop(const Members& members)
+{
+    const int64_t askedNs = m_stopAskedNs;
+    const bool isOverdue = askedNs != 0 && wire::nowNs() - askedNs > kGraceNs;
+    if (askedNs == 0 || (std::exchange(m_sentTerm, true) && !isOverdue))
+        return;
+    const int signal = isOverdue ? SIGKILL : SIGTERM;
+    const bool reachesGroup = !m_status && m_leadsGroup;
+    for (const ProcessInfo& child : children(members)) {
+        if (reachesGroup ? getpgid(child.pid) != m_process.pid : child.pid != m_process.pid)
+            kill(child.pid, signal);
+    }
+    if (!m_status)
+        kill(reachesGroup ? -m_process.pid : m_process.pid, signal);
+}
+
+int Target::wait(const Members& members, const NewsSink& onNews)
+{
+    std::optional<int> status;
+    while (!status) {
+        pause(kTargetPollMs);
+        enforceStop(members);
+        const std::lock_guard lock(m_mutex);
+        status = m_status = reap(m_process.pid, false);
+    }
+
+    const int64_t endedNs = wire::nowNs();
+    bool hasSpoken = false;
+    // A child that forks and exits during a scan can hide its own child from that scan, so two must come up empty.
+    for (int emptyScans = 0; emptyScans < 2 && !m_endsWait;) {
+        const std::vector<ProcessInfo> left = children(members);
+        emptyScans = left.empty() ? emptyScans + 1 : 0;
+        const int64_t waitedNs = wire::nowNs() - endedNs;
+        if (left.empty())
+            continue;
+        if (m_wasTerminated && waitedNs > kGraceNs)
+            break;
+        if (onNews && waitedNs > kQuietWaitNs && !std::exchange(hasSpoken, true))
+            onNews(describeWait(left));
+        enforceStop(members);
+        pause(kChildrenPollMs);
+    }
+    for (int i = 0; i < kLastReads && readOutput(); ++i) {
+    }
+    return *status;
+}
+
+void Target::stop()
+{
+    int64_t notYet = 0;
+    m_stopAskedNs.compare_exchange_strong(notYet, wire::nowNs());
+}
+
+void Target::takeSignal(int signal, bool targetHasIt)
+{
+    const std::lock_guard lock(m_mutex);
+    // Whoever sends these will not be there to end a wait for children.
+    if (signal == SIGTERM || signal == SIGHUP)
+        m_wasTerminated = true;
+    if (!m_status && !targetHasIt)
+        kill(m_process.pid, signal);
+    else if (m_status && signal != SIGUSR1 && signal != SIGUSR2)
+        m_endsWait = true;
+}
+
+} // namespace gapline

@@ -1,0 +1,27 @@
+# The injected library. It needs the C library alone, so it cannot clash with a program's own C++ runtime.
+add_library(gapline-tracer MODULE
+    commands.cpp connection.cpp devices.cpp dlsym.cpp enqueue.cpp exec.cpp handles.cpp layer.cpp lifecycle.cpp
+    loader.cpp modules.cpp objects.cpp pending.cpp phases.cpp programs.cpp queues.cpp stacks.cpp stream.cpp
+    support.cpp waits.cpp wrappers.cpp)
+target_include_directories(gapline-tracer PRIVATE ${PROJECT_SOURCE_DIR} ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(gapline-tracer PRIVATE GAPLINE_TRACER_NAME="${GAPLINE_TRACER_NAME}")
+# Without exceptions it has no clean-ups, and with unwind tables the program's exceptions pass through it.
+target_compile_options(gapline-tracer PRIVATE
+    -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables -U_GLIBCXX_ASSERTIONS
+    -Wno-ignored-attributes)
+set_source_files_properties(dlsym.cpp PROPERTIES COMPILE_OPTIONS
+    "-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
+set_source_files_properties(exec.cpp PROPERTIES COMPILE_OPTIONS "-fno-delete-null-pointer-checks;-fno-sanitize=all")
+target_link_libraries(gapline-tracer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(gapline-tracer PRIVATE
+    -static-libgcc LINKER:--as-needed LINKER:-z,nodelete LINKER:-z,now
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(NOT GAPLINE_SANITIZE)
+    target_link_options(gapline-tracer PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(gapline-tracer PROPERTIES
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gapline)
+install(TARGETS gapline-tracer LIBRARY DESTINATION lib/gapline)

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "collector/tracer/handles.h"
+#include "collector/tracer/loader.h"
+#include "collector/tracer/stream.h"
+
+#include <type_traits>
+
+namespace gapline::tracer {
+
+/// One call of the program, from the wrapper's entry until its record is published.
+class Call {
+public:
+    Call(Function function, const Loader& loader) : m_function(function), m_loader(loader) {}
+
+    wire::CallRecord record{};
+    Handle* subject = nullptr; ///< The first argument's entry, looked up before the driver could free it.
+
+    const Loader& loader() const { return m_loader; }
+    bool succeeded() const { return record.error == CL_SUCCESS; }
+
+    /// For a call that can hang: has it published on entry too.
+    void announce() { m_announce = true; }
+
+    void start()
+    {
+        record.startNs = wire::nowNs();
+        if (m_announce)
+            emit(wire::EnteredRecord{record.startNs, record.object, record.stack}, m_function);
+    }
+
+    void stop(cl_int error)
+    {
+        record.endNs = wire::nowNs();
+        record.error = error;
+    }
+
+    /// Calls the driver between two clock reads, and keeps the error code even if the program asked for none.
+    template <class R, class... Args>
+    R invoke(R (*real)(Args...), std::type_identity_t<Args>... args)
+    {
+        if constexpr (std::is_void_v<R>) {
+            start();
+            real(args...);
+            stop(CL_SUCCESS);
+        } else if constexpr (std::is_same_v<R, cl_int>) {
+            start();
+            const cl_int result = real(args...);
+            stop(result);
+            return result;
+        } else {
+            std::tuple<Args...> arguments{args...};
+            cl_int ownError = CL_SUCCESS;
+            const cl_int* error = &ownError;
+            if constexpr (auto& last = std::get<sizeof...(Args) - 1>(arguments);
+                          std::is_same_v<decltype(last), cl_int*&>)
+                error = last = last ? last : &ownError;
+            start();
+            const R result = std::apply(real, arguments);
+            stop(*error);
+            return result;
+        }
+    }
+
+    void publish() const { emit(record, m_function); }
+
+    /// Records the time since the driver returned as the tracer's.
+    void chargeTracer(wire::TracerWork work) const { emitTracerSpan(work, record.endNs); }
+
+private:
+    Function m_function;
+    const Loader& m_loader;
+    bool m_announce = false;
+};
+
+/// Calls `function` with as many of the leading values as it takes.
+template <class R, class... Wanted, class... Values>
+R callWithLeading(R (*function)(Wanted...), Values&&... values)
+{
+    const std::tuple<Values&...> all{values...};
+    return [&]<size_t... I>(std::index_sequence<I...>)
+    {
+        return function(std::get<I>(all)...);
+    }
+    (std::index_sequence_for<Wanted...>{});
+}
+
+} // namespace gapline::tracer

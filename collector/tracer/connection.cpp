@@ -1,0 +1,184 @@
+#include "collector/tracer/connection.h"
+
+#include "collector/tracer/lifecycle.h"
+#include "collector/tracer/support.h"
+#include "collector/wire/clock.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace gapline::tracer {
+namespace {
+
+constexpr long kRetryNs = 200'000;
+constexpr int kRetriesPerLivenessCheck = 100;
+
+constinit wire::Segment* g_segment = nullptr;
+constinit std::array<char, sizeof(sockaddr_un::sun_path) - 16> g_folder{};
+
+/// Runs at load time too, since a program may clear its own environment before its first OpenCL call.
+[[gnu::constructor]] void rememberFolder()
+{
+    const char* folder = getenv(wire::kSessionVariable);
+    if (!g_folder[0] && folder && strlen(folder) < g_folder.size())
+        memcpy(g_folder.data(), folder, strlen(folder));
+}
+
+/// The tracer's system calls must not become cancellation points of the program.
+class NoCancel {
+public:
+    NoCancel() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &m_state); }
+    NoCancel(const NoCancel&) = delete;
+    NoCancel& operator=(const NoCancel&) = delete;
+    ~NoCancel() { pthread_setcancelstate(m_state, nullptr); }
+
+private:
+    int m_state = 0;
+};
+
+/// Returns a socket, or -1 with errno set.
+int connectToRecorder(int flags = 0)
+{
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    stpcpy(stpcpy(stpcpy(address.sun_path, g_folder.data()), "/"), wire::kSocketName);
+    const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
+    if (fd < 0 || TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address)) == 0)
+        return fd;
+    const KeepErrno keep;
+    close(fd);
+    return -1;
+}
+
+int greet(wire::Greeting::Kind kind, const char* path)
+{
+    const int fd = sessionFolder() ? connectToRecorder() : -1;
+    if (fd >= 0) {
+        wire::Greeting greeting{wire::kProtocolVersion, kind, {}};
+        strncpy(greeting.path.data(), path, greeting.path.size() - 1);
+        TEMP_FAILURE_RETRY(send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL));
+    }
+    return fd;
+}
+
+wire::Segment* receiveSegment()
+{
+    const int fd = greet(wire::Greeting::Kind::Join, "");
+    if (fd < 0)
+        return nullptr;
+    char byte = 0;
+    iovec data{&byte, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{};
+    message.msg_iov = &data;
+    message.msg_iovlen = 1;
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    const bool answered = TEMP_FAILURE_RETRY(recvmsg(fd, &message, MSG_CMSG_CLOEXEC)) == 1;
+    close(fd);
+    if (!answered)
+        return nullptr;
+
+    void* mapping = MAP_FAILED;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) {
+        int memory = -1;
+        memcpy(&memory, CMSG_DATA(rights), sizeof memory);
+        mapping = mmap(nullptr, sizeof(wire::Segment), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+        close(memory);
+    }
+    if (mapping == MAP_FAILED) {
+        notifyRecorder(wire::Greeting::Kind::CannotMap, "");
+        return nullptr;
+    }
+    madvise(mapping, sizeof(wire::Segment), MADV_DONTDUMP);
+    return static_cast<wire::Segment*>(mapping);
+}
+
+bool recorderIsAlive()
+{
+    const int fd = connectToRecorder(SOCK_NONBLOCK);
+    if (fd >= 0) {
+        close(fd);
+        return true;
+    }
+    return errno == EAGAIN || errno == EMFILE || errno == ENFILE;
+}
+
+wire::Chunk* tryClaim()
+{
+    wire::SegmentHeader& header = g_segment->header;
+    uint64_t position = header.claimed.load(std::memory_order_relaxed);
+    while (position < header.offered.load(std::memory_order_acquire)) {
+        const uint32_t index = header.ring[position % wire::kMaxChunks].load(std::memory_order_relaxed);
+        if (header.claimed.compare_exchange_weak(position, position + 1, std::memory_order_acq_rel))
+            return &g_segment->chunks[index % wire::kMaxChunks];
+    }
+    return nullptr;
+}
+
+} // namespace
+
+const char* sessionFolder()
+{
+    if (!g_folder[0])
+        rememberFolder();
+    return g_folder[0] ? g_folder.data() : nullptr;
+}
+
+void join()
+{
+    Link expected = Link::New;
+    if (g_link.compare_exchange_strong(expected, Link::Joining)) {
+        const KeepErrno keep;
+        const NoCancel noCancel;
+        watchForksAndThreads();
+        g_segment = receiveSegment();
+        if (g_segment)
+            g_settings = g_segment->header.settings;
+        g_link.store(g_segment ? Link::Recording : Link::Off, std::memory_order_release);
+    }
+    while (g_link.load(std::memory_order_acquire) == Link::Joining)
+        sched_yield();
+}
+
+wire::Chunk* claimChunk(int64_t& waitedSinceNs)
+{
+    for (int retries = 1; isRecording() && !g_segment->header.closed.load(std::memory_order_relaxed); ++retries) {
+        if (wire::Chunk* chunk = tryClaim())
+            return chunk;
+        const KeepErrno keep;
+        const NoCancel noCancel;
+        g_segment->header.retries.fetch_add(1, std::memory_order_relaxed);
+        if (waitedSinceNs == 0)
+            waitedSinceNs = wire::nowNs();
+        if (retries % kRetriesPerLivenessCheck == 0 && !recorderIsAlive())
+            break;
+        const timespec pause{0, kRetryNs};
+        nanosleep(&pause, nullptr);
+    }
+    g_link.store(Link::Off, std::memory_order_release);
+    return nullptr;
+}
+
+void notifyRecorder(wire::Greeting::Kind kind, const char* path)
+{
+    const KeepErrno keep;
+    const NoCancel noCancel;
+    if (const int fd = greet(kind, path); fd >= 0)
+        close(fd);
+}
+
+void leaveAfterFork()
+{
+    if (g_segment)
+        munmap(g_segment, sizeof(wire::Segment));
+    g_segment = nullptr;
+    g_link.store(Link::New);
+}
+
+} // namespace gapline::tracer

@@ -1,0 +1,64 @@
+#include "collector/tracer/handles.h"
+
+#include "collector/tracer/support.h"
+
+#include <array>
+
+namespace gapline::tracer {
+namespace {
+
+constexpr size_t kBucketCount = size_t{1} << 17;
+
+constinit std::array<std::atomic<Handle*>, kBucketCount> g_buckets{};
+constinit std::atomic<uint64_t> g_lastId{0};
+
+std::atomic<Handle*>& bucketOf(const void* key)
+{
+    return g_buckets[mix(0, addressOf(key)) % kBucketCount];
+}
+
+} // namespace
+
+ObjectId newObjectId()
+{
+    return ObjectId{g_lastId.fetch_add(1, std::memory_order_relaxed) + 1};
+}
+
+Handle* findHandle(const void* key)
+{
+    Handle* handle = bucketOf(key).load(std::memory_order_acquire);
+    while (handle && handle->key != key)
+        handle = handle->next;
+    return handle;
+}
+
+Handle* addHandle(const void* key, ObjectKind kind, ObjectId id)
+{
+    Handle* known = findHandle(key);
+    Handle* handle = known ? known : makeForever<Handle>();
+    if (!handle)
+        return nullptr;
+    handle->id.set(id);
+    handle->kind.set(kind);
+    handle->references.set(1);
+    handle->elementBytes.set(1);
+    handle->limitsKnownFor.set(ObjectId::None);
+    handle->waitReturnedNs.set(0);
+    handle->queue.store(nullptr, std::memory_order_relaxed);
+    if (!known) {
+        handle->key = key;
+        pushChain(bucketOf(key), handle, handle);
+    }
+    return handle;
+}
+
+void forgetHandles()
+{
+    for (std::atomic<Handle*>& bucket : g_buckets) {
+        // A store would copy pages that a child about to exec never needs.
+        if (bucket.load(std::memory_order_relaxed))
+            bucket.store(nullptr, std::memory_order_relaxed);
+    }
+}
+
+} // namespace gapline::tracer

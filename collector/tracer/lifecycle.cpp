@@ -1,0 +1,59 @@
+#include "collector/tracer/lifecycle.h"
+
+#include "collector/tracer/handles.h"
+#include "collector/tracer/pending.h"
+#include "collector/tracer/stacks.h"
+#include "collector/tracer/stream.h"
+
+#include <cstdlib>
+#include <pthread.h>
+
+namespace gapline::tracer {
+namespace {
+
+constinit pthread_key_t g_threadKey = 0;
+constinit bool g_hasThreadKey = false;
+
+void endThread(void* /*value*/)
+{
+    closeStream();
+    returnSpareNodes();
+}
+
+/// The child makes no OpenCL call for the parent's events, and numbers its objects afresh.
+void startChild()
+{
+    const KeepErrno keep;
+    t_thread = {};
+    leaveAfterFork();
+    forgetHandles();
+    forgetQueues();
+    forgetStacks();
+}
+
+} // namespace
+
+void watchForksAndThreads()
+{
+    static constinit bool installed = false;
+    if (installed)
+        return;
+    installed = true;
+    g_hasThreadKey = pthread_key_create(&g_threadKey, endThread) == 0;
+    pthread_atfork(nullptr, nullptr, startChild);
+}
+
+void watchThisThread()
+{
+    if (g_hasThreadKey)
+        pthread_setspecific(g_threadKey, &t_thread);
+}
+
+void watchExit()
+{
+    static constinit std::atomic<bool> installed{false};
+    if (!installed.load(std::memory_order_relaxed) && !installed.exchange(true))
+        atexit(readAllFinished);
+}
+
+} // namespace gapline::tracer

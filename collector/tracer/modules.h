@@ -1,0 +1,23 @@
+#pragma once
+
+// The binaries loaded in this process.
+
+#include <cstdint>
+
+namespace gapline::tracer {
+
+struct Module {
+    uintptr_t begin = 0;
+    uintptr_t end = 0;
+    const char* path = nullptr; ///< Empty for the executable, null if no binary holds the address.
+};
+
+Module moduleAt(const void* address);
+
+/// Records every binary if one was loaded or unloaded since the last time. Returns the number of unloads so far,
+/// since an unload can give an address a new meaning.
+uint64_t emitModulesIfChanged();
+
+void forgetModules();
+
+} // namespace gapline::tracer

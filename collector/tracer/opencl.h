@@ -1,0 +1,59 @@
+#pragma once
+
+// The OpenCL headers with every version's functions, and each traced function's type.
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl_icd.h>
+
+#include "collector/wire/functions.h"
+
+#include <tuple>
+
+namespace gapline::tracer {
+
+using wire::Function;
+
+/// The clCommand*KHR functions changed their parameters between versions of cl_khr_command_buffer. All are integers
+/// or pointers, so passing on more words than any version has serves every version.
+using Word = uintptr_t;
+using AnyVersion = cl_int (*)(cl_command_buffer_khr, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                              Word, Word, Word, Word, Word, Word);
+
+template <Function>
+struct Signature;
+
+#define CORE(name, ...)                                                                                                \
+    template <>                                                                                                        \
+    struct Signature<Function::name> {                                                                                 \
+        using Pointer = decltype(cl_icd_dispatch::name);                                                               \
+    };
+#define EXTENSION(name, signature, ...)                                                                                \
+    template <>                                                                                                        \
+    struct Signature<Function::name> {                                                                                 \
+        using Pointer = signature;                                                                                     \
+    };
+#include "collector/wire/functions.def"
+
+template <Function F>
+using PointerTo = typename Signature<F>::Pointer;
+
+template <class Pointer>
+struct Parts;
+
+template <class R, class... Args>
+struct Parts<R (*)(Args...)> {
+    using Result = R;
+    using Arguments = std::tuple<Args...>;
+    static constexpr size_t kArity = sizeof...(Args);
+};
+
+} // namespace gapline::tracer
+
+#define GAPLINE_EXPORT extern "C" __attribute__((visibility("default")))

@@ -1,0 +1,191 @@
+#pragma once
+
+// The policies named in collector/wire/functions.def. Each one's `run` calls the driver and publishes the call.
+
+#include "collector/tracer/commands.h"
+#include "collector/tracer/objects.h"
+#include "collector/tracer/programs.h"
+#include "collector/tracer/waits.h"
+#include "collector/tracer/wrappers.h"
+
+namespace gapline::tracer {
+
+enum class Stacks { Always, Sampled, Never };
+
+/// Name, time, result, stack and the object that the call acts on.
+struct Plain {
+    static constexpr Stacks kStacks = Stacks::Always;
+
+    template <class R, class... Args>
+    static R run(Call& call, R (*real)(Args...), Args... args)
+    {
+        const R result = call.invoke(real, args...);
+        call.publish();
+        return result;
+    }
+};
+
+struct Query : Plain {
+    static constexpr Stacks kStacks = Stacks::Sampled;
+};
+
+/// Leaves it all to a function with the call, the driver's function and the arguments.
+template <auto Run>
+struct Custom : Plain {
+    static auto run(Call& call, auto real, auto... args) { return Run(call, real, args...); }
+};
+
+template <auto Run>
+struct CustomQuery : Custom<Run> {
+    static constexpr Stacks kStacks = Stacks::Sampled;
+};
+
+/// After success, hands the result and the leading arguments to a note.
+template <auto Note>
+struct Noted : Plain {
+    template <class R, class... Args>
+    static R run(Call& call, R (*real)(Args...), Args... args)
+    {
+        const R result = call.invoke(real, args...);
+        if (call.succeeded() && (!std::is_pointer_v<R> || result != R{}))
+            callWithLeading(Note, call, result, args...);
+        call.publish();
+        return result;
+    }
+};
+
+template <auto Note>
+struct SetArgument : Noted<Note> {
+    static constexpr Stacks kStacks = Stacks::Never;
+};
+
+inline void noteRetain(Call& call)
+{
+    if (call.subject)
+        call.subject->references.add(1);
+}
+
+using Retain = Noted<noteRetain>;
+
+/// Counts the reference down first: once the driver has freed the handle, another thread may be given its address.
+struct Release : Plain {
+    static cl_int run(Call& call, auto real, auto... args)
+    {
+        const bool last = dropReference(call.subject);
+        if constexpr (std::is_void_v<decltype(real(args...))>)
+            call.invoke(real, args...);
+        else if (call.invoke(real, args...) != CL_SUCCESS)
+            noteRetain(call);
+        if (last && call.succeeded())
+            emit(wire::FreedRecord{call.record.object});
+        call.publish();
+        return call.record.error;
+    }
+};
+
+/// The tracer's events would keep a queue or a context alive, so it lets go of the finished ones. Some drivers wait
+/// for the queue here.
+struct ReleaseOwner : Plain {
+    static cl_int run(Call& call, auto real, auto handle)
+    {
+        if (!call.subject || call.subject->references.get() != 1)
+            return Release::run(call, real, handle);
+        readAllFinished();
+        call.announce();
+        const cl_int result = Release::run(call, real, handle);
+        readAllFinished();
+        return result;
+    }
+};
+
+struct FreePointer : Plain {
+    static cl_int run(Call& call, auto real, cl_context context, void* pointer)
+    {
+        call.subject = findHandle(pointer);
+        call.record.object = idOf(call.subject);
+        return Release::run(call, real, context, pointer);
+    }
+};
+
+struct BlockingFreePointer : Plain {
+    static cl_int run(Call& call, auto real, cl_context context, void* pointer)
+    {
+        call.announce();
+        const cl_int result = FreePointer::run(call, real, context, pointer);
+        readAllFinished();
+        return result;
+    }
+};
+
+/// Builds, compiles and links: each has a program or a context, a device list and then its options.
+struct Build : Plain {
+    static auto run(Call& call, auto real, auto first, cl_uint deviceCount, const cl_device_id* devices,
+                    const char* options, auto... rest)
+    {
+        call.announce();
+        const auto result = call.invoke(real, first, deviceCount, devices, options, rest...);
+        if constexpr (std::is_same_v<decltype(first), cl_program>) {
+            noteBuild(call, first, options);
+        } else if (result) {
+            noteProgram(call, result);
+            noteBuild(call, result, options);
+        }
+        call.publish();
+        return result;
+    }
+};
+
+/// Hands out a wrapper for an extension function that the tracer knows, and any other pointer untouched.
+struct LookUp : Plain {
+    static void* run(Call& call, auto real, auto... args)
+    {
+        void* address = Plain::run(call, real, args...);
+        if (!address)
+            return nullptr;
+        const char* name = std::get<const char*>(std::tuple(args...));
+        return wrapperFor(functionNamed(name), address, call.loader());
+    }
+};
+
+inline constexpr int kNeverBlocks = -1;
+
+/// Any enqueue whose arguments end in a wait list and an event, and for a map in an error code.
+template <cl_command_type Type, auto Describe = describeNothing, int BlockingAt = kNeverBlocks>
+struct Enqueue : Plain {
+    template <class R, class First, class... Rest>
+    static R run(Call& call, R (*real)(First, Rest...), First first, Rest... rest)
+    {
+        constexpr size_t kEventAt = sizeof...(Rest) - (std::is_pointer_v<R> ? 1 : 0);
+        constexpr bool kFirstIsQueue = std::is_same_v<First, cl_command_queue>;
+        std::tuple<First, Rest...> args{first, rest...};
+        bool blocking = false;
+        if constexpr (BlockingAt != kNeverBlocks)
+            blocking = std::get<BlockingAt>(args);
+
+        Queue* known = nullptr;
+        if constexpr (kFirstIsQueue)
+            known = knownQueue(call.subject);
+        else
+            known = queueOfCommandBuffer(std::get<2>(args));
+        Command command(call, known, Type, blocking, std::get<kEventAt>(args));
+        std::get<kEventAt>(args) = command.eventPointer();
+        const R result = std::apply([&](auto... values) { return call.invoke(real, values...); }, args);
+
+        cl_command_queue queue = nullptr;
+        if constexpr (kFirstIsQueue)
+            queue = first;
+        else if (call.succeeded() && first > 0)
+            queue = *std::get<1>(args);
+        const void* mapped = nullptr;
+        if constexpr (std::is_pointer_v<R>)
+            mapped = result;
+        if (command.accept(queue, mapped)) {
+            callWithLeading(Describe, command, rest...);
+            emitWaitList(std::get<kEventAt - 2>(args), std::get<kEventAt - 1>(args));
+        }
+        command.publish();
+        return result;
+    }
+};
+
+} // namespace gapline::tracer

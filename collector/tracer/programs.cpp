@@ -1,0 +1,100 @@
+#include "collector/tracer/programs.h"
+
+#include "collector/tracer/objects.h"
+#include "collector/tracer/support.h"
+
+#include <algorithm>
+
+namespace gapline::tracer {
+namespace {
+
+Handle* recordKernel(const Loader& loader, cl_kernel kernel, const wire::ObjectRecord& record)
+{
+    const Queried<Function::clGetKernelInfo> name(loader, kernel, CL_KERNEL_FUNCTION_NAME);
+    return recordObject(kernel, ObjectKind::Kernel, record, name.text());
+}
+
+/// Whether the driver got as far as compiling, and so has read the options and accepted the program.
+bool compilerRan(cl_int error)
+{
+    return error == CL_SUCCESS || error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE ||
+           error == CL_LINK_PROGRAM_FAILURE || error == CL_INVALID_BUILD_OPTIONS ||
+           error == CL_INVALID_COMPILER_OPTIONS || error == CL_INVALID_LINKER_OPTIONS;
+}
+
+} // namespace
+
+void noteProgram(Call& call, cl_program program)
+{
+    recordObject(program, ObjectKind::Program, {.parent = call.record.object});
+}
+
+void noteProgramSource(Call& call, cl_program program, cl_context /*context*/, cl_uint count, const char** strings,
+                       const size_t* lengths)
+{
+    const auto piece = [&](cl_uint i) {
+        return lengths && lengths[i] ? std::string_view(strings[i], lengths[i]) : std::string_view(strings[i]);
+    };
+    // The hash tells equal sources apart from others in a trace that holds no source.
+    wire::ObjectRecord record{.parent = call.record.object};
+    for (cl_uint i = 0; i < count; ++i) {
+        record.bytes += piece(i).size();
+        for (const char c : piece(i))
+            record.contentHash = mix(record.contentHash, static_cast<unsigned char>(c));
+    }
+    const ObjectId id = idOf(recordObject(program, ObjectKind::Program, record));
+    for (cl_uint i = 0; i < count && g_settings.withSource; ++i)
+        emit(wire::TextRecord{id}, wire::TextKind::Source, piece(i));
+    call.chargeTracer(wire::TracerWork::Describe);
+}
+
+void noteBuild(Call& call, cl_program program, const char* options)
+{
+    if (!program || !compilerRan(call.record.error))
+        return;
+    const KeepErrno keep;
+    const wire::TextRecord text{lookUpId(program)};
+    emit(text, wire::TextKind::Options, options ? options : "");
+    // A log quotes the source.
+    if (!g_settings.withSource || !isRecording())
+        return;
+    const Queried<Function::clGetProgramInfo> devices(call.loader(), program, CL_PROGRAM_DEVICES);
+    for (cl_device_id device : devices.as<cl_device_id>()) {
+        const Queried<Function::clGetProgramBuildInfo> log(call.loader(), program, device, CL_PROGRAM_BUILD_LOG);
+        emit(text, wire::TextKind::BuildLog, log.text());
+    }
+    call.chargeTracer(wire::TracerWork::Describe);
+}
+
+void noteKernel(Call& call, cl_kernel kernel, cl_program /*program*/, const char* name)
+{
+    recordObject(kernel, ObjectKind::Kernel, {.parent = call.record.object}, name);
+}
+
+void noteClonedKernel(Call& call, cl_kernel kernel)
+{
+    recordKernel(call.loader(), kernel, {.parent = call.record.object});
+}
+
+cl_int createKernelsInProgram(Call& call, PointerTo<Function::clCreateKernelsInProgram> real, cl_program program,
+                              cl_uint capacity, cl_kernel* kernels, cl_uint* countOut)
+{
+    cl_uint ownCount = 0;
+    cl_uint* count = countOut || !kernels ? countOut : &ownCount;
+    const cl_int result = call.invoke(real, program, capacity, kernels, count);
+    if (call.succeeded() && kernels) {
+        for (cl_kernel kernel : std::span(kernels, std::min(*count, capacity)))
+            recordKernel(call.loader(), kernel, {.parent = call.record.object});
+        call.chargeTracer(wire::TracerWork::Describe);
+    }
+    call.publish();
+    return result;
+}
+
+Handle* kernelFor(const Loader& loader, cl_kernel kernel)
+{
+    Handle* handle = findHandle(kernel, ObjectKind::Kernel);
+    return handle ? handle : recordKernel(loader, kernel, {.adopted = 1});
+}
+
+} // namespace gapline::tracer

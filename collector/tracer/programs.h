@@ -1,0 +1,43 @@
+#pragma once
+
+// Records programs, their builds, their kernels and the kernels' arguments. See objects.h for what a note is.
+
+#include "collector/tracer/call.h"
+
+namespace gapline::tracer {
+
+void noteProgram(Call& call, cl_program program);
+void noteProgramSource(Call& call, cl_program program, cl_context context, cl_uint count, const char** strings,
+                       const size_t* lengths);
+
+/// Runs after a failed build too, which is when the log matters.
+void noteBuild(Call& call, cl_program program, const char* options);
+
+void noteKernel(Call& call, cl_kernel kernel, cl_program program, const char* name);
+void noteClonedKernel(Call& call, cl_kernel kernel);
+cl_int createKernelsInProgram(Call& call, PointerTo<Function::clCreateKernelsInProgram> real, cl_program program,
+                              cl_uint capacity, cl_kernel* kernels, cl_uint* countOut);
+
+/// The entry of a kernel that the driver has accepted, which is made now if its creation went unseen.
+Handle* kernelFor(const Loader& loader, cl_kernel kernel);
+
+inline void noteArgument(Call& call, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint index, size_t bytes,
+                         const void* value)
+{
+    call.record.detail = static_cast<int32_t>(index);
+    if (bytes != sizeof(void*))
+        return;
+    void* key = nullptr;
+    if (value)
+        memcpy(&key, value, sizeof key);
+    const Handle* handle = key ? findHandle(key) : nullptr;
+    emit(wire::KernelArgumentRecord{idOf(handle), 0});
+}
+
+inline void notePointerArgument(Call& call, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint index, const void* pointer)
+{
+    call.record.detail = static_cast<int32_t>(index);
+    emit(wire::KernelArgumentRecord{ObjectId::None, addressOf(pointer)});
+}
+
+} // namespace gapline::tracer

@@ -1,0 +1,62 @@
+#pragma once
+
+// Command queues. The tracer turns their profiling on, and answers the program as if it had not.
+
+#include "collector/tracer/call.h"
+#include "collector/tracer/support.h"
+
+namespace gapline::tracer {
+
+struct Pending;
+
+/// The commands of one queue whose stamps are still to be read. Only pending.cpp looks inside.
+struct PendingList {
+    std::atomic<Pending*> inbox{}; ///< Enqueues push here without a lock, newest first.
+    std::atomic<uint32_t> size{};
+    Relaxed<uint32_t> sweepAtSize;
+    Relaxed<int64_t> sweepAtNs;
+    SpinLock lock;
+    Pending* oldest = nullptr;
+    Pending* newest = nullptr;
+};
+
+using QueueProperties = std::array<cl_queue_properties, 33>;
+
+struct Queue {
+    Relaxed<ObjectId> id;
+    Relaxed<ObjectId> rootDevice;
+    Relaxed<cl_device_id> device;
+    Relaxed<bool> profiles;
+    Relaxed<bool> hidesProfiling;
+    Relaxed<bool> outOfOrder;
+    Relaxed<uint32_t> firstStream; ///< The first thread that enqueued.
+    Relaxed<bool> shared;          ///< Others have too, so ids no longer give the driver's order.
+    QueueProperties askedProperties{};
+    size_t askedPropertyCount = 0;
+    PendingList pending;
+    Queue* next = nullptr;
+
+    bool runsInIdOrder() const { return !outOfOrder.get() && !shared.get(); }
+};
+
+/// Every queue, linked by `next`.
+Queue* firstQueue();
+
+Queue* knownQueue(const Handle* handle);
+
+/// The state of a queue that the driver has accepted, which is made now if its creation went unseen.
+Queue* queueFor(const Loader& loader, cl_command_queue queue);
+
+void forgetQueues();
+
+cl_command_queue createQueue(Call& call, PointerTo<Function::clCreateCommandQueue> real, cl_context context,
+                             cl_device_id device, cl_command_queue_properties asked, cl_int* errorOut);
+cl_command_queue createQueueWithProperties(Call& call, PointerTo<Function::clCreateCommandQueueWithProperties> real,
+                                           cl_context context, cl_device_id device, const cl_queue_properties* asked,
+                                           cl_int* errorOut);
+cl_int getQueueInfo(Call& call, PointerTo<Function::clGetCommandQueueInfo> real, cl_command_queue queue,
+                    cl_command_queue_info name, size_t capacity, void* value, size_t* sizeOut);
+cl_int setQueueProperty(Call& call, PointerTo<Function::clSetCommandQueueProperty> real, cl_command_queue queue,
+                        cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* oldOut);
+
+} // namespace gapline::tracer

@@ -1,0 +1,63 @@
+#pragma once
+
+// Appends records to the calling thread's stream. While the link is Off, records go nowhere.
+
+#include "collector/tracer/connection.h"
+#include "collector/tracer/thread_state.h"
+#include "collector/wire/clock.h"
+#include "collector/wire/records.h"
+
+#include <cstring>
+#include <string_view>
+
+namespace gapline::tracer {
+
+/// Joins the recorder if need be and starts this thread's stream.
+void openStream();
+void closeStream();
+
+/// The slow path, for a record that has a tail or does not fit the current chunk.
+void emitInPieces(wire::RecordType type, uint16_t code, std::string_view body, std::string_view tail);
+
+inline void commit(ThreadState& thread)
+{
+    thread.chunk->committed.store(static_cast<uint32_t>(wire::Chunk::kCapacity - thread.room),
+                                  std::memory_order_release);
+}
+
+template <class T>
+std::string_view bytesOf(const T* values, size_t count = 1)
+{
+    return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
+template <class Record, class Code>
+void emit(const Record& record, Code code, std::string_view tail)
+{
+    emitInPieces(Record::kType, static_cast<uint16_t>(code), bytesOf(&record), tail);
+}
+
+/// The hot path: a copy and a release store.
+template <class Record, class Code = int>
+void emit(const Record& record, Code code = 0)
+{
+    constexpr uint32_t kSize = sizeof(wire::RecordHeader) + sizeof(Record);
+    static_assert(kSize == wire::paddedSize(kSize));
+    ThreadState& thread = t_thread;
+    if (thread.room < kSize) [[unlikely]]
+        return emit(record, code, {});
+    const wire::RecordHeader header{kSize, Record::kType, static_cast<uint16_t>(code)};
+    memcpy(thread.cursor, &header, sizeof header);
+    memcpy(thread.cursor + sizeof header, &record, sizeof record);
+    thread.cursor += kSize;
+    thread.room -= kSize;
+    commit(thread);
+}
+
+/// Records the time from `startNs` to now as the tracer's own.
+inline void emitTracerSpan(wire::TracerWork work, int64_t startNs)
+{
+    emit(wire::TracerSpanRecord{startNs, wire::nowNs()}, work);
+}
+
+} // namespace gapline::tracer

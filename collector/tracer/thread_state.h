@@ -1,0 +1,47 @@
+#pragma once
+
+#include "collector/tracer/opencl.h"
+#include "collector/wire/segment.h"
+
+namespace gapline::tracer {
+
+struct Loader;
+struct Pending;
+
+/// The call that this thread has passed down and that has not yet come back.
+struct Forwarding {
+    /// The wrapper's frame. An exception or a longjmp leaves a stale value, which a later call tells by its own frame.
+    uintptr_t frame = 0;
+    const void* real = nullptr;
+    Function function = Function::Count;
+
+    bool encloses(uintptr_t innerFrame) const { return innerFrame < frame; }
+};
+
+/// The binary that last called an exported entry point on this thread, and the loader that it meant.
+struct CallerModule {
+    uintptr_t begin = 0;
+    uintptr_t end = 0;
+    const Loader* loader = nullptr;
+    bool isLoader = false;
+
+    bool holds(uintptr_t address) const { return address - begin < end - begin; }
+};
+
+/// All that a thread owns. It is constant-initialised and has no destructor, so it is usable at any time.
+struct ThreadState {
+    wire::Chunk* chunk = nullptr;
+    char* cursor = nullptr;
+    size_t room = 0;
+    uint32_t stream = 0;
+    uint32_t firstStream = 0;
+    uint64_t random = 0;
+    Forwarding forwarding;
+    CallerModule caller;
+    Pending* spareNodes = nullptr;
+    std::array<uint8_t, wire::kFunctionCount> callsUntilStack{};
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState t_thread;
+
+} // namespace gapline::tracer

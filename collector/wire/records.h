@@ -1,0 +1,239 @@
+#pragma once
+
+// What a traced thread writes. Its chunks join into one byte stream of records, each a RecordHeader, one of the
+// structs below and an optional tail, padded to eight bytes. An *attachment* belongs to the next Call of its stream.
+
+#include <array>
+#include <cstdint>
+
+namespace gapline::wire {
+
+/// Numbers an OpenCL object or a command within its process, from 1. Unlike a handle it is never reused.
+enum class ObjectId : uint64_t { None };
+
+/// A hash of a stack's return addresses.
+enum class StackId : uint64_t { None };
+
+enum class RecordType : uint16_t {
+    Thread,
+    ThreadEnd,
+    Module,
+    Stack,
+    Entered,
+    Call,
+    Stamps,
+    TracerSpan,
+    Phase,
+    UnmapQuery,
+    Object,
+    Device,
+    Text,
+    KernelArgument,
+    KernelLimits,
+    Command,
+    Geometry,
+    WaitList,
+    Freed,
+};
+
+struct RecordHeader {
+    uint32_t size; ///< With header and tail, without padding.
+    RecordType type;
+    uint16_t code; ///< Each record says what it means.
+};
+
+inline constexpr uint32_t kMaxTailBytes = 64U << 20;
+
+constexpr uint64_t paddedSize(uint64_t size)
+{
+    return (size + 7) & ~uint64_t{7};
+}
+
+/// Opens a stream. Tail: the thread's name.
+struct ThreadRecord {
+    static constexpr RecordType kType = RecordType::Thread;
+    int32_t tid;
+    uint32_t firstStream; ///< Of this thread, which is another if its stream was closed before.
+};
+
+/// Closes a stream.
+struct ThreadEndRecord {
+    static constexpr RecordType kType = RecordType::ThreadEnd;
+    int64_t timeNs;
+};
+
+/// Where a binary is loaded; precedes the stacks that pass through it. Tail: its path. Code: 1 for the executable.
+struct ModuleRecord {
+    static constexpr RecordType kType = RecordType::Module;
+    uint64_t begin;
+    uint64_t end;
+    uint64_t bias;
+};
+
+/// Tail: return addresses, innermost first.
+struct StackRecord {
+    static constexpr RecordType kType = RecordType::Stack;
+    StackId id;
+};
+
+/// A wait or a build has begun; its Call has the same start. Code: the function.
+struct EnteredRecord {
+    static constexpr RecordType kType = RecordType::Entered;
+    int64_t startNs;
+    ObjectId object;
+    StackId stack;
+};
+
+/// A call has returned. Code: the function.
+struct CallRecord {
+    static constexpr RecordType kType = RecordType::Call;
+    int64_t startNs;
+    int64_t endNs;
+    ObjectId object; ///< What the call acts on, mostly its first argument.
+    StackId stack;
+    int32_t error;
+    int32_t detail; ///< A kernel argument's index, an event query's parameter or a user event's new status.
+};
+
+/// The driver's times for an earlier Command. Two threads may both report one.
+struct StampsRecord {
+    static constexpr RecordType kType = RecordType::Stamps;
+    ObjectId command;
+    int64_t doneByNs; ///< A host time at which the command was known to be over.
+    std::array<uint64_t, 4> raw;
+    int32_t status;    ///< CL_COMPLETE, or the error that ended the command.
+    uint32_t readMask; ///< Bit n: the driver gave raw[n].
+};
+
+enum class TracerWork : uint16_t { Connect, Unwind, Describe, ReadStamps, Backlog, Count };
+
+/// Time that the thread spent in the tracer, beyond the fixed cost of a call. Code: the TracerWork.
+struct TracerSpanRecord {
+    static constexpr RecordType kType = RecordType::TracerSpan;
+    int64_t startNs;
+    int64_t endNs;
+};
+
+/// Code: 1 begins a phase, whose name is the tail; 0 ends the innermost one.
+struct PhaseRecord {
+    static constexpr RecordType kType = RecordType::Phase;
+    int64_t timeNs;
+};
+
+/// Some drivers crash when asked about an unmap. A stream that ends on this record says so.
+struct UnmapQueryRecord {
+    static constexpr RecordType kType = RecordType::UnmapQuery;
+    ObjectId command;
+};
+
+enum class ObjectKind : uint16_t {
+    Unknown,
+    Device,
+    Context,
+    Queue,
+    Buffer,
+    Image,
+    Pipe,
+    Svm,
+    Usm,
+    Sampler,
+    Program,
+    Kernel,
+    Event,
+    UserEvent,
+    CommandBuffer,
+    Count
+};
+
+/// Attachment: a new object. Code: its ObjectKind. Tail: a kernel's name.
+struct ObjectRecord {
+    static constexpr RecordType kType = RecordType::Object;
+    ObjectId id;
+    ObjectId parent; ///< The context; a sub-buffer's buffer; a kernel's program, or the kernel that it clones.
+    ObjectId device; ///< For a queue, the root device.
+    uint64_t handle;
+    uint64_t bytes;
+    uint64_t offset;
+    uint64_t flags; ///< Memory flags, or the queue properties that the program asked for.
+    uint64_t hostPointer;
+    uint64_t contentHash; ///< Of a program's source.
+    uint64_t adopted;     ///< Made by a call that the tracer did not see.
+};
+
+/// A root device, before its first queue. Tail: name, vendor, identity, platform, platform version and driver
+/// version, each ended by a zero byte.
+struct DeviceRecord {
+    static constexpr RecordType kType = RecordType::Device;
+    ObjectId id;
+    uint64_t type;
+    uint64_t memoryBytes;
+    uint64_t computeUnits;
+};
+
+enum class TextKind : uint16_t { Source, Options, BuildLog, Count };
+
+/// Attachment: the tail is a text about a program; texts of one kind are joined. Code: the TextKind.
+struct TextRecord {
+    static constexpr RecordType kType = RecordType::Text;
+    ObjectId program;
+};
+
+/// Attachment: the memory that a kernel argument now refers to, if any.
+struct KernelArgumentRecord {
+    static constexpr RecordType kType = RecordType::KernelArgument;
+    ObjectId memory;
+    uint64_t pointer;
+};
+
+/// Attachment: what the device would like of a kernel's work-groups.
+struct KernelLimitsRecord {
+    static constexpr RecordType kType = RecordType::KernelLimits;
+    uint64_t maxGroupSize;
+    uint64_t preferredMultiple;
+};
+
+/// Attachment: an enqueued command. For memory named by pointer, the id is None and the offset is the pointer.
+struct CommandRecord {
+    static constexpr RecordType kType = RecordType::Command;
+    enum Flag : uint32_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8 };
+    ObjectId id; ///< Its event has the same id.
+    ObjectId queue;
+    ObjectId source; ///< The memory that is read or mapped, or the kernel or command buffer that is run.
+    ObjectId target;
+    uint64_t sourceOffset;
+    uint64_t targetOffset;
+    uint64_t bytes;
+    uint64_t hostPointer;
+    uint32_t type;
+    uint16_t flags;
+    uint16_t mapFlags;
+};
+
+/// Attachment: a launch's work sizes, or the region and origin of an image or rect transfer.
+struct GeometryRecord {
+    static constexpr RecordType kType = RecordType::Geometry;
+    uint64_t dimensions;
+    std::array<uint64_t, 3> size;
+    std::array<uint64_t, 3> groupSize; ///< Zero where the driver chooses.
+    std::array<uint64_t, 3> origin;
+};
+
+/// Attachment. Tail: the ObjectIds of events that the call or its command waits for.
+struct WaitListRecord {
+    static constexpr RecordType kType = RecordType::WaitList;
+    uint64_t count;
+};
+
+/// Attachment: the program gave up its last reference to an object.
+struct FreedRecord {
+    static constexpr RecordType kType = RecordType::Freed;
+    ObjectId id;
+};
+
+static_assert(sizeof(RecordHeader) == 8);
+static_assert(sizeof(CallRecord) == 40);
+static_assert(sizeof(CommandRecord) == 72);
+static_assert(sizeof(StampsRecord) == 56);
+static_assert(sizeof(ObjectRecord) == 80);
+
+} // namespace gapline::wire

@@ -1,0 +1,67 @@
+#pragma once
+
+// How a traced process and the recorder meet, and the memory that they share.
+//
+// The process connects to the socket in the session folder and sends a Greeting. The recorder answers with a memory
+// file: a SegmentHeader followed by chunks. The process maps it and closes both descriptors.
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace gapline::wire {
+
+inline constexpr const char* kSessionVariable = "GAPLINE_SESSION";
+inline constexpr const char* kSocketName = "socket";
+inline constexpr uint32_t kProtocolVersion = 1;
+
+struct Greeting {
+    enum class Kind : uint32_t {
+        Join,        ///< Wants a segment.
+        CannotMap,   ///< Got one and could not map it.
+        Exec,        ///< Is about to start the program at `path`.
+        ExecCleared, ///< The same, with an environment that has lost the tracer.
+    };
+    uint32_t version;
+    Kind kind;
+    std::array<char, 1024> path;
+};
+
+inline constexpr size_t kChunkBytes = size_t{32} << 10;
+inline constexpr uint32_t kMaxChunks = 8192;
+
+/// One thread appends to a chunk while the recorder reads behind it.
+struct Chunk {
+    static constexpr uint32_t kSealed = 1U << 31;
+    static constexpr size_t kCapacity = kChunkBytes - 64;
+
+    std::atomic<uint32_t> committed; ///< Bytes that may be read, and kSealed once no more will come.
+    uint32_t stream;                 ///< Valid once a byte is committed.
+    alignas(64) std::array<char, kCapacity> data;
+};
+static_assert(sizeof(Chunk) == kChunkBytes);
+
+struct Settings {
+    uint32_t timeOneIn = 1; ///< Time about one command in this many; 0 times none.
+    bool withSource = true;
+    bool timeUnmaps = true;
+};
+
+/// Free chunks wait in a ring. The recorder alone adds to it; threads claim from it by compare-and-swap, so the
+/// ring's order is also the order of each thread's chunks.
+struct alignas(4096) SegmentHeader {
+    Settings settings;
+    std::atomic<uint32_t> closed;  ///< The recorder wants no more.
+    std::atomic<uint32_t> retries; ///< Grows while a thread waits for a chunk.
+    alignas(64) std::atomic<uint64_t> claimed;
+    alignas(64) std::atomic<uint64_t> offered;
+    std::array<std::atomic<uint32_t>, kMaxChunks> ring;
+};
+
+struct Segment {
+    SegmentHeader header;
+    std::array<Chunk, kMaxChunks> chunks; ///< Only those that were offered have memory behind them.
+};
+
+} // namespace gapline::wire

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace gapline {
+
+// Row ids of the trace file. They count from 1, and None is stored as NULL.
+enum class ArgumentsId : int64_t { None };
+enum class CallId : int64_t { None };
+enum class ClockId : int64_t { None };
+enum class CommandId : int64_t { None };
+enum class DeviceId : int64_t { None };
+enum class FrameId : int64_t { None };
+enum class GeometryId : int64_t { None };
+enum class HostId : int64_t { None };
+enum class NameId : int64_t { None };
+enum class ObjectId : int64_t { None };
+enum class PhaseId : int64_t { None };
+enum class ProcessId : int64_t { None };
+enum class QueueId : int64_t { None };
+enum class StackId : int64_t { None };
+enum class TextId : int64_t { None };
+enum class ThreadId : int64_t { None };
+
+/// Hands out the ids of one table.
+template <class Id>
+class IdCounter {
+public:
+    Id next() { return Id{++m_last}; }
+
+private:
+    int64_t m_last = 0;
+};
+
+/// A time that is not known.
+inline constexpr int64_t kNoTime = std::numeric_limits<int64_t>::min();
+
+/// The positions of a command's four stamps.
+enum Stamp : uint8_t { Queued, Submit, Start, End };
+using Stamps = std::array<int64_t, 4>;
+
+enum class CommandState : uint8_t {
+    Finished,
+    Unfinished, ///< Nothing showed it to be over before its process ended.
+    Untimed,    ///< Left out by sampling, or enqueued by a function that has no event.
+    Failed,
+};
+
+} // namespace gapline

@@ -1,0 +1,161 @@
+#include "model/base/opencl_names.h"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl_egl.h>
+#include <CL/cl_ext.h>
+#include <CL/cl_gl.h>
+#include <fmt/core.h>
+
+namespace gapline {
+
+std::string commandTypeName(uint32_t type)
+{
+#define NAME(name)                                                                                                     \
+    case CL_COMMAND_##name:                                                                                            \
+        return #name
+    switch (type) {
+        NAME(NDRANGE_KERNEL);
+        NAME(TASK);
+        NAME(NATIVE_KERNEL);
+        NAME(READ_BUFFER);
+        NAME(WRITE_BUFFER);
+        NAME(COPY_BUFFER);
+        NAME(READ_IMAGE);
+        NAME(WRITE_IMAGE);
+        NAME(COPY_IMAGE);
+        NAME(COPY_IMAGE_TO_BUFFER);
+        NAME(COPY_BUFFER_TO_IMAGE);
+        NAME(MAP_BUFFER);
+        NAME(MAP_IMAGE);
+        NAME(UNMAP_MEM_OBJECT);
+        NAME(MARKER);
+        NAME(ACQUIRE_GL_OBJECTS);
+        NAME(RELEASE_GL_OBJECTS);
+        NAME(READ_BUFFER_RECT);
+        NAME(WRITE_BUFFER_RECT);
+        NAME(COPY_BUFFER_RECT);
+        NAME(USER);
+        NAME(BARRIER);
+        NAME(MIGRATE_MEM_OBJECTS);
+        NAME(FILL_BUFFER);
+        NAME(FILL_IMAGE);
+        NAME(SVM_FREE);
+        NAME(SVM_MEMCPY);
+        NAME(SVM_MEMFILL);
+        NAME(SVM_MAP);
+        NAME(SVM_UNMAP);
+        NAME(SVM_MIGRATE_MEM);
+        NAME(ACQUIRE_EGL_OBJECTS_KHR);
+        NAME(RELEASE_EGL_OBJECTS_KHR);
+        NAME(COMMAND_BUFFER_KHR);
+        NAME(MEMFILL_INTEL);
+        NAME(MEMCPY_INTEL);
+        NAME(MIGRATEMEM_INTEL);
+        NAME(MEMADVISE_INTEL);
+    default:
+        return fmt::format("{:#x}", type);
+    }
+#undef NAME
+}
+
+std::string errorName(int32_t error)
+{
+#define NAME(name)                                                                                                     \
+    case name:                                                                                                         \
+        return #name
+    switch (error) {
+        NAME(CL_SUCCESS);
+        NAME(CL_DEVICE_NOT_FOUND);
+        NAME(CL_DEVICE_NOT_AVAILABLE);
+        NAME(CL_COMPILER_NOT_AVAILABLE);
+        NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        NAME(CL_OUT_OF_RESOURCES);
+        NAME(CL_OUT_OF_HOST_MEMORY);
+        NAME(CL_PROFILING_INFO_NOT_AVAILABLE);
+        NAME(CL_MEM_COPY_OVERLAP);
+        NAME(CL_IMAGE_FORMAT_MISMATCH);
+        NAME(CL_IMAGE_FORMAT_NOT_SUPPORTED);
+        NAME(CL_BUILD_PROGRAM_FAILURE);
+        NAME(CL_MAP_FAILURE);
+        NAME(CL_MISALIGNED_SUB_BUFFER_OFFSET);
+        NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        NAME(CL_COMPILE_PROGRAM_FAILURE);
+        NAME(CL_LINKER_NOT_AVAILABLE);
+        NAME(CL_LINK_PROGRAM_FAILURE);
+        NAME(CL_DEVICE_PARTITION_FAILED);
+        NAME(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+        NAME(CL_INVALID_VALUE);
+        NAME(CL_INVALID_DEVICE_TYPE);
+        NAME(CL_INVALID_PLATFORM);
+        NAME(CL_INVALID_DEVICE);
+        NAME(CL_INVALID_CONTEXT);
+        NAME(CL_INVALID_QUEUE_PROPERTIES);
+        NAME(CL_INVALID_COMMAND_QUEUE);
+        NAME(CL_INVALID_HOST_PTR);
+        NAME(CL_INVALID_MEM_OBJECT);
+        NAME(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+        NAME(CL_INVALID_IMAGE_SIZE);
+        NAME(CL_INVALID_SAMPLER);
+        NAME(CL_INVALID_BINARY);
+        NAME(CL_INVALID_BUILD_OPTIONS);
+        NAME(CL_INVALID_PROGRAM);
+        NAME(CL_INVALID_PROGRAM_EXECUTABLE);
+        NAME(CL_INVALID_KERNEL_NAME);
+        NAME(CL_INVALID_KERNEL_DEFINITION);
+        NAME(CL_INVALID_KERNEL);
+        NAME(CL_INVALID_ARG_INDEX);
+        NAME(CL_INVALID_ARG_VALUE);
+        NAME(CL_INVALID_ARG_SIZE);
+        NAME(CL_INVALID_KERNEL_ARGS);
+        NAME(CL_INVALID_WORK_DIMENSION);
+        NAME(CL_INVALID_WORK_GROUP_SIZE);
+        NAME(CL_INVALID_WORK_ITEM_SIZE);
+        NAME(CL_INVALID_GLOBAL_OFFSET);
+        NAME(CL_INVALID_EVENT_WAIT_LIST);
+        NAME(CL_INVALID_EVENT);
+        NAME(CL_INVALID_OPERATION);
+        NAME(CL_INVALID_GL_OBJECT);
+        NAME(CL_INVALID_BUFFER_SIZE);
+        NAME(CL_INVALID_MIP_LEVEL);
+        NAME(CL_INVALID_GLOBAL_WORK_SIZE);
+        NAME(CL_INVALID_PROPERTY);
+        NAME(CL_INVALID_IMAGE_DESCRIPTOR);
+        NAME(CL_INVALID_COMPILER_OPTIONS);
+        NAME(CL_INVALID_LINKER_OPTIONS);
+        NAME(CL_INVALID_DEVICE_PARTITION_COUNT);
+        NAME(CL_INVALID_PIPE_SIZE);
+        NAME(CL_INVALID_DEVICE_QUEUE);
+        NAME(CL_INVALID_SPEC_ID);
+        NAME(CL_MAX_SIZE_RESTRICTION_EXCEEDED);
+        NAME(CL_PLATFORM_NOT_FOUND_KHR);
+        NAME(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR);
+        NAME(CL_INVALID_COMMAND_BUFFER_KHR);
+        NAME(CL_INVALID_SYNC_POINT_WAIT_LIST_KHR);
+        NAME(CL_INCOMPATIBLE_COMMAND_QUEUE_KHR);
+    default:
+        return std::to_string(error);
+    }
+#undef NAME
+}
+
+CommandKind kindOfCommand(std::string_view typeName)
+{
+    if (typeName == "MARKER" || typeName == "BARRIER")
+        return CommandKind::Marker;
+    const bool runsCode = typeName.ends_with("_KERNEL") || typeName == "TASK" || typeName == "COMMAND_BUFFER_KHR";
+    return runsCode ? CommandKind::Kernel : CommandKind::Transfer;
+}
+
+CallKind kindOfCall(std::string_view functionName)
+{
+    if (functionName.starts_with("clEnqueue"))
+        return CallKind::Enqueue;
+    if (functionName == "clFinish" || functionName == "clWaitForEvents")
+        return CallKind::Wait;
+    const bool builds =
+        functionName == "clBuildProgram" || functionName == "clCompileProgram" || functionName == "clLinkProgram";
+    return builds ? CallKind::Build : CallKind::Other;
+}
+
+} // namespace gapline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/analysis/profile.h"
+
+namespace gapline {
+
+/// For a terminal of 80 columns. Long tables are cut to their largest rows.
+std::string textReport(const Profile& profile);
+
+/// For scripts, with nothing cut. docs/command-line.md lists the fields.
+std::string jsonReport(const Profile& profile);
+
+} // namespace gapline

@@ -1,0 +1,39 @@
+#pragma once
+
+// What the file holds about one call and its command, beyond what a Trace keeps in memory.
+
+#include "model/base/ids.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gapline {
+
+struct Frame {
+    std::string module;
+    int64_t offset = 0;
+    std::string function; ///< Empty if unknown, as is the file.
+    std::string file;
+    int64_t line = 0;
+    bool isSite = false;
+
+    /// "solver.cpp:88", or "libsolver.so+0x1a2b" for code without line numbers.
+    std::string shortPlace() const;
+};
+
+struct StoredDetails {
+    std::vector<Frame> stack;                  ///< Innermost first.
+    std::array<std::optional<int64_t>, 4> raw; ///< The driver's stamps.
+    std::optional<int32_t> commandError;
+    std::vector<int64_t> size;
+    std::vector<int64_t> groupSize; ///< Empty where the driver chose.
+    int64_t waitCount = 0;
+    std::string buildOptions;
+    std::string buildLog;
+};
+
+/// Either id may be None. Throws Error if the file cannot be read.
+StoredDetails readDetails(const std::string& path, CallId call, CommandId command);
+
+} // namespace gapline

@@ -1,0 +1,113 @@
+#include "model/store/output_file.h"
+
+#include "model/base/error.h"
+#include "model/store/schema.h"
+
+#include <charconv>
+#include <fcntl.h>
+#include <unistd.h>
+#include <utility>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+/// SQLite would apply a journal that an earlier file of this name left behind.
+void removeJournals(const fs::path& path)
+{
+    for (const char* suffix : {"-wal", "-shm", "-journal"})
+        unlink((path.string() + suffix).c_str());
+}
+
+/// Returns false if the name is taken.
+bool claim(const fs::path& path, const fs::path& shownPath)
+{
+    const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 && errno == EEXIST)
+        return false;
+    if (fd < 0 && errno == ENOENT)
+        throw Error("cannot write {}: its folder does not exist", shownPath.string());
+    if (fd < 0)
+        throw Error("cannot write {}: {}", shownPath.string(), std::generic_category().message(errno));
+    close(fd);
+    removeJournals(path);
+    return true;
+}
+
+} // namespace
+
+fs::path nextTracePath(const fs::path& folder, const std::string& stem)
+{
+    uint64_t highest = 0;
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, unreadable)) {
+        const std::string name = entry.path().filename();
+        if (!name.starts_with(stem + '.'))
+            continue;
+        uint64_t number = 0;
+        const char* rest = std::from_chars(name.data() + stem.size() + 1, name.data() + name.size(), number).ptr;
+        if (std::string_view(rest) == kTraceExtension && number < UINT32_MAX)
+            highest = std::max(highest, number);
+    }
+    fs::path path;
+    do
+        path = folder / fmt::format("{}.{}{}", stem, ++highest, kTraceExtension);
+    while (fs::exists(fs::symlink_status(path, unreadable)));
+    return path;
+}
+
+OutputFile::OutputFile(fs::path path, bool replace) : m_path(std::move(path)), m_workingPath(m_path)
+{
+    if (claim(m_path, m_path))
+        return;
+    std::error_code ignored;
+    if (!fs::is_regular_file(m_path, ignored))
+        throw Error("cannot write {}: it exists and is not a regular file", m_path.string());
+    if (!replace)
+        throw Error("{} already exists; choose another name, or pass --force to replace it", m_path.string());
+    int attempt = 0;
+    do
+        m_workingPath = m_path.parent_path() /
+                        fmt::format("{}.new{}{}", m_path.stem().string(), ++attempt, m_path.extension().string());
+    while (!claim(m_workingPath, m_path));
+}
+
+OutputFile OutputFile::numbered(const fs::path& folder, const std::string& stem)
+{
+    fs::path path;
+    do
+        path = nextTracePath(folder, stem);
+    while (!claim(path, path));
+    OutputFile file;
+    file.m_path = file.m_workingPath = path;
+    return file;
+}
+
+OutputFile::OutputFile(OutputFile&& other) noexcept
+    : m_path(std::move(other.m_path)), m_workingPath(std::move(other.m_workingPath)),
+      m_kept(std::exchange(other.m_kept, true))
+{
+}
+
+OutputFile::~OutputFile()
+{
+    if (!m_kept) {
+        unlink(m_workingPath.c_str());
+        removeJournals(m_workingPath);
+    }
+}
+
+void OutputFile::keep()
+{
+    m_kept = true;
+    if (!replacesAnother())
+        return;
+    if (rename(m_workingPath.c_str(), m_path.c_str()) != 0)
+        throw Error("cannot replace {}: {}; the new trace is {}", m_path.string(),
+                    std::generic_category().message(errno), m_workingPath.string());
+    removeJournals(m_path);
+    m_workingPath = m_path;
+}
+
+} // namespace gapline

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+
+namespace gapline {
+
+/// `folder`/`stem`.N.gapline, with N past the highest in use.
+std::filesystem::path nextTracePath(const std::filesystem::path& folder, const std::string& stem);
+
+/// A file that is being made. It claims its name at once, and harms no existing file until it is kept.
+class OutputFile {
+public:
+    /// Throws Error if the file cannot be made, or exists and is not to be replaced.
+    OutputFile(std::filesystem::path path, bool replace);
+
+    /// Claims the next free number, also against other recorders.
+    static OutputFile numbered(const std::filesystem::path& folder, const std::string& stem);
+
+    OutputFile(OutputFile&& other) noexcept;
+    OutputFile& operator=(OutputFile&&) = delete;
+
+    /// Removes the file unless it was kept.
+    ~OutputFile();
+
+    const std::filesystem::path& path() const { return m_path; }
+
+    /// Where to write: `path`, or a file beside it while an older one stands there.
+    const std::filesystem::path& workingPath() const { return m_workingPath; }
+    bool replacesAnother() const { return m_workingPath != m_path; }
+
+    /// Puts the file in its place.
+    void keep();
+
+    /// Keeps the file under its working name.
+    void keepBeside() { m_kept = true; }
+
+private:
+    OutputFile() = default;
+
+    std::filesystem::path m_path;
+    std::filesystem::path m_workingPath;
+    bool m_kept = false;
+};
+
+} // namespace gapline
