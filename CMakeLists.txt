@@ -47,4 +47,8 @@ endif()
 
 add_subdirectory(model)
 add_subdirectory(collector)
+if(GAPLINE_GUI)
+    add_subdirectory(views)
+endif()
 add_subdirectory(app)
+add_subdirectory(resources)

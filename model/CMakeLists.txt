@@ -14,7 +14,11 @@ add_library(gapline-model STATIC
     store/sqlite.cpp
     store/trace_file.cpp
     store/trace_loader.cpp
-    store/trace_writer.cpp)
+    store/trace_writer.cpp
+    timeline/depth_series.cpp
+    timeline/lane_builder.cpp
+    timeline/slice_row.cpp
+    timeline/timeline.cpp)
 target_include_directories(gapline-model PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(gapline-model SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(gapline-model PUBLIC GAPLINE_VERSION="${PROJECT_VERSION}")

@@ -84,13 +84,18 @@ std::string describeDevice(const Device& device, const DeviceActivity& activity)
 
 } // namespace
 
+std::string describeSize(const Trace& trace)
+{
+    return fmt::format("{}, {}, {}, {}", formatDuration(trace.endNs - trace.startNs),
+                       formatCount(std::ssize(trace.calls), "call"), formatCount(std::ssize(trace.commands), "command"),
+                       formatCount(std::ssize(trace.threads), "thread"));
+}
+
 std::string textReport(const Profile& profile)
 {
     const Trace& trace = profile.trace;
     std::string text = trace.commandLine.empty() ? "" : trace.commandLine + '\n';
-    text += fmt::format(
-        "{}, {}, {}, {}\n", formatDuration(trace.endNs - trace.startNs), formatCount(std::ssize(trace.calls), "call"),
-        formatCount(std::ssize(trace.commands), "command"), formatCount(std::ssize(trace.threads), "thread"));
+    text += describeSize(trace) + '\n';
     for (const std::string& warning : profile.warnings())
         text += wrapped("Warning:", warning);
     for (size_t i = 0; i < trace.devices.size(); ++i)

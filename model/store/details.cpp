@@ -60,6 +60,25 @@ std::string Frame::shortPlace() const
                         : fmt::format("{}:{}", baseName(file), line);
 }
 
+std::string Frame::shortFunction() const
+{
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    std::string name;
+    int depth = 0;
+    for (size_t i = 0; i < function.size(); ++i) {
+        if (function.compare(i, kAnonymous.size(), kAnonymous) == 0)
+            i += kAnonymous.size() - 1;
+        else if (function[i] == '(' || function[i] == '<')
+            ++depth;
+        else if (function[i] == ')' || function[i] == '>')
+            --depth;
+        else if (depth == 0)
+            name += function[i];
+    }
+    // Brackets that do not pair up are an operator's name.
+    return depth != 0 ? function : name.substr(0, name.find(" const"));
+}
+
 StoredDetails readDetails(const std::string& path, CallId call, CommandId command)
 {
     return readingTrace(path, [&] {

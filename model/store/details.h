@@ -20,6 +20,8 @@ struct Frame {
 
     /// "solver.cpp:88", or "libsolver.so+0x1a2b" for code without line numbers.
     std::string shortPlace() const;
+    /// Without parameters and template arguments.
+    std::string shortFunction() const;
 };
 
 struct StoredDetails {

@@ -1,0 +1,90 @@
+#include "app/gui/main_window.h"
+#include "model/store/output_file.h"
+#include "views/start_page.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QIcon>
+
+using namespace gapline;
+
+namespace {
+
+constexpr int kBadInput = 1;
+constexpr int kBadUsage = 2;
+
+int fail(int status, const QString& message)
+{
+    fprintf(stderr, "gapline-gui: %s\n", qUtf8Printable(message));
+    return status;
+}
+
+int saveScreenshot(MainWindow& window, const QString& trace, const QString& path, bool replace)
+{
+    OutputFile output(path.toStdString(), replace);
+    window.show();
+    if (!trace.isEmpty()) {
+        QObject::connect(&window, &MainWindow::loaded, [] { QApplication::exit(0); });
+        QObject::connect(&window, &MainWindow::loadFailed,
+                         [](const QString& message) { QApplication::exit(fail(kBadInput, message)); });
+        window.open(trace);
+        if (const int status = QApplication::exec(); status != 0)
+            return status;
+    }
+    // Layouts settle through posted events.
+    QApplication::processEvents();
+    if (!window.grab().save(QString::fromStdString(output.workingPath()), "PNG"))
+        return fail(kBadInput, "cannot write " + path);
+    output.keep();
+    return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+{
+    QStringList arguments;
+    for (int i = 0; i < argc; ++i)
+        arguments << QString::fromUtf8(argv[i]);
+    const QCommandLineOption screenshot("screenshot", "Draw the window to a file once the trace is loaded, and exit.",
+                                        "PNG");
+    const QCommandLineOption force("force", "Replace the screenshot if it exists.");
+    QCommandLineParser parser;
+    parser.setApplicationDescription("The window of Gapline, a timeline profiler for OpenCL programs.");
+    parser.addOptions({screenshot, force});
+    parser.addPositionalArgument("FILE", "A trace to open.", "[FILE]");
+    const QCommandLineOption help = parser.addHelpOption();
+    const QCommandLineOption version = parser.addVersionOption();
+    if (!parser.parse(arguments))
+        return fail(kBadUsage, parser.errorText());
+    if (parser.positionalArguments().size() > 1)
+        return fail(kBadUsage, "expected one trace, not several");
+
+    const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") ||
+                            !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+                            !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+    if (!hasDisplay && !parser.isSet(screenshot) && !parser.isSet(help) && !parser.isSet(version))
+        return fail(kBadInput, "there is no display; use --screenshot PNG, or gapline report");
+    if (!hasDisplay)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+
+    const QApplication application(argc, argv);
+    QApplication::setOrganizationName("gapline");
+    QApplication::setApplicationName("gapline");
+    QApplication::setApplicationVersion(GAPLINE_VERSION);
+    QApplication::setWindowIcon(applicationIcon());
+    parser.process(arguments);
+
+    try {
+        MainWindow window;
+        const QString trace = parser.positionalArguments().value(0);
+        if (parser.isSet(screenshot))
+            return saveScreenshot(window, trace, parser.value(screenshot), parser.isSet(force));
+        window.show();
+        if (!trace.isEmpty())
+            window.open(trace);
+        return QApplication::exec();
+    } catch (const std::exception& error) {
+        return fail(kBadInput, QString::fromUtf8(error.what()));
+    }
+}

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "collector/recorder.h"
+
+#include <QObject>
+#include <QTimer>
+#include <mutex>
+#include <thread>
+
+namespace gapline {
+
+/// A Recorder on a thread of its own, which reports to the GUI thread by signal.
+class Recording : public QObject {
+    Q_OBJECT
+
+public:
+    /// Starts the target, or throws as Recorder does.
+    explicit Recording(RecordOptions options);
+
+    /// Stops the target if it still runs, and waits for the trace to be finished.
+    ~Recording() override;
+
+    const QString& tracePath() const { return m_tracePath; }
+    void stop() { m_recorder.stop(); }
+
+signals:
+    /// In pieces of bounded size and rate, however fast the target prints.
+    void printed(const QByteArray& bytes);
+    void news(const QString& text);
+    /// Readers should let go of the trace.
+    void finishing();
+    void finished(const gapline::RecordResult& result);
+
+private:
+    RecordOptions withCallbacks(RecordOptions options);
+    void passOutputOn();
+
+    std::mutex m_outputMutex;
+    std::string m_output;
+    bool m_droppedOutput = false;
+    Recorder m_recorder;
+    QString m_tracePath;
+    QTimer m_outputTimer;
+    std::jthread m_thread;
+};
+
+} // namespace gapline

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "model/timeline/max_pyramid.h"
+#include "model/trace.h"
+
+namespace gapline {
+
+/// The time that a picture shows, cut into buckets of a few pixels. Buckets are aligned to a power of two, so that
+/// panning does not regroup what is in them.
+struct VisibleRange {
+    int64_t fromNs = 0;
+    int64_t toNs = 0;
+    int bucketShift = 0;
+
+    int64_t bucketNs() const { return int64_t{1} << bucketShift; }
+    int64_t bucketStart(int64_t ns) const { return ns >> bucketShift << bucketShift; }
+};
+
+/// Slices that do not overlap, so that their starts and their ends are both sorted. Looking at them costs in
+/// proportion to the buckets in view, however many slices there are.
+class SliceRow {
+public:
+    /// One slice, or several that begin in one bucket and are each shorter than it.
+    struct Run {
+        size_t first = 0;
+        size_t count = 0;
+        int64_t startNs = 0; ///< Several are widened to their bucket, as far as their neighbours allow.
+        int64_t endNs = 0;
+        int64_t busyNs = 0;
+        size_t longest = 0;
+    };
+
+    /// The slice must not start before `lastEndNs`.
+    void append(int64_t startNs, int64_t endNs, Index item);
+
+    size_t size() const { return m_items.size(); }
+    int64_t startNs(size_t position) const { return m_starts[position]; }
+    int64_t endNs(size_t position) const { return m_ends[position]; }
+    Index item(size_t position) const { return m_items[position]; }
+    int64_t lastEndNs() const { return m_ends.empty() ? kNoTime : m_ends.back(); }
+
+    /// Every slice that touches the range is in exactly one run.
+    std::vector<Run> runsIn(const VisibleRange& range) const;
+
+    /// The slice that a pointer at this time means: the longest within half a pixel, or else the nearest within three.
+    std::optional<size_t> pick(int64_t ns, double nsPerPixel) const;
+
+    /// The position of an item whose slice touches this time.
+    std::optional<size_t> find(Index item, int64_t ns) const;
+
+private:
+    static constexpr size_t kBlockSize = 16;
+
+    int64_t durationNs(size_t position) const { return m_ends[position] - m_starts[position]; }
+    int64_t busyBefore(size_t position) const;
+    size_t longestIn(size_t first, size_t end) const;
+    size_t firstEndingFrom(int64_t ns) const;
+    size_t firstStartingFrom(int64_t ns, size_t from) const;
+
+    std::vector<int64_t> m_starts;
+    std::vector<int64_t> m_ends;
+    std::vector<Index> m_items;
+    std::vector<int64_t> m_busyBeforeBlock{0};
+    MaxPyramid m_longest;
+};
+
+} // namespace gapline

@@ -1,0 +1,53 @@
+#pragma once
+
+// How each kind of slice looks, everywhere. The hues are Okabe and Ito's, which colour-blind people can tell apart,
+// and waiting or idle time has a pattern as a second cue.
+
+#include "model/timeline/timeline.h"
+
+#include <QColor>
+#include <QString>
+
+class QPainter;
+class QRect;
+
+namespace gapline {
+
+enum class Look : uint8_t {
+    Enqueue,
+    Wait,
+    Build,
+    OtherCall,
+    FailedCall,
+    Tracer,
+    Phase,
+    QueuedToSubmit,
+    SubmitToStart,
+    Kernel,
+    Transfer,
+    Marker,
+    Idle,
+    Unknown,
+};
+
+QString nameOf(Look look);
+
+/// For marks too small to carry a pattern.
+QColor colourOf(Look look);
+QColor textColourOn(Look look);
+
+/// The fill, and the pattern and edge if there is room for them.
+void paintLook(QPainter& painter, const QRect& rect, Look look);
+
+/// For a command this is the look of its running stage.
+Look lookOf(const Timeline& timeline, const Item& item);
+
+/// `over` laid on `base` with this opacity.
+QColor blend(const QColor& base, const QColor& over, double opacity);
+
+inline QString toQString(const std::string& text)
+{
+    return QString::fromStdString(text);
+}
+
+} // namespace gapline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QFrame>
+
+class QLabel;
+
+namespace gapline {
+
+/// A library's message with a capital and a full stop, unless it starts with a file's name.
+QString asSentence(QString message);
+
+/// A strip for an error or a trace's warnings, which stays until it is closed and blocks nothing.
+class NoticeBar : public QFrame {
+    Q_OBJECT
+
+public:
+    enum class Level : uint8_t { Warning, Error };
+
+    explicit NoticeBar(QWidget* parent = nullptr);
+
+    /// An empty text hides it.
+    void showText(Level level, const QString& text);
+
+    /// Empty while it is hidden.
+    QString text() const;
+
+private:
+    QLabel* m_icon;
+    QLabel* m_label;
+};
+
+} // namespace gapline

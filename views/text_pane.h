@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QPlainTextEdit>
+#include <QStringDecoder>
+
+namespace gapline {
+
+/// Read-only text in a fixed font: the report, or the latest lines of a program's output.
+class TextPane : public QPlainTextEdit {
+public:
+    explicit TextPane(QWidget* parent = nullptr);
+
+    /// Replaces the text, and stays where it was scrolled to.
+    void replaceText(const QString& text);
+
+    /// Adds a piece of a byte stream, and follows it unless the reader has scrolled up.
+    void appendBytes(const QByteArray& bytes);
+
+private:
+    QStringDecoder m_decoder{QStringDecoder::Utf8};
+};
+
+} // namespace gapline
