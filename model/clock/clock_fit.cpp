@@ -14,6 +14,8 @@ using Buckets = std::span<const Bucket* const>;
 
 constexpr int kBucketShift = 28;
 constexpr size_t kCompactEvery = 256;
+constexpr size_t kErrorParts = 6;
+constexpr double kUsualSlope = 600e-6; // NTP slews the host clock by up to 500 ppm.
 constexpr double kMaxSlope = 0.01;
 constexpr double kMaxLinkSlope = 0.5;
 constexpr double kRoundingNs = 3;
@@ -98,6 +100,8 @@ public:
         return line;
     }
 
+    bool allowsConstant() const { return margin(centred(0)) >= 0; }
+
     /// The margin is concave in the slope, so a ternary search finds the best.
     Line widest() const
     {
@@ -160,9 +164,12 @@ private:
     {
         const Corridor corridor(range(first, last), withLikely);
         Line line = corridor.centred(0);
-        if (corridor.margin(line) < 0) {
+        if (!corridor.allowsConstant()) {
             const Line sloped = corridor.widest();
-            if (corridor.margin(sloped) >= kRoundingNs)
+            // A steep line stretches every duration, so only bounds that are certain may call for one.
+            const bool isCalledFor =
+                std::abs(sloped.slope) <= kUsualSlope || !Corridor(range(first, last), false).allowsConstant();
+            if (corridor.margin(sloped) >= kRoundingNs && isCalledFor)
                 line = sloped;
             else if (withLikely || first != last)
                 return false;
@@ -172,10 +179,12 @@ private:
         }
         m_pieces.push_back({first, last, line});
 
-        // Each half by itself, since bounds at one end say little about the other.
-        const size_t middle = (first + last) / 2;
-        for (const Buckets half : {range(first, middle), range(middle + (first == last ? 0 : 1), last)}) {
-            const auto [down, up] = Corridor(half, withLikely).room(line);
+        // Part by part, since bounds at one end say little about the other.
+        const size_t count = last - first + 1;
+        const size_t parts = std::min(count, kErrorParts);
+        for (size_t part = 0; part < parts; ++part) {
+            const Buckets buckets = range(first + part * count / parts, first + (part + 1) * count / parts - 1);
+            const auto [down, up] = Corridor(buckets, withLikely).room(line);
             for (const double room : {down, up}) {
                 if (!std::isinf(room))
                     m_result.errorNs = std::max<int64_t>(m_result.errorNs, std::llround(std::abs(room)));

@@ -29,6 +29,7 @@ CREATE TABLE commands (id INTEGER PRIMARY KEY, call_id INTEGER, queue_id INTEGER
     not_before_ns INTEGER, not_after_ns INTEGER,
     event_id INTEGER, source_id INTEGER, source_offset INTEGER, target_id INTEGER, target_offset INTEGER,
     host_pointer INTEGER, map_flags INTEGER, geometry_id INTEGER, arguments_id INTEGER);
+CREATE TABLE call_arguments (call_id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE waits (call_id INTEGER, event_id INTEGER, PRIMARY KEY (call_id, event_id)) WITHOUT ROWID;
 CREATE TABLE geometries (id INTEGER PRIMARY KEY, dimensions INTEGER, size_x INTEGER, size_y INTEGER, size_z INTEGER,
     group_x INTEGER, group_y INTEGER, group_z INTEGER, origin_x INTEGER, origin_y INTEGER, origin_z INTEGER);
@@ -78,11 +79,17 @@ LEFT JOIN hosts h ON h.id = p.host_id;
 /// The same arithmetic as ClockMap::toHostNs.
 std::string hostTime(const char* column, int bit)
 {
-    return fmt::format(R"(CASE WHEN c.valid & {1} THEN (
+    return fmt::format(R"(CASE WHEN NOT c.valid & {1} THEN NULL WHEN c.clock_id IS NULL THEN c.{0} ELSE (
         SELECT coalesce(min(max(ns, c.not_before_ns), c.not_after_ns), ns)
         FROM (SELECT c.{0} + offset_ns + CAST((c.{0} - raw_from) * slope AS INTEGER) AS ns FROM clock_segments
             WHERE clock_id = c.clock_id AND raw_from <= c.{0} ORDER BY raw_from DESC LIMIT 1)) END)",
                        column, bit);
+}
+
+/// Valid stamps without a clock are host times already, and not the driver's own.
+std::string rawTime(const char* column)
+{
+    return fmt::format("CASE WHEN c.clock_id IS NOT NULL OR c.valid = 0 THEN c.{} END", column);
 }
 
 } // namespace
@@ -96,7 +103,10 @@ SELECT c.id, c.call_id, q.device_id, d.name AS device, c.queue_id, t.text AS typ
     {} AS submit_ns,
     {} AS start_ns,
     {} AS end_ns,
-    c.queued AS raw_queued, c.submit AS raw_submit, c.start AS raw_start, c."end" AS raw_end,
+    {} AS raw_queued,
+    {} AS raw_submit,
+    {} AS raw_start,
+    {} AS raw_end,
     c.blocking,
     CASE c.state WHEN 0 THEN 'finished' WHEN 1 THEN 'unfinished' WHEN 2 THEN 'untimed' ELSE 'failed' END AS state
 FROM commands c
@@ -106,7 +116,8 @@ LEFT JOIN names t ON t.id = c.type_id
 LEFT JOIN names n ON n.id = c.name_id;
 )",
                                  hostTime("queued", 1), hostTime("submit", 2), hostTime("start", 4),
-                                 hostTime("\"end\"", 8));
+                                 hostTime("\"end\"", 8), rawTime("queued"), rawTime("submit"), rawTime("start"),
+                                 rawTime("\"end\""));
 }
 
 } // namespace gapline

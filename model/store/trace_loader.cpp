@@ -196,14 +196,14 @@ private:
     {
         Stamps ns{kNoTime, kNoTime, kNoTime, kNoTime};
         const auto clock = m_clocks.find(row.integer(column));
-        const int64_t valid = clock == m_clocks.end() ? 0 : row.integer(column + 1);
+        const int64_t valid = clock != m_clocks.end() || row.isNull(column) ? row.integer(column + 1) : 0;
         const bool hasLimits = !row.isNull(column + 2) && !row.isNull(column + 3);
         int64_t previousNs = kNoTime;
         for (size_t i = 0; i < ns.size(); ++i) {
             if (!(valid & bitOf(i)))
                 continue;
             const int64_t raw = inRange(row.integer(column + 4 + static_cast<int>(i)));
-            int64_t hostNs = clock->second.toHostNs(raw);
+            int64_t hostNs = clock != m_clocks.end() ? clock->second.toHostNs(raw) : raw;
             if (hasLimits)
                 hostNs = std::min(std::max(hostNs, row.integer(column + 2)), row.integer(column + 3));
             previousNs = ns[i] = std::max(previousNs, time(hostNs));

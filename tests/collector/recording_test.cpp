@@ -1,0 +1,62 @@
+#include "tests/collector/recording_test.h"
+
+namespace gapline::test {
+
+RecordingTest::RecordingTest() : m_variables{{"TMPDIR", m_temporary.path()}} {}
+
+Words RecordingTest::recording(const Words& command, const Words& options)
+{
+    return Words{gapline(), "record", "-o", "t.gapline"} + options + Words{"--"} + command;
+}
+
+void RecordingTest::useFakeDriver(const std::string& script)
+{
+    m_variables["OCL_ICD_VENDORS"] = built("fake-vendors") + '/';
+    m_variables["GAPLINE_FAKE"] = script;
+}
+
+Outcome RecordingTest::run(const Words& command) const
+{
+    return Child(command, m_folder.path(), m_variables).finish();
+}
+
+bool RecordingTest::recordSameAsBare(const Words& command)
+{
+    const Outcome bare = run(command);
+    if (bare.status == kUnsupported)
+        return false;
+    m_traced = record(command, {"--force"});
+    EXPECT_EQ(bare.status, 0) << bare.out << bare.err;
+    EXPECT_EQ(m_traced.status, 0) << m_traced.err;
+    EXPECT_EQ(m_traced.out, bare.out);
+    return true;
+}
+
+int64_t RecordingTest::callsOf(const std::string& function) const
+{
+    return number("SELECT count(*) FROM api_calls WHERE name = '" + function + "'");
+}
+
+void RecordingTest::expectCausal() const
+{
+    EXPECT_EQ(number(readFile(source("support/causality.sql"))), 0);
+}
+
+void RecordingTest::expectWhole() const
+{
+    expectCausal();
+    EXPECT_EQ(query("SELECT value FROM meta WHERE key = 'state'"), "complete");
+    EXPECT_EQ(query("SELECT text FROM warnings"), "");
+    EXPECT_EQ(query("SELECT type FROM device_commands WHERE type NOT IN ('MARKER', 'BARRIER') "
+                    "AND queued_ns - submit_ns + start_ns - end_ns IS NULL"),
+              "");
+}
+
+testing::AssertionResult has(const std::string& text, const std::string& part)
+{
+    if (text.find(part) != std::string::npos)
+        return testing::AssertionSuccess();
+    return testing::AssertionFailure() << '"' << part << "\" is not in \"" << text << '"';
+}
+
+} // namespace gapline::test

@@ -1,0 +1,69 @@
+#pragma once
+
+// The device behind the fake driver: it runs nothing, and gives each command a place in time.
+//
+// GAPLINE_FAKE holds a script of words that say which real driver's habits to play:
+//   nvidia               stamps from the Unix epoch, 8 ppm of drift, no QUEUED or SUBMIT on barriers
+//   intel                no QUEUED on markers and barriers
+//   lazy                 nothing is submitted before a flush or a wait
+//   late-queued          with lazy: QUEUED is stamped at the flush too
+//   batch                with lazy: the commands of one flush all have the same stamps
+//   start-before-submit, end-before-start, all-zero, absurd-end      on every fifth kernel
+//   jump                 the clock is set back an hour at the tenth kernel
+//   unmap-crash          asking for an unmap's stamps crashes
+//   instant              commands take no time
+
+#include "collector/tracer/opencl.h"
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+namespace fake {
+
+bool plays(std::string_view word);
+
+struct Object {
+    const cl_icd_dispatch* dispatch;
+    std::atomic<cl_uint> references{1};
+
+    Object();
+};
+
+struct Queue;
+
+struct Event : Object {
+    Queue* queue = nullptr;
+    cl_command_type type = 0;
+    int kernelNumber = 0;
+    std::array<int64_t, 4> hostNs{}; ///< Zero from SUBMIT on until it is submitted.
+
+    Event();
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
+    ~Event();
+
+    bool isComplete() const;
+    void wait();
+    cl_ulong stamp(size_t which) const;
+};
+
+struct Queue : Object {
+    cl_device_id device = nullptr;
+    cl_command_queue_properties properties = 0;
+    std::mutex mutex;
+    std::vector<Event*> unsubmitted;
+    int64_t freeAtNs = 0;
+
+    /// The caller gets one reference.
+    Event* enqueue(cl_command_type type);
+    void flush();
+    void finish();
+};
+
+void release(Event* event);
+int peakEventCount();
+
+} // namespace fake

@@ -1,0 +1,202 @@
+// The lane index and the device's busy time, held against brute force on seeded random traces.
+
+#include "model/timeline/lane_builder.h"
+#include "tests/model/random.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+
+namespace gapline::test {
+namespace {
+
+SliceRow randomRow(Random& random)
+{
+    SliceRow row;
+    int64_t ns = 1'800'000'000'000'000'000;
+    for (Index i = 0; i < 3000; ++i) {
+        const int64_t startNs = ns + random.between(0, random.oneIn(50) ? 20'000 : 30);
+        ns = startNs + random.between(0, random.oneIn(50) ? 20'000 : 30);
+        row.append(startNs, ns, i);
+    }
+    return row;
+}
+
+/// Two devices with two queues each, one of them out of order. All times are below 4000.
+Trace randomTrace(uint64_t seed)
+{
+    Random random(seed);
+    Trace trace{.endNs = 4000, .names = {""}, .processes = {{"p"}}, .threads = {{0}}, .devices = {{}, {}}};
+    for (Index q = 0; q < 4; ++q) {
+        trace.queues.push_back({0, q / 2, q + 1, q % 2 == 1});
+        int64_t queuedNs = 0;
+        int64_t endNs = 0;
+        for (int i = 0; i < 40; ++i) {
+            queuedNs += random.between(0, random.oneIn(8) ? 150 : 5);
+            const int64_t startNs = std::max(queuedNs, q % 2 == 1 ? 0 : endNs) + random.between(0, 20);
+            endNs = startNs + random.between(0, 20);
+            const auto index = static_cast<Index>(trace.commands.size());
+            trace.calls.push_back({CallId{index + 1}, queuedNs, queuedNs + 2, 0, 0, index});
+            trace.commands.push_back({.ns = {queuedNs, queuedNs, startNs, endNs},
+                                      .call = index,
+                                      .queue = q,
+                                      .kind = static_cast<CommandKind>(random.between(0, 2))});
+        }
+    }
+    return trace;
+}
+
+TEST(SliceRow, RunsCoverEachVisibleSliceOnceAndCountItsTime)
+{
+    for (uint64_t seed = 0; seed < 200; ++seed) {
+        Random random(seed);
+        const SliceRow row = randomRow(random);
+        const int64_t fromNs = random.between(row.startNs(0) - 1000, row.lastEndNs());
+        const VisibleRange range{fromNs, fromNs + random.between(1, 800'000), static_cast<int>(random.between(0, 18))};
+        const std::vector<SliceRow::Run> runs = row.runsIn(range);
+        EXPECT_LE(std::ssize(runs), 2 * ((range.toNs - range.fromNs) / range.bucketNs() + 3)) << seed;
+
+        std::vector<int> drawn(row.size());
+        int64_t previousEndNs = kNoTime;
+        for (const SliceRow::Run& run : runs) {
+            int64_t busyNs = 0;
+            int64_t longestNs = 0;
+            for (size_t i = run.first; i < run.first + run.count; ++i) {
+                ++drawn[i];
+                busyNs += row.endNs(i) - row.startNs(i);
+                longestNs = std::max(longestNs, row.endNs(i) - row.startNs(i));
+            }
+            ASSERT_EQ(run.busyNs, busyNs) << seed;
+            ASSERT_EQ(row.endNs(run.longest) - row.startNs(run.longest), longestNs) << seed;
+            ASSERT_TRUE(run.count == 1 || longestNs < range.bucketNs()) << seed;
+            ASSERT_GE(run.startNs, std::exchange(previousEndNs, run.endNs)) << seed;
+        }
+        for (size_t i = 0; i < row.size(); ++i)
+            ASSERT_TRUE(drawn[i] == 1 ||
+                        (drawn[i] == 0 && (row.endNs(i) < range.fromNs || row.startNs(i) > range.toNs)))
+                << seed;
+    }
+}
+
+TEST(SliceRow, PanningDoesNotRegroup)
+{
+    Random random(1);
+    const SliceRow row = randomRow(random);
+    const std::vector<SliceRow::Run> all = row.runsIn({row.startNs(0), row.lastEndNs(), 10});
+    for (int i = 0; i < 100; ++i) {
+        const int64_t fromNs = random.between(row.startNs(0), row.lastEndNs());
+        for (const SliceRow::Run& run : row.runsIn({fromNs, fromNs + 30'000, 10}))
+            ASSERT_TRUE(std::any_of(all.begin(), all.end(),
+                                    [&](const auto& r) { return r.first == run.first && r.count == run.count; }));
+    }
+}
+
+TEST(SliceRow, PickPrefersWhatIsUnderThePointer)
+{
+    SliceRow row;
+    EXPECT_EQ(row.pick(0, 1), std::nullopt);
+    row.append(0, 100, 0);
+    row.append(100, 101, 1);
+    row.append(200, 200, 2);
+    EXPECT_EQ(row.pick(99, 0.1), 0U);
+    EXPECT_EQ(row.pick(100, 0.1), 1U);
+    EXPECT_EQ(row.pick(100, 10), 0U);
+    EXPECT_EQ(row.pick(198, 1), 2U);
+    EXPECT_EQ(row.pick(150, 1), std::nullopt);
+}
+
+TEST(DepthSeries, PeaksMatchBruteForce)
+{
+    Random random(7);
+    std::vector<int64_t> begins;
+    std::vector<int64_t> ends;
+    std::vector<uint32_t> depth(6000);
+    for (int i = 0; i < 3000; ++i) {
+        begins.push_back(random.between(100, 5000));
+        ends.push_back(begins.back() + random.between(0, 300));
+        std::for_each(depth.begin() + begins.back(), depth.begin() + ends.back(), [](uint32_t& d) { ++d; });
+    }
+    const DepthSeries series(begins, ends);
+    for (int i = 0; i < 500; ++i) {
+        const int64_t fromNs = random.between(0, 5999);
+        const int64_t toNs = random.between(fromNs, 5999);
+        ASSERT_EQ(series.peakIn(fromNs, toNs), *std::max_element(depth.begin() + fromNs, depth.begin() + toNs + 1));
+    }
+}
+
+TEST(DeviceActivity, MatchesANanosecondByNanosecondCount)
+{
+    for (uint64_t seed = 0; seed < 50; ++seed) {
+        const Trace trace = randomTrace(seed);
+        const std::vector<DeviceActivity> activities = measureDevices(trace);
+        for (Index device = 0; device < 2; ++device) {
+            std::vector<int> running(4000);
+            int64_t firstNs = 4000;
+            int64_t lastNs = 0;
+            for (const Command& c : trace.commands) {
+                if (c.queue / 2 != device || c.kind == CommandKind::Marker)
+                    continue;
+                firstNs = std::min(firstNs, c.ns[Queued]);
+                lastNs = std::max(lastNs, c.ns[End]);
+                for (int64_t ns = c.ns[Start]; ns < c.ns[End]; ++ns)
+                    running[static_cast<size_t>(ns)] |= c.kind == CommandKind::Kernel ? 1 : 2;
+            }
+            const auto count = [&](int mask) {
+                return std::count_if(running.begin(), running.end(), [&](int r) { return r & mask; });
+            };
+            const DeviceActivity& activity = activities[device];
+            EXPECT_EQ(activity.busyNs, count(3)) << seed;
+            EXPECT_EQ(activity.kernelNs, count(1)) << seed;
+            EXPECT_EQ(activity.transferNs, count(2)) << seed;
+            EXPECT_EQ(activity.idleNs, lastNs - firstNs - count(3)) << seed;
+        }
+    }
+}
+
+TEST(DeviceActivity, WhereAnUntimedCommandMayHaveRunIsNotCalledIdle)
+{
+    Trace trace{.endNs = 100, .devices = {{}}, .queues = {{0, 0}}, .calls = {{CallId{1}, 22, 23}}};
+    trace.commands = {{.ns = {0, 0, 5, 20}, .queue = 0},
+                      {.call = 0, .queue = 0, .state = CommandState::Untimed},
+                      {.ns = {30, 30, 50, 60}, .queue = 0},
+                      {.ns = {70, 70, 80, 90}, .queue = 0}};
+    const DeviceActivity activity = measureDevices(trace)[0];
+    EXPECT_EQ(activity.idleNs, 25);
+    EXPECT_EQ(activity.untimedNs, 30);
+    EXPECT_EQ(describeBusyShare(activity), "at least 39% busy");
+}
+
+TEST(Timeline, EverySliceIsFoundAgainFromItsItem)
+{
+    for (uint64_t seed = 0; seed < 20; ++seed) {
+        const Timeline timeline(randomTrace(seed));
+        size_t runningCount = 0;
+        for (size_t l = 0; l < timeline.lanes().size(); ++l) {
+            const Lane& lane = timeline.lanes()[l];
+            for (size_t r = 0; r < lane.rows.size(); ++r) {
+                runningCount += lane.kind == LaneKind::Running ? lane.rows[r].size() : 0;
+                for (size_t i = 0; i < lane.rows[r].size(); ++i) {
+                    ASSERT_TRUE(i == 0 || lane.rows[r].startNs(i) >= lane.rows[r].endNs(i - 1));
+                    const std::vector<Place> places = timeline.placesOf(Timeline::itemAt(lane, r, i));
+                    ASSERT_TRUE(std::any_of(places.begin(), places.end(), [&](const Place& p) {
+                        return p.lane == l && p.row == r;
+                    })) << seed;
+                }
+            }
+        }
+        EXPECT_EQ(runningCount, timeline.trace().commands.size());
+    }
+}
+
+TEST(Timeline, WaitsWithoutARowAreInTheDepthGraph)
+{
+    Trace trace{.endNs = 2000, .names = {""}, .processes = {{}}, .devices = {{}}, .queues = {{0, 0}}};
+    for (int64_t i = 0; i < 100; ++i)
+        trace.commands.push_back({.ns = {i, i, 1000 + 10 * i, 1005 + 10 * i}, .queue = 0});
+    const Timeline timeline(std::move(trace));
+    const Lane& lane = timeline.lanes()[timeline.placesOf({Item::Command, 50}).at(0).lane];
+    EXPECT_EQ(lane.kind, LaneKind::Depth);
+    EXPECT_EQ(lane.depth.peak(), 100U);
+}
+
+} // namespace
+} // namespace gapline::test
