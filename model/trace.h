@@ -64,6 +64,8 @@ struct Command {
     CommandState state = CommandState::Finished;
 
     bool has(Stamp stamp) const { return ns[stamp] != kNoTime; }
+    /// Whether it can make a device busy.
+    bool isWork() const { return kind != CommandKind::Marker && state != CommandState::Empty; }
     bool hasRun() const { return has(Start) && has(End); }
     int64_t runNs() const { return ns[End] - ns[Start]; }
 };

@@ -39,6 +39,8 @@ Section stagesSection(const Command& command, const StoredDetails& stored)
         section.text = "Nothing has shown this command to be over.";
     else if (command.state == CommandState::Untimed)
         section.text = "This command was not timed.";
+    else if (command.state == CommandState::Empty)
+        section.text = "The driver found nothing to do for this command, and gave it no times of its own.";
     else if (command.state == CommandState::Failed)
         section.text =
             "This command failed" + (stored.commandError ? " with " + errorName(*stored.commandError) : "") + '.';

@@ -10,6 +10,27 @@ namespace {
 
 using Flag = wire::CommandRecord::Flag;
 
+bool isMarker(uint32_t type)
+{
+    return type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER;
+}
+
+bool isMap(uint32_t type)
+{
+    return type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_MAP_IMAGE || type == CL_COMMAND_SVM_MAP;
+}
+
+bool isUnmap(uint32_t type)
+{
+    return type == CL_COMMAND_UNMAP_MEM_OBJECT || type == CL_COMMAND_SVM_UNMAP;
+}
+
+/// These have nothing to do when the data is where it should be already.
+bool mayBeEmpty(uint32_t type)
+{
+    return isMap(type) || isUnmap(type) || type == CL_COMMAND_MIGRATE_MEM_OBJECTS || type == CL_COMMAND_SVM_MIGRATE_MEM;
+}
+
 } // namespace
 
 void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& row)
@@ -31,10 +52,9 @@ void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& r
     locate(record.source, record.sourceOffset, row.source, row.sourceOffset);
     locate(record.target, record.targetOffset, row.target, row.targetOffset);
 
-    if (record.type == CL_COMMAND_MAP_BUFFER || record.type == CL_COMMAND_MAP_IMAGE ||
-        record.type == CL_COMMAND_SVM_MAP) {
+    if (isMap(record.type)) {
         m_mappedBytes.emplace(record.hostPointer, record.bytes);
-    } else if (record.type == CL_COMMAND_UNMAP_MEM_OBJECT || record.type == CL_COMMAND_SVM_UNMAP) {
+    } else if (isUnmap(record.type)) {
         if (const auto mapped = m_mappedBytes.extract(record.hostPointer))
             row.bytes = mapped.mapped();
     }
@@ -63,21 +83,20 @@ void CommandLog::add(const Enqueue& enqueue)
                                                 unlessZero(enqueue.limits->preferredMultiple)});
     }
 
-    const bool isMarker = record.type == CL_COMMAND_MARKER || record.type == CL_COMMAND_BARRIER;
     row.state = record.flags & Flag::Timed ? CommandState::Unfinished : CommandState::Untimed;
     if (row.state == CommandState::Untimed) {
-        m_shared.warnings.count(Warnings::Untimed, isMarker ? 0 : 1);
+        m_shared.warnings.count(Warnings::Untimed, isMarker(record.type) ? 0 : 1);
         m_shared.writer.add(row);
         return;
     }
-    m_waiting[record.id] = {row, {enqueue.startNs, enqueue.endNs}, *queue, isMarker};
+    m_waiting[record.id] = {row, {enqueue.startNs, enqueue.endNs}, *queue, record.type};
     m_unwritten.push_back(record.id);
 }
 
 bool CommandLog::sharesStamps(const CommandRow& row)
 {
     Latest& latest = m_latest[row.queue];
-    const bool hasRun = (row.valid & bitOf(Start)) && (row.valid & bitOf(End)) && row.raw[Start] != row.raw[End];
+    const bool hasRun = row.raw[Start] > 0 && row.raw[Start] < row.raw[End];
     if (!hasRun || latest.row.raw[Start] != row.raw[Start] || latest.row.raw[End] != row.raw[End]) {
         latest = {row};
         return false;
@@ -96,7 +115,7 @@ void CommandLog::stamp(const wire::StampsRecord& stamps)
     auto entry = m_waiting.extract(stamps.command);
     if (!entry)
         return;
-    auto& [row, host, queue, isMarker] = entry.mapped();
+    auto& [row, host, queue, type] = entry.mapped();
     if (stamps.status != CL_COMPLETE) {
         row.state = CommandState::Failed;
         row.error = stamps.status;
@@ -112,14 +131,20 @@ void CommandLog::stamp(const wire::StampsRecord& stamps)
     }
     row.state = CommandState::Finished;
     host.doneByNs = std::max(stamps.doneByNs, host.enqueueStartNs);
+    host.writeReturnedNs = std::clamp<int64_t>(stamps.writeReturnedNs, 0, host.doneByNs);
     row.valid = trustedStamps(raw, host.doneByNs - host.enqueueStartNs);
-    const bool isChecked = !isMarker && !queue.outOfOrder;
-    if (isChecked && sharesStamps(row)) {
+    m_hasSeenQueued |= raw[Queued] > 0;
+    // NVIDIA's driver gives a command with nothing to do no QUEUED or SUBMIT, and an earlier one's START and END.
+    if (mayBeEmpty(type) && m_hasSeenQueued && raw[Queued] == 0 && raw[Submit] == 0 && raw[End] > 0) {
+        row.state = CommandState::Empty;
+        row.valid = 0;
+    } else if (!isMarker(type) && !queue.outOfOrder && sharesStamps(row)) {
         row.valid = 0;
     } else {
-        m_clocks.try_emplace(queue.device, queue.device, m_shared.clockIds).first->second.place(row, host, isMarker);
+        m_clocks.try_emplace(queue.device, queue.device, m_shared.clockIds)
+            .first->second.place(row, host, isMarker(type));
         // Good drivers too leave out some stamps of markers and barriers.
-        if (row.valid != kAllStamps && !isMarker)
+        if (row.valid != kAllStamps && !isMarker(type))
             m_shared.warnings.count(Warnings::BadStamps);
     }
     m_shared.writer.add(row);

@@ -35,7 +35,7 @@ private:
         CommandRow row;
         HostView host;
         ObjectTable::Queue queue;
-        bool isMarker = false;
+        uint32_t type = 0;
     };
 
     /// An in-order queue's latest command, to tell stamps that are really a whole batch's.
@@ -45,6 +45,7 @@ private:
     };
 
     void describeMemory(const wire::CommandRecord& record, CommandRow& row);
+
     bool sharesStamps(const CommandRow& row);
 
     SharedTables& m_shared;
@@ -54,6 +55,7 @@ private:
     std::map<DeviceId, DeviceClock> m_clocks;
     std::unordered_map<QueueId, Latest> m_latest;
     std::unordered_multimap<uint64_t, int64_t> m_mappedBytes; ///< By host pointer.
+    bool m_hasSeenQueued = false;
 };
 
 } // namespace gapline

@@ -51,6 +51,8 @@ void DeviceClock::place(CommandRow& row, const HostView& host, bool isMarker)
             epoch->fit.add(ClockFit::NotAfter, last, host.doneByNs);
             if (row.valid & bitOf(Queued))
                 epoch->fit.add(ClockFit::LikelyNotAfter, first, host.enqueueEndNs);
+            if (host.writeReturnedNs != 0)
+                epoch->fit.add(ClockFit::MaybeNotAfter, last, host.writeReturnedNs);
             epoch->hasChanged = true;
         }
     }

@@ -10,6 +10,7 @@ struct HostView {
     int64_t enqueueStartNs = 0;
     int64_t enqueueEndNs = 0;
     int64_t doneByNs = 0;
+    int64_t writeReturnedNs = 0;
 };
 
 /// Places one process's commands on one device in host time. A clock that jumps goes on as a new one.

@@ -106,7 +106,8 @@ void Command::readDueStamps()
         // On an in-order queue it proves those before it, and on any queue itself.
         const bool provesEarlier = !m_queue->outOfOrder.get();
         any = readFinished(*m_queue, record.id,
-                           {provesEarlier ? record.id : ObjectId::None, call.startNs, call.endNs, record.id});
+                           {provesEarlier ? record.id : ObjectId::None, call.startNs, call.endNs, record.id,
+                            record.target != ObjectId::None || record.targetOffset != 0});
         any |= readFinishedElsewhere(m_queue, record.id);
     } else if (m_node && isSweepDue(*m_queue, call.endNs)) {
         any = readFinishedElsewhere(nullptr, kEveryCommand);

@@ -14,7 +14,6 @@ constexpr uint32_t kEnqueuesBetweenSweeps = 2048;
 constexpr int64_t kNsBetweenSweeps = 100'000'000;
 constexpr int64_t kNsPerListedCommand = 20'000; // Keeps sweeps of a long out-of-order list a small share of the run.
 constexpr int kReorderingTolerance = 64;
-constexpr int64_t kMaxSettleNs = 2'000'000;
 constexpr uint32_t kEveryStamp = 0b1111;
 
 constinit std::atomic<Pending*> g_freeNodes{nullptr};
@@ -120,44 +119,28 @@ private:
         }
     }
 
-    static cl_int statusOf(const Pending& node)
-    {
-        cl_int status = CL_INVALID_EVENT;
-        callUnrecorded<Function::clGetEventInfo>(*node.loader, node.event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                 sizeof status, &status, nullptr);
-        return status;
-    }
-
-    /// A blocking write can return a moment before its event is complete. OpenCL 1.x even lets it return before it has
-    /// run, so a queue that keeps the tracer waiting once is not waited for again.
-    cl_int statusAfterWait(const Pending& node)
-    {
-        const int64_t deadlineNs = wire::nowNs() + kMaxSettleNs;
-        cl_int status = statusOf(node);
-        for (; status > CL_COMPLETE && !m_list.returnsEarly.get(); status = statusOf(node)) {
-            if (wire::nowNs() > deadlineNs)
-                m_list.returnsEarly.set(true);
-            sched_yield();
-        }
-        return status;
-    }
-
     /// Publishes the command's stamps if it is over.
-    bool read(const Pending& node)
+    bool read(const Pending& node) const
     {
         if (node.isUnmap)
             emit(wire::UnmapQueryRecord{node.id});
-        wire::StampsRecord stamps{.command = node.id, .doneByNs = provenDoneBy(node)};
-        if (stamps.doneByNs != 0)
+        const int64_t provenNs = provenDoneBy(node);
+        wire::StampsRecord stamps{.command = node.id, .doneByNs = provenNs};
+        if (provenNs != 0)
             readStamps(node, stamps);
         if (stamps.readMask != kEveryStamp) {
-            stamps.status = stamps.doneByNs != 0 ? statusAfterWait(node) : statusOf(node);
+            if (callUnrecorded<Function::clGetEventInfo>(*node.loader, node.event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                         sizeof stamps.status, &stamps.status, nullptr) != CL_SUCCESS)
+                stamps.status = CL_INVALID_EVENT;
             if (stamps.status > CL_COMPLETE)
                 return false;
             stamps.doneByNs = wire::nowNs();
             if (stamps.status == CL_COMPLETE)
                 readStamps(node, stamps);
+        } else if (m_proof.isWrite) {
+            stamps.doneByNs = wire::nowNs();
         }
+        stamps.writeReturnedNs = m_proof.isWrite ? provenNs : 0;
         emit(stamps);
         return true;
     }

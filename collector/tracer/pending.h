@@ -28,6 +28,7 @@ struct Proof {
     int64_t enqueuedBeforeNs = 0;        ///< if they were enqueued by this time,
     int64_t returnedNs = 0;              ///< and were over by this one.
     ObjectId blockedOn = ObjectId::None; ///< So is this command.
+    bool isWrite = false;                ///< Some drivers return from a blocking write once they have copied its data.
 };
 
 /// Null if memory has run out.

@@ -15,7 +15,6 @@ struct PendingList {
     std::atomic<uint32_t> size{};
     Relaxed<uint32_t> sweepAtSize;
     Relaxed<int64_t> sweepAtNs;
-    Relaxed<bool> returnsEarly; ///< A blocking call has returned well before its command was over.
     SpinLock lock;
     Pending* oldest = nullptr;
     Pending* newest = nullptr;

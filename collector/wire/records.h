@@ -99,7 +99,8 @@ struct CallRecord {
 struct StampsRecord {
     static constexpr RecordType kType = RecordType::Stamps;
     ObjectId command;
-    int64_t doneByNs; ///< A host time at which the command was known to be over.
+    int64_t doneByNs;        ///< A host time at which the command was known to be over.
+    int64_t writeReturnedNs; ///< Or 0. When a blocking write returned that should have covered the command.
     std::array<uint64_t, 4> raw;
     int32_t status;    ///< CL_COMPLETE, or the error that ended the command.
     uint32_t readMask; ///< Bit n: the driver gave raw[n].
@@ -233,7 +234,7 @@ struct FreedRecord {
 static_assert(sizeof(RecordHeader) == 8);
 static_assert(sizeof(CallRecord) == 40);
 static_assert(sizeof(CommandRecord) == 72);
-static_assert(sizeof(StampsRecord) == 56);
+static_assert(sizeof(StampsRecord) == 64);
 static_assert(sizeof(ObjectRecord) == 80);
 
 } // namespace gapline::wire

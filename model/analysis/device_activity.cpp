@@ -49,7 +49,7 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
         const Queue& queue = trace.queues[command.queue];
         DeviceWork& device = work[queue.device];
         Index& open = openUntimed[command.queue];
-        if (command.kind == CommandKind::Marker)
+        if (!command.isWork())
             continue;
         if (command.hasRun()) {
             device.runs.push_back({command.ns[Start], command.ns[End], i});
@@ -110,7 +110,7 @@ std::vector<DeviceActivity> measureDevices(const Trace& trace)
     std::vector<DeviceWork> work = collectWork(trace);
     std::vector<DeviceActivity> activities(work.size());
     for (const Command& command : trace.commands)
-        activities[trace.queues[command.queue].device].commandCount += command.kind != CommandKind::Marker;
+        activities[trace.queues[command.queue].device].commandCount += command.isWork();
     for (size_t i = 0; i < work.size(); ++i)
         measure(trace, work[i], activities[i]);
     return activities;

@@ -41,7 +41,7 @@ Totals sumTotals(const Trace& trace)
         addTime(total, call.endNs - call.startNs);
     }
     for (const Command& command : trace.commands) {
-        if (command.kind == CommandKind::Marker)
+        if (!command.isWork())
             continue;
         Total& total =
             command.kind == CommandKind::Kernel ? totals.kernels[command.name] : totals.transfers[command.type];

@@ -47,6 +47,7 @@ enum class CommandState : uint8_t {
     Unfinished, ///< Nothing showed it to be over before its process ended.
     Untimed,    ///< Left out by sampling, or enqueued by a function that has no event.
     Failed,
+    Empty, ///< The driver found nothing to do, as for the unmap of memory that was only read.
 };
 
 } // namespace gapline

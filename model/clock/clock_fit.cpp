@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <span>
 
 namespace gapline {
@@ -62,13 +63,12 @@ struct Line {
 /// The bounds of some buckets, as a floor and a ceiling.
 class Corridor {
 public:
-    Corridor(Buckets buckets, bool withLikely)
+    Corridor(Buckets buckets, ClockFit::Kind weakest)
     {
         for (const Bucket* bucket : buckets) {
             append(m_floor, bucket->bounds[ClockFit::NotBefore]);
-            append(m_ceiling, bucket->bounds[ClockFit::NotAfter]);
-            if (withLikely)
-                append(m_ceiling, bucket->bounds[ClockFit::LikelyNotAfter]);
+            for (size_t kind = ClockFit::NotAfter; kind <= weakest; ++kind)
+                append(m_ceiling, bucket->bounds[kind]);
         }
         reduceToHull(m_floor, true);
         reduceToHull(m_ceiling, false);
@@ -135,11 +135,13 @@ private:
 
 class Solver {
 public:
-    explicit Solver(std::vector<const Bucket*> buckets) : m_buckets(std::move(buckets)) {}
+    Solver(Buckets buckets, ClockFit::Kind weakest) : m_buckets(buckets), m_weakest(weakest) {}
 
-    ClockFit::Result run()
+    /// Empty if the bounds of blocking writes were asked for and do not hold.
+    std::optional<ClockFit::Result> run()
     {
-        fit(0, m_buckets.size() - 1);
+        if (!fit(0, m_buckets.size() - 1))
+            return std::nullopt;
         const Piece& first = m_pieces.front();
         const int64_t firstRaw = m_buckets.front()->firstRaw;
         addSegment(0, first.line.at(firstRaw), 0);
@@ -158,20 +160,20 @@ private:
         Line line;
     };
 
-    Buckets range(size_t first, size_t last) const { return Buckets(m_buckets).subspan(first, last - first + 1); }
+    Buckets range(size_t first, size_t last) const { return m_buckets.subspan(first, last - first + 1); }
 
-    bool tryLine(size_t first, size_t last, bool withLikely)
+    bool tryLine(size_t first, size_t last, ClockFit::Kind weakest)
     {
-        const Corridor corridor(range(first, last), withLikely);
+        const Corridor corridor(range(first, last), weakest);
         Line line = corridor.centred(0);
         if (!corridor.allowsConstant()) {
             const Line sloped = corridor.widest();
             // A steep line stretches every duration, so only bounds that are certain may call for one.
-            const bool isCalledFor =
-                std::abs(sloped.slope) <= kUsualSlope || !Corridor(range(first, last), false).allowsConstant();
+            const bool isCalledFor = std::abs(sloped.slope) <= kUsualSlope ||
+                                     !Corridor(range(first, last), ClockFit::NotAfter).allowsConstant();
             if (corridor.margin(sloped) >= kRoundingNs && isCalledFor)
                 line = sloped;
-            else if (withLikely || first != last)
+            else if (weakest != ClockFit::NotAfter || first != last)
                 return false;
             else
                 m_result.contradictionNs =
@@ -184,7 +186,7 @@ private:
         const size_t parts = std::min(count, kErrorParts);
         for (size_t part = 0; part < parts; ++part) {
             const Buckets buckets = range(first + part * count / parts, first + (part + 1) * count / parts - 1);
-            const auto [down, up] = Corridor(buckets, withLikely).room(line);
+            const auto [down, up] = Corridor(buckets, weakest).room(line);
             for (const double room : {down, up}) {
                 if (!std::isinf(room))
                     m_result.errorNs = std::max<int64_t>(m_result.errorNs, std::llround(std::abs(room)));
@@ -194,13 +196,16 @@ private:
     }
 
     /// Neighbouring pieces share a bucket where they can, which gives room to pass from one line to the next.
-    void fit(size_t first, size_t last)
+    bool fit(size_t first, size_t last)
     {
-        if (tryLine(first, last, true) || (last - first <= 1 && tryLine(first, last, false)))
-            return;
+        if (tryLine(first, last, m_weakest))
+            return true;
+        if (m_weakest == ClockFit::MaybeNotAfter && first == last)
+            return false;
+        if (m_weakest == ClockFit::LikelyNotAfter && last - first <= 1 && tryLine(first, last, ClockFit::NotAfter))
+            return true;
         const size_t middle = (first + last) / 2;
-        fit(first, middle);
-        fit(middle == first ? last : middle, last);
+        return fit(first, middle) && fit(middle == first ? last : middle, last);
     }
 
     int64_t rawBetween(size_t before, size_t after) const
@@ -242,7 +247,8 @@ private:
             segments.push_back({from, offsetNs, slope});
     }
 
-    std::vector<const Bucket*> m_buckets;
+    Buckets m_buckets;
+    ClockFit::Kind m_weakest;
     std::vector<Piece> m_pieces;
     ClockFit::Result m_result;
 };
@@ -274,7 +280,8 @@ ClockFit::Result ClockFit::solve()
         bucket.isReduced = true;
         buckets.push_back(&bucket);
     }
-    return Solver(std::move(buckets)).run();
+    std::optional<Result> result = Solver(buckets, MaybeNotAfter).run();
+    return result ? *result : Solver(buckets, LikelyNotAfter).run().value();
 }
 
 } // namespace gapline

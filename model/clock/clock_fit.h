@@ -17,6 +17,7 @@ public:
         NotBefore,      ///< A command's first stamp is not before its enqueue began.
         NotAfter,       ///< Its last stamp is not after a wait on it returned.
         LikelyNotAfter, ///< QUEUED is not after the enqueue returned. Given up for drivers that stamp it late.
+        MaybeNotAfter,  ///< END is not after a blocking write returned. Given up first, and for the whole run.
     };
 
     struct Bound {
@@ -26,7 +27,7 @@ public:
 
     /// The bounds within about a quarter of a second.
     struct Bucket {
-        std::array<std::vector<Bound>, 3> bounds; ///< By Kind. Only their convex hull matters to a line.
+        std::array<std::vector<Bound>, 4> bounds; ///< By Kind. Only their convex hull matters to a line.
         int64_t firstRaw = kTimeLimitNs;
         int64_t lastRaw = 0;
         bool isReduced = false;
@@ -41,7 +42,7 @@ public:
     void add(Kind kind, int64_t raw, int64_t hostNs);
     bool isEmpty() const { return m_buckets.empty(); }
 
-    /// Needs at least one bound, and a NotBefore with each LikelyNotAfter.
+    /// Needs at least one bound, and a NotBefore beside each bound that can be given up.
     Result solve();
 
 private:

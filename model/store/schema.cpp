@@ -108,7 +108,8 @@ SELECT c.id, c.call_id, q.device_id, d.name AS device, c.queue_id, t.text AS typ
     {} AS raw_start,
     {} AS raw_end,
     c.blocking,
-    CASE c.state WHEN 0 THEN 'finished' WHEN 1 THEN 'unfinished' WHEN 2 THEN 'untimed' ELSE 'failed' END AS state
+    CASE c.state WHEN 0 THEN 'finished' WHEN 1 THEN 'unfinished' WHEN 2 THEN 'untimed' WHEN 3 THEN 'failed'
+        ELSE 'empty' END AS state
 FROM commands c
 LEFT JOIN queues q ON q.id = c.queue_id
 LEFT JOIN devices d ON d.id = q.device_id

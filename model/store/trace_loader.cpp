@@ -226,7 +226,7 @@ private:
                        command.kind = kindOfCommand(m_trace.names[command.type]);
                        command.bytes = std::clamp<int64_t>(row.optional(5).value_or(-1), -1, kMaxBytes);
                        command.state = static_cast<CommandState>(
-                           std::clamp<int64_t>(row.integer(7), 0, static_cast<int>(CommandState::Failed)));
+                           std::clamp<int64_t>(row.integer(7), 0, static_cast<int>(CommandState::Empty)));
                        command.ns = hostTimes(row, 8);
                        if (command.call != kNoIndex) {
                            Call& call = m_trace.calls[command.call];

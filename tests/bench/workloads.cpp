@@ -18,6 +18,7 @@ void measure(const Rig& rig, int iterations, Body body)
     const int64_t startNs = gapline::wire::nowNs();
     for (int i = 1; i <= iterations; ++i)
         body(i);
+    ok(clFinish(rig.queue));
     const auto elapsedNs = static_cast<double>(gapline::wire::nowNs() - startNs);
     std::printf("%s\n%f\n", info<std::array<char, 256>>(clGetDeviceInfo, rig.device, CL_DEVICE_NAME).data(),
                 elapsedNs / iterations);

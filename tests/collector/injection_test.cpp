@@ -98,7 +98,7 @@ TEST_F(Injection, TargetBuiltWithAddressSanitizer)
 {
     if (std::string_view(GAPLINE_SANITIZE) == "thread")
         GTEST_SKIP() << "two sanitizers cannot share a process";
-    m_variables["ASAN_OPTIONS"] = "detect_leaks=0";
+    m_variables["ASAN_OPTIONS"] = "detect_leaks=0:protect_shadow_gap=0"; // NVIDIA's driver needs the second.
     expectSmallJob({built("linked-asan")});
 }
 

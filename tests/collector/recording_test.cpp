@@ -47,7 +47,7 @@ void RecordingTest::expectWhole() const
     expectCausal();
     EXPECT_EQ(query("SELECT value FROM meta WHERE key = 'state'"), "complete");
     EXPECT_EQ(query("SELECT text FROM warnings"), "");
-    EXPECT_EQ(query("SELECT type FROM device_commands WHERE type NOT IN ('MARKER', 'BARRIER') "
+    EXPECT_EQ(query("SELECT type FROM device_commands WHERE type NOT IN ('MARKER', 'BARRIER') AND state != 'empty' "
                     "AND queued_ns - submit_ns + start_ns - end_ns IS NULL"),
               "");
 }

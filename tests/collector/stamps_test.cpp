@@ -42,6 +42,15 @@ TEST_F(FakeClock, NvidiasEpochDriftAndBarriers)
     expectWhole();
 }
 
+TEST_F(FakeClock, NvidiasEmptyUnmapTakesNothingFromTheMapBeforeIt)
+{
+    useFakeDriver("nvidia");
+    record(scenario({"map_and_unmap"}));
+    EXPECT_EQ(query("SELECT type, state, end_ns - start_ns FROM device_commands"),
+              "MAP_BUFFER|finished|20000\nUNMAP_MEM_OBJECT|empty|");
+    expectWhole();
+}
+
 TEST_F(FakeClock, IntelsMarkersAreNoFault)
 {
     EXPECT_EQ(play("intel"), "20|20|20|20");
@@ -93,6 +102,20 @@ TEST_F(FakeClock, LazySubmissionLandsInTheWait)
 TEST_F(FakeClock, QueuedMayBeStampedLate)
 {
     EXPECT_EQ(play("lazy late-queued"), "20|20|20|20");
+    expectWhole();
+}
+
+TEST_F(FakeClock, ABlockingWriteThatReturnsEarlyDoesNotBendTheClock)
+{
+    const std::string sql = "SELECT sum(d.end_ns > a.end_ns) > 100, sum(d.queued_ns NOT BETWEEN a.start_ns AND "
+                            "a.end_ns) FROM device_commands d JOIN api_calls a ON a.id = d.call_id";
+    useFakeDriver("early-write");
+    record(scenario({"blocking_writes"}));
+    EXPECT_EQ(query(sql), "1|0");
+    EXPECT_EQ(warningCodes(), "");
+
+    useFakeDriver("nvidia");
+    record(scenario({"blocking_writes"}), {"--force"});
     expectWhole();
 }
 

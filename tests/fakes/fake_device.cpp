@@ -17,6 +17,7 @@ constexpr int64_t kEpochNs = 1'800'000'000'000'000'000;
 constexpr int64_t kHourNs = 3'600'000'000'000;
 constexpr int64_t kInverseDrift = 125'000;
 constexpr int64_t kLaunchLatencyNs = 2000;
+constexpr int64_t kEarlyNs = 50'000;
 constexpr int64_t kRunNs = 20'000;
 
 std::atomic<int> g_eventCount{0};
@@ -77,10 +78,13 @@ cl_ulong Event::stamp(size_t which) const
     if (!kHasScript)
         return static_cast<cl_ulong>(ns);
 
+    if (plays("early-write"))
+        waitUntil(hostNs[End] + kEarlyNs);
     const bool isFaulty = kernelNumber > 0 && kernelNumber % 5 == 0;
     if (type == CL_COMMAND_UNMAP_MEM_OBJECT && plays("unmap-crash"))
         raise(SIGSEGV);
-    if ((isFaulty && plays("all-zero")) || (type == CL_COMMAND_BARRIER && which <= Submit && plays("nvidia")) ||
+    if ((isFaulty && plays("all-zero")) ||
+        ((type == CL_COMMAND_BARRIER || type == CL_COMMAND_UNMAP_MEM_OBJECT) && which <= Submit && plays("nvidia")) ||
         ((type == CL_COMMAND_BARRIER || type == CL_COMMAND_MARKER) && which == Queued && plays("intel")))
         return 0;
     if (isFaulty && which == End && plays("absurd-end"))
@@ -89,6 +93,8 @@ cl_ulong Event::stamp(size_t which) const
         ns = hostNs[Start] + 100;
     if (isFaulty && which == End && plays("end-before-start"))
         ns = hostNs[Start] - 100;
+    if (type == CL_COMMAND_WRITE_BUFFER && which == End && plays("early-write"))
+        ns += kEarlyNs;
     if (plays("nvidia"))
         ns += kEpochNs + ns / kInverseDrift;
     return static_cast<cl_ulong>(kernelNumber >= 10 && plays("jump") ? ns - kHourNs : ns);
@@ -120,9 +126,11 @@ void Queue::flush()
     const std::lock_guard lock(mutex);
     const int64_t submitNs = nowNs();
     for (Event* event : unsubmitted) {
-        const int64_t startNs = std::max(freeAtNs, submitNs + (kIsInstant ? 0 : kLaunchLatencyNs));
-        freeAtNs = startNs + (kIsInstant ? 0 : kRunNs);
-        event->hostNs = {kQueuesLate ? submitNs : event->hostNs[Queued], submitNs, startNs, freeAtNs};
+        if (event->type != CL_COMMAND_UNMAP_MEM_OBJECT || !plays("nvidia")) {
+            lastStartNs = std::max(freeAtNs, submitNs + (kIsInstant ? 0 : kLaunchLatencyNs));
+            freeAtNs = lastStartNs + (kIsInstant ? 0 : kRunNs);
+        }
+        event->hostNs = {kQueuesLate ? submitNs : event->hostNs[Queued], submitNs, lastStartNs, freeAtNs};
     }
     const std::array<int64_t, 4> first = unsubmitted.empty() ? std::array<int64_t, 4>{} : unsubmitted.front()->hostNs;
     for (Event* event : unsubmitted) {

@@ -4,6 +4,7 @@
 //
 // GAPLINE_FAKE holds a script of words that say which real driver's habits to play:
 //   nvidia               stamps from the Unix epoch, 8 ppm of drift, no QUEUED or SUBMIT on barriers
+//                        and unmaps, and an unmap has the START and END of the command before it
 //   intel                no QUEUED on markers and barriers
 //   lazy                 nothing is submitted before a flush or a wait
 //   late-queued          with lazy: QUEUED is stamped at the flush too
@@ -11,6 +12,7 @@
 //   start-before-submit, end-before-start, all-zero, absurd-end      on every fifth kernel
 //   jump                 the clock is set back an hour at the tenth kernel
 //   unmap-crash          asking for an unmap's stamps crashes
+//   early-write          a blocking write returns just before it is over, and is over when asked about
 //   instant              commands take no time
 
 #include "collector/tracer/opencl.h"
@@ -55,6 +57,7 @@ struct Queue : Object {
     cl_command_queue_properties properties = 0;
     std::mutex mutex;
     std::vector<Event*> unsubmitted;
+    int64_t lastStartNs = 0;
     int64_t freeAtNs = 0;
 
     /// The caller gets one reference.

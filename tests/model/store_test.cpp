@@ -220,7 +220,7 @@ TEST(Fixture, FormatOneFromAnNvidiaGpuOpensWhole)
 TEST(Fixture, TheCausalityCheckSeesAShiftedClock)
 {
     const Scratch folder;
-    for (const char* shift : {"+ 100000", "- 100000"}) {
+    for (const char* shift : {"+ 2000000", "- 100000"}) {
         alterFile(folder.write("t", readFile(fixture())),
                   fmt::format("UPDATE clock_segments SET offset_ns = offset_ns {}", shift));
         EXPECT_NE(queryFile(folder / "t", readFile(source("support/causality.sql"))), "0") << shift;

@@ -18,4 +18,7 @@ CROSS JOIN api_calls a ON a.id = d.call_id
 LEFT JOIN event_waits w ON w.event_id = c.event_id
 WHERE coalesce(d.queued_ns, d.submit_ns, d.start_ns) < a.start_ns
     OR d.submit_ns < d.queued_ns OR d.start_ns < d.submit_ns OR d.end_ns < d.start_ns
-    OR d.end_ns > f.end_ns OR d.end_ns > w.end_ns OR (d.blocking AND d.end_ns > a.end_ns);
+    OR d.end_ns > f.end_ns OR d.end_ns > w.end_ns 
+    -- Intel's runtime returns from a blocking write before the write has run.
+    OR (d.blocking AND d.end_ns > a.end_ns
+        AND NOT (c.target_id IS NOT NULL AND (SELECT platform FROM devices WHERE id = d.device_id) LIKE 'Intel%'));

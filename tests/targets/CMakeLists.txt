@@ -17,6 +17,7 @@ unsanitized(OpenCL-private) # It forwards more words than it was given.
 unsanitized(user-preload)
 
 add_executable(scenarios api_scenarios.cpp life_scenarios.cpp scenario.cpp)
+target_compile_options(scenarios PRIVATE -g1)
 add_executable(workloads ../bench/workloads.cpp scenario.cpp)
 add_executable(opener opener.cpp)
 add_executable(linked linked.cpp)

@@ -225,7 +225,8 @@ SCENARIO(sub_devices)
     cl_command_queue queue = clCreateCommandQueue(context, part, 0, Checked());
     cl_mem buffer = clCreateBuffer(context, 0, sizeof(cl_int), nullptr, Checked());
     const cl_int value = rig.read();
-    ok(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr));
+    ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof value, &value, 0, nullptr, nullptr));
+    ok(clFinish(queue));
 }
 
 SCENARIO(two_devices)

@@ -222,6 +222,14 @@ SCENARIO(rounds)
     }
 }
 
+SCENARIO(blocking_writes)
+{
+    const Rig rig;
+    for (cl_int i = 0; i < 200; ++i)
+        ok(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof i, &i, 0, nullptr, nullptr));
+    ok(clFinish(rig.queue));
+}
+
 SCENARIO(map_and_unmap)
 {
     const Rig rig;
