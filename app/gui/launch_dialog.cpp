@@ -64,7 +64,7 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
                [this] { return QFileDialog::getExistingDirectory(this, tr("Folder"), workingFolder()); });
     form->addRow(tr("&Environment:"), m_environment);
     addPathRow(form, tr("&Trace file:"), m_trace, [this] {
-        const QString path =
+        QString path =
             QFileDialog::getSaveFileName(this, tr("Trace File"), pathIn(m_trace), tr("Gapline traces (*.gapline)"),
                                          nullptr, QFileDialog::DontConfirmOverwrite);
         m_isTraceChosen |= !path.isEmpty();
@@ -74,7 +74,7 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     QPushButton* launchButton = buttons->addButton(tr("&Launch"), QDialogButtonBox::AcceptRole);
     launchButton->setObjectName("launchButton");
-    launchButton->setDefault(true);
+
     connect(buttons, &QDialogButtonBox::accepted, this, &LaunchDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &LaunchDialog::reject);
 
@@ -83,6 +83,7 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
     layout->addWidget(m_problem);
     layout->addStretch();
     layout->addWidget(buttons);
+    launchButton->setDefault(true); // It only takes once the button is in the dialog.
     setMinimumWidth(90 * fontMetrics().horizontalAdvance('n'));
 
     restore();

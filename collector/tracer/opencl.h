@@ -51,7 +51,6 @@ template <class R, class... Args>
 struct Parts<R (*)(Args...)> {
     using Result = R;
     using Arguments = std::tuple<Args...>;
-    static constexpr size_t kArity = sizeof...(Args);
 };
 
 } // namespace gapline::tracer

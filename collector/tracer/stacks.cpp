@@ -54,7 +54,7 @@ void addStep(uint64_t key, uint64_t value)
 
 [[gnu::no_sanitize("address", "thread")]] uintptr_t readSlot(uintptr_t slot)
 {
-    return *reinterpret_cast<const volatile uintptr_t*>(slot);
+    return *reinterpret_cast<const volatile uintptr_t*>(slot); // NOLINT(performance-no-int-to-ptr)
 }
 
 struct Unwound {

@@ -126,7 +126,7 @@ private slots:
         QCOMPARE(driver.notice(), "sh made no OpenCL call.");
 
         QCOMPARE(driver.dialog()->findChild<QLineEdit*>("arguments")->text(), arguments);
-        driver.pressLaunch();
+        QTest::keyClick(driver.dialog()->findChild<QLineEdit*>("program"), Qt::Key_Return);
         QVERIFY(driver.awaitTrace());
         VERIFY_HAS(driver.output(), "hello there|" + toQString(elsewhere.path()));
         QCOMPARE(driver.folder.listing(), "sh.1.gapline sh.2.gapline");
