@@ -5,7 +5,9 @@
 #include "collector/install_paths.h"
 #include "collector/launch/session_folder.h"
 #include "collector/launch/target.h"
-#include "model/store/output_file.h"
+
+#include "collector/probe/run_probe.h"
+#include "collector/run.h"
 
 namespace fs = std::filesystem;
 
@@ -26,21 +28,13 @@ Environment environmentFor(const RecordOptions& options)
     return environment;
 }
 
-OutputFile outputFor(const RecordOptions& options, const fs::path& program)
-{
-    return options.output.empty() ? OutputFile::numbered({}, program.filename())
-                                  : OutputFile(options.output, options.replaceOutput);
-}
-
-} // namespace
-
-class Recorder::Run {
+class LocalRun : public Recorder::Run {
 public:
-    explicit Run(RecordOptions options)
+    explicit LocalRun(RecordOptions options)
         : m_options(std::move(options)), m_environment(environmentFor(m_options)),
           m_program(findProgram(m_options.command.at(0), m_environment.value("PATH"), m_options.folder)),
           m_output(outputFor(m_options, m_program)), m_session(tracerPath()), m_backlog(m_options.backlogBytes),
-          m_intake(m_session.listen(), m_options.settings, m_options.sharedMemoryBytes, m_backlog)
+          m_intake(m_session.listen(), m_options.settings, m_options.capture, m_options.sharedMemoryBytes, m_backlog)
     {
         try {
             m_writer.emplace(m_output.workingPath());
@@ -49,31 +43,31 @@ public:
             throw Error("cannot write {}: {}", m_output.path().string(), error.what());
         }
         m_environment.inject(m_session.tracer(), m_session.path());
-        target.emplace(SpawnOptions{.program = m_program,
-                                    .arguments = m_options.command,
-                                    .environment = m_environment,
-                                    .folder = m_options.folder,
-                                    .signalMask = m_options.signalMask},
-                       m_options.onOutput);
+        m_target.emplace(SpawnOptions{.program = m_program,
+                                      .arguments = m_options.command,
+                                      .environment = m_environment,
+                                      .folder = m_options.folder,
+                                      .signalMask = m_options.signalMask},
+                         m_options.onOutput);
         m_writingThread = std::thread([this] { writeBatches(); });
     }
 
-    Run(const Run&) = delete;
-    Run& operator=(const Run&) = delete;
-
-    ~Run()
+    ~LocalRun() override
     {
         m_intake.requestStop();
         if (m_writingThread.joinable())
             m_writingThread.join();
     }
 
-    const fs::path& tracePath() const { return m_output.workingPath(); }
+    const fs::path& tracePath() const override { return m_output.workingPath(); }
+    void stop() override { m_target->stop(); }
+    void setPaused(bool isPaused) override { m_intake.setPaused(isPaused); }
+    void takeSignal(int signal, bool targetHasIt) override { m_target->takeSignal(signal, targetHasIt); }
 
-    RecordResult wait()
+    RecordResult wait() override
     {
         RecordResult result;
-        result.exitStatus = target->wait([this] { return m_intake.members(); }, m_options.onNews);
+        result.exitStatus = m_target->wait([this] { return m_intake.members(); }, m_options.onNews);
         const Intake::Notes notes = m_intake.finish();
         m_writingThread.join();
         if (m_options.onFinishing)
@@ -82,8 +76,6 @@ public:
         finishFile(result);
         return result;
     }
-
-    std::optional<Target> target;
 
 private:
     void writeBatches()
@@ -120,10 +112,25 @@ private:
         const std::vector<std::string> untraced = explainUntraced(m_program, notes, m_environment, recordedAny);
         for (size_t i = 0; i < untraced.size(); ++i)
             tables.warnings.add(fmt::format("untraced:{}", i + 1), untraced[i]);
-        if (!recordedAny && untraced.empty())
+        if (!recordedAny && tables.wasPaused)
+            tables.warnings.add("no-calls",
+                                "The program made no OpenCL call while recording was on: it was delayed or paused.");
+        else if (!recordedAny && untraced.empty())
             tables.warnings.add("no-calls", explainNoCalls(m_program));
         if (lacksDriver)
             tables.warnings.add("no-driver", explainNoDriver());
+    }
+
+    void addProfilingCosts(SharedTables& tables)
+    {
+        // With fewer, the driver's cost cannot matter.
+        constexpr int64_t kLeastTimedCommands = 30;
+        m_writer->commit();
+        for (const DeviceRow& device : m_options.calibrates ? tables.devices : std::vector<DeviceRow>()) {
+            for (const ProfilingCostRow& row : profilingCostsOf(device, environmentFor(m_options),
+                                                                tables.timedCounts[device.id] >= kLeastTimedCommands))
+                m_writer->add(row);
+        }
     }
 
     void finishFile(RecordResult& result)
@@ -132,6 +139,7 @@ private:
         bool isSingleFile = true;
         if (m_failure.empty()) {
             guarded([&] {
+                addProfilingCosts(tables);
                 tables.warnings.write(*m_writer);
                 m_writer->add(MetaRow{"exit_status", std::to_string(result.exitStatus)});
                 isSingleFile = m_writer->finish(!tables.lostRecords);
@@ -169,11 +177,23 @@ private:
     Intake m_intake;
     std::optional<TraceWriter> m_writer;
     std::optional<TraceBuilder> m_builder;
+    std::optional<Target> m_target;
     std::string m_failure;
     std::thread m_writingThread;
 };
 
-Recorder::Recorder(RecordOptions options) : m_run(std::make_unique<Run>(std::move(options))) {}
+} // namespace
+
+OutputFile outputFor(const RecordOptions& options, const fs::path& program)
+{
+    return options.output.empty() ? OutputFile::numbered(options.outputFolder, program.filename())
+                                  : OutputFile(options.output, options.replaceOutput);
+}
+
+Recorder::Recorder(RecordOptions options)
+    : m_run(options.sshHost.empty() ? std::make_unique<LocalRun>(std::move(options)) : runRemotely(std::move(options)))
+{
+}
 
 Recorder::~Recorder() = default;
 
@@ -189,12 +209,17 @@ RecordResult Recorder::wait()
 
 void Recorder::stop()
 {
-    m_run->target->stop();
+    m_run->stop();
+}
+
+void Recorder::setPaused(bool isPaused)
+{
+    m_run->setPaused(isPaused);
 }
 
 void Recorder::takeSignal(int signal, bool targetHasIt)
 {
-    m_run->target->takeSignal(signal, targetHasIt);
+    m_run->takeSignal(signal, targetHasIt);
 }
 
 } // namespace gapline

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "collector/intake/intake.h"
 #include "collector/launch/process.h"
-#include "collector/wire/segment.h"
 
 #include <functional>
 #include <memory>
@@ -14,7 +14,13 @@ struct RecordOptions {
     std::vector<std::pair<std::string, std::string>> variables;
     std::filesystem::path output; ///< Empty for the program's name with the next free number.
     bool replaceOutput = false;
+    std::filesystem::path outputFolder; ///< For a numbered trace.
     wire::Settings settings;
+    Capture capture;
+    bool calibrates =
+        true;            ///< Whether it may measure what the driver spends on profiling, after the program has ended.
+    std::string sshHost; ///< Where to record, if not here. The trace is fetched at the end.
+    std::string remoteProgram; ///< Gapline's path there, if it is not in PATH.
     size_t backlogBytes = size_t{256} << 20;
     size_t sharedMemoryBytes = wire::kMaxChunks * wire::kChunkBytes; ///< For each process.
     std::optional<sigset_t> signalMask;                              ///< The target's, if not the calling thread's.
@@ -56,12 +62,16 @@ public:
     /// Asks the target and its children to end, and kills them if they do not. For any thread.
     void stop();
 
+    /// For any thread.
+    void setPaused(bool isPaused);
+
     /// Passes a signal on to the target, unless it has had it. Once the target has ended, it ends the wait for its
     /// children instead. For any thread.
     void takeSignal(int signal, bool targetHasIt);
 
-private:
     class Run;
+
+private:
     std::unique_ptr<Run> m_run;
 };
 

@@ -5,12 +5,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(targets)
 
-add_library(test-support STATIC support/child.cpp support/scratch.cpp)
+add_library(test-support STATIC bench/bench.cpp support/child.cpp support/scratch.cpp support/ssh_server.cpp)
 target_link_libraries(test-support PUBLIC gapline-collector)
 target_compile_definitions(test-support
     PRIVATE GAPLINE_BUILD_DIR="${PROJECT_BINARY_DIR}" GAPLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     PUBLIC GAPLINE_SANITIZE="${GAPLINE_SANITIZE}" GAPLINE_OPENCL_LIBRARY="${OPENCL_LIBRARY}")
-add_dependencies(test-support gapline test-targets)
+add_dependencies(test-support gapline gapline-examples test-targets)
 
 # These use GoogleTest, so that they also build where there is no Qt.
 function(add_suite name)
@@ -21,37 +21,76 @@ function(add_suite name)
 endfunction()
 
 add_suite(collector
+    collector/analysis_test.cpp
     collector/api_test.cpp
+    collector/capture_test.cpp
+    collector/cluster_test.cpp
     collector/command_line_test.cpp
+    collector/doctor_test.cpp
     collector/injection_test.cpp
     collector/real_programs_test.cpp
     collector/recording_test.cpp
+    collector/remote_test.cpp
     collector/stacks_test.cpp
     collector/stamps_test.cpp
     collector/survival_test.cpp)
 
 add_suite(model
+    model/causes_test.cpp
     model/clock_test.cpp
+    model/import_damage_test.cpp
+    model/import_formats_test.cpp
+    model/rules_test.cpp
+    model/simulation.cpp
     model/store_test.cpp
     model/text_test.cpp
     model/timeline_test.cpp)
 
-add_executable(overhead-bench bench/overhead.cpp)
-target_link_libraries(overhead-bench PRIVATE test-support)
+add_executable(gapline-bench bench/files.cpp bench/main.cpp bench/overhead.cpp bench/savings.cpp)
+target_link_libraries(gapline-bench PRIVATE test-support)
+
+# Without libFuzzer they are only compiled, so that they keep up with the code.
+foreach(name atp json)
+    if(GAPLINE_SANITIZE MATCHES fuzzer)
+        add_executable(${name}-fuzzer fuzz/import_fuzzer.cpp)
+        target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(${name}-fuzzer OBJECT fuzz/import_fuzzer.cpp)
+    endif()
+    target_compile_definitions(${name}-fuzzer PRIVATE FUZZ_ATP=$<STREQUAL:${name},atp>)
+    target_link_libraries(${name}-fuzzer PRIVATE gapline-model)
+endforeach()
+
+# With the flags of this build, a second one finds all its objects in the compiler cache.
+if(NOT GAPLINE_SANITIZE)
+    string(TOUPPER ${CMAKE_BUILD_TYPE} type)
+    set(flags "")
+    foreach(name CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_${type} GAPLINE_WERROR)
+        string(APPEND flags "set(${name} \"${${name}}\" CACHE STRING \"\")\n")
+    endforeach()
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/same-flags.cmake "${flags}")
+    add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install-test.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(install PROPERTIES LABELS install TIMEOUT 1200)
+endif()
 
 if(GAPLINE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Test)
+    add_library(window-driver STATIC window/window_driver.cpp)
+    target_link_libraries(window-driver PUBLIC test-support gapline-window Qt6::Test)
+    add_dependencies(window-driver gapline-gui)
 
-    function(add_window_suite name)
-        add_executable(${name}-tests ${ARGN})
-        set_target_properties(${name}-tests PROPERTIES AUTOMOC ON)
-        target_link_libraries(${name}-tests PRIVATE test-support gapline-window Qt6::Test)
-        target_compile_options(${name}-tests PRIVATE -O0)
-        add_dependencies(${name}-tests gapline-gui)
-        add_test(NAME ${name} COMMAND ${name}-tests)
-        set_tests_properties(${name} PROPERTIES LABELS window ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_QPA_PLATFORMTHEME=")
+    function(add_window_program name)
+        add_executable(${name} ${ARGN})
+        set_target_properties(${name} PROPERTIES AUTOMOC ON)
+        target_link_libraries(${name} PRIVATE window-driver)
     endfunction()
 
-    add_window_suite(time-scale window/time_scale_test.cpp)
-    add_window_suite(window window/window_driver.cpp window/window_test.cpp)
+    foreach(name time_scale window workbench)
+        add_window_program(${name}-tests window/${name}_test.cpp)
+        target_compile_options(${name}-tests PRIVATE -O0)
+        add_test(NAME ${name} COMMAND ${name}-tests)
+        set_tests_properties(${name} PROPERTIES LABELS window ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QT_QPA_PLATFORMTHEME=")
+    endforeach()
+    add_window_program(pictures window/pictures.cpp)
+    add_window_program(window-bench bench/window.cpp)
 endif()

@@ -2,7 +2,7 @@
 
 #include "views/stage_bar.h"
 
-#include <QLabel>
+#include <QEvent>
 #include <QScrollBar>
 #include <QTextEdit>
 #include <QTextTable>
@@ -11,7 +11,7 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMaxTextBytes = 20'000;
+constexpr size_t kMaxTextBytes = 8000;
 
 /// Goes through the cursor's plain-text calls only, since the strings come from a trace.
 void appendSection(QTextCursor& cursor, const Section& section, const QPalette& palette, int nameWidth)
@@ -40,7 +40,8 @@ void appendSection(QTextCursor& cursor, const Section& section, const QPalette& 
         int row = 0;
         for (const Section::Row& entry : section.rows) {
             table->cellAt(row, 0).firstCursorPosition().insertText(toQString(entry.name), name);
-            table->cellAt(row++, 1).firstCursorPosition().insertText(toQString(entry.value), QTextCharFormat());
+            table->cellAt(row++, 1).firstCursorPosition().insertText(toQString(entry.value.substr(0, kMaxTextBytes)),
+                                                                     QTextCharFormat());
         }
         cursor.movePosition(QTextCursor::End);
     }
@@ -58,8 +59,8 @@ void appendSection(QTextCursor& cursor, const Section& section, const QPalette& 
 
 } // namespace
 
-DetailsPanel::DetailsPanel(QWidget* parent)
-    : QWidget(parent), m_title(new QLabel), m_stages(new StageBar), m_text(new QTextEdit)
+DetailsPanel::DetailsPanel(Session& session, QWidget* parent)
+    : QWidget(parent), m_session(session), m_title(new QLabel), m_stages(new StageBar), m_text(new QTextEdit)
 {
     QFont large = font();
     large.setBold(true);
@@ -76,46 +77,37 @@ DetailsPanel::DetailsPanel(QWidget* parent)
     m_text->document()->setDocumentMargin(0);
 
     auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(7, 2, 4, 2);
+    layout->setSpacing(4);
     layout->addWidget(m_title);
     layout->addWidget(m_stages);
     layout->addWidget(m_text);
-    showItem(nullptr, std::nullopt);
+    connect(&session, &Session::insightChanged, this, &DetailsPanel::refresh);
+    refresh();
 }
 
-void DetailsPanel::showItem(const std::shared_ptr<const Timeline>& timeline, const std::optional<Item>& item)
+void DetailsPanel::changeEvent(QEvent* event)
 {
-    m_reading.cancel();
-    if (!timeline || !item) {
-        m_title->hide();
+    if (event->type() == QEvent::PaletteChange)
+        refresh();
+}
+
+void DetailsPanel::refresh()
+{
+    const Session::Insight* insight = m_session.insight();
+    m_title->setVisible(insight != nullptr);
+    if (!insight) {
         m_stages->setStages({});
-        m_text->setPlainText(tr("Click a call, a command or a gap to see its details.\n\n"
-                                "Scroll to zoom about the pointer, and drag to pan. Double-click to zoom to an item; "
-                                "F shows the whole run."));
+        m_text->setPlainText(tr("Click a finding, a gap, a command or a call.\n\nScroll to zoom, drag to measure, and "
+                                "press ? for the keys."));
         return;
     }
-    CallId call{};
-    CommandId command{};
-    for (const Item& part : {*item, timeline->partnerOf(*item).value_or(*item)}) {
-        if (part.kind == Item::Call)
-            call = timeline->trace().calls[part.index].id;
-        else if (part.kind == Item::Command)
-            command = timeline->trace().commands[part.index].id;
-    }
-    m_reading.start(
-        [=, this, shown = *item](const std::stop_token&) -> LatestJob::Delivery {
-            return [=, this, stored = readDetails(timeline->trace().path, call, command)] {
-                fill(*timeline, shown, stored);
-            };
-        },
-        [=, this, shown = *item](const QString& problem) { fill(*timeline, shown, {}, problem); });
-}
-
-void DetailsPanel::fill(const Timeline& timeline, const Item& item, const StoredDetails& stored, const QString& problem)
-{
+    const Timeline& timeline = *m_session.timeline();
+    const Item item = *m_session.selection();
+    const StoredDetails& stored = insight->stored;
     const QString title = toQString(labelOf(timeline, item));
     const int scrolled = title == m_title->text() ? m_text->verticalScrollBar()->value() : 0;
     m_title->setText(title);
-    m_title->show();
 
     std::vector<StageBar::Stage> stages;
     const Item commandItem = item.kind == Item::Call ? timeline.partnerOf(item).value_or(item) : item;
@@ -125,13 +117,18 @@ void DetailsPanel::fill(const Timeline& timeline, const Item& item, const Stored
                   {Look::SubmitToStart, stageNs(command, stored, Submit, Start).value_or(0)},
                   {lookOf(timeline, commandItem), stageNs(command, stored, Start, End).value_or(0)}};
     }
+    // In the order in which they come in a gap.
+    for (const Cause cause : {Cause::SyncReturn, Cause::Tracer, Cause::HostCode, Cause::HostApi, Cause::Unknown,
+                              Cause::Dependency, Cause::NotSubmitted, Cause::LaunchLatency})
+        stages.push_back({lookOf(cause), item.kind == Item::Gap ? insight->explanation.causes[cause] : 0});
     m_stages->setStages(std::move(stages));
 
-    std::vector<Section> sections = sectionsOf(timeline, item, stored);
-    if (!problem.isEmpty())
-        sections.push_back({"No further details", {}, problem.toStdString()});
+    std::vector<Section> sections = sectionsOf(timeline, item, stored, insight->explanation);
+    if (!insight->problem.empty())
+        sections.push_back({"No further details", {}, insight->problem});
     m_text->clear();
     QTextCursor cursor(m_text->document());
+    cursor.insertText(toQString(insight->explanation.text.substr(0, kMaxTextBytes)));
     for (const Section& section : sections)
         appendSection(cursor, section, palette(), fontMetrics().horizontalAdvance("Queued to submit    "));
     m_text->moveCursor(QTextCursor::Start);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/item_text.h"
-#include "views/latest_job.h"
+#include "views/session.h"
 
 #include <QWidget>
 
@@ -12,22 +12,22 @@ namespace gapline {
 
 class StageBar;
 
-/// Everything about the selected item: a command's stages as one bar, its stamps, its call and the call's stack.
+/// Everything about the selected item: why it waited, its stages or causes as one bar, its stamps, its call and the
+/// call's stack.
 class DetailsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DetailsPanel(QWidget* parent = nullptr);
-
-    void showItem(const std::shared_ptr<const Timeline>& timeline, const std::optional<Item>& item);
+    explicit DetailsPanel(Session& session, QWidget* parent = nullptr);
 
 private:
-    void fill(const Timeline& timeline, const Item& item, const StoredDetails& stored, const QString& problem = {});
+    void refresh();
+    void changeEvent(QEvent* event) override;
 
+    Session& m_session;
     QLabel* m_title;
     StageBar* m_stages;
     QTextEdit* m_text;
-    LatestJob m_reading;
 };
 
 } // namespace gapline

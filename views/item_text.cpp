@@ -60,30 +60,33 @@ Section stampsSection(const Trace& trace, const Command& command)
     return section;
 }
 
-Section commandSection(const Trace& trace, const Command& command, const StoredDetails& stored)
+Section commandSection(const Timeline& timeline, Index index)
 {
-    const Queue& queue = trace.queues[command.queue];
+    const Trace& trace = timeline.trace();
+    const Command& command = trace.commands[index];
     Section section{"Command"};
     if (command.name != command.type)
         section.rows.push_back({"Kernel", trace.names[command.name]});
     section.rows.push_back({"Type", trace.names[command.type]});
-    section.rows.push_back({"Queue", fmt::format("{}, on {}", queue.number, trace.devices[queue.device].name)});
+    section.rows.push_back({"Queue", fmt::format("{}, on {}", timeline.queueTitle(command.queue),
+                                                 deviceTitle(trace, trace.deviceOf(command)))});
     if (command.bytes >= 0)
         section.rows.push_back({"Size", formatBytes(command.bytes)});
     if (command.bytes > 0 && command.hasRun() && command.runNs() > 0)
         section.rows.push_back({"Rate", formatRate(command.bytes, command.runNs())});
-    const auto sizes = [](const std::vector<int64_t>& list) { return fmt::format("{}", fmt::join(list, " × ")); };
-    if (!stored.size.empty())
-        section.rows.push_back({command.kind == CommandKind::Kernel ? "Global size" : "Region", sizes(stored.size)});
-    if (!stored.size.empty() && command.kind == CommandKind::Kernel)
-        section.rows.push_back(
-            {"Work-group", stored.groupSize.empty() ? "the driver's choice" : sizes(stored.groupSize)});
+    if (command.geometry != kNoIndex)
+        section.rows.push_back({command.kind == CommandKind::Kernel ? "Work size" : "Region",
+                                describeGeometry(trace.geometries[command.geometry])});
+    if (const std::vector<bool>& path = timeline.profile().verdict.path.commands;
+        !path.empty() && command.isTimedWork())
+        section.rows.push_back({"Critical path", path[index] ? "on it" : "not on it"});
     return section;
 }
 
-void addCallSections(std::vector<Section>& sections, const Trace& trace, const Call& call, const StoredDetails& stored)
+void addCallSections(std::vector<Section>& sections, const Trace& trace, Index index, const StoredDetails& stored)
 {
-    Section section{"Call", {{"Function", trace.names[call.name]}}};
+    const Call& call = trace.calls[index];
+    Section section{"Call", {{"Function", trace.nameOf(call)}}};
     Section stack{"Call stack"};
     for (const Frame& frame : stored.stack) {
         if (frame.isSite)
@@ -92,27 +95,36 @@ void addCallSections(std::vector<Section>& sections, const Trace& trace, const C
                                              : fmt::format("{}  ({})\n", frame.shortFunction(), frame.shortPlace());
     }
     addExtent(section, trace, call.startNs, call.endNs);
-    section.rows.push_back({"Result", call.isOpen ? "has not returned" : errorName(call.error)});
-    if (stored.waitCount > 0)
-        section.rows.push_back({"Waits for", formatCount(stored.waitCount, "event")});
-    if (!stored.buildOptions.empty())
+    section.rows.push_back({"Result", call.isOpen      ? "has not returned"
+                                      : call.hasResult ? errorName(call.error)
+                                                       : kUnknown});
+    if (!stored.arguments.empty())
+        section.rows.push_back({"Arguments", stored.arguments});
+    if (call.hasWaitList)
+        section.rows.push_back({"Waits for", formatCount(std::ssize(trace.waitsOf(index)), "event")});
+    const bool builds = trace.roleOf(call) == CallRole::Build;
+    if (builds && !stored.buildOptions.empty())
         section.rows.push_back({"Options", stored.buildOptions});
     sections.push_back(section);
-    for (const Section& extra : {Section{"Build log", {}, stored.buildLog}, stack}) {
+    for (const Section& extra : {Section{"Build log", {}, builds ? stored.buildLog : ""}, stack}) {
         if (!extra.text.empty())
             sections.push_back(extra);
     }
 }
 
-Section gapSection(const Trace& trace, const Gap& gap)
+std::vector<Section> gapSections(const Trace& trace, const Gap& gap, const CauseTimes& times)
 {
+    Section causes{"Causes"};
+    for (const Cause cause : kCauses) {
+        if (times[cause] > 0)
+            causes.rows.push_back({labelOf(cause), lengthText(times[cause])});
+    }
     Section section{"Gap"};
     addExtent(section, trace, gap.startNs, gap.endNs);
     if (gap.before != kNoIndex)
         section.rows.push_back({"After", trace.names[trace.commands[gap.before].name]});
     section.rows.push_back({"Ended by", trace.names[trace.commands[gap.after].name]});
-    section.text = gap.isIdle ? "No queue of this device ran a command." : "A command without times may have run here.";
-    return section;
+    return causes.rows.empty() ? std::vector{section} : std::vector{causes, section};
 }
 
 } // namespace
@@ -132,23 +144,24 @@ std::string labelOf(const Timeline& timeline, const Item& item)
     const Trace& trace = timeline.trace();
     switch (item.kind) {
     case Item::Call:
-        return trace.names[trace.calls[item.index].name] + (trace.calls[item.index].isOpen ? " (open)" : "");
+        return trace.nameOf(trace.calls[item.index]) + (trace.calls[item.index].isOpen ? " (open)" : "");
     case Item::Command:
         return trace.names[trace.commands[item.index].name];
     case Item::Gap:
-        return timeline.gap(item).isIdle ? "idle" : "not timed";
+        return timeline.gap(item).isIdle ? std::string("idle: ") + labelOf(timeline.gap(item).cause) : "not timed";
     case Item::Phase:
         return trace.names[trace.phases[item.index].name];
     default:
-        return "Gapline: " + trace.names[trace.tracerSpans[item.index].name];
+        return "tracer: " + trace.names[trace.tracerSpans[item.index].name];
     }
 }
 
-std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored)
+std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored,
+                                const Explanation& explanation)
 {
     const Trace& trace = timeline.trace();
     if (item.kind == Item::Gap)
-        return {gapSection(trace, timeline.gap(item))};
+        return gapSections(trace, timeline.gap(item), explanation.causes);
     if (item.kind == Item::Phase || item.kind == Item::TracerSpan) {
         const Span& span = (item.kind == Item::Phase ? trace.phases : trace.tracerSpans)[item.index];
         Section section{item.kind == Item::Phase ? "Phase" : "The tracer's own work"};
@@ -156,15 +169,15 @@ std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, cons
         return {section};
     }
 
-    const Index command = item.kind == Item::Command ? item.index : trace.calls[item.index].command;
+    const Index command = item.kind == Item::Command ? item.index : trace.calls[item.index].command();
     const Index call = item.kind == Item::Call ? item.index : trace.commands[item.index].call;
     std::vector<Section> sections;
     if (command != kNoIndex) {
         const Command& shown = trace.commands[command];
-        sections = {stagesSection(shown, stored), stampsSection(trace, shown), commandSection(trace, shown, stored)};
+        sections = {stagesSection(shown, stored), stampsSection(trace, shown), commandSection(timeline, command)};
     }
     if (call != kNoIndex)
-        addCallSections(sections, trace, trace.calls[call], stored);
+        addCallSections(sections, trace, call, stored);
     return sections;
 }
 

@@ -2,6 +2,7 @@
 
 // What the window says about an item, as plain text.
 
+#include "model/analysis/explanation.h"
 #include "model/store/details.h"
 #include "model/timeline/timeline.h"
 
@@ -23,8 +24,9 @@ std::string labelOf(const Timeline& timeline, const Item& item);
 /// A few lines for a tooltip, the first being the label.
 std::string tooltipOf(const Timeline& timeline, const Item& item);
 
-/// Everything about the item and its partner. `stored` may be empty while it is being read.
-std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored);
+/// Everything about the item and its partner.
+std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored,
+                                const Explanation& explanation);
 
 /// The time from one stamp of a command to another. The driver's own difference, where there is one.
 std::optional<int64_t> stageNs(const Command& command, const StoredDetails& stored, Stamp from, Stamp to);

@@ -1,11 +1,9 @@
 #include "views/lane_layout.h"
 
-#include <algorithm>
-
 namespace gapline {
 namespace {
 
-constexpr int kTrackPadding = 6;
+constexpr int kTrackPadding = 5;
 constexpr int kRowGap = 2;
 
 int rowHeightOf(LaneKind kind, int textHeight)
@@ -13,62 +11,74 @@ int rowHeightOf(LaneKind kind, int textHeight)
     switch (kind) {
     case LaneKind::Process:
     case LaneKind::Device:
-        return textHeight + 12;
+        return textHeight + 8;
     case LaneKind::Tracer:
         return 6;
     case LaneKind::Depth:
-        return 2 * textHeight + 4;
+    case LaneKind::Memory:
     case LaneKind::Waiting:
     case LaneKind::Phases:
-        return textHeight + 6;
+        return textHeight + 4;
     default:
-        return textHeight + 12;
+        return textHeight + 10;
     }
-}
-
-bool isHeading(LaneKind kind)
-{
-    return kind == LaneKind::Process || kind == LaneKind::Device;
-}
-
-bool continuesTrack(const Lane& previous, const Lane& lane)
-{
-    return !isHeading(previous.kind) && !isHeading(lane.kind) && lane.kind != LaneKind::Gaps &&
-           previous.owner == lane.owner;
 }
 
 } // namespace
 
-LaneLayout::LaneLayout(const std::vector<Lane>& lanes, int textHeight)
+LaneChoices::Key LaneChoices::keyOf(const Lane& lane)
 {
-    for (size_t i = 0; i < lanes.size(); ++i) {
-        const Lane& lane = lanes[i];
-        const bool opens = !isHeading(lane.kind) && !(i > 0 && continuesTrack(lanes[i - 1], lane));
-        const bool closes = !isHeading(lane.kind) && !(i + 1 < lanes.size() && continuesTrack(lane, lanes[i + 1]));
-        const Metrics metrics{opens ? kTrackPadding : 0, rowHeightOf(lane.kind, textHeight),
-                              std::max(1, static_cast<int>(lane.rows.size()))};
-        m_lanes.push_back(metrics);
-        m_tops.push_back(m_tops.back() + metrics.padding + metrics.rowHeight * metrics.rowCount +
-                         (closes ? kTrackPadding - kRowGap : 0));
+    if (lane.kind == LaneKind::Phases || lane.kind == LaneKind::Tracer)
+        return {LaneKind::Calls, lane.owner};
+    return {lane.kind == LaneKind::Depth || lane.kind == LaneKind::Waiting ? LaneKind::Running : lane.kind, lane.owner};
+}
+
+LaneLayout::LaneLayout(const std::vector<Lane>& lanes, const LaneChoices& choices, int textHeight)
+    : m_entryOfLane(lanes.size(), kNoIndex)
+{
+    for (const bool arePinned : {true, false}) {
+        for (size_t i = 0; i < lanes.size(); ++i) {
+            const Lane& lane = lanes[i];
+            const LaneChoices::Key key = LaneChoices::keyOf(lane);
+            const LaneChoices::Key heading = LaneChoices::keyOf(lanes[lane.heading]);
+            const bool isCollapsed = choices.collapsed.contains(heading);
+            if (choices.pinned.contains(key) != arePinned || choices.hidden.contains(key) ||
+                (!arePinned && (choices.hidden.contains(heading) || (isCollapsed && !lane.isHeading()))))
+                continue;
+            const bool opens = !lane.isHeading() && lane.track == i;
+            const bool closes = !lane.isHeading() && (i + 1 == lanes.size() || lanes[i + 1].track != lane.track);
+            Entry entry{i,
+                        {height(), 0, arePinned},
+                        opens ? kTrackPadding : 0,
+                        rowHeightOf(lane.kind, textHeight),
+                        std::max(1, static_cast<int>(lane.rows.size())),
+                        isCollapsed};
+            entry.band.height =
+                entry.padding + entry.rowHeight * entry.rowCount + (closes ? kTrackPadding - kRowGap : 0);
+            m_entryOfLane[i] = static_cast<Index>(m_entries.size());
+            m_entries.push_back(entry);
+        }
+        m_pinnedHeight = arePinned ? height() : m_pinnedHeight;
     }
 }
 
-LaneLayout::Band LaneLayout::row(size_t lane, size_t row) const
+const LaneLayout::Entry* LaneLayout::entryAt(int y) const
 {
-    const Metrics& metrics = m_lanes[lane];
-    return {m_tops[lane] + metrics.padding + metrics.rowHeight * static_cast<int>(row), metrics.rowHeight - kRowGap};
+    const auto found = std::partition_point(m_entries.begin(), m_entries.end(),
+                                            [&](const Entry& e) { return e.band.top + e.band.height <= y; });
+    return found != m_entries.end() ? &*found : nullptr;
 }
 
-size_t LaneLayout::laneAt(int y) const
+LaneLayout::Band LaneLayout::row(const Entry& entry, size_t row)
 {
-    return static_cast<size_t>(std::upper_bound(m_tops.begin() + 1, m_tops.end(), y) - m_tops.begin() - 1);
+    return {entry.band.top + entry.padding + entry.rowHeight * static_cast<int>(row), entry.rowHeight - kRowGap,
+            entry.band.isPinned};
 }
 
-size_t LaneLayout::rowAt(size_t lane, int y) const
+size_t LaneLayout::rowAt(const Entry& entry, int y)
 {
-    const Metrics& metrics = m_lanes[lane];
     return static_cast<size_t>(
-        std::clamp((y - m_tops[lane] - metrics.padding) / metrics.rowHeight, 0, metrics.rowCount - 1));
+        std::clamp((y - entry.band.top - entry.padding) / entry.rowHeight, 0, entry.rowCount - 1));
 }
 
 } // namespace gapline

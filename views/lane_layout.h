@@ -2,40 +2,63 @@
 
 #include "model/timeline/timeline.h"
 
+#include <set>
+
 namespace gapline {
 
-/// Where lanes and their rows lie, in pixels from the top of the first lane.
+/// What the user has done to the lanes. It outlasts a reload, since it goes by what a lane shows.
+struct LaneChoices {
+    using Key = std::pair<LaneKind, Index>;
+
+    /// Of a heading, or of the whole track that a lane is in.
+    static Key keyOf(const Lane& lane);
+
+    std::set<Key> collapsed;
+    std::set<Key> pinned;
+    std::set<Key> hidden;
+};
+
+/// Where lanes and their rows lie, in pixels from the top of the first. Pinned lanes come first, and do not scroll.
 class LaneLayout {
 public:
     struct Band {
         int top = 0;
         int height = 0;
+        bool isPinned = false;
+    };
+
+    struct Entry {
+        size_t lane = 0;
+        Band band;
+        int padding = 0; ///< Above a lane that opens a thread, a queue or a device's gaps.
+        int rowHeight = 0;
+        int rowCount = 1;
+        bool isCollapsed = false;
     };
 
     LaneLayout() = default;
-    LaneLayout(const std::vector<Lane>& lanes, int textHeight);
+    LaneLayout(const std::vector<Lane>& lanes, const LaneChoices& choices, int textHeight);
 
-    int height() const { return m_tops.back(); }
-    Band lane(size_t lane) const { return {m_tops[lane], m_tops[lane + 1] - m_tops[lane]}; }
+    /// The lanes that are shown, from the top.
+    const std::vector<Entry>& entries() const { return m_entries; }
+    int height() const { return m_entries.empty() ? 0 : m_entries.back().band.top + m_entries.back().band.height; }
+    int pinnedHeight() const { return m_pinnedHeight; }
+
+    /// Null for a lane that is not shown, or below them all.
+    const Entry* entryOf(size_t lane) const
+    {
+        return m_entryOfLane[lane] != kNoIndex ? &m_entries[m_entryOfLane[lane]] : nullptr;
+    }
+    const Entry* entryAt(int y) const;
+
     /// The part of a row that its slices fill.
-    Band row(size_t lane, size_t row) const;
-
-    /// The number of lanes if `y` is below them all.
-    size_t laneAt(int y) const;
-    size_t rowAt(size_t lane, int y) const;
-
-    /// Whether the lane opens a thread, a queue or a device's gaps, and so has a line above it.
-    bool opensTrack(size_t lane) const { return m_lanes[lane].padding > 0; }
+    static Band row(const Entry& entry, size_t row);
+    static size_t rowAt(const Entry& entry, int y);
 
 private:
-    struct Metrics {
-        int padding = 0;
-        int rowHeight = 0;
-        int rowCount = 0;
-    };
-
-    std::vector<int> m_tops{0};
-    std::vector<Metrics> m_lanes;
+    std::vector<Entry> m_entries;
+    std::vector<Index> m_entryOfLane;
+    int m_pinnedHeight = 0;
 };
 
 } // namespace gapline

@@ -1,27 +1,56 @@
 #include "views/legend.h"
 
-#include "views/look.h"
-
 #include <QPainter>
 
 namespace gapline {
 namespace {
 
 constexpr int kMargin = 8;
-constexpr int kSwatchWidth = 20;
-constexpr int kSwatchGap = 5;
-constexpr int kEntryGap = 14;
+constexpr int kSwatchWidth = 14;
+constexpr int kSwatchGap = 4;
+constexpr int kEntryGap = 10;
 
-constexpr std::array kEntries{Look::QueuedToSubmit, Look::SubmitToStart, Look::Kernel,     Look::Transfer,
-                              Look::Idle,           Look::Unknown,       Look::Enqueue,    Look::Wait,
-                              Look::Build,          Look::OtherCall,     Look::FailedCall, Look::Tracer};
+std::vector<Look> looksIn(const Profile& profile)
+{
+    std::vector<Look> looks;
+    const auto add = [&](Look look, bool isThere) {
+        if (isThere && std::find(looks.begin(), looks.end(), look) == looks.end())
+            looks.push_back(look);
+    };
+    const auto hasRole = [&](CallRole role) {
+        return std::any_of(profile.trace.functions.begin(), profile.trace.functions.end(),
+                           [&](const Function& f) { return f.role == role; });
+    };
+    add(Look::Kernel, !profile.totals.kernels.empty());
+    add(Look::Transfer, !profile.totals.transfers.empty());
+    for (const Look stage : {Look::QueuedToSubmit, Look::SubmitToStart})
+        add(stage, !profile.work.isEmpty());
+    for (const Cause cause : kCauses) {
+        for (const DeviceActivity& activity : profile.devices)
+            add(lookOf(cause), cause != Cause::Tracer && (100 * activity.idleByCause[cause] > activity.idleNs ||
+                                                          (cause == Cause::Unknown && activity.untimedNs > 0)));
+    }
+    add(Look::Enqueue, hasRole(CallRole::Enqueue));
+    add(Look::Wait, true);
+    add(Look::Build, hasRole(CallRole::Build));
+    add(Look::OtherCall, true);
+    for (const Total& total : profile.totals.functions)
+        add(Look::FailedCall, total.errorCount > 0);
+    add(Look::Tracer, !profile.trace.tracerSpans.empty());
+    return looks;
+}
 
 } // namespace
 
-Legend::Legend(QWidget* parent) : QWidget(parent)
+Legend::Legend(Session& session, QWidget* parent) : QWidget(parent)
 {
+    connect(&session, &Session::timelineChanged, this, [this, &session] {
+        m_entries = session.isReady() ? looksIn(session.timeline()->profile()) : std::vector<Look>();
+        resizeEvent(nullptr);
+        update();
+    });
     QFont small = font();
-    small.setPointSizeF(small.pointSizeF() * 0.92);
+    small.setPointSizeF(small.pointSizeF() * 0.9);
     setFont(small);
     setAccessibleName(tr("Legend"));
 }
@@ -30,7 +59,7 @@ int Legend::flow(QPainter* painter) const
 {
     const int lineHeight = fontMetrics().height() + 4;
     QPoint at(kMargin, 4);
-    for (const Look look : kEntries) {
+    for (const Look look : m_entries) {
         const int entryWidth = kSwatchWidth + kSwatchGap + fontMetrics().horizontalAdvance(nameOf(look));
         if (at.x() > kMargin && at.x() + entryWidth > width() - kMargin)
             at = {kMargin, at.y() + lineHeight};

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <QWidget>
+#include "views/look.h"
+#include "views/session.h"
 
 namespace gapline {
 
 /// The key to the timeline's colours and patterns. It wraps to the width that it is given.
 class Legend : public QWidget {
 public:
-    explicit Legend(QWidget* parent = nullptr);
+    explicit Legend(Session& session, QWidget* parent = nullptr);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -16,6 +17,8 @@ protected:
 private:
     /// Lays the entries out, paints them if there is a painter, and returns their height.
     int flow(QPainter* painter) const;
+
+    std::vector<Look> m_entries; ///< Those that the trace has.
 };
 
 } // namespace gapline

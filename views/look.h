@@ -6,7 +6,7 @@
 #include "model/timeline/timeline.h"
 
 #include <QColor>
-#include <QString>
+#include <QLabel>
 
 class QPainter;
 class QRect;
@@ -26,7 +26,11 @@ enum class Look : uint8_t {
     Kernel,
     Transfer,
     Marker,
-    Idle,
+    Dependency,
+    SyncReturn,
+    HostApi,
+    HostCode,
+    IdleInTracer,
     Unknown,
 };
 
@@ -41,6 +45,18 @@ void paintLook(QPainter& painter, const QRect& rect, Look look);
 
 /// For a command this is the look of its running stage.
 Look lookOf(const Timeline& timeline, const Item& item);
+
+Look lookOf(Cause cause);
+
+bool isDark(const QPalette& palette);
+
+/// A label that takes no text for markup, as all must that show what is in a trace.
+QLabel* plainLabel(const char* objectName);
+/// The same for a tooltip.
+QString plainTooltip(const QString& text);
+
+/// Lays widgets out one under the other with no margins, and returns their holder.
+QWidget* stackIn(QWidget* holder, std::initializer_list<QWidget*> widgets, QWidget* stretched);
 
 /// `over` laid on `base` with this opacity.
 QColor blend(const QColor& base, const QColor& over, double opacity);

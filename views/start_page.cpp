@@ -3,7 +3,8 @@
 #include "views/look.h"
 
 #include <QAction>
-#include <QLabel>
+#include <QListWidget>
+#include <QMenu>
 #include <QPainter>
 #include <QPushButton>
 #include <QVBoxLayout>
@@ -27,8 +28,59 @@ QIcon applicationIcon()
     return picture;
 }
 
-StartPage::StartPage(QAction* launch, QAction* open, QWidget* parent) : QWidget(parent)
+namespace {
+
+/// A click or Enter on an entry triggers the action in its data.
+QListWidget* makeList(const char* name)
 {
+    auto* list = new QListWidget;
+    list->setObjectName(name);
+    list->setSpacing(2);
+    list->setTextElideMode(Qt::ElideLeft);
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list->setCursor(Qt::PointingHandCursor);
+    list->setFixedSize(46 * list->fontMetrics().horizontalAdvance('n'), 8 * (list->fontMetrics().height() + 6));
+    const auto trigger = [list] {
+        if (const QListWidgetItem* item = list->currentItem(); item && item->data(Qt::UserRole).isValid())
+            item->data(Qt::UserRole).value<QAction*>()->trigger();
+    };
+    QObject::connect(list, &QListWidget::itemClicked, list, trigger);
+    QAction* byKey = list->addAction(QString(), list, trigger);
+    byKey->setShortcuts({Qt::Key_Return, Qt::Key_Enter});
+    byKey->setShortcutContext(Qt::WidgetShortcut);
+    return list;
+}
+
+void addEntry(QListWidget* list, const QString& text, QAction* action)
+{
+    (new QListWidgetItem(text, list))->setData(Qt::UserRole, QVariant::fromValue(action));
+}
+
+} // namespace
+
+void StartPage::setRecent(const QList<QAction*>& recent)
+{
+    m_recent->clear();
+    for (QAction* action : recent)
+        addEntry(m_recent, action->data().toString(), action);
+    if (recent.isEmpty())
+        (new QListWidgetItem(tr("None yet. You can also drop files here."), m_recent))->setFlags(Qt::NoItemFlags);
+}
+
+StartPage::StartPage(QAction* launch, QAction* open, const QList<QAction*>& examples, QWidget* parent)
+    : QWidget(parent), m_recent(makeList("recent"))
+{
+    QListWidget* exampleList = makeList("examples");
+    for (const QAction* example : examples)
+        addEntry(exampleList, example->text(), example->menu()->actions().at(0));
+    auto* lists = new QGridLayout;
+    lists->setColumnStretch(0, 1);
+    lists->setColumnStretch(3, 1);
+    lists->setHorizontalSpacing(fontMetrics().height());
+    lists->addWidget(new QLabel(tr("<b>Recent traces</b>")), 0, 1);
+    lists->addWidget(new QLabel(tr("<b>Record an example</b>")), 0, 2);
+    lists->addWidget(m_recent, 1, 1);
+    lists->addWidget(exampleList, 1, 2);
     auto* icon = new QLabel;
     icon->setPixmap(applicationIcon().pixmap(72));
     auto* title = new QLabel("Gapline");
@@ -50,10 +102,12 @@ StartPage::StartPage(QAction* launch, QAction* open, QWidget* parent) : QWidget(
     auto* layout = new QVBoxLayout(this);
     layout->addStretch(2);
     for (QLabel* label :
-         {icon, title, new QLabel(tr("See what an OpenCL program's device does, and when it does nothing."))})
+         {icon, title, new QLabel(tr("See why an OpenCL device sits idle, and what a fix would save."))})
         layout->addWidget(label, 0, Qt::AlignHCenter);
     layout->addSpacing(fontMetrics().height());
     layout->addLayout(buttons);
+    layout->addSpacing(2 * fontMetrics().height());
+    layout->addLayout(lists);
     layout->addStretch(3);
 }
 

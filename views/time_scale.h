@@ -37,6 +37,8 @@ public:
     double nsPerPixel() const { return m_nsPerPixel; }
     int width() const { return m_width; }
 
+    bool operator==(const TimeScale&) const = default;
+
     /// With buckets of two to four pixels.
     VisibleRange visibleRange() const;
     Ruler ruler() const;

@@ -1,42 +1,52 @@
 #pragma once
 
-#include "views/timeline_painter.h"
+#include "views/scene.h"
+#include "views/session.h"
 
 #include <QAbstractScrollArea>
 #include <QPixmap>
-#include <memory>
 
 namespace gapline {
 
-/// The swimlanes: one widget that paints, zooms, pans and selects. Hover and selection are overlays on a cached
-/// picture.
+/// The swimlanes: one widget that paints, zooms, pans, measures and selects. Hover and selection are overlays on a
+/// cached picture. timeline_input.cpp has its mouse and keys.
 class TimelineView : public QAbstractScrollArea {
     Q_OBJECT
 
 public:
-    explicit TimelineView(QWidget* parent = nullptr);
+    explicit TimelineView(Session& session, QWidget* parent = nullptr);
 
-    /// Shows another trace, whole and with nothing selected. It may be null.
-    void setTimeline(std::shared_ptr<const Timeline> timeline);
-    /// Shows a later load of the same trace, and keeps the view and the selection.
-    void updateTimeline(std::shared_ptr<const Timeline> timeline);
-
-    const std::shared_ptr<const Timeline>& timeline() const { return m_timeline; }
-    const std::optional<Item>& selection() const { return m_selection; }
     const TimeScale& scale() const { return m_scale; }
-
-    /// In the viewport's coordinates.
+    const LaneLayout& laneLayout() const { return m_layout; }
+    /// Only while there is a timeline. In the viewport's coordinates.
+    Scene scene() const;
     QRect plotRect() const;
-    QRect rectOf(const Place& place) const { return scene().rectOf(place); }
 
-    /// About the pointer, or about the middle if the pointer is elsewhere.
+    /// About the pointer, or else the selection, or else the middle.
     void zoomBy(double factor);
+    /// In widths of the view.
+    void panBy(double share);
+    void centreOn(int64_t ns);
+    void zoomToAll();
+    /// To the range, or else to the selection with what belongs to it. From there, or with neither, to the whole run.
     void zoomToFit();
-    /// With its call or its command.
-    void zoomToSelection();
+    /// Through the views that jumps have left, as a browser does.
+    void travel(int direction);
+
+    void selectNeighbour(int direction);
+    /// Along an arrow. Pressed again at its end with nowhere to go, it takes the next arrow from where it started.
+    void followArrow(int direction);
+    /// Makes the selection the range, or widens the range to it.
+    void measureSelection(bool widens);
+
+    /// These act on the lane of the last click or key.
+    void toggleCollapsed();
+    void togglePinned();
+    void hideLane();
+    void showAllLanes();
 
 signals:
-    void selectionChanged();
+    void viewChanged();
 
 protected:
     bool viewportEvent(QEvent* event) override;
@@ -50,25 +60,45 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
-    Scene scene() const;
-    std::optional<Item> itemAt(const QPoint& point) const;
-    void select(const std::optional<Item>& item);
-    void hover(const std::optional<QPoint>& point);
+    struct Stop {
+        TimeScale scale;
+        int scrollY = 0;
+        std::optional<Item> selection;
+    };
+    struct Drag {
+        QPoint point;
+        int64_t anchorNs = 0;
+        bool pans = false;
+        bool hasMoved = false;
+    };
+
+    void takeTimeline(bool isAnotherTrace);
     void relayout();
     void redraw();
+    void remember();
+    TimeRange surroundingsOf(const Item& item) const;
+    void revealSelection(bool keepsZoom);
+    void scrollToLane(size_t lane);
+    void moveLaneCursor(int direction);
+    void toggle(std::set<LaneChoices::Key> LaneChoices::*choice, size_t lane);
+    void hover(const std::optional<QPoint>& point);
 
-    std::shared_ptr<const Timeline> m_timeline;
+    Session& m_session;
+    LaneChoices m_choices;
     LaneLayout m_layout;
     TimeScale m_scale;
     QPixmap m_picture;
     bool m_isPictureStale = true;
-    std::optional<Item> m_selection;
+    std::optional<size_t> m_lane;
     std::optional<Item> m_hovered;
     std::optional<QPoint> m_pointer;
-    std::optional<QPoint> m_dragPoint;
-    bool m_isDragging = false;
+    std::optional<Drag> m_drag;
+    std::optional<TimeRange> m_draggedRange;
+    std::array<std::vector<Stop>, 2> m_history; ///< Behind, and ahead.
+    std::vector<Item> m_otherArrows;
 };
 
 } // namespace gapline

@@ -1,58 +1,139 @@
 #include "app/cli/commands.h"
 
+#include "app/cli/terminal_job.h"
+#include "collector/doctor.h"
+#include "collector/file_descriptor.h"
 #include "collector/install_paths.h"
-#include "collector/launch/signal_relay.h"
 #include "model/base/text.h"
+#include "model/export/export.h"
+#include "model/import/import.h"
+#include "model/merge/merge.h"
+#include "model/open.h"
 #include "model/report/report.h"
-#include "model/store/trace_loader.h"
-
-#include <sys/resource.h>
+#include "model/store/output_file.h"
 
 namespace gapline {
+namespace {
+
+constexpr int kSlower = 3;
+
+void print(const std::string& text)
+{
+    // A reader that has seen enough, such as head, is no failure.
+    if ((fputs(text.c_str(), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE)
+        throw Error("cannot write the report: {}", systemMessage());
+}
+
+OutputFile outputFor(const Request& request)
+{
+    for (const std::string& input : request.inputs) {
+        if (std::error_code ignored; std::filesystem::equivalent(input, request.output, ignored))
+            throw Error("{} is both read and written; choose another name for the output", input);
+    }
+    return {request.output, request.replaces};
+}
+
+} // namespace
 
 void say(const std::string& message)
 {
     fputs(("gapline: " + printable(message) + '\n').c_str(), stderr);
 }
 
-int runRecord(RecordOptions options)
+int runReport(const Request& request)
 {
-    SignalRelay relay;
-    options.signalMask = relay.originalMask();
-    options.onNews = [](const std::string& news) { say(news + ". Ctrl-C ends the wait."); };
-    Recorder recorder(std::move(options));
-
-    // Each traced process takes a descriptor. Only now, so that the target keeps the limit that it was given.
-    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    const std::jthread listener = relay.listen([&](int signal, bool hasIt) { recorder.takeSignal(signal, hasIt); });
-    const RecordResult result = recorder.wait();
-
-    if (!result.failure.empty())
-        throw Error("{}", result.failure);
-    for (const std::string& warning : result.warnings)
-        say(warning);
-    if (result.isUseful)
-        say(fmt::format("recorded {} and {} in {}", formatCount(result.callCount, "call"),
-                        formatCount(result.commandCount, "command"), result.path.string()));
-    return result.exitStatus;
-}
-
-int runReport(const std::string& path, bool asJson)
-{
-    const Profile profile(loadTrace(path));
-    const std::string report = asJson ? jsonReport(profile) : textReport(profile);
-    if (fputs(report.c_str(), stdout) == EOF || fflush(stdout) != 0)
-        throw Error("cannot write the report: {}", systemMessage());
+    TerminalJob job;
+    const Profile profile(loadTrace(openSources(request.inputs, job), job), job);
+    job.clear();
+    print(request.asJson
+              ? jsonReport(profile)
+              : textReport(profile, request.asMarkdown ? Markup::Markdown : Markup::Terminal, request.isFull));
     return 0;
 }
 
-int runView(const std::string& path)
+int runCompare(const Request& request)
+{
+    TerminalJob job;
+    const Profile before(loadTrace(openSource(request.inputs.at(0), job), job), job);
+    const Profile after(loadTrace(openSource(request.inputs.at(1), job), job), job);
+    const Comparison comparison(before, after);
+    job.clear();
+    for (const Profile* profile : {&before, &after}) {
+        if (!profile->trace.isComplete)
+            say(profile->trace.source->name() + " is incomplete, so its totals may be too low");
+    }
+    print(request.asJson ? jsonReport(comparison) : textReport(comparison, request.isFull));
+    if (!request.failOverPercent || !comparison.isSlowerBy(*request.failOverPercent))
+        return 0;
+    say(fmt::format("slower by more than {}%", *request.failOverPercent));
+    return kSlower;
+}
+
+int runImport(const Request& request)
+{
+    TerminalJob job;
+    const std::string& source = request.inputs.at(0);
+    OutputFile output = outputFor(request);
+    // A trace that needs no import is still a trace to be read.
+    std::string done = fmt::format("{} is a Gapline trace already; copied it to {}", source, request.output);
+    if (isDatabase(source)) {
+        mergeTraces({source}, output.workingPath(), job);
+    } else {
+        const ImportResult result = importTrace(source, output.workingPath(), job);
+        done = fmt::format("imported {} and {} from {} to {}", formatCount(result.callCount, "call"),
+                           formatCount(result.commandCount, "command"), result.format, request.output);
+    }
+    output.keep();
+    job.clear();
+    for (const std::string& warning : loadOutline(openSource(request.output)).first.warnings)
+        say(warning);
+    say(done);
+    return 0;
+}
+
+int runExport(const Request& request)
+{
+    TerminalJob job;
+    std::optional<OutputFile> output = request.output == "-" ? std::nullopt : std::optional(outputFor(request));
+    const auto source = openSources(request.inputs, job);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
+        output ? fopen(output->workingPath().c_str(), "we") : nullptr, fclose);
+    std::FILE* out = output ? file.get() : stdout;
+    if (out && request.format == "csv")
+        exportCsv(source, request.table, out, job);
+    else if (out)
+        exportPerfetto(Timeline(loadTrace(source, job), job), out, job);
+    if ((!out || fflush(out) != 0 || ferror(out)) && errno != EPIPE)
+        throw Error("cannot write {}: {}", request.output, systemMessage());
+    if (output)
+        output->keep();
+    return 0;
+}
+
+int runMerge(const Request& request)
+{
+    TerminalJob job;
+    OutputFile output = outputFor(request);
+    mergeTraces(request.inputs, output.workingPath(), job);
+    output.keep();
+    job.clear();
+    say(fmt::format("merged {} into {}", formatCount(std::ssize(request.inputs), "trace"), request.output));
+    return 0;
+}
+
+int runDoctor()
+{
+    return examineMachine([](const std::string& line) { print(line + '\n'); }) ? 0 : 1;
+}
+
+int runView(const Request& request)
 {
     const std::string gui = installedPath("bin/gapline-gui");
-    execl(gui.c_str(), gui.c_str(), path.empty() ? nullptr : "--", path.c_str(), nullptr);
+    std::vector<const char*> words{gui.c_str(), "--"};
+    for (const std::string& path : request.inputs)
+        words.push_back(path.c_str());
+    words.push_back(nullptr);
+    execv(gui.c_str(), const_cast<char**>(words.data()));
     throw Error("cannot start {}: {}. If this Gapline was built without its window, use gapline report, or open the "
                 "trace on another machine",
                 gui, systemMessage());

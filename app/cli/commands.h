@@ -6,9 +6,29 @@
 
 namespace gapline {
 
+/// The options of all but `record`.
+struct Request {
+    std::vector<std::string> inputs;
+    std::string output;
+    std::string format;
+    std::string table = "commands";
+    std::optional<double> failOverPercent;
+    int pid = 0;
+    bool asJson = false;
+    bool asMarkdown = false;
+    bool isFull = false;
+    bool replaces = false;
+};
+
 int runRecord(RecordOptions options);
-int runReport(const std::string& path, bool asJson);
-int runView(const std::string& path);
+int runPause(const Request& request, bool pauses);
+int runReport(const Request& request);
+int runCompare(const Request& request);
+int runImport(const Request& request);
+int runExport(const Request& request);
+int runMerge(const Request& request);
+int runDoctor();
+int runView(const Request& request);
 
 /// Writes a line of Gapline's own to stderr.
 void say(const std::string& message);

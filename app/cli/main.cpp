@@ -1,7 +1,10 @@
 #include "app/cli/commands.h"
+#include "app/cli/terminal_job.h"
+#include "collector/launch/rank.h"
+#include "collector/remote/protocol.h"
+#include "model/base/strings.h"
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 using namespace gapline;
 
@@ -16,9 +19,8 @@ uint32_t parseDeviceTiming(const std::string& text)
 {
     if (text == "all" || text == "off")
         return text == "all" ? 1 : 0;
-    uint32_t oneIn = 0;
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, oneIn).ptr != end || oneIn == 0)
+    const uint32_t oneIn = parseInteger<uint32_t>(text).value_or(0);
+    if (oneIn == 0)
         throw CLI::ValidationError("--device-timing", "expected all, off or a positive number, not '" + text + "'");
     return oneIn;
 }
@@ -28,8 +30,8 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options)
     CLI::App* record = app.add_subcommand("record", "Run a program and record its OpenCL calls and commands");
     record
         ->add_option_function<std::string>(
-            "-o,--output", [&](const std::string& path) { options.output = path; },
-            "The trace to write; by default PROGRAM.N.gapline")
+            "-o,--output", [&](const std::string& path) { options.output = expandFileName(path); },
+            "The trace to write; by default PROGRAM.N.gapline. %r is the MPI rank, %p the pid and %h the host")
         ->type_name("FILE");
     record->add_flag("--force", options.replaceOutput, "Replace the trace if it exists");
     record
@@ -37,6 +39,23 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options)
             "--device-timing", [&](const std::string& text) { options.settings.timeOneIn = parseDeviceTiming(text); },
             "Time every command (the default), none, or about one in N")
         ->type_name("all|off|N");
+    const auto addSeconds = [&](const char* name, int64_t& ns, const char* help) {
+        record
+            ->add_option_function<double>(
+                name, [&ns](double seconds) { ns = static_cast<int64_t>(seconds * 1e9); }, help)
+            ->check(CLI::Range(0.001, 1e8).description(""))
+            ->type_name("SECONDS");
+    };
+    addSeconds("--delay", options.capture.delayNs, "Start recording this long after the launch");
+    addSeconds("--duration", options.capture.durationNs, "Record for this long; the program then runs on");
+    record->add_flag("--paused", options.capture.startsPaused, "Record nothing until gapline resume")
+        ->excludes("--delay");
+    record->add_option("--ssh", options.sshHost, "Record on this host, and fetch the trace")->type_name("HOST");
+    record->add_option("--remote-gapline", options.remoteProgram, "Gapline's path on that host, if it is not in PATH")
+        ->type_name("PATH")
+        ->needs("--ssh");
+    record->add_flag_callback(
+        "--no-calibration", [&] { options.calibrates = false; }, "Do not measure what the driver spends on profiling");
     record->add_flag_callback(
         "--no-source", [&] { options.settings.withSource = false; },
         "Keep kernel source and build logs out of the trace");
@@ -60,6 +79,81 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options)
     return record;
 }
 
+using Subcommand = std::pair<CLI::App*, std::function<int()>>;
+
+std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
+{
+    std::vector<Subcommand> all;
+    const auto add = [&](const char* name, const char* help, std::function<int()> act) {
+        return all.emplace_back(app.add_subcommand(name, help), std::move(act)).first;
+    };
+    const auto addInputs = [&](CLI::App* command, const char* name, const char* help) {
+        return command->add_option(name, request.inputs, help)->type_name("");
+    };
+    const auto addOutput = [&](CLI::App* command, const char* help) {
+        command->add_option("-o,--output", request.output, help)->required()->type_name("FILE");
+        command->add_flag("--force", request.replaces, "Replace it if it exists");
+    };
+    const auto addForms = [&](CLI::App* command) {
+        command->add_flag("--json", request.asJson, "Print JSON, for scripts");
+        command->add_flag("--all", request.isFull, "Cut nothing short");
+    };
+
+    CLI::App* report =
+        add("report", "Print the verdict, the findings and where the time went", [&] { return runReport(request); });
+    addForms(report);
+    report->add_flag("--markdown", request.asMarkdown, "Print Markdown, for a bug report")->excludes("--json");
+    addInputs(report, "FILE", "A trace in any format; several are merged")->required();
+
+    CLI::App* compare = add("compare", "Set two traces side by side", [&] { return runCompare(request); });
+    addForms(compare);
+    compare
+        ->add_option_function<double>(
+            "--fail-over", [&](double percent) { request.failOverPercent = percent; },
+            "Exit with 3 if AFTER is slower by more than this")
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->type_name("PERCENT");
+    for (const char* name : {"BEFORE", "AFTER"})
+        compare
+            ->add_option_function<std::string>(
+                name, [&](const std::string& path) { request.inputs.push_back(path); }, "A trace")
+            ->required()
+            ->type_name("");
+
+    CLI::App* import =
+        add("import", "Save another tool's trace as a Gapline trace", [&] { return runImport(request); });
+    addInputs(import, "SOURCE", "AMD .atp, or JSON of the Intercept Layer, unitrace, onetrace or TAU")
+        ->required()
+        ->expected(1);
+    addOutput(import, "The trace to write");
+
+    CLI::App* exporter = add("export", "Write a trace for another tool", [&] { return runExport(request); });
+    exporter->add_option("--format", request.format, "JSON for ui.perfetto.dev, or one table as CSV")
+        ->required()
+        ->check(CLI::IsMember({"perfetto", "csv"}).description(""))
+        ->type_name("perfetto|csv");
+    exporter
+        ->add_option("--table", request.table,
+                     "For CSV: commands (the default), calls, gaps, findings or any table of the trace")
+        ->type_name("NAME");
+    addInputs(exporter, "FILE", "A trace; several are merged")->required();
+    addOutput(exporter, "The file to write, or - for stdout");
+
+    CLI::App* merge = add("merge", "Join the traces of several ranks or hosts", [&] { return runMerge(request); });
+    addInputs(merge, "FILE", "The traces")->required();
+    addOutput(merge, "The trace to write");
+
+    addInputs(add("view", "Open the window", [&] { return runView(request); }), "FILE", "A trace; several are merged");
+    for (const bool pauses : {true, false})
+        add(pauses ? "pause" : "resume", pauses ? "Pause a running recording" : "Resume it",
+            [&request, pauses] { return runPause(request, pauses); })
+            ->add_option("PID", request.pid, "Of its gapline record; by default all of yours on this host")
+            ->check(CLI::Range(1, INT_MAX).description(""))
+            ->type_name("");
+    add("doctor", "Check this machine's loaders, drivers and clocks, with a trial recording", runDoctor);
+    return all;
+}
+
 /// Where the program's command line begins among `record`'s arguments. CLI11 would read on in it.
 int findProgramAt(const CLI::App& record, int argc, char** argv)
 {
@@ -80,14 +174,8 @@ int run(int argc, char** argv, bool isRecord)
     RecordOptions options;
     const CLI::App* record = addRecord(app, options);
 
-    std::string path;
-    bool asJson = false;
-    CLI::App* report = app.add_subcommand("report", "Print where a trace's time went");
-    report->add_flag("--json", asJson, "Print JSON, for scripts");
-    report->add_option("FILE", path, "A trace")->required();
-
-    CLI::App* view = app.add_subcommand("view", "Open the window");
-    view->add_option("FILE", path, "A trace");
+    Request request;
+    const std::vector<Subcommand> subcommands = addSubcommands(app, request);
 
     const int ownCount = isRecord ? findProgramAt(*record, argc, argv) : argc;
     try {
@@ -103,10 +191,10 @@ int run(int argc, char** argv, bool isRecord)
 
     if (*record)
         return runRecord(std::move(options));
-    if (*report)
-        return runReport(path, asJson);
-    if (*view)
-        return runView(path);
+    for (const auto& [command, act] : subcommands) {
+        if (*command)
+            return act();
+    }
     fputs(app.help().c_str(), stderr);
     return kBadUsage;
 }
@@ -117,7 +205,11 @@ int main(int argc, char** argv)
 {
     const bool isRecord = argc > 1 && std::string_view(argv[1]) == "record";
     try {
+        if (isRecord && argc == 4 && std::string_view(argv[2]) == "--serve")
+            return remote::serve(parseInteger<int>(argv[3]).value_or(INT_MAX));
         return run(argc, argv, isRecord);
+    } catch (const Cancelled&) {
+        TerminalJob::resignal();
     } catch (const LaunchError& error) {
         say(error.what());
         return error.status();

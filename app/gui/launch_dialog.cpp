@@ -5,7 +5,10 @@
 #include "model/store/schema.h"
 #include "views/notice_bar.h"
 
+#include <QCheckBox>
+#include <QComboBox>
 #include <QDialogButtonBox>
+#include <QDoubleSpinBox>
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QLabel>
@@ -34,14 +37,26 @@ QString pathIn(const QLineEdit* field)
     return text == "~" || text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
 }
 
-/// "solver" for "/runs/solver.3.gapline".
-QString stemOf(const QString& tracePath)
+QDoubleSpinBox* makeSeconds(const char* name, const QString& prefix, const QString& none)
+{
+    auto* box = new QDoubleSpinBox;
+    box->setObjectName(name);
+    box->setAccessibleName(name);
+    box->setRange(0, 1e6);
+    box->setDecimals(1);
+    box->setPrefix(prefix);
+    box->setSuffix(" s");
+    box->setSpecialValueText(none);
+    return box;
+}
+
+} // namespace
+
+QString stemOfTrace(const QString& tracePath)
 {
     static const QRegularExpression kEnding(R"((\.\d+)?\.gapline$)");
     return QFileInfo(tracePath).fileName().remove(kEnding);
 }
-
-} // namespace
 
 LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
     : QDialog(parent), m_launch(std::move(launch)),
@@ -50,7 +65,12 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
       m_folder(makeField<QLineEdit>("folder", QDir::currentPath())),
       m_environment(
           makeField<QPlainTextEdit>("environment", tr("NAME=value, one on each line, added to Gapline's own"))),
-      m_trace(makeField<QLineEdit>("trace", {})), m_problem(new NoticeBar)
+      m_trace(makeField<QLineEdit>("trace", {})),
+      m_host(makeField<QLineEdit>("host", tr("This machine, or [USER@]HOST for ssh"))),
+      m_remoteProgram(makeField<QLineEdit>("remoteProgram", tr("Gapline's path there, if not in PATH"))),
+      m_timing(new QComboBox), m_delay(makeSeconds("delay", tr("after "), tr("from the start"))),
+      m_duration(makeSeconds("duration", tr("for "), tr("to the end"))), m_paused(new QCheckBox(tr("Start pa&used"))),
+      m_problem(new NoticeBar)
 {
     setWindowTitle(tr("Launch a Program"));
     m_environment->setTabChangesFocus(true);
@@ -70,6 +90,8 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
         m_isTraceChosen |= !path.isEmpty();
         return path;
     });
+
+    addCostRows(form);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     QPushButton* launchButton = buttons->addButton(tr("&Launch"), QDialogButtonBox::AcceptRole);
@@ -110,9 +132,48 @@ void LaunchDialog::addPathRow(QFormLayout* form, const QString& label, QLineEdit
     form->addRow(name, row);
 }
 
+void LaunchDialog::addCostRows(QFormLayout* form)
+{
+    const auto addRow = [form](const QString& label, std::initializer_list<QWidget*> fields) {
+        auto* row = new QHBoxLayout;
+        for (QWidget* field : fields)
+            row->addWidget(field, 1);
+        auto* name = new QLabel(label);
+        name->setBuddy(*fields.begin());
+        form->addRow(name, row);
+    };
+    m_timing->setObjectName("timing");
+    m_timing->addItem(tr("Every command"), 1);
+    for (const int oneIn : {4, 16, 64, 256})
+        m_timing->addItem(tr("About one command in %1, to disturb a GPU less").arg(oneIn), oneIn);
+    m_timing->addItem(tr("None: record the host alone"), 0);
+    m_paused->setObjectName("paused");
+    addRow(tr("Run &on:"), {m_host, m_remoteProgram});
+    addRow(tr("&Device timing:"), {m_timing});
+    addRow(tr("&Record:"), {m_delay, m_duration, m_paused});
+    m_remoteProgram->setEnabled(false);
+    connect(m_paused, &QCheckBox::toggled, m_delay, &QWidget::setDisabled);
+    connect(m_host, &QLineEdit::textChanged, this, [this](const QString& host) {
+        m_remoteProgram->setEnabled(!host.trimmed().isEmpty());
+        m_folder->setPlaceholderText(host.trimmed().isEmpty() ? QDir::currentPath() : tr("The home folder there"));
+    });
+}
+
+/// On another host, a ~ is for that host to expand.
+QString LaunchDialog::pathOnHost(const QLineEdit* field) const
+{
+    return m_host->text().trimmed().isEmpty() ? pathIn(field) : field->text().trimmed();
+}
+
 void LaunchDialog::restore()
 {
     const QSettings settings;
+    m_host->setText(settings.value("launch/host").toString());
+    m_remoteProgram->setText(settings.value("launch/remoteProgram").toString());
+    m_timing->setCurrentIndex(std::max(0, m_timing->findData(settings.value("launch/timing", 1).toInt())));
+    m_delay->setValue(settings.value("launch/delay").toDouble());
+    m_duration->setValue(settings.value("launch/duration").toDouble());
+    m_paused->setChecked(settings.value("launch/paused").toBool());
     m_program->setText(settings.value("launch/program").toString());
     m_arguments->setText(settings.value("launch/arguments").toString());
     m_folder->setText(settings.value("launch/folder").toString());
@@ -126,8 +187,14 @@ void LaunchDialog::restore()
 
 void LaunchDialog::remember() const
 {
-    const QString stem = stemOf(pathIn(m_trace));
+    const QString stem = stemOfTrace(pathIn(m_trace));
     QSettings settings;
+    settings.setValue("launch/host", m_host->text());
+    settings.setValue("launch/remoteProgram", m_remoteProgram->text());
+    settings.setValue("launch/timing", m_timing->currentData());
+    settings.setValue("launch/delay", m_delay->value());
+    settings.setValue("launch/duration", m_duration->value());
+    settings.setValue("launch/paused", m_paused->isChecked());
     settings.setValue("launch/program", m_program->text());
     settings.setValue("launch/arguments", m_arguments->text());
     settings.setValue("launch/folder", m_folder->text());
@@ -160,8 +227,12 @@ RecordOptions LaunchDialog::options() const
     } catch (const Error& error) {
         throw Error("in the arguments, {}", error.what());
     }
-    options.command.insert(options.command.begin(), pathIn(m_program).toStdString());
-    options.folder = workingFolder().toStdString();
+    options.command.insert(options.command.begin(), pathOnHost(m_program).toStdString());
+    options.sshHost = m_host->text().trimmed().toStdString();
+    options.remoteProgram = m_remoteProgram->text().trimmed().toStdString();
+    options.folder = (options.sshHost.empty() ? workingFolder() : pathOnHost(m_folder)).toStdString();
+    options.settings.timeOneIn = m_timing->currentData().toUInt();
+    options.capture = {m_paused->isChecked(), qRound64(m_delay->value() * 1e9), qRound64(m_duration->value() * 1e9)};
 
     static const QRegularExpression kAssignment(R"(^\s*([^\s=]+)=(.*)$)");
     for (const QString& line : m_environment->toPlainText().split('\n')) {

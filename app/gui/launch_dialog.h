@@ -4,6 +4,9 @@
 
 #include <QDialog>
 
+class QCheckBox;
+class QComboBox;
+class QDoubleSpinBox;
 class QFormLayout;
 class QLineEdit;
 class QPlainTextEdit;
@@ -11,6 +14,9 @@ class QPlainTextEdit;
 namespace gapline {
 
 class NoticeBar;
+
+/// "solver" for "/runs/solver.3.gapline".
+QString stemOfTrace(const QString& tracePath);
 
 /// Asks what to run, and remembers it. If the launch fails it stays open and says why.
 class LaunchDialog : public QDialog {
@@ -26,7 +32,9 @@ public:
 
 private:
     void addPathRow(QFormLayout* form, const QString& label, QLineEdit* field, std::function<QString()> browse);
+    void addCostRows(QFormLayout* form);
     void restore();
+    QString pathOnHost(const QLineEdit* field) const;
     void remember() const;
     void renumberTrace();
     QString workingFolder() const;
@@ -38,6 +46,12 @@ private:
     QLineEdit* m_folder;
     QPlainTextEdit* m_environment;
     QLineEdit* m_trace;
+    QLineEdit* m_host;
+    QLineEdit* m_remoteProgram;
+    QComboBox* m_timing;
+    QDoubleSpinBox* m_delay;
+    QDoubleSpinBox* m_duration;
+    QCheckBox* m_paused;
     NoticeBar* m_problem;
     QString m_traceFolder;
     QString m_traceStem; ///< Empty while the trace is named after the program.

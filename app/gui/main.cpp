@@ -19,20 +19,22 @@ int fail(int status, const QString& message)
     return status;
 }
 
-int saveScreenshot(MainWindow& window, const QString& trace, const QString& path, bool replace)
+int saveScreenshot(MainWindow& window, const QStringList& traces, const QString& path, bool replace)
 {
     OutputFile output(path.toStdString(), replace);
     window.show();
-    if (!trace.isEmpty()) {
+    if (!traces.isEmpty()) {
         QObject::connect(&window, &MainWindow::loaded, [] { QApplication::exit(0); });
         QObject::connect(&window, &MainWindow::loadFailed,
                          [](const QString& message) { QApplication::exit(fail(kBadInput, message)); });
-        window.open(trace);
+        window.open(traces);
         if (const int status = QApplication::exec(); status != 0)
             return status;
     }
-    // Layouts settle through posted events.
-    QApplication::processEvents();
+    // Layouts settle through posted events, and panels fill in off this thread.
+    do
+        QApplication::processEvents();
+    while (LatestJob::isAnyBusy());
     if (!window.grab().save(QString::fromStdString(output.workingPath()), "PNG"))
         return fail(kBadInput, "cannot write " + path);
     output.keep();
@@ -52,13 +54,11 @@ int main(int argc, char** argv)
     QCommandLineParser parser;
     parser.setApplicationDescription("The window of Gapline, a timeline profiler for OpenCL programs.");
     parser.addOptions({screenshot, force});
-    parser.addPositionalArgument("FILE", "A trace to open.", "[FILE]");
+    parser.addPositionalArgument("FILE", "A trace to open, in any format. Several are merged.", "[FILE...]");
     const QCommandLineOption help = parser.addHelpOption();
     const QCommandLineOption version = parser.addVersionOption();
     if (!parser.parse(arguments))
         return fail(kBadUsage, parser.errorText());
-    if (parser.positionalArguments().size() > 1)
-        return fail(kBadUsage, "expected one trace, not several");
 
     const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") ||
                             !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
@@ -72,17 +72,18 @@ int main(int argc, char** argv)
     QApplication::setOrganizationName("gapline");
     QApplication::setApplicationName("gapline");
     QApplication::setApplicationVersion(GAPLINE_VERSION);
+    QApplication::setDesktopFileName("gapline");
     QApplication::setWindowIcon(applicationIcon());
     parser.process(arguments);
 
     try {
         MainWindow window;
-        const QString trace = parser.positionalArguments().value(0);
+        const QStringList traces = parser.positionalArguments();
         if (parser.isSet(screenshot))
-            return saveScreenshot(window, trace, parser.value(screenshot), parser.isSet(force));
+            return saveScreenshot(window, traces, parser.value(screenshot), parser.isSet(force));
         window.show();
-        if (!trace.isEmpty())
-            window.open(trace);
+        if (!traces.isEmpty())
+            window.open(traces);
         return QApplication::exec();
     } catch (const std::exception& error) {
         return fail(kBadInput, QString::fromUtf8(error.what()));

@@ -1,25 +1,27 @@
 #pragma once
 
-#include "views/latest_job.h"
+#include "collector/recorder.h"
+#include "views/session.h"
 
 #include <QMainWindow>
 #include <QTimer>
-#include <memory>
 
 class QLabel;
+class QLineEdit;
 class QStackedWidget;
 class QTabWidget;
 
 namespace gapline {
 
+class NotesPanel;
 class NoticeBar;
 class Recording;
+class StartPage;
 class TextPane;
-class Timeline;
 class TimelineView;
-struct RecordOptions;
-struct RecordResult;
 
+/// Puts the panels together. Its parts are in main_window.cpp (layout), main_window_menus.cpp, main_window_files.cpp
+/// (opening, comparing, saving) and main_window_runs.cpp (recording).
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -27,52 +29,96 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    /// Loads off the GUI thread. What is shown stays until that has worked.
-    void open(const QString& path);
+    /// Loads off the GUI thread; several traces are merged. What is shown stays until there is something to replace it.
+    void open(const QStringList& paths);
+    /// Sets the trace beside an earlier one.
+    void compareWith(const QString& path);
+
+    Session& session() { return m_session; }
 
 signals:
-    /// A saved trace or a finished recording is on the screen.
+    /// A saved trace, a finished recording or a comparison is on the screen.
     void loaded();
     void loadFailed(const QString& message);
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
 
 private:
     enum class Load : uint8_t { Saved, Growing, Recorded };
+    struct Example;
+    using Save = std::function<void(const Timeline&, const std::string& path, const Job&)>;
 
     void createPanels();
-    void createActions();
-    void updateActions();
+    void createTabs();
+    void showWorkbench();
+    void resetLayout();
+    void showTab(QWidget* tab);
+    void showTitle(const QString& path);
+    void showError(const QString& message);
 
-    void chooseTrace();
-    void chooseLaunch();
+    QAction* addCommand(QMenu* menu, const char* name, const QString& text, const QList<QKeySequence>& keys,
+                        const std::function<void()>& act, bool needsTrace = false);
+    void createFileMenu();
+    void createRecordMenu();
+    void createViewMenu();
+    void createGoMenu();
+    void createHelpMenu();
+    void createToolBar();
+    void updateActions();
+    void escape();
+    void showKeys();
+
+    void chooseFiles(const QString& title, bool areSeveral, const std::function<void(const QStringList&)>& take);
+    void chooseOutput(const QString& title, const QString& extension, const std::function<void(const QString&)>& take);
+    void saveAs(const QString& title, const QString& extension, const Save& save);
+    void saveView();
+    void load(const QStringList& paths, Load kind);
+    void present(const std::shared_ptr<const Timeline>& timeline, const QString& summary, Load kind,
+                 bool followsSketch);
+    void compareWith(const std::function<std::shared_ptr<const TraceSource>(const Job&)>& openBefore);
+    void compareWithRunBefore();
+    void updateRecent(const QString& opened);
+
+    void chooseLaunch(bool startsAtOnce);
     void launch(RecordOptions options);
+    void runAgain();
+    void addExamples(QMenu* menu);
+    void runExample(const Example& example, bool isFixed);
+    /// Returns whether it has opened the saved trace instead.
+    bool fallBackToSavedExample();
     void endRecording(const RecordResult& result);
 
-    void load(const QString& path, Load kind);
-    void present(const std::shared_ptr<const Timeline>& timeline, Load kind);
-    void showTitle(const QString& path);
-
+    Session m_session;
     TimelineView* m_view;
     NoticeBar* m_notice;
     QStackedWidget* m_pages;
+    StartPage* m_startPage = nullptr;
     QTabWidget* m_tabs;
     TextPane* m_summary;
     TextPane* m_output;
+    NotesPanel* m_notes = nullptr;
+    QWidget* m_comparison = nullptr;
+    QLineEdit* m_search;
     QLabel* m_status;
     QLabel* m_counts;
-    QAction* m_openAction = nullptr;
-    QAction* m_launchAction = nullptr;
-    QAction* m_stopAction = nullptr;
-    QList<QAction*> m_zoomActions;
+    QMenu* m_recentMenu = nullptr;
+    QList<QAction*> m_traceActions;
+    QList<QAction*> m_exampleActions;
     QList<QDockWidget*> m_docks;
 
     std::unique_ptr<Recording> m_recording;
-    QString m_recordingFailure;
+    std::optional<RecordOptions> m_lastRun;
+    std::shared_ptr<const TraceSource> m_earlierSource; ///< What was shown before this trace.
+    const Example* m_example = nullptr;                 ///< Whose fault the recording should show.
+    QString m_pendingNotice;
+    bool m_isPendingNoticeAnError = false;
     bool m_closesAfterRecording = false;
     QTimer m_reloadTimer;
     LatestJob m_loading;
+    LatestJob m_saving;
 };
 
 } // namespace gapline

@@ -22,6 +22,7 @@ public:
 
     const QString& tracePath() const { return m_tracePath; }
     void stop() { m_recorder.stop(); }
+    void setPaused(bool isPaused) { m_recorder.setPaused(isPaused); }
 
 signals:
     /// In pieces of bounded size and rate, however fast the target prints.

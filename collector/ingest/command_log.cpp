@@ -89,6 +89,7 @@ void CommandLog::add(const Enqueue& enqueue)
         m_shared.writer.add(row);
         return;
     }
+    ++m_shared.timedCounts[queue->device];
     m_waiting[record.id] = {row, {enqueue.startNs, enqueue.endNs}, *queue, record.type};
     m_unwritten.push_back(record.id);
 }

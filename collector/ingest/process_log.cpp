@@ -17,7 +17,7 @@ constexpr std::array<const char*, static_cast<size_t>(wire::TracerWork::Count)> 
 } // namespace
 
 ProcessLog::ProcessLog(SharedTables& shared, ProcessId id, const ProcessInfo& info)
-    : m_shared(shared), m_row{id,       SharedTables::kHost,  {},
+    : m_shared(shared), m_row{id,       SharedTables::kHost,  info.rank,
                               info.pid, validUtf8(info.name), validUtf8(joinShellWords(info.arguments))},
       m_objects(shared, id), m_commands(shared, m_objects)
 {
@@ -203,6 +203,11 @@ CallRow ProcessLog::rowFor(const Thread& thread, wire::Function function, int64_
 
 void ProcessLog::takeCall(Thread& thread, wire::Function function, const wire::CallRecord& record)
 {
+    if (record.stack == wire::StackId::Paused) {
+        applyAttachments(thread.attached, CallId::None, record);
+        thread.attached = {};
+        return;
+    }
     CallRow row = rowFor(thread, function, record.startNs, record.object, record.stack);
     row.durationNs = durationOf(record.startNs, record.endNs);
     row.error = record.error;
@@ -234,7 +239,7 @@ void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire
     };
     for (const Attachments::Object& object : attached.objects)
         m_objects.add(object.record, object.kind, object.name, call, text(wire::TextKind::Source));
-    if (attached.builtProgram != wire::ObjectId::None)
+    if (attached.builtProgram != wire::ObjectId::None && call != CallId::None)
         writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram), writer.text(text(wire::TextKind::Options)),
                             writer.text(text(wire::TextKind::BuildLog))});
     if (attached.argument)

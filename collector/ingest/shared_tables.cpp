@@ -48,7 +48,7 @@ DeviceId SharedTables::device(DeviceRow row)
     row.id = entry->second;
     row.host = kHost;
     if (isNew)
-        writer.add(row);
+        writer.add(devices.emplace_back(row));
     return row.id;
 }
 

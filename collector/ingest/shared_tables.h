@@ -37,6 +37,9 @@ public:
     bool foundNoPlatform = false;
     bool foundPlatform = false;
     bool lostRecords = false;
+    bool wasPaused = false;
+    std::vector<DeviceRow> devices;
+    std::map<DeviceId, int64_t> timedCounts;
 
 private:
     std::array<NameId, wire::kFunctionCount> m_functionNames{};

@@ -1,10 +1,11 @@
 #include "collector/ingest/trace_builder.h"
 
+#include "collector/launch/rank.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
 
 #include <chrono>
-#include <sys/utsname.h>
+#include <sys/timex.h>
 
 namespace gapline {
 namespace {
@@ -15,16 +16,24 @@ constexpr int64_t kCommitIntervalNs = 100'000'000;
 
 TraceBuilder::TraceBuilder(TraceWriter& writer, const std::vector<std::string>& command) : m_shared(writer)
 {
-    utsname system{};
-    uname(&system);
     const std::chrono::nanoseconds unixTime = std::chrono::system_clock::now().time_since_epoch();
-    writer.add(HostRow{SharedTables::kHost, validUtf8(system.nodename), unixTime.count() - wire::nowNs()});
+    HostRow host{SharedTables::kHost, validUtf8(hostName()), unixTime.count() - wire::nowNs()};
+    if (ntptimeval clock{}; ntp_gettime(&clock) == TIME_OK)
+        host.clockErrorNs = 1000 * clock.maxerror;
+    writer.add(host);
+    writer.add(MetaRow{"clock_read_ns", std::to_string(wire::measureClockReadNs())});
     writer.add(MetaRow{"command_line", validUtf8(joinShellWords(command))});
     writer.commit();
 }
 
 void TraceBuilder::take(Batch batch)
 {
+    if (batch.isPaused) {
+        m_pausedNs = *batch.isPaused ? batch.beginNs : m_pausedNs;
+        m_shared.writer.add(PauseRow{m_pausedNs, *batch.isPaused ? std::nullopt : std::optional(batch.beginNs)});
+        m_shared.wasPaused = true;
+        return;
+    }
     for (Batch::Process& news : batch.processes) {
         if (news.joined)
             m_processes.try_emplace(news.key, m_shared, m_processIds.next(), *news.joined);

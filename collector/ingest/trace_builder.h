@@ -18,6 +18,7 @@ private:
     IdCounter<ProcessId> m_processIds;
     std::map<uint32_t, ProcessLog> m_processes;
     int64_t m_committedNs = 0;
+    int64_t m_pausedNs = 0;
 };
 
 } // namespace gapline

@@ -28,6 +28,7 @@ struct Batch {
     int64_t endNs = 0;
     size_t byteCount = 0;
     std::vector<Process> processes;
+    std::optional<bool> isPaused; ///< Set in a batch that says only that this changed at `beginNs`.
 };
 
 } // namespace gapline

@@ -34,9 +34,10 @@ bool sendDescriptor(const FileDescriptor& peer, int descriptor)
 
 } // namespace
 
-Intake::Intake(FileDescriptor listener, const wire::Settings& settings, size_t sharedMemoryBytes, Backlog& backlog)
+Intake::Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture,
+               size_t sharedMemoryBytes, Backlog& backlog)
     : m_listener(std::move(listener)), m_settings(settings), m_sharedMemoryBytes(sharedMemoryBytes), m_backlog(backlog),
-      m_thread([this](const std::stop_token& stop) { run(stop); })
+      m_capture(capture), m_thread([this](const std::stop_token& stop) { run(stop); })
 {
 }
 
@@ -56,11 +57,41 @@ Intake::Notes Intake::finish()
     return std::move(m_notes);
 }
 
+void Intake::followCapture(int64_t nowNs)
+{
+    bool pauses = m_isPaused;
+    if (const Order order = m_order.exchange(NoOrder);
+        order != NoOrder || (m_resumeAtNs != 0 && nowNs >= m_resumeAtNs)) {
+        pauses = order == Pause;
+        m_resumeAtNs = 0;
+    }
+    if (!pauses && m_capture.durationNs > 0)
+        m_pauseAtNs = nowNs + std::exchange(m_capture.durationNs, 0);
+    if (m_pauseAtNs != 0 && nowNs >= m_pauseAtNs) {
+        pauses = true;
+        m_pauseAtNs = 0;
+    }
+    if (std::exchange(m_isPaused, pauses) == pauses)
+        return;
+    for (Member& member : m_members)
+        member.reader->setPaused(pauses);
+    // The pause is noted from just before the flags are set until just after they are cleared.
+    Batch batch{.beginNs = pauses ? nowNs : wire::nowNs(), .isPaused = pauses};
+    m_backlog.push(std::move(batch));
+}
+
 void Intake::run(const std::stop_token& stop)
 {
+    if (m_capture.startsPaused || m_capture.delayNs > 0) {
+        Order none = NoOrder;
+        m_order.compare_exchange_strong(none, Pause);
+        followCapture(wire::nowNs());
+        m_resumeAtNs = m_capture.startsPaused ? 0 : wire::nowNs() + m_capture.delayNs;
+    }
     int64_t checkedNs = 0;
     bool isBusy = false;
     while (!stop.stop_requested()) {
+        followCapture(wire::nowNs());
         serveGreetings(isBusy ? kBusyPauseMs : kIdlePauseMs);
         if (m_backlog.isFull())
             continue;
@@ -129,6 +160,7 @@ void Intake::greet(const FileDescriptor& peer)
 void Intake::admit(const FileDescriptor& peer, const ProcessInfo& process)
 {
     auto reader = std::make_unique<SegmentReader>(m_settings, m_sharedMemoryBytes);
+    reader->setPaused(m_isPaused);
     if (!sendDescriptor(peer, reader->descriptor()))
         return;
     const std::lock_guard lock(m_membersMutex);

@@ -9,6 +9,13 @@
 
 namespace gapline {
 
+/// Which part of a run to record.
+struct Capture {
+    bool startsPaused = false;
+    int64_t delayNs = 0;    ///< From the launch.
+    int64_t durationNs = 0; ///< From when recording first starts. Zero for no end.
+};
+
 /// A thread that lets processes join and drains their shared memory into the backlog. While the backlog is full it
 /// drains nothing, so the targets wait.
 class Intake {
@@ -19,7 +26,11 @@ public:
         std::set<std::string> refusals;       ///< A sentence for each process that could not join.
     };
 
-    Intake(FileDescriptor listener, const wire::Settings& settings, size_t sharedMemoryBytes, Backlog& backlog);
+    Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture, size_t sharedMemoryBytes,
+           Backlog& backlog);
+
+    /// Takes effect within milliseconds, and ends a delay. For any thread.
+    void setPaused(bool isPaused) { m_order = isPaused ? Pause : Resume; }
 
     /// The processes that have joined and not been seen to end.
     std::vector<ProcessInfo> members() const;
@@ -39,7 +50,10 @@ private:
         bool wasReplaced = false;
     };
 
+    enum Order : uint8_t { NoOrder, Pause, Resume };
+
     void run(const std::stop_token& stop);
+    void followCapture(int64_t nowNs);
     void serveGreetings(int timeoutMs);
     void greet(const FileDescriptor& peer);
     void admit(const FileDescriptor& peer, const ProcessInfo& process);
@@ -54,6 +68,11 @@ private:
     std::list<Member> m_members;
     uint32_t m_lastKey = 0;
     Notes m_notes;
+    Capture m_capture;
+    std::atomic<Order> m_order = NoOrder;
+    bool m_isPaused = false;
+    int64_t m_resumeAtNs = 0; ///< Zero for never, as is the next.
+    int64_t m_pauseAtNs = 0;
     std::jthread m_thread;
 };
 

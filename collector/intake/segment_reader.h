@@ -22,6 +22,8 @@ public:
     /// For the process to map. Its size can never shrink.
     int descriptor() const { return m_file.get(); }
 
+    void setPaused(bool isPaused) { m_segment->header.paused = isPaused; }
+
     /// Copies what was committed since the last time, and offers free chunks again. After a loss it is of no more use.
     Batch::Loss drain(std::vector<Batch::Piece>& pieces);
 

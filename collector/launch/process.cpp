@@ -34,7 +34,8 @@ int trySpawn(pid_t& pid, const SpawnOptions& options)
         posix_spawn_file_actions_adddup2(&actions, options.input, STDIN_FILENO);
     if (options.output >= 0) {
         posix_spawn_file_actions_adddup2(&actions, options.output, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, options.output, STDERR_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, options.errors >= 0 ? options.errors : options.output,
+                                         STDERR_FILENO);
     }
     if (!options.folder.empty())
         posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());

@@ -30,6 +30,7 @@ struct SpawnOptions {
     std::filesystem::path folder;
     int input = -1;          ///< Becomes stdin.
     int output = -1;         ///< Becomes stdout and stderr.
+    int errors = -1;         ///< Becomes stderr instead.
     bool ownSession = false; ///< Away from the terminal, and leading a process group.
     std::optional<sigset_t> signalMask;
 };

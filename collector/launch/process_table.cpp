@@ -1,9 +1,12 @@
 #include "collector/launch/process_table.h"
 
 #include "collector/file_descriptor.h"
+#include "collector/launch/rank.h"
+#include "model/base/strings.h"
 
 #include <filesystem>
 #include <sstream>
+#include <sys/stat.h>
 #include <thread>
 
 namespace gapline {
@@ -45,7 +48,8 @@ Status readStatus(pid_t pid)
     return {{.pid = pid,
              .startTicks = std::stoull(fields[22]),
              .name = line.substr(nameBegin, nameEnd - nameBegin),
-             .isRunning = !hasEnded && !(std::stoull(fields[9]) & kKernelThread)},
+             .isRunning = !hasEnded && !(std::stoull(fields[9]) & kKernelThread),
+             .parent = std::stoi(fields[4])},
             fields[3] != "Z" && fields[50] == fields[51]};
 }
 
@@ -63,7 +67,29 @@ bool hasVariable(pid_t pid, const std::string& entry)
     return ('\0' + environment).find('\0' + entry + '\0') != std::string::npos;
 }
 
+std::vector<pid_t> readablePids()
+{
+    std::vector<pid_t> pids;
+    std::error_code ignored;
+    for (const auto& item : std::filesystem::directory_iterator("/proc", ignored)) {
+        const pid_t pid = parseInteger<pid_t>(item.path().filename().string()).value_or(0);
+        if (pid > 0 && access((item.path() / "environ").c_str(), R_OK) == 0)
+            pids.push_back(pid);
+    }
+    return pids;
+}
+
 } // namespace
+
+std::vector<ProcessInfo> ownProcesses()
+{
+    std::vector<ProcessInfo> processes;
+    for (const pid_t pid : readablePids()) {
+        if (struct stat owner{}; stat(fmt::format("/proc/{}", pid).c_str(), &owner) == 0 && owner.st_uid == geteuid())
+            processes.push_back(readProcess(pid));
+    }
+    return processes;
+}
 
 ProcessInfo readProcess(pid_t pid)
 {
@@ -76,6 +102,10 @@ ProcessInfo readProcess(pid_t pid)
         process.arguments.empty() ? "" : std::filesystem::path(process.arguments[0]).filename();
     if (!process.name.empty() && fullName.starts_with(process.name))
         process.name = fullName;
+    const std::string environment = '\0' + readProcFile(pid, "environ");
+    process.rank = rankIn([&](const char* name) {
+        return std::string(before(after(environment, '\0' + std::string(name) + '='), std::string_view("\0", 1)));
+    });
     return process;
 }
 
@@ -88,11 +118,7 @@ bool isStillRunning(const ProcessInfo& process)
 std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks)
 {
     std::vector<ProcessInfo> found;
-    std::error_code ignored;
-    for (const auto& item : std::filesystem::directory_iterator("/proc", ignored)) {
-        const auto pid = static_cast<pid_t>(std::strtol(item.path().filename().c_str(), nullptr, 10));
-        if (pid <= 0 || access((item.path() / "environ").c_str(), R_OK) != 0)
-            continue;
+    for (const pid_t pid : readablePids()) {
         const ProcessInfo process = readStatus(pid).process;
         if (process.isRunning && process.startTicks >= sinceTicks && hasVariable(pid, entry))
             found.push_back(process);

@@ -3,6 +3,7 @@
 // What /proc says about other processes.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -15,9 +16,14 @@ struct ProcessInfo {
     std::string name;
     std::vector<std::string> arguments;
     bool isRunning = false;
+    pid_t parent = 0;
+    std::optional<int64_t> rank;
 };
 
 ProcessInfo readProcess(pid_t pid);
+
+/// Those of this user.
+std::vector<ProcessInfo> ownProcesses();
 
 /// Whether that same process still has a thread.
 bool isStillRunning(const ProcessInfo& process);

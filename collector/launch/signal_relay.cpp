@@ -31,7 +31,8 @@ constexpr timespec kPatience{0, 20'000'000};
 SignalRelay::SignalRelay()
 {
     sigemptyset(&m_relayed);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
+    for (const int signal :
+         {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, pauseSignal(true), pauseSignal(false)}) {
         struct sigaction action {};
         if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&m_relayed, signal);
@@ -67,12 +68,14 @@ SignalRelay::~SignalRelay()
 std::jthread SignalRelay::listen(Handler handler)
 {
     return std::jthread([this, handler = std::move(handler)](const std::stop_token& stop) {
+        // A signal of its own ends the wait at once.
+        const std::stop_callback wake(stop, [self = pthread_self()] { pthread_kill(self, pauseSignal(false)); });
         while (!stop.stop_requested()) {
             const auto signal = static_cast<char>(sigtimedwait(&m_relayed, nullptr, &kPatience));
             char groupHasIt = 0;
-            if (signal > 0 && send(m_witnessLink.get(), &signal, 1, MSG_NOSIGNAL) == 1)
+            if (signal > 0 && signal < SIGRTMIN && send(m_witnessLink.get(), &signal, 1, MSG_NOSIGNAL) == 1)
                 recv(m_witnessLink.get(), &groupHasIt, 1, 0);
-            if (signal > 0)
+            if (signal > 0 && !stop.stop_requested())
                 handler(signal, groupHasIt != 0);
         }
     });

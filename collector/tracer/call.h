@@ -20,7 +20,11 @@ public:
     bool succeeded() const { return record.error == CL_SUCCESS; }
 
     /// For a call that can hang: has it published on entry too.
-    void announce() { m_announce = true; }
+    void announce() { m_announce = !isSilent(); }
+
+    /// For a call made in a pause. It is published only if it has attachments, such as a new object.
+    void silence() { record.stack = wire::StackId::Paused; }
+    bool isSilent() const { return record.stack == wire::StackId::Paused; }
 
     void start()
     {
@@ -62,7 +66,11 @@ public:
         }
     }
 
-    void publish() const { emit(record, m_function); }
+    void publish() const
+    {
+        if (!isSilent() || t_thread.cursor != m_cursorAtEntry)
+            emit(record, m_function);
+    }
 
     /// Records the time since the driver returned as the tracer's.
     void chargeTracer(wire::TracerWork work) const { emitTracerSpan(work, record.endNs); }
@@ -70,6 +78,7 @@ public:
 private:
     Function m_function;
     const Loader& m_loader;
+    const char* m_cursorAtEntry = t_thread.cursor;
     bool m_announce = false;
 };
 

@@ -138,8 +138,10 @@ void join()
         const NoCancel noCancel;
         watchForksAndThreads();
         g_segment = receiveSegment();
-        if (g_segment)
+        if (g_segment) {
             g_settings = g_segment->header.settings;
+            g_pauseFlag.store(&g_segment->header.paused, std::memory_order_release);
+        }
         g_link.store(g_segment ? Link::Recording : Link::Off, std::memory_order_release);
     }
     while (g_link.load(std::memory_order_acquire) == Link::Joining)
@@ -175,6 +177,7 @@ void notifyRecorder(wire::Greeting::Kind kind, const char* path)
 
 void leaveAfterFork()
 {
+    g_pauseFlag.store(&kNeverPaused);
     if (g_segment)
         munmap(g_segment, sizeof(wire::Segment));
     g_segment = nullptr;

@@ -13,6 +13,14 @@ inline constinit std::atomic<Link> g_link{Link::New};
 /// Valid once the link has left Joining.
 inline constinit wire::Settings g_settings;
 
+inline constexpr std::atomic<uint32_t> kNeverPaused{0};
+inline constinit std::atomic<const std::atomic<uint32_t>*> g_pauseFlag{&kNeverPaused};
+
+inline bool isPaused()
+{
+    return g_pauseFlag.load(std::memory_order_acquire)->load(std::memory_order_relaxed) != 0;
+}
+
 /// Joins the recorder if no thread has yet. Afterwards the link is Recording or Off.
 void join();
 

@@ -43,7 +43,7 @@ Command::Command(Call& call, Queue* queue, cl_command_type type, bool blocking, 
         queue->firstStream.set(t_thread.stream);
     else if (queue && queue->firstStream.get() != t_thread.stream)
         queue->shared.set(true);
-    if (shouldTime(queue, type))
+    if (!call.isSilent() && shouldTime(queue, type))
         m_node = newPending();
 }
 
@@ -81,12 +81,12 @@ bool Command::accept(cl_command_queue queue, const void* result)
                 handle->heldCommand.set(record.id);
         }
     }
-    return m_accepted;
+    return m_accepted && !m_call.isSilent();
 }
 
 void Command::publish()
 {
-    if (m_accepted)
+    if (m_accepted && !m_call.isSilent())
         emit(record);
     m_call.publish();
     // Not earlier, because the program may keep the new event in the variable that held its wait list.

@@ -59,11 +59,12 @@ uint64_t emitModulesIfChanged()
         const Module module = extentOf(info);
         const bool isExecutable = module.path[0] == '\0';
         // A relative path means nothing to the recorder.
-        char* absolute =
-            module.path[0] == '/' ? nullptr : realpath(isExecutable ? "/proc/self/exe" : module.path, nullptr);
+        std::array<char, PATH_MAX> buffer; // Filled by realpath.
+        const char* absolute =
+            module.path[0] == '/' ? nullptr : realpath(isExecutable ? "/proc/self/exe" : module.path, buffer.data());
         emit(wire::ModuleRecord{module.begin, module.end, info.dlpi_addr}, isExecutable,
              absolute ? absolute : module.path);
-        free(absolute);
+
         return false;
     });
     g_changesEmitted.store(changes, std::memory_order_release);

@@ -57,7 +57,8 @@ void emit(const Record& record, Code code = 0)
 /// Records the time from `startNs` to now as the tracer's own.
 inline void emitTracerSpan(wire::TracerWork work, int64_t startNs)
 {
-    emit(wire::TracerSpanRecord{startNs, wire::nowNs()}, work);
+    if (!isPaused())
+        emit(wire::TracerSpanRecord{startNs, wire::nowNs()}, work);
 }
 
 } // namespace gapline::tracer

@@ -36,6 +36,8 @@ struct ThreadState {
     uint32_t stream = 0;
     uint32_t firstStream = 0;
     uint64_t random = 0;
+    uint64_t silentPhases = 0; ///< A bit for each depth.
+    uint32_t phaseDepth = 0;
     Forwarding forwarding;
     CallerModule caller;
     Pending* spareNodes = nullptr;

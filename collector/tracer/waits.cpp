@@ -61,7 +61,7 @@ cl_int waitForEvents(Call& call, PointerTo<Function::clWaitForEvents> real, cl_u
     call.announce();
     const cl_int result = call.invoke(real, count, events);
     const bool waited = events && (result == CL_SUCCESS || result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    if (waited)
+    if (waited && !call.isSilent())
         emitWaitList(count, events);
     call.publish();
     if (waited)

@@ -71,7 +71,9 @@ struct Wrapper<F, R (*)(Args...)> {
         if (thread.stream == 0) [[unlikely]]
             openStream();
         Call call(F, loader);
-        if (wantsStack<F>(thread))
+        if (isPaused()) [[unlikely]]
+            call.silence();
+        else if (wantsStack<F>(thread))
             call.record.stack = captureStack(frame);
         if constexpr (sizeof...(Args) > 0) {
             call.subject = handleOfFirst(args...);

@@ -12,7 +12,10 @@ namespace gapline::wire {
 enum class ObjectId : uint64_t { None };
 
 /// A hash of a stack's return addresses.
-enum class StackId : uint64_t { None };
+enum class StackId : uint64_t {
+    None,
+    Paused, ///< Marks a call that is only there for its attachments.
+};
 
 enum class RecordType : uint16_t {
     Thread,

@@ -53,6 +53,7 @@ struct Settings {
 struct alignas(4096) SegmentHeader {
     Settings settings;
     std::atomic<uint32_t> closed;  ///< The recorder wants no more.
+    std::atomic<uint32_t> paused;  ///< It wants only what later calls cannot be understood without.
     std::atomic<uint32_t> retries; ///< Grows while a thread waits for a chunk.
     alignas(64) std::atomic<uint64_t> claimed;
     alignas(64) std::atomic<uint64_t> offered;

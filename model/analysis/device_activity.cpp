@@ -1,8 +1,10 @@
 #include "model/analysis/device_activity.h"
 
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace gapline {
@@ -44,6 +46,7 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
     // An in-order queue confines an untimed command between its timed neighbours.
     std::vector<int64_t> lastEndNs(trace.queues.size(), kNoTime);
     std::vector<Index> openUntimed(trace.queues.size(), kNoIndex);
+    std::vector<size_t> nextPause(trace.queues.size());
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         const Queue& queue = trace.queues[command.queue];
@@ -51,6 +54,11 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
         Index& open = openUntimed[command.queue];
         if (!command.isWork())
             continue;
+        // What was enqueued in a pause can still be running until the queue's first command after it starts.
+        for (size_t& pause = nextPause[command.queue];
+             command.hasRun() && pause < trace.pauses.size() && trace.pauses[pause].startNs < trace.enqueuedNs(command);
+             ++pause)
+            device.untimed.push_back({trace.pauses[pause].startNs, command.ns[Start], i});
         if (command.hasRun()) {
             device.runs.push_back({command.ns[Start], command.ns[End], i});
             if (queue.outOfOrder)
@@ -74,6 +82,7 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
         return;
     sortByStart(work.runs);
     sortByStart(work.untimed);
+    activity.gaps.reserve(work.runs.size());
     activity.startNs = work.runs.front().startNs;
     for (const Interval& run : work.runs)
         activity.startNs = std::min(activity.startNs, trace.enqueuedNs(trace.commands[run.command]));
@@ -88,7 +97,8 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
         if (run.startNs > busy.untilNs) {
             for (; untimed != work.untimed.end() && untimed->startNs < run.startNs; ++untimed)
                 untimedUntilNs = std::max(untimedUntilNs, untimed->endNs);
-            const Gap gap{busy.untilNs, run.startNs, last, run.command, untimedUntilNs <= busy.untilNs};
+            const bool isIdle = untimedUntilNs <= busy.untilNs && !trace.overlapsPause({busy.untilNs, run.startNs});
+            const Gap gap{busy.untilNs, run.startNs, busy.untilNs, activity.idleNs, last, run.command, isIdle};
             (gap.isIdle ? activity.idleNs : activity.untimedNs) += gap.endNs - gap.startNs;
             activity.gaps.push_back(gap);
         }
@@ -103,16 +113,72 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
     activity.transferNs = transfers.totalNs;
 }
 
+/// Counts each device's commands, and what those without times would add to its busy time.
+void estimateUntimed(const Trace& trace, std::vector<DeviceActivity>& activities)
+{
+    struct Namesakes {
+        int64_t untimedCount = 0;
+        int64_t timedCount = 0;
+        int64_t timedNs = 0;
+    };
+    std::map<std::pair<Index, Index>, Namesakes> groups;
+    for (const Command& command : trace.commands) {
+        if (!command.isWork())
+            continue;
+        DeviceActivity& activity = activities[trace.deviceOf(command)];
+        Namesakes& group = groups[{trace.deviceOf(command), command.name}];
+        ++activity.commandCount;
+        if (command.hasRun()) {
+            ++group.timedCount;
+            addTo(group.timedNs, command.runNs());
+        } else {
+            // What was enqueued outside the window is no part of it.
+            group.untimedCount += TimeRange{activity.startNs, activity.endNs}.holds(trace.enqueuedNs(command));
+        }
+    }
+    for (const auto& [key, group] : groups)
+        addTo(activities[key.first].estimatedBusyNs,
+              scaled(group.timedNs, ratio(group.untimedCount, group.timedCount)));
+    for (DeviceActivity& activity : activities)
+        activity.estimatedBusyNs = activity.busyNs + std::min(activity.estimatedBusyNs, activity.untimedNs);
+}
+
 } // namespace
+
+std::span<const Gap> DeviceActivity::gapsIn(const TimeRange& range) const
+{
+    const auto first =
+        std::partition_point(gaps.begin(), gaps.end(), [&](const Gap& gap) { return gap.endNs <= range.startNs; });
+    return {first, std::partition_point(first, gaps.end(), [&](const Gap& gap) { return gap.startNs < range.endNs; })};
+}
+
+int64_t DeviceActivity::idleIn(const TimeRange& range) const
+{
+    const std::span<const Gap> found = gapsIn(range);
+    const auto idleUntil = [](const Gap& gap, int64_t ns) {
+        return gap.idleBeforeNs + (gap.isIdle ? std::clamp(ns, gap.startNs, gap.endNs) - gap.startNs : 0);
+    };
+    return found.empty() || range.isEmpty()
+               ? 0
+               : idleUntil(found.back(), range.endNs) - idleUntil(found.front(), range.startNs);
+}
+
+const Gap* DeviceActivity::gapBefore(const Trace& trace, Index command) const
+{
+    if (!trace.commands[command].has(Start))
+        return nullptr;
+    const int64_t ns = trace.commands[command].ns[Start];
+    const std::span<const Gap> found = gapsIn({ns - 1, ns});
+    return !found.empty() && found[0].after == command ? found.data() : nullptr;
+}
 
 std::vector<DeviceActivity> measureDevices(const Trace& trace)
 {
     std::vector<DeviceWork> work = collectWork(trace);
     std::vector<DeviceActivity> activities(work.size());
-    for (const Command& command : trace.commands)
-        activities[trace.queues[command.queue].device].commandCount += command.isWork();
     for (size_t i = 0; i < work.size(); ++i)
         measure(trace, work[i], activities[i]);
+    estimateUntimed(trace, activities);
     return activities;
 }
 
@@ -120,6 +186,8 @@ std::string describeBusyShare(const DeviceActivity& activity)
 {
     if (activity.timedCount == 0)
         return "no timed commands";
+    if (activity.isSampled())
+        return "about " + formatShare(activity.estimatedBusyNs, activity.windowNs()) + " busy (estimated)";
     return (activity.untimedNs > 0 ? "at least " : "") + formatShare(activity.busyNs, activity.windowNs()) + " busy";
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/cause.h"
 #include "model/trace.h"
 
 namespace gapline {
@@ -8,9 +9,15 @@ namespace gapline {
 struct Gap {
     int64_t startNs = 0;
     int64_t endNs = 0;
-    Index before = kNoIndex; ///< The command whose end begins it, if any.
-    Index after = kNoIndex;  ///< The command whose start ends it.
-    bool isIdle = true;      ///< False if a command without times may have run in it.
+    int64_t awakeNs = 0;              ///< Until when the thread was still in a wait that was over at its start.
+    int64_t idleBeforeNs = 0;         ///< In the device's earlier gaps.
+    Index before = kNoIndex;          ///< The command whose end begins it, if any.
+    Index after = kNoIndex;           ///< The command whose start ends it.
+    bool isIdle = true;               ///< False if a command without times may have run in it.
+    Cause cause = Cause::Unknown;     ///< Its largest.
+    Cause hostCause = Cause::Unknown; ///< The largest from `awakeNs` until `after` is queued.
+
+    int64_t lengthNs() const { return endNs - startNs; }
 };
 
 /// How a device spent its window, from its first command's QUEUED to its last command's END.
@@ -23,17 +30,27 @@ struct DeviceActivity {
     int64_t transferNs = 0;
     int64_t idleNs = 0;
     int64_t untimedNs = 0;
+    int64_t estimatedBusyNs = 0; ///< As if each command without times took as long as its timed namesakes.
     int64_t commandCount = 0;
     int64_t timedCount = 0;
+    CauseTimes idleByCause;
     std::vector<Gap> gaps;
 
     int64_t windowNs() const { return endNs - startNs; }
+    /// Whether so many commands lack times that its totals are estimates.
+    bool isSampled() const { return 20 * timedCount < 19 * commandCount; }
+
+    /// Those that reach into the range.
+    std::span<const Gap> gapsIn(const TimeRange& range) const;
+    int64_t idleIn(const TimeRange& range) const;
+    /// The gap that this command ends, if any.
+    const Gap* gapBefore(const Trace& trace, Index command) const;
 };
 
-/// One for each of the trace's devices.
+/// One for each of the trace's devices, still without causes.
 std::vector<DeviceActivity> measureDevices(const Trace& trace);
 
-/// "41% busy", "at least 3% busy" or "no timed commands".
+/// "41% busy", "at least 3% busy", "about 80% busy (estimated)" or "no timed commands".
 std::string describeBusyShare(const DeviceActivity& activity);
 
 } // namespace gapline

@@ -1,62 +1,135 @@
 #include "model/analysis/totals.h"
 
-#include <algorithm>
+#include "model/base/statistics.h"
+
+#include <cmath>
+#include <fmt/format.h>
+#include <map>
 
 namespace gapline {
 namespace {
 
-/// Saturates, since a damaged file can hold any number of year-long calls.
-void addTo(int64_t& sum, int64_t value)
-{
-    if (__builtin_add_overflow(sum, value, &sum))
-        sum = INT64_MAX;
-}
+struct Tally {
+    Total total;
+    std::vector<int64_t> durationsNs;
 
-void addTime(Total& total, int64_t ns)
-{
-    ++total.timedCount;
-    addTo(total.totalNs, ns);
-    total.maxNs = std::max(total.maxNs, ns);
-}
+    void addTime(Index index, int64_t ns)
+    {
+        durationsNs.push_back(ns);
+        addTo(total.totalNs, ns);
+        if (ns >= total.maxNs) {
+            total.maxNs = ns;
+            total.longest = index;
+        }
+    }
 
-void rank(std::vector<Total>& byName)
+    void add(Index index, const Command& command)
+    {
+        ++total.count;
+        total.errorCount += command.state == CommandState::Failed;
+        if (command.hasRun()) {
+            addTime(index, command.runNs());
+            addTo(total.bytes, std::max<int64_t>(command.bytes, 0));
+        }
+    }
+
+    Total finish(const std::string& name, Index key, Index geometry = kNoIndex)
+    {
+        total.name = name;
+        total.key = key;
+        total.geometry = geometry;
+        total.timedCount = std::ssize(durationsNs);
+        double squares = 0;
+        const auto meanNs = static_cast<double>(total.meanNs());
+        for (const int64_t ns : durationsNs)
+            squares += (static_cast<double>(ns) - meanNs) * (static_cast<double>(ns) - meanNs);
+        total.deviationNs = std::sqrt(squares / static_cast<double>(std::max<int64_t>(total.timedCount - 1, 1)));
+        total.medianNs = quantile(durationsNs, 0.5);
+        total.p99Ns = quantile(durationsNs, 0.99);
+        durationsNs = std::vector<int64_t>();
+        return total;
+    }
+};
+
+std::vector<Total> sumFunctions(const Trace& trace, const Dependencies& dependencies, const TimeRange& range,
+                                const Job& job)
 {
-    for (Index name = 0; name < byName.size(); ++name)
-        byName[name].name = name;
-    std::erase_if(byName, [](const Total& total) { return total.count == 0; });
-    std::stable_sort(byName.begin(), byName.end(),
-                     [](const Total& a, const Total& b) { return a.totalNs > b.totalNs; });
+    std::vector<Tally> tallies(trace.functions.size());
+    for (const Call& call : trace.calls)
+        tallies[call.function].total.count += range.holds(call.startNs);
+    for (Tally& tally : tallies)
+        tally.durationsNs.reserve(static_cast<size_t>(tally.total.count));
+    for (Index i = 0; i < trace.calls.size(); ++i) {
+        job.step("Adding up", i, trace.calls.size());
+        const Call& call = trace.calls[i];
+        if (!range.holds(call.startNs))
+            continue;
+        Tally& tally = tallies[call.function];
+        tally.total.errorCount += call.error != 0;
+        tally.addTime(i, call.durationNs());
+        if (call.blocks) {
+            const std::optional<BlockingSplit> split = splitBlockingCall(trace, dependencies, i);
+            addTo(tally.total.blockedNs, split ? split->waitingNs + split->ownNs : call.durationNs());
+        }
+    }
+    std::vector<Total> totals;
+    for (Index function = 0; function < tallies.size(); ++function) {
+        if (tallies[function].total.count > 0)
+            totals.push_back(tallies[function].finish(trace.functions[function].name, function));
+    }
+    return totals;
 }
 
 } // namespace
 
-Totals sumTotals(const Trace& trace)
+int64_t Total::estimatedNs() const
 {
-    const std::vector<Total> byName(trace.names.size());
-    Totals totals{byName, byName, byName};
-    for (const Call& call : trace.calls) {
-        Total& total = totals.functions[call.name];
-        ++total.count;
-        total.errorCount += call.error != 0;
-        addTime(total, call.endNs - call.startNs);
-    }
-    for (const Command& command : trace.commands) {
-        if (!command.isWork())
+    return timedCount == count ? totalNs : scaled(totalNs, ratio(count, timedCount));
+}
+
+int64_t momentOf(const Trace& trace, const Command& command)
+{
+    const int64_t ns = command.has(Start) ? command.ns[Start] : trace.enqueuedNs(command);
+    return ns != kNoTime ? ns : trace.startNs;
+}
+
+Totals sumTotals(const Trace& trace, const Dependencies& dependencies, const TimeRange& range, const Job& job)
+{
+    Totals totals{sumFunctions(trace, dependencies, range, job)};
+    std::map<std::pair<Index, Index>, Tally> kernels;
+    std::map<std::pair<Index, Index>, Tally> kernelsBySize;
+    std::map<std::pair<Index, Index>, Tally> transfers;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        job.step("Adding up", i, trace.commands.size());
+        const Command& command = trace.commands[i];
+        if (!command.isWork() || !range.holds(momentOf(trace, command)))
             continue;
-        Total& total =
-            command.kind == CommandKind::Kernel ? totals.kernels[command.name] : totals.transfers[command.type];
-        ++total.count;
-        total.errorCount += command.state == CommandState::Failed;
-        if (command.hasRun()) {
-            addTime(total, command.runNs());
-            addTo(total.bytes, std::max<int64_t>(command.bytes, 0));
+        if (command.kind == CommandKind::Kernel) {
+            kernels[{command.name, kNoIndex}].add(i, command);
+            kernelsBySize[{command.name, command.geometry}].add(i, command);
+        } else {
+            transfers[{command.type, kNoIndex}].add(i, command);
         }
     }
-    for (const Span& span : trace.tracerSpans)
-        addTo(totals.tracerNs, span.endNs - span.startNs);
-    for (std::vector<Total>* list : {&totals.functions, &totals.kernels, &totals.transfers})
-        rank(*list);
+    for (auto [tallies, list] : {std::pair(&kernels, &totals.kernels),
+                                 {&kernelsBySize, &totals.kernelsBySize},
+                                 {&transfers, &totals.transfers}}) {
+        for (auto& [key, tally] : *tallies)
+            list->push_back(tally.finish(trace.names[key.first], key.first, key.second));
+    }
+    for (std::vector<Total>* list : {&totals.functions, &totals.kernels, &totals.kernelsBySize, &totals.transfers}) {
+        std::stable_sort(list->begin(), list->end(), [](const Total& a, const Total& b) {
+            return a.estimatedNs() != b.estimatedNs() ? a.estimatedNs() > b.estimatedNs() : a.name < b.name;
+        });
+    }
     return totals;
+}
+
+std::string describeGeometry(const Geometry& geometry)
+{
+    const std::string size = fmt::format("{}", fmt::join(geometry.size, " × "));
+    return geometry.groupSize.empty() ? size
+                                      : fmt::format("{} in groups of {}", size, fmt::join(geometry.groupSize, " × "));
 }
 
 } // namespace gapline

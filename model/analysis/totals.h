@@ -1,30 +1,47 @@
 #pragma once
 
-#include "model/trace.h"
+#include "model/analysis/dependencies.h"
 
 namespace gapline {
 
 /// The calls of one function, the launches of one kernel, or the transfers of one type.
 struct Total {
-    Index name = 0;
+    std::string name;
+    Index key = 0;             ///< The function, or the name of the kernel or the type.
+    Index geometry = kNoIndex; ///< Only where kernels are told apart by their work size.
     int64_t count = 0;
     int64_t timedCount = 0; ///< Those that the times and bytes below cover.
     int64_t totalNs = 0;
+    int64_t medianNs = 0;
+    int64_t p99Ns = 0;
     int64_t maxNs = 0;
+    double deviationNs = 0;
+    int64_t blockedNs = 0; ///< Of a function's total, what it spent waiting for the device.
     int64_t bytes = 0;
     int64_t errorCount = 0;
+    Index longest = kNoIndex; ///< A call or a command.
 
     int64_t meanNs() const { return timedCount > 0 ? totalNs / timedCount : 0; }
+    /// As if those without times were like the others.
+    int64_t estimatedNs() const;
 };
 
-/// Each list has the largest total first.
+/// Each list has the largest estimate first.
 struct Totals {
     std::vector<Total> functions;
     std::vector<Total> kernels;
+    std::vector<Total> kernelsBySize;
     std::vector<Total> transfers;
-    int64_t tracerNs = 0; ///< The tracer's recorded work, summed over threads.
 };
 
-Totals sumTotals(const Trace& trace);
+/// When a command counts as having happened, for choosing those of a range.
+int64_t momentOf(const Trace& trace, const Command& command);
+
+/// Of the calls and commands that start in the range.
+Totals sumTotals(const Trace& trace, const Dependencies& dependencies, const TimeRange& range = {},
+                 const Job& job = {});
+
+/// "1024 × 1024 in groups of 16 × 16".
+std::string describeGeometry(const Geometry& geometry);
 
 } // namespace gapline

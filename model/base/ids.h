@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 namespace gapline {
 
@@ -37,6 +38,13 @@ private:
 
 /// A time that is not known.
 inline constexpr int64_t kNoTime = std::numeric_limits<int64_t>::min();
+
+/// A position in one of a Trace's arrays.
+using Index = uint32_t;
+inline constexpr Index kNoIndex = UINT32_MAX;
+
+/// No real size is larger, and sums of these have room to spare.
+inline constexpr int64_t kMaxBytes = int64_t{1} << 44;
 
 /// The positions of a command's four stamps.
 enum Stamp : uint8_t { Queued, Submit, Start, End };

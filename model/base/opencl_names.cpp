@@ -1,10 +1,13 @@
 #include "model/base/opencl_names.h"
 
+#include "model/base/strings.h"
+
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_ENABLE_BETA_EXTENSIONS
 #include <CL/cl_egl.h>
 #include <CL/cl_ext.h>
 #include <CL/cl_gl.h>
+#include <array>
 #include <fmt/core.h>
 
 namespace gapline {
@@ -147,15 +150,70 @@ CommandKind kindOfCommand(std::string_view typeName)
     return runsCode ? CommandKind::Kernel : CommandKind::Transfer;
 }
 
-CallKind kindOfCall(std::string_view functionName)
+std::string nounOfCommand(const std::string& name, CommandKind kind)
 {
-    if (functionName.starts_with("clEnqueue"))
-        return CallKind::Enqueue;
-    if (functionName == "clFinish" || functionName == "clWaitForEvents")
-        return CallKind::Wait;
-    const bool builds =
-        functionName == "clBuildProgram" || functionName == "clCompileProgram" || functionName == "clLinkProgram";
-    return builds ? CallKind::Build : CallKind::Other;
+    if (kind == CommandKind::Kernel)
+        return name;
+    std::string verb(before(name.starts_with("SVM_") ? after(name, "_") : name, "_"));
+    std::transform(verb.begin(), verb.end(), verb.begin(),
+                   [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+    return "the " + verb;
+}
+
+std::optional<int32_t> errorCode(std::string_view name)
+{
+    static const StringMap<int32_t> kCodes = [] {
+        StringMap<int32_t> codes;
+        for (int32_t code = 0; code > -1200; --code)
+            codes[errorName(code)] = code;
+        return codes;
+    }();
+    const auto found = kCodes.find(name);
+    return found != kCodes.end() ? found->second : parseInteger<int32_t>(name);
+}
+
+CallRole roleOfCall(std::string_view functionName)
+{
+    using Start = std::pair<std::string_view, CallRole>;
+    static constexpr std::array kStarts{Start{"clEnqueue", CallRole::Enqueue},
+                                        Start{"clFinish", CallRole::Finish},
+                                        Start{"clWaitForEvents", CallRole::WaitForEvents},
+                                        Start{"clFlush", CallRole::Flush},
+                                        Start{"clBuildProgram", CallRole::Build},
+                                        Start{"clCompileProgram", CallRole::Build},
+                                        Start{"clLinkProgram", CallRole::Build},
+                                        Start{"clSetUserEventStatus", CallRole::CompleteUserEvent},
+                                        Start{"clCreate", CallRole::Create},
+                                        Start{"clRetain", CallRole::Retain},
+                                        Start{"clRelease", CallRole::Release},
+                                        Start{"clSVMFree", CallRole::Release},
+                                        Start{"clMemFree", CallRole::Release},
+                                        Start{"clMemBlockingFree", CallRole::Release},
+                                        Start{"clGet", CallRole::Query}};
+    for (const auto& [start, role] : kStarts) {
+        if (functionName.starts_with(start))
+            return role;
+    }
+    return contains(functionName, "Alloc") ? CallRole::Create : CallRole::Other;
+}
+
+const char* nounOf(ObjectKind kind)
+{
+    constexpr std::array kNouns{"buffer", "image", "allocation", "kernel",  "program",
+                                "event",  "queue", "context",    "sampler", "object"};
+    return kNouns[static_cast<size_t>(kind)];
+}
+
+ObjectKind kindOfObject(std::string_view word)
+{
+    if (word == "svm" || word == "usm")
+        return ObjectKind::Pointer;
+    for (auto kind = ObjectKind::Buffer; kind != ObjectKind::Other;
+         kind = ObjectKind{static_cast<uint8_t>(static_cast<int>(kind) + 1)}) {
+        if (word == nounOf(kind))
+            return kind;
+    }
+    return word == "user_event" ? ObjectKind::Event : ObjectKind::Other;
 }
 
 } // namespace gapline

@@ -121,6 +121,11 @@ std::string printable(std::string_view text)
     return repaired(text, false);
 }
 
+std::string baseName(const std::string& path)
+{
+    return path.substr(path.find_last_of("/\\") + 1);
+}
+
 std::string joinShellWords(const std::vector<std::string>& words)
 {
     const auto isPlain = [](unsigned char c) {

@@ -27,6 +27,9 @@ std::string validUtf8(std::string_view text);
 /// Valid UTF-8 on one line, with no control character that a terminal would act on.
 std::string printable(std::string_view text);
 
+/// What follows the last slash or backslash.
+std::string baseName(const std::string& path);
+
 /// One line that a POSIX shell splits into these words.
 std::string joinShellWords(const std::vector<std::string>& words);
 /// Splits as a POSIX shell does, with quotes and backslashes but no expansion. Throws Error on an open quote.

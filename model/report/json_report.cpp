@@ -1,103 +1,101 @@
+#include "model/analysis/explanation.h"
+#include "model/report/json.h"
 #include "model/report/report.h"
-
-#include <rapidjson/prettywriter.h>
-#include <rapidjson/stringbuffer.h>
 
 namespace gapline {
 namespace {
 
-class Json {
-public:
-    Json() { m_writer.SetIndent(' ', 2); }
+constexpr size_t kListedOccurrences = 5;
 
-    template <class Fill>
-    void object(const char* key, Fill fill)
-    {
-        name(key);
-        m_writer.StartObject();
-        fill();
-        m_writer.EndObject();
-    }
-
-    template <class Items, class Write>
-    void array(const char* key, const Items& items, Write write)
-    {
-        name(key);
-        m_writer.StartArray();
-        for (const auto& item : items)
-            write(item);
-        m_writer.EndArray();
-    }
-
-    void emptyArray(const char* key)
-    {
-        name(key);
-        m_writer.RawValue("[]", 2, rapidjson::kArrayType);
-    }
-
-    void number(const char* key, std::optional<int64_t> value)
-    {
-        name(key);
-        value ? m_writer.Int64(*value) : m_writer.Null();
-    }
-
-    void text(const char* key, const std::string& value)
-    {
-        name(key);
-        m_writer.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
-    }
-
-    void flag(const char* key, bool value)
-    {
-        name(key);
-        m_writer.Bool(value);
-    }
-
-    std::string result() const { return std::string(m_buffer.GetString(), m_buffer.GetSize()) + '\n'; }
-
-private:
-    /// Items of an array have none.
-    void name(const char* key)
-    {
-        if (key)
-            m_writer.Key(key);
-    }
-
-    rapidjson::StringBuffer m_buffer;
-    rapidjson::PrettyWriter<rapidjson::StringBuffer> m_writer{m_buffer};
-};
-
-void writeDevice(Json& json, const Device& device, const DeviceActivity& activity)
+void writeDevice(Json& json, const Trace& trace, const Device& device, const DeviceActivity& activity)
 {
-    json.object(nullptr, [&] {
-        json.number("id", static_cast<int64_t>(device.id));
-        json.text("name", device.name);
-        json.text("platform", device.platform);
-        json.number("window_ns", activity.windowNs());
-        json.number("busy_ns", activity.busyNs);
-        json.number("kernel_ns", activity.kernelNs);
-        json.number("transfer_ns", activity.transferNs);
-        json.number("idle_ns", activity.idleNs);
-        json.number("untimed_ns", activity.untimedNs);
-        json.object("idle_by_cause", [&] { json.number("unknown", activity.idleNs); });
-        json.number("clock_error_ns", device.clockErrorNs);
+    json.number("id", static_cast<int64_t>(device.id));
+    json.text("name", device.name);
+    json.text("platform", device.platform);
+    json.text("host", trace.hosts[device.host].name);
+    json.number("window_ns", activity.windowNs());
+    json.number("busy_ns", activity.busyNs);
+    json.number("kernel_ns", activity.kernelNs);
+    json.number("transfer_ns", activity.transferNs);
+    json.number("idle_ns", activity.idleNs);
+    json.number("untimed_ns", activity.untimedNs);
+    json.number("estimated_busy_ns", activity.estimatedBusyNs);
+    json.object("idle_by_cause", [&] {
+        for (const Cause cause : kCauses)
+            json.number(keyOf(cause), activity.idleByCause[cause]);
+    });
+    json.number("clock_error_ns", device.clockErrorNs);
+}
+
+void writeTotals(Json& json, const char* key, const std::vector<Total>& totals, const char* extraKey = nullptr,
+                 int64_t Total::*extra = nullptr)
+{
+    json.objects(key, totals, [&](const Total& total) {
+        json.text("name", total.name);
+        json.number("count", total.count);
+        json.number("timed_count", total.timedCount);
+        json.number("error_count", total.errorCount);
+        json.number("total_ns", total.totalNs);
+        json.number("estimated_ns", total.estimatedNs());
+        json.number("median_ns", total.medianNs);
+        json.number("p99_ns", total.p99Ns);
+        json.number("max_ns", total.maxNs);
+        if (extra)
+            json.number(extraKey, total.*extra);
     });
 }
 
-void writeTotals(Json& json, const char* key, const Trace& trace, const std::vector<Total>& totals, bool withBytes)
+void writePhase(Json& json, const char* key, const Phase& phase)
 {
-    json.array(key, totals, [&](const Total& total) {
-        json.object(nullptr, [&] {
-            json.text("name", trace.names[total.name]);
+    json.object(key, [&] {
+        json.number("duration_ns", phase.range.lengthNs());
+        json.objects("functions", phase.functions, [&](const Total& total) {
+            json.text("name", total.name);
             json.number("count", total.count);
-            json.number("timed_count", total.timedCount);
-            json.number("error_count", total.errorCount);
             json.number("total_ns", total.totalNs);
-            json.number("max_ns", total.maxNs);
-            if (withBytes)
-                json.number("bytes", total.bytes);
         });
     });
+}
+
+void writeFinding(Json& json, const Finding& finding, const std::string& place)
+{
+    json.text("rule", finding.rule);
+    json.text("severity", finding.isProblem ? "problem" : "note");
+    json.text("title", finding.title);
+    json.text("explanation", finding.explanation);
+    json.text("fix", finding.fix + ' ' + finding.safetyText());
+    json.text("safety", keyOf(finding.safety));
+    json.number("count", finding.count);
+    json.number("cost_ns", finding.costNs);
+    json.number("saving_ns", finding.savingNs);
+    json.text("site", place);
+}
+
+void writeOccurrences(Json& json, const Profile& profile, const Finding& finding)
+{
+    const Trace& trace = profile.trace;
+    const std::span<const Occurrence> all = finding.occurrences;
+    json.objects("worst", all.first(std::min(all.size(), kListedOccurrences)), [&](const Occurrence& occurrence) {
+        const Item& item = occurrence.item;
+        if (item.kind == Item::Call)
+            json.number("call_id", static_cast<int64_t>(trace.callIds[item.index]));
+        else
+            json.number(
+                "command_id",
+                static_cast<int64_t>(trace.commandIds[item.kind == Item::Gap ? profile.gap(item).after : item.index]));
+        json.number("start_ns", profile.extentOf(item).startNs);
+        json.number("cost_ns", occurrence.costNs);
+    });
+}
+
+void writeChange(Json& json, const Change& change)
+{
+    json.text("name", change.name);
+    json.number("before_count", change.beforeCount);
+    json.number("after_count", change.afterCount);
+    json.number("before_ns", change.beforeNs);
+    json.number("after_ns", change.afterNs);
+    json.flag("noise", change.isNoise);
 }
 
 } // namespace
@@ -108,18 +106,64 @@ std::string jsonReport(const Profile& profile)
     Json json;
     json.object(nullptr, [&] {
         json.text("command_line", trace.commandLine);
+        json.text("imported_from", trace.importedFrom);
         json.flag("complete", trace.isComplete);
+        json.flag("estimated", profile.isSampled());
         json.number("duration_ns", trace.endNs - trace.startNs);
         json.number("call_count", std::ssize(trace.calls));
         json.number("command_count", std::ssize(trace.commands));
-        json.number("tracer_ns", profile.totals.tracerNs);
+        json.object("verdict", [&] {
+            const CriticalPath& path = profile.verdict.path;
+            json.text("bound_by", keyOf(profile.verdict.bound));
+            json.text("text", profile.verdict.text);
+            json.number("host_ns", path.hostNs);
+            json.number("kernel_ns", path.kernelNs);
+            json.number("transfer_ns", path.transferNs);
+            json.number("wait_ns", path.waitNs);
+        });
+        json.objects("findings", profile.findings, [&](const Finding& finding) {
+            writeFinding(json, finding, trace.sites[finding.site].place);
+            writeOccurrences(json, profile, finding);
+        });
         auto activity = profile.devices.begin();
-        json.array("devices", trace.devices, [&](const Device& device) { writeDevice(json, device, *activity++); });
-        writeTotals(json, "kernels", trace, profile.totals.kernels, false);
-        writeTotals(json, "transfers", trace, profile.totals.transfers, true);
-        writeTotals(json, "functions", trace, profile.totals.functions, false);
-        json.emptyArray("findings");
-        json.array("warnings", profile.warnings(), [&](const std::string& warning) { json.text(nullptr, warning); });
+        json.objects("devices", trace.devices,
+                     [&](const Device& device) { writeDevice(json, trace, device, *activity++); });
+        writeTotals(json, "kernels", profile.totals.kernels);
+        writeTotals(json, "transfers", profile.totals.transfers, "bytes", &Total::bytes);
+        writeTotals(json, "functions", profile.totals.functions, "blocked_ns", &Total::blockedNs);
+        writePhase(json, "start_up", startUpOf(profile));
+        writePhase(json, "tail", tailOf(profile));
+        json.objects("ranks", timeRanks(trace), [&](const RankTime& rank) {
+            json.number("rank", rank.rank);
+            json.text("host", trace.hosts[rank.host].name);
+            json.number("duration_ns", rank.runNs);
+            json.number("device_ns", rank.deviceNs);
+        });
+        json.number("tracer_ns", profile.overhead.tracerNs + profile.overhead.callsNs);
+        json.number("profiling_ns", profile.overhead.driverNs);
+        json.number("tracing_delay_ns", profile.overhead.delayNs);
+        json.texts("warnings", profile.warnings());
+    });
+    return json.result();
+}
+
+std::string jsonReport(const Comparison& comparison)
+{
+    Json json;
+    json.object(nullptr, [&] {
+        json.text("summary", comparison.summary);
+        json.object("run", [&] { writeChange(json, comparison.run); });
+        json.object("work", [&] { writeChange(json, comparison.work); });
+        for (const auto& [key, changes] : {std::pair("kernels", &comparison.kernels),
+                                           {"transfers", &comparison.transfers},
+                                           {"functions", &comparison.functions},
+                                           {"causes", &comparison.causes}})
+            json.objects(key, *changes, [&](const Change& change) { writeChange(json, change); });
+        json.objects("findings", comparison.findings, [&](const Comparison::Result& finding) {
+            writeFinding(json, finding, finding.place);
+            json.text("in", finding.isInBefore ? "before" : "after");
+        });
+        json.texts("mended", comparison.mended);
     });
     return json.result();
 }

@@ -1,16 +1,28 @@
 #pragma once
 
-#include "model/analysis/profile.h"
+#include "model/compare/comparison.h"
 
 namespace gapline {
 
+enum class Markup : uint8_t {
+    Terminal, ///< For 80 columns.
+    Markdown, ///< For a bug report.
+};
+
 /// "1.83 s, 100,056 calls, 20,002 commands, 1 thread".
 std::string describeSize(const Trace& trace);
+/// "saves about 48 ms (46%)", "costs 3 ms", or nothing. The share is of `runNs`.
+std::string describeGain(const Finding& finding, int64_t runNs);
+/// The run without what tracing added to it.
+int64_t untracedRunNs(const Profile& profile);
+std::string describeOverhead(const Profile& profile);
 
-/// For a terminal of 80 columns. Long tables are cut to their largest rows.
-std::string textReport(const Profile& profile);
+/// The verdict and the top findings come first. Unless `isFull`, long lists are cut to their largest entries.
+std::string textReport(const Profile& profile, Markup markup = Markup::Terminal, bool isFull = false);
+std::string textReport(const Comparison& comparison, bool isFull = false);
 
 /// For scripts, with nothing cut. docs/command-line.md lists the fields.
 std::string jsonReport(const Profile& profile);
+std::string jsonReport(const Comparison& comparison);
 
 } // namespace gapline

@@ -6,11 +6,6 @@
 namespace gapline {
 namespace {
 
-std::string baseName(const std::string& path)
-{
-    return path.substr(path.rfind('/') + 1);
-}
-
 void readCall(const Database& database, CallId call, StoredDetails& details)
 {
     Statement frames = database.prepare(R"(
@@ -22,42 +17,51 @@ void readCall(const Database& database, CallId call, StoredDetails& details)
         details.stack.push_back({printable(frames.text(0)), frames.integer(1), printable(frames.text(2)),
                                  printable(frames.text(3)), frames.integer(4), frames.integer(5) != 0});
     }
-    if (Statement waits = database.prepare("SELECT count(*) FROM waits WHERE call_id = ?"); waits.bind(call).step())
-        details.waitCount = waits.integer(0);
-    Statement build = database.prepare(R"(
-        SELECT o.text, l.text FROM builds b LEFT JOIN texts o ON o.id = b.options_id
-        LEFT JOIN texts l ON l.id = b.log_id WHERE b.call_id = ?)");
-    if (build.bind(call).step()) {
-        details.buildOptions = printable(build.text(0));
-        details.buildLog = validUtf8(build.text(1));
-    }
+    if (Statement row = database.prepare("SELECT text FROM call_arguments WHERE call_id = ?"); row.bind(call).step())
+        details.arguments = printable(row.text(0));
 }
 
 void readCommand(const Database& database, CommandId command, StoredDetails& details)
 {
-    Statement row = database.prepare(R"(
-        SELECT c.queued, c.submit, c.start, c."end", c.error,
-            g.size_x, g.size_y, g.size_z, g.group_x, g.group_y, g.group_z
-        FROM commands c LEFT JOIN geometries g ON g.id = c.geometry_id
-        WHERE c.id = ?)");
+    Statement row = database.prepare(
+        R"(SELECT queued, submit, start, "end", error, clock_id IS NOT NULL OR valid = 0 FROM commands WHERE id = ?)");
     if (!row.bind(command).step())
         return;
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4 && row.integer(5); ++i)
         details.raw[static_cast<size_t>(i)] = row.optional(i);
     if (!row.isNull(4))
         details.commandError = static_cast<int32_t>(row.integer(4));
-    for (int column = 5; column < 11; ++column) {
-        if (!row.isNull(column))
-            (column < 8 ? details.size : details.groupSize).push_back(row.integer(column));
-    }
+}
+
+/// Climbs from the kernel, or from what the call acts on or makes, to a program and its last build until then.
+void readProgram(const Database& database, CallId call, CommandId command, StoredDetails& details)
+{
+    Statement row = database.prepare(R"(
+        WITH RECURSIVE up(id, depth) AS (
+            SELECT coalesce((SELECT source_id FROM commands WHERE id = ?2), (SELECT program_id FROM builds WHERE call_id = ?1),
+                            (SELECT object_id FROM calls WHERE id = ?1)), 0
+            UNION ALL SELECT parent_id, depth + 1 FROM up JOIN objects USING (id) WHERE depth < 16)
+        SELECT (SELECT text FROM texts WHERE id = s.text_id), (SELECT text FROM texts WHERE id = b.options_id),
+            (SELECT text FROM texts WHERE id = b.log_id)
+        FROM up LEFT JOIN sources s ON s.program_id = up.id LEFT JOIN builds b ON b.program_id = up.id AND b.call_id <= ?1
+        WHERE s.program_id IS NOT NULL OR b.call_id IS NOT NULL ORDER BY depth, b.call_id DESC LIMIT 1)");
+    if (!row.bind(call, command).step())
+        return;
+    details.kernelSource = validUtf8(row.text(0));
+    details.buildOptions = printable(row.text(1));
+    details.buildLog = validUtf8(row.text(2));
 }
 
 } // namespace
 
+std::string Frame::place() const
+{
+    return file.empty() ? fmt::format("{}+{:#x}", module, offset) : fmt::format("{}:{}", file, line);
+}
+
 std::string Frame::shortPlace() const
 {
-    return file.empty() ? fmt::format("{}+{:#x}", baseName(module), offset)
-                        : fmt::format("{}:{}", baseName(file), line);
+    return baseName(place());
 }
 
 std::string Frame::shortFunction() const
@@ -86,6 +90,7 @@ StoredDetails readDetails(const std::string& path, CallId call, CommandId comman
         StoredDetails details;
         readCall(database, call, details);
         readCommand(database, command, details);
+        readProgram(database, call, command, details);
         return details;
     });
 }

@@ -18,7 +18,9 @@ struct Frame {
     int64_t line = 0;
     bool isSite = false;
 
-    /// "solver.cpp:88", or "libsolver.so+0x1a2b" for code without line numbers.
+    /// "/src/solver.cpp:88", or "/lib/libsolver.so+0x1a2b" for code without line numbers.
+    std::string place() const;
+    /// Without the folders.
     std::string shortPlace() const;
     /// Without parameters and template arguments.
     std::string shortFunction() const;
@@ -28,9 +30,9 @@ struct StoredDetails {
     std::vector<Frame> stack;                  ///< Innermost first.
     std::array<std::optional<int64_t>, 4> raw; ///< The driver's stamps.
     std::optional<int32_t> commandError;
-    std::vector<int64_t> size;
-    std::vector<int64_t> groupSize; ///< Empty where the driver chose.
-    int64_t waitCount = 0;
+    std::string arguments; ///< Of an imported call.
+    /// Of the program that the call builds, or that the command's kernel is from.
+    std::string kernelSource;
     std::string buildOptions;
     std::string buildLog;
 };

@@ -35,6 +35,22 @@ bool claim(const fs::path& path, const fs::path& shownPath)
     return true;
 }
 
+/// Locks a byte far past any data, so as not to meet SQLite's own locks. A file system without locks is let pass.
+std::shared_ptr<std::FILE> lock(const fs::path& path)
+{
+    std::FILE* opened = fopen(path.c_str(), "r+e");
+    std::shared_ptr<std::FILE> file = opened ? std::shared_ptr<std::FILE>(opened, fclose) : nullptr;
+    struct flock byte {};
+    byte.l_type = F_WRLCK;
+    byte.l_start = off_t{1} << 50;
+    byte.l_len = 1;
+    if (file && fcntl(fileno(opened), F_OFD_SETLK, &byte) != 0 && (errno == EAGAIN || errno == EACCES))
+        throw Error("{} is being written by another Gapline. Give each its own name: in gapline record, %r is the rank "
+                    "and %p the pid",
+                    path.string());
+    return file;
+}
+
 } // namespace
 
 fs::path nextTracePath(const fs::path& folder, const std::string& stem)
@@ -59,11 +75,15 @@ fs::path nextTracePath(const fs::path& folder, const std::string& stem)
 
 OutputFile::OutputFile(fs::path path, bool replace) : m_path(std::move(path)), m_workingPath(m_path)
 {
-    if (claim(m_path, m_path))
-        return;
+    const bool isNew = claim(m_path, m_path);
     std::error_code ignored;
     if (!fs::is_regular_file(m_path, ignored))
         throw Error("cannot write {}: it exists and is not a regular file", m_path.string());
+    // One that only looks must not take the lock from the one that has just made the file.
+    if (isNew || replace)
+        m_lock = lock(m_path);
+    if (isNew)
+        return;
     if (!replace)
         throw Error("{} already exists; choose another name, or pass --force to replace it", m_path.string());
     int attempt = 0;
@@ -81,12 +101,13 @@ OutputFile OutputFile::numbered(const fs::path& folder, const std::string& stem)
     while (!claim(path, path));
     OutputFile file;
     file.m_path = file.m_workingPath = path;
+    file.m_lock = lock(path);
     return file;
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : m_path(std::move(other.m_path)), m_workingPath(std::move(other.m_workingPath)),
-      m_kept(std::exchange(other.m_kept, true))
+      m_kept(std::exchange(other.m_kept, true)), m_lock(std::move(other.m_lock))
 {
 }
 
@@ -101,6 +122,7 @@ OutputFile::~OutputFile()
 void OutputFile::keep()
 {
     m_kept = true;
+    const std::shared_ptr<std::FILE> lockUntilDone = std::move(m_lock);
     if (!replacesAnother())
         return;
     if (rename(m_workingPath.c_str(), m_path.c_str()) != 0)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 
 namespace gapline {
 
@@ -40,6 +42,7 @@ private:
     std::filesystem::path m_path;
     std::filesystem::path m_workingPath;
     bool m_kept = false;
+    std::shared_ptr<std::FILE> m_lock; ///< On whatever stands at `path`, against others that would replace it.
 };
 
 } // namespace gapline

@@ -32,7 +32,8 @@ struct HostRow {
     HostId id{};
     std::string name;
     std::optional<int64_t> unixOffsetNs; ///< Added to a time of the trace, it gives Unix time.
-    auto columns() const { return std::tie(id, name, unixOffsetNs); }
+    std::optional<int64_t> clockErrorNs; ///< Of its wall clock, by its own account, if that is synchronised.
+    auto columns() const { return std::tie(id, name, unixOffsetNs, clockErrorNs); }
 };
 
 struct ProcessRow {
@@ -82,7 +83,7 @@ struct QueueRow {
     ProcessId process{};
     DeviceId device{};
     ObjectId object{};
-    int64_t number = 0; ///< Within its process, from 1.
+    std::optional<int64_t> number; ///< Within its process, from 1. Empty if it stands for queues that are not known.
     std::optional<bool> outOfOrder;
     auto columns() const { return std::tie(id, process, device, object, number, outOfOrder); }
 };
@@ -134,6 +135,14 @@ struct CommandRow {
     }
 };
 
+/// The arguments of an imported call, as its source wrote them.
+struct CallArgumentsRow {
+    static constexpr const char* kTable = "call_arguments";
+    CallId call{};
+    std::string text;
+    auto columns() const { return std::tie(call, text); }
+};
+
 struct WaitRow {
     static constexpr const char* kTable = "waits";
     CallId call{};
@@ -161,6 +170,35 @@ struct ArgumentRow {
     int64_t position = 0;
     ObjectId object{};
     auto columns() const { return std::tie(id, position, object); }
+};
+
+struct ProfilingCostRow {
+    static constexpr const char* kTable = "profiling_costs";
+    DeviceId device{};
+    bool isTransfer = false;
+    int64_t enqueueNs = 0;
+    int64_t roundTripNs = 0;
+    int64_t streamNs = 0;
+    int64_t bareGapNs = 0;
+    auto columns() const { return std::tie(device, isTransfer, enqueueNs, roundTripNs, streamNs, bareGapNs); }
+};
+
+/// How busy a thread or a queue was in one bucket of time.
+struct LaneSummaryRow {
+    static constexpr const char* kTable = "lane_summaries";
+    ThreadId thread{};
+    QueueId queue{};
+    ClockId clock{};
+    int64_t start = 0; ///< A raw stamp if there is a clock, and else a host time.
+    int64_t busyNs = 0;
+    auto columns() const { return std::tie(thread, queue, clock, start, busyNs); }
+};
+
+struct PauseRow {
+    static constexpr const char* kTable = "pauses";
+    int64_t startNs = 0;
+    std::optional<int64_t> endNs;
+    auto columns() const { return std::tie(startNs, endNs); }
 };
 
 struct ClockRow {

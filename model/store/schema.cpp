@@ -12,7 +12,7 @@ CREATE TABLE warnings (code TEXT PRIMARY KEY, count INTEGER, text TEXT) WITHOUT 
 CREATE TABLE names (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT);
 
-CREATE TABLE hosts (id INTEGER PRIMARY KEY, name TEXT, unix_offset_ns INTEGER);
+CREATE TABLE hosts (id INTEGER PRIMARY KEY, name TEXT, unix_offset_ns INTEGER, clock_error_ns INTEGER);
 CREATE TABLE processes (id INTEGER PRIMARY KEY, host_id INTEGER, rank INTEGER, pid INTEGER, name TEXT,
     command_line TEXT, end_ns INTEGER);
 CREATE TABLE threads (id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT);
@@ -39,6 +39,10 @@ CREATE TABLE clocks (id INTEGER PRIMARY KEY, device_id INTEGER, error_ns INTEGER
 CREATE TABLE clock_segments (clock_id INTEGER, raw_from INTEGER, offset_ns INTEGER, slope REAL,
     PRIMARY KEY (clock_id, raw_from)) WITHOUT ROWID;
 
+CREATE TABLE profiling_costs (device_id INTEGER, transfer INTEGER, enqueue_ns INTEGER, round_trip_ns INTEGER,
+    stream_ns INTEGER, bare_gap_ns INTEGER, PRIMARY KEY (device_id, transfer)) WITHOUT ROWID;
+CREATE TABLE pauses (start_ns INTEGER PRIMARY KEY, end_ns INTEGER);
+
 CREATE TABLE objects (id INTEGER PRIMARY KEY, process_id INTEGER, kind_id INTEGER, handle INTEGER, call_id INTEGER,
     parent_id INTEGER, name_id INTEGER, bytes INTEGER, "offset" INTEGER, flags INTEGER, host_pointer INTEGER);
 CREATE TABLE frees (object_id INTEGER PRIMARY KEY, call_id INTEGER);
@@ -57,6 +61,11 @@ CREATE TABLE phases (id INTEGER PRIMARY KEY, thread_id INTEGER, name_id INTEGER,
     duration_ns INTEGER);
 CREATE TABLE tracer_spans (thread_id INTEGER, name_id INTEGER, start_ns INTEGER, duration_ns INTEGER);
 
+CREATE TABLE lane_summaries (thread_id INTEGER, queue_id INTEGER, clock_id INTEGER, start INTEGER, busy_ns INTEGER);
+CREATE TABLE notes (id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, text TEXT);
+)";
+
+constexpr const char* kCallViews = R"(
 CREATE VIEW source_frames AS
 SELECT f.id, m.text AS module, f."offset", n.text AS function, p.text AS file, f.line
 FROM frames f
@@ -66,7 +75,7 @@ LEFT JOIN names p ON p.id = f.file_id;
 
 CREATE VIEW api_calls AS
 SELECT c.id, h.name AS host, p.rank, p.pid, t.tid, n.text AS name, c.start_ns, c.start_ns + c.duration_ns AS end_ns,
-    c.error, c.object_id, c.stack_id,
+    c.error, c.object_id, c.stack_id, (SELECT text FROM call_arguments WHERE call_id = c.id) AS arguments,
     (SELECT coalesce(f.file || ':' || f.line, printf('%s+0x%x', f.module, f."offset"))
         FROM stacks s JOIN source_frames f ON f.id = s.site_id WHERE s.id = c.stack_id) AS site
 FROM calls c
@@ -96,9 +105,15 @@ std::string rawTime(const char* column)
 
 std::string schemaSql()
 {
-    return kTables + fmt::format(R"(
+    return kTables + viewsSql();
+}
+
+std::string viewsSql()
+{
+    return kCallViews + fmt::format(R"(
 CREATE VIEW device_commands AS
-SELECT c.id, c.call_id, q.device_id, d.name AS device, c.queue_id, t.text AS type, n.text AS name, c.bytes,
+SELECT c.id, c.call_id, q.device_id, d.name AS device,
+    CASE WHEN q.number IS NOT NULL THEN c.queue_id END AS queue_id, t.text AS type, n.text AS name, c.bytes,
     {} AS queued_ns,
     {} AS submit_ns,
     {} AS start_ns,
@@ -116,9 +131,9 @@ LEFT JOIN devices d ON d.id = q.device_id
 LEFT JOIN names t ON t.id = c.type_id
 LEFT JOIN names n ON n.id = c.name_id;
 )",
-                                 hostTime("queued", 1), hostTime("submit", 2), hostTime("start", 4),
-                                 hostTime("\"end\"", 8), rawTime("queued"), rawTime("submit"), rawTime("start"),
-                                 rawTime("\"end\""));
+                                    hostTime("queued", 1), hostTime("submit", 2), hostTime("start", 4),
+                                    hostTime("\"end\"", 8), rawTime("queued"), rawTime("submit"), rawTime("start"),
+                                    rawTime("\"end\""));
 }
 
 } // namespace gapline

@@ -15,5 +15,7 @@ inline constexpr const char* kTraceExtension = ".gapline";
 
 /// Creates every table and view. docs/trace-format.md describes them.
 std::string schemaSql();
+/// The views alone.
+std::string viewsSql();
 
 } // namespace gapline

@@ -20,7 +20,7 @@ private:
     int m_code;
 };
 
-/// A prepared statement. Bound text must outlive the next step.
+/// A prepared statement. Bound text must outlive the next step, and is NULL if it is empty.
 class Statement {
 public:
     Statement(sqlite3* database, const std::string& sql);
@@ -40,6 +40,8 @@ public:
     int64_t integer(int column) const { return sqlite3_column_int64(m_handle.get(), column); }
     double real(int column) const { return sqlite3_column_double(m_handle.get(), column); }
     std::string text(int column) const;
+
+    sqlite3_stmt* handle() const { return m_handle.get(); }
 
     std::optional<int64_t> optional(int column) const
     {
@@ -70,7 +72,7 @@ private:
             sqlite3_bind_int64(handle, ++m_bound, static_cast<int64_t>(value));
         } else {
             const std::string_view text = value;
-            sqlite3_bind_text64(handle, ++m_bound, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC,
+            sqlite3_bind_text64(handle, ++m_bound, text.empty() ? nullptr : text.data(), text.size(), SQLITE_STATIC,
                                 SQLITE_UTF8);
         }
     }

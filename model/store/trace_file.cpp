@@ -12,14 +12,9 @@ constexpr int kBusyTimeoutMs = 10'000;
 Database openDefensively(const std::string& path, int flags)
 {
     Database database(path, flags);
-    sqlite3* handle = database.handle();
-    sqlite3_busy_timeout(handle, kBusyTimeoutMs);
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-    for (const int option :
-         {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER})
-        sqlite3_db_config(handle, option, 0, nullptr);
-    sqlite3_drop_modules(handle, nullptr);
-    database.execute("PRAGMA cell_size_check = ON; BEGIN");
+    sqlite3_busy_timeout(database.handle(), kBusyTimeoutMs);
+    distrust(database);
+    database.execute("BEGIN");
 
     if (database.firstValue("PRAGMA application_id") != std::to_string(kApplicationId))
         throw Error("{} is not a Gapline trace: it is some other SQLite database", path);
@@ -33,6 +28,31 @@ Database openDefensively(const std::string& path, int flags)
 }
 
 } // namespace
+
+void distrust(Database& database)
+{
+    sqlite3* handle = database.handle();
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+    for (const int option :
+         {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER})
+        sqlite3_db_config(handle, option, 0, nullptr);
+    sqlite3_drop_modules(handle, nullptr);
+    database.execute("PRAGMA cell_size_check = ON");
+}
+
+void stopOnRequest(Database& database, const std::stop_token& stop)
+{
+    constexpr int kStepsBetweenChecks = 50'000;
+    sqlite3_progress_handler(
+        database.handle(), kStepsBetweenChecks,
+        [](void* token) -> int { return static_cast<std::stop_token*>(token)->stop_requested(); },
+        const_cast<std::stop_token*>(&stop));
+}
+
+Database openTraceToAnnotate(const std::string& path)
+{
+    return openDefensively(path, SQLITE_OPEN_READWRITE);
+}
 
 Database openTrace(const std::string& path)
 {
@@ -59,6 +79,15 @@ Database openTrace(const std::string& path)
         openDefensively(path, SQLITE_OPEN_READWRITE);
         return openDefensively(path, SQLITE_OPEN_READONLY);
     });
+}
+
+void addTrustedViews(Database& database)
+{
+    constexpr std::string_view kCreate = "CREATE ";
+    std::string sql = viewsSql();
+    for (size_t at = 0; (at = sql.find(kCreate, at)) != std::string::npos;)
+        sql.insert(at += kCreate.size(), "TEMP ");
+    database.execute(sql);
 }
 
 } // namespace gapline

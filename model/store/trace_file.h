@@ -2,12 +2,26 @@
 
 #include "model/store/sqlite.h"
 
+#include <stop_token>
+
 namespace gapline {
 
 /// Opens a trace as untrusted input: read-only, with the file's own views and triggers off, and inside one read
 /// transaction, so that a trace that is still growing looks consistent. Throws Error for anything but a trace of a
 /// known version.
 Database openTrace(const std::string& path);
+
+/// The same, for writing notes. Throws SqliteError too.
+Database openTraceToAnnotate(const std::string& path);
+
+/// Turns off all that a file could make a connection run.
+void distrust(Database& database);
+
+/// Has the connection's statements throw Cancelled. The token must outlive it.
+void stopOnRequest(Database& database, const std::stop_token& stop);
+
+/// Gives such a connection this version's own views, in place of the file's.
+void addTrustedViews(Database& database);
 
 /// Runs `read`, and turns a failure of SQLite into an Error that names the file.
 template <class Read>

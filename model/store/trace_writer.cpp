@@ -37,7 +37,8 @@ bool isOnLocalDisk(const std::string& path)
 
 } // namespace
 
-TraceWriter::TraceWriter(const std::string& path) : m_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
+TraceWriter::TraceWriter(const std::string& path, Pace pace)
+    : m_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
 {
     sqlite3_busy_timeout(m_database.handle(), kBusyTimeoutMs);
     // The schema goes in before WAL is on, so that the main file is a trace from the start.
@@ -47,7 +48,9 @@ TraceWriter::TraceWriter(const std::string& path) : m_database(path, SQLITE_OPEN
     add(MetaRow{"state", "incomplete"});
     add(MetaRow{"writer", "gapline " GAPLINE_VERSION});
     m_database.execute("COMMIT");
-    if (isOnLocalDisk(path))
+    if (pace == AtOnce)
+        m_database.execute("PRAGMA journal_mode = MEMORY");
+    else if (isOnLocalDisk(path))
         m_database.execute("PRAGMA journal_mode = WAL");
     m_database.execute("BEGIN");
 }
@@ -68,14 +71,16 @@ Statement& TraceWriter::inserter(const char* table, size_t columnCount, size_t r
 }
 
 template <class Id>
-Id TraceWriter::intern(std::unordered_map<std::string, Id>& known, const char* table, std::string_view text)
+Id TraceWriter::intern(StringMap<Id>& known, const char* table, std::string_view text)
 {
     if (text.empty())
         return Id::None;
-    const auto [entry, isNew] = known.try_emplace(std::string(text), Id{std::ssize(known) + 1});
-    if (isNew)
-        inserter(table, 2, 1).bind(entry->second, validUtf8(text)).step();
-    return entry->second;
+    if (const auto found = known.find(text); found != known.end())
+        return found->second;
+    const Id id{std::ssize(known) + 1};
+    known.emplace(text, id);
+    inserter(table, 2, 1).bind(id, validUtf8(text)).step();
+    return id;
 }
 
 NameId TraceWriter::name(std::string_view text)
@@ -123,6 +128,8 @@ bool TraceWriter::finish(bool isComplete)
 {
     if (isComplete)
         add(MetaRow{"state", "complete"});
+    for (const LaneSummaryRow& row : m_summariser.rows())
+        add(row);
     commit();
     m_database.execute("COMMIT");
     return leaveWal(kFinishPatienceMs);

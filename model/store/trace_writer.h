@@ -1,11 +1,12 @@
 #pragma once
 
-#include "model/store/rows.h"
+#include "model/base/strings.h"
+#include "model/store/lane_summary.h"
 #include "model/store/sqlite.h"
 
 #include <map>
 #include <span>
-#include <unordered_map>
+
 #include <vector>
 
 namespace gapline {
@@ -14,8 +15,13 @@ namespace gapline {
 /// Failures are thrown as SqliteError.
 class TraceWriter {
 public:
+    enum Pace : uint8_t {
+        Growing,
+        AtOnce, ///< Faster, but the file is of no use until it is finished.
+    };
+
     /// `path` must be an empty file or none.
-    explicit TraceWriter(const std::string& path);
+    explicit TraceWriter(const std::string& path, Pace pace = Growing);
 
     /// Adds a row, or replaces the one with the same key.
     template <class Row>
@@ -31,6 +37,9 @@ public:
     TextId text(std::string_view text);
 
     void removeClockSegments(ClockId clock);
+
+    /// For work in bulk.
+    Database& database() { return m_database; }
 
     void commit();
 
@@ -57,6 +66,7 @@ private:
     template <class Row>
     void addToBatch(std::vector<Row>& batch, const Row& row)
     {
+        m_summariser.add(row);
         batch.push_back(row);
         if (batch.size() == kBatchRows) {
             insert<Row>(batch);
@@ -68,17 +78,18 @@ private:
     void flush(std::vector<Row>& batch);
 
     template <class Id>
-    Id intern(std::unordered_map<std::string, Id>& known, const char* table, std::string_view text);
+    Id intern(StringMap<Id>& known, const char* table, std::string_view text);
 
     Statement& inserter(const char* table, size_t columnCount, size_t rowCount);
     bool leaveWal(int patienceMs);
 
     Database m_database;
     std::map<std::pair<const char*, size_t>, Statement> m_inserters;
-    std::unordered_map<std::string, NameId> m_names;
-    std::unordered_map<std::string, TextId> m_texts;
+    StringMap<NameId> m_names;
+    StringMap<TextId> m_texts;
     std::vector<CallRow> m_calls;
     std::vector<CommandRow> m_commands;
+    LaneSummariser m_summariser;
 };
 
 } // namespace gapline

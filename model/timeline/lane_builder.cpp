@@ -1,7 +1,8 @@
 #include "model/timeline/lane_builder.h"
 
-#include <algorithm>
-#include <fmt/core.h>
+#include "model/analysis/object_sites.h"
+#include "model/base/text.h"
+
 #include <functional>
 
 namespace gapline {
@@ -15,7 +16,12 @@ using Indices = std::vector<Index>;
 template <class Items, class OwnerOf>
 std::vector<Indices> groupBy(const Items& items, size_t ownerCount, OwnerOf ownerOf)
 {
+    std::vector<size_t> counts(ownerCount);
+    for (const auto& item : items)
+        ++counts[std::invoke(ownerOf, item)];
     std::vector<Indices> groups(ownerCount);
+    for (size_t owner = 0; owner < ownerCount; ++owner)
+        groups[owner].reserve(counts[owner]);
     for (Index i = 0; i < items.size(); ++i)
         groups[std::invoke(ownerOf, items[i])].push_back(i);
     return groups;
@@ -24,9 +30,9 @@ std::vector<Indices> groupBy(const Items& items, size_t ownerCount, OwnerOf owne
 enum class Overflow : uint8_t { Clip, Drop };
 
 /// Puts each item in the first row with room. A longer one goes first, so what it encloses lands below it.
-/// Returns whether all had room.
 template <class ExtentOf>
-bool pack(Lane& lane, Indices items, size_t maxRows, Overflow overflow, ExtentOf extentOf)
+void pack(Lane& lane, Indices items, size_t maxRows, Overflow overflow, ExtentOf extentOf,
+          const SliceRow& emptyRow = {})
 {
     const auto earlier = [&](Index a, Index b) {
         const Extent left = extentOf(a);
@@ -36,8 +42,8 @@ bool pack(Lane& lane, Indices items, size_t maxRows, Overflow overflow, ExtentOf
     if (!std::is_sorted(items.begin(), items.end(), earlier))
         std::stable_sort(items.begin(), items.end(), earlier);
 
-    bool allFit = true;
-    lane.rows.resize(1);
+    lane.rows.assign(1, emptyRow);
+    lane.rows[0].reserve(items.size());
     for (const Index item : items) {
         const Extent extent = extentOf(item);
         const auto row = std::find_if(lane.rows.begin(), lane.rows.end(),
@@ -45,15 +51,12 @@ bool pack(Lane& lane, Indices items, size_t maxRows, Overflow overflow, ExtentOf
         if (row != lane.rows.end()) {
             row->append(extent.first, extent.second, item);
         } else if (lane.rows.size() < maxRows) {
-            lane.rows.emplace_back().append(extent.first, extent.second, item);
-        } else {
-            allFit = false;
+            lane.rows.emplace_back(emptyRow).append(extent.first, extent.second, item);
+        } else if (overflow == Overflow::Clip) {
             SliceRow& last = lane.rows.back();
-            if (overflow == Overflow::Clip)
-                last.append(last.lastEndNs(), std::max(last.lastEndNs(), extent.second), item);
+            last.append(last.lastEndNs(), std::max(last.lastEndNs(), extent.second), item);
         }
     }
-    return allFit;
 }
 
 template <class Items>
@@ -62,95 +65,192 @@ auto extentIn(const Items& items)
     return [&items](Index i) { return Extent(items[i].startNs, items[i].endNs); };
 }
 
-void addProcessLanes(const Trace& trace, std::vector<Lane>& lanes)
+Lane processHeading(const Trace& trace, Index index)
 {
-    const std::vector<Indices> threads = groupBy(trace.threads, trace.processes.size(), &Thread::process);
-    std::vector<Indices> calls = groupBy(trace.calls, trace.threads.size(), &Call::thread);
-    std::vector<Indices> phases = groupBy(trace.phases, trace.threads.size(), &Span::thread);
-    std::vector<Indices> spans = groupBy(trace.tracerSpans, trace.threads.size(), &Span::thread);
-    const auto number = [](const std::optional<int64_t>& id) { return id ? std::to_string(*id) : std::string(); };
+    const Process& process = trace.processes[index];
+    const Host& host = trace.hosts[process.host];
+    std::string title = process.name.empty() ? "program" : process.name;
+    std::string subtitle = process.pid ? fmt::format("process {}", *process.pid) : "";
+    if (process.rank && trace.processes.size() > 1)
+        title = fmt::format("rank {}: {}", *process.rank, title);
+    if (trace.hosts.size() > 2)
+        subtitle +=
+            fmt::format(" on {}, aligned by its wall clock{}", host.name.empty() ? "an unknown host" : host.name,
+                        host.clockErrorNs ? " to ± " + formatDuration(*host.clockErrorNs) : ", which may be off");
+    return {LaneKind::Process, index, title, subtitle,
+            subtitle.empty() ? title : fmt::format("{} ({})", title, subtitle)};
+}
 
-    for (Index p = 0; p < trace.processes.size(); ++p) {
-        const Process& process = trace.processes[p];
-        lanes.push_back({LaneKind::Process, p, process.name, process.pid ? "process " + number(process.pid) : ""});
-        for (const Index t : threads[p]) {
-            const Thread& thread = trace.threads[t];
-            // A thread that was given no name has the process's.
-            const bool isNamed = !process.name.starts_with(thread.name);
-            const std::string title = thread.tid && thread.tid == process.pid ? "main thread"
-                                      : isNamed                               ? thread.name
-                                                                              : "thread";
-            const bool hasPhases = !phases[t].empty();
-            if (hasPhases)
-                pack(lanes.emplace_back(Lane{LaneKind::Phases, t, title, "phases"}), std::move(phases[t]), kMaxRows,
-                     Overflow::Clip, extentIn(trace.phases));
-            pack(lanes.emplace_back(
-                     Lane{LaneKind::Calls, t, hasPhases ? "" : title, hasPhases ? "calls" : number(thread.tid)}),
-                 std::move(calls[t]), kMaxRows, Overflow::Clip, extentIn(trace.calls));
-            if (!spans[t].empty())
-                pack(lanes.emplace_back(Lane{LaneKind::Tracer, t}), std::move(spans[t]), 1, Overflow::Clip,
-                     extentIn(trace.tracerSpans));
+Lane deviceHeading(const Trace& trace, Index index, std::string subtitle)
+{
+    const std::string title = deviceTitle(trace, index);
+    return {LaneKind::Device, index, title, std::move(subtitle), title};
+}
+
+Lane callLane(const Trace& trace, Index index)
+{
+    const Thread& thread = trace.threads[index];
+    const Process& process = trace.processes[thread.process];
+    // A thread that was given no name has the process's.
+    const std::string title = thread.tid && thread.tid == process.pid ? "main thread"
+                              : process.name.starts_with(thread.name) ? "thread"
+                                                                      : thread.name;
+    const std::string number = thread.tid ? std::to_string(*thread.tid) : "";
+    // Some tools write the address of a thread.
+    return {LaneKind::Calls, index, title, number.size() > 8 ? "…" + number.substr(number.size() - 6) : number,
+            number.empty() ? title : title + ' ' + number};
+}
+
+/// Calls `visit` with the processes and then the devices of each host.
+void forEachGroup(const Trace& trace, const std::function<void(Index)>& visitProcess,
+                  const std::function<void(Index)>& visitDevice)
+{
+    const std::vector<Indices> processes = groupBy(trace.processes, trace.hosts.size(), &Process::host);
+    const std::vector<Indices> devices = groupBy(trace.devices, trace.hosts.size(), &Device::host);
+    for (size_t host = 0; host < trace.hosts.size(); ++host) {
+        Indices ranked = processes[host];
+        std::stable_sort(ranked.begin(), ranked.end(),
+                         [&](Index a, Index b) { return trace.processes[a].rank < trace.processes[b].rank; });
+        std::for_each(ranked.begin(), ranked.end(), visitProcess);
+        std::for_each(devices[host].begin(), devices[host].end(), visitDevice);
+    }
+}
+
+class LaneBuilder {
+public:
+    LaneBuilder(const Profile& profile, const Job& job) : m_profile(profile), m_trace(profile.trace), m_job(job) {}
+
+    std::vector<Lane> run()
+    {
+        collectMemory();
+        forEachGroup(
+            m_trace, [this](Index process) { addProcess(process); }, [this](Index device) { addDevice(device); });
+        return std::move(m_lanes);
+    }
+
+private:
+    void addProcess(Index process)
+    {
+        m_lanes.push_back(processHeading(m_trace, process));
+        for (const Index t : m_threads[process]) {
+            m_job.report("Laying out", static_cast<double>(t) / static_cast<double>(m_trace.threads.size()));
+            Lane calls = callLane(m_trace, t);
+            const std::string fullTitle = calls.fullTitle;
+            if (!m_phases[t].empty()) {
+                pack(m_lanes.emplace_back(
+                         Lane{LaneKind::Phases, t, std::exchange(calls.title, {}), "phases", fullTitle + " phases"}),
+                     std::move(m_phases[t]), kMaxRows, Overflow::Clip, extentIn(m_trace.phases));
+                calls.subtitle = "calls";
+            }
+            pack(m_lanes.emplace_back(std::move(calls)), std::move(m_calls[t]), kMaxRows, Overflow::Drop,
+                 extentIn(m_trace.calls), SliceRow(m_trace.calls));
+            if (!m_spans[t].empty())
+                pack(m_lanes.emplace_back(Lane{LaneKind::Tracer, t, "", "", fullTitle + " tracer"}),
+                     std::move(m_spans[t]), 1, Overflow::Clip, extentIn(m_trace.tracerSpans));
         }
     }
-}
 
-void addQueueLanes(const Trace& trace, Index q, const Indices& commands, std::vector<Lane>& lanes)
-{
-    const Queue& queue = trace.queues[q];
-    const auto waiting = [&](Index i) { return waitingExtent(trace, trace.commands[i]); };
-    const auto running = [&](Index i) { return runningExtent(trace.commands[i]); };
-    const auto having = [&](auto extentOf) {
-        Indices chosen;
-        std::copy_if(commands.begin(), commands.end(), std::back_inserter(chosen),
-                     [&](Index i) { return extentOf(i).has_value(); });
-        return chosen;
-    };
-
-    const size_t firstLane = lanes.size();
-    const Indices waiters = having(waiting);
-    Lane waitingLane{LaneKind::Waiting, q, "", "waiting"};
-    if (!pack(waitingLane, waiters, kMaxWaitingRows, Overflow::Drop,
-              [&](Index i) { return waiting(i).value_or(Extent()); })) {
-        std::vector<int64_t> beginsNs;
-        std::vector<int64_t> endsNs;
-        for (const Index i : waiters)
-            std::tie(beginsNs.emplace_back(), endsNs.emplace_back()) = waiting(i).value_or(Extent());
-        lanes.push_back({LaneKind::Depth, q, "", "depth", {}, DepthSeries(std::move(beginsNs), std::move(endsNs))});
-    }
-    lanes.push_back(std::move(waitingLane));
-    // On an in-order queue an overlap is clock noise, not concurrency.
-    pack(lanes.emplace_back(Lane{LaneKind::Running, q, "", "running"}), having(running),
-         queue.outOfOrder ? kMaxRows : 1, Overflow::Clip, [&](Index i) { return running(i).value_or(Extent()); });
-
-    std::string& title = lanes[firstLane].title;
-    title = fmt::format("queue {}", queue.number);
-    if (const auto& pid = trace.processes[queue.process].pid; pid && trace.processes.size() > 1)
-        title += fmt::format(" of {}", *pid);
-    if (queue.outOfOrder)
-        lanes.back().title = "out of order";
-}
-
-void addDeviceLanes(const Profile& profile, std::vector<Lane>& lanes)
-{
-    const Trace& trace = profile.trace;
-    const std::vector<Indices> queues = groupBy(trace.queues, trace.devices.size(), &Queue::device);
-    const std::vector<Indices> commands = groupBy(trace.commands, trace.queues.size(), &Command::queue);
-    for (Index d = 0; d < trace.devices.size(); ++d) {
-        const DeviceActivity& activity = profile.devices[d];
-        lanes.push_back({LaneKind::Device, d, trace.devices[d].name, describeBusyShare(activity)});
-        for (const Index q : queues[d]) {
-            if (!commands[q].empty())
-                addQueueLanes(trace, q, commands[q], lanes);
+    void addQueue(Index q)
+    {
+        const std::span<const Index> commands = m_profile.dependencies.commandsOf(q);
+        const auto waiting = [&](Index i) { return waitingExtent(m_trace, m_trace.commands[i]); };
+        const auto running = [&](Index i) { return runningExtent(m_trace.commands[i]); };
+        const auto having = [&](auto extentOf) {
+            Indices chosen;
+            std::copy_if(commands.begin(), commands.end(), std::back_inserter(chosen),
+                         [&](Index i) { return extentOf(i).has_value(); });
+            return chosen;
+        };
+        const std::string title = titleOfQueue(m_trace, q);
+        const size_t firstLane = m_lanes.size();
+        if (Indices waiters = having(waiting); !waiters.empty()) {
+            std::vector<LevelSeries::Change> changes;
+            changes.reserve(2 * waiters.size());
+            for (const Index i : waiters)
+                changes.insert(changes.end(), {{waiting(i)->first, 1}, {waiting(i)->second, -1}});
+            Lane lane{LaneKind::Waiting, q, "", "waiting", title + " waiting"};
+            pack(lane, std::move(waiters), kMaxWaitingRows, Overflow::Drop, [&](Index i) { return *waiting(i); });
+            if (lane.rows.size() > 1)
+                m_lanes.push_back(
+                    {LaneKind::Depth, q, "", "depth", title + " depth", {}, LevelSeries(std::move(changes))});
+            m_lanes.push_back(std::move(lane));
         }
-        if (activity.timedCount == 0)
-            continue;
-        SliceRow& row = lanes.emplace_back(Lane{LaneKind::Gaps, d, "gaps"}).rows.emplace_back();
-        for (Index i = 0; i < activity.gaps.size(); ++i)
-            row.append(activity.gaps[i].startNs, activity.gaps[i].endNs, i);
+        // On an in-order queue an overlap is clock noise, not concurrency.
+        const Queue& queue = m_trace.queues[q];
+        pack(m_lanes.emplace_back(Lane{LaneKind::Running, q, queue.outOfOrder ? "out of order" : "", "running", title}),
+             having(running), queue.outOfOrder ? kMaxRows : 1, Overflow::Clip, [&](Index i) { return *running(i); });
+        m_lanes[firstLane].title = title;
     }
-}
+
+    /// Memory belongs to a context, and is shown under the device of that context's first queue.
+    void collectMemory()
+    {
+        std::map<Index, Index> deviceOfContext;
+        for (const Queue& queue : m_trace.queues) {
+            if (queue.object != kNoIndex)
+                deviceOfContext.try_emplace(m_trace.objects[queue.object].parent, queue.device);
+        }
+        for (const Object& object : m_trace.hasObjects ? std::span(m_trace.objects) : std::span<const Object>()) {
+            const int64_t bytes = ownBytesOf(m_trace, object);
+            const auto device = bytes > 0 ? deviceOfContext.find(object.parent) : deviceOfContext.end();
+            if (device == deviceOfContext.end())
+                continue;
+            const int64_t fromNs =
+                object.createdBy != kNoIndex ? m_trace.calls[object.createdBy].endNs : m_trace.startNs;
+            const int64_t toNs = object.freedBy != kNoIndex ? m_trace.calls[object.freedBy].endNs : m_trace.endNs;
+            // Nothing tells in which pause it was freed.
+            if (object.isFreed && object.freedBy == kNoIndex)
+                continue;
+            m_memory[device->second].insert(m_memory[device->second].end(),
+                                            {{fromNs, bytes}, {std::max(fromNs, toNs), -bytes}});
+        }
+    }
+
+    void addDevice(Index device)
+    {
+        const DeviceActivity& activity = m_profile.devices[device];
+        m_lanes.push_back(deviceHeading(m_trace, device, describeBusyShare(activity)));
+        for (const Index q : m_queues[device]) {
+            m_job.throwIfStopped();
+            if (!m_profile.dependencies.commandsOf(q).empty())
+                addQueue(q);
+        }
+        if (activity.timedCount > 0) {
+            SliceRow& row =
+                m_lanes.emplace_back(Lane{LaneKind::Gaps, device, "gaps", "", "gaps"}).rows.emplace_back(activity.gaps);
+            row.reserve(activity.gaps.size());
+            for (Index i = 0; i < activity.gaps.size(); ++i)
+                row.append(activity.gaps[i].startNs, activity.gaps[i].endNs, i);
+        }
+        if (!m_memory[device].empty())
+            m_lanes.push_back(
+                {LaneKind::Memory, device, "memory", "alive", "memory", {}, LevelSeries(std::move(m_memory[device]))});
+    }
+
+    const Profile& m_profile;
+    const Trace& m_trace;
+    const Job& m_job;
+    std::vector<Indices> m_threads = groupBy(m_trace.threads, m_trace.processes.size(), &Thread::process);
+    std::vector<Indices> m_calls =
+        groupBy(m_trace.calls, m_trace.threads.size(), [](const Call& call) { return call.thread; });
+    std::vector<Indices> m_phases = groupBy(m_trace.phases, m_trace.threads.size(), &Span::thread);
+    std::vector<Indices> m_spans = groupBy(m_trace.tracerSpans, m_trace.threads.size(), &Span::thread);
+    std::vector<Indices> m_queues = groupBy(m_trace.queues, m_trace.devices.size(), &Queue::device);
+    std::vector<std::vector<LevelSeries::Change>> m_memory{m_trace.devices.size()};
+    std::vector<Lane> m_lanes;
+};
 
 } // namespace
+
+std::string titleOfQueue(const Trace& trace, Index index)
+{
+    const Queue& queue = trace.queues[index];
+    const Process& process = trace.processes[queue.process];
+    const std::string title = queue.number ? fmt::format("queue {}", *queue.number) : "unknown queue";
+    if (trace.processes.size() > 1 && process.rank)
+        return fmt::format("rank {} {}", *process.rank, title);
+    return trace.processes.size() > 1 && process.pid ? fmt::format("{} of {}", title, *process.pid) : title;
+}
 
 std::optional<Extent> waitingExtent(const Trace& trace, const Command& command)
 {
@@ -169,11 +269,38 @@ std::optional<Extent> runningExtent(const Command& command)
     return command.hasRun() ? std::optional(Extent(command.ns[Start], command.ns[End])) : std::nullopt;
 }
 
-std::vector<Lane> buildLanes(const Profile& profile)
+std::vector<Lane> buildLanes(const Profile& profile, const Job& job)
 {
+    return LaneBuilder(profile, job).run();
+}
+
+std::vector<Lane> sketchLanes(const Profile& profile, const std::vector<LaneSummary>& summaries)
+{
+    const Trace& trace = profile.trace;
     std::vector<Lane> lanes;
-    addProcessLanes(profile.trace, lanes);
-    addDeviceLanes(profile, lanes);
+    const auto addLanes = [&](Index owner, bool areQueues) {
+        for (const LaneSummary& summary : summaries) {
+            if (summary.isQueue != areQueues ||
+                (areQueues ? trace.queues[summary.owner].device : trace.threads[summary.owner].process) != owner)
+                continue;
+            lanes.push_back(areQueues
+                                ? Lane{LaneKind::Running, summary.owner, titleOfQueue(trace, summary.owner), "running"}
+                                : callLane(trace, summary.owner));
+            SliceRow& row = lanes.back().rows.emplace_back();
+            for (const TimeRange& slice : summary.slices)
+                row.append(std::max(slice.startNs, row.lastEndNs()), std::max(slice.endNs, row.lastEndNs()), kNoIndex);
+        }
+    };
+    forEachGroup(
+        trace,
+        [&](Index process) {
+            lanes.push_back(processHeading(trace, process));
+            addLanes(process, false);
+        },
+        [&](Index device) {
+            lanes.push_back(deviceHeading(trace, device, ""));
+            addLanes(device, true);
+        });
     return lanes;
 }
 

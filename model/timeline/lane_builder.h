@@ -12,6 +12,9 @@ std::optional<Extent> waitingExtent(const Trace& trace, const Command& command);
 /// From its start to its end. A marker is only the moment of its end.
 std::optional<Extent> runningExtent(const Command& command);
 
-std::vector<Lane> buildLanes(const Profile& profile);
+std::string titleOfQueue(const Trace& trace, Index index);
+
+std::vector<Lane> buildLanes(const Profile& profile, const Job& job);
+std::vector<Lane> sketchLanes(const Profile& profile, const std::vector<LaneSummary>& summaries);
 
 } // namespace gapline

@@ -4,10 +4,35 @@
 
 namespace gapline {
 
+namespace {
+
+/// The first position in [first, end) for which this does not hold.
+template <class IsBefore>
+size_t search(size_t first, size_t end, IsBefore isBefore)
+{
+    while (first < end) {
+        const size_t middle = first + (end - first) / 2;
+        if (isBefore(middle))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+} // namespace
+
+void SliceRow::reserve(size_t count)
+{
+    m_items.reserve(count);
+    m_times.reserve(m_source ? 0 : count);
+    m_busyBeforeBlock.reserve(count / kBlockSize + 1);
+}
+
 void SliceRow::append(int64_t startNs, int64_t endNs, Index item)
 {
-    m_starts.push_back(startNs);
-    m_ends.push_back(endNs);
+    if (!m_source)
+        m_times.push_back({startNs, endNs});
     m_items.push_back(item);
     if (size() % kBlockSize == 0)
         m_busyBeforeBlock.push_back(busyBefore(size() - 1) + endNs - startNs);
@@ -29,17 +54,16 @@ size_t SliceRow::longestIn(size_t first, size_t end) const
 
 size_t SliceRow::firstEndingFrom(int64_t ns) const
 {
-    return static_cast<size_t>(std::lower_bound(m_ends.begin(), m_ends.end(), ns) - m_ends.begin());
+    return search(0, size(), [&](size_t i) { return endNs(i) < ns; });
 }
 
 size_t SliceRow::firstStartingFrom(int64_t ns, size_t from) const
 {
     // Gallops, since the answer is mostly near.
     size_t step = 1;
-    for (; from + step < size() && m_starts[from + step] < ns; step *= 2)
+    for (; from + step < size() && startNs(from + step) < ns; step *= 2)
         from += step;
-    const int64_t* starts = m_starts.data();
-    return static_cast<size_t>(std::lower_bound(starts + from, starts + std::min(from + step, size()), ns) - starts);
+    return search(from, std::min(from + step, size()), [&](size_t i) { return startNs(i) < ns; });
 }
 
 std::vector<SliceRow::Run> SliceRow::runsIn(const VisibleRange& range) const
@@ -47,21 +71,21 @@ std::vector<SliceRow::Run> SliceRow::runsIn(const VisibleRange& range) const
     std::vector<Run> runs;
     size_t first = firstEndingFrom(range.fromNs);
     if (first < size() && durationNs(first) < range.bucketNs())
-        first = firstStartingFrom(range.bucketStart(m_starts[first]), 0);
+        first = firstStartingFrom(range.bucketStart(startNs(first)), 0);
 
-    while (first < size() && range.bucketStart(m_starts[first]) <= range.toNs) {
-        const int64_t bucketStartNs = range.bucketStart(m_starts[first]);
+    while (first < size() && range.bucketStart(startNs(first)) <= range.toNs) {
+        const int64_t bucketStartNs = range.bucketStart(startNs(first));
         const int64_t bucketEndNs = bucketStartNs + range.bucketNs();
         size_t end = firstStartingFrom(bucketEndNs, first);
         // Only the last of a bucket can be as long as the bucket.
         if (end - first > 1 && durationNs(end - 1) >= range.bucketNs())
             --end;
-        Run run{first, end - first, m_starts[first], m_ends[end - 1], durationNs(first), first};
+        Run run{first, end - first, startNs(first), endNs(end - 1), durationNs(first), first};
         if (run.count > 1) {
             run.busyNs = busyBefore(end) - busyBefore(first);
             run.longest = longestIn(first, end);
-            run.startNs = std::max(bucketStartNs, first > 0 ? m_ends[first - 1] : kNoTime);
-            run.endNs = std::max(run.endNs, std::min(bucketEndNs, end < size() ? m_starts[end] : INT64_MAX));
+            run.startNs = std::max(bucketStartNs, first > 0 ? endNs(first - 1) : kNoTime);
+            run.endNs = std::max(run.endNs, std::min(bucketEndNs, end < size() ? startNs(end) : INT64_MAX));
         }
         runs.push_back(run);
         first = end;
@@ -77,8 +101,8 @@ std::optional<size_t> SliceRow::pick(int64_t ns, double nsPerPixel) const
     if (first < end)
         return longestIn(first, end);
 
-    const int64_t beforeNs = first > 0 ? ns - m_ends[first - 1] : INT64_MAX;
-    const int64_t afterNs = first < size() ? m_starts[first] - ns : INT64_MAX;
+    const int64_t beforeNs = first > 0 ? ns - endNs(first - 1) : INT64_MAX;
+    const int64_t afterNs = first < size() ? startNs(first) - ns : INT64_MAX;
     if (static_cast<double>(std::min(beforeNs, afterNs)) > 3 * nsPerPixel || size() == 0)
         return std::nullopt;
     return beforeNs < afterNs ? first - 1 : first;
@@ -86,7 +110,7 @@ std::optional<size_t> SliceRow::pick(int64_t ns, double nsPerPixel) const
 
 std::optional<size_t> SliceRow::find(Index item, int64_t ns) const
 {
-    for (size_t i = firstEndingFrom(ns); i < size() && m_starts[i] <= ns; ++i) {
+    for (size_t i = firstEndingFrom(ns); i < size() && startNs(i) <= ns; ++i) {
         if (m_items[i] == item)
             return i;
     }

@@ -2,23 +2,57 @@
 
 #include "model/timeline/lane_builder.h"
 
-#include <algorithm>
-
 namespace gapline {
 namespace {
 
-template <class Items>
-std::optional<Index> indexOfSameId(const Items& items, const Items& earlier, Index index)
+constexpr size_t kMaxArrows = 32;
+
+Trace spanning(Trace outline, const std::vector<LaneSummary>& summaries)
 {
-    const auto id = earlier[index].id;
-    const auto found = std::partition_point(items.begin(), items.end(), [&](const auto& item) { return item.id < id; });
-    return found != items.end() && found->id == id ? std::optional(static_cast<Index>(found - items.begin()))
-                                                   : std::nullopt;
+    outline.startNs = INT64_MAX;
+    for (const LaneSummary& summary : summaries) {
+        for (const TimeRange& slice : summary.slices) {
+            outline.endNs = outline.startNs == INT64_MAX ? slice.endNs : std::max(outline.endNs, slice.endNs);
+            outline.startNs = std::min(outline.startNs, slice.startNs);
+        }
+    }
+    outline.startNs = std::min(outline.startNs, outline.endNs);
+    return outline;
 }
 
 } // namespace
 
-Timeline::Timeline(Trace loaded) : m_profile(std::move(loaded)), m_lanes(buildLanes(m_profile)) {}
+Timeline::Timeline(Trace loaded, const Job& job)
+    : m_profile(std::move(loaded), job), m_lanes(buildLanes(m_profile, job))
+{
+    index();
+    for (const Wait& wait : trace().waits)
+        m_waiters.emplace_back(trace().commandOfEvent(wait.event), wait.call);
+    std::sort(m_waiters.begin(), m_waiters.end());
+}
+
+Timeline::Timeline(Trace outline, const std::vector<LaneSummary>& summaries)
+    : m_profile(spanning(std::move(outline), summaries)), m_lanes(sketchLanes(m_profile, summaries)), m_isSketch(true)
+{
+    index();
+}
+
+void Timeline::index()
+{
+    for (Index i = 0; i < m_lanes.size(); ++i) {
+        Lane& lane = m_lanes[i];
+        m_laneOf[{lane.kind, lane.owner}] = i;
+        const bool continues = !lane.isHeading() && !m_lanes[i - 1].isHeading() && lane.kind < LaneKind::Gaps &&
+                               m_lanes[i - 1].owner == lane.owner;
+        lane.heading = lane.isHeading() ? i : m_lanes[i - 1].heading;
+        lane.track = continues ? m_lanes[i - 1].track : i;
+    }
+}
+
+std::string Timeline::queueTitle(Index queue) const
+{
+    return titleOfQueue(trace(), queue);
+}
 
 Item Timeline::itemAt(const Lane& lane, size_t row, size_t position)
 {
@@ -41,16 +75,16 @@ std::vector<Place> Timeline::placesOf(const Item& item) const
 {
     std::vector<Place> places;
     const auto look = [&](LaneKind kind, Index owner, const Extent& extent) {
-        const auto lane = std::find_if(m_lanes.begin(), m_lanes.end(),
-                                       [&](const Lane& l) { return l.kind == kind && l.owner == owner; });
-        if (lane == m_lanes.end())
+        const auto found = m_laneOf.find({kind, owner});
+        if (found == m_laneOf.end())
             return;
-        Place place{static_cast<size_t>(lane - m_lanes.begin()), 0, extent.first, extent.second};
-        while (place.row < lane->rows.size() && !lane->rows[place.row].find(item.index, extent.second))
+        const Lane& lane = m_lanes[found->second];
+        Place place{found->second, 0, extent.first, extent.second};
+        while (place.row < lane.rows.size() && !lane.rows[place.row].find(item.index, extent.second))
             ++place.row;
-        if (place.row == lane->rows.size() && kind == LaneKind::Waiting)
+        if (place.row == lane.rows.size() && kind == LaneKind::Waiting)
             place = {place.lane - 1, 0, extent.first, extent.second};
-        else if (place.row == lane->rows.size())
+        else if (place.row == lane.rows.size())
             --place.row; // It was clipped into the last one.
         places.push_back(place);
     };
@@ -80,20 +114,76 @@ std::optional<Item> Timeline::partnerOf(const Item& item) const
 {
     Item partner{Item::Call, kNoIndex};
     if (item.kind == Item::Call)
-        partner = {Item::Command, trace().calls[item.index].command};
+        partner = {Item::Command, trace().calls[item.index].command()};
     else if (item.kind == Item::Command)
         partner.index = trace().commands[item.index].call;
     return partner.index != kNoIndex ? std::optional(partner) : std::nullopt;
 }
 
+std::optional<Item> Timeline::neighbourOf(const Item& item, int direction) const
+{
+    const std::vector<Place> places = placesOf(item);
+    if (places.empty() || m_lanes[places.back().lane].rows.empty())
+        return std::nullopt;
+    const Lane& lane = m_lanes[places.back().lane];
+    const SliceRow& row = lane.rows[places.back().row];
+    const std::optional<size_t> position = row.find(item.index, places.back().endNs);
+    const size_t next = position ? *position + static_cast<size_t>(direction) : SIZE_MAX;
+    return next < row.size() ? std::optional(itemAt(lane, places.back().row, next)) : std::nullopt;
+}
+
+std::vector<Item> Timeline::sourcesOf(const Item& item) const
+{
+    std::vector<Item> sources;
+    const auto add = [&](const Item& source) {
+        if (source.index != kNoIndex && sources.size() < kMaxArrows &&
+            std::find(sources.begin(), sources.end(), source) == sources.end())
+            sources.push_back(source);
+    };
+    const auto addWaitList = [&](Index call) {
+        const std::span<const Wait> waits = trace().waitsOf(call);
+        for (const Wait& wait : waits.first(std::min(waits.size(), kMaxArrows))) {
+            add({Item::Command, trace().commandOfEvent(wait.event)});
+            add({Item::Call, m_profile.dependencies.completionOfEvent(wait.event).userEvent});
+        }
+    };
+    if (item.kind == Item::Gap) {
+        add({Item::Command, gap(item).before});
+    } else if (item.kind == Item::Command) {
+        add({Item::Call, trace().commands[item.index].call});
+        addWaitList(trace().commands[item.index].call);
+    } else if (item.kind == Item::Call && trace().calls[item.index].blocks && !trace().calls[item.index].hasCommand) {
+        add({Item::Command, m_profile.dependencies.workOf(item.index).command});
+        addWaitList(item.index);
+    }
+    return sources;
+}
+
+std::vector<Item> Timeline::targetsOf(const Item& item) const
+{
+    if (item.kind == Item::Gap)
+        return {{Item::Command, gap(item).after}};
+    std::vector<Item> targets;
+    if (item.kind == Item::Call && trace().calls[item.index].hasCommand)
+        targets.push_back({Item::Command, trace().calls[item.index].command()});
+    for (auto waiter = std::lower_bound(m_waiters.begin(), m_waiters.end(), std::pair(item.index, Index{0}));
+         item.kind == Item::Command && waiter != m_waiters.end() && waiter->first == item.index &&
+         targets.size() < kMaxArrows;
+         ++waiter) {
+        const Item call{Item::Call, waiter->second};
+        targets.push_back(partnerOf(call).value_or(call));
+    }
+    return targets;
+}
+
 std::optional<Item> Timeline::sameItem(const Timeline& earlier, const Item& item) const
 {
-    std::optional<Index> index;
+    Index index = kNoIndex;
     if (item.kind == Item::Call)
-        index = indexOfSameId(trace().calls, earlier.trace().calls, item.index);
+        index = trace().callIds.find(earlier.trace().callIds[item.index]);
     else if (item.kind == Item::Command)
-        index = indexOfSameId(trace().commands, earlier.trace().commands, item.index);
-    return index ? std::optional(Item{item.kind, *index}) : std::nullopt;
+        index = trace().commandIds.find(earlier.trace().commandIds[item.index]);
+    return index != kNoIndex ? std::optional(Item{item.kind, index}) : std::nullopt;
 }
 
 } // namespace gapline

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "model/analysis/profile.h"
-#include "model/timeline/depth_series.h"
+#include "model/store/lane_summary.h"
+#include "model/timeline/level_series.h"
+
+#include <map>
 
 namespace gapline {
 
@@ -11,10 +14,11 @@ enum class LaneKind : uint8_t {
     Calls,
     Tracer,
     Device, ///< A heading.
-    Depth,  ///< Only for a queue that had more commands waiting than there are rows for.
+    Depth,  ///< For a queue that ever had several commands waiting.
     Waiting,
     Running,
     Gaps,
+    Memory,
 };
 
 struct Lane {
@@ -22,18 +26,13 @@ struct Lane {
     Index owner = kNoIndex; ///< The process, thread, device or queue.
     std::string title;
     std::string subtitle;
+    std::string fullTitle; ///< Enough to tell it from the others of its heading.
     std::vector<SliceRow> rows;
-    DepthSeries depth;
-};
+    LevelSeries levels;
+    Index heading = 0; ///< The lane that heads its group.
+    Index track = 0;   ///< The first lane of its thread or queue. These are pinned and hidden together.
 
-/// Something that can be pointed at.
-struct Item {
-    enum Kind : uint8_t { Call, Command, Gap, Phase, TracerSpan };
-    Kind kind = Call;
-    Index index = 0;
-    Index device = kNoIndex; ///< For a gap, since each device numbers its own.
-
-    bool operator==(const Item&) const = default;
+    bool isHeading() const { return kind == LaneKind::Process || kind == LaneKind::Device; }
 };
 
 /// Where a slice is.
@@ -44,18 +43,23 @@ struct Place {
     int64_t endNs = 0;
 };
 
-/// A profile laid out in lanes: each process with its threads, then each device with its queues and gaps.
-/// It never changes, so threads can share it.
+/// A profile laid out in lanes: for each host its processes with their threads, then its devices with their queues
+/// and gaps. It never changes, so threads can share it.
 class Timeline {
 public:
-    explicit Timeline(Trace loaded);
+    explicit Timeline(Trace loaded, const Job& job = {});
+    /// A first picture of a large trace, with coarse slices that stand for no item.
+    Timeline(Trace outline, const std::vector<LaneSummary>& summaries);
 
+    bool isSketch() const { return m_isSketch; }
     const Profile& profile() const { return m_profile; }
     const Trace& trace() const { return m_profile.trace; }
     const std::vector<Lane>& lanes() const { return m_lanes; }
 
     static Item itemAt(const Lane& lane, size_t row, size_t position);
-    const Gap& gap(const Item& item) const { return m_profile.devices[item.device].gaps[item.index]; }
+    const Gap& gap(const Item& item) const { return m_profile.gap(item); }
+    /// "queue 2", with its process where there are several.
+    std::string queueTitle(Index queue) const;
 
     /// The slices of an item, in order of time. A command can have two: waiting and running. If its waiting had no
     /// room in the rows, that place is in the depth graph.
@@ -63,13 +67,24 @@ public:
 
     /// A call's command, or a command's call.
     std::optional<Item> partnerOf(const Item& item) const;
+    /// The item before or after it in its row.
+    std::optional<Item> neighbourOf(const Item& item, int direction) const;
+    /// Where the arrows that end at an item come from: its call, and what its wait list names.
+    std::vector<Item> sourcesOf(const Item& item) const;
+    /// Where those that start at it lead: a call's command; the commands and calls that wait for a command.
+    std::vector<Item> targetsOf(const Item& item) const;
 
     /// The same call or command in a later load of a growing trace.
     std::optional<Item> sameItem(const Timeline& earlier, const Item& item) const;
 
 private:
+    void index();
+
     Profile m_profile;
     std::vector<Lane> m_lanes;
+    std::map<std::pair<LaneKind, Index>, size_t> m_laneOf;
+    std::vector<std::pair<Index, Index>> m_waiters; ///< By command, the calls that wait for it.
+    bool m_isSketch = false;
 };
 
 } // namespace gapline

@@ -1,12 +1,10 @@
 // Heat spreading over a plate. Each round uploads the plate, runs a few steps and reads it back to check it on the
 // host, so the device idles while the host looks: a timeline with every kind of slice in it.
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
+#include "example.h"
+
 #include <cmath>
-#include <cstdio>
+
 #include <gapline/phases.h>
 
 namespace {
@@ -25,21 +23,6 @@ kernel void diffuse(global const float* in, global float* out)
     out[y * side + x] = 0.2f * (in[y * side + x] + around);
 }
 )";
-
-/// The first GPU, or else the first device.
-cl::Device chooseDevice()
-{
-    std::vector<cl::Platform> platforms;
-    cl::Platform::get(&platforms);
-    for (const cl_device_type type : std::array<cl_device_type, 2>{CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL}) {
-        for (const cl::Platform& platform : platforms) {
-            cl_device_id device = nullptr;
-            if (clGetDeviceIDs(platform(), type, 1, &device, nullptr) == CL_SUCCESS)
-                return cl::Device(device);
-        }
-    }
-    throw cl::Error(CL_DEVICE_NOT_FOUND, "clGetDeviceIDs");
-}
 
 double rootMeanSquare(const std::vector<float>& plate)
 {

@@ -1,70 +1,109 @@
-// Prints the time that tracing adds to each workload: medians of runs that take turns, bare and traced.
+// The time that tracing adds to each workload: medians of runs that take turns bare, under the floor, under Gapline and
+// under the peer. And the memory that it takes, at two lengths of run.
 
 #include "collector/install_paths.h"
-#include "tests/support/child.h"
+#include "tests/bench/bench.h"
 
-#include <algorithm>
+namespace fs = std::filesystem;
 
-using namespace gapline;
-using namespace gapline::test;
-
+namespace gapline::test {
 namespace {
 
-constexpr size_t kRuns = 7;
+constexpr int kRuns = 7;
 
-struct Timings {
-    std::string device;
-    std::vector<double> ns;
-
-    void add(const Outcome& outcome)
-    {
-        if (outcome.status != 0)
-            throw Error("a run failed: {}", outcome.err);
-        device = outcome.out.substr(0, outcome.out.find('\n'));
-        ns.push_back(std::stod(outcome.out.substr(device.size())));
-        std::sort(ns.begin(), ns.end());
-    }
-
-    double median() const { return ns[ns.size() / 2]; }
-    std::string text() const { return fmt::format("{:.0f} ({:.0f} to {:.0f})", median(), ns.front(), ns.back()); }
+struct Contender {
+    const char* name;
+    Words command;
+    Variables variables;
+    Samples ns;
+    Samples seconds;
+    double fileBytes = 0;
 };
 
-void measure()
+double bytesUnder(const fs::path& folder)
 {
-    const Scratch folder;
-    bool hasHeading = false;
-    for (const auto& [workload, iterations] : {std::pair("api", 1'001'000), {"batch", 101'000}, {"sync", 21'000}}) {
-        const Words command{installedPath("tests/workloads"), workload};
-        Timings bare;
-        Timings traced;
-        for (size_t run = 0; run < kRuns; ++run) {
-            std::filesystem::remove(folder / "t");
-            bare.add(Child(command, folder.path()).finish());
-            traced.add(
-                Child(Words{installedPath("bin/gapline"), "record", "-o", "t"} + command, folder.path()).finish());
+    double bytes = 0;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder))
+        bytes += entry.is_regular_file() ? static_cast<double>(entry.file_size()) : 0;
+    return bytes;
+}
+
+std::string takeTurns(std::vector<Contender>& contenders)
+{
+    std::string device;
+    // The first round fills the caches of the driver and of Gapline.
+    for (int run = -1; run < kRuns; ++run) {
+        for (Contender& contender : contenders) {
+            const Scratch folder;
+            Variables variables = contender.variables;
+            variables["CLI_DumpDir"] = folder.path();
+            const Measured measured(contender.command, folder, variables);
+            if (fs::exists(folder / "t") &&
+                queryFile(folder / "t", "SELECT count(*) FROM warnings WHERE code != 'untimed'") != "0")
+                throw Error("a trace is not whole: {}", queryFile(folder / "t", "SELECT text FROM warnings"));
+            device = measured.device();
+            contender.fileBytes = bytesUnder(folder.path());
+            if (run >= 0) {
+                contender.ns.add(measured.figure());
+                contender.seconds.add(measured.seconds);
+            }
         }
-        if (const std::string warnings = queryFile(folder / "t", "SELECT text FROM warnings"); !warnings.empty())
-            throw Error("the trace of {} is not whole: {}", workload, warnings);
-        constexpr const char* kRow = "{:<6} {:>24} {:>24} {:>7} {:>6} {:>6}\n";
-        if (!std::exchange(hasHeading, true)) {
-            fmt::print("{}: ns an iteration, median and range of {} runs\n", bare.device, kRuns);
-            fmt::print(kRow, "", "bare", "traced", "added", "ratio", "bytes");
-        }
-        fmt::print(kRow, workload, bare.text(), traced.text(), fmt::format("{:.0f}", traced.median() - bare.median()),
-                   fmt::format("{:.2f}", traced.median() / bare.median()),
-                   std::filesystem::file_size(folder / "t") / static_cast<size_t>(iterations));
     }
+    return device;
+}
+
+void print(const std::string& workload, std::vector<Contender>& contenders)
+{
+    const std::string device = takeTurns(contenders);
+    constexpr const char* kRow = "  {:<9} {:>26} {:>8} {:>8} {:>10} {:>9}\n";
+    fmt::print("{} on {}, median and range of {} runs\n", workload, device, kRuns);
+    fmt::print(kRow, "", "ns an iteration", "added", "/ bare", "whole, s", "file, MB");
+    const double bareNs = contenders[0].ns.median();
+    for (const Contender& contender : contenders)
+        fmt::print(kRow, contender.name, contender.ns.text(), fmt::format("{:.0f}", contender.ns.median() - bareNs),
+                   fmt::format("{:.3f}", contender.ns.median() / bareNs),
+                   fmt::format("{:.2f}", contender.seconds.median()), fmt::format("{:.1f}", contender.fileBytes / 1e6));
 }
 
 } // namespace
 
-int main()
+void benchOverhead(const std::string& peer)
 {
-    try {
-        measure();
-        return 0;
-    } catch (const std::exception& error) {
-        fprintf(stderr, "%s\n", error.what());
-        return 1;
+    const Variables floor{{"LD_PRELOAD", installedPath("tests/libfloor.so")}};
+    for (const char* workload : {"api", "batch", "sync"}) {
+        const Words command{installedPath("tests/workloads"), workload};
+        std::vector<Contender> all{{"bare", command}, {"floor", command, floor}, {"Gapline", recorded(command)}};
+        if (!peer.empty())
+            all.push_back({"peer", Words{peer, "-q", "-ccl", "-cdt", "-cds"} + command});
+        print(workload, all);
+        fmt::print("  Gapline is {:.2f} times the floor", all[2].ns.median() / all[1].ns.median());
+        if (!peer.empty())
+            fmt::print("; against the peer it adds {:.3f}, takes {:.2f} in all and writes {:.2f}",
+                       (all[2].ns.median() - all[0].ns.median()) / (all[3].ns.median() - all[0].ns.median()),
+                       all[2].seconds.median() / all[3].seconds.median(), all[2].fileBytes / all[3].fileBytes);
+        fmt::print("\n\n");
+    }
+
+    const Words stream{installedPath("tests/workloads"), "stream"};
+    constexpr int kTrialSteps = 10'000;
+    const double trialNs = Measured(stream + Words{std::to_string(kTrialSteps)}, Scratch()).figure();
+    const Words command = stream + Words{fmt::format("{:.0f}", kTrialSteps * 100'000 / trialNs)};
+    std::vector<Contender> all{{"bare", command},
+                               {"all timed", recorded(command)},
+                               {"1 in 16", recorded(command, {"--device-timing", "16"})},
+                               {"off", recorded(command, {"--device-timing", "off"})}};
+    print("stream", all);
+}
+
+void benchMemory()
+{
+    fmt::print("Peak resident memory, MiB\n  {:>12} {:>8} {:>8} {:>10}\n", "calls", "bare", "target", "recorder");
+    for (const int64_t count : {5'000'000, 50'000'000}) {
+        const Words command{installedPath("tests/workloads"), "endure", std::to_string(count)};
+        const Measured traced(recorded(command), Scratch());
+        fmt::print("  {:>12} {:>8.0f} {:>8.0f} {:>10.0f}\n", count, Measured(command, Scratch()).figure(),
+                   traced.figure(), traced.peakMebibytes);
     }
 }
+
+} // namespace gapline::test

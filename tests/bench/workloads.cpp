@@ -4,6 +4,7 @@
 #include "tests/targets/scenario.h"
 
 #include <array>
+#include <fstream>
 
 using namespace scenario;
 
@@ -24,12 +25,16 @@ void measure(const Rig& rig, int iterations, Body body)
                 elapsedNs / iterations);
 }
 
-cl_kernel tinyKernel(const Rig& rig)
+cl_kernel kernelFrom(const Rig& rig, const char* source)
 {
-    const char* source = "kernel void tiny(global int* out, int a, int b) { out[0] = a + b; }";
     cl_program program = clCreateProgramWithSource(rig.context, 1, &source, nullptr, Checked());
     ok(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));
     return clCreateKernel(program, "tiny", Checked());
+}
+
+cl_kernel tinyKernel(const Rig& rig)
+{
+    return kernelFrom(rig, "kernel void tiny(global int* out, int a, int b) { out[0] = a + b; }");
 }
 
 } // namespace
@@ -62,4 +67,41 @@ SCENARIO(sync)
     measure(rig, 20'000, [&](cl_int i) {
         ok(clEnqueueWriteBuffer(rig.queue, rig.buffer, CL_TRUE, 0, sizeof i, &i, 0, nullptr, nullptr));
     });
+}
+
+/// Kernels that spin for the given number of steps, with a wait after every thousand.
+SCENARIO(stream)
+{
+    const Rig rig;
+    cl_kernel kernel = kernelFrom(rig, "kernel void tiny(global uint* out, int steps) { uint x = out[0];"
+                                       "for (int i = 0; i < steps; ++i) x = x * 1664525u + (x >> 7); out[0] = x; }");
+    const cl_int steps = std::stoi(argument);
+    const size_t one = 1;
+    ok(clSetKernelArg(kernel, 0, sizeof(cl_mem), &rig.buffer));
+    ok(clSetKernelArg(kernel, 1, sizeof steps, &steps));
+    measure(rig, 4000, [&](cl_int i) {
+        ok(clEnqueueNDRangeKernel(rig.queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr));
+        if (i % 1000 == 0)
+            ok(clFinish(rig.queue));
+    });
+}
+
+/// The given number of calls, one in a hundred of them a launch. It prints its peak memory in MiB.
+SCENARIO(endure)
+{
+    const Rig rig;
+    cl_kernel kernel = tinyKernel(rig);
+    for (cl_int i = 1, count = std::stoi(argument); i <= count; ++i) {
+        if (i % 100 == 0)
+            rig.launch();
+        else
+            clSetKernelArg(kernel, 1, sizeof i, &i);
+        if (i % 100'000 == 0)
+            ok(clFinish(rig.queue));
+    }
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+        if (line.starts_with("VmHWM:"))
+            std::printf("\n%f\n", std::stod(line.substr(6)) / 1024);
+    }
 }

@@ -6,7 +6,7 @@ RecordingTest::RecordingTest() : m_variables{{"TMPDIR", m_temporary.path()}} {}
 
 Words RecordingTest::recording(const Words& command, const Words& options)
 {
-    return Words{gapline(), "record", "-o", "t.gapline"} + options + Words{"--"} + command;
+    return Words{gapline(), "record", "-o", "t.gapline", "--no-calibration"} + options + Words{"--"} + command;
 }
 
 void RecordingTest::useFakeDriver(const std::string& script)
@@ -50,13 +50,6 @@ void RecordingTest::expectWhole() const
     EXPECT_EQ(query("SELECT type FROM device_commands WHERE type NOT IN ('MARKER', 'BARRIER') AND state != 'empty' "
                     "AND queued_ns - submit_ns + start_ns - end_ns IS NULL"),
               "");
-}
-
-testing::AssertionResult has(const std::string& text, const std::string& part)
-{
-    if (text.find(part) != std::string::npos)
-        return testing::AssertionSuccess();
-    return testing::AssertionFailure() << '"' << part << "\" is not in \"" << text << '"';
 }
 
 } // namespace gapline::test

@@ -2,7 +2,7 @@
 
 #include "tests/support/child.h"
 
-#include <gtest/gtest.h>
+#include "tests/support/expectations.h"
 
 namespace gapline::test {
 
@@ -43,8 +43,5 @@ protected:
     Variables m_variables;
     Outcome m_traced;
 };
-
-/// For EXPECT_TRUE, with both strings in the message.
-testing::AssertionResult has(const std::string& text, const std::string& part);
 
 } // namespace gapline::test

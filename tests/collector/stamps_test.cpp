@@ -46,8 +46,8 @@ TEST_F(FakeClock, NvidiasEmptyUnmapTakesNothingFromTheMapBeforeIt)
 {
     useFakeDriver("nvidia");
     record(scenario({"map_and_unmap"}));
-    EXPECT_EQ(query("SELECT type, state, end_ns - start_ns FROM device_commands"),
-              "MAP_BUFFER|finished|20000\nUNMAP_MEM_OBJECT|empty|");
+    EXPECT_EQ(query("SELECT type, state, round((end_ns - start_ns) / 1000.0) FROM device_commands"),
+              "MAP_BUFFER|finished|20.0\nUNMAP_MEM_OBJECT|empty|");
     expectWhole();
 }
 

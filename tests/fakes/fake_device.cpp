@@ -19,6 +19,7 @@ constexpr int64_t kInverseDrift = 125'000;
 constexpr int64_t kLaunchLatencyNs = 2000;
 constexpr int64_t kEarlyNs = 50'000;
 constexpr int64_t kRunNs = 20'000;
+constexpr int64_t kBytesPerNs = 10;
 
 std::atomic<int> g_eventCount{0};
 std::atomic<int> g_peakEventCount{0};
@@ -100,12 +101,13 @@ cl_ulong Event::stamp(size_t which) const
     return static_cast<cl_ulong>(kernelNumber >= 10 && plays("jump") ? ns - kHourNs : ns);
 }
 
-Event* Queue::enqueue(cl_command_type type)
+Event* Queue::enqueue(cl_command_type type, size_t bytes)
 {
     static const bool kIsLazy = plays("lazy");
     auto* event = new Event;
     event->queue = this;
     event->type = type;
+    event->bytes = static_cast<int64_t>(bytes);
     event->kernelNumber = type == CL_COMMAND_NDRANGE_KERNEL ? ++g_kernelCount : 0;
     event->hostNs[Queued] = nowNs();
     ++event->references;
@@ -128,7 +130,7 @@ void Queue::flush()
     for (Event* event : unsubmitted) {
         if (event->type != CL_COMMAND_UNMAP_MEM_OBJECT || !plays("nvidia")) {
             lastStartNs = std::max(freeAtNs, submitNs + (kIsInstant ? 0 : kLaunchLatencyNs));
-            freeAtNs = lastStartNs + (kIsInstant ? 0 : kRunNs);
+            freeAtNs = lastStartNs + (kIsInstant ? 0 : std::max(kRunNs, event->bytes / kBytesPerNs));
         }
         event->hostNs = {kQueuesLate ? submitNs : event->hostNs[Queued], submitNs, lastStartNs, freeAtNs};
     }

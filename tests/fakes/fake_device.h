@@ -13,6 +13,7 @@
 //   jump                 the clock is set back an hour at the tenth kernel
 //   unmap-crash          asking for an unmap's stamps crashes
 //   early-write          a blocking write returns just before it is over, and is over when asked about
+//   slow-create          clCreateKernel takes 30 µs
 //   instant              commands take no time
 
 #include "collector/tracer/opencl.h"
@@ -40,6 +41,7 @@ struct Event : Object {
     Queue* queue = nullptr;
     cl_command_type type = 0;
     int kernelNumber = 0;
+    int64_t bytes = 0;
     std::array<int64_t, 4> hostNs{}; ///< Zero from SUBMIT on until it is submitted.
 
     Event();
@@ -61,7 +63,7 @@ struct Queue : Object {
     int64_t freeAtNs = 0;
 
     /// The caller gets one reference.
-    Event* enqueue(cl_command_type type);
+    Event* enqueue(cl_command_type type, size_t bytes);
     void flush();
     void finish();
 };

@@ -3,6 +3,8 @@
 
 #include "tests/fakes/fake_device.h"
 
+#include "collector/wire/clock.h"
+
 #include <cstring>
 #include <map>
 #include <string>
@@ -55,9 +57,9 @@ Handle created(Object* object, cl_int* errorOut)
     return as<Handle>(object);
 }
 
-cl_int enqueue(cl_command_queue queue, cl_command_type type, bool blocking, cl_event* eventOut)
+cl_int enqueue(cl_command_queue queue, cl_command_type type, bool blocking, cl_event* eventOut, size_t bytes = 0)
 {
-    Event* event = as<Queue*>(queue)->enqueue(type);
+    Event* event = as<Queue*>(queue)->enqueue(type, bytes);
     if (blocking)
         event->wait();
     if (eventOut)
@@ -198,9 +200,28 @@ void addObjects(cl_icd_dispatch& table)
     };
     table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
     table.clSetKernelArg = [](auto...) { return CL_SUCCESS; };
-    table.clGetProgramInfo = [](auto...) { return CL_INVALID_VALUE; };
+    table.clGetProgramInfo = [](auto, cl_program_info name, size_t capacity, void* value, size_t* size) {
+        return name == CL_PROGRAM_DEVICES ? Answer{capacity, value, size}.of(g_devices.data()) : CL_INVALID_VALUE;
+    };
+    table.clGetProgramBuildInfo = [](auto, auto, auto, size_t capacity, void* value, size_t* size) {
+        return Answer{capacity, value, size}.text("");
+    };
+    table.clGetContextInfo = [](auto, cl_context_info name, size_t capacity, void* value, size_t* size) {
+        return name == CL_CONTEXT_DEVICES ? Answer{capacity, value, size}.of(g_devices.data()) : CL_INVALID_VALUE;
+    };
+    const auto ignore = [](auto) { return CL_SUCCESS; };
+    table.clRetainDevice = table.clReleaseDevice = ignore;
+    table.clRetainContext = table.clReleaseContext = ignore;
+    table.clRetainProgram = table.clReleaseProgram = ignore;
+    table.clRetainKernel = table.clReleaseKernel = ignore;
+    table.clReleaseCommandQueue = ignore;
     table.clGetKernelWorkGroupInfo = [](auto...) { return CL_INVALID_VALUE; };
-    table.clCreateKernel = [](auto, auto, cl_int* error) { return created<cl_kernel>(new Object, error); };
+    table.clCreateKernel = [](auto, auto, cl_int* error) {
+        for (const int64_t untilNs = gapline::wire::nowNs() + (plays("slow-create") ? 30'000 : 0);
+             gapline::wire::nowNs() < untilNs;) {
+        }
+        return created<cl_kernel>(new Object, error);
+    };
     table.clCreateCommandQueue = [](auto, cl_device_id device, cl_command_queue_properties properties, cl_int* error) {
         auto* queue = new Queue;
         queue->device = device;
@@ -214,8 +235,13 @@ void addCommands(cl_icd_dispatch& table)
     table.clEnqueueNDRangeKernel = [](auto queue, auto, auto, auto, auto, auto, auto, auto, cl_event* event) {
         return enqueue(queue, CL_COMMAND_NDRANGE_KERNEL, false, event);
     };
-    table.clEnqueueWriteBuffer = [](auto queue, auto, cl_bool blocking, auto, auto, auto, auto, auto, cl_event* event) {
-        return enqueue(queue, CL_COMMAND_WRITE_BUFFER, blocking, event);
+    table.clEnqueueWriteBuffer = [](auto queue, auto, cl_bool blocking, auto, size_t bytes, auto, auto, auto,
+                                    cl_event* event) {
+        return enqueue(queue, CL_COMMAND_WRITE_BUFFER, blocking, event, bytes);
+    };
+    table.clEnqueueReadBuffer = [](auto queue, auto, cl_bool blocking, auto, size_t bytes, auto, auto, auto,
+                                   cl_event* event) {
+        return enqueue(queue, CL_COMMAND_READ_BUFFER, blocking, event, bytes);
     };
     table.clEnqueueMapBuffer = [](auto queue, auto buffer, cl_bool blocking, auto, auto, auto, auto, auto,
                                   cl_event* event, cl_int* error) {

@@ -134,7 +134,7 @@ TEST(Store, LoadingCanBeCancelled)
                     "(text) SELECT i FROM n");
     const std::stop_source stop;
     stop.request_stop();
-    EXPECT_THROW(loadTrace(path, stop.get_token()), Cancelled);
+    EXPECT_THROW(loadTrace(path, {stop.get_token()}), Cancelled);
 }
 
 TEST(Store, ATracesOwnViewsAreNeverRun)
@@ -208,13 +208,14 @@ TEST(Fixture, FormatOneFromAnNvidiaGpuOpensWhole)
     EXPECT_EQ(queryFile(fixture(), readFile(source("support/causality.sql"))), "0");
 
     const Command& launch = trace.commands[1];
-    const StoredDetails details = readDetails(fixture(), trace.calls[launch.call].id, launch.id);
-    EXPECT_EQ(details.size, (std::vector<int64_t>{1024, 1024}));
+    const StoredDetails details = readDetails(fixture(), trace.callIds[launch.call], trace.commandIds[1]);
+    EXPECT_TRUE(details.kernelSource.find("kernel void diffuse") != std::string::npos);
+    EXPECT_EQ(trace.geometries.at(launch.geometry).size, (std::vector<int64_t>{1024, 1024}));
     EXPECT_GT(details.raw[Start], 1'700'000'000'000'000'000);
     const auto site =
         std::find_if(details.stack.begin(), details.stack.end(), [](const Frame& frame) { return frame.isSite; });
     ASSERT_NE(site, details.stack.end());
-    EXPECT_EQ(site->shortPlace(), "diffusion.cpp:72");
+    EXPECT_EQ(site->shortPlace(), "diffusion.cpp:55");
 }
 
 TEST(Fixture, TheCausalityCheckSeesAShiftedClock)

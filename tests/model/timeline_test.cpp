@@ -25,7 +25,7 @@ SliceRow randomRow(Random& random)
 Trace randomTrace(uint64_t seed)
 {
     Random random(seed);
-    Trace trace{.endNs = 4000, .names = {""}, .processes = {{"p"}}, .threads = {{0}}, .devices = {{}, {}}};
+    Trace trace{.endNs = 4000, .functions = {{}}, .processes = {{"p"}}, .threads = {{0}}, .devices = {{}, {}}};
     for (Index q = 0; q < 4; ++q) {
         trace.queues.push_back({0, q / 2, q + 1, q % 2 == 1});
         int64_t queuedNs = 0;
@@ -35,7 +35,7 @@ Trace randomTrace(uint64_t seed)
             const int64_t startNs = std::max(queuedNs, q % 2 == 1 ? 0 : endNs) + random.between(0, 20);
             endNs = startNs + random.between(0, 20);
             const auto index = static_cast<Index>(trace.commands.size());
-            trace.calls.push_back({CallId{index + 1}, queuedNs, queuedNs + 2, 0, 0, index});
+            trace.calls.push_back({.startNs = queuedNs, .endNs = queuedNs + 2, .hasCommand = true, .subject = index});
             trace.commands.push_back({.ns = {queuedNs, queuedNs, startNs, endNs},
                                       .call = index,
                                       .queue = q,
@@ -104,18 +104,18 @@ TEST(SliceRow, PickPrefersWhatIsUnderThePointer)
     EXPECT_EQ(row.pick(150, 1), std::nullopt);
 }
 
-TEST(DepthSeries, PeaksMatchBruteForce)
+TEST(LevelSeries, PeaksMatchBruteForce)
 {
     Random random(7);
-    std::vector<int64_t> begins;
-    std::vector<int64_t> ends;
+    std::vector<LevelSeries::Change> changes;
     std::vector<uint32_t> depth(6000);
     for (int i = 0; i < 3000; ++i) {
-        begins.push_back(random.between(100, 5000));
-        ends.push_back(begins.back() + random.between(0, 300));
-        std::for_each(depth.begin() + begins.back(), depth.begin() + ends.back(), [](uint32_t& d) { ++d; });
+        const int64_t beginNs = random.between(100, 5000);
+        const int64_t endNs = beginNs + random.between(0, 300);
+        changes.insert(changes.end(), {{beginNs, 1}, {endNs, -1}});
+        std::for_each(depth.begin() + beginNs, depth.begin() + endNs, [](uint32_t& d) { ++d; });
     }
-    const DepthSeries series(begins, ends);
+    const LevelSeries series(changes);
     for (int i = 0; i < 500; ++i) {
         const int64_t fromNs = random.between(0, 5999);
         const int64_t toNs = random.between(fromNs, 5999);
@@ -154,7 +154,7 @@ TEST(DeviceActivity, MatchesANanosecondByNanosecondCount)
 
 TEST(DeviceActivity, WhereAnUntimedCommandMayHaveRunIsNotCalledIdle)
 {
-    Trace trace{.endNs = 100, .devices = {{}}, .queues = {{0, 0}}, .calls = {{CallId{1}, 22, 23}}};
+    Trace trace{.endNs = 100, .devices = {{}}, .queues = {{0, 0}}, .calls = {{22, 23}}};
     trace.commands = {{.ns = {0, 0, 5, 20}, .queue = 0},
                       {.call = 0, .queue = 0, .state = CommandState::Untimed},
                       {.ns = {30, 30, 50, 60}, .queue = 0},
@@ -162,7 +162,7 @@ TEST(DeviceActivity, WhereAnUntimedCommandMayHaveRunIsNotCalledIdle)
     const DeviceActivity activity = measureDevices(trace)[0];
     EXPECT_EQ(activity.idleNs, 25);
     EXPECT_EQ(activity.untimedNs, 30);
-    EXPECT_EQ(describeBusyShare(activity), "at least 39% busy");
+    EXPECT_EQ(describeBusyShare(activity), "about 51% busy (estimated)");
 }
 
 TEST(Timeline, EverySliceIsFoundAgainFromItsItem)
@@ -195,7 +195,7 @@ TEST(Timeline, WaitsWithoutARowAreInTheDepthGraph)
     const Timeline timeline(std::move(trace));
     const Lane& lane = timeline.lanes()[timeline.placesOf({Item::Command, 50}).at(0).lane];
     EXPECT_EQ(lane.kind, LaneKind::Depth);
-    EXPECT_EQ(lane.depth.peak(), 100U);
+    EXPECT_EQ(lane.levels.peak(), 100);
 }
 
 } // namespace

@@ -2,6 +2,8 @@
 
 #include "collector/launch/process.h"
 
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <thread>
 
 namespace gapline::test {
@@ -37,8 +39,10 @@ void Child::send(const std::string& input)
 Outcome Child::finish()
 {
     m_input.reset();
-    const int status = reap(m_pid, true).value_or(-1);
-    return {status, out(), err()};
+    int status = 0;
+    rusage usage{};
+    TEMP_FAILURE_RETRY(wait4(m_pid, &status, 0, &usage));
+    return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), out(), err(), usage.ru_maxrss};
 }
 
 bool eventually(const std::function<bool()>& condition)

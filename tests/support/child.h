@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace gapline::test {
@@ -16,6 +17,7 @@ struct Outcome {
     int status = -1;
     std::string out;
     std::string err;
+    int64_t peakKibibytes = 0;
 };
 
 /// A real process in a session of its own. Whatever is left of that session's group is killed with it.

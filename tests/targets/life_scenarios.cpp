@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <fstream>
+#include <gapline/phases.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -350,4 +351,22 @@ SCENARIO(scribble)
                 static_cast<unsigned char>(rand_r(&seed));
     }
     announce("done");
+}
+
+/// Three steps of twenty launches, each begun when the file "goN" appears.
+SCENARIO(stepped)
+{
+    const Rig rig;
+    cl_int sum = 0;
+    for (const std::string step : {"1", "2", "3"}) {
+        while (access(("go" + step).c_str(), F_OK) != 0)
+            usleep(1000);
+        gapline_phase_begin(("step " + step).c_str());
+        for (int i = 0; i < 20; ++i)
+            rig.launch();
+        sum = rig.read();
+        gapline_phase_end();
+        announce(("done " + step).c_str());
+    }
+    std::printf("sum %d\n", sum);
 }

@@ -2,11 +2,17 @@
 
 #include "views/notice_bar.h"
 
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QComboBox>
 #include <QDir>
 #include <QLineEdit>
+#include <QListView>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSettings>
+#include <QTabWidget>
+#include <QTableView>
 #include <QTest>
 #include <QTextEdit>
 #include <QToolBar>
@@ -18,9 +24,42 @@ bool soon(const std::function<bool()>& condition)
     return QTest::qWaitFor(condition, 60'000);
 }
 
-WindowDriver::WindowDriver()
+void settle()
 {
-    QSettings().clear();
+    QCoreApplication::processEvents();
+    if (!soon([] { return !LatestJob::isAnyBusy(); }))
+        qFatal("a job never ended");
+    QCoreApplication::processEvents();
+}
+
+void drag(QWidget* widget, const QPoint& from, const QPoint& to, Qt::KeyboardModifiers modifiers)
+{
+    QTest::mousePress(widget, Qt::LeftButton, modifiers, from);
+    QTest::mouseMove(widget, to);
+    QTest::mouseRelease(widget, Qt::LeftButton, modifiers, to);
+    settle();
+}
+
+Settings::Settings()
+{
+    QCoreApplication::setOrganizationName("gapline");
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, toQString(m_folder.path()));
+    qputenv("XDG_CACHE_HOME", m_folder.path().c_str());
+    qputenv("POCL_CACHE_DIR", built("kernel-cache").c_str());
+}
+
+MainWindow WindowDriver::makeWindow(Mode mode)
+{
+    if (mode != KeepsSettings)
+        QSettings().clear();
+    return {};
+}
+
+WindowDriver::WindowDriver(Mode mode) : window(makeWindow(mode))
+{
+    for (QAbstractItemModel* model :
+         mode != Untested ? window.findChildren<QAbstractItemModel*>() : QList<QAbstractItemModel*>())
+        new QAbstractItemModelTester(model, QAbstractItemModelTester::FailureReportingMode::Fatal, model);
     QDir::setCurrent(QString::fromStdString(folder.path()));
     QObject::connect(&window, &MainWindow::loaded, [this] { ++m_unclaimedLoads; });
     QObject::connect(&window, &MainWindow::loadFailed, [this] { ++m_unclaimedLoads; });
@@ -83,12 +122,68 @@ bool WindowDriver::awaitTrace()
         return false;
     --m_unclaimedLoads;
     window.activateWindow();
+    settle();
     return QTest::qWaitForWindowActive(&window);
 }
 
-QPoint WindowDriver::centreOf(const Item& item) const
+bool WindowDriver::open(const std::string& path)
 {
-    return (view()->rectOf(view()->timeline()->placesOf(item).back()) & view()->plotRect()).center();
+    window.open({toQString(path)});
+    return awaitTrace();
+}
+
+void WindowDriver::key(Qt::Key key, Qt::KeyboardModifiers modifiers)
+{
+    QTest::keyClick(QApplication::focusWidget() ? QApplication::focusWidget() : &window, key, modifiers);
+    settle();
+}
+
+void WindowDriver::click(const QPoint& inTimeline)
+{
+    QTest::mouseClick(view()->viewport(), Qt::LeftButton, {}, inTimeline);
+    settle();
+}
+
+void WindowDriver::clickEntry(const char* list, int row)
+{
+    const auto* entries = find<QListView>(list);
+    QTest::mouseClick(entries->viewport(), Qt::LeftButton, {},
+                      entries->visualRect(entries->model()->index(row, 0)).topLeft() + QPoint(30, 8));
+}
+
+bool WindowDriver::clickFinding(const QString& partOfTitle)
+{
+    const QAbstractItemModel* model = find<QListView>("findings")->model();
+    const QModelIndexList found = model->match(model->index(0, 0), Qt::DisplayRole, partOfTitle, 1, Qt::MatchContains);
+    if (!found.isEmpty())
+        clickEntry("findings", found[0].row());
+    settle();
+    return !found.isEmpty();
+}
+
+void WindowDriver::choose(const char* comboBox, const QString& text)
+{
+    QTest::keyClicks(find<QComboBox>(comboBox), text.left(3));
+    settle();
+}
+
+QWidget* WindowDriver::tab(const char* name)
+{
+    auto* page = find<QWidget>(name);
+    const auto* tabs = find<QTabWidget>();
+    QTest::mouseClick(tabs->tabBar(), Qt::LeftButton, {}, tabs->tabBar()->tabRect(tabs->indexOf(page)).center());
+    settle();
+    return page;
+}
+
+QTableView* WindowDriver::table(const char* tabName)
+{
+    return tab(tabName)->findChild<QTableView*>();
+}
+
+QPoint WindowDriver::centreOf(const Item& item)
+{
+    return (view()->scene().rectOf(timeline().placesOf(item).back()) & view()->plotRect()).center();
 }
 
 void WindowDriver::wheel(const QPoint& point, int notches) const

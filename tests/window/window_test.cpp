@@ -9,25 +9,17 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPushButton>
-#include <QSettings>
+
 #include <QTest>
 #include <QToolTip>
 
 using namespace gapline;
 using namespace gapline::test;
 
-#define VERIFY_HAS(text, part) QVERIFY2(QString(text).contains(part), qUtf8Printable(text))
-
 class WindowTest : public QObject {
     Q_OBJECT
 
     static std::string fixture() { return source("fixtures/format-1-nvidia.gapline"); }
-
-    static bool open(WindowDriver& driver, const std::string& path)
-    {
-        driver.window.open(toQString(path));
-        return driver.awaitTrace();
-    }
 
     static int pixelsOf(const QImage& image, const QRect& rect, Look look)
     {
@@ -37,15 +29,9 @@ class WindowTest : public QObject {
         return count;
     }
 
-    Scratch m_settings;
+    Settings m_settings;
 
 private slots:
-    void initTestCase()
-    {
-        QCoreApplication::setOrganizationName("gapline");
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, toQString(m_settings.path()));
-    }
-
     void launchLoadClickAndReadDetails()
     {
         WindowDriver driver;
@@ -62,7 +48,7 @@ private slots:
                view->scale().nsPerPixel() > 0.1)
             driver.wheel(driver.centreOf(kernel), 1);
         QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, driver.centreOf(kernel));
-        QCOMPARE(view->selection(), kernel);
+        QCOMPARE(driver.session().selection(), kernel);
         QVERIFY(soon([&] { return driver.details().contains("Called from scenario.cpp:"); }));
         QCOMPARE(driver.find<QLabel>("detailsTitle")->text(), "increment");
 
@@ -76,15 +62,16 @@ private slots:
         for (const int64_t ns : command.ns)
             VERIFY_HAS(driver.details(), toQString(formatCount(ns - driver.trace().startNs)));
 
-        QTest::keyClick(view, Qt::Key_Escape);
-        QCOMPARE(view->selection(), std::nullopt);
+        view->setFocus();
+        driver.key(Qt::Key_Escape);
+        QCOMPARE(driver.session().selection(), std::nullopt);
     }
 
     void timelineGrowsAndStopKeepsTheTrace()
     {
         WindowDriver driver;
         driver.launch(built("scenarios"), "forever");
-        const auto commandCount = [&] { return driver.view()->timeline() ? driver.trace().commands.size() : 0; };
+        const auto commandCount = [&] { return driver.session().timeline() ? driver.trace().commands.size() : 0; };
         QVERIFY(soon([&] { return commandCount() > 0 && driver.output() == "ready\n"; }));
         const size_t earlier = commandCount();
         QVERIFY(soon([&] { return commandCount() > earlier + 10; }));
@@ -101,7 +88,7 @@ private slots:
         WindowDriver driver;
         driver.launch("sh", toQString("-c '" + built("scenarios") + " die stubborn & wait'"));
         QVERIFY(soon([&] {
-            return driver.view()->timeline() && !driver.trace().calls.empty() && driver.trace().calls.back().isOpen &&
+            return driver.session().timeline() && !driver.trace().calls.empty() && driver.trace().calls.back().isOpen &&
                    driver.trace().commands.size() == 11;
         }));
         driver.press("stop");
@@ -175,15 +162,15 @@ private slots:
         QVERIFY(driver.awaitTrace());
         QCOMPARE(driver.trace().commands.size(), 120U);
 
-        QVERIFY(open(driver, driver.folder.write("notes.txt", std::string(999, 'x'))));
-        VERIFY_HAS(driver.notice(), "notes.txt is not a Gapline trace");
-        QCOMPARE(driver.trace().path, fixture());
+        QVERIFY(driver.open(driver.folder.write("notes.txt", std::string(999, 'x'))));
+        VERIFY_HAS(driver.notice(), "notes.txt is not a trace");
+        QCOMPARE(driver.trace().source->name(), fixture());
     }
 
     void zoomsAboutThePointerPansAndFits()
     {
         WindowDriver driver;
-        QVERIFY(open(driver, fixture()));
+        QVERIFY(driver.open(fixture()));
         TimelineView* view = driver.view();
         const TimeScale& scale = view->scale();
         const double fitted = scale.nsPerPixel();
@@ -195,11 +182,9 @@ private slots:
 
         driver.wheel(point, -30);
         const int64_t grabbedNs = scale.nsAt(300);
-        QTest::mousePress(view->viewport(), Qt::LeftButton, {}, point);
-        QTest::mouseMove(view->viewport(), point + QPoint(120, 0));
-        QTest::mouseRelease(view->viewport(), Qt::LeftButton, {}, point + QPoint(120, 0));
+        drag(view->viewport(), point, point + QPoint(120, 0), Qt::ShiftModifier);
         QVERIFY(std::abs(scale.nsAt(420) - grabbedNs) <= 1);
-        QCOMPARE(view->selection(), std::nullopt);
+        QCOMPARE(driver.session().selection(), std::nullopt);
 
         QTest::keyClick(view, Qt::Key_F);
         QCOMPARE(scale.nsPerPixel(), fitted);
@@ -210,16 +195,17 @@ private slots:
     void drawsStagesGapsAndTheArrow()
     {
         WindowDriver driver;
-        QVERIFY(open(driver, fixture()));
+        QVERIFY(driver.open(fixture()));
         TimelineView* view = driver.view();
         const Item write{Item::Command, 50};
-        const Timeline& timeline = *view->timeline();
-        while (view->rectOf(timeline.placesOf(write).back()).width() < 30)
+        const Timeline& timeline = driver.timeline();
+        while (view->scene().rectOf(timeline.placesOf(write).back()).width() < 30)
             driver.wheel(driver.centreOf(write), 1);
         QTest::mouseDClick(view->viewport(), Qt::LeftButton, {}, driver.centreOf(write));
-        QCOMPARE(view->selection(), write);
+        QCOMPARE(driver.session().selection(), write);
         const QImage selected = view->viewport()->grab().toImage();
-        QTest::keyClick(view, Qt::Key_Escape);
+        view->setFocus();
+        driver.key(Qt::Key_Escape);
         driver.wheel(view->plotRect().bottomLeft(), 0);
         const QImage plain = view->viewport()->grab().toImage();
 
@@ -227,16 +213,18 @@ private slots:
         const std::vector<Place> places = timeline.placesOf(write);
         const auto expectStage = [&](const Place& place, Look look, int64_t ns) {
             const double wanted = static_cast<double>(ns) / view->scale().nsPerPixel();
-            QVERIFY2(std::abs(pixelsOf(plain, view->rectOf(place), look) - wanted) <= 2.5, qPrintable(nameOf(look)));
+            QVERIFY2(std::abs(pixelsOf(plain, view->scene().rectOf(place), look) - wanted) <= 2.5,
+                     qPrintable(nameOf(look)));
         };
         expectStage(places[0], Look::QueuedToSubmit, command.ns[Submit] - command.ns[Queued]);
         expectStage(places[0], Look::SubmitToStart, command.ns[Start] - command.ns[Submit]);
         expectStage(places[1], Look::Transfer, command.runNs());
-        const Place gapBefore{timeline.lanes().size() - 1, 0, command.ns[Queued], command.ns[Start]};
-        expectStage(gapBefore, Look::Idle, command.ns[Start] - command.ns[Queued]);
+        const Place gapBefore{places[1].lane + 1, 0, command.ns[Queued], command.ns[Start]};
+        expectStage(gapBefore, lookOf(Cause::NotSubmitted), command.ns[Submit] - command.ns[Queued]);
+        expectStage(gapBefore, lookOf(Cause::LaunchLatency), command.ns[Start] - command.ns[Submit]);
 
         // Nothing but the arrow can differ on the line above the queue's lanes, where the device's heading is.
-        const QRect call = view->rectOf(timeline.placesOf({Item::Call, command.call})[0]);
+        const QRect call = view->scene().rectOf(timeline.placesOf({Item::Call, command.call})[0]);
         const QRect between(0, call.bottom() + 25, plain.width(), 1);
         QVERIFY(selected.copy(between) != plain.copy(between));
     }
@@ -246,7 +234,7 @@ private slots:
         WindowDriver driver;
         const std::string path = driver.folder.write("t.gapline", readFile(fixture()));
         alterFile(path, "UPDATE names SET text = '<b>bold</b>' WHERE text = 'set-up'");
-        QVERIFY(open(driver, path));
+        QVERIFY(driver.open(path));
         const QPoint point = driver.centreOf({Item::Phase, 0});
         QTest::mouseMove(driver.window.windowHandle(), driver.view()->viewport()->mapTo(&driver.window, point));
         QVERIFY(soon([] { return QToolTip::text().contains("&lt;b&gt;bold"); }));

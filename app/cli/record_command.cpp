@@ -1,0 +1,77 @@
+// `gapline record`, and the commands that pause and resume it.
+
+#include "app/cli/commands.h"
+#include "collector/launch/process_table.h"
+#include "collector/launch/signal_relay.h"
+#include "model/base/text.h"
+
+#include <functional>
+#include <sys/resource.h>
+
+namespace gapline {
+namespace {
+
+/// The witness that each recorder forks looks the same, and is told by its parent.
+bool isRecorder(const ProcessInfo& process)
+{
+    const auto looksSo = [](const ProcessInfo& p) {
+        return p.arguments.size() > 2 && baseName(p.arguments[0]) == "gapline" && p.arguments[1] == "record" &&
+               p.arguments[2] != "--serve";
+    };
+    return looksSo(process) && readProcess(process.parent).arguments != process.arguments;
+}
+
+} // namespace
+
+int runRecord(RecordOptions options)
+{
+    SignalRelay relay;
+    options.signalMask = relay.originalMask();
+    options.onNews = [](const std::string& news) {
+        say(news + (news.starts_with("the program has ended") ? ". Ctrl-C ends the wait." : ""));
+    };
+    if (options.capture.startsPaused)
+        say(fmt::format("paused; start with: gapline resume {}", getpid()));
+    Recorder recorder(std::move(options));
+
+    // Each traced process takes a descriptor. Only now, so that the target keeps the limit that it was given.
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    const std::jthread listener = relay.listen([&](int signal, bool hasIt) {
+        if (signal == SignalRelay::pauseSignal(true) || signal == SignalRelay::pauseSignal(false))
+            recorder.setPaused(signal == SignalRelay::pauseSignal(true));
+        else
+            recorder.takeSignal(signal, hasIt);
+    });
+    const RecordResult result = recorder.wait();
+
+    if (!result.failure.empty())
+        throw LaunchError(
+            result.path.empty() && (result.exitStatus == 126 || result.exitStatus == 127) ? result.exitStatus : 125,
+            result.failure);
+    for (const std::string& warning : result.warnings)
+        say(warning);
+    if (result.isUseful)
+        say(fmt::format("recorded {} and {} in {}", formatCount(result.callCount, "call"),
+                        formatCount(result.commandCount, "command"), result.path.string()));
+    return result.exitStatus;
+}
+
+int runPause(const Request& request, bool pauses)
+{
+    std::vector<ProcessInfo> recorders = request.pid != 0 ? std::vector{readProcess(request.pid)} : ownProcesses();
+    std::erase_if(recorders, std::not_fn(isRecorder));
+    if (recorders.empty())
+        throw Error("{}", request.pid != 0 ? fmt::format("process {} is not a running gapline record", request.pid)
+                                           : "no gapline record of yours is running");
+    for (const ProcessInfo& recorder : recorders) {
+        if (kill(recorder.pid, SignalRelay::pauseSignal(pauses)) != 0)
+            throw Error("cannot reach process {}: {}", recorder.pid, systemMessage());
+        say(fmt::format("{} recorder {}", pauses ? "paused" : "resumed", recorder.pid));
+    }
+    return 0;
+}
+
+} // namespace gapline

@@ -1,0 +1,203 @@
+// gapline-probe: the one part of Gapline that calls OpenCL by itself. It runs as a process of its own, so that a driver
+// that crashes or hangs harms nothing else. It prints lines of tab-separated fields.
+//
+//   list             the loader, and each platform and device
+//   load LIBRARY     whether a driver's library loads
+//   trial N          a little work on device N, for `gapline doctor` to record
+//   costs NAME       what the driver of the device with this name spends on a profiled command
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include "collector/wire/clock.h"
+#include "model/base/statistics.h"
+#include "model/base/strings.h"
+
+#include <CL/opencl.hpp>
+#include <cstdio>
+#include <dlfcn.h>
+
+using namespace gapline;
+
+namespace {
+
+constexpr int kRounds = 5;
+constexpr int kCommands = 40;
+/// Longer than an enqueue takes, so that in a stream of these the device never waits for the host.
+constexpr int64_t kLongKernelNs = 60'000;
+
+constexpr const char* kSource = R"(
+kernel void spin(global uint* out, int steps)
+{
+    uint x = out[0];
+    for (int i = 0; i < steps; ++i)
+        x = x * 1664525u + (x >> 7);
+    out[0] = x;
+}
+)";
+
+std::vector<cl::Device> allDevices(bool prints = false)
+{
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    std::vector<cl::Device> all;
+    for (const cl::Platform& platform : platforms) {
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        if (prints)
+            std::printf("platform\t%s\t%s\n", platform.getInfo<CL_PLATFORM_NAME>().c_str(),
+                        platform.getInfo<CL_PLATFORM_VERSION>().c_str());
+        for (const cl::Device& device : devices) {
+            if (prints)
+                std::printf("device\t%s\t%s\t%s\n", device.getInfo<CL_DEVICE_NAME>().c_str(),
+                            device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU ? "CPU" : "GPU or accelerator",
+                            device.getInfo<CL_DRIVER_VERSION>().c_str());
+            all.push_back(device);
+        }
+    }
+    return all;
+}
+
+class Bench {
+public:
+    explicit Bench(const cl::Device& device)
+        : m_context(device), m_queues{cl::CommandQueue(m_context, device),
+                                      cl::CommandQueue(m_context, device, CL_QUEUE_PROFILING_ENABLE)},
+          m_kernel(cl::Program(m_context, kSource, true), "spin"), m_buffer(m_context, CL_MEM_READ_WRITE, sizeof m_word)
+    {
+        m_kernel.setArg(0, m_buffer);
+        setSteps(0);
+        for (const bool isProfiled : {false, true}) {
+            roundTrips(isProfiled, true);
+            roundTrips(isProfiled, false);
+        }
+    }
+
+    /// The median times of an enqueue, and from there until a wait for its command has returned.
+    std::pair<int64_t, int64_t> roundTrips(bool isProfiled, bool isTransfer)
+    {
+        std::vector<int64_t> enqueuesNs;
+        std::vector<int64_t> tripsNs;
+        for (int i = 0; i < kCommands; ++i) {
+            cl::Event event;
+            const int64_t startNs = wire::nowNs();
+            enqueue(isProfiled, isTransfer, event);
+            enqueuesNs.push_back(wire::nowNs() - startNs);
+            m_queues[isProfiled].finish();
+            tripsNs.push_back(wire::nowNs() - startNs);
+        }
+        return {median(enqueuesNs), median(tripsNs)};
+    }
+
+    /// The time from one kernel of a stream to the next, and if profiled what the driver says that each runs for.
+    std::pair<int64_t, int64_t> stream(bool isProfiled)
+    {
+        // The difference of two lengths leaves out the first launch and the last wake.
+        std::array<int64_t, 2> lengthsNs{};
+        std::vector<int64_t> runsNs;
+        for (const bool isLong : {false, true}) {
+            std::vector<cl::Event> events(isLong ? 4 + kCommands : 4);
+            const int64_t startNs = wire::nowNs();
+            for (cl::Event& event : events)
+                enqueue(isProfiled, false, event);
+            m_queues[isProfiled].finish();
+            lengthsNs[isLong] = wire::nowNs() - startNs;
+            for (size_t i = 0; isProfiled && i < events.size(); ++i)
+                runsNs.push_back(static_cast<int64_t>(events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                                      events[i].getProfilingInfo<CL_PROFILING_COMMAND_START>()));
+        }
+        return {(lengthsNs[1] - lengthsNs[0]) / kCommands, median(runsNs)};
+    }
+
+    void setSteps(int64_t steps) { m_kernel.setArg(1, static_cast<cl_int>(steps)); }
+
+private:
+    void enqueue(bool isProfiled, bool isTransfer, cl::Event& event)
+    {
+        cl::Event* wanted = isProfiled ? &event : nullptr;
+        if (isTransfer)
+            m_queues[isProfiled].enqueueWriteBuffer(m_buffer, CL_FALSE, 0, sizeof m_word, &m_word, nullptr, wanted);
+        else
+            m_queues[isProfiled].enqueueNDRangeKernel(m_kernel, cl::NullRange, cl::NDRange(1), cl::NullRange, nullptr,
+                                                      wanted);
+    }
+
+    cl_uint m_word = 1;
+    cl::Context m_context;
+    std::array<cl::CommandQueue, 2> m_queues;
+    cl::Kernel m_kernel;
+    cl::Buffer m_buffer;
+};
+
+void printCosts(const cl::Device& device)
+{
+    Bench bench(device);
+    std::array<std::vector<int64_t>, 2> enqueuesNs;
+    std::array<std::vector<int64_t>, 2> tripsNs;
+    for (int round = 0; round < kRounds; ++round) {
+        for (const bool isTransfer : {false, true}) {
+            const auto bare = bench.roundTrips(false, isTransfer);
+            const auto profiled = bench.roundTrips(true, isTransfer);
+            enqueuesNs[isTransfer].push_back(profiled.first - bare.first);
+            tripsNs[isTransfer].push_back(profiled.second - bare.second);
+        }
+    }
+    constexpr int64_t kTrialSteps = 10'000;
+    bench.setSteps(kTrialSteps);
+    bench.setSteps(
+        std::clamp<int64_t>(scaled(kTrialSteps, ratio(kLongKernelNs, bench.stream(true).second)), 100, 1'000'000));
+    std::vector<int64_t> streamsNs;
+    std::vector<int64_t> gapsNs;
+    for (int round = 0; round < kRounds; ++round) {
+        const int64_t barePeriodNs = bench.stream(false).first;
+        const auto [periodNs, runNs] = bench.stream(true);
+        streamsNs.push_back(periodNs - barePeriodNs);
+        gapsNs.push_back(barePeriodNs - runNs);
+    }
+    for (const bool isTransfer : {false, true}) {
+        const auto cost = [](const std::vector<int64_t>& samplesNs) { return std::max<int64_t>(0, median(samplesNs)); };
+        std::printf("cost\t%d\t%ld\t%ld\t%ld\t%ld\n", isTransfer, cost(enqueuesNs[isTransfer]),
+                    cost(tripsNs[isTransfer]), cost(streamsNs), median(gapsNs));
+    }
+}
+
+int run(std::string_view mode, std::string_view argument)
+{
+    if (mode == "list") {
+        if (Dl_info loader; dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader) != 0)
+            std::printf("loader\t%s\n", loader.dli_fname);
+        allDevices(true);
+        return 0;
+    }
+    if (mode == "load") {
+        const bool loads = dlopen(std::string(argument).c_str(), RTLD_LAZY) != nullptr;
+        std::printf("%s\t%s\n", loads ? "loaded" : "error", loads ? "" : dlerror());
+        return loads ? 0 : 1;
+    }
+    const std::vector<cl::Device> devices = allDevices();
+    for (size_t i = 0; i < devices.size(); ++i) {
+        if (mode == "trial" && parseInteger<size_t>(argument) == i) {
+            const Bench work(devices[i]);
+            return 0;
+        }
+        if (mode == "costs" && trimmed(devices[i].getInfo<CL_DEVICE_NAME>().c_str()) == trimmed(argument)) {
+            printCosts(devices[i]);
+            return 0;
+        }
+    }
+    std::printf("error\tno such device\n");
+    return 1;
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+{
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    try {
+        return run(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "");
+    } catch (const cl::Error& error) {
+        std::printf("error\t%s\t%d\n", error.what(), error.err());
+        return 1;
+    }
+}

@@ -1,0 +1,120 @@
+#include "collector/probe/run_probe.h"
+
+#include "collector/file_descriptor.h"
+#include "collector/install_paths.h"
+#include "collector/launch/process.h"
+#include "collector/launch/rank.h"
+#include "collector/wire/clock.h"
+#include "model/base/strings.h"
+
+#include <fstream>
+#include <poll.h>
+#include <sstream>
+#include <sys/file.h>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kPatienceNs = 20'000'000'000;
+constexpr auto kCacheLife = std::chrono::hours(30 * 24);
+
+std::vector<std::vector<std::string>> fieldsOf(std::string_view text)
+{
+    std::vector<std::vector<std::string>> lines;
+    for (; !text.empty(); text = after(text, "\n")) {
+        std::vector<std::string>& fields = lines.emplace_back();
+        for (std::string_view line = before(text, "\n"); fields.empty() || !line.empty(); line = after(line, "\t"))
+            fields.emplace_back(trimmed(before(line, "\t")));
+    }
+    return lines;
+}
+
+std::vector<ProfilingCostRow> costsIn(std::string_view text, DeviceId device)
+{
+    std::vector<ProfilingCostRow> rows;
+    for (const std::vector<std::string>& fields : fieldsOf(text)) {
+        const auto at = [&](size_t i) { return parseInteger(fields[i]).value_or(0); };
+        if (fields.size() == 6 && fields[0] == "cost")
+            rows.push_back({device, at(1) != 0, at(2), at(3), at(4), at(5)});
+    }
+    return rows.size() == 2 ? rows : std::vector<ProfilingCostRow>();
+}
+
+} // namespace
+
+fs::path probePath()
+{
+    return installedPath("lib/gapline/gapline-probe");
+}
+
+fs::path cacheFolder()
+{
+    const Environment environment = Environment::inherited();
+    const std::string chosen = environment.value("XDG_CACHE_HOME");
+    return (chosen.starts_with('/') ? fs::path(chosen) : fs::path(environment.value("HOME")) / ".cache") / "gapline";
+}
+
+ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environment& environment)
+{
+    Pipe pipe = Pipe::open();
+    SpawnOptions options{
+        .program = probePath(), .arguments = {probePath()}, .environment = environment, .output = pipe.writeEnd.get()};
+    options.arguments.insert(options.arguments.end(), arguments.begin(), arguments.end());
+    options.signalMask.emplace();
+    sigemptyset(&*options.signalMask);
+    const pid_t pid = spawn(options);
+    pipe.writeEnd.reset();
+
+    ProbeOutput output;
+    std::array<char, 4096> block{};
+    for (const int64_t untilNs = wire::nowNs() + kPatienceNs;;) {
+        pollfd watched{pipe.readEnd.get(), POLLIN, 0};
+        const int64_t leftNs = untilNs - wire::nowNs();
+        if (leftNs <= 0 || poll(&watched, 1, static_cast<int>(leftNs / 1'000'000)) == 0) {
+            kill(pid, SIGKILL);
+            break;
+        }
+        const ssize_t size = TEMP_FAILURE_RETRY(read(watched.fd, block.data(), block.size()));
+        if (size <= 0)
+            break;
+        output.text.append(block.data(), static_cast<size_t>(size));
+    }
+    output.status = reap(pid, true).value_or(0);
+    output.lines = fieldsOf(output.text);
+    return output;
+}
+
+std::vector<ProfilingCostRow> profilingCostsOf(const DeviceRow& device, const Environment& environment, bool mayMeasure)
+{
+    const std::string key =
+        fmt::format("{}\n{}\n{}\n{}", hostName(), device.name, device.platformVersion, device.driverVersion);
+    const fs::path path = cacheFolder() / fmt::format("costs-{:016x}", std::hash<std::string>()(key));
+    std::error_code problem;
+    const auto readKept = [&] {
+        std::ostringstream text;
+        if (fs::file_time_type::clock::now() - kCacheLife < fs::last_write_time(path, problem))
+            text << std::ifstream(path).rdbuf();
+        return costsIn(text.str(), device.id);
+    };
+    if (std::vector<ProfilingCostRow> kept = readKept(); !kept.empty() || !mayMeasure)
+        return kept;
+
+    // Ranks that end together would disturb each other's measurements, so one measures for all.
+    fs::create_directories(path.parent_path(), problem);
+    const FileDescriptor lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (lock)
+        flock(lock.get(), LOCK_EX);
+    if (std::vector<ProfilingCostRow> kept = readKept(); !kept.empty())
+        return kept;
+    try {
+        const ProbeOutput output = runProbe({"costs", device.name}, environment);
+        std::ofstream(path) << output.text;
+        return costsIn(output.text, device.id);
+    } catch (const LaunchError&) {
+        return {};
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,236 @@
+// A recording on another host, through the system's OpenSSH client and the user's own configuration of it.
+
+#include "collector/file_descriptor.h"
+#include "collector/remote/protocol.h"
+#include "collector/run.h"
+#include "model/base/strings.h"
+#include "model/base/text.h"
+
+#include <fstream>
+#include <mutex>
+#include <poll.h>
+#include <sys/socket.h>
+
+namespace gapline {
+namespace {
+
+using remote::Kind;
+
+constexpr int kFailed = 125;
+constexpr int kSshFailed = 255;
+constexpr size_t kMaxComplaintBytes = 2000;
+
+/// The only words that the remote shell sees. A path in the home folder works without its "~/".
+std::string serverCommand(std::string program)
+{
+    if (program.starts_with("~/"))
+        program.replace(0, 1, ".");
+    return joinShellWords(
+        {program.empty() ? "gapline" : program, "record", "--serve", std::to_string(remote::kVersion)});
+}
+
+class RemoteRun : public Recorder::Run {
+public:
+    explicit RemoteRun(RecordOptions options)
+        : m_options(std::move(options)), m_output(outputFor(m_options, m_options.command.at(0)))
+    {
+        const std::string& host = m_options.sshHost;
+        if (host.starts_with('-') || host.find_first_of(" \t\n'\"`$;&|<>()\\") != std::string::npos)
+            throw Error("\"{}\" is not a host. Write HOST or USER@HOST, and put other settings in ~/.ssh/config", host);
+        std::array<int, 2> ends{};
+        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+            throw Error("cannot make a socket: {}", systemMessage());
+        m_link = FileDescriptor(ends[0]);
+        const FileDescriptor otherEnd(ends[1]);
+        Pipe complaints = Pipe::open();
+        const Environment environment = Environment::inherited();
+        m_ssh = spawn({.program = findProgram("ssh", environment.value("PATH")),
+                       .arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "--", host,
+                                     serverCommand(m_options.remoteProgram)},
+                       .environment = environment,
+                       .input = otherEnd.get(),
+                       .output = otherEnd.get(),
+                       .errors = complaints.writeEnd.get(),
+                       .ownSession = static_cast<bool>(m_options.onOutput),
+                       .signalMask = m_options.signalMask});
+        m_complaints = std::move(complaints.readEnd);
+    }
+
+    ~RemoteRun() override
+    {
+        if (m_ssh > 0) {
+            kill(m_ssh, SIGTERM);
+            reap(m_ssh, true);
+        }
+    }
+
+    const std::filesystem::path& tracePath() const override { return m_output.workingPath(); }
+
+    RecordResult wait() override
+    {
+        tell(Kind::Request, remote::encode(m_options));
+        try {
+            converse();
+        } catch (const Error& error) {
+            m_complaint = error.what();
+        }
+        std::unique_lock lock(m_mutex);
+        shutdown(m_link.get(), SHUT_RDWR);
+        const pid_t ssh = std::exchange(m_ssh, 0);
+        lock.unlock();
+        const int status = reap(ssh, true).value_or(0);
+        if (m_hasTrace && (m_result.isUseful || !m_output.replacesAnother())) {
+            m_output.keep();
+            m_result.path = m_output.path();
+        } else if (!m_hasTrace && !m_wasRefused) {
+            m_result.exitStatus = kFailed;
+            m_result.failure = explainFailure(status);
+        }
+        return m_result;
+    }
+
+    /// With no program to stop, it gives up connecting or fetching instead.
+    void stop() override
+    {
+        if (m_isRunning)
+            return tell(Kind::Stop);
+        const std::lock_guard lock(m_mutex);
+        if (m_ssh > 0 && !(m_hasResult && !std::exchange(m_wasStoppedLate, true)))
+            kill(m_ssh, SIGTERM);
+    }
+
+    void setPaused(bool isPaused) override { tell(isPaused ? Kind::Pause : Kind::Resume); }
+
+    void takeSignal(int signal, bool /*targetHasIt*/) override
+    {
+        if (signal != SIGUSR1 && signal != SIGUSR2)
+            stop();
+    }
+
+private:
+    void tell(Kind kind, std::string_view body = {})
+    {
+        const std::lock_guard lock(m_mutex);
+        remote::send(m_link.get(), kind, body);
+    }
+
+    void converse()
+    {
+        std::string bytes;
+        for (bool isOpen = true; isOpen && !m_hasTrace && !m_wasRefused;) {
+            std::array<pollfd, 2> watched{{{m_link.get(), POLLIN, 0}, {m_complaints.get(), POLLIN, 0}}};
+            poll(watched.data(), watched.size(), -1);
+            if (watched[1].revents != 0) {
+                if (!remote::readSome(m_complaints.get(), m_complaint))
+                    m_complaints.reset();
+                m_complaint.erase(0, m_complaint.size() - std::min(m_complaint.size(), kMaxComplaintBytes));
+            } else if (watched[0].revents != 0) {
+                isOpen = remote::readSome(m_link.get(), bytes);
+            }
+            if (const size_t at = m_isGreeted ? std::string::npos : bytes.find(remote::kGreeting);
+                at != std::string::npos) {
+                bytes.erase(0, at + remote::kGreeting.size());
+                m_isGreeted = true;
+            }
+            while (const std::optional<remote::Frame> frame = m_isGreeted ? remote::takeFrame(bytes) : std::nullopt)
+                take(*frame);
+        }
+        // What ssh has to say about its end can come after that.
+        constexpr int kLastWordsMs = 200;
+        for (pollfd last{m_complaints.get(), POLLIN, 0};
+             !m_hasTrace && m_complaints && poll(&last, 1, kLastWordsMs) > 0 &&
+             m_complaint.size() < 2 * kMaxComplaintBytes && remote::readSome(last.fd, m_complaint);) {
+        }
+    }
+
+    void announce(const std::string& news) const
+    {
+        if (m_options.onNews)
+            m_options.onNews(news);
+    }
+
+    void take(const remote::Frame& frame)
+    {
+        if (frame.kind == Kind::Path) {
+            m_remotePath = printable(frame.body);
+            m_isRunning = true;
+            announce(fmt::format("recording on {}, in {}", m_options.sshHost, m_remotePath));
+        } else if (frame.kind == Kind::Output && m_options.onOutput) {
+            m_options.onOutput(frame.body);
+        } else if (frame.kind == Kind::Output) {
+            fwrite(frame.body.data(), 1, frame.body.size(), stdout);
+            fflush(stdout);
+        } else if (frame.kind == Kind::News) {
+            announce(printable(frame.body));
+        } else if (frame.kind == Kind::Refusal) {
+            m_result = remote::decodeResult(frame.body);
+            m_result.failure = fmt::format("on {}: {}", m_options.sshHost, printable(m_result.failure));
+            m_wasRefused = true;
+        } else if (frame.kind == Kind::Result) {
+            m_result = remote::decodeResult(frame.body);
+            m_hasResult = true;
+            m_isRunning = false;
+            m_file.open(tracePath(), std::ios::binary);
+            announce("fetching the trace");
+        } else if (frame.kind == Kind::Data) {
+            if (!m_file.write(frame.body.data(), std::ssize(frame.body)))
+                throw Error("cannot write {}: {}", tracePath().string(), systemMessage());
+        } else if (frame.kind == Kind::End) {
+            m_file.close();
+            std::error_code ignored;
+            if (!m_file || std::to_string(std::filesystem::file_size(tracePath(), ignored)) != frame.body)
+                throw Error("{} did not arrive whole", tracePath().string());
+            m_hasTrace = true;
+            tell(Kind::Received);
+        }
+    }
+
+    std::string explainFailure(int status) const
+    {
+        const std::string& host = m_options.sshHost;
+        const std::string said =
+            trimmed(m_complaint).empty() ? "" : fmt::format(" ({})", printable(trimmed(m_complaint)));
+        if (!m_remotePath.empty())
+            return fmt::format(
+                "the link to {0} was lost{1}. The program is stopped there once that host notices, and its trace stays "
+                "there as {2}. Fetch it with: scp {3} .",
+                host, said, m_remotePath, joinShellWords({host + ':' + m_remotePath}));
+        if (status == kSshFailed && contains(m_complaint, "Host key verification failed"))
+            return fmt::format("cannot connect to {0}, because its host key is unknown or has changed{1}. Run ssh {0} "
+                               "in a terminal to check it",
+                               host, said);
+        if (status == kSshFailed || status > 128 || m_isGreeted)
+            return fmt::format("cannot connect to {}{}", host, said);
+        if (status == 126 || status == 127 || contains(m_complaint, "not found"))
+            return fmt::format("Gapline was not found on {}{}. Install it there, or give its path there", host, said);
+        return fmt::format("the Gapline on {} is too old to record for this one, or is some other program{}. Install "
+                           "{} or later there",
+                           host, said, GAPLINE_VERSION);
+    }
+
+    RecordOptions m_options;
+    OutputFile m_output;
+    std::mutex m_mutex;
+    FileDescriptor m_link;
+    FileDescriptor m_complaints;
+    pid_t m_ssh = 0;
+    std::string m_complaint;
+    std::string m_remotePath;
+    std::ofstream m_file;
+    RecordResult m_result;
+    std::atomic<bool> m_isRunning = false;
+    std::atomic<bool> m_hasResult = false;
+    bool m_wasStoppedLate = false; ///< The first Stop during the fetch was meant for the program.
+    bool m_isGreeted = false;
+    bool m_wasRefused = false;
+    bool m_hasTrace = false;
+};
+
+} // namespace
+
+std::unique_ptr<Recorder::Run> runRemotely(RecordOptions options)
+{
+    return std::make_unique<RemoteRun>(std::move(options));
+}
+
+} // namespace gapline

@@ -1,0 +1,135 @@
+#include "collector/file_descriptor.h"
+#include "collector/probe/run_probe.h"
+#include "collector/remote/protocol.h"
+
+#include <future>
+#include <poll.h>
+
+namespace fs = std::filesystem;
+
+namespace gapline::remote {
+namespace {
+
+constexpr int kFailed = 125;
+constexpr int kPollMs = 50;
+
+class Server {
+public:
+    int run()
+    {
+        const std::optional<Frame> request = next();
+        if (!request || request->kind != Kind::Request)
+            return kFailed;
+        try {
+            Recorder recorder(optionsFor(request->body));
+            reply(Kind::Path, fs::absolute(recorder.tracePath()).string());
+            std::future<RecordResult> done = std::async(std::launch::async, [&] { return recorder.wait(); });
+            while (done.wait_for(std::chrono::milliseconds(m_isLinked ? 0 : kPollMs)) != std::future_status::ready)
+                obey(recorder);
+            deliver(done.get());
+            return 0;
+        } catch (const LaunchError& error) {
+            reply(Kind::Refusal, encode(RecordResult{.exitStatus = error.status(), .failure = error.what()}));
+        } catch (const std::exception& error) {
+            reply(Kind::Refusal, encode(RecordResult{.exitStatus = kFailed, .failure = error.what()}));
+        }
+        return kFailed;
+    }
+
+private:
+    void reply(Kind kind, std::string_view body = {})
+    {
+        const std::lock_guard lock(m_mutex);
+        if (m_isLinked && !send(STDOUT_FILENO, kind, body))
+            m_isLinked = false;
+    }
+
+    std::optional<Frame> next(int timeoutMs = -1)
+    {
+        for (pollfd input{STDIN_FILENO, POLLIN, 0}; m_isLinked;) {
+            if (std::optional<Frame> frame = takeFrame(m_input))
+                return frame;
+            if (poll(&input, 1, timeoutMs) == 0)
+                break;
+            if (!readSome(STDIN_FILENO, m_input))
+                m_isLinked = false;
+        }
+        return std::nullopt;
+    }
+
+    RecordOptions optionsFor(std::string_view request)
+    {
+        RecordOptions options = decodeOptions(request);
+        if (options.command.empty())
+            throw Error("no program was named");
+        // sshd starts this in the home folder.
+        for (std::string* path : {options.command.data(), &(m_folder = options.folder)}) {
+            if (*path == "~" || path->starts_with("~/"))
+                path->replace(0, 1, fs::current_path());
+        }
+        options.folder = m_folder;
+        const fs::path folder = cacheFolder() / "remote";
+        if (std::error_code problem; !fs::create_directories(folder, problem) && problem)
+            throw Error("cannot make {} for the trace: {}", folder.string(), problem.message());
+        options.outputFolder = folder;
+        options.signalMask = m_signalMask;
+        options.onOutput = [this](std::string_view bytes) { reply(Kind::Output, bytes); };
+        options.onNews = [this](const std::string& news) { reply(Kind::News, news); };
+        return options;
+    }
+
+    void obey(Recorder& recorder)
+    {
+        const std::optional<Frame> order = next(kPollMs);
+        if (!m_isLinked || (order && order->kind == Kind::Stop))
+            recorder.stop();
+        else if (order)
+            recorder.setPaused(order->kind == Kind::Pause);
+    }
+
+    void deliver(const RecordResult& result)
+    {
+        reply(Kind::Result, encode(result));
+        const FileDescriptor trace(open(result.path.c_str(), O_RDONLY | O_CLOEXEC));
+        for (std::string block; m_isLinked && readSome(trace.get(), block); block.clear())
+            reply(Kind::Data, block);
+        std::error_code ignored;
+        reply(Kind::End, std::to_string(fs::file_size(result.path, ignored)));
+        while (const std::optional<Frame> answer = next()) {
+            if (answer->kind == Kind::Received) {
+                fs::remove(result.path, ignored);
+                return;
+            }
+        }
+    }
+
+    static sigset_t outliveTheLink()
+    {
+        sigset_t blocked;
+        sigset_t original;
+        sigemptyset(&blocked);
+        for (const int signal : {SIGHUP, SIGPIPE, SIGXFSZ})
+            sigaddset(&blocked, signal);
+        pthread_sigmask(SIG_BLOCK, &blocked, &original);
+        return original;
+    }
+
+    sigset_t m_signalMask = outliveTheLink();
+    std::mutex m_mutex;
+    std::atomic<bool> m_isLinked = true;
+    std::string m_input;
+    std::string m_folder;
+};
+
+} // namespace
+
+int serve(int version)
+{
+    if (version > kVersion)
+        throw Error("this is Gapline " GAPLINE_VERSION ", which is too old for that request");
+    if (write(STDOUT_FILENO, kGreeting.data(), kGreeting.size()) != std::ssize(kGreeting))
+        return kFailed;
+    return Server().run();
+}
+
+} // namespace gapline::remote

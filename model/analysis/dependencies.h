@@ -1,0 +1,68 @@
+#pragma once
+
+#include "model/trace.h"
+
+namespace gapline {
+
+/// The moment from which nothing held a command back, or at which a wait's work was over, and what came last.
+struct Readiness {
+    int64_t ns = kNoTime;       ///< kNoTime if there was nothing to wait for.
+    Index command = kNoIndex;   ///< The work whose end it is,
+    Index userEvent = kNoIndex; ///< or the call that completed a user event.
+    bool isKnown = true;        ///< False if it could be later, for something that the trace lacks.
+
+    void include(const Readiness& other)
+    {
+        const bool known = isKnown && other.isKnown;
+        if (other.ns > ns)
+            *this = other;
+        isKnown = known;
+    }
+};
+
+/// What each command and each blocking call had to wait for: queue order, wait lists, barriers and user events.
+/// Markers pass on what they wait for, and so never are the answer.
+class Dependencies {
+public:
+    explicit Dependencies(const Trace& trace);
+
+    const Readiness& readinessOf(Index command) const { return m_ready[command]; }
+    /// When a command was over, as its dependants see it.
+    Readiness completionOf(Index command) const;
+    Readiness completionOfEvent(Index event) const;
+    /// When the work that a blocking call waited for was over.
+    Readiness workOf(Index call) const;
+
+    /// The command before it on its queue, markers included.
+    Index previousOf(Index command) const { return m_previous[command]; }
+    std::span<const Index> commandsOf(Index queue) const { return m_queueCommands[queue]; }
+    /// The commands of a queue that were enqueued before this time.
+    std::span<const Index> commandsBefore(Index queue, int64_t ns) const;
+    /// The queue that a clFinish or a clFlush names, or the only one that it can be. Else kNoIndex.
+    Index queueOf(const Call& call) const;
+    std::span<const Index> queuesOf(Index process) const { return m_processQueues[process]; }
+
+private:
+    Readiness drainOf(Index queue, int64_t beforeNs) const;
+
+    const Trace& m_trace;
+    std::vector<Readiness> m_ready;
+    std::vector<Index> m_previous;
+    std::vector<Index> m_lastToEnd; ///< Among a command and those before it on its queue.
+    std::vector<std::vector<Index>> m_queueCommands;
+    std::vector<std::vector<Index>> m_processQueues;
+    std::vector<std::pair<Index, Index>> m_completers; ///< Of user events, by object.
+    std::vector<std::pair<Index, Index>> m_queueOfObject;
+};
+
+/// How a blocking call spent its time. The three add up to its duration.
+struct BlockingSplit {
+    int64_t waitingNs = 0; ///< For earlier commands, and for its own to start.
+    int64_t ownNs = 0;     ///< While its own command ran.
+    int64_t wakingNs = 0;  ///< After its work was over.
+};
+
+/// Nothing for a call that does not block, or whose work has no times.
+std::optional<BlockingSplit> splitBlockingCall(const Trace& trace, const Dependencies& dependencies, Index call);
+
+} // namespace gapline

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/analysis/gap_causes.h"
+#include "model/analysis/totals.h"
+
+namespace gapline {
+
+/// A command's time from queued to start. The three add up to that.
+struct WaitSplit {
+    int64_t behindNs = 0; ///< While its device ran other work, which is no fault.
+    int64_t idleNs = 0;
+    int64_t untimedNs = 0; ///< While commands without times may have run.
+};
+
+/// A trace with what can be measured in it: all that the rules judge by.
+struct Evidence {
+    explicit Evidence(Trace loaded, const Job& job = {});
+    Evidence(const Evidence&) = delete;
+    Evidence& operator=(const Evidence&) = delete;
+
+    /// Nothing for a command without a start.
+    std::optional<WaitSplit> splitWait(Index command) const;
+    const DeviceActivity& activityOf(const Command& command) const { return devices[trace.deviceOf(command)]; }
+    const Gap& gap(const Item& item) const { return devices[item.device].gaps[item.index]; }
+    /// For a command, from its first known time to its last.
+    TimeRange extentOf(const Item& item) const;
+
+    /// From the first call to the last, without pauses.
+    int64_t runNs() const { return unpausedNs({trace.startNs, trace.endNs}); }
+    int64_t unpausedNs(const TimeRange& range) const;
+    /// Whether the times of enough commands are missing that idle time and savings cannot be told.
+    bool isSampled() const;
+
+    Trace trace;
+    Threads threads;
+    Dependencies dependencies;
+    GapCauses causes;
+    std::vector<DeviceActivity> devices;
+    Totals totals;
+    TimeRange work{0, 0}; ///< Over all devices' windows. Empty if no command has times.
+};
+
+} // namespace gapline

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/analysis/evidence.h"
+
+namespace gapline {
+
+/// What a click on an item is answered with.
+struct Explanation {
+    std::string text;
+    std::vector<Index> calls; ///< Those that are responsible, for the timeline to light up.
+    TimeRange hostCode{0, 0}; ///< The stretch of the program's own code that is, on the thread of the first of them.
+    CauseTimes causes;        ///< Of the idle time that the item is or that it waited through.
+    bool isApproximate = false;
+};
+
+/// For a gap, a command's wait or a blocking call. Empty for anything else.
+Explanation explain(const Evidence& evidence, const Item& item);
+
+/// What the host did in a stretch before or after the devices' work.
+struct Phase {
+    TimeRange range{0, 0};
+    std::vector<Total> functions; ///< The largest first.
+};
+
+Phase startUpOf(const Evidence& evidence);
+Phase tailOf(const Evidence& evidence);
+
+} // namespace gapline

@@ -1,0 +1,116 @@
+#include "model/analysis/gap_causes.h"
+
+namespace gapline {
+
+std::array<IdlePiece, 5> GapCauses::stagesOf(const Gap& gap) const
+{
+    const Command& command = m_trace.commands[gap.after];
+    const Readiness& ready = m_dependencies.readinessOf(gap.after);
+    int64_t fromNs = gap.startNs;
+    const auto until = [&](int64_t ns, Cause cause) {
+        const int64_t toNs = std::clamp(ns, fromNs, gap.endNs);
+        return IdlePiece{cause, {std::exchange(fromNs, toNs), toNs}, command.call};
+    };
+    const bool hasQueued = command.has(Queued);
+    const bool isClear = ready.isKnown && command.has(Submit);
+    const bool hasCall = command.call != kNoIndex;
+    return {until(m_trace.enqueuedNs(command), hasCall ? gap.hostCause : Cause::Unknown),
+            // Without its stamp, the command was queued at some time in its call.
+            until(!hasQueued && hasCall ? std::min(m_trace.calls[command.call].endNs,
+                                                   command.has(Submit) ? command.ns[Submit] : gap.endNs)
+                                        : fromNs,
+                  Cause::Unknown),
+            until(ready.ns, Cause::Dependency),
+            until(command.ns[Submit], isClear ? Cause::NotSubmitted : Cause::Unknown),
+            until(gap.endNs, isClear ? Cause::LaunchLatency : Cause::Unknown)};
+}
+
+void GapCauses::walkHost(const Command& command, const TimeRange& range,
+                         const std::function<void(const IdlePiece&)>& visit) const
+{
+    m_threads.walk(m_trace.calls[command.call].thread, range, [&](const ThreadState& state) {
+        if (state.kind == ThreadState::InTracer)
+            return visit({Cause::Tracer, state.range, state.call});
+        if (state.kind == ThreadState::OwnCode)
+            return visit({m_trace.hasAllCalls ? Cause::HostCode : Cause::Unknown, state.range, state.call, state.next});
+        if (!m_trace.calls[state.call].blocks || state.call == command.call)
+            return visit({Cause::HostApi, state.range, state.call});
+        const Readiness work = m_dependencies.workOf(state.call);
+        const int64_t overNs = std::clamp(work.ns, state.range.startNs, state.range.endNs);
+        if (overNs > state.range.startNs)
+            visit({Cause::HostApi, {state.range.startNs, overNs}, state.call});
+        if (overNs < state.range.endNs)
+            visit({work.isKnown ? Cause::SyncReturn : Cause::Unknown, {overNs, state.range.endNs}, state.call});
+    });
+}
+
+void GapCauses::walk(const Gap& gap, const TimeRange& range, const std::function<void(const IdlePiece&)>& visit) const
+{
+    const Command& command = m_trace.commands[gap.after];
+    const std::array<IdlePiece, 5> stages = stagesOf(gap);
+    for (size_t i = 0; i < stages.size(); ++i) {
+        IdlePiece piece = stages[i];
+        piece.range = piece.range.within(range);
+        if (piece.range.isEmpty())
+            continue;
+        if (i == 0 && command.call != kNoIndex)
+            walkHost(command, piece.range, visit);
+        else
+            visit(piece);
+    }
+}
+
+std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap) const
+{
+    const std::array<IdlePiece, 5> stages = stagesOf(gap);
+    std::vector<IdlePiece> pieces{{Cause::SyncReturn, {gap.startNs, gap.awakeNs}}};
+    for (IdlePiece piece : stages) {
+        piece.range = piece.range.within({gap.awakeNs, gap.endNs});
+        if (piece.cause == pieces.back().cause)
+            pieces.back().range.endNs = piece.range.endNs;
+        else if (!piece.range.isEmpty())
+            pieces.push_back(piece);
+    }
+    std::erase_if(pieces, [](const IdlePiece& piece) { return piece.range.isEmpty(); });
+    return pieces;
+}
+
+CauseTimes GapCauses::sum(const DeviceActivity& activity, const TimeRange& range, const Job& job) const
+{
+    CauseTimes times;
+    const std::span<const Gap> gaps = activity.gapsIn(range);
+    for (size_t i = 0; i < gaps.size(); ++i) {
+        job.step("Explaining gaps", i, gaps.size());
+        if (gaps[i].isIdle)
+            walk(gaps[i], range, [&](const IdlePiece& piece) { times[piece.cause] += piece.range.lengthNs(); });
+    }
+    return times;
+}
+
+void GapCauses::explain(DeviceActivity& activity, const Job& job) const
+{
+    for (size_t i = 0; i < activity.gaps.size(); ++i) {
+        job.step("Explaining gaps", i, activity.gaps.size());
+        Gap& gap = activity.gaps[i];
+        if (!gap.isIdle)
+            continue;
+        struct {
+            CauseTimes all;
+            CauseTimes host;
+            int64_t queuedNs = 0;
+        } times{.queuedNs = m_trace.enqueuedNs(m_trace.commands[gap.after])};
+        walk(gap, {}, [&gap, &times](const IdlePiece& piece) {
+            times.all[piece.cause] += piece.range.lengthNs();
+            if (piece.cause == Cause::SyncReturn && piece.range.startNs == gap.awakeNs)
+                gap.awakeNs = piece.range.endNs;
+            else if (piece.range.startNs < times.queuedNs)
+                times.host[piece.cause] += piece.range.lengthNs();
+        });
+        gap.cause = times.all.largest();
+        gap.hostCause = times.host.largest();
+        for (const Cause cause : kCauses)
+            activity.idleByCause[cause] += times.all[cause];
+    }
+}
+
+} // namespace gapline

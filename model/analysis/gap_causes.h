@@ -1,0 +1,50 @@
+#pragma once
+
+#include "model/analysis/dependencies.h"
+#include "model/analysis/device_activity.h"
+#include "model/analysis/threads.h"
+
+#include <functional>
+
+namespace gapline {
+
+/// A stretch of a gap with one cause.
+struct IdlePiece {
+    Cause cause = Cause::Unknown;
+    TimeRange range;
+    Index call = kNoIndex; ///< The call that the thread was in, or the last before.
+    Index next = kNoIndex; ///< For host code, the call that follows it.
+};
+
+/// Gives every idle nanosecond its cause, by the command that ends the gap and the thread that enqueues it.
+class GapCauses {
+public:
+    GapCauses(const Trace& trace, const Threads& threads, const Dependencies& dependencies)
+        : m_trace(trace), m_threads(threads), m_dependencies(dependencies)
+    {
+    }
+
+    /// Visits pieces that cover an idle gap exactly, as far as it lies in the range, in order.
+    void walk(const Gap& gap, const TimeRange& range, const std::function<void(const IdlePiece&)>& visit) const;
+
+    /// The pieces from when the command is queued, some of which may be empty. The first is the time before that.
+    std::array<IdlePiece, 5> stagesOf(const Gap& gap) const;
+
+    /// For drawing, at a constant cost: a few pieces, with what the host did named after its largest cause.
+    std::vector<IdlePiece> outlineOf(const Gap& gap) const;
+
+    CauseTimes sum(const DeviceActivity& activity, const TimeRange& range, const Job& job = {}) const;
+
+    /// Fills in the causes of the device and of each of its gaps.
+    void explain(DeviceActivity& activity, const Job& job) const;
+
+private:
+    void walkHost(const Command& command, const TimeRange& range,
+                  const std::function<void(const IdlePiece&)>& visit) const;
+
+    const Trace& m_trace;
+    const Threads& m_threads;
+    const Dependencies& m_dependencies;
+};
+
+} // namespace gapline

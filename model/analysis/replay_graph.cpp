@@ -1,0 +1,348 @@
+#include "model/analysis/replay_graph.h"
+
+#include "model/base/statistics.h"
+
+namespace gapline {
+namespace {
+
+using Node = ReplayGraph::Node;
+using Edge = ReplayGraph::Edge;
+using Usual = ReplayGraph::Usual;
+
+constexpr int64_t kRecordNs = 30;        // Writing a call's record.
+constexpr int64_t kStackNs = 120;        // Recognising a known stack.
+constexpr int64_t kIdleWaitNs = 300;     // A wait with nothing to wait for.
+constexpr int64_t kUnseenChainNs = 2000; // Between commands, on a device that was never seen to run two in a row.
+constexpr int64_t kLazyNs = 50'000;
+constexpr double kMostThatIsProfiling = 0.9;
+
+std::vector<std::array<Usual, 2>> measureUsuals(const Evidence& evidence)
+{
+    struct Samples {
+        std::vector<int64_t> launch, chain, wake, enqueue;
+    };
+    const Trace& trace = evidence.trace;
+    std::vector<std::array<Samples, 2>> samples(trace.devices.size());
+    const auto samplesOf = [&](const Command& command) -> Samples& {
+        return samples[trace.deviceOf(command)][command.kind != CommandKind::Kernel];
+    };
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (!command.isTimedWork() || command.call == kNoIndex)
+            continue;
+        const Call& call = trace.calls[command.call];
+        const Readiness& ready = evidence.dependencies.readinessOf(i);
+        const bool wasHeldBack = command.has(Submit) && command.ns[Submit] > call.endNs + kLazyNs;
+        if (ready.ns <= call.startNs)
+            samplesOf(command).launch.push_back(command.ns[Start] - (wasHeldBack ? command.ns[Submit] : call.startNs));
+        else if (ready.command != kNoIndex && call.endNs < ready.ns)
+            samplesOf(command).chain.push_back(command.ns[Start] - ready.ns);
+        if (!call.blocks)
+            samplesOf(command).enqueue.push_back(call.durationNs());
+    }
+    for (Index i = 0; i < trace.calls.size(); ++i) {
+        const Readiness work = trace.calls[i].blocks ? evidence.dependencies.workOf(i) : Readiness();
+        if (work.command != kNoIndex && work.ns > trace.calls[i].startNs)
+            samplesOf(trace.commands[work.command]).wake.push_back(trace.calls[i].endNs - work.ns);
+    }
+
+    std::vector<std::array<Usual, 2>> usuals(samples.size());
+    for (size_t device = 0; device < samples.size(); ++device) {
+        for (size_t kind = 0; kind < 2; ++kind) {
+            // Where one kind was never seen, the other stands in.
+            const auto usual = [&](std::vector<int64_t> Samples::*member) {
+                std::vector<int64_t>& own = samples[device][kind].*member;
+                return std::max<int64_t>(0, quantile(own.empty() ? samples[device][1 - kind].*member : own, 0.5));
+            };
+            Usual& found = usuals[device][kind];
+            found = {usual(&Samples::launch), usual(&Samples::chain), usual(&Samples::wake), usual(&Samples::enqueue),
+                     samples[device][kind].chain.size() >= 5};
+            if (!found.hasSeenChain)
+                found.chainNs = std::min(found.launchNs, kUnseenChainNs);
+        }
+    }
+    return usuals;
+}
+
+class Builder {
+public:
+    Builder(ReplayGraph& graph, const Evidence& evidence)
+        : m_graph(graph), m_evidence(evidence), m_trace(evidence.trace), m_threads(m_trace.threads.size()),
+          m_processes(m_trace.processes.size()), m_lastRun(m_trace.devices.size(), kNoIndex)
+    {
+    }
+
+    void run(const Job& job)
+    {
+        collectNodes();
+        m_graph.edges.reserve(m_graph.nodes.size() + 3 * m_trace.commands.size() / 2);
+        for (m_node = 0; m_node < m_graph.nodes.size(); ++m_node) {
+            job.step("Building the graph", m_node, m_graph.nodes.size());
+            Node& node = m_graph.nodes[m_node];
+            node.firstEdge = static_cast<Index>(m_graph.edges.size());
+            node.kind == Node::Run ? connectRun(node) : connectCall(node);
+            settle(node);
+        }
+    }
+
+private:
+    struct ThreadCursor {
+        size_t call = 0;
+        size_t span = 0;
+    };
+    struct ProcessState {
+        Index lastNode = kNoIndex;
+        std::vector<Index> endedThreads; ///< Their last nodes, until another thread is taken to have joined them.
+    };
+
+    void collectNodes()
+    {
+        std::vector<Node>& nodes = m_graph.nodes;
+        nodes.reserve(2 * m_trace.commands.size() + 4 * m_trace.threads.size());
+        for (Index thread = 0; thread < m_trace.threads.size(); ++thread) {
+            const std::span<const Index> calls = m_evidence.threads.callsOf(thread);
+            for (const Index i : calls) {
+                const Call& call = m_trace.calls[i];
+                const CallRole role = m_trace.roleOf(call);
+                if (call.hasCommand || call.blocks || role == CallRole::Flush || role == CallRole::CompleteUserEvent ||
+                    i == calls.front())
+                    nodes.push_back({call.startNs, i, 0, Node::CallStart});
+                if (call.blocks || i == calls.back())
+                    nodes.push_back({call.endNs, i, 0, Node::CallEnd});
+            }
+        }
+        for (Index i = 0; i < m_trace.commands.size(); ++i) {
+            if (m_trace.commands[i].isTimedWork())
+                nodes.push_back({m_trace.commands[i].ns[Start], i, 0, Node::Run});
+        }
+        std::stable_sort(nodes.begin(), nodes.end(),
+                         [](const Node& a, const Node& b) { return a.recordedNs < b.recordedNs; });
+        m_graph.threadNodes.resize(m_trace.threads.size());
+        m_graph.commandNodes.resize(m_trace.commands.size(), kNoIndex);
+    }
+
+    const Usual& usualFor(const Command& command) const
+    {
+        return m_graph.usuals[m_trace.deviceOf(command)][command.kind != CommandKind::Kernel];
+    }
+
+    /// The share of a command's usual launch and wake that profiling it accounts for.
+    double profilingShare(const Command& command) const
+    {
+        const ProfilingCost* cost = profilingCostOf(m_trace, command);
+        const Usual& usual = usualFor(command);
+        return cost ? std::clamp(ratio(cost->roundTripNs, usual.launchNs + usual.wakeNs), 0.0, kMostThatIsProfiling)
+                    : 0;
+    }
+
+    int64_t recordedEndOf(Index node) const
+    {
+        const Node& found = m_graph.nodes[node];
+        return found.kind == Node::Run ? m_trace.commands[found.item].ns[End] : found.recordedNs;
+    }
+
+    /// The latest node of the call's thread, if it lies at or before the call's start.
+    Index nodeAt(Index call) const
+    {
+        const std::vector<Index>& nodes = m_graph.threadNodes[m_trace.calls[call].thread];
+        const auto after = std::partition_point(nodes.begin(), nodes.end(), [&](Index node) {
+            return m_graph.nodes[node].recordedNs <= m_trace.calls[call].startNs;
+        });
+        return after != nodes.begin() ? *(after - 1) : kNoIndex;
+    }
+
+    /// Until `settle`, an edge holds its usual lag, and in `untracedNs` what tracing adds to that.
+    void addEdge(Index from, Edge::Kind kind, int64_t usualNs, int64_t tracingNs)
+    {
+        const std::span<const Edge> known = std::span(m_graph.edges).subspan(m_graph.nodes[m_node].firstEdge);
+        const auto recent = known.last(std::min<size_t>(known.size(), 4));
+        if (from != kNoIndex &&
+            std::none_of(recent.begin(), recent.end(), [&](const Edge& e) { return e.from == from; }))
+            m_graph.edges.push_back({usualNs, tracingNs, from, kind});
+    }
+
+    /// The edge that would usually come last gets the lag that was recorded, and no other may be later than that.
+    void settle(const Node& node)
+    {
+        const std::span<Edge> edges = std::span(m_graph.edges).subspan(node.firstEdge);
+        const auto binding = std::max_element(edges.begin(), edges.end(), [&](const Edge& a, const Edge& b) {
+            return recordedEndOf(a.from) + a.lagNs < recordedEndOf(b.from) + b.lagNs;
+        });
+        for (Edge& edge : edges) {
+            const int64_t slackNs = node.recordedNs - recordedEndOf(edge.from);
+            edge.lagNs = &edge == &*binding ? slackNs : std::min(edge.lagNs, slackNs);
+            // Profiling also stretches a command's own time, so between two the lag can become negative.
+            const int64_t leastNs =
+                edge.kind != Edge::Chain ? 0 : (m_graph.nodes[edge.from].recordedNs - recordedEndOf(edge.from)) / 2;
+            edge.untracedNs = std::max(edge.lagNs - edge.untracedNs, std::min(leastNs, edge.lagNs));
+        }
+    }
+
+    /// What tracing cost a thread from its last node until this time.
+    int64_t tracingUntil(Index thread, int64_t fromNs, int64_t toNs)
+    {
+        ThreadCursor& cursor = m_threads[thread];
+        int64_t ns = 0;
+        const std::span<const Index> calls = m_evidence.threads.callsOf(thread);
+        for (; cursor.call < calls.size() && m_trace.calls[calls[cursor.call]].endNs <= toNs; ++cursor.call) {
+            const Call& call = m_trace.calls[calls[cursor.call]];
+            const ProfilingCost* cost =
+                call.hasCommand ? profilingCostOf(m_trace, m_trace.commands[call.command()]) : nullptr;
+            ns += fixedCostOf(m_trace, call) + (cost ? std::clamp<int64_t>(cost->enqueueNs, 0, call.durationNs()) : 0);
+        }
+        const std::span<const TimeRange> work = m_evidence.threads.tracerWorkOf(thread);
+        for (; cursor.span < work.size() && work[cursor.span].startNs < toNs; ++cursor.span) {
+            ns += work[cursor.span].within({fromNs, toNs}).lengthNs();
+            if (work[cursor.span].endNs > toNs)
+                break;
+        }
+        return ns;
+    }
+
+    void connectWait(const Node& node, Index entry)
+    {
+        const Call& call = m_trace.calls[node.item];
+        const int64_t tracingNs = tracingUntil(call.thread, call.startNs, call.endNs);
+        const auto addWork = [&](const Readiness& work) {
+            if (work.command != kNoIndex) {
+                const Command& command = m_trace.commands[work.command];
+                const int64_t wakeNs = usualFor(command).wakeNs;
+                // A driver can return from a blocking write before it has run.
+                if (work.ns <= call.endNs + wakeNs + kLazyNs / 10)
+                    addEdge(m_graph.commandNodes[work.command], Edge::Wake, wakeNs,
+                            scaled(wakeNs, profilingShare(command)));
+            } else if (work.userEvent != kNoIndex) {
+                addEdge(nodeAt(work.userEvent), Edge::Wake, 0, 0);
+            }
+        };
+        const Readiness work = m_evidence.dependencies.workOf(node.item);
+        const int64_t leastNs = call.hasCommand ? usualFor(m_trace.commands[call.command()]).enqueueNs : kIdleWaitNs;
+        addEdge(entry, Edge::Inside, work.isKnown ? leastNs : call.durationNs(), tracingNs);
+        addWork(work);
+        for (const Wait& wait : call.hasCommand ? std::span<const Wait>() : m_trace.waitsOf(node.item))
+            addWork(m_evidence.dependencies.completionOfEvent(wait.event));
+    }
+
+    /// Locks and joins are not traced. A thread is taken to start from what ran last, and to have joined those that
+    /// made their last call while it made none.
+    void connectCall(const Node& node)
+    {
+        const Call& call = m_trace.calls[node.item];
+        std::vector<Index>& own = m_graph.threadNodes[call.thread];
+        const Index processIndex = m_trace.threads[call.thread].process;
+        ProcessState& process = m_processes[processIndex];
+        const auto follow = [&](Index from, int64_t tracingNs) {
+            if (from != kNoIndex)
+                addEdge(from, Edge::Host, node.recordedNs - recordedEndOf(from), tracingNs);
+        };
+        if (own.empty()) {
+            follow(process.lastNode != kNoIndex || m_trace.processes[processIndex].rank ? process.lastNode
+                                                                                        : m_lastEndedThread,
+                   0);
+        } else if (node.kind == Node::CallEnd && call.blocks) {
+            connectWait(node, own.back());
+        } else {
+            const int64_t sinceNs = recordedEndOf(own.back());
+            const int64_t tracingNs = tracingUntil(call.thread, sinceNs, node.recordedNs);
+            const int64_t lastEndNs =
+                process.endedThreads.empty() ? kNoTime : recordedEndOf(process.endedThreads.back());
+            const bool joins = lastEndNs > sinceNs && node.recordedNs - lastEndNs < lastEndNs - sinceNs;
+            addEdge(own.back(), Edge::Host, node.recordedNs - (joins ? lastEndNs : sinceNs), tracingNs);
+            for (const Index ended : joins ? process.endedThreads : std::vector<Index>())
+                addEdge(ended, Edge::Host, node.recordedNs - lastEndNs, 0);
+            if (joins)
+                process.endedThreads.clear();
+        }
+        own.push_back(process.lastNode = m_node);
+        if (node.kind == Node::CallEnd && node.item == m_evidence.threads.callsOf(call.thread).back())
+            process.endedThreads.push_back(m_lastEndedThread = m_node);
+    }
+
+    void connectRun(const Node& node)
+    {
+        const Command& command = m_trace.commands[node.item];
+        const Usual& usual = usualFor(command);
+        const Readiness& ready = m_evidence.dependencies.readinessOf(node.item);
+        const int64_t launchCostNs = scaled(usual.launchNs, profilingShare(command));
+        if (command.call != kNoIndex) {
+            addEdge(nodeAt(command.call), Edge::Launch, usual.launchNs, launchCostNs);
+            const Call& call = m_trace.calls[command.call];
+            if (!call.blocks && command.ns[Submit] > std::max(call.endNs, ready.ns) + kLazyNs) {
+                if (const Index flush = firstFlushAfter(m_evidence, command, command.ns[Submit]); flush != kNoIndex)
+                    addEdge(nodeAt(flush), Edge::Flush, usual.launchNs, launchCostNs);
+            }
+        }
+
+        const ProfilingCost* cost = profilingCostOf(m_trace, command);
+        const int64_t chainCostNs = cost ? std::max<int64_t>(cost->streamNs, 0) : 0;
+        const int64_t chainNs = cost && !usual.hasSeenChain ? cost->bareGapNs + chainCostNs : usual.chainNs;
+        const auto addWork = [&](const Readiness& work) {
+            if (work.command != kNoIndex)
+                addEdge(m_graph.commandNodes[work.command], Edge::Chain, chainNs, chainCostNs);
+            else if (work.userEvent != kNoIndex)
+                addEdge(nodeAt(work.userEvent), Edge::Launch, usual.launchNs, launchCostNs);
+        };
+        addWork(ready);
+        const Index previous = m_evidence.dependencies.previousOf(node.item);
+        if (previous != kNoIndex && !m_trace.queues[command.queue].outOfOrder)
+            addWork(m_evidence.dependencies.completionOf(previous));
+        for (const Wait& wait : m_trace.waitsOf(command.call))
+            addWork(m_evidence.dependencies.completionOfEvent(wait.event));
+
+        // Commands that took turns on a device go on doing so, whichever queues they are from.
+        Index& last = m_lastRun[m_trace.deviceOf(command)];
+        if (last != kNoIndex && recordedEndOf(last) <= node.recordedNs)
+            addEdge(last, Edge::Chain, chainNs, chainCostNs);
+        if (last == kNoIndex || recordedEndOf(last) < command.ns[End])
+            last = m_node;
+        m_graph.commandNodes[node.item] = m_node;
+    }
+
+    ReplayGraph& m_graph;
+    const Evidence& m_evidence;
+    const Trace& m_trace;
+    std::vector<ThreadCursor> m_threads;
+    std::vector<ProcessState> m_processes;
+    std::vector<Index> m_lastRun;
+    Index m_lastEndedThread = kNoIndex;
+    Index m_node = 0;
+};
+
+} // namespace
+
+ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job) : usuals(measureUsuals(evidence))
+{
+    Builder(*this, evidence).run(job);
+}
+
+int64_t fixedCostOf(const Trace& trace, const Call& call)
+{
+    return trace.clockReadNs == 0 ? 0 : 2 * trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0);
+}
+
+const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command)
+{
+    const std::optional<ProfilingCost>& cost =
+        trace.devices[trace.deviceOf(command)].profilingCosts[command.kind != CommandKind::Kernel];
+    return cost && command.isTimedWork() ? &*cost : nullptr;
+}
+
+Index firstFlushAfter(const Evidence& evidence, const Command& command, int64_t beforeNs)
+{
+    constexpr size_t kReach = 100'000;
+    const Trace& trace = evidence.trace;
+    const Call& enqueue = trace.calls[command.call];
+    const std::span<const Index> later = evidence.threads.callsFrom(enqueue.thread, enqueue.endNs);
+    for (const Index i : later.first(std::min(later.size(), kReach))) {
+        const Call& call = trace.calls[i];
+        if (call.startNs >= beforeNs)
+            break;
+        if (!call.blocks && trace.roleOf(call) != CallRole::Flush)
+            continue;
+        if (const Index queue = evidence.dependencies.queueOf(call); queue == kNoIndex || queue == command.queue)
+            return i;
+    }
+    return kNoIndex;
+}
+
+} // namespace gapline

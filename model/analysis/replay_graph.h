@@ -1,0 +1,70 @@
+#pragma once
+
+// The dependency graph of a run. Its nodes are moments, and each follows from the latest of the edges that lead to it.
+
+#include "model/analysis/evidence.h"
+
+namespace gapline {
+
+struct ReplayGraph {
+    struct Node {
+        enum Kind : uint8_t {
+            CallStart,
+            CallEnd,
+            Run, ///< A command's start. Edges that leave it count from its end.
+        };
+        int64_t recordedNs = 0;
+        Index item = kNoIndex;
+        Index firstEdge = 0;
+        Kind kind = CallStart;
+    };
+
+    struct Edge {
+        enum Kind : uint8_t {
+            Host,   ///< The thread's own time since its last node.
+            Inside, ///< The least that a blocking call takes.
+            Wake,   ///< From the end of a wait's work to its return.
+            Launch, ///< From an enqueue or a user event to the command's start.
+            Flush,  ///< From the call that made a lazy driver submit it.
+            Chain,  ///< From the end of the work that it follows.
+        };
+        int64_t lagNs = 0;      ///< As recorded if the edge held its node back, and else what is usual.
+        int64_t untracedNs = 0; ///< The same without the cost of the tracer and of profiling.
+        Index from = 0;
+        Kind kind = Host;
+    };
+
+    /// What usually lies around one kind of command on one device, as recorded.
+    struct Usual {
+        int64_t launchNs = 0;
+        int64_t chainNs = 0;
+        int64_t wakeNs = 0;
+        int64_t enqueueNs = 0;
+        bool hasSeenChain = false;
+    };
+
+    ReplayGraph(const Evidence& evidence, const Job& job);
+
+    std::span<const Edge> edgesOf(Index node) const
+    {
+        return {edges.data() + nodes[node].firstEdge,
+                edges.data() + (node + 1 < nodes.size() ? nodes[node + 1].firstEdge : edges.size())};
+    }
+
+    std::vector<Node> nodes; ///< In order of time, and every edge comes from an earlier one.
+    std::vector<Edge> edges;
+    std::vector<std::vector<Index>> threadNodes;
+    std::vector<Index> commandNodes;          ///< kNoIndex for a command that is not timed work.
+    std::vector<std::array<Usual, 2>> usuals; ///< By device, for kernels and for transfers.
+};
+
+/// What the tracer adds to one call beyond its recorded spans. Half of the clock reads falls inside the call's times.
+int64_t fixedCostOf(const Trace& trace, const Call& call);
+
+/// Null if the device was not measured.
+const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command);
+
+/// The first clFlush or blocking call that could have submitted the command, on its thread and before this time.
+Index firstFlushAfter(const Evidence& evidence, const Command& command, int64_t beforeNs);
+
+} // namespace gapline

@@ -1,0 +1,49 @@
+#include "model/analysis/threads.h"
+
+namespace gapline {
+
+Threads::Threads(const Trace& trace) : m_trace(trace), m_calls(trace.threads.size()), m_tracerWork(trace.threads.size())
+{
+    std::vector<size_t> counts(trace.threads.size());
+    for (const Call& call : trace.calls)
+        ++counts[call.thread];
+    for (size_t thread = 0; thread < counts.size(); ++thread)
+        m_calls[thread].reserve(counts[thread]);
+    for (Index i = 0; i < trace.calls.size(); ++i)
+        m_calls[trace.calls[i].thread].push_back(i);
+    const auto earlier = [&](Index a, Index b) { return trace.calls[a].startNs < trace.calls[b].startNs; };
+    for (std::vector<Index>& calls : m_calls) {
+        if (!std::is_sorted(calls.begin(), calls.end(), earlier))
+            std::stable_sort(calls.begin(), calls.end(), earlier);
+        size_t kept = 0;
+        for (const Index call : calls) {
+            if (kept == 0 || trace.calls[call].startNs >= trace.calls[calls[kept - 1]].endNs)
+                calls[kept++] = call;
+        }
+        calls.resize(kept);
+    }
+
+    for (const Span& span : trace.tracerSpans)
+        m_tracerWork[span.thread].push_back({span.startNs, span.endNs});
+    for (std::vector<TimeRange>& work : m_tracerWork) {
+        std::sort(work.begin(), work.end(),
+                  [](const TimeRange& a, const TimeRange& b) { return a.startNs < b.startNs; });
+        size_t kept = 0;
+        for (const TimeRange span : work) {
+            if (kept > 0 && span.startNs <= work[kept - 1].endNs)
+                work[kept - 1].endNs = std::max(work[kept - 1].endNs, span.endNs);
+            else
+                work[kept++] = span;
+        }
+        work.resize(kept);
+    }
+}
+
+std::span<const Index> Threads::callsFrom(Index thread, int64_t ns) const
+{
+    const std::vector<Index>& calls = m_calls[thread];
+    return {std::partition_point(calls.begin(), calls.end(), [&](Index i) { return m_trace.calls[i].endNs <= ns; }),
+            calls.end()};
+}
+
+} // namespace gapline

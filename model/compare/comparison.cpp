@@ -1,0 +1,225 @@
+#include "model/compare/comparison.h"
+
+#include "model/findings/predecessors.h"
+
+#include <cmath>
+#include <set>
+
+namespace gapline {
+namespace {
+
+/// Two runs of one program differ by this much, through clocks, caches and other load, however steady each is.
+constexpr double kRunToRunShare = 0.1;
+/// With too few samples to tell their spread, as for start-up.
+constexpr double kUnsteadyShare = 0.3;
+constexpr double kDeviations = 3;
+constexpr double kNegligibleShare = 0.005;
+
+bool isWithin(const Change& change, double share, double floorNs)
+{
+    return static_cast<double>(std::abs(change.deltaNs())) <=
+           std::max(floorNs, share * static_cast<double>(std::max(change.beforeNs, change.afterNs)));
+}
+
+void rank(std::vector<Change>& changes)
+{
+    std::stable_sort(changes.begin(), changes.end(),
+                     [](const Change& a, const Change& b) { return std::abs(a.deltaNs()) > std::abs(b.deltaNs()); });
+}
+
+std::vector<Change> compareTotals(const std::vector<Total>& before, const std::vector<Total>& after,
+                                  double negligibleNs)
+{
+    std::map<std::string, std::array<Total, 2>> pairs;
+    for (const Total& total : before)
+        pairs[total.name][0] = total;
+    for (const Total& total : after)
+        pairs[total.name][1] = total;
+    std::vector<Change> changes;
+    for (const auto& [name, pair] : pairs) {
+        Change& change = changes.emplace_back(
+            Change{name, pair[0].count, pair[1].count, pair[0].estimatedNs(), pair[1].estimatedNs()});
+        double variance = 0;
+        for (const Total& total : pair)
+            variance += std::pow(total.deviationNs * static_cast<double>(total.count), 2) /
+                        static_cast<double>(std::max<int64_t>(total.timedCount, 1));
+        const bool isSteady = std::min(pair[0].timedCount, pair[1].timedCount) >= 5;
+        // A count is exact, so one that changed is never noise.
+        change.isNoise = change.beforeCount == change.afterCount &&
+                         isWithin(change, isSteady ? kRunToRunShare : kUnsteadyShare,
+                                  std::max(negligibleNs, kDeviations * std::sqrt(variance)));
+    }
+    rank(changes);
+    return changes;
+}
+
+std::vector<Change> compareCauses(const Profile& before, const Profile& after, double negligibleNs)
+{
+    std::vector<Change> changes;
+    for (const Cause cause : kCauses) {
+        Change change{keyOf(cause)};
+        for (const DeviceActivity& activity : before.devices)
+            addTo(change.beforeNs, activity.idleByCause[cause]);
+        for (const DeviceActivity& activity : after.devices)
+            addTo(change.afterNs, activity.idleByCause[cause]);
+        change.isNoise = isWithin(change, kUnsteadyShare, 4 * negligibleNs);
+        if (change.beforeNs > 0 || change.afterNs > 0)
+            changes.push_back(change);
+    }
+    rank(changes);
+    return changes;
+}
+
+/// A kernel's timed launches, by the name of what ran before each.
+std::map<std::string, std::vector<Index>> launchesOf(const Profile& profile, const std::string& kernel,
+                                                     std::set<Geometry>& sizes)
+{
+    const Trace& trace = profile.trace;
+    std::map<std::string, std::vector<Index>> launches;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.kind != CommandKind::Kernel || !command.hasRun() || trace.names[command.name] != kernel)
+            continue;
+        const Index before = predecessorOf(profile, i);
+        launches[before != kNoIndex ? trace.names[trace.commands[before].name] : ""].push_back(i);
+        if (command.geometry != kNoIndex)
+            sizes.insert(trace.geometries[command.geometry]);
+    }
+    return launches;
+}
+
+std::optional<Candidate> findNewPredecessor(const Profile& slow, const Profile& fast, const std::string& kernel)
+{
+    std::set<Geometry> slowSizes;
+    std::set<Geometry> fastSizes;
+    const auto slowLaunches = launchesOf(slow, kernel, slowSizes);
+    const auto fastLaunches = launchesOf(fast, kernel, fastSizes);
+    // Another size or another device is the simpler explanation.
+    if (slowSizes != fastSizes || slow.trace.devices.empty() || fast.trace.devices.empty() ||
+        slow.trace.devices[0].name != fast.trace.devices[0].name)
+        return std::nullopt;
+    std::vector<int64_t> fastNs;
+    for (const auto& [name, launches] : fastLaunches) {
+        for (const Index i : launches)
+            fastNs.push_back(fast.trace.commands[i].runNs());
+    }
+    for (const auto& [name, launches] : slowLaunches) {
+        const auto known = fastLaunches.find(name);
+        std::vector<int64_t> slowNs;
+        for (const Index i : launches)
+            slowNs.push_back(slow.trace.commands[i].runNs());
+        const bool isNew = known == fastLaunches.end() || 10 * known->second.size() <= fastNs.size();
+        if (!name.empty() && name != kernel && isNew && isMuchSlower(slowNs, fastNs))
+            return blamePredecessor(slow, launches, median(fastNs),
+                                    "in the other run, where that does not come before it");
+    }
+    return std::nullopt;
+}
+
+std::string summarise(const Comparison& comparison)
+{
+    const Change& whole = comparison.work.beforeNs > 0 && comparison.work.afterNs > 0 && !comparison.work.isNoise
+                              ? comparison.work
+                              : comparison.run;
+    const std::string times =
+        fmt::format("from {} to {}", formatDuration(whole.beforeNs), formatDuration(whole.afterNs));
+    if (whole.isNoise)
+        return fmt::format("No change beyond noise: the run went {}.", times);
+    std::string text =
+        fmt::format("{}: {} went {} ({}).", whole.deltaNs() > 0 ? "Slower" : "Faster",
+                    &whole == &comparison.work ? "the devices' work" : "the run", times, whole.describe());
+    const Change* main = nullptr;
+    std::string subject;
+    const auto consider = [&](const std::vector<Change>& changes, const char* format) {
+        for (const Change& change : changes) {
+            if (!change.isNoise && (change.deltaNs() > 0) == (whole.deltaNs() > 0) &&
+                (!main || std::abs(change.deltaNs()) > std::abs(main->deltaNs()))) {
+                main = &change;
+                subject = fmt::format(fmt::runtime(format), change.name);
+            }
+        }
+    };
+    consider(comparison.kernels, "the kernel {}");
+    consider(comparison.transfers, "{} transfers");
+    consider(comparison.causes, "idle time by {}");
+    if (&whole == &comparison.run)
+        consider(comparison.functions, "{}");
+    if (main)
+        text += fmt::format(" The largest part is {}, from {} to {}.", subject, formatDuration(main->beforeNs),
+                            formatDuration(main->afterNs));
+    return text;
+}
+
+/// Lines move when a program is edited, so a problem is the same if its rule is.
+bool hasProblem(const Profile& profile, const std::string& rule)
+{
+    return std::any_of(profile.findings.begin(), profile.findings.end(),
+                       [&](const Finding& finding) { return finding.isProblem && finding.rule == rule; });
+}
+
+} // namespace
+
+std::string Change::describe() const
+{
+    if (isNoise)
+        return "noise";
+    if (beforeNs == 0 || afterNs == 0)
+        return beforeNs == afterNs ? "" : beforeNs == 0 ? "new" : "gone";
+    const double factor = ratio(afterNs, beforeNs);
+    if (factor >= 3 || factor <= 1.0 / 3)
+        return fmt::format("{}{:.{}f}", factor > 1 ? "×" : "÷", std::max(factor, 1 / factor),
+                           std::max(factor, 1 / factor) < 10 ? 1 : 0);
+    return fmt::format("{:+.0f}%", 100 * (factor - 1));
+}
+
+Comparison::Comparison(const Profile& before, const Profile& after)
+    : run{"run", std::ssize(before.trace.calls), std::ssize(after.trace.calls), before.runNs(), after.runNs()},
+      work{"work", std::ssize(before.trace.commands), std::ssize(after.trace.commands), before.unpausedNs(before.work),
+           after.unpausedNs(after.work)}
+{
+    const int64_t scaleNs = std::min(work.beforeNs, work.afterNs) > 0 ? std::min(work.beforeNs, work.afterNs)
+                                                                      : std::min(run.beforeNs, run.afterNs);
+    const double negligibleNs = kNegligibleShare * static_cast<double>(scaleNs);
+    work.isNoise = isWithin(work, kRunToRunShare, 0);
+    const int64_t restNs = std::max(run.beforeNs - work.beforeNs, run.afterNs - work.afterNs);
+    run.isNoise = isWithin(run, kRunToRunShare, kUnsteadyShare * static_cast<double>(restNs));
+    kernels = compareTotals(before.totals.kernels, after.totals.kernels, negligibleNs);
+    transfers = compareTotals(before.totals.transfers, after.totals.transfers, negligibleNs);
+    functions = compareTotals(before.totals.functions, after.totals.functions, negligibleNs);
+    causes = compareCauses(before, after, negligibleNs);
+    summary = summarise(*this);
+
+    constexpr size_t kKernelsToExplain = 5;
+    for (const Change& change : std::span(kernels).first(std::min(kernels.size(), kKernelsToExplain))) {
+        const bool wasSlow = change.deltaNs() < 0;
+        const Profile& slow = wasSlow ? before : after;
+        std::optional<Candidate> found =
+            change.isNoise ? std::nullopt : findNewPredecessor(slow, wasSlow ? after : before, change.name);
+        if (!found || ratio(found->costNs, slow.unpausedNs(slow.work)) < Inquiry::kUsualShare)
+            continue;
+        found->rule = "slowed-by-predecessor";
+        if (!slow.isSampled())
+            found->savingNs = Replay(slow).savingOf(found->change);
+        findings.push_back({*found, slow.trace.sites[found->site].place, wasSlow});
+    }
+    const bool hasPredecessor = !findings.empty();
+    for (const Finding& finding : after.findings) {
+        if (finding.isProblem && !hasProblem(before, finding.rule) &&
+            !(hasPredecessor && finding.rule == findings[0].rule))
+            findings.push_back({finding, after.trace.sites[finding.site].place});
+    }
+    for (const Finding& finding : before.findings) {
+        if (finding.isProblem && !hasProblem(after, finding.rule))
+            mended.push_back(finding.title);
+    }
+}
+
+bool Comparison::isSlowerBy(double percent) const
+{
+    const auto exceeds = [&](const Change& change) {
+        return change.beforeNs > 0 && 100 * ratio(change.deltaNs(), change.beforeNs) > percent;
+    };
+    return exceeds(work) || (exceeds(run) && (!run.isNoise || work.beforeNs == 0));
+}
+
+} // namespace gapline

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/analysis/profile.h"
+
+namespace gapline {
+
+/// One thing in two runs.
+struct Change {
+    std::string name;
+    int64_t beforeCount = 0;
+    int64_t afterCount = 0;
+    int64_t beforeNs = 0;
+    int64_t afterNs = 0;
+    bool isNoise = false; ///< Within what two runs of one program can differ by.
+
+    int64_t deltaNs() const { return afterNs - beforeNs; }
+    /// "+12%", "×241", "new", "gone" or "noise".
+    std::string describe() const;
+};
+
+/// Two runs side by side. Each list has the largest change first.
+struct Comparison {
+    Comparison(const Profile& before, const Profile& after);
+
+    /// Whether the devices' work, or the whole run beyond its noise, got slower by more than this.
+    bool isSlowerBy(double percent) const;
+
+    Change run;
+    Change work; ///< From the first command to the last.
+    std::vector<Change> kernels;
+    std::vector<Change> transfers;
+    std::vector<Change> functions;
+    std::vector<Change> causes;
+    std::string summary;
+    /// What explains a change, and the problems that are new. Their occurrences are in the later run, unless
+    /// `isInBefore` says otherwise.
+    struct Result : Finding {
+        std::string place;
+        bool isInBefore = false;
+    };
+    std::vector<Result> findings;
+    std::vector<std::string> mended; ///< The titles of problems that are gone.
+};
+
+} // namespace gapline

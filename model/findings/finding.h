@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/trace.h"
+
+namespace gapline {
+
+enum class Safety : uint8_t { Safe, SafeIf, Required };
+
+/// "safe", "safe if" or "required".
+constexpr const char* keyOf(Safety safety)
+{
+    return safety == Safety::Safe ? "safe" : safety == Safety::SafeIf ? "safe if" : "required";
+}
+
+struct Occurrence {
+    Item item;
+    int64_t costNs = 0;
+};
+
+/// A pattern with its evidence: one for each line of code or kernel, however often it occurred.
+struct Finding {
+    std::string rule;
+    bool isProblem = true; ///< Or else a note.
+    std::string title;
+    std::string explanation;
+    std::string fix;
+    Safety safety = Safety::Safe;
+    std::string safetyReason; ///< For SafeIf, the condition.
+    int64_t count = 0;
+    int64_t costNs = 0;
+    std::optional<int64_t> savingNs;
+    Index site = 0;
+    std::vector<Occurrence> occurrences; ///< The costliest first.
+
+    /// "Safe if the host leaves the data alone."
+    std::string safetyText() const
+    {
+        return safety == Safety::SafeIf ? "Safe if " + safetyReason + '.'
+               : safetyReason.empty()   ? "Safe."
+                                        : (safety == Safety::Safe ? "Safe: " : "Required: ") + safetyReason + '.';
+    }
+};
+
+} // namespace gapline

@@ -1,0 +1,89 @@
+// The same kernel of the same program, created over and over.
+
+#include "model/findings/inquiry.h"
+
+#include <set>
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kLeastRepeats = 10;
+
+void addRepeat(const Inquiry& inquiry, Candidate& candidate, Index creation, Index release)
+{
+    candidate.add({Item::Call, creation}, inquiry.ownNs(creation) + (release != kNoIndex ? inquiry.ownNs(release) : 0));
+    candidate.change.remove(creation);
+    if (release != kNoIndex)
+        candidate.change.remove(release);
+}
+
+std::map<Index, Candidate> findByObjects(const Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    std::map<Index, Candidate> groups;
+    std::map<std::pair<Index, Index>, Index> latest;
+    for (const Index i : inquiry.objectsMadeBy("clCreateKernel")) {
+        const Object& kernel = trace.objects[i];
+        const auto [entry, isNew] = latest.try_emplace({kernel.parent, kernel.name}, i);
+        const Object& earlier = trace.objects[std::exchange(entry->second, i)];
+        // Threads need a kernel object each, as do launches that keep their own arguments.
+        const bool replacesEarlier = earlier.freedBy == kNoIndex || earlier.freedBy < kernel.createdBy;
+        if (!isNew && replacesEarlier && trace.calls[earlier.createdBy].thread == trace.calls[kernel.createdBy].thread)
+            addRepeat(inquiry, groups[trace.calls[kernel.createdBy].site], kernel.createdBy, kernel.freedBy);
+    }
+    return groups;
+}
+
+/// Without objects: a creation that follows a release and a launch of a kernel that has run before, with no build
+/// since.
+std::map<Index, Candidate> findByCalls(const Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    std::map<Index, Candidate> groups;
+    for (Index thread = 0; thread < trace.threads.size(); ++thread) {
+        std::set<Index> launched;
+        Index creation = kNoIndex;
+        bool isRepeat = false;
+        for (const Index i : inquiry.evidence.threads.callsOf(thread)) {
+            const Call& call = trace.calls[i];
+            if (trace.roleOf(call) == CallRole::Build) {
+                launched.clear();
+            } else if (trace.roleOf(call) == CallRole::Create && trace.nameOf(call) == "clCreateKernel") {
+                creation = i;
+                isRepeat = false;
+            } else if (call.hasCommand && trace.commands[call.command()].kind == CommandKind::Kernel) {
+                isRepeat = !launched.insert(trace.commands[call.command()].name).second;
+            } else if (creation != kNoIndex && isRepeat && trace.nameOf(call) == "clReleaseKernel") {
+                addRepeat(inquiry, groups[trace.calls[creation].site], creation, i);
+                creation = kNoIndex;
+            }
+        }
+    }
+    return groups;
+}
+
+} // namespace
+
+void findKernelsCreatedInLoops(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    for (auto& [site, candidate] : costliestFirst(trace.hasObjects ? findByObjects(inquiry) : findByCalls(inquiry))) {
+        if (candidate.count < kLeastRepeats)
+            continue;
+        candidate.site = site;
+        candidate.title = "A kernel is created again for each use";
+        candidate.explanation =
+            fmt::format("{} made a kernel that the program had made before, {}. With its release that takes {} each, "
+                        "and {} in all: "
+                        "{} of the run. On some drivers it is hundreds of times slower than on others.",
+                        trace.nameOf(trace.calls[candidate.occurrences[0].item.index]), formatTimes(candidate.count),
+                        formatDuration(candidate.costNs / candidate.count), formatDuration(candidate.costNs),
+                        formatShare(candidate.costNs, inquiry.evidence.runNs()));
+        candidate.fix = "Create the kernel once and keep it. Set its arguments before each launch as now.";
+        candidate.safety = Safety::SafeIf;
+        candidate.safetyReason = "no two threads set arguments on the one kernel object";
+        inquiry.propose(std::move(candidate));
+    }
+}
+
+} // namespace gapline

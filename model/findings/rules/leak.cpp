@@ -1,0 +1,116 @@
+// Objects, or references to them, that pile up at one place while the program works.
+
+#include "model/analysis/object_sites.h"
+#include "model/findings/inquiry.h"
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kLeastLeaked = 10;
+
+/// A pool that is filled before the work begins, or after it, does not grow with the work.
+bool growsWithWork(const Inquiry& inquiry, const std::vector<Index>& calls)
+{
+    const Trace& trace = inquiry.trace;
+    if (std::ssize(calls) < kLeastLeaked)
+        return false;
+    std::vector<int64_t> enqueued;
+    int64_t total = 0;
+    for (const Index call : {calls[calls.size() / 10], calls[calls.size() / 2], calls[calls.size() * 9 / 10]}) {
+        int64_t& count = enqueued.emplace_back();
+        total = 0;
+        for (const Index queue :
+             inquiry.evidence.dependencies.queuesOf(trace.threads[trace.calls[calls[0]].thread].process)) {
+            const Dependencies& dependencies = inquiry.evidence.dependencies;
+            count += std::ssize(dependencies.commandsBefore(queue, trace.calls[call].startNs));
+            total += std::ssize(dependencies.commandsOf(queue));
+        }
+    }
+    // With no commands at all, many objects are all that there is to go by.
+    if (total == 0)
+        return std::ssize(calls) >= 10 * kLeastLeaked;
+    return enqueued[0] < enqueued[1] && enqueued[1] < enqueued[2] && 4 * (enqueued[2] - enqueued[0]) >= total;
+}
+
+std::string describeReferences(const Inquiry& inquiry, const ObjectSite& site)
+{
+    std::string text =
+        fmt::format(" In all they were created {}, retained {} and released {}.", formatTimes(site.createdCount),
+                    formatTimes(site.retainCount), formatTimes(site.releaseCount));
+    if (const ObjectSite::Use* use = site.mostRetaining(); use && !inquiry.placeOf(use->call).empty())
+        text += fmt::format(" Most retains are by {}.", inquiry.describeCall(use->call));
+    return text;
+}
+
+/// Returns false if the site does not leak.
+bool findLeakAt(Inquiry& inquiry, const ObjectSite& site)
+{
+    const Trace& trace = inquiry.trace;
+    std::vector<Index> creations;
+    for (const Index object : site.live)
+        creations.push_back(trace.objects[object].createdBy);
+    const bool leaksObjects = growsWithWork(inquiry, creations);
+    const int64_t heldCount = site.createdCount + site.retainCount - site.releaseCount;
+    const bool leaksReferences =
+        heldCount - std::ssize(site.live) >= kLeastLeaked && growsWithWork(inquiry, site.liveRetains);
+
+    if (!leaksObjects && !leaksReferences)
+        return false;
+
+    Candidate leak;
+    for (const Index call : leaksObjects ? creations : site.liveRetains)
+        leak.add({Item::Call, call}, 0);
+    const std::string noun = nounOf(site.kind);
+    const ObjectSite::Use* retainer = site.mostRetaining();
+    leak.site = leaksObjects || !retainer ? site.site : trace.calls[retainer->call].site;
+    if (leaksObjects) {
+        leak.title = fmt::format("{} never released{}", formatCount(leak.count, noun),
+                                 site.liveBytes > 0 ? ", holding " + formatBytes(site.liveBytes) : "");
+        leak.explanation = fmt::format(
+            "The {}s that {} makes pile up as the program works: {} of {} are still alive at the end of the trace.",
+            noun, inquiry.describeCall(site.firstCall), formatCount(leak.count), formatCount(site.createdCount));
+    } else {
+        leak.count = heldCount - std::ssize(site.live);
+        leak.title = fmt::format("{} to {}s never released", formatCount(leak.count, "reference"), noun);
+        leak.explanation = fmt::format("References to the {}s that {} made pile up as the program works.", noun,
+                                       inquiry.describeCall(site.firstCall));
+    }
+    leak.explanation += describeReferences(inquiry, site);
+    leak.fix = site.kind == ObjectKind::Event && site.retainCount == 0
+                   ? "Release each event with clReleaseEvent, or pass NULL where it is not needed."
+                   : fmt::format("Release each {} once for its creation, and once for each retain.", noun);
+    leak.safetyReason = "the driver keeps an object for as long as a queued command needs it";
+    inquiry.report(std::move(leak));
+    return true;
+}
+
+} // namespace
+
+void findLeaks(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    if (!trace.hasObjects)
+        return;
+    Candidate left;
+    std::map<ObjectKind, int64_t> counts;
+    for (const ObjectSite& site : sumObjectSites(trace)) {
+        if (site.live.empty() || findLeakAt(inquiry, site))
+            continue;
+        for (const Index object : site.live)
+            left.add({Item::Call, trace.objects[object].createdBy}, 0);
+        counts[site.kind] += std::ssize(site.live);
+    }
+    if (left.count == 0 || !trace.isComplete || !trace.importedFrom.empty())
+        return;
+    std::string kinds;
+    for (const auto& [kind, count] : counts)
+        kinds += (kinds.empty() ? "" : ", ") + formatCount(count, nounOf(kind));
+    left.isProblem = false;
+    left.title = formatCount(left.count, "object") + " left at exit";
+    left.explanation =
+        fmt::format("Never released: {}. Their number does not grow with the work, and the system frees them.", kinds);
+    left.fix = "Nothing, unless this code is to run many times in one process.";
+    inquiry.report(std::move(left));
+}
+
+} // namespace gapline

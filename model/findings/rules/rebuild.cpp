@@ -1,0 +1,85 @@
+// The same source with the same options, built more than once.
+
+#include "model/findings/inquiry.h"
+
+#include <set>
+
+namespace gapline {
+namespace {
+
+struct Rebuilds : Candidate {
+    std::set<Index> programs;
+    bool spansContexts = false;
+};
+
+/// With the program kept, its creation and release go too, and so does what each new program costs at its first launch.
+void removeTheRest(Inquiry& inquiry, Rebuilds& rebuilds)
+{
+    const Trace& trace = inquiry.trace;
+    for (Index i = 0; i < trace.objects.size(); ++i) {
+        const Object& object = trace.objects[i];
+        for (const Index call : {object.createdBy, object.freedBy}) {
+            if (call != kNoIndex && (rebuilds.programs.contains(i) || rebuilds.programs.contains(object.parent)))
+                rebuilds.change.remove(call);
+        }
+    }
+    std::set<Index> launched;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.kind == CommandKind::Kernel && command.source != kNoIndex &&
+            rebuilds.programs.contains(trace.objects[command.source].parent) &&
+            launched.insert(command.source).second) {
+            inquiry.removeFirstUse(i, rebuilds.change);
+            inquiry.markExplained({Item::Command, i});
+        }
+    }
+}
+
+} // namespace
+
+void findRebuilds(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    std::map<std::tuple<Index, int64_t, TextId>, std::vector<Index>> built;
+    std::map<Index, Rebuilds> groups;
+    for (const Build& build : trace.builds) {
+        const Call& call = trace.calls[build.call];
+        if (!build.sourceHash || call.error != 0 || build.program == kNoIndex)
+            continue;
+        const Index process = trace.threads[call.thread].process;
+        std::set<Index> devices;
+        for (const Index queue : inquiry.evidence.dependencies.queuesOf(process))
+            devices.insert(trace.queues[queue].device);
+        std::vector<Index>& programs = built[{process, *build.sourceHash, build.options}];
+        programs.push_back(build.program);
+        // Each device may need a build of its own.
+        if (programs.size() <= std::max<size_t>(devices.size(), 1))
+            continue;
+        Rebuilds& rebuilds = groups[call.site];
+        rebuilds.add({Item::Call, build.call}, inquiry.ownNs(build.call));
+        rebuilds.change.remove(build.call);
+        if (build.program != programs[0])
+            rebuilds.programs.insert(build.program);
+        rebuilds.spansContexts |= trace.objects[build.program].parent != trace.objects[programs[0]].parent;
+    }
+    for (auto& [site, rebuilds] : costliestFirst(std::move(groups))) {
+        if (!inquiry.matters(rebuilds.costNs))
+            continue;
+        removeTheRest(inquiry, rebuilds);
+        rebuilds.site = site;
+        rebuilds.title = "The same program is built again";
+        rebuilds.explanation = fmt::format(
+            "A source that had been built with the same options was built again {}, at {} each and {} in all.",
+            formatTimes(rebuilds.count), formatDuration(rebuilds.costNs / rebuilds.count),
+            formatDuration(rebuilds.costNs));
+        rebuilds.fix =
+            rebuilds.spansContexts
+                ? "The builds are in different contexts. Keep one context, and the program and its kernels with it."
+                : "Build it once, and keep the program and its kernels.";
+        rebuilds.safety = Safety::SafeIf;
+        rebuilds.safetyReason = "no header that the source includes changes during the run";
+        inquiry.propose(std::move(rebuilds));
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,112 @@
+// Large transfers far under the rate that the same device reaches with better host memory.
+
+#include "model/findings/inquiry.h"
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kLargeBytes = 1 << 20;
+constexpr uint64_t kAlignment = 64;
+constexpr uint32_t kAllocateHostPointer = 1U << 4;
+constexpr double kSlowFactor = 2;
+
+/// From the worst to the best.
+enum HostMemory : uint8_t { Misaligned, Pageable, Pinned };
+
+struct Transfer {
+    Index command;
+    HostMemory memory;
+};
+
+/// By device and type.
+std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const Trace& trace)
+{
+    std::map<std::pair<Index, Index>, std::vector<Transfer>> transfers;
+    std::map<std::pair<Index, uint64_t>, uint64_t> pinned; // By process and start, the end.
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.hostPointer == 0 || command.bytes < 0)
+            continue;
+        const std::string& type = trace.names[command.type];
+        const std::pair start(trace.queues[command.queue].process, command.hostPointer);
+        if (type == "MAP_BUFFER" && command.source != kNoIndex &&
+            (trace.objects[command.source].flags & kAllocateHostPointer))
+            pinned[start] = command.hostPointer + static_cast<uint64_t>(command.bytes);
+        else if (type == "UNMAP_MEM_OBJECT")
+            pinned.erase(start);
+        if ((type != "READ_BUFFER" && type != "WRITE_BUFFER") || command.bytes < kLargeBytes || !command.hasRun() ||
+            command.runNs() == 0)
+            continue;
+        auto block = pinned.upper_bound(start);
+        const bool isPinned =
+            block != pinned.begin() && (--block)->first.first == start.first && command.hostPointer < block->second;
+        transfers[{trace.deviceOf(command), command.type}].push_back({i, isPinned ? Pinned
+                                                                         : command.hostPointer % kAlignment == 0
+                                                                             ? Pageable
+                                                                             : Misaligned});
+    }
+    return transfers;
+}
+
+/// The median, in bytes a millisecond, of those with this memory that are not much smaller or larger than `bytes`.
+int64_t rateOf(const Trace& trace, const std::vector<Transfer>& transfers, HostMemory memory, int64_t bytes)
+{
+    std::vector<int64_t> rates;
+    for (const Transfer& transfer : transfers) {
+        const Command& command = trace.commands[transfer.command];
+        if (transfer.memory == memory && command.bytes >= bytes / 4 && command.bytes / 4 <= bytes)
+            rates.push_back(scaled(command.bytes, 1e6 / static_cast<double>(command.runNs())));
+    }
+    return rates.size() >= 3 ? median(std::move(rates)) : 0;
+}
+
+} // namespace
+
+void findSlowTransfers(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    for (const auto& [key, transfers] : collectTransfers(trace)) {
+        std::map<std::pair<Index, HostMemory>, Candidate> groups;
+        for (const Transfer& transfer : transfers) {
+            const Command& command = trace.commands[transfer.command];
+            if (transfer.memory != Pinned)
+                groups[{trace.siteOf(command), transfer.memory}].add({Item::Command, transfer.command},
+                                                                     command.runNs());
+        }
+        for (auto& [group, candidate] : costliestFirst(std::move(groups))) {
+            if (!inquiry.matters(candidate.costNs))
+                break;
+            const int64_t bytes = trace.commands[candidate.worst().item.index].bytes;
+            const int64_t pinnedRate = rateOf(trace, transfers, Pinned, bytes);
+            const int64_t alignedRate = group.second == Misaligned ? rateOf(trace, transfers, Pageable, bytes) : 0;
+            const int64_t bestRate = std::max(pinnedRate, alignedRate);
+            std::vector<int64_t> rates;
+            for (const auto& [item, runNs] : candidate.occurrences) {
+                const int64_t moved = trace.commands[item.index].bytes;
+                rates.push_back(scaled(moved, 1e6 / static_cast<double>(runNs)));
+                const int64_t gainNs = std::max<int64_t>(0, runNs - scaled(moved, ratio(1'000'000, bestRate)));
+                candidate.change.speedUp(item.index, gainNs);
+                if (const Index call = trace.commands[item.index].call; call != kNoIndex && !trace.calls[call].blocks)
+                    candidate.change.shorten(call, std::min(gainNs, trace.calls[call].durationNs()));
+            }
+            const int64_t rate = median(std::move(rates));
+            if (ratio(bestRate, rate) < kSlowFactor)
+                continue;
+            const bool needsPinning = pinnedRate >= alignedRate;
+            candidate.site = group.first;
+            candidate.title =
+                fmt::format("Slow transfers through {} host memory", needsPinning ? "unpinned" : "misaligned");
+            candidate.explanation = fmt::format(
+                "{} reach {} and take {} in all. With {} memory, the same device reaches {} in this trace.",
+                formatCount(candidate.count, "large transfer"), formatRate(rate, 1'000'000),
+                formatDuration(candidate.costNs), needsPinning ? "pinned" : "aligned", formatRate(bestRate, 1'000'000));
+            candidate.fix = needsPinning
+                                ? "Create a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and keep the data there."
+                                : "Allocate the host memory on a page boundary.";
+            candidate.safetyReason = "only the place of the host's data changes";
+            inquiry.propose(std::move(candidate));
+        }
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,94 @@
+// A wait after each command, where the queue would keep the order anyway.
+
+#include "model/findings/inquiry.h"
+#include "model/findings/wait_verdict.h"
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kLeastWaits = 8;
+
+struct Waits : Candidate {
+    int64_t requiredCount = 0;
+    const char* requiredReason = "";
+    int64_t coveredCount = 0;
+    bool followsKernels = true;
+};
+
+void word(const Inquiry& inquiry, Waits& waits)
+{
+    const Call& call = inquiry.trace.calls[waits.occurrences[0].item.index];
+    const std::string& function = inquiry.trace.nameOf(call);
+    const bool isEach = waits.coveredCount < 2 * waits.count;
+    waits.title = call.hasCommand
+                      ? "Blocking writes stall the queue"
+                      : fmt::format("{} after {} {}", function, isEach ? "each" : "every few",
+                                    std::string(waits.followsKernels ? "kernel" : "command") + (isEach ? "" : "s"));
+    waits.explanation = fmt::format(
+        "{} waits {} for the queue to drain before the next command is enqueued. Each time the device idles while the "
+        "thread wakes, goes on and launches again: typically for {}, and {} in all.",
+        function, formatTimes(waits.count), formatDuration(waits.costNs / waits.count), formatDuration(waits.costNs));
+    waits.fix = call.hasCommand ? "Pass CL_FALSE for blocking_write, and wait once before the host reuses the memory."
+                                : "Remove the wait from the loop, and wait once where the host needs the results.";
+    // The last one of a loop always has to stay, and the fix says so.
+    if (waits.requiredCount > std::max<int64_t>(1, std::ssize(inquiry.trace.threads))) {
+        const std::string kept = fmt::format("you keep the {} at this place that are required ({})",
+                                             formatCount(waits.requiredCount, "wait"), waits.requiredReason);
+        waits.safetyReason = waits.safety == Safety::Safe ? kept : waits.safetyReason + ", and " + kept;
+        waits.safety = Safety::SafeIf;
+    } else if (waits.requiredCount > 0) {
+        waits.fix += fmt::format(" {} must stay: {}.", waits.requiredCount == 1 ? "One of them" : "A few of them",
+                                 waits.requiredReason);
+    }
+}
+
+} // namespace
+
+void findSyncAfterEach(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+    const Evidence& evidence = inquiry.evidence;
+    std::map<std::pair<Index, Index>, Waits> groups;
+    for (Index thread = 0; thread < trace.threads.size(); ++thread) {
+        int64_t enqueuedCount = 0;
+        for (const Index i : evidence.threads.callsOf(thread)) {
+            const Call& call = trace.calls[i];
+            enqueuedCount += call.hasCommand;
+            if (!call.blocks)
+                continue;
+            const int64_t coveredCount = std::exchange(enqueuedCount, 0);
+            const Readiness work = evidence.dependencies.workOf(i);
+            if (coveredCount == 0 || work.command == kNoIndex || inquiry.isExplained({Item::Command, call.command()}))
+                continue;
+            Waits& waits = groups[{call.site, call.function}];
+            const WaitVerdict verdict = judgeWait(evidence, i);
+            if (verdict.next == kNoIndex) {
+                ++waits.requiredCount;
+                waits.requiredReason = verdict.reason;
+                continue;
+            }
+            const Command& next = trace.commands[verdict.next];
+            const Gap* gap = evidence.activityOf(next).gapBefore(trace, verdict.next);
+            // A delay that has its own cause would not go away with the wait.
+            const int64_t untilNs =
+                inquiry.isExplained({Item::Command, verdict.next}) ? trace.calls[next.call].startNs : next.ns[Start];
+            waits.add({Item::Call, i}, gap && gap->isIdle ? std::max<int64_t>(0, untilNs - gap->startNs) : 0);
+            waits.coveredCount += coveredCount;
+            waits.followsKernels &= trace.commands[work.command].kind == CommandKind::Kernel;
+            waits.site = call.site;
+            call.hasCommand ? waits.change.unblock(i) : waits.change.remove(i);
+            if (verdict.safety >= waits.safety && (verdict.safety > waits.safety || waits.count == 1)) {
+                waits.safety = verdict.safety;
+                waits.safetyReason = verdict.reason;
+            }
+        }
+    }
+    for (auto& [key, waits] : costliestFirst(std::move(groups))) {
+        if (waits.count < kLeastWaits)
+            continue;
+        word(inquiry, waits);
+        inquiry.propose(std::move(waits));
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,94 @@
+// A kernel that matters, launched in a shape that leaves much of the device unused.
+
+#include "model/findings/inquiry.h"
+
+namespace gapline {
+namespace {
+
+/// Below this a launch is all overhead, whatever its shape.
+constexpr int64_t kLeastRunNs = 20'000;
+
+int64_t productOf(const std::vector<int64_t>& sizes)
+{
+    int64_t product = 1;
+    for (const int64_t size : sizes)
+        product = scaled(product, static_cast<double>(std::max<int64_t>(size, 1)));
+    return product;
+}
+
+int64_t preferredMultipleOf(const Trace& trace, Index kernel)
+{
+    const auto& known = trace.preferredMultiples;
+    const auto found = std::lower_bound(known.begin(), known.end(), std::pair(kernel, int64_t{0}));
+    return kernel != kNoIndex && found != known.end() && found->first == kernel ? std::min<int64_t>(found->second, 1024)
+                                                                                : 0;
+}
+
+/// Returns false if the shape is sound.
+bool judge(const Trace& trace, const Command& command, Candidate& candidate)
+{
+    const Geometry& geometry = trace.geometries[command.geometry];
+    const Device& device = trace.devices[trace.deviceOf(command)];
+    const int64_t items = productOf(geometry.size);
+    const int64_t groupItems = geometry.groupSize.empty() ? 0 : productOf(geometry.groupSize);
+    const int64_t multiple = preferredMultipleOf(trace, command.source);
+    const int64_t groups = groupItems > 0 ? items / groupItems : items;
+    const int64_t lanes = multiple > 0 ? (groupItems + multiple - 1) / multiple * multiple : 0;
+    const std::string& name = trace.names[command.name];
+    const std::string better = multiple > 1 ? fmt::format("a multiple of {}", multiple) : "64 or more";
+    if (2 * groups <= device.computeUnits) {
+        candidate.title = fmt::format("{} has too few work-groups for the device", name);
+        candidate.explanation =
+            fmt::format("That makes at most {} for {}, so the rest have nothing to do.",
+                        formatCount(groups, "work-group"), formatCount(device.computeUnits, "compute unit"));
+        candidate.fix = "Split the work into more work-items or smaller groups, or run several such launches as one.";
+    } else if (groupItems == 1 && items > 1 && multiple != 1) {
+        candidate.title = fmt::format("{} runs in work-groups of 1", name);
+        candidate.explanation =
+            "A device runs the items of a group side by side, so a group of one leaves most lanes empty.";
+        candidate.fix = fmt::format("Use a work-group size of {}, or pass NULL and let the driver choose.", better);
+    } else if (lanes > 0 && ratio(groupItems, lanes) < 0.85) {
+        candidate.title = fmt::format("The work-groups of {} are off the preferred multiple", name);
+        candidate.explanation = fmt::format("The device runs items {} at a time, so {} of its lanes stay empty.",
+                                            multiple, formatShare(lanes - groupItems, lanes));
+        candidate.fix = fmt::format("Use a work-group size that is {}.", better);
+    } else {
+        return false;
+    }
+    candidate.isProblem = !device.isCpu;
+    return true;
+}
+
+} // namespace
+
+void findBadWorkSizes(Inquiry& inquiry)
+{
+    const Trace& trace = inquiry.trace;
+
+    for (const Total& total : inquiry.evidence.totals.kernelsBySize) {
+        if (total.geometry == kNoIndex || total.meanNs() < kLeastRunNs ||
+            !inquiry.matters(total.estimatedNs(), Inquiry::kLargeShare))
+            continue;
+        const Command& longest = trace.commands[total.longest];
+        Candidate candidate;
+        if (trace.names[longest.type] != "NDRANGE_KERNEL" || !judge(trace, longest, candidate))
+            continue;
+        for (Index i = 0; i < trace.commands.size(); ++i) {
+            const Command& command = trace.commands[i];
+            if (command.name == total.key && command.geometry == total.geometry && command.isTimedWork())
+                candidate.add({Item::Command, i}, command.runNs());
+        }
+        candidate.count = total.count;
+        candidate.costNs = total.estimatedNs();
+        candidate.site = trace.siteOf(longest);
+        candidate.explanation = fmt::format(
+            "It is launched {} over {}, and takes {} in all. {} What a better shape gains cannot be told from a trace.",
+            formatTimes(total.count), describeGeometry(trace.geometries[total.geometry]),
+            formatDuration(candidate.costNs), candidate.explanation);
+        candidate.safety = Safety::SafeIf;
+        candidate.safetyReason = "the kernel does not rely on its work-group size, and ignores items past the end";
+        inquiry.propose(std::move(candidate), Inquiry::kLargeShare);
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,314 @@
+#include "model/query/tables.h"
+
+#include "model/analysis/object_sites.h"
+#include "model/base/statistics.h"
+#include "model/base/text.h"
+#include "model/timeline/lane_builder.h"
+
+#include <cmath>
+
+namespace gapline {
+namespace {
+
+/// A view of more rows is slow to set up, and nobody scrolls that far.
+constexpr size_t kMaxRows = 1'000'000;
+
+class Rows {
+public:
+    void add(std::vector<Cell> cells, EventFinder finder)
+    {
+        m_rows.push_back(std::move(cells));
+        m_finders.push_back(std::move(finder));
+    }
+
+    Table table(std::vector<Column> columns, std::string remark = {})
+    {
+        Table made{.columns = std::move(columns), .remark = std::move(remark)};
+        made.setRows(std::move(m_rows));
+        made.eventsOf = [finders = std::move(m_finders)](size_t row) { return finders[row]; };
+        return made;
+    }
+
+private:
+    std::vector<std::vector<Cell>> m_rows;
+    std::vector<EventFinder> m_finders;
+};
+
+Cell when(bool isKnown, int64_t value)
+{
+    return isKnown ? Cell(value) : Cell();
+}
+
+std::vector<Cell> timesOf(const Total& total)
+{
+    const bool isTimed = total.timedCount > 0;
+    return {total.name,
+            total.count,
+            when(isTimed, total.estimatedNs()),
+            when(isTimed, total.medianNs),
+            when(isTimed, total.p99Ns),
+            when(isTimed, total.maxNs)};
+}
+
+std::vector<Column> timeColumns(const char* name, std::initializer_list<Column> more = {})
+{
+    std::vector<Column> columns{{name},
+                                {"Count", Unit::Count},
+                                {"Total", Unit::Duration},
+                                {"Median", Unit::Duration},
+                                {"p99", Unit::Duration},
+                                {"Longest", Unit::Duration}};
+    columns.insert(columns.end(), more);
+    return columns;
+}
+
+std::string estimateRemark(const Profile& profile)
+{
+    return profile.isSampled() ? "Totals are estimates: only some commands were timed." : "";
+}
+
+Table kernels(const Profile& profile, const TimeRange& range, const Job& job, bool isBySize)
+{
+    const Totals totals = totalsIn(profile, range, job);
+    Rows rows;
+    for (const Total& total : isBySize ? totals.kernelsBySize : totals.kernels) {
+        std::vector<Cell> cells = timesOf(total);
+        if (isBySize)
+            cells.insert(cells.begin() + 1, total.geometry != kNoIndex
+                                                ? Cell(describeGeometry(profile.trace.geometries[total.geometry]))
+                                                : Cell());
+        rows.add(std::move(cells), commandsWhere(total.name, range,
+                                                 [isBySize, name = total.key,
+                                                  geometry = total.geometry](const Profile&, const Command& command) {
+                                                     return command.kind == CommandKind::Kernel &&
+                                                            command.name == name &&
+                                                            (!isBySize || command.geometry == geometry);
+                                                 }));
+    }
+    std::vector<Column> columns = timeColumns("Kernel");
+    if (isBySize)
+        columns.insert(columns.begin() + 1, {"Work size"});
+    return rows.table(std::move(columns), estimateRemark(profile));
+}
+
+Cell commandCell(const Profile& profile, Index index, size_t column)
+{
+    const Trace& trace = profile.trace;
+    const Command& command = trace.commands[index];
+    const auto stage = [&](Stamp from, Stamp to) {
+        return command.has(from) && command.has(to) ? Cell(command.ns[to] - command.ns[from]) : Cell();
+    };
+    switch (column) {
+    case 0:
+        return trace.names[command.name];
+    case 1:
+        return momentOf(trace, command) - trace.startNs;
+    case 2:
+        return stage(Queued, Submit);
+    case 3:
+        return stage(Submit, Start);
+    case 4:
+        return stage(Start, End);
+    case 5: {
+        const std::optional<WaitSplit> split = profile.splitWait(index);
+        return when(split.has_value(), split ? split->idleNs : 0);
+    }
+    case 6:
+        return when(command.bytes >= 0, command.bytes);
+    case 7:
+        return titleOfQueue(trace, command.queue);
+    default:
+        return trace.sites[trace.siteOf(command)].shortPlace;
+    }
+}
+
+} // namespace
+
+Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    return range == TimeRange() ? profile.totals : sumTotals(profile.trace, profile.dependencies, range, job);
+}
+
+CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job)
+{
+    return range == TimeRange() ? profile.devices[device].idleByCause
+                                : profile.causes.sum(profile.devices[device], range, job);
+}
+
+Table functionTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    const bool hasResults = !profile.trace.calls.empty() && profile.trace.calls[0].hasResult;
+    Rows rows;
+    for (const Total& total : totalsIn(profile, range, job).functions) {
+        std::vector<Cell> cells = timesOf(total);
+        cells.insert(cells.end(), {total.blockedNs, total.totalNs - total.blockedNs,
+                                   when(hasResults || total.errorCount > 0, total.errorCount)});
+        rows.add(std::move(cells),
+                 callsWhere(total.name, range, [function = total.key](const Profile&, const Call& call) {
+                     return call.function == function;
+                 }));
+    }
+    return rows.table(
+        timeColumns("Function", {{"Blocking", Unit::Duration}, {"Working", Unit::Duration}, {"Errors", Unit::Count}}));
+}
+
+Table kernelTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    return kernels(profile, range, job, false);
+}
+
+Table kernelSizeTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    return kernels(profile, range, job, true);
+}
+
+Table transferTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    Rows rows;
+    for (const Total& total : totalsIn(profile, range, job).transfers) {
+        std::vector<Cell> cells = timesOf(total);
+        cells.insert(cells.end(), {when(total.bytes > 0, scaled(total.bytes, ratio(total.count, total.timedCount))),
+                                   when(total.bytes > 0 && total.totalNs > 0,
+                                        scaled(1'000'000'000, ratio(total.bytes, total.totalNs)))});
+        rows.add(std::move(cells),
+                 commandsWhere(total.name, range, [type = total.key](const Profile&, const Command& command) {
+                     return command.type == type;
+                 }));
+    }
+    return rows.table(timeColumns("Transfer", {{"Bytes", Unit::Bytes}, {"Rate", Unit::Rate}}), estimateRemark(profile));
+}
+
+Table commandTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    const auto commands = std::make_shared<std::vector<Index>>();
+    int64_t count = 0;
+    for (Index i = 0; i < profile.trace.commands.size(); ++i) {
+        job.step("Listing commands", i, profile.trace.commands.size());
+        if (range.holds(momentOf(profile.trace, profile.trace.commands[i])) &&
+            ++count <= static_cast<int64_t>(kMaxRows))
+            commands->push_back(i);
+    }
+    return {.columns = {{"Command"},
+                        {"Start", Unit::Moment},
+                        {"To submit", Unit::Duration},
+                        {"To start", Unit::Duration},
+                        {"Running", Unit::Duration},
+                        {"Device idle", Unit::Duration},
+                        {"Bytes", Unit::Bytes},
+                        {"Queue"},
+                        {"Enqueued at"}},
+            .rowCount = commands->size(),
+            .cell = [&profile, commands](size_t row,
+                                         size_t column) { return commandCell(profile, (*commands)[row], column); },
+            .eventsOf = [commands](size_t row) -> EventFinder {
+                return [index = (*commands)[row]](const Profile& shown, const Job&) {
+                    return EventSet{shown.trace.names[shown.trace.commands[index].name], {{Item::Command, index}}, 1};
+                };
+            },
+            .remark = count > std::ssize(*commands)
+                          ? fmt::format("The first million of {}. Drag a range to see others.", formatCount(count))
+                          : ""};
+}
+
+Table objectTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    const Trace& trace = profile.trace;
+    Rows rows;
+    for (const ObjectSite& site : trace.hasObjects ? sumObjectSites(trace, range) : std::vector<ObjectSite>()) {
+        job.throwIfStopped();
+        const auto describe = [&](Index call) {
+            const std::string& place = trace.sites[trace.calls[call].site].shortPlace;
+            return trace.nameOf(trace.calls[call]) + (place.empty() ? "" : " at " + place);
+        };
+        const auto like = [&](Index call) {
+            return callsWhere(describe(call), {}, [model = trace.calls[call]](const Profile&, const Call& other) {
+                return other.function == model.function && other.site == model.site;
+            });
+        };
+        const std::string origin = trace.sites[site.site].shortPlace;
+        const std::string noun = nounOf(site.kind) + (origin.empty() ? "" : " from " + origin);
+        rows.add({noun, describe(site.firstCall), site.createdCount, site.retainCount, site.releaseCount,
+                  std::ssize(site.live), when(site.bytes > 0, site.liveBytes)},
+                 like(site.firstCall));
+        for (const ObjectSite::Use& use : site.uses)
+            rows.add({noun,
+                      "    " + describe(use.call),
+                      {},
+                      when(use.retains, use.count),
+                      when(!use.retains, use.count),
+                      {},
+                      {}},
+                     like(use.call));
+    }
+    return rows.table({{"Objects"},
+                       {"Call"},
+                       {"Created", Unit::Count},
+                       {"Retains", Unit::Count},
+                       {"Releases", Unit::Count},
+                       {"Never freed", Unit::Count},
+                       {"Their bytes", Unit::Bytes}},
+                      trace.hasObjects ? "" : "This trace does not follow objects.");
+}
+
+Table causeTable(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    Rows rows;
+    for (Index device = 0; device < profile.devices.size(); ++device) {
+        const CauseTimes times = causesIn(profile, device, range, job);
+        const int64_t windowNs =
+            range.within({profile.devices[device].startNs, profile.devices[device].endNs}).lengthNs();
+        std::array causes = kCauses;
+        std::stable_sort(causes.begin(), causes.end(), [&](Cause a, Cause b) { return times[a] > times[b]; });
+        for (const Cause cause : causes) {
+            if (times[cause] > 0)
+                rows.add({labelOf(cause), times[cause], std::round(1000 * ratio(times[cause], windowNs)) / 10,
+                          deviceTitle(profile.trace, device)},
+                         gapsWith(cause, range));
+        }
+    }
+    return rows.table({{"Cause"}, {"Idle", Unit::Duration}, {"% of the time", Unit::Count}, {"Device"}});
+}
+
+Table comparisonTable(const Comparison& comparison)
+{
+    std::vector<std::pair<const char*, const Change*>> changes;
+    for (const auto& [kind, list] : {std::pair("kernel", &comparison.kernels),
+                                     {"transfer", &comparison.transfers},
+                                     {"idle", &comparison.causes},
+                                     {"function", &comparison.functions}}) {
+        for (const Change& change : *list)
+            changes.emplace_back(kind, &change);
+    }
+    // A wait grows with whatever it waits for, so the device's side comes first.
+    const auto rank = [](const auto& entry) {
+        return std::tuple(!entry.second->isNoise, std::string_view(entry.first) != "function",
+                          std::abs(entry.second->deltaNs()));
+    };
+    std::stable_sort(changes.begin(), changes.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+    Rows rows;
+    for (const auto& [kind, change] : changes) {
+        const std::string name = change->name;
+        const auto* const cause =
+            std::find_if(kCauses.begin(), kCauses.end(), [&](Cause c) { return name == keyOf(c); });
+        const bool isCause = std::string_view(kind) == "idle";
+        rows.add({name, kind, change->beforeNs, change->afterNs, change->deltaNs(), change->describe(),
+                  when(!isCause, change->beforeCount), when(!isCause, change->afterCount)},
+                 isCause ? gapsWith(*cause, {})
+                 : std::string_view(kind) == "function"
+                     ? callsWhere(name, {},
+                                  [name](const Profile& p, const Call& call) { return p.trace.nameOf(call) == name; })
+                     : commandsWhere(name, {}, [name](const Profile& p, const Command& command) {
+                           return p.trace.names[command.name] == name;
+                       }));
+    }
+    return rows.table({{"Name"},
+                       {"Kind"},
+                       {"Before", Unit::Duration},
+                       {"After", Unit::Duration},
+                       {"Difference", Unit::Duration},
+                       {"Change"},
+                       {"Count before", Unit::Count},
+                       {"Count after", Unit::Count}});
+}
+
+} // namespace gapline

@@ -1,0 +1,28 @@
+#pragma once
+
+// The window's tables. Each describes the events that start in a range, and may refer to the profile while it lives.
+
+#include "model/compare/comparison.h"
+#include "model/query/table.h"
+
+namespace gapline {
+
+using TableMaker = Table (*)(const Profile&, const TimeRange&, const Job&);
+
+Table functionTable(const Profile& profile, const TimeRange& range, const Job& job);
+Table kernelTable(const Profile& profile, const TimeRange& range, const Job& job);
+Table kernelSizeTable(const Profile& profile, const TimeRange& range, const Job& job);
+Table transferTable(const Profile& profile, const TimeRange& range, const Job& job);
+Table commandTable(const Profile& profile, const TimeRange& range, const Job& job);
+/// A row for each line of code that creates objects, and for each that retains or releases those.
+Table objectTable(const Profile& profile, const TimeRange& range, const Job& job);
+Table causeTable(const Profile& profile, const TimeRange& range, const Job& job);
+
+/// Its rows lead to events of the later run.
+Table comparisonTable(const Comparison& comparison);
+
+/// Those of the profile if the range is all of it.
+Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job);
+CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job);
+
+} // namespace gapline

@@ -1,0 +1,106 @@
+#include "model/report/page.h"
+
+#include <sstream>
+
+namespace gapline {
+namespace {
+
+constexpr size_t kColumns = 80;
+
+size_t widthOf(std::string_view text)
+{
+    return static_cast<size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+/// A unit stays with its figure.
+std::vector<std::string> wordsOf(const std::string& text)
+{
+    std::vector<std::string> words;
+    std::istringstream stream(text);
+    for (std::string word; stream >> word;) {
+        const std::string bare = word.substr(0, word.find_first_of(".,:;)"));
+        const bool isUnit =
+            bare == "ns" || bare == "µs" || bare == "ms" || bare == "s" || bare == "B" || bare.ends_with("iB");
+        if (isUnit && !words.empty())
+            words.back() += ' ' + word;
+        else
+            words.push_back(word);
+    }
+    return words;
+}
+
+std::string escaped(std::string_view text)
+{
+    std::string result;
+    for (const char c : text) {
+        if (std::string_view("\\`*_[]<>|#&~@").find(c) != std::string_view::npos)
+            result += '\\';
+        result += c;
+    }
+    return result;
+}
+
+} // namespace
+
+void Page::space()
+{
+    if (!m_text.empty() && !m_text.ends_with("\n\n"))
+        m_text += '\n';
+}
+
+void Page::heading(const std::string& text)
+{
+    space();
+    if (m_markup == Markup::Markdown)
+        m_text += "### " + escaped(text) + "\n\n";
+    else
+        paragraph(text);
+}
+
+void Page::paragraph(const std::string& text, const std::string& lead)
+{
+    if (m_markup == Markup::Markdown) {
+        m_text += escaped(lead.substr(std::min(lead.find_first_not_of(' '), lead.size())) + text) + "\n\n";
+        return;
+    }
+    std::string line = lead;
+    bool isFresh = true;
+    for (const std::string& word : wordsOf(text)) {
+        if (!isFresh && widthOf(line) + 1 + widthOf(word) > kColumns) {
+            m_text += line + '\n';
+            line = std::string(widthOf(lead), ' ');
+            isFresh = true;
+        }
+        line += (std::exchange(isFresh, false) ? "" : " ") + word;
+    }
+    m_text += line + '\n';
+}
+
+void Page::table(const std::vector<Row>& rows)
+{
+    if (m_markup == Markup::Markdown) {
+        space();
+        for (const Row& row : rows) {
+            for (const std::string& cell : row)
+                m_text += "| " + escaped(cell) + ' ';
+            m_text += "|\n";
+            for (size_t i = 0; &row == rows.data() && i < row.size(); ++i)
+                m_text += i == 0 ? "|---" : i + 1 < row.size() ? "|--:" : "|--:|\n";
+        }
+        return space();
+    }
+    constexpr size_t kFigureColumns = 10;
+    for (const Row& row : rows) {
+        std::string figures;
+        for (size_t i = 1; i < row.size(); ++i)
+            figures += std::string(kFigureColumns - std::min(widthOf(row[i]), kFigureColumns - 1), ' ') + row[i];
+        const std::string name = (&row == rows.data() ? "" : "  ") + row[0];
+        const size_t room = kColumns - std::min(widthOf(figures), kColumns);
+        const bool fits = widthOf(name) <= room;
+        m_text += name + (fits ? "" : "\n") + std::string(room - (fits ? widthOf(name) : 0), ' ') + figures;
+        m_text.erase(m_text.find_last_not_of(' ') + 1);
+        m_text += '\n';
+    }
+}
+
+} // namespace gapline

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/report/report.h"
+
+namespace gapline {
+
+/// Lays out plain text for a terminal or as Markdown. Nothing that it is given is taken as markup.
+class Page {
+public:
+    using Row = std::vector<std::string>;
+
+    explicit Page(Markup markup) : m_markup(markup) {}
+
+    void heading(const std::string& text);
+    /// `lead` stands before the first line, and the others are indented as far.
+    void paragraph(const std::string& text, const std::string& lead = {});
+    /// The first row is the head. The first column has names, which are never cut, and the others have figures.
+    void table(const std::vector<Row>& rows);
+    void space();
+
+    const std::string& text() const { return m_text; }
+
+private:
+    Markup m_markup;
+    std::string m_text;
+};
+
+} // namespace gapline

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Bash completion for gapline. The commands and options come from its own help, so they cannot fall behind.
+
+_gapline() {
+    local word=${COMP_WORDS[COMP_CWORD]} command=${COMP_WORDS[1]} choices=
+    compopt -o default 2>/dev/null
+    if ((COMP_CWORD == 1)); then
+        choices="--help --version $("$1" --help | sed -n '/^Subcommands:/,$s/^  \([a-z][a-z]*\) .*/\1/p')"
+    else
+        case ${COMP_WORDS[COMP_CWORD - 1]} in
+        --format) choices='perfetto csv' ;;
+        --table) choices='commands calls gaps findings' ;;
+        --device-timing) choices='all off 16' ;;
+        --ssh) choices=$(compgen -A hostname) ;;
+        -o | --output) ;;
+        *)
+            # What follows the -- belongs to the program.
+            if [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' -- '* ]]; then
+                choices=$("$1" "$command" --help 2>/dev/null | grep '^  -' | cut -c1-30 | grep -o -- '--[a-z-]*')
+            elif [[ $command == record && -n $word && $word != */* && $word != -* ]]; then
+                choices=$(compgen -c -- "$word")
+            fi
+            ;;
+        esac
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -F _gapline gapline

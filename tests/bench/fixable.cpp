@@ -1,0 +1,136 @@
+// Loops with one fault each, for holding a predicted saving against the measured one: `fixable RULE
+// faulty|fixed:ROUNDS`. Each prints its device, then the nanoseconds that its loop took. On a CPU the host and the
+// kernels compete for cores, so each kernel is one work-item, whose time the fix leaves alone.
+
+#include "collector/wire/clock.h"
+#include "tests/targets/scenario.h"
+
+#include <array>
+
+using namespace scenario;
+
+namespace {
+
+constexpr const char* kSource = R"(
+kernel void spin(global uint* out, int steps)
+{
+    uint x = out[0];
+    for (int i = 0; i < steps; ++i)
+        x = x * 1664525u + (x >> 7);
+    out[0] = x;
+}
+)";
+
+struct Loop : Rig {
+    explicit Loop(const std::string& argument)
+        : isFixed(argument.starts_with("fixed")), rounds(std::stoi(argument.substr(argument.find(':') + 1))),
+          spinProgram(build()), spin(clCreateKernel(spinProgram, "spin", Checked()))
+    {
+        run(spin, buffer, 0);
+        read();
+    }
+
+    cl_program build() const
+    {
+        const char* source = kSource;
+        cl_program built = clCreateProgramWithSource(context, 1, &source, nullptr, Checked());
+        ok(clBuildProgram(built, 0, nullptr, nullptr, nullptr, nullptr));
+        return built;
+    }
+
+    void run(cl_kernel which, cl_mem memory, cl_int steps) const
+    {
+        const size_t one = 1;
+        ok(clSetKernelArg(which, 0, sizeof(cl_mem), &memory));
+        ok(clSetKernelArg(which, 1, sizeof steps, &steps));
+        ok(clEnqueueNDRangeKernel(queue, which, 1, nullptr, &one, &one, 0, nullptr, nullptr));
+    }
+
+    template <class Body>
+    void measure(Body body) const
+    {
+        const int64_t startNs = gapline::wire::nowNs();
+        for (int round = 0; round < rounds; ++round)
+            body();
+        read();
+        std::printf("%s\n%ld\n", info<std::array<char, 256>>(clGetDeviceInfo, device, CL_DEVICE_NAME).data(),
+                    gapline::wire::nowNs() - startNs);
+    }
+
+    bool isFixed;
+    int rounds;
+    cl_program spinProgram;
+    cl_kernel spin;
+};
+
+} // namespace
+
+SCENARIO(sync_after_each)
+{
+    const Loop loop(argument);
+    loop.measure([&] {
+        for (int i = 0; i < 40; ++i) {
+            loop.run(loop.spin, loop.buffer, 3000);
+            if (!loop.isFixed)
+                ok(clFinish(loop.queue));
+        }
+        loop.read();
+    });
+}
+
+SCENARIO(create_kernel_in_loop)
+{
+    // As a library does that sets up all its kernels for each call, and then needs one.
+    const Loop loop(argument);
+    loop.measure([&] {
+        for (int i = 0; i < 100 && !loop.isFixed; ++i)
+            ok(clReleaseKernel(clCreateKernel(loop.spinProgram, "spin", Checked())));
+        loop.run(loop.spin, loop.buffer, 3000);
+        loop.read();
+    });
+}
+
+SCENARIO(rebuild)
+{
+    const Loop loop(argument);
+    loop.measure([&] {
+        cl_program program = loop.isFixed ? nullptr : loop.build();
+        cl_kernel kernel = program ? clCreateKernel(program, "spin", Checked()) : loop.spin;
+        loop.run(kernel, loop.buffer, 100'000);
+        loop.read();
+        if (program) {
+            ok(clReleaseKernel(kernel));
+            ok(clReleaseProgram(program));
+        }
+    });
+}
+
+SCENARIO(small_transfers)
+{
+    const Loop loop(argument);
+    const std::array<cl_int, Rig::kCount> values{};
+    loop.measure([&] {
+        const size_t step = loop.isFixed ? Rig::kBytes : sizeof(cl_int);
+        for (size_t offset = 0; offset < Rig::kBytes; offset += step)
+            ok(clEnqueueWriteBuffer(loop.queue, loop.buffer, CL_TRUE, offset, step, values.data(), 0, nullptr,
+                                    nullptr));
+        loop.run(loop.spin, loop.buffer, 50'000);
+        loop.read();
+    });
+}
+
+SCENARIO(buffer_churn)
+{
+    constexpr size_t kBytes = size_t{64} << 20;
+    const Loop loop(argument);
+    cl_mem kept = loop.newBuffer(kBytes);
+    loop.run(loop.spin, kept, 0);
+    loop.read();
+    loop.measure([&] {
+        cl_mem memory = loop.isFixed ? kept : loop.newBuffer(kBytes);
+        loop.run(loop.spin, memory, 3000);
+        loop.read();
+        if (!loop.isFixed)
+            ok(clReleaseMemObject(memory));
+    });
+}

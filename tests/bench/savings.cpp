@@ -1,0 +1,60 @@
+// Applies each fix, and sets the saving that Gapline predicted from one trace beside the one that untraced runs show.
+
+#include "collector/install_paths.h"
+#include "model/analysis/profile.h"
+#include "model/store/trace_loader.h"
+#include "tests/bench/bench.h"
+
+namespace gapline::test {
+
+void benchSavings()
+{
+    constexpr int kRuns = 9;
+    constexpr int kTraces = 3;
+    constexpr const char* kRow = "  {:<22} {:>20} {:>20} {:>20} {:>20} {:>6}\n";
+    bool hasHeading = false;
+    for (const std::string rule :
+         {"sync-after-each", "create-kernel-in-loop", "rebuild", "small-transfers", "buffer-churn"}) {
+        std::string scenario = rule;
+        std::replace(scenario.begin(), scenario.end(), '-', '_');
+        const auto command = [&](const char* variant, int64_t rounds) {
+            return Words{installedPath("tests/fixable"), scenario, fmt::format("{}:{}", variant, rounds)};
+        };
+        // Enough rounds for a loop of about a second.
+        int64_t rounds = 4;
+        for (double ns = 0; ns < 1e8;
+             rounds = static_cast<int64_t>(static_cast<double>(rounds) * (ns < 1e8 ? 8 : 1e9 / ns)) + 1)
+            ns = Measured(command("faulty", rounds), Scratch()).figure();
+
+        Samples faulty;
+        Samples fixed;
+        Samples gains;
+        Samples predicted;
+        for (int run = 0; run < kRuns; ++run) {
+            const Scratch folder;
+            const Measured before(command("faulty", rounds), folder);
+            const Measured after(command("fixed", rounds), folder);
+            faulty.add(before.figure());
+            fixed.add(after.figure());
+            gains.add(before.figure() - after.figure());
+            if (!std::exchange(hasHeading, true)) {
+                fmt::print("Savings on {}, in ms: median and range of {} runs, and of {} traces\n", before.device(),
+                           kRuns, kTraces);
+                fmt::print(kRow, "", "faulty", "fixed", "measured", "predicted", "error");
+            }
+            if (run % (kRuns / kTraces) != 1)
+                continue;
+            const Measured traced(recorded(command("faulty", rounds)), folder);
+            const Profile profile(loadTrace(folder / "t"));
+            const auto finding = std::find_if(profile.findings.begin(), profile.findings.end(),
+                                              [&](const Finding& f) { return f.rule == rule; });
+            predicted.add(finding != profile.findings.end() ? static_cast<double>(finding->savingNs.value_or(0)) : 0);
+        }
+        fmt::print(kRow, rule, faulty.text(1e6), fixed.text(1e6), gains.text(1e6), predicted.text(1e6),
+                   gains.median() < faulty.median() / 10
+                       ? "small"
+                       : fmt::format("{:+.0f}%", 100 * (predicted.median() / gains.median() - 1)));
+    }
+}
+
+} // namespace gapline::test

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# install-test.sh BUILD: installs outside the checkout, removes the build folder, moves the tree, then records and
+# reports. It does the same with the contents of the Debian packages.
+set -euo pipefail
+build=$1
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+export XDG_CACHE_HOME=$scratch/cache
+
+# A second build folder, which can go while other tests use the first. The compiler cache makes it quick.
+cmake -S "$(dirname "$0")/.." -B build -G Ninja -DGAPLINE_GUI=OFF -DGAPLINE_TESTS=OFF -C "$build/tests/same-flags.cmake" >/dev/null
+cmake --build build >/dev/null
+cmake --install build --prefix first >/dev/null
+rm -rf build
+mv first 'my tools'
+
+use() {
+    rm -f t.gapline
+    "$1/bin/gapline" record -o t.gapline -- "$1/lib/gapline/examples/leak"
+    "$1/bin/gapline" report t.gapline | grep '400 buffers never released'
+    "$1/bin/gapline" --version | grep '^gapline [0-9]'
+}
+use "$scratch/my tools"
+
+# The man page has every command and option, and completion offers them.
+gapline="$scratch/my tools/bin/gapline"
+# shellcheck source=resources/completion.sh
+source 'my tools/share/bash-completion/completions/gapline'
+offered() {
+    COMP_WORDS=(gapline "$@")
+    COMP_CWORD=$#
+    _gapline "$gapline" || true
+    echo "${COMPREPLY[*]}"
+}
+[[ $(offered re) == 'record report resume' && $(offered compare --f) == --fail-over && $(offered export --format p) == perfetto ]]
+manual=$(sed 's/\\-/-/g' 'my tools/share/man/man1/gapline.1')
+for command in $(offered ''); do
+    for word in $command $([[ $command == -* ]] || offered "$command" --); do
+        [[ $manual == *"$word"* ]] || { echo "the man page lacks $word" && exit 1; }
+    done
+done
+
+command -v dpkg-shlibdeps >/dev/null || exit 0
+cpack --config "$build/CPackConfig.cmake" -B packages -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip >/dev/null
+depends=$(dpkg-deb -f packages/gapline_*.deb Depends)
+[[ $depends == *libsqlite3* && $depends == *opencl* && $depends != *qt* ]]
+for package in packages/*.deb; do
+    dpkg-deb -x "$package" root
+done
+use "$scratch/root/usr"
+if [[ -e $build/bin/gapline-gui ]]; then
+    [[ $(dpkg-deb -f packages/gapline-gui_*.deb Depends) == *'gapline (= '*libqt6charts* ]]
+    desktop-file-validate root/usr/share/applications/gapline.desktop
+    test -s root/usr/share/mime/packages/gapline.xml -a -s root/usr/share/icons/hicolor/scalable/apps/gapline.svg
+    QT_QPA_PLATFORM=offscreen root/usr/bin/gapline-gui t.gapline --screenshot t.png
+fi

@@ -1,0 +1,316 @@
+// Causes, splits and the replay, held against brute force on seeded random programs.
+
+#include "model/analysis/explanation.h"
+#include "tests/model/random.h"
+#include "tests/model/simulation.h"
+
+#include <gtest/gtest.h>
+
+namespace gapline::test {
+namespace {
+
+constexpr int64_t kTickNs = Simulation::kCallNs / 2; // Every time of these programs is a multiple of it.
+
+/// Three threads, two devices and four queues, with wait lists, user events, markers and tracer work.
+std::unique_ptr<Profile> randomProgram(uint64_t seed)
+{
+    Random random(seed);
+    Simulation run;
+    run.addQueue(0, true);
+    run.addQueue(run.addDevice());
+    run.addQueue(1);
+    run.onThread(2);
+    std::vector<std::pair<Index, int64_t>> events;
+    std::vector<int64_t> nowNs(3);
+    int64_t lastStartNs = 0;
+    for (int step = 0; step < 120; ++step) {
+        const auto thread = static_cast<Index>(std::min_element(nowNs.begin(), nowNs.end()) - nowNs.begin());
+        run.onThread(thread);
+        run.host(std::max<int64_t>(0, lastStartNs + kUs - run.nowNs()));
+        lastStartNs = run.nowNs();
+        Simulation::Work work{.runNs = random.between(1, 12) * kUs, .queue = static_cast<Index>(random.between(0, 3))};
+        if (!events.empty() && random.oneIn(3))
+            work.events = {events[static_cast<size_t>(random.between(0, std::ssize(events) - 1))].first};
+        switch (random.between(0, 9)) {
+        case 0:
+            run.host(random.between(1, 90) * kUs);
+            break;
+        case 1:
+            run.call("clCreateBuffer", random.between(1, 40) * kUs);
+            break;
+        case 2:
+            run.finish(work.queue);
+            break;
+        case 3:
+            run.trace.tracerSpans.push_back({run.nowNs(), run.nowNs() + 9 * kUs, thread});
+            run.host(9 * kUs);
+            break;
+        case 4: {
+            work.events = {run.userEvent(random.between(5, 80) * kUs)};
+            lastStartNs = run.nowNs();
+            run.kernel("gated", work);
+            run.complete(work.events[0]);
+            break;
+        }
+        case 5:
+            work.blocking = true;
+            run.transfer("READ_BUFFER", work);
+            break;
+        default:
+            const Index command = run.kernel("k", work);
+            // A driver may submit at any time before the start.
+            Stamps& ns = run.trace.commands[command].ns;
+            ns[Submit] += random.between(0, (ns[Start] - ns[Submit]) / kTickNs) * kTickNs;
+            events.emplace_back(run.eventOf(command), 0);
+        }
+        nowNs[thread] = run.nowNs();
+    }
+    return run.profile();
+}
+
+bool isRunning(const Trace& trace, Index device, int64_t ns)
+{
+    return std::any_of(trace.commands.begin(), trace.commands.end(), [&](const Command& c) {
+        return trace.deviceOf(c) == device && c.ns[Start] <= ns && ns < c.ns[End];
+    });
+}
+
+int64_t readyNs(const Trace& trace, Index index)
+{
+    const Command& command = trace.commands[index];
+    int64_t ns = 0;
+    for (Index i = 0; i < index && !trace.queues[command.queue].outOfOrder; ++i)
+        ns = std::max(ns, trace.commands[i].queue == command.queue ? trace.commands[i].ns[End] : 0);
+    for (const Wait& wait : trace.waits) {
+        if (wait.call != command.call)
+            continue;
+        if (const Index other = trace.commandOfEvent(wait.event); other != kNoIndex)
+            ns = std::max(ns, trace.commands[other].ns[End]);
+        for (const Call& call : trace.calls)
+            ns = std::max(ns, trace.nameOf(call) == "clSetUserEventStatus" && call.object() == wait.event ? call.startNs
+                                                                                                          : 0);
+    }
+    return ns;
+}
+
+int64_t workOverNs(const Trace& trace, const Call& wait)
+{
+    if (wait.hasCommand)
+        return trace.commands[wait.command()].ns[End];
+    int64_t ns = 0;
+    for (const Command& c : trace.commands) {
+        if (trace.queues[c.queue].object == wait.object() && trace.calls[c.call].startNs < wait.startNs)
+            ns = std::max(ns, c.ns[End]);
+    }
+    return ns;
+}
+
+/// The table of causes, read out for one moment.
+Cause causeAt(const Trace& trace, Index device, int64_t ns)
+{
+    Index next = kNoIndex;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& c = trace.commands[i];
+        if (trace.deviceOf(c) == device && c.ns[Start] > ns &&
+            (next == kNoIndex || c.ns[Start] < trace.commands[next].ns[Start]))
+            next = i;
+    }
+    const Command& command = trace.commands[next];
+    if (ns >= command.ns[Queued])
+        return ns < readyNs(trace, next) ? Cause::Dependency
+               : ns < command.ns[Submit] ? Cause::NotSubmitted
+                                         : Cause::LaunchLatency;
+    const Index thread = trace.calls[command.call].thread;
+    for (const Span& span : trace.tracerSpans) {
+        if (span.thread == thread && span.startNs <= ns && ns < span.endNs)
+            return Cause::Tracer;
+    }
+    for (const Call& call : trace.calls) {
+        if (call.thread == thread && call.startNs <= ns && ns < call.endNs)
+            return call.blocks && ns >= workOverNs(trace, call) ? Cause::SyncReturn : Cause::HostApi;
+    }
+    return Cause::HostCode;
+}
+
+TEST(Causes, MatchBruteForceAndAddUpExactly)
+{
+    CauseTimes seen;
+    for (uint64_t seed = 0; seed < 12; ++seed) {
+        const auto profile = randomProgram(seed);
+        for (Index device = 0; device < 2; ++device) {
+            const DeviceActivity& activity = profile->devices[device];
+            const TimeRange part{activity.startNs + 100 * kTickNs, activity.endNs - 150 * kTickNs};
+            CauseTimes expected;
+            CauseTimes expectedInPart;
+            for (int64_t ns = activity.startNs; ns < activity.endNs; ns += kTickNs) {
+                if (isRunning(profile->trace, device, ns))
+                    continue;
+                const Cause cause = causeAt(profile->trace, device, ns);
+                expected[cause] += kTickNs;
+                expectedInPart[cause] += part.holds(ns) ? kTickNs : 0;
+                seen[cause] += kTickNs;
+            }
+            EXPECT_EQ(activity.idleByCause.ns, expected.ns) << seed;
+            EXPECT_EQ(activity.idleByCause.totalNs(), activity.idleNs) << seed;
+            EXPECT_EQ(profile->causes.sum(activity, part).ns, expectedInPart.ns) << seed;
+        }
+    }
+    for (const Cause cause : kCauses)
+        EXPECT_EQ(seen[cause] > 0, cause != Cause::Unknown) << keyOf(cause);
+}
+
+TEST(Causes, WaitsAndBlockingCallsSplitAsBruteForceSays)
+{
+    for (uint64_t seed = 0; seed < 8; ++seed) {
+        const auto profile = randomProgram(seed);
+        const Trace& trace = profile->trace;
+        for (Index i = 0; i < trace.commands.size(); ++i) {
+            const Command& command = trace.commands[i];
+            WaitSplit expected;
+            for (int64_t ns = command.ns[Queued]; ns < command.ns[Start]; ns += kTickNs)
+                (isRunning(trace, trace.deviceOf(command), ns) ? expected.behindNs : expected.idleNs) += kTickNs;
+            const WaitSplit split = profile->splitWait(i).value();
+            ASSERT_EQ(std::pair(split.behindNs, split.idleNs), std::pair(expected.behindNs, expected.idleNs)) << seed;
+        }
+        for (Index i = 0; i < trace.calls.size(); ++i) {
+            const Call& call = trace.calls[i];
+            const std::optional<BlockingSplit> split = splitBlockingCall(trace, profile->dependencies, i);
+            ASSERT_EQ(split.has_value(), call.blocks);
+            if (!split)
+                continue;
+            EXPECT_EQ(split->waitingNs + split->ownNs + split->wakingNs, call.durationNs());
+            EXPECT_EQ(split->wakingNs, call.endNs - std::max(call.startNs, workOverNs(trace, call))) << seed;
+            EXPECT_EQ(split->ownNs, call.hasCommand ? trace.commands[call.command()].runNs() : 0);
+        }
+    }
+}
+
+TEST(Causes, EachGapsOutlineCoversItAndItsSentenceIsThere)
+{
+    for (uint64_t seed = 0; seed < 8; ++seed) {
+        const auto profile = randomProgram(seed);
+        for (Index i = 0; i < profile->devices[0].gaps.size(); ++i) {
+            const Gap& gap = profile->devices[0].gaps[i];
+            int64_t ns = gap.startNs;
+            for (const IdlePiece& piece : profile->causes.outlineOf(gap))
+                ASSERT_EQ(piece.range.startNs, std::exchange(ns, piece.range.endNs));
+            ASSERT_EQ(ns, gap.endNs);
+            const Explanation explanation = explain(*profile, {Item::Gap, i, 0});
+            EXPECT_EQ(explanation.causes.totalNs(), gap.lengthNs());
+            EXPECT_TRUE(explanation.text.starts_with("The device was idle for")) << explanation.text;
+        }
+    }
+}
+
+TEST(Causes, AMarkerPassesOnWhatItWaitsFor)
+{
+    Simulation run;
+    run.kernel("first", {});
+    const Index event = run.userEvent(500 * kUs);
+    run.transfer("BARRIER", {.runNs = 0, .events = {event}});
+    run.kernel("second", {});
+    run.complete(event);
+    run.finish();
+    const auto profile = run.profile();
+    EXPECT_EQ(profile->devices[0].gaps.back().cause, Cause::Dependency);
+    EXPECT_EQ(explain(*profile, {Item::Gap, 1, 0}).calls, std::vector<Index>{4});
+}
+
+TEST(Causes, WhatATraceLacksIsUnknown)
+{
+    Simulation run;
+    run.kernel("k", {});
+    run.finish();
+    run.host(100 * kUs);
+    run.kernel("k", {});
+    for (Command& command : run.trace.commands)
+        command.ns[Queued] = command.ns[Submit] = kNoTime;
+    CauseTimes times = run.profile()->devices[0].idleByCause;
+    EXPECT_EQ(times[Cause::HostCode], 100 * kUs);
+    EXPECT_EQ(times[Cause::Unknown], 2 * (Simulation::kLaunchNs + Simulation::kCallNs / 2));
+    run.trace.hasAllCalls = false;
+    EXPECT_EQ(run.profile()->devices[0].idleByCause[Cause::HostCode], 0);
+}
+
+TEST(Causes, APauseIsNoGap)
+{
+    Simulation run;
+    run.kernel("k", {});
+    run.trace.pauses = {{run.nowNs() + 50 * kUs, run.nowNs() + 900 * kMs}};
+    run.host(1000 * kMs);
+    run.kernel("k", {.launchNs = 50 * kMs});
+    const auto profile = run.profile();
+    EXPECT_EQ(profile->devices[0].idleNs, Simulation::kLaunchNs);
+    EXPECT_TRUE(profile->findings.empty());
+}
+
+TEST(Replay, WithNoFixGivesBackTheRecordedDuration)
+{
+    for (uint64_t seed = 0; seed < 100; ++seed) {
+        const auto profile = randomProgram(seed);
+        const Replay replay(*profile);
+        ASSERT_EQ(replay.recordedNs(), profile->trace.endNs - profile->trace.startNs) << seed;
+        ASSERT_LE(replay.untracedNs(), replay.recordedNs());
+        ASSERT_EQ(replay.savingOf({}), 0);
+    }
+}
+
+TEST(Replay, TakesOutWhatTracingCost)
+{
+    const auto play = [](int64_t tracerNs, int64_t driverNs) {
+        Simulation run;
+        for (int i = 0; i < 100; ++i) {
+            run.kernel("k", {.launchNs = Simulation::kLaunchNs + driverNs});
+            run.finish();
+            run.trace.tracerSpans.push_back({run.nowNs(), run.nowNs() + tracerNs, 0});
+            run.host(tracerNs);
+        }
+        run.call("clReleaseContext");
+        run.trace.devices[0].profilingCosts[0] =
+            ProfilingCost{.roundTripNs = driverNs, .bareGapNs = Simulation::kChainNs};
+        return run.profile();
+    };
+    const auto bare = play(0, 0);
+    const auto traced = play(7 * kUs, 9 * kUs);
+    EXPECT_NEAR(Replay(*traced).untracedNs(), bare->runNs(), bare->runNs() / 100);
+    EXPECT_NEAR(*findingOf(*traced, "sync-after-each")->savingNs, *findingOf(*bare, "sync-after-each")->savingNs,
+                100 * kUs);
+    EXPECT_NE(traced->warnings().at(0).find("--device-timing"), std::string::npos);
+    EXPECT_TRUE(bare->warnings().empty());
+}
+
+TEST(Replay, AFixInAWorkerShortensTheThreadThatJoinsIt)
+{
+    Simulation run;
+    run.call("clCreateContext");
+    run.onThread(1);
+    run.host(kUs);
+    Fix fix;
+    fix.remove(run.call("clBuildProgram", 10 * kMs));
+    run.call("clFlush");
+    run.onThread(0);
+    run.host(11 * kMs);
+    run.call("clReleaseContext");
+    EXPECT_EQ(Replay(*run.profile()).savingOf(fix), 10 * kMs);
+}
+
+TEST(Verdict, NamesWhatTheCriticalPathIsMadeOf)
+{
+    const auto boundOf = [](int64_t kernelNs, int64_t readNs, int64_t hostNs) {
+        Simulation run;
+        for (int i = 0; i < 20; ++i) {
+            run.kernel("k", {.runNs = kernelNs});
+            run.transfer("READ_BUFFER", {.runNs = readNs, .blocking = true});
+            run.host(hostNs);
+        }
+        return run.profile()->verdict;
+    };
+    EXPECT_EQ(boundOf(5 * kMs, kUs, kUs).text, "Nothing worth fixing: kernels run 99% of the time.");
+    EXPECT_EQ(boundOf(kUs, 5 * kMs, kUs).bound, Verdict::Transfers);
+    EXPECT_TRUE(boundOf(kUs, 5 * kMs, kUs).text.starts_with("Bound by the transfers"));
+    EXPECT_EQ(boundOf(kUs, kUs, 5 * kMs).bound, Verdict::Host);
+    EXPECT_EQ(boundOf(kUs, kUs, kUs).bound, Verdict::Waits);
+}
+
+} // namespace
+} // namespace gapline::test

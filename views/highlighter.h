@@ -1,0 +1,27 @@
+#pragma once
+
+#include "views/look.h"
+
+#include <QRegularExpression>
+#include <QSyntaxHighlighter>
+
+namespace gapline {
+
+/// Colours keywords, numbers, strings and comments.
+class Highlighter : public QSyntaxHighlighter {
+public:
+    enum Language : uint8_t {
+        Code, ///< C, C++ and OpenCL C.
+        Sql,
+        BuildLog,
+    };
+
+    Highlighter(QTextDocument* document, Language language);
+
+private:
+    void highlightBlock(const QString& text) override;
+
+    QRegularExpression m_tokens;
+};
+
+} // namespace gapline
