@@ -158,6 +158,8 @@ struct Object {
     {
         return kind == ObjectKind::Buffer || kind == ObjectKind::Image || kind == ObjectKind::Pointer;
     }
+    /// CL_MEM_USE_HOST_PTR
+    bool usesHostMemory() const { return flags & (1U << 3); }
 };
 
 struct Build {

@@ -8,8 +8,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export XDG_CACHE_HOME=$scratch/cache
 
-# A second build folder, which can go while other tests use the first. The compiler cache makes it quick.
-cmake -S "$(dirname "$0")/.." -B build -G Ninja -DGAPLINE_GUI=OFF -DGAPLINE_TESTS=OFF -C "$build/tests/same-flags.cmake" >/dev/null
+# A second build folder, which can go while other tests use the first. Unoptimised, it builds quickly.
+cmake -S "$(dirname "$0")/.." -B build -G Ninja -DGAPLINE_GUI=OFF -DCMAKE_BUILD_TYPE=None >/dev/null
 cmake --build build >/dev/null
 cmake --install build --prefix first >/dev/null
 rm -rf build

@@ -5,6 +5,7 @@
 #include <QCategoryAxis>
 #include <QGraphicsLayout>
 #include <QLegend>
+#include <QRegularExpression>
 #include <QScatterSeries>
 #include <QStackedBarSeries>
 #include <cmath>

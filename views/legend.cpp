@@ -5,7 +5,7 @@
 namespace gapline {
 namespace {
 
-constexpr int kMargin = 8;
+constexpr int kLegendMargin = 8;
 constexpr int kSwatchWidth = 14;
 constexpr int kSwatchGap = 4;
 constexpr int kEntryGap = 10;
@@ -58,11 +58,11 @@ Legend::Legend(Session& session, QWidget* parent) : QWidget(parent)
 int Legend::flow(QPainter* painter) const
 {
     const int lineHeight = fontMetrics().height() + 4;
-    QPoint at(kMargin, 4);
+    QPoint at(kLegendMargin, 4);
     for (const Look look : m_entries) {
         const int entryWidth = kSwatchWidth + kSwatchGap + fontMetrics().horizontalAdvance(nameOf(look));
-        if (at.x() > kMargin && at.x() + entryWidth > width() - kMargin)
-            at = {kMargin, at.y() + lineHeight};
+        if (at.x() > kLegendMargin && at.x() + entryWidth > width() - kLegendMargin)
+            at = {kLegendMargin, at.y() + lineHeight};
         if (painter) {
             paintLook(*painter, QRect(at.x(), at.y() + 3, kSwatchWidth, lineHeight - 6), look);
             painter->drawText(QRect(at.x() + kSwatchWidth + kSwatchGap, at.y(), entryWidth, lineHeight),

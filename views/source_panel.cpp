@@ -7,6 +7,7 @@
 
 #include <QEvent>
 #include <QListWidget>
+#include <QRegularExpression>
 #include <QSplitter>
 #include <QTextBlock>
 #include <filesystem>

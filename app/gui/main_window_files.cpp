@@ -14,6 +14,7 @@
 
 #include <QFileDialog>
 #include <QMenu>
+#include <QRegularExpression>
 #include <QSettings>
 #include <QTabWidget>
 

@@ -16,7 +16,6 @@ namespace {
 
 using remote::Kind;
 
-constexpr int kFailed = 125;
 constexpr int kSshFailed = 255;
 constexpr size_t kMaxComplaintBytes = 2000;
 
@@ -83,7 +82,7 @@ public:
             m_output.keep();
             m_result.path = m_output.path();
         } else if (!m_hasTrace && !m_wasRefused) {
-            m_result.exitStatus = kFailed;
+            m_result.exitStatus = remote::kFailed;
             m_result.failure = explainFailure(status);
         }
         return m_result;

@@ -11,6 +11,8 @@ namespace gapline::remote {
 inline constexpr int kVersion = 1;
 /// The server's first line. What a login script prints before it is passed over.
 inline constexpr std::string_view kGreeting = "\ngapline-serving\n";
+/// The exit status when Gapline itself failed, on either side.
+inline constexpr int kFailed = 125;
 
 enum class Kind : char {
     // To the server.

@@ -10,7 +10,6 @@ namespace fs = std::filesystem;
 namespace gapline::remote {
 namespace {
 
-constexpr int kFailed = 125;
 constexpr int kPollMs = 50;
 
 class Server {

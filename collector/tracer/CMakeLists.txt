@@ -20,6 +20,7 @@ if(NOT GAPLINE_SANITIZE)
     target_link_options(gapline-tracer PRIVATE LINKER:--no-undefined)
 endif()
 set_target_properties(gapline-tracer PROPERTIES
+    UNITY_BUILD OFF
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map

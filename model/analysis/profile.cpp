@@ -55,7 +55,7 @@ Verdict judgeSampled(const Evidence& evidence)
             formatShare(kernelNs, windowNs), formatShare(transferNs, windowNs))};
 }
 
-Verdict judge(const Evidence& evidence, const Replay& replay, const std::vector<Finding>& findings)
+Verdict judgeRun(const Evidence& evidence, const Replay& replay, const std::vector<Finding>& findings)
 {
     if (evidence.work.isEmpty())
         return {Verdict::Unknown, evidence.trace.commands.empty()
@@ -101,7 +101,7 @@ Profile::Profile(Trace loaded, const Job& job) : Evidence(std::move(loaded), job
     const Replay replay(*this, job);
     findings = findProblems(*this, replay, job);
     overhead = measureOverhead(*this, replay);
-    verdict = judge(*this, replay, findings);
+    verdict = judgeRun(*this, replay, findings);
     if (const std::vector<RankTime> ranks = timeRanks(trace); ranks.size() > 1) {
         const RankTime& slowest = ranks[0];
         const std::string& host = trace.hosts[slowest.host].name;

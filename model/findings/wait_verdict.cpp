@@ -6,7 +6,6 @@ namespace gapline {
 namespace {
 
 constexpr size_t kReach = 10'000; // Calls or commands to look at. Past it, the wait is not called redundant.
-constexpr uint32_t kUseHostPointer = 1U << 3;
 
 WaitVerdict required(const char* reason)
 {
@@ -32,7 +31,7 @@ const char* hostReliance(const Trace& trace, const Command& command, bool isOwn)
         type == "COMMAND_BUFFER_KHR")
         return "it guards a command that may share memory with the host or another API";
     for (const Index memory : trace.memoryOf(command)) {
-        if (trace.objects[memory].kind == ObjectKind::Pointer || (trace.objects[memory].flags & kUseHostPointer))
+        if (trace.objects[memory].kind == ObjectKind::Pointer || trace.objects[memory].usesHostMemory())
             return "it guards a command that works on the host's own memory";
     }
     return nullptr;

@@ -6,7 +6,7 @@ namespace gapline {
 namespace {
 
 /// "clFinish" for "cl_int clFinish(cl_command_queue) C".
-std::string_view functionIn(std::string_view prototype)
+std::string_view functionOfPrototype(std::string_view prototype)
 {
     const std::string_view head = before(prototype, "(");
     return head.size() < prototype.size() ? head.substr(head.find_last_of(" *") + 1) : std::string_view();
@@ -52,7 +52,7 @@ public:
         m_tables.damagedCount += match - track.open.rbegin();
         track.open.erase(std::next(match).base(), track.open.end());
 
-        const std::string_view function = functionIn(slice.name);
+        const std::string_view function = functionOfPrototype(slice.name);
         track.isHost |= !isIdentifier(slice.name) || name.starts_with("pthread_") || name.starts_with("MPI_");
         if (isOpenClFunction(function))
             m_staging.addCall(m_staging.threadOf(event), function, slice.times);

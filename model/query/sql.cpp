@@ -7,7 +7,7 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMaxRows = 100'000;
+constexpr size_t kMaxResultRows = 100'000;
 constexpr size_t kMaxCells = 3'000'000;
 constexpr size_t kMaxTextBytes = 1000;
 constexpr size_t kMaxResultBytes = size_t{128} << 20;
@@ -61,7 +61,8 @@ Table read(Statement& row)
     }
     std::vector<std::vector<Cell>> rows;
     for (size_t bytes = 0; table.remark.empty() && row.step();) {
-        if (rows.size() == kMaxRows || rows.size() * table.columns.size() > kMaxCells || bytes > kMaxResultBytes) {
+        if (rows.size() == kMaxResultRows || rows.size() * table.columns.size() > kMaxCells ||
+            bytes > kMaxResultBytes) {
             table.remark = fmt::format("Only the first {} are shown.", formatCount(std::ssize(rows), "row"));
             continue;
         }

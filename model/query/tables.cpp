@@ -11,7 +11,7 @@ namespace gapline {
 namespace {
 
 /// A view of more rows is slow to set up, and nobody scrolls that far.
-constexpr size_t kMaxRows = 1'000'000;
+constexpr size_t kMaxListedCommands = 1'000'000;
 
 class Rows {
 public:
@@ -185,7 +185,7 @@ Table commandTable(const Profile& profile, const TimeRange& range, const Job& jo
     for (Index i = 0; i < profile.trace.commands.size(); ++i) {
         job.step("Listing commands", i, profile.trace.commands.size());
         if (range.holds(momentOf(profile.trace, profile.trace.commands[i])) &&
-            ++count <= static_cast<int64_t>(kMaxRows))
+            ++count <= static_cast<int64_t>(kMaxListedCommands))
             commands->push_back(i);
     }
     return {.columns = {{"Command"},

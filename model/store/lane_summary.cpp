@@ -7,7 +7,7 @@ namespace {
 
 constexpr int64_t kMaxBuckets = 2048;
 constexpr int64_t kLeastRows = 200'000;
-constexpr size_t kMaxThreads = 4096;
+constexpr size_t kMaxSummarisedLanes = 4096;
 /// For all lanes together. With many lanes, each gets fewer.
 constexpr size_t kMaxSummaryRows = 200'000;
 
@@ -43,7 +43,7 @@ void LaneSummariser::add(const CallRow& row)
 {
     ++m_rowCount;
     const auto thread = static_cast<size_t>(row.thread);
-    if (thread >= kMaxThreads || !row.durationNs)
+    if (thread >= kMaxSummarisedLanes || !row.durationNs)
         return;
     m_threads.resize(std::max(m_threads.size(), thread + 1));
     m_threads[thread].add(row.startNs, row.startNs + *row.durationNs);
@@ -52,7 +52,8 @@ void LaneSummariser::add(const CallRow& row)
 void LaneSummariser::add(const CommandRow& row)
 {
     ++m_rowCount;
-    if ((row.valid & bitOf(Start)) && (row.valid & bitOf(End)) && !row.notBeforeNs && m_queues.size() < kMaxThreads)
+    if ((row.valid & bitOf(Start)) && (row.valid & bitOf(End)) && !row.notBeforeNs &&
+        m_queues.size() < kMaxSummarisedLanes)
         m_queues[{row.queue, row.clock}].add(row.raw[Start].value_or(0), row.raw[End].value_or(0));
 }
 

@@ -7,12 +7,12 @@
 namespace gapline {
 namespace {
 
-constexpr int kBusyTimeoutMs = 10'000;
+constexpr int kReaderPatienceMs = 10'000;
 
 Database openDefensively(const std::string& path, int flags)
 {
     Database database(path, flags);
-    sqlite3_busy_timeout(database.handle(), kBusyTimeoutMs);
+    sqlite3_busy_timeout(database.handle(), kReaderPatienceMs);
     distrust(database);
     database.execute("BEGIN");
 

@@ -9,7 +9,7 @@
 namespace gapline {
 namespace {
 
-constexpr int kBusyTimeoutMs = 60'000;
+constexpr int kWriterPatienceMs = 60'000;
 constexpr int kFinishPatienceMs = 10'000;
 constexpr int kRetryMs = 10;
 
@@ -40,7 +40,7 @@ bool isOnLocalDisk(const std::string& path)
 TraceWriter::TraceWriter(const std::string& path, Pace pace)
     : m_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
 {
-    sqlite3_busy_timeout(m_database.handle(), kBusyTimeoutMs);
+    sqlite3_busy_timeout(m_database.handle(), kWriterPatienceMs);
     // The schema goes in before WAL is on, so that the main file is a trace from the start.
     m_database.execute(fmt::format("PRAGMA synchronous = OFF; PRAGMA cache_size = -16384; BEGIN;"
                                    "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",

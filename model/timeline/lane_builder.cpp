@@ -9,7 +9,7 @@ namespace gapline {
 namespace {
 
 constexpr size_t kMaxWaitingRows = 4;
-constexpr size_t kMaxRows = 32;
+constexpr size_t kMaxLaneRows = 32;
 
 using Indices = std::vector<Index>;
 
@@ -139,10 +139,10 @@ private:
             if (!m_phases[t].empty()) {
                 pack(m_lanes.emplace_back(
                          Lane{LaneKind::Phases, t, std::exchange(calls.title, {}), "phases", fullTitle + " phases"}),
-                     std::move(m_phases[t]), kMaxRows, Overflow::Clip, extentIn(m_trace.phases));
+                     std::move(m_phases[t]), kMaxLaneRows, Overflow::Clip, extentIn(m_trace.phases));
                 calls.subtitle = "calls";
             }
-            pack(m_lanes.emplace_back(std::move(calls)), std::move(m_calls[t]), kMaxRows, Overflow::Drop,
+            pack(m_lanes.emplace_back(std::move(calls)), std::move(m_calls[t]), kMaxLaneRows, Overflow::Drop,
                  extentIn(m_trace.calls), SliceRow(m_trace.calls));
             if (!m_spans[t].empty())
                 pack(m_lanes.emplace_back(Lane{LaneKind::Tracer, t, "", "", fullTitle + " tracer"}),
@@ -178,7 +178,8 @@ private:
         // On an in-order queue an overlap is clock noise, not concurrency.
         const Queue& queue = m_trace.queues[q];
         pack(m_lanes.emplace_back(Lane{LaneKind::Running, q, queue.outOfOrder ? "out of order" : "", "running", title}),
-             having(running), queue.outOfOrder ? kMaxRows : 1, Overflow::Clip, [&](Index i) { return *running(i); });
+             having(running), queue.outOfOrder ? kMaxLaneRows : 1, Overflow::Clip,
+             [&](Index i) { return *running(i); });
         m_lanes[firstLane].title = title;
     }
 

@@ -50,21 +50,22 @@ void useWhole(const std::string& path)
 
 TEST(Store, ViewAndLoaderAgreeOnEveryTime)
 {
-    constexpr int64_t kEpochNs = 1'800'000'000'000'000'000;
+    constexpr int64_t kDeviceEpochNs = 1'800'000'000'000'000'000;
     const Scratch folder;
     Random random(1);
     {
         TraceWriter writer(folder / "t");
         writeSmallTrace(writer);
-        writer.add(ClockSegmentRow{ClockId{1}, 0, 1000 - kEpochNs, 0});
-        writer.add(ClockSegmentRow{ClockId{1}, kEpochNs + 1'000'000'000, 1000 - kEpochNs, -8.123e-6});
-        writer.add(ClockSegmentRow{ClockId{1}, kEpochNs + 2'000'000'000, -7123 - kEpochNs, 3.3e-4});
+        writer.add(ClockSegmentRow{ClockId{1}, 0, 1000 - kDeviceEpochNs, 0});
+        writer.add(ClockSegmentRow{ClockId{1}, kDeviceEpochNs + 1'000'000'000, 1000 - kDeviceEpochNs, -8.123e-6});
+        writer.add(ClockSegmentRow{ClockId{1}, kDeviceEpochNs + 2'000'000'000, -7123 - kDeviceEpochNs, 3.3e-4});
         for (int64_t id = 1; id <= 1000; ++id) {
             const int64_t ns = random.between(0, 3'000'000'000);
             CommandRow row{.id = CommandId{id},
                            .queue = QueueId{1},
                            .clock = ClockId{1},
-                           .raw = {kEpochNs + ns, kEpochNs + ns + 1, kEpochNs + ns + 9000, kEpochNs + ns + 90'000'000},
+                           .raw = {kDeviceEpochNs + ns, kDeviceEpochNs + ns + 1, kDeviceEpochNs + ns + 9000,
+                                   kDeviceEpochNs + ns + 90'000'000},
                            .valid = static_cast<uint32_t>(id % 16)};
             if (id % 7 == 0) {
                 row.notBeforeNs = ns + 5000;

@@ -1,5 +1,6 @@
 # The programs that the tests record, and the drivers, loaders and layers that they run on.
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/collector/include ${OPENCL_INCLUDE_DIR})
+set(CMAKE_UNITY_BUILD OFF)
 add_compile_options(-Wno-ignored-attributes)
 link_libraries(${CMAKE_DL_LIBS})
 

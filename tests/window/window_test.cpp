@@ -284,3 +284,4 @@ private slots:
 
 QTEST_MAIN(WindowTest)
 #include "window_test.moc"
+#include <QRegularExpression>

@@ -531,3 +531,4 @@ private slots:
 
 QTEST_MAIN(WorkbenchTest)
 #include "workbench_test.moc"
+#include <QRegularExpression>

@@ -6,7 +6,6 @@ namespace gapline {
 namespace {
 
 constexpr int64_t kLeastBuffers = 10;
-constexpr uint32_t kUseHostPointer = 1U << 3;
 constexpr uint32_t kCopyHostPointer = 1U << 5;
 
 struct Buffers : Candidate {
@@ -35,7 +34,7 @@ void findBufferChurn(Inquiry& inquiry)
     std::vector<bool> isCounted(trace.commands.size());
     for (const Index i : buffers) {
         const Object& buffer = trace.objects[i];
-        if (buffer.freedBy == kNoIndex || (buffer.flags & kUseHostPointer))
+        if (buffer.freedBy == kNoIndex || buffer.usesHostMemory())
             continue;
         const std::pair key(trace.calls[buffer.createdBy].site, buffer.bytes);
         // Only one that was released before this was made could have been kept in its place.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kLeastDelayNs = 2'000'000;
 constexpr int64_t kOutlierFactor = 10;
-constexpr int64_t kProblemNs = 1'000'000'000;
+constexpr int64_t kProblemDelayNs = 1'000'000'000;
 
 /// A driver may compile a variant for each of these. Where it chooses the groups, they follow from the global size.
 std::tuple<Index, Index, Index, std::vector<int64_t>> variantOf(const Trace& trace, const Command& command)
@@ -50,7 +50,7 @@ void findFirstLaunches(Inquiry& inquiry)
         const Gap* gap = inquiry.evidence.activityOf(command).gapBefore(trace, i);
         const int64_t inCallNs = command.call != kNoIndex ? trace.calls[command.call].durationNs() : 0;
         const int64_t delayNs = std::min(inquiry.delayOf(i), (gap ? gap->lengthNs() : 0) + inCallNs);
-        if (delayNs < std::max(kLeastDelayNs, kOutlierFactor * std::min(usualNs, kProblemNs)) ||
+        if (delayNs < std::max(kLeastDelayNs, kOutlierFactor * std::min(usualNs, kProblemDelayNs)) ||
             inquiry.isExplained({Item::Command, i}))
             continue;
         inquiry.markExplained({Item::Command, i});
@@ -62,7 +62,7 @@ void findFirstLaunches(Inquiry& inquiry)
 
     const Occurrence worst = candidate.worst();
     const std::string name = inquiry.describeCommand(worst.item.index);
-    candidate.isProblem = candidate.costNs >= kProblemNs;
+    candidate.isProblem = candidate.costNs >= kProblemDelayNs;
     candidate.site = trace.siteOf(trace.commands[worst.item.index]);
     candidate.title = kernels.size() == 1
                           ? fmt::format("The first launch of {} is slow to start", name)

@@ -5,7 +5,7 @@
 namespace gapline {
 namespace {
 
-constexpr int64_t kLeastRunNs = 50'000;
+constexpr int64_t kLeastOverlapNs = 50'000;
 constexpr int64_t kLeastPairs = 3;
 
 bool areUnrelated(const Trace& trace, const Command& a, const Command& b)
@@ -41,7 +41,8 @@ void findMissingOverlap(Inquiry& inquiry)
         const Index transfer = kernel == i ? previous : i;
         const Command& moved = trace.commands[transfer];
         const int64_t gainNs = std::min(trace.commands[kernel].runNs(), moved.runNs());
-        if (gainNs < kLeastRunNs || !movesHostData(trace, moved) || !areUnrelated(trace, trace.commands[kernel], moved))
+        if (gainNs < kLeastOverlapNs || !movesHostData(trace, moved) ||
+            !areUnrelated(trace, trace.commands[kernel], moved))
             continue;
         isPaired[i] = true;
         const std::pair key(trace.siteOf(moved), moved.type);

@@ -8,8 +8,8 @@ namespace gapline {
 namespace {
 
 constexpr int64_t kLeastBuildNs = 250'000'000;
-constexpr int64_t kProblemNs = 1'000'000'000;
-constexpr double kLeastShareOfRun = 0.25;
+constexpr int64_t kProblemBuildNs = 1'000'000'000;
+constexpr double kLeastBuildShare = 0.25;
 
 } // namespace
 
@@ -41,9 +41,9 @@ void findSlowBuilds(Inquiry& inquiry)
         return;
     // Builds on several threads or ranks overlap, so their sum says little.
     const int64_t savingNs = inquiry.replay.savingOf(candidate.change);
-    if (savingNs < kLeastBuildNs || ratio(savingNs, inquiry.evidence.runNs()) < kLeastShareOfRun)
+    if (savingNs < kLeastBuildNs || ratio(savingNs, inquiry.evidence.runNs()) < kLeastBuildShare)
         return;
-    candidate.isProblem = savingNs >= kProblemNs;
+    candidate.isProblem = savingNs >= kProblemBuildNs;
     candidate.site = trace.calls[candidate.worst().item.index].site;
     candidate.title =
         fmt::format("Building from source takes {} of the run", formatShare(savingNs, inquiry.evidence.runNs()));

@@ -35,8 +35,8 @@ std::optional<std::pair<int64_t, int64_t>> growthOf(const std::vector<Index>& it
                : std::nullopt;
 }
 
-void judge(Inquiry& inquiry, const std::vector<Index>& items, Item::Kind kind, const std::string& subject,
-           const Measure& measure, void (Fix::*edit)(Index, int64_t))
+void judgeGrowth(Inquiry& inquiry, const std::vector<Index>& items, Item::Kind kind, const std::string& subject,
+                 const Measure& measure, void (Fix::*edit)(Index, int64_t))
 {
     const auto growth = growthOf(items, measure);
     if (!growth)
@@ -96,7 +96,7 @@ void findSlowingDown(Inquiry& inquiry)
                     .push_back(i);
         }
         for (const auto& [bytes, calls] : bySize)
-            judge(inquiry, calls, Item::Call, total.name, duration, &Fix::shorten);
+            judgeGrowth(inquiry, calls, Item::Call, total.name, duration, &Fix::shorten);
     }
 
     std::map<std::tuple<Index, Index, Index, int64_t>, std::vector<Index>> alike;
@@ -115,9 +115,9 @@ void findSlowingDown(Inquiry& inquiry)
                 calls.push_back(call);
         }
         const size_t foundCount = inquiry.findings.size();
-        judge(inquiry, calls, Item::Call, "Enqueueing " + name, duration, &Fix::shorten);
+        judgeGrowth(inquiry, calls, Item::Call, "Enqueueing " + name, duration, &Fix::shorten);
         if (inquiry.findings.size() == foundCount)
-            judge(
+            judgeGrowth(
                 inquiry, commands, Item::Command, "Starting " + name,
                 [&](Index i) {
                     const Gap* gap = inquiry.evidence.activityOf(trace.commands[i]).gapBefore(trace, i);
@@ -126,7 +126,7 @@ void findSlowingDown(Inquiry& inquiry)
                 &Fix::hasten);
         // Without its size, a command that takes longer may simply have more to do.
         if (std::get<2>(key) != kNoIndex || std::get<3>(key) >= 0)
-            judge(
+            judgeGrowth(
                 inquiry, commands, Item::Command, "Running " + name, [&](Index i) { return trace.commands[i].runNs(); },
                 &Fix::speedUp);
     }

@@ -6,7 +6,7 @@ namespace gapline {
 namespace {
 
 /// Below this a launch is all overhead, whatever its shape.
-constexpr int64_t kLeastRunNs = 20'000;
+constexpr int64_t kLeastKernelNs = 20'000;
 
 int64_t productOf(const std::vector<int64_t>& sizes)
 {
@@ -25,7 +25,7 @@ int64_t preferredMultipleOf(const Trace& trace, Index kernel)
 }
 
 /// Returns false if the shape is sound.
-bool judge(const Trace& trace, const Command& command, Candidate& candidate)
+bool judgeGeometry(const Trace& trace, const Command& command, Candidate& candidate)
 {
     const Geometry& geometry = trace.geometries[command.geometry];
     const Device& device = trace.devices[trace.deviceOf(command)];
@@ -66,12 +66,12 @@ void findBadWorkSizes(Inquiry& inquiry)
     const Trace& trace = inquiry.trace;
 
     for (const Total& total : inquiry.evidence.totals.kernelsBySize) {
-        if (total.geometry == kNoIndex || total.meanNs() < kLeastRunNs ||
+        if (total.geometry == kNoIndex || total.meanNs() < kLeastKernelNs ||
             !inquiry.matters(total.estimatedNs(), Inquiry::kLargeShare))
             continue;
         const Command& longest = trace.commands[total.longest];
         Candidate candidate;
-        if (trace.names[longest.type] != "NDRANGE_KERNEL" || !judge(trace, longest, candidate))
+        if (trace.names[longest.type] != "NDRANGE_KERNEL" || !judgeGeometry(trace, longest, candidate))
             continue;
         for (Index i = 0; i < trace.commands.size(); ++i) {
             const Command& command = trace.commands[i];
