@@ -13,6 +13,7 @@ endforeach()
 
 # The window finds the sources and the saved traces beside itself, in the build tree too.
 file(GLOB shared CONFIGURE_DEPENDS examples/*.cpp examples/*.h examples/*.gapline)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gapline/examples)
 foreach(file ${shared})
     configure_file(${file} ${PROJECT_BINARY_DIR}/share/gapline/examples/ COPYONLY)
 endforeach()

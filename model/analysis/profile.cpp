@@ -48,11 +48,9 @@ Verdict judgeSampled(const Evidence& evidence)
     const Verdict::Bound bound = 2 * kernelNs > windowNs     ? Verdict::Kernels
                                  : 2 * transferNs > windowNs ? Verdict::Transfers
                                                              : Verdict::Unknown;
-    return {
-        bound,
-        fmt::format(
-            "Estimated from the commands that have times: kernels run about {} of the time, and transfers about {}.",
-            formatShare(kernelNs, windowNs), formatShare(transferNs, windowNs))};
+    return {bound, fmt::format("Estimated from the commands that have times: kernels run about {} of the time{}.",
+                               formatShare(kernelNs, windowNs),
+                               transferNs > 0 ? ", and transfers about " + formatShare(transferNs, windowNs) : "")};
 }
 
 Verdict judgeRun(const Evidence& evidence, const Replay& replay, const std::vector<Finding>& findings)

@@ -62,6 +62,12 @@ TEST_F(Analysis, EachSavedExampleShowsItsFault)
                 fmt::format("[{}]", rule)));
 }
 
+TEST_F(Analysis, ALeakIsFoundInProcessesThatRunOneAfterAnother)
+{
+    record({"sh", "-c", "$0 && $0 && $0", example("leak")});
+    EXPECT_TRUE(has(run({gapline(), "report", trace()}).out, "1,200 buffers never released"));
+}
+
 TEST_F(Analysis, ARebuildIsFoundAtItsLine)
 {
     EXPECT_TRUE(has(siteOf("rebuild", {built("fixable"), "rebuild", "faulty:12"}), "fixable.cpp:"));

@@ -100,7 +100,7 @@ TEST_F(CommandLine, FilesThatAreNoTrace)
     m_folder.write("cut.gapline", readFile(trace()).substr(0, 20'000));
     alterFile(trace(), "PRAGMA user_version = 99");
     expectOneLine({"report", "missing"}, 1, "cannot open missing: No such file");
-    expectOneLine({"report", "text"}, 1, "text is not a Gapline trace");
+    expectOneLine({"report", "text"}, 1, "text is not a trace");
     expectOneLine({"report", "empty"}, 1, "it is empty");
     expectOneLine({"report", "."}, 1, "it is a folder");
     expectOneLine({"report", "other.db"}, 1, "some other SQLite database");

@@ -68,6 +68,12 @@ WindowDriver::WindowDriver(Mode mode) : window(makeWindow(mode))
         qFatal("the window did not open");
 }
 
+WindowDriver::~WindowDriver()
+{
+    // Qt's own list widgets reset their models when they are already half gone.
+    qDeleteAll(window.findChildren<QAbstractItemModelTester*>());
+}
+
 QString WindowDriver::notice() const
 {
     return window.centralWidget()->findChild<NoticeBar*>()->text();

@@ -36,6 +36,7 @@ public:
     };
 
     explicit WindowDriver(Mode mode = Fresh);
+    ~WindowDriver();
 
     template <class Widget>
     Widget* find(const char* name = "") const

@@ -9,20 +9,18 @@ namespace {
 constexpr int64_t kLeastLeaked = 10;
 
 /// A pool that is filled before the work begins, or after it, does not grow with the work.
-bool growsWithWork(const Inquiry& inquiry, const std::vector<Index>& calls)
+bool growsInProcess(const Inquiry& inquiry, Index process, const std::vector<Index>& calls)
 {
-    const Trace& trace = inquiry.trace;
     if (std::ssize(calls) < kLeastLeaked)
         return false;
+    const Dependencies& dependencies = inquiry.evidence.dependencies;
     std::vector<int64_t> enqueued;
     int64_t total = 0;
     for (const Index call : {calls[calls.size() / 10], calls[calls.size() / 2], calls[calls.size() * 9 / 10]}) {
         int64_t& count = enqueued.emplace_back();
         total = 0;
-        for (const Index queue :
-             inquiry.evidence.dependencies.queuesOf(trace.threads[trace.calls[calls[0]].thread].process)) {
-            const Dependencies& dependencies = inquiry.evidence.dependencies;
-            count += std::ssize(dependencies.commandsBefore(queue, trace.calls[call].startNs));
+        for (const Index queue : dependencies.queuesOf(process)) {
+            count += std::ssize(dependencies.commandsBefore(queue, inquiry.trace.calls[call].startNs));
             total += std::ssize(dependencies.commandsOf(queue));
         }
     }
@@ -30,6 +28,16 @@ bool growsWithWork(const Inquiry& inquiry, const std::vector<Index>& calls)
     if (total == 0)
         return std::ssize(calls) >= 10 * kLeastLeaked;
     return enqueued[0] < enqueued[1] && enqueued[1] < enqueued[2] && 4 * (enqueued[2] - enqueued[0]) >= total;
+}
+
+/// Each process is judged by its own work, since ranks and children run at their own times.
+bool growsWithWork(const Inquiry& inquiry, const std::vector<Index>& calls)
+{
+    std::map<Index, std::vector<Index>> byProcess;
+    for (const Index call : calls)
+        byProcess[inquiry.trace.threads[inquiry.trace.calls[call].thread].process].push_back(call);
+    return std::any_of(byProcess.begin(), byProcess.end(),
+                       [&](const auto& entry) { return growsInProcess(inquiry, entry.first, entry.second); });
 }
 
 std::string describeReferences(const Inquiry& inquiry, const ObjectSite& site)
