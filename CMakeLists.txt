@@ -32,6 +32,10 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GAPLINE_WERROR}>:-Werror>)
 # In a unity build GCC takes each source file for a header, and warns of its local types.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # When fully optimised, it sees faults in its own std::string and std::variant.
+    add_compile_options("$<$<CONFIG:Release>:-Wno-restrict;-Wno-maybe-uninitialized>")
+endif()
 if(GAPLINE_SANITIZE)
     add_compile_options(-fsanitize=${GAPLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${GAPLINE_SANITIZE})

@@ -86,8 +86,11 @@ void ChartView::addBars(const std::vector<Look>& looks)
     QCategoryAxis* axis = makeAxis(-0.5, static_cast<double>(m_data.marks.size()) - 0.5);
     // The label of a bin stands at its lower edge.
     const double shift = m_data.series.size() == 1 ? -0.5 : 0;
-    for (size_t i = 0; i < m_data.marks.size(); i += m_data.marks.size() / kMaxBarLabels + 1)
-        axis->append(toQString(m_data.marks[i].label), static_cast<double>(i) + shift);
+    for (size_t i = 0; i < m_data.marks.size(); i += m_data.marks.size() / kMaxBarLabels + 1) {
+        const QString value =
+            shift == 0 && m_data.marks.size() < 7 ? ", " + labelFor(m_data.marks[i].y, m_data.y.unit) : QString();
+        axis->append(toQString(m_data.marks[i].label) + value, static_cast<double>(i) + shift);
+    }
     axis->setGridLineVisible(false);
     chart()->addAxis(axis, Qt::AlignBottom);
 }

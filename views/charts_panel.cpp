@@ -48,6 +48,7 @@ ChartsPanel::ChartsPanel(Session& session)
     setFocusProxy(m_kind);
 
     connect(&session, &Session::timelineChanged, this, &ChartsPanel::listSubjects);
+    connect(&session, &Session::selectionChanged, this, &ChartsPanel::followSelection);
     connect(&session, &Session::rangeChanged, this, &LazyPanel::invalidate);
     connect(m_kind, &QComboBox::currentIndexChanged, this, &LazyPanel::invalidate);
     connect(m_subject, &QComboBox::currentIndexChanged, this, &LazyPanel::invalidate);
@@ -79,6 +80,17 @@ void ChartsPanel::listSubjects()
         m_subject->setCurrentText(chosen);
     }
     invalidate();
+}
+
+void ChartsPanel::followSelection()
+{
+    const std::optional<Item>& item = m_session.selection();
+    if (!item || item->kind > Item::Command)
+        return;
+    const Trace& trace = m_session.timeline()->trace();
+    const QSignalBlocker quiet(m_kind->currentIndex() != Duration ? m_subject : nullptr);
+    m_subject->setCurrentText(toQString(item->kind == Item::Call ? trace.nameOf(trace.calls[item->index])
+                                                                 : trace.names[trace.commands[item->index].name]));
 }
 
 void ChartsPanel::refresh()

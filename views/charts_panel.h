@@ -20,6 +20,7 @@ private:
     void refresh() override;
     void changeEvent(QEvent* event) override;
     void listSubjects();
+    void followSelection();
 
     QComboBox* m_kind;
     QComboBox* m_subject;

@@ -33,7 +33,7 @@ const Style& styleOf(Look look)
         {"Marker", 0x777777, Qt::NoBrush, true},
         {"Dependency", 0xC4B000, Qt::CrossPattern, false},
         {"Sync return", 0xCC79A7, Qt::VerPattern, false},
-        {"In a call", 0x6B7FB3, Qt::HorPattern, false},
+        {"OpenCL call", 0x6B7FB3, Qt::HorPattern, false},
         {"Host code", 0xD55E00, Qt::FDiagPattern, false},
         {"In the tracer", 0x8A7355, Qt::Dense5Pattern, false},
         {"Not known", 0x999999, Qt::DiagCrossPattern, false},

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kTextPadding = 4;
 constexpr int kMinLabelWidth = 28;
+constexpr int kPixelsPerCall = 16;
 constexpr int kTitleMargin = 10;
 constexpr double kFaintest = 0.3;
 
@@ -185,11 +186,13 @@ void TimelinePainter::paintRow(const Lane& lane, size_t row, const LaneLayout::B
 
 void TimelinePainter::paintGap(const Gap& gap, const LaneLayout::Band& band)
 {
-    for (const IdlePiece& piece : m_scene.timeline.profile().causes.outlineOf(gap)) {
+    const auto mostCalls = static_cast<size_t>(m_scene.rectOf(gap.startNs, gap.endNs, band).width() / kPixelsPerCall);
+    for (const IdlePiece& piece : m_scene.timeline.profile().causes.outlineOf(gap, mostCalls)) {
         const QRect rect = m_scene.rectOf(piece.range.startNs, piece.range.endNs, band);
         paintLook(m_painter, rect, lookOf(piece.cause));
         if (rect.width() >= kMinLabelWidth)
-            paintLabel(rect, lookOf(piece.cause), labelOf(piece.cause), piece.range.lengthNs());
+            paintLabel(rect, lookOf(piece.cause), (piece.isMixed ? "mostly " : "") + std::string(labelOf(piece.cause)),
+                       piece.range.lengthNs());
     }
 }
 

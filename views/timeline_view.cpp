@@ -11,6 +11,8 @@ namespace gapline {
 namespace {
 
 constexpr int kTitleColumns = 22;
+constexpr int kNeighbours = 3;
+constexpr int64_t kMostContext = 20; // Times the length of what is zoomed to, on either side.
 constexpr size_t kMaxHistory = 200;
 
 } // namespace
@@ -166,6 +168,24 @@ TimeRange TimelineView::surroundingsOf(const Item& item) const
     };
     if (const std::optional<Item> partner = timeline.partnerOf(item))
         include(profile.extentOf(*partner));
+    if (item.kind == Item::Call && profile.trace.calls[item.index].blocks) {
+        if (const Index work = profile.dependencies.workOf(item.index).command; work != kNoIndex) {
+            for (const Gap& gap :
+                 profile.activityOf(profile.trace.commands[work]).gapsIn({range.endNs, range.endNs + 1}))
+                include({gap.startNs, std::min(gap.endNs, range.endNs + kMostContext * range.lengthNs())});
+        }
+    }
+    // A short call is best seen in its round of the loop.
+    const TimeRange own = range;
+    for (const int direction : {-1, 1}) {
+        std::optional<Item> other = item;
+        for (int i = 0; item.kind == Item::Call && i < kNeighbours && (other = timeline.neighbourOf(*other, direction));
+             ++i) {
+            const TimeRange extent = profile.extentOf(*other);
+            if (std::max(own.startNs - extent.startNs, extent.endNs - own.endNs) <= kMostContext * own.lengthNs())
+                include(extent);
+        }
+    }
     const int64_t lengthNs = range.lengthNs();
     if (item.kind == Item::Command && profile.trace.commands[item.index].hasRun()) {
         // Behind a deep queue its wait would dwarf it.
@@ -174,9 +194,11 @@ TimeRange TimelineView::surroundingsOf(const Item& item) const
         if (split && split->behindNs > 8 * (split->idleNs + command.runNs()))
             return {command.ns[Start] - 2 * command.runNs(), command.ns[End] + 2 * command.runNs()};
     }
-    const int64_t marginNs = item.kind == Item::Gap    ? lengthNs / 4
-                             : item.kind == Item::Call ? std::max<int64_t>(3 * lengthNs / 2, 500)
-                                                       : 0;
+    const int64_t marginNs =
+        item.kind == Item::Gap ? lengthNs / 4
+        : item.kind == Item::Call
+            ? std::max({own.lengthNs() - (lengthNs - own.lengthNs()) / 2, lengthNs / 20, int64_t{500}})
+            : 0;
     return {range.startNs - marginNs, range.endNs + marginNs};
 }
 

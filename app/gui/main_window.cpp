@@ -143,7 +143,7 @@ void MainWindow::resetLayout()
         dock->show();
     }
     resizeDocks({m_docks[0]}, {std::max(46 * fontMetrics().horizontalAdvance('n'), width() / 4)}, Qt::Horizontal);
-    resizeDocks({m_docks[0], m_docks[1]}, {height() * 11 / 20, height() * 7 / 20}, Qt::Vertical);
+    resizeDocks({m_docks[0], m_docks[1]}, {height() * 9 / 20, height() * 9 / 20}, Qt::Vertical);
     resizeDocks({m_docks[2]}, {height() * 3 / 10}, Qt::Vertical);
 }
 
@@ -153,6 +153,8 @@ void MainWindow::showWorkbench()
     if (m_pages->currentWidget() != m_startPage)
         return;
     m_pages->setCurrentIndex(1);
+    // Or it would go on setting the window's least size.
+    m_pages->removeWidget(m_startPage);
     if (!restoreState(QSettings().value("window/docks").toByteArray(), kLayoutVersion))
         resetLayout();
     m_view->setFocus();

@@ -60,18 +60,30 @@ void GapCauses::walk(const Gap& gap, const TimeRange& range, const std::function
     }
 }
 
-std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap) const
+std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap, size_t mostCalls) const
 {
-    const std::array<IdlePiece, 5> stages = stagesOf(gap);
-    std::vector<IdlePiece> pieces{{Cause::SyncReturn, {gap.startNs, gap.awakeNs}}};
-    for (IdlePiece piece : stages) {
-        piece.range = piece.range.within({gap.awakeNs, gap.endNs});
-        if (piece.cause == pieces.back().cause)
+    std::vector<IdlePiece> pieces;
+    const auto add = [&](const IdlePiece& piece) {
+        if (piece.range.isEmpty())
+            return;
+        if (!pieces.empty() && piece.cause == pieces.back().cause && piece.isMixed == pieces.back().isMixed)
             pieces.back().range.endNs = piece.range.endNs;
-        else if (!piece.range.isEmpty())
+        else
             pieces.push_back(piece);
+    };
+    std::array<IdlePiece, 5> stages = stagesOf(gap);
+    const Index call = m_trace.commands[gap.after].call;
+    const auto callsFrom = [&](int64_t ns) { return m_threads.callsFrom(m_trace.calls[call].thread, ns).size(); };
+    if (call == kNoIndex || callsFrom(gap.startNs) - callsFrom(stages[0].range.endNs) <= mostCalls) {
+        walk(gap, {}, add);
+        return pieces;
     }
-    std::erase_if(pieces, [](const IdlePiece& piece) { return piece.range.isEmpty(); });
+    stages[0].isMixed = true;
+    add({Cause::SyncReturn, {gap.startNs, gap.awakeNs}});
+    for (IdlePiece& piece : stages) {
+        piece.range = piece.range.within({gap.awakeNs, gap.endNs});
+        add(piece);
+    }
     return pieces;
 }
 

@@ -14,6 +14,7 @@ struct IdlePiece {
     TimeRange range;
     Index call = kNoIndex; ///< The call that the thread was in, or the last before.
     Index next = kNoIndex; ///< For host code, the call that follows it.
+    bool isMixed = false;  ///< In an outline: `cause` is only the largest of several.
 };
 
 /// Gives every idle nanosecond its cause, by the command that ends the gap and the thread that enqueues it.
@@ -30,8 +31,9 @@ public:
     /// The pieces from when the command is queued, some of which may be empty. The first is the time before that.
     std::array<IdlePiece, 5> stagesOf(const Gap& gap) const;
 
-    /// For drawing, at a constant cost: a few pieces, with what the host did named after its largest cause.
-    std::vector<IdlePiece> outlineOf(const Gap& gap) const;
+    /// For drawing, at a bounded cost. Where the thread made more than `mostCalls` calls in the gap, all that it did
+    /// is one piece, named after its largest cause.
+    std::vector<IdlePiece> outlineOf(const Gap& gap, size_t mostCalls) const;
 
     CauseTimes sum(const DeviceActivity& activity, const TimeRange& range, const Job& job = {}) const;
 

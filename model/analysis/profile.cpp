@@ -6,6 +6,7 @@ namespace gapline {
 namespace {
 
 constexpr double kDistortingShare = 0.1;
+constexpr size_t kLeastToSample = 100;
 
 Overhead measureOverhead(const Evidence& evidence, const Replay& replay)
 {
@@ -117,11 +118,16 @@ std::vector<std::string> Profile::warnings() const
         all.insert(all.begin(),
                    "This trace is incomplete: its recorder was killed, ran out of space or is still running.");
     const int64_t workNs = unpausedNs(work);
-    if (const int64_t delayNs = overhead.delayNs.value_or(0); delayNs > 1'000'000 &&
-                                                              ratio(delayNs, workNs) > kDistortingShare &&
-                                                              ratio(delayNs, runNs()) > kDistortingShare / 2) {
-        const bool isForCommands =
-            overhead.driverNs.value_or(0) + overhead.tracerNs > overhead.callsNs && trace.importedFrom.empty();
+    // What the tracer does at start-up, or while the device is busy, widens no gap.
+    int64_t inGapsNs = overhead.callsNs + overhead.driverNs.value_or(0);
+    for (const DeviceActivity& activity : devices)
+        addTo(inGapsNs, activity.idleByCause[Cause::Tracer]);
+    const int64_t delayNs = overhead.delayNs.value_or(0);
+    inGapsNs = std::min(inGapsNs, delayNs);
+    if (inGapsNs > 1'000'000 && ratio(inGapsNs, workNs) > kDistortingShare &&
+        ratio(inGapsNs, runNs()) > kDistortingShare / 2) {
+        const bool isForCommands = overhead.driverNs.value_or(0) + overhead.tracerNs > overhead.callsNs &&
+                                   trace.commands.size() >= kLeastToSample && trace.importedFrom.empty();
         all.push_back(fmt::format(
             "Tracing made this run about {} longer ({} of it), so its gaps are wider than they are untraced. "
             "Savings and the verdict allow for that.{}",

@@ -17,6 +17,7 @@ constexpr int kBucketShift = 28;
 constexpr size_t kCompactEvery = 256;
 constexpr size_t kErrorParts = 6;
 constexpr double kUsualSlope = 600e-6; // NTP slews the host clock by up to 500 ppm.
+constexpr double kMostDrift = 50e-6;   // Of one crystal against another.
 constexpr double kMaxSlope = 0.01;
 constexpr double kMaxLinkSlope = 0.5;
 constexpr double kRoundingNs = 3;
@@ -180,19 +181,39 @@ private:
                     std::max<int64_t>(m_result.contradictionNs, std::llround(-corridor.margin(line)));
         }
         m_pieces.push_back({first, last, line});
+        m_result.errorNs = std::max(m_result.errorNs, errorOf(m_pieces.back(), weakest));
+        return true;
+    }
 
-        // Part by part, since bounds at one end say little about the other.
-        const size_t count = last - first + 1;
-        const size_t parts = std::min(count, kErrorParts);
-        for (size_t part = 0; part < parts; ++part) {
-            const Buckets buckets = range(first + part * count / parts, first + (part + 1) * count / parts - 1);
-            const auto [down, up] = Corridor(buckets, weakest).room(line);
-            for (const double room : {down, up}) {
-                if (!std::isinf(room))
-                    m_result.errorNs = std::max<int64_t>(m_result.errorNs, std::llround(std::abs(room)));
+    /// Part by part, since bounds at one end say little about the other. A part with loose bounds or none, such as the
+    /// middle of a long batch, is still within drifting distance of a part with tight ones.
+    int64_t errorOf(const Piece& piece, ClockFit::Kind weakest) const
+    {
+        struct Part {
+            int64_t raw;
+            std::array<double, 2> room;
+        };
+        const size_t count = piece.last - piece.first + 1;
+        const size_t partCount = std::min(count, kErrorParts);
+        std::vector<Part> parts;
+        for (size_t i = 0; i < partCount; ++i) {
+            const Buckets buckets =
+                range(piece.first + i * count / partCount, piece.first + (i + 1) * count / partCount - 1);
+            const auto [down, up] = Corridor(buckets, weakest).room(piece.line);
+            parts.push_back(
+                {std::midpoint(buckets.front()->firstRaw, buckets.back()->lastRaw), {std::abs(down), std::abs(up)}});
+        }
+        double errorNs = 0;
+        for (const Part& part : parts) {
+            for (size_t side = 0; side < 2; ++side) {
+                double room = kInfinity;
+                for (const Part& other : parts)
+                    room = std::min(room, other.room[side] +
+                                              kMostDrift * static_cast<double>(std::abs(other.raw - part.raw)));
+                errorNs = std::isinf(room) ? errorNs : std::max(errorNs, room);
             }
         }
-        return true;
+        return std::llround(errorNs);
     }
 
     /// Neighbouring pieces share a bucket where they can, which gives room to pass from one line to the next.

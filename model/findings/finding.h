@@ -32,13 +32,16 @@ struct Finding {
     Index site = 0;
     std::vector<Occurrence> occurrences; ///< The costliest first.
 
-    /// "Safe if the host leaves the data alone."
+    /// "Safe if the host leaves the data alone." Empty where there is nothing to do.
     std::string safetyText() const
     {
+        if (fix.starts_with("Nothing"))
+            return {};
         return safety == Safety::SafeIf ? "Safe if " + safetyReason + '.'
                : safetyReason.empty()   ? "Safe."
                                         : (safety == Safety::Safe ? "Safe: " : "Required: ") + safetyReason + '.';
     }
+    std::string fixAndSafety() const { return safetyText().empty() ? fix : fix + ' ' + safetyText(); }
 };
 
 } // namespace gapline

@@ -47,7 +47,10 @@ void Inquiry::report(Finding finding)
 {
     finding.rule = m_rule;
     finding.explanation += describeRanks(finding);
-    if (const std::string& library = trace.sites[finding.site].library; !library.empty())
+    const std::string& library = trace.sites[finding.site].library;
+    if (library.find(".cpython-") != std::string::npos)
+        finding.explanation += " The calls come from Python, whose lines are not recorded.";
+    else if (!library.empty())
         finding.explanation += fmt::format(" The call is made inside {}.", library);
     std::stable_sort(finding.occurrences.begin(), finding.occurrences.end(),
                      [](const Occurrence& a, const Occurrence& b) { return a.costNs > b.costNs; });

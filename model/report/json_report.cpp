@@ -63,7 +63,7 @@ void writeFinding(Json& json, const Finding& finding, const std::string& place)
     json.text("severity", finding.isProblem ? "problem" : "note");
     json.text("title", finding.title);
     json.text("explanation", finding.explanation);
-    json.text("fix", finding.fix + ' ' + finding.safetyText());
+    json.text("fix", finding.fixAndSafety());
     json.text("safety", keyOf(finding.safety));
     json.number("count", finding.count);
     json.number("cost_ns", finding.costNs);

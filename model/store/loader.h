@@ -64,6 +64,7 @@ private:
     Stamps hostTimes(const Statement& row, int column);
     void readCommands();
     void linkCommands();
+    void inferWaits();
     void inferQueueOrder();
     void readSpans(const char* table, std::vector<Span>& spans);
     void closeOpenItems();

@@ -147,6 +147,24 @@ void Loader::linkCommands()
     }
 }
 
+/// Some tools list a map or a read without its command. It was a wait if it spent most of its time on earlier work.
+void Loader::inferWaits()
+{
+    std::vector<bool> canBlock;
+    for (const Function& function : trace.functions)
+        canBlock.push_back(
+            function.role == CallRole::Enqueue &&
+            (contains(function.name, "Map") || contains(function.name, "Read") || contains(function.name, "Write")));
+    std::vector<int64_t> lastEndNs(trace.threads.size(), kNoTime);
+    for (Call& call : trace.calls) {
+        int64_t& endNs = lastEndNs[call.thread];
+        if (call.hasCommand)
+            endNs = std::max(endNs, trace.commands[call.command()].ns[End]);
+        else if (canBlock[call.function] && call.error == 0 && call.endNs != kNoTime)
+            call.blocks = endNs <= call.endNs && endNs > call.startNs + call.durationNs() / 2;
+    }
+}
+
 void Loader::inferQueueOrder()
 {
     std::vector<int64_t> lastEndNs(trace.queues.size(), kNoTime);
@@ -199,6 +217,8 @@ void Loader::readEvents()
     readCalls();
     linkCommands();
     linkObjects();
+    if (!trace.importedFrom.empty())
+        inferWaits();
     inferQueueOrder();
     readSpans("phases", trace.phases);
     readSpans("tracer_spans", trace.tracerSpans);

@@ -20,7 +20,7 @@ struct Simulated {
     int64_t waitEndNs;
 };
 
-struct Verdict {
+struct FitScore {
     ClockFit::Result fit;
     int64_t brokenBounds = 0;
     int64_t reversals = 0;
@@ -28,7 +28,7 @@ struct Verdict {
 };
 
 /// Commands in bursts with pauses between them, each with a bracket of about `slackNs` on both sides.
-Verdict fitRun(uint64_t seed, int64_t lengthNs, int64_t slackNs, const std::function<double(double seconds)>& driftNs)
+FitScore fitRun(uint64_t seed, int64_t lengthNs, int64_t slackNs, const std::function<double(double seconds)>& driftNs)
 {
     Random random(seed);
     const auto raw = [&](int64_t ns) {
@@ -49,7 +49,7 @@ Verdict fitRun(uint64_t seed, int64_t lengthNs, int64_t slackNs, const std::func
         fit.add(ClockFit::NotAfter, raw(c.endNs), c.waitEndNs);
     }
 
-    Verdict verdict{fit.solve()};
+    FitScore verdict{fit.solve()};
     const ClockMap& map = verdict.fit.map;
     for (const Simulated& c : commands) {
         const int64_t queuedNs = map.toHostNs(raw(c.queuedNs));
@@ -65,7 +65,7 @@ Verdict fitRun(uint64_t seed, int64_t lengthNs, int64_t slackNs, const std::func
 
 TEST(ClockFit, WithoutDriftDifferencesStayExact)
 {
-    const Verdict verdict = fitRun(1, 10 * kSecond, 500, [](double) { return 0; });
+    const FitScore verdict = fitRun(1, 10 * kSecond, 500, [](double) { return 0; });
     ASSERT_EQ(verdict.fit.map.segments.size(), 1U);
     EXPECT_EQ(verdict.fit.map.segments[0].slope, 0);
     EXPECT_LE(verdict.worstErrorNs, 5);
@@ -74,7 +74,7 @@ TEST(ClockFit, WithoutDriftDifferencesStayExact)
 
 TEST(ClockFit, AnHourAtEightPartsPerMillion)
 {
-    const Verdict verdict = fitRun(2, 3600 * kSecond, 5500, [](double seconds) { return 8000 * seconds; });
+    const FitScore verdict = fitRun(2, 3600 * kSecond, 5500, [](double seconds) { return 8000 * seconds; });
     EXPECT_EQ(verdict.brokenBounds, 0);
     EXPECT_LE(verdict.worstErrorNs, 100);
     EXPECT_LE(verdict.fit.errorNs, 5600);
@@ -86,8 +86,8 @@ TEST(ClockFit, AnHourOfDriftThatWanders)
 {
     for (uint64_t seed = 1; seed <= 5; ++seed) {
         const auto period = static_cast<double>(20 * seed);
-        const Verdict verdict = fitRun(seed, 3600 * kSecond, 5500,
-                                       [&](double s) { return 8000 * s + 2000 * period * std::sin(s / period); });
+        const FitScore verdict = fitRun(seed, 3600 * kSecond, 5500,
+                                        [&](double s) { return 8000 * s + 2000 * period * std::sin(s / period); });
         EXPECT_EQ(verdict.brokenBounds, 0) << seed;
         EXPECT_EQ(verdict.reversals, 0) << seed;
         EXPECT_EQ(verdict.fit.contradictionNs, 0) << seed;
@@ -98,9 +98,22 @@ TEST(ClockFit, AnHourOfDriftThatWanders)
 
 TEST(ClockFit, ATimerThatIsHalfAPercentOff)
 {
-    const Verdict verdict = fitRun(3, kSecond, 1000, [](double seconds) { return 5e6 * seconds; });
+    const FitScore verdict = fitRun(3, kSecond, 1000, [](double seconds) { return 5e6 * seconds; });
     EXPECT_EQ(verdict.brokenBounds, 0);
     EXPECT_LE(verdict.worstErrorNs, 100);
+}
+
+TEST(ClockFit, TheMiddleOfALongBatchIsOnlyAsUncertainAsDriftMakesIt)
+{
+    ClockFit fit;
+    constexpr int64_t kHostNs = 77 * kSecond;
+    fit.add(ClockFit::NotBefore, kEpochNs + 5000, kHostNs);
+    fit.add(ClockFit::LikelyNotAfter, kEpochNs + 5000, kHostNs + 10'000);
+    for (int64_t endNs = kSecond / 10; endNs <= 2 * kSecond; endNs += kSecond / 10)
+        fit.add(ClockFit::NotAfter, kEpochNs + endNs, kHostNs + 2 * kSecond + 5000);
+    const int64_t errorNs = fit.solve().errorNs;
+    EXPECT_GT(errorNs, 16'000); // What 8 ppm would make of it.
+    EXPECT_LT(errorNs, 150'000);
 }
 
 TEST(ClockFit, SaysWhenStampsContradictTheHost)

@@ -101,6 +101,18 @@ TEST_F(Import, InterceptByKernelHasNoQueue)
     EXPECT_EQ(query("SELECT call_id, type, queue_id, device FROM device_commands"), "1|TASK||");
 }
 
+TEST_F(Import, AMapWithoutItsCommandIsAWaitIfEarlierWorkEndsLateInIt)
+{
+    import(R"json([{"ph":"M","name":"clintercept_start_time","pid":7,"tid":0,"args":{"start_time":1}},
+        {"ph":"X","pid":7,"tid":7,"name":"clEnqueueNDRangeKernel( k )","ts":0,"dur":5,"args":{"id":1}},
+        {"ph":"X","pid":7,"tid":1.1,"name":"k","ts":10,"dur":900,"args":{"id":1}},
+        {"ph":"X","pid":7,"tid":7,"name":"clEnqueueMapBuffer","ts":20,"dur":900},
+        {"ph":"X","pid":7,"tid":7,"name":"clEnqueueMapBuffer","ts":1000,"dur":900}])json");
+    const Trace loaded = loadTrace(trace());
+    EXPECT_TRUE(loaded.calls.at(1).blocks);
+    EXPECT_FALSE(loaded.calls.at(2).blocks);
+}
+
 TEST_F(Import, Onetrace)
 {
     import(sample("onetrace.json"));
@@ -155,6 +167,7 @@ TEST(AmdExcerpt, TwoClaimsOnlyThatNoFlushWasSeen)
     const auto profile = excerpt(2);
     ASSERT_EQ(profile->findings.size(), 1U);
     EXPECT_EQ(profile->findings[0].costNs, 7'574'845);
+    EXPECT_EQ(profile->findings[0].savingNs, std::nullopt);
     EXPECT_TRUE(profile->findings[0].explanation.ends_with("No flush was seen in that time."));
 }
 
@@ -207,6 +220,12 @@ TEST_F(RealTrace, EachHasItsKnownCounts)
                         "start_ns, end_ns FROM device_commands)"))
             << name;
     }
+}
+
+TEST_F(RealTrace, AMapWithoutItsCommandIsNotTakenForHostWork)
+{
+    import(readFile(m_samples / "intercept/opencv_by_kernel.json"));
+    EXPECT_EQ(Profile(loadTrace(trace())).verdict.bound, Verdict::Kernels);
 }
 
 TEST_F(RealTrace, ComparingTheZeroingTracesBlamesScatterAndPointsToWipe)

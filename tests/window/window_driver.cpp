@@ -169,7 +169,10 @@ bool WindowDriver::clickFinding(const QString& partOfTitle)
 
 void WindowDriver::choose(const char* comboBox, const QString& text)
 {
-    QTest::keyClicks(find<QComboBox>(comboBox), text.left(3));
+    auto* box = find<QComboBox>(comboBox);
+    QTest::keyClick(box, Qt::Key_Home);
+    for (int i = 0; i < box->findText(text); ++i)
+        QTest::keyClick(box, Qt::Key_Down);
     settle();
 }
 

@@ -231,8 +231,10 @@ private slots:
             return driver.view()->scene().rectOf(driver.timeline().placesOf({Item::Command, command}).back());
         };
         QCOMPARE(driver.table("transfers")->model()->rowCount(), 2);
-        drag(driver.view()->viewport(), rectOf(0).topLeft() + QPoint(-3, 5), rectOf(0).topRight() + QPoint(-2, 5));
-        QCOMPARE(driver.session().range()->lengthNs(), 408'245);
+        drag(driver.view()->viewport(), rectOf(5).topLeft() + QPoint(9, 5), rectOf(5).topRight() + QPoint(-2, 5));
+        QCOMPARE(driver.session().range()->endNs, driver.trace().commands[5].ns[End]);
+        drag(driver.view()->viewport(), rectOf(0).topLeft() + QPoint(-3, 5), rectOf(0).center());
+        QCOMPARE(driver.session().range()->startNs, driver.trace().commands[0].ns[Start]);
         QCOMPARE(cell(driver.table("transfers"), 0, 2), "408 µs");
         QCOMPARE(driver.table("kernels")->model()->rowCount(), 0);
         QCOMPARE(driver.table("idle")->model()->rowCount(), 0);

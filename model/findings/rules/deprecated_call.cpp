@@ -45,9 +45,12 @@ void findDeprecatedCalls(Inquiry& inquiry)
             continue;
         Candidate note;
         for (Index i = 0; i < trace.calls.size(); ++i) {
-            if (trace.calls[i].function == total.key)
+            // What a library calls is not the user's to change.
+            if (trace.calls[i].function == total.key && trace.sites[trace.calls[i].site].library.empty())
                 note.add({Item::Call, i}, 0);
         }
+        if (note.count == 0)
+            continue;
         note.isProblem = false;
         note.site = trace.calls[note.occurrences[0].item.index].site;
         note.title = fmt::format("{} is deprecated", total.name);

@@ -13,6 +13,23 @@ struct Stretches : Candidate {
     Index after = kNoIndex;
 };
 
+/// Without its line, a release or a query says nothing of where in the program it is. The nearest enqueue or wait does.
+Index landmarkFrom(const Inquiry& inquiry, Index call, ptrdiff_t direction)
+{
+    constexpr ptrdiff_t kMostSteps = 100;
+    const Trace& trace = inquiry.trace;
+    const Call& from = trace.calls[call];
+    const std::span<const Index> calls = inquiry.evidence.threads.callsOf(from.thread);
+    ptrdiff_t at = std::ssize(calls) - std::ssize(inquiry.evidence.threads.callsFrom(from.thread, from.startNs));
+    for (ptrdiff_t i = 0; inquiry.placeOf(call).empty() && i < kMostSteps && at >= 0 && at < std::ssize(calls);
+         ++i, at += direction) {
+        const Index other = calls[static_cast<size_t>(at)];
+        if (trace.calls[other].hasCommand || trace.calls[other].blocks)
+            return other;
+    }
+    return call;
+}
+
 } // namespace
 
 void findHostStarvingDevice(Inquiry& inquiry)
@@ -55,7 +72,8 @@ void findHostStarvingDevice(Inquiry& inquiry)
         stretches.title = "The device idles while the host works";
         stretches.explanation = fmt::format(
             "Between {} and {}, the program ran its own code {} with nothing queued: typically for {}, and {} in all.",
-            inquiry.describeCall(stretches.before), inquiry.describeCall(stretches.after), formatTimes(stretches.count),
+            inquiry.describeCall(landmarkFrom(inquiry, stretches.before, -1)),
+            inquiry.describeCall(landmarkFrom(inquiry, stretches.after, 1)), formatTimes(stretches.count),
             formatDuration(stretches.costNs / stretches.count), formatDuration(stretches.costNs));
         stretches.fix =
             "Make that code faster or move it to the device, or enqueue the next round before it, on a second "

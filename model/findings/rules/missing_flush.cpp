@@ -58,7 +58,9 @@ void findMissingFlushes(Inquiry& inquiry)
                 continue;
             Candidate& candidate = groups[{call.site, command.name}];
             candidate.add({Item::Command, gap.after}, held.range.lengthNs());
-            candidate.change.flush(gap.after);
+            // Where the trace ends before anything waits for the command, it cannot tell what a flush would gain.
+            if (flush != kNoIndex || firstFlushAfter(inquiry.evidence, command, INT64_MAX) != kNoIndex)
+                candidate.change.flush(gap.after);
         }
     }
     for (auto& [key, candidate] : costliestFirst(std::move(groups))) {

@@ -15,6 +15,17 @@ struct Waits : Candidate {
     bool followsKernels = true;
 };
 
+/// The gap until this time, without what the tracer and the driver's profiling add to it.
+int64_t bubbleOf(const Evidence& evidence, const Gap& gap, int64_t untilNs)
+{
+    int64_t ns = 0;
+    evidence.causes.walk(gap, {gap.startNs, untilNs}, [&ns](const IdlePiece& piece) {
+        ns += piece.cause != Cause::Tracer ? piece.range.lengthNs() : 0;
+    });
+    const ProfilingCost* cost = profilingCostOf(evidence.trace, evidence.trace.commands[gap.after]);
+    return cost ? ns - std::clamp<int64_t>(cost->roundTripNs, 0, ns * 9 / 10) : ns;
+}
+
 void word(const Inquiry& inquiry, Waits& waits)
 {
     const Call& call = inquiry.trace.calls[waits.occurrences[0].item.index];
@@ -26,7 +37,7 @@ void word(const Inquiry& inquiry, Waits& waits)
                                     std::string(waits.followsKernels ? "kernel" : "command") + (isEach ? "" : "s"));
     waits.explanation = fmt::format(
         "{} waits {} for the queue to drain before the next command is enqueued. Each time the device idles while the "
-        "thread wakes, goes on and launches again: typically for {}, and {} in all.",
+        "thread wakes, goes on and launches again: typically for {}, and {} in all, not counting what tracing adds.",
         function, formatTimes(waits.count), formatDuration(waits.costNs / waits.count), formatDuration(waits.costNs));
     waits.fix = call.hasCommand ? "Pass CL_FALSE for blocking_write, and wait once before the host reuses the memory."
                                 : "Remove the wait from the loop, and wait once where the host needs the results.";
@@ -72,7 +83,7 @@ void findSyncAfterEach(Inquiry& inquiry)
             // A delay that has its own cause would not go away with the wait.
             const int64_t untilNs =
                 inquiry.isExplained({Item::Command, verdict.next}) ? trace.calls[next.call].startNs : next.ns[Start];
-            waits.add({Item::Call, i}, gap && gap->isIdle ? std::max<int64_t>(0, untilNs - gap->startNs) : 0);
+            waits.add({Item::Call, i}, gap && gap->isIdle ? bubbleOf(evidence, *gap, untilNs) : 0);
             waits.coveredCount += coveredCount;
             waits.followsKernels &= trace.commands[work.command].kind == CommandKind::Kernel;
             waits.site = call.site;
