@@ -3,6 +3,7 @@ add_subdirectory(tracer)
 add_library(gapline-collector STATIC
     diagnosis.cpp
     doctor.cpp
+    host_clock.cpp
     ingest/command_log.cpp
     ingest/device_clock.cpp
     ingest/object_table.cpp

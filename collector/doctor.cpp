@@ -1,9 +1,9 @@
 #include "collector/doctor.h"
 
+#include "collector/host_clock.h"
 #include "collector/install_paths.h"
 #include "collector/probe/run_probe.h"
 #include "collector/recorder.h"
-#include "collector/wire/clock.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 
@@ -111,9 +111,8 @@ private:
 
     void checkHostClock()
     {
-        const int64_t readNs = wire::measureClockReadNs();
-        const std::string source(
-            trimmed(contentOf("/sys/devices/system/clocksource/clocksource0/current_clocksource")));
+        const int64_t readNs = measureClockReadNs();
+        const std::string source = clockSource();
         say("\nHost clock\n  {}, {} a reading", source.empty() ? "CLOCK_MONOTONIC" : source, formatDuration(readNs));
         if (readNs > kSlowClockNs)
             m_advice.emplace_back("The host clock is slow to read, and each call needs two readings. Use the tsc clock "

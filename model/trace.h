@@ -209,7 +209,8 @@ struct Trace {
     bool hasAllCalls = true;
     bool hasObjects = true; ///< With every creation and release.
     bool hasWaitLists = true;
-    int64_t clockReadNs = 0; ///< What one reading of the host clock cost the tracer.
+    int64_t clockReadNs = 0;      ///< What one reading of the host clock cost the tracer.
+    int64_t quickClockReadNs = 0; ///< The same, in a call that sets an argument.
     int64_t startNs = 0;
     int64_t endNs = 0;
     std::vector<TimeRange> pauses; ///< In which nothing was recorded, in order.

@@ -73,7 +73,7 @@ double ChartView::xOf(size_t mark) const
 void ChartView::addBars(const std::vector<Look>& looks)
 {
     auto* series = new QStackedBarSeries;
-    series->setBarWidth(m_data.marks.size() < 4 ? 0.35 : 0.75);
+    series->setBarWidth(m_data.series.size() == 1 ? 0.97 : m_data.marks.size() < 4 ? 0.35 : 0.75);
     for (size_t s = 0; s < m_data.series.size(); ++s) {
         auto* set = new QBarSet(QString());
         for (const Chart::Mark& mark : m_data.marks)

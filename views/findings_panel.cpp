@@ -212,6 +212,7 @@ void FindingsPanel::goTo(const QModelIndex& index)
     EventSet events{finding->title};
     for (const Occurrence& occurrence : finding->occurrences)
         events.add(occurrence.item);
+    events.hasOnlyWorst = finding->occurrences.size() == Finding::kMaxOccurrences;
     m_session.showEvents(std::move(events));
 }
 

@@ -29,9 +29,17 @@ QString patternFor(Highlighter::Language language)
 
 } // namespace
 
-Highlighter::Highlighter(QTextDocument* document, Language language)
-    : QSyntaxHighlighter(document), m_tokens(patternFor(language))
+Highlighter::Highlighter(QPlainTextEdit* pane, Language language)
+    : QSyntaxHighlighter(pane->document()), m_tokens(patternFor(language))
 {
+    pane->installEventFilter(this);
+}
+
+bool Highlighter::eventFilter(QObject* /*watched*/, QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        rehighlight();
+    return false;
 }
 
 void Highlighter::highlightBlock(const QString& text)

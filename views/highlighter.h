@@ -2,6 +2,7 @@
 
 #include "views/look.h"
 
+#include <QPlainTextEdit>
 #include <QRegularExpression>
 #include <QSyntaxHighlighter>
 
@@ -16,9 +17,10 @@ public:
         BuildLog,
     };
 
-    Highlighter(QTextDocument* document, Language language);
+    Highlighter(QPlainTextEdit* pane, Language language);
 
 private:
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void highlightBlock(const QString& text) override;
 
     QRegularExpression m_tokens;

@@ -85,8 +85,8 @@ SourcePanel::SourcePanel(Session& session)
     m_caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_code->setObjectName("code");
     m_log->setObjectName("buildLog");
-    new Highlighter(m_code->document(), Highlighter::Code);
-    new Highlighter(m_log->document(), Highlighter::BuildLog);
+    new Highlighter(m_code, Highlighter::Code);
+    new Highlighter(m_log, Highlighter::BuildLog);
     auto* halves = new QSplitter;
     halves->addWidget(m_choices);
     halves->addWidget(stackIn(new QWidget, {m_caption, m_code, m_log}, m_code));

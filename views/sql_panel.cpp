@@ -20,7 +20,7 @@ SqlPanel::SqlPanel(Session& session)
     editor->setTabChangesFocus(true);
     editor->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     editor->setPlainText(sqlExamples()[0].sql);
-    new Highlighter(editor->document(), Highlighter::Sql);
+    new Highlighter(editor, Highlighter::Sql);
     setFocusProxy(editor);
     auto* examples = new QComboBox;
     examples->setAccessibleName(tr("Example queries"));

@@ -36,7 +36,7 @@ Stepper::Stepper(Session& session, bool showsTitle, QWidget* parent) : QWidget(p
         const QString position =
             !events || events->count == 0
                 ? tr("no match")
-                : tr("%1 of %2")
+                : (events->hasOnlyWorst ? tr("%1 of the worst %2") : tr("%1 of %2"))
                       .arg(toQString(formatCount(static_cast<int64_t>(session.eventPosition()) + 1)),
                            toQString(formatCount(events->count)));
         label->setText(!events ? QString() : showsTitle ? position + ": " + toQString(events->title) : position);

@@ -70,7 +70,7 @@ TableView::TableView(Session& session, QWidget* parent)
 {
     m_view->setModel(m_model);
     m_view->setFrameShape(QFrame::NoFrame);
-    m_view->setShowGrid(false);
+    m_view->setShowGrid(true);
     m_view->setWordWrap(false);
     m_view->setAlternatingRowColors(true);
     m_view->setTabKeyNavigation(false);

@@ -13,15 +13,15 @@ constexpr double kMarginShare = 0.01;
 constexpr double kShowMarginShare = 0.15;
 constexpr double kMinLabelPixels = 90;
 
-struct Unit {
+struct RulerUnit {
     int64_t ns;
     const char* name;
 };
 
 /// The largest in which `ns` is at least 1.
-Unit unitFor(int64_t ns)
+RulerUnit unitFor(int64_t ns)
 {
-    for (const Unit unit : {Unit{1'000'000'000, "s"}, Unit{1'000'000, "ms"}, Unit{1000, "µs"}}) {
+    for (const RulerUnit unit : {RulerUnit{1'000'000'000, "s"}, RulerUnit{1'000'000, "ms"}, RulerUnit{1000, "µs"}}) {
         if (ns >= unit.ns)
             return unit;
     }
@@ -29,7 +29,7 @@ Unit unitFor(int64_t ns)
 }
 
 /// Exact: "1.25 ms".
-std::string inUnit(int64_t ns, Unit unit)
+std::string inUnit(int64_t ns, RulerUnit unit)
 {
     std::string decimals = std::to_string(unit.ns + ns % unit.ns).substr(1);
     decimals.erase(decimals.find_last_not_of('0') + 1);
@@ -133,7 +133,7 @@ TimeScale::Ruler TimeScale::ruler() const
     Ruler ruler;
     if (baseNs > 0)
         ruler.base = inUnit(baseNs, unitFor(baseNs)) + " +";
-    const Unit unit = unitFor(std::min(lastNs - baseNs, stepNs * 100));
+    const RulerUnit unit = unitFor(std::min(lastNs - baseNs, stepNs * 100));
     for (int64_t ns = firstNs; ns <= lastNs; ns += minorNs)
         ruler.ticks.push_back({xOf(m_startNs + ns), ns % stepNs == 0 ? inUnit(ns - baseNs, unit) : ""});
     return ruler;

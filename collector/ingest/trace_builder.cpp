@@ -1,5 +1,6 @@
 #include "collector/ingest/trace_builder.h"
 
+#include "collector/host_clock.h"
 #include "collector/launch/rank.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
@@ -10,7 +11,8 @@
 namespace gapline {
 namespace {
 
-constexpr int64_t kCommitIntervalNs = 100'000'000;
+constexpr int64_t kLeastCommitIntervalNs = 50'000'000;
+constexpr int64_t kMostCommitIntervalNs = 150'000'000;
 
 } // namespace
 
@@ -21,7 +23,8 @@ TraceBuilder::TraceBuilder(TraceWriter& writer, const std::vector<std::string>& 
     if (ntptimeval clock{}; ntp_gettime(&clock) == TIME_OK)
         host.clockErrorNs = 1000 * clock.maxerror;
     writer.add(host);
-    writer.add(MetaRow{"clock_read_ns", std::to_string(wire::measureClockReadNs())});
+    writer.add(MetaRow{"clock_read_ns", std::to_string(measureClockReadNs())});
+    writer.add(MetaRow{"quick_clock_read_ns", std::to_string(measureQuickClockReadNs())});
     writer.add(MetaRow{"command_line", validUtf8(joinShellWords(command))});
     writer.commit();
 }
@@ -49,7 +52,7 @@ void TraceBuilder::take(Batch batch)
     for (auto& [key, log] : m_processes)
         log.advance(batch, false);
 
-    if (wire::nowNs() - m_committedNs < kCommitIntervalNs)
+    if (wire::nowNs() - m_committedNs < (batch.endsTurn ? kLeastCommitIntervalNs : kMostCommitIntervalNs))
         return;
     for (auto& [key, log] : m_processes)
         log.flush(batch.beginNs);

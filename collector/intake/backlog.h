@@ -24,7 +24,12 @@ public:
         const std::lock_guard lock(m_mutex);
         m_byteCount += batch.byteCount;
         m_batches.push_back(std::move(batch));
-        m_changed.notify_one();
+        // Each waking of the writer can take a core from the target, so it works in few, longer turns.
+        if (m_byteCount >= std::min(kTurnBytes, m_limitBytes / 2) ||
+            m_batches.back().endNs - m_batches.front().beginNs >= kTurnNs) {
+            m_dueCount = m_batches.size();
+            m_changed.notify_one();
+        }
     }
 
     /// No more will be pushed.
@@ -39,21 +44,27 @@ public:
     std::optional<Batch> pop()
     {
         std::unique_lock lock(m_mutex);
-        m_changed.wait(lock, [&] { return m_isClosed || !m_batches.empty(); });
+        m_changed.wait(lock, [&] { return m_isClosed || m_dueCount > 0; });
         if (m_batches.empty())
             return std::nullopt;
         Batch batch = std::move(m_batches.front());
         m_batches.pop_front();
+        m_dueCount -= m_dueCount > 0;
+        batch.endsTurn = m_dueCount == 0;
         m_byteCount -= batch.byteCount;
         return batch;
     }
 
 private:
+    static constexpr size_t kTurnBytes = 4 << 20;
+    static constexpr int64_t kTurnNs = 90'000'000;
+
     mutable std::mutex m_mutex;
     std::condition_variable m_changed;
     std::deque<Batch> m_batches;
     size_t m_limitBytes;
     size_t m_byteCount = 0;
+    size_t m_dueCount = 0;
     bool m_isClosed = false;
 };
 

@@ -27,6 +27,7 @@ struct Batch {
     int64_t beginNs = 0;
     int64_t endNs = 0;
     size_t byteCount = 0;
+    bool endsTurn = false; ///< The writer rests after it.
     std::vector<Process> processes;
     std::optional<bool> isPaused; ///< Set in a batch that says only that this changed at `beginNs`.
 };

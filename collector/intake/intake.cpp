@@ -1,5 +1,6 @@
 #include "collector/intake/intake.h"
 
+#include "collector/host_clock.h"
 #include "collector/wire/clock.h"
 
 #include <cstring>
@@ -11,6 +12,7 @@ namespace {
 
 constexpr int kBusyPauseMs = 1;
 constexpr int kIdlePauseMs = 4;
+constexpr size_t kBusyBytes = 64 << 10;
 constexpr int64_t kLivenessIntervalNs = 20'000'000;
 constexpr size_t kMaxNotedPrograms = 1000;
 
@@ -82,6 +84,7 @@ void Intake::followCapture(int64_t nowNs)
 
 void Intake::run(const std::stop_token& stop)
 {
+    m_settings.hasQuickClock = hasQuickClock();
     if (m_capture.startsPaused || m_capture.delayNs > 0) {
         Order none = NoOrder;
         m_order.compare_exchange_strong(none, Pause);
@@ -169,7 +172,7 @@ void Intake::admit(const FileDescriptor& peer, const ProcessInfo& process)
     m_members.push_back({++m_lastKey, process, std::move(reader)});
 }
 
-/// Returns whether there were records.
+/// Returns whether records come so fast that shared memory needs more frequent passes.
 bool Intake::pass(bool checkLiveness, bool isLast)
 {
     Batch batch{.beginNs = wire::nowNs()};
@@ -192,11 +195,11 @@ bool Intake::pass(bool checkLiveness, bool isLast)
             batch.processes.push_back(std::move(news));
     }
     batch.endNs = wire::nowNs();
-    const bool hasRecords = batch.byteCount > 0;
+    const bool isBusy = batch.byteCount > kBusyBytes;
     // An empty batch now and then lets the writer commit.
     if (!batch.processes.empty() || checkLiveness)
         m_backlog.push(std::move(batch));
-    return hasRecords;
+    return isBusy;
 }
 
 } // namespace gapline

@@ -19,7 +19,7 @@ bool containsAny(std::string_view text, Words words)
                        [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-std::string_view baseName(std::string_view path)
+std::string_view lastPartOf(std::string_view path)
 {
     return path.substr(path.rfind('/') + 1);
 }
@@ -41,7 +41,7 @@ std::string_view qualifiedName(std::string_view function)
 
 bool isUserBinary(const std::string& path, bool isExecutable)
 {
-    const std::string_view name = baseName(path);
+    const std::string_view name = lastPartOf(path);
     if (isExecutable)
         return !startsWithAny(name, {"python", "pypy"}) && name != "java" && name != "julia";
     return path.starts_with('/') && !startsWithAny(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"}) &&
@@ -53,7 +53,7 @@ bool isUserBinary(const std::string& path, bool isExecutable)
 
 bool isUserSource(const SourcePlace& place)
 {
-    const std::string_view file = baseName(place.file);
+    const std::string_view file = lastPartOf(place.file);
     return place.function != "_start" && file != "opencl.hpp" && file != "cl.hpp" && file != "cl2.hpp" &&
            !startsWithAny(place.file, {"/usr/include/", "/usr/lib/", "/usr/local/include/"}) &&
            !containsAny(place.file, {"/include/c++/", "/boost/compute/", "/gapline/phases.h"}) &&

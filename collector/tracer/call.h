@@ -22,20 +22,23 @@ public:
     /// For a call that can hang: has it published on entry too.
     void announce() { m_announce = !isSilent(); }
 
+    /// For a call that is cheaper than the clock, and whose times bound no command's.
+    void useQuickClock() { m_isQuick = g_settings.hasQuickClock; }
+
     /// For a call made in a pause. It is published only if it has attachments, such as a new object.
     void silence() { record.stack = wire::StackId::Paused; }
     bool isSilent() const { return record.stack == wire::StackId::Paused; }
 
     void start()
     {
-        record.startNs = wire::nowNs();
+        record.startNs = nowNs();
         if (m_announce)
             emit(wire::EnteredRecord{record.startNs, record.object, record.stack}, m_function);
     }
 
     void stop(cl_int error)
     {
-        record.endNs = wire::nowNs();
+        record.endNs = nowNs();
         record.error = error;
     }
 
@@ -76,10 +79,19 @@ public:
     void chargeTracer(wire::TracerWork work) const { emitTracerSpan(work, record.endNs); }
 
 private:
+    int64_t nowNs() const
+    {
+        if (m_isQuick)
+            return t_thread.quickClock.nowNs();
+        t_thread.quickClock.expire();
+        return wire::nowNs();
+    }
+
     Function m_function;
     const Loader& m_loader;
     const char* m_cursorAtEntry = t_thread.cursor;
     bool m_announce = false;
+    bool m_isQuick = false;
 };
 
 /// Calls `function` with as many of the leading values as it takes.

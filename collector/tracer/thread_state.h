@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/tracer/opencl.h"
+#include "collector/wire/quick_clock.h"
 #include "collector/wire/segment.h"
 
 namespace gapline::tracer {
@@ -33,6 +34,7 @@ struct ThreadState {
     wire::Chunk* chunk = nullptr;
     char* cursor = nullptr;
     size_t room = 0;
+    wire::QuickClock quickClock;
     uint32_t stream = 0;
     uint32_t firstStream = 0;
     uint64_t random = 0;

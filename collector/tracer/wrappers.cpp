@@ -71,6 +71,8 @@ struct Wrapper<F, R (*)(Args...)> {
         if (thread.stream == 0) [[unlikely]]
             openStream();
         Call call(F, loader);
+        if constexpr (PolicyOf<F>::kStacks == Stacks::Never)
+            call.useQuickClock();
         if (isPaused()) [[unlikely]]
             call.silence();
         else if (wantsStack<F>(thread))

@@ -46,6 +46,7 @@ struct Settings {
     uint32_t timeOneIn = 1; ///< Time about one command in this many; 0 times none.
     bool withSource = true;
     bool timeUnmaps = true;
+    bool hasQuickClock = false;
 };
 
 /// Free chunks wait in a ring. The recorder alone adds to it; threads claim from it by compare-and-swap, so the

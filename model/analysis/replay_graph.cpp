@@ -317,7 +317,11 @@ ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job) : usuals(meas
 
 int64_t fixedCostOf(const Trace& trace, const Call& call)
 {
-    return trace.clockReadNs == 0 ? 0 : 2 * trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0);
+    if (trace.clockReadNs == 0)
+        return 0;
+    if (trace.roleOf(call) == CallRole::SetArgument)
+        return 2 * trace.quickClockReadNs + kRecordNs / 2;
+    return 2 * trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0);
 }
 
 const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command)

@@ -189,6 +189,7 @@ CallRole roleOfCall(std::string_view functionName)
                                         Start{"clSVMFree", CallRole::Release},
                                         Start{"clMemFree", CallRole::Release},
                                         Start{"clMemBlockingFree", CallRole::Release},
+                                        Start{"clSetKernelArg", CallRole::SetArgument},
                                         Start{"clGet", CallRole::Query}};
     for (const auto& [start, role] : kStarts) {
         if (functionName.starts_with(start))

@@ -40,6 +40,7 @@ enum class CallRole : uint8_t {
     Retain,
     Release,
     Query,
+    SetArgument,
     Other,
 };
 

@@ -19,6 +19,8 @@ struct Occurrence {
 
 /// A pattern with its evidence: one for each line of code or kernel, however often it occurred.
 struct Finding {
+    static constexpr size_t kMaxOccurrences = 10'000;
+
     std::string rule;
     bool isProblem = true; ///< Or else a note.
     std::string title;

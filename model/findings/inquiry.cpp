@@ -7,7 +7,6 @@ namespace {
 
 constexpr int64_t kLeastCostNs = 1'000'000;
 constexpr double kLeastShareOfRun = 0.01;
-constexpr size_t kMaxOccurrences = 10'000;
 constexpr int kMaxReplaysPerRule = 12;
 constexpr int64_t kSlowestWarmLaunchNs = 30'000;
 
@@ -54,7 +53,7 @@ void Inquiry::report(Finding finding)
         finding.explanation += fmt::format(" The call is made inside {}.", library);
     std::stable_sort(finding.occurrences.begin(), finding.occurrences.end(),
                      [](const Occurrence& a, const Occurrence& b) { return a.costNs > b.costNs; });
-    finding.occurrences.resize(std::min(finding.occurrences.size(), kMaxOccurrences));
+    finding.occurrences.resize(std::min(finding.occurrences.size(), Finding::kMaxOccurrences));
     finding.occurrences.shrink_to_fit();
     findings.push_back(std::move(finding));
 }

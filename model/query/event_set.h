@@ -14,6 +14,8 @@ struct EventSet {
     std::vector<Item> items;
     int64_t count = 0; ///< More than the items, if those were cut short.
 
+    bool hasOnlyWorst = false;
+
     void add(const Item& item)
     {
         if (++count <= static_cast<int64_t>(kMaxItems))

@@ -36,6 +36,7 @@ void Loader::readOutline()
     trace.importedFrom = meta("imported_from");
     trace.isComplete = meta("state") == "complete";
     trace.clockReadNs = parseInteger<uint16_t>(meta("clock_read_ns")).value_or(0);
+    trace.quickClockReadNs = parseInteger<uint16_t>(meta("quick_clock_read_ns")).value_or(trace.clockReadNs);
     const std::string lacks = meta("lacks");
     trace.hasAllCalls = !contains(lacks, "calls");
     trace.hasObjects = !contains(lacks, "objects");

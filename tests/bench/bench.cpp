@@ -5,10 +5,16 @@
 #include "model/store/trace_writer.h"
 #include "tests/model/random.h"
 
+#include <fstream>
+#include <malloc.h>
+
 namespace gapline::test {
 
 Measured::Measured(const Words& command, const Scratch& folder, const Variables& variables)
 {
+    // A child's peak memory starts from its parent's.
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << 5;
     const int64_t startNs = wire::nowNs();
     const Outcome outcome = Child(command, folder.path(), variables).finish();
     seconds = static_cast<double>(wire::nowNs() - startNs) / 1e9;

@@ -71,7 +71,7 @@ void findHostStarvingDevice(Inquiry& inquiry)
         stretches.site = key[0] != 0 ? key[0] : key[2];
         stretches.title = "The device idles while the host works";
         stretches.explanation = fmt::format(
-            "Between {} and {}, the program ran its own code {} with nothing queued: typically for {}, and {} in all.",
+            "Between {} and {}, the program ran its own code {} with nothing queued: on average for {}, and {} in all.",
             inquiry.describeCall(landmarkFrom(inquiry, stretches.before, -1)),
             inquiry.describeCall(landmarkFrom(inquiry, stretches.after, 1)), formatTimes(stretches.count),
             formatDuration(stretches.costNs / stretches.count), formatDuration(stretches.costNs));

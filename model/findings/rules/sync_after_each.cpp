@@ -37,7 +37,7 @@ void word(const Inquiry& inquiry, Waits& waits)
                                     std::string(waits.followsKernels ? "kernel" : "command") + (isEach ? "" : "s"));
     waits.explanation = fmt::format(
         "{} waits {} for the queue to drain before the next command is enqueued. Each time the device idles while the "
-        "thread wakes, goes on and launches again: typically for {}, and {} in all, not counting what tracing adds.",
+        "thread wakes, goes on and launches again: on average for {}, and {} in all, not counting what tracing adds.",
         function, formatTimes(waits.count), formatDuration(waits.costNs / waits.count), formatDuration(waits.costNs));
     waits.fix = call.hasCommand ? "Pass CL_FALSE for blocking_write, and wait once before the host reuses the memory."
                                 : "Remove the wait from the loop, and wait once where the host needs the results.";
