@@ -21,7 +21,7 @@ struct RecordOptions {
         true;            ///< Whether it may measure what the driver spends on profiling, after the program has ended.
     std::string sshHost; ///< Where to record, if not here. The trace is fetched at the end.
     std::string remoteProgram; ///< Gapline's path there, if it is not in PATH.
-    size_t backlogBytes = size_t{256} << 20;
+    size_t backlogBytes = size_t{128} << 20;
     size_t sharedMemoryBytes = wire::kMaxChunks * wire::kChunkBytes; ///< For each process.
     std::optional<sigset_t> signalMask;                              ///< The target's, if not the calling thread's.
 

@@ -10,7 +10,7 @@ namespace gapline::test {
 void benchSavings()
 {
     constexpr int kRuns = 9;
-    constexpr int kTraces = 3;
+    
     constexpr const char* kRow = "  {:<22} {:>20} {:>20} {:>20} {:>20} {:>6}\n";
     bool hasHeading = false;
     for (const std::string rule :
@@ -38,12 +38,10 @@ void benchSavings()
             fixed.add(after.figure());
             gains.add(before.figure() - after.figure());
             if (!std::exchange(hasHeading, true)) {
-                fmt::print("Savings on {}, in ms: median and range of {} runs, and of {} traces\n", before.device(),
-                           kRuns, kTraces);
+                fmt::print("Savings on {}, in ms: median and range of {} runs and traces\n", before.device(), kRuns);
                 fmt::print(kRow, "", "faulty", "fixed", "measured", "predicted", "error");
             }
-            if (run % (kRuns / kTraces) != 1)
-                continue;
+            
             const Measured traced(recorded(command("faulty", rounds)), folder);
             const Profile profile(loadTrace(folder / "t"));
             const auto finding = std::find_if(profile.findings.begin(), profile.findings.end(),
