@@ -55,14 +55,15 @@ TraceWriter::TraceWriter(const std::string& path, Pace pace)
     m_database.execute("BEGIN");
 }
 
-Statement& TraceWriter::inserter(const char* table, size_t columnCount, size_t rowCount)
+Statement& TraceWriter::inserter(const char* table, size_t columnCount, size_t rowCount, bool appends)
 {
-    const std::pair key(table, rowCount);
+    const std::tuple key(table, rowCount, appends);
     if (const auto known = m_inserters.find(key); known != m_inserters.end())
         return known->second;
     std::string sql = fmt::format("INSERT OR REPLACE INTO {} VALUES ", table);
     for (size_t row = 0; row < rowCount; ++row) {
-        sql += row == 0 ? "(?" : ",(?";
+        sql += row == 0 ? "(" : ",(";
+        sql += appends ? "NULL" : "?";
         for (size_t column = 1; column < columnCount; ++column)
             sql += ",?";
         sql += ')';
@@ -99,11 +100,44 @@ void TraceWriter::removeClockSegments(ClockId clock)
 }
 
 template <class Row>
-void TraceWriter::flush(std::vector<Row>& batch)
+void TraceWriter::flush(Rows<Row>& batch)
 {
-    for (const Row& row : batch)
-        insert(std::span(&row, 1));
-    batch.clear();
+    if (batch.rows.size() < kBatchRows) {
+        for (const Row& row : batch.rows)
+            insert(std::span(&row, 1));
+    } else if (batch.onlyAppends) {
+        // Left to number the rows itself, SQLite does not search for each.
+        Statement& statement = inserter(Row::kTable, std::tuple_size_v<decltype(Row().columns())>, kBatchRows, true);
+        for (const Row& row : batch.rows)
+            std::apply([&](const auto& /*id*/, const auto&... values) { statement.bind(values...); }, row.columns());
+        statement.step();
+    } else {
+        insert<Row>(batch.rows);
+    }
+    batch.rows.clear();
+    batch.onlyAppends = true;
+}
+
+template <class Row>
+void TraceWriter::addToBatch(Rows<Row>& batch, const Row& row)
+{
+    const auto id = static_cast<int64_t>(row.id);
+    batch.onlyAppends &= id == batch.highestId + 1;
+    batch.highestId = std::max(batch.highestId, id);
+    batch.rows.push_back(row);
+    m_summariser.add(row);
+    if (batch.rows.size() == kBatchRows)
+        flush(batch);
+}
+
+void TraceWriter::add(const CallRow& row)
+{
+    addToBatch(m_calls, row);
+}
+
+void TraceWriter::add(const CommandRow& row)
+{
+    addToBatch(m_commands, row);
 }
 
 void TraceWriter::commit()
@@ -137,8 +171,8 @@ bool TraceWriter::finish(bool isComplete)
 
 void TraceWriter::abandon() noexcept
 {
-    m_calls.clear();
-    m_commands.clear();
+    m_calls.rows.clear();
+    m_commands.rows.clear();
     sqlite3_exec(m_database.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
     leaveWal(0);
 }

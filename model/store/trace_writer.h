@@ -29,8 +29,8 @@ public:
     {
         insert(std::span(&row, 1));
     }
-    void add(const CallRow& row) { addToBatch(m_calls, row); }
-    void add(const CommandRow& row) { addToBatch(m_commands, row); }
+    void add(const CallRow& row);
+    void add(const CommandRow& row);
 
     /// An empty string has no id.
     NameId name(std::string_view text);
@@ -38,7 +38,7 @@ public:
 
     void removeClockSegments(ClockId clock);
 
-    /// For work in bulk.
+    /// For work in bulk. Calls and commands go in either this way or through `add`, not both.
     Database& database() { return m_database; }
 
     void commit();
@@ -64,31 +64,29 @@ private:
 
     /// The large tables take many rows a statement, which is about twice as fast.
     template <class Row>
-    void addToBatch(std::vector<Row>& batch, const Row& row)
-    {
-        m_summariser.add(row);
-        batch.push_back(row);
-        if (batch.size() == kBatchRows) {
-            insert<Row>(batch);
-            batch.clear();
-        }
-    }
+    struct Rows {
+        std::vector<Row> rows;
+        int64_t highestId = 0; ///< Of these and all before them.
+        bool onlyAppends = true;
+    };
 
     template <class Row>
-    void flush(std::vector<Row>& batch);
+    void addToBatch(Rows<Row>& batch, const Row& row);
+    template <class Row>
+    void flush(Rows<Row>& batch);
 
     template <class Id>
     Id intern(StringMap<Id>& known, const char* table, std::string_view text);
 
-    Statement& inserter(const char* table, size_t columnCount, size_t rowCount);
+    Statement& inserter(const char* table, size_t columnCount, size_t rowCount, bool appends = false);
     bool leaveWal(int patienceMs);
 
     Database m_database;
-    std::map<std::pair<const char*, size_t>, Statement> m_inserters;
+    std::map<std::tuple<const char*, size_t, bool>, Statement> m_inserters;
     StringMap<NameId> m_names;
     StringMap<TextId> m_texts;
-    std::vector<CallRow> m_calls;
-    std::vector<CommandRow> m_commands;
+    Rows<CallRow> m_calls;
+    Rows<CommandRow> m_commands;
     LaneSummariser m_summariser;
 };
 
