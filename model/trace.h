@@ -141,7 +141,7 @@ struct Geometry {
     std::vector<int64_t> size;
     std::vector<int64_t> groupSize; ///< Empty where the driver chose.
 
-    auto operator<=>(const Geometry&) const = default;
+    auto operator<=>(const Geometry&) const = default; // NOLINT(modernize-use-nullptr): it means the compiler's own 0.
 };
 
 struct Object {

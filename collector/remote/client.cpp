@@ -198,7 +198,7 @@ private:
             return fmt::format("cannot connect to {0}, because its host key is unknown or has changed{1}. Run ssh {0} "
                                "in a terminal to check it",
                                host, said);
-        if (status == kSshFailed || status > 128 || m_isGreeted)
+        if (status > 128 || m_isGreeted)
             return fmt::format("cannot connect to {}{}", host, said);
         if (status == 126 || status == 127 || contains(m_complaint, "not found"))
             return fmt::format("Gapline was not found on {}{}. Install it there, or give its path there", host, said);

@@ -77,7 +77,7 @@ std::string encode(const RecordOptions& options)
     for (const std::string& word : options.command)
         fields.add("word", word);
     for (const auto& [name, value] : options.variables)
-        fields.add("variable", name + '=' + value);
+        fields.add("variable", fmt::format("{}={}", name, value));
     fields.add("folder", options.folder.string());
     fields.add("time-one-in", options.settings.timeOneIn);
     fields.add("source", +options.settings.withSource);

@@ -52,7 +52,7 @@ void addStep(uint64_t key, uint64_t value)
     target->value.store(value, std::memory_order_release);
 }
 
-[[gnu::no_sanitize("address", "thread")]] uintptr_t readSlot(uintptr_t slot)
+__attribute__((no_sanitize("address", "thread"))) uintptr_t readSlot(uintptr_t slot)
 {
     return *reinterpret_cast<const volatile uintptr_t*>(slot); // NOLINT(performance-no-int-to-ptr)
 }

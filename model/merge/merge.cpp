@@ -196,10 +196,10 @@ private:
 
     void copy(std::string_view table, std::string_view reference)
     {
-        std::vector<std::string> expressions;
         const Statement shape = m_database.prepare(fmt::format("SELECT * FROM main.{}", table));
-        for (int i = 0; i < sqlite3_column_count(shape.handle()); ++i)
-            expressions.push_back(expressionFor(sqlite3_column_name(shape.handle(), i), reference));
+        std::vector<std::string> expressions(static_cast<size_t>(sqlite3_column_count(shape.handle())));
+        for (size_t i = 0; i < expressions.size(); ++i)
+            expressions[i] = expressionFor(sqlite3_column_name(shape.handle(), static_cast<int>(i)), reference);
         m_database
             .prepare(fmt::format("INSERT OR REPLACE INTO main.{0} SELECT {1} FROM part.{0}", table,
                                  fmt::join(expressions, ", ")))

@@ -86,6 +86,7 @@ EventFinder eventsNamed(const std::string& text)
         const Trace& trace = profile.trace;
         const auto matching = [&](const auto& items, auto nameOf) {
             std::vector<bool> matches;
+            matches.reserve(items.size());
             for (const auto& item : items)
                 matches.push_back(containsFolded(std::invoke(nameOf, item), text));
             return matches;

@@ -97,7 +97,7 @@ void Page::table(const std::vector<Row>& rows)
         const std::string name = (&row == rows.data() ? "" : "  ") + row[0];
         const size_t room = kColumns - std::min(widthOf(figures), kColumns);
         const bool fits = widthOf(name) <= room;
-        m_text += name + (fits ? "" : "\n") + std::string(room - (fits ? widthOf(name) : 0), ' ') + figures;
+        m_text.append(name).append(fits ? "" : "\n").append(room - (fits ? widthOf(name) : 0), ' ').append(figures);
         m_text.erase(m_text.find_last_not_of(' ') + 1);
         m_text += '\n';
     }

@@ -9,8 +9,8 @@ namespace gapline::test {
 
 void benchSavings()
 {
-    constexpr int kRuns = 9;
-    
+    constexpr int kPairs = 9;
+
     constexpr const char* kRow = "  {:<22} {:>20} {:>20} {:>20} {:>20} {:>6}\n";
     bool hasHeading = false;
     for (const std::string rule :
@@ -30,7 +30,7 @@ void benchSavings()
         Samples fixed;
         Samples gains;
         Samples predicted;
-        for (int run = 0; run < kRuns; ++run) {
+        for (int run = 0; run < kPairs; ++run) {
             const Scratch folder;
             const Measured before(command("faulty", rounds), folder);
             const Measured after(command("fixed", rounds), folder);
@@ -38,10 +38,10 @@ void benchSavings()
             fixed.add(after.figure());
             gains.add(before.figure() - after.figure());
             if (!std::exchange(hasHeading, true)) {
-                fmt::print("Savings on {}, in ms: median and range of {} runs and traces\n", before.device(), kRuns);
+                fmt::print("Savings on {}, in ms: median and range of {} runs and traces\n", before.device(), kPairs);
                 fmt::print(kRow, "", "faulty", "fixed", "measured", "predicted", "error");
             }
-            
+
             const Measured traced(recorded(command("faulty", rounds)), folder);
             const Profile profile(loadTrace(folder / "t"));
             const auto finding = std::find_if(profile.findings.begin(), profile.findings.end(),

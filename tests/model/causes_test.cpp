@@ -279,7 +279,7 @@ TEST(Replay, TakesOutWhatTracingCost)
     };
     const auto bare = play(0, 0);
     const auto traced = play(7 * kUs, 9 * kUs);
-    EXPECT_NEAR(Replay(*traced).untracedNs(), bare->runNs(), bare->runNs() / 100);
+    EXPECT_NEAR(Replay(*traced).untracedNs(), bare->runNs(), bare->runNs() / 100.0);
     EXPECT_NEAR(*findingOf(*traced, "sync-after-each")->savingNs, *findingOf(*bare, "sync-after-each")->savingNs,
                 100 * kUs);
     EXPECT_NE(traced->warnings().at(0).find("--device-timing"), std::string::npos);

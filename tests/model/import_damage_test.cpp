@@ -79,7 +79,8 @@ TEST_F(Import, FilesAsPeopleKeepThemGiveTheSameResult)
             if (round >= 7)
                 text = restyled(text, isJson, random.between(0, 6));
             if (const int64_t encoding = round < 7 ? 0 : random.between(0, 5); encoding > 0)
-                text = encoding == 5 ? "\xEF\xBB\xBF" + text : inUtf16(text, encoding % 2 == 0, encoding > 2);
+                text = encoding == 5 ? fmt::format("\xEF\xBB\xBF{}", text)
+                                     : inUtf16(text, encoding % 2 == 0, encoding > 2);
             ASSERT_EQ(refusalOf(round % 4 == 3 ? gzipped(text) : text), "") << name << round;
             ASSERT_EQ(query(kEverything), expected) << name << round;
         }

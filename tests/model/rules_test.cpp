@@ -44,7 +44,7 @@ Finding expectSaving(const std::string& rule, const std::function<void(Simulatio
     const Program fixed = [&](Simulation& run) { program(run, true); };
     Finding finding = fires(rule, faulty);
     const int64_t gainNs = play(faulty)->runNs() - play(fixed)->runNs();
-    EXPECT_NEAR(finding.savingNs.value_or(0), gainNs, gainNs / 20) << rule;
+    EXPECT_NEAR(finding.savingNs.value_or(0), gainNs, gainNs / 20.0) << rule;
     EXPECT_TRUE(isQuiet(rule, fixed));
     return finding;
 }
