@@ -173,9 +173,9 @@ void TableView::run(const QString& title, std::function<std::shared_ptr<const Ta
         title,
         [this, arrangement, tableOf = m_tableOf,
          timeline = m_session.timeline()](const Job& job) -> LatestJob::Delivery {
-            std::shared_ptr<const Table> table = tableOf(job);
+            const std::shared_ptr<const Table> table = tableOf(job);
             return [=, this, rows = std::make_shared<const std::vector<Index>>(arrange(*table, arrangement, job))] {
-                m_tableOf = [table](const Job&) { return table; };
+                m_tableOf = [table](const Job&) { return std::shared_ptr(table); };
                 m_timeline = timeline;
                 present(table, rows);
                 emit finished();

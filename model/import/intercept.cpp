@@ -81,7 +81,7 @@ public:
 private:
     static bool isDeviceTrack(const JsonEvent& event)
     {
-        return event.isTidQuoted || event.tid.starts_with('-') || contains(event.tid, ".");
+        return event.isTidAName || event.tid.starts_with('-') || contains(event.tid, ".");
     }
 
     /// A stage's tid is COMMAND.QUEUE; any other is QUEUE.1 or -QUEUE. Up to 3.0.0 the queue is an address.
@@ -89,7 +89,7 @@ private:
     {
         const std::string_view tid = event.tid;
         std::string_view key = isStage ? after(tid, ".") : before(tid.substr(tid.starts_with('-')), ".");
-        if (event.isTidQuoted || key == "0")
+        if (event.isTidAName || key == "0")
             key = {};
         const Index queue = m_tables.queue(m_tables.process(parseInteger(event.pid)), key);
         if (const std::optional<int16_t> number = parseInteger<int16_t>(key))
@@ -102,7 +102,7 @@ private:
         const std::string_view label = event.argumentName;
         if (event.name == "process_name")
             m_tables.processes[m_tables.process(parseInteger(event.pid))].name = validUtf8(label);
-        if (event.name != "thread_name" || event.isTidQuoted || !isDeviceTrack(event))
+        if (event.name != "thread_name" || event.isTidAName || !isDeviceTrack(event))
             return;
 
         QueueRow& queue = m_tables.queues[queueOf(event, false)];

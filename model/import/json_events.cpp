@@ -19,7 +19,7 @@ public:
         for (std::string* field : {&event.phase, &event.name, &event.category, &event.pid, &event.tid, &event.time,
                                    &event.duration, &event.id, &event.argumentId, &event.argumentName})
             field->clear();
-        event.isPidQuoted = event.isTidQuoted = m_isInArguments = false;
+        event.isPidQuoted = event.isTidAName = m_isInArguments = false;
         m_depth = 0;
         m_field = nullptr;
     }
@@ -43,15 +43,20 @@ public:
 
     bool RawNumber(const char* text, unsigned length, bool /*copy*/)
     {
+        std::string_view value(text, length);
+        // A file that has been through a data frame has 80.0 for 80.
+        if (value.ends_with(".0") &&
+            (m_field == &event.pid || m_field == &event.tid || m_field == &event.id || m_field == &event.argumentId))
+            value.remove_suffix(2);
         if (m_field)
-            std::exchange(m_field, nullptr)->assign(text, length);
+            std::exchange(m_field, nullptr)->assign(value);
         return true;
     }
 
     bool String(const char* text, unsigned length, bool copy)
     {
         event.isPidQuoted |= m_field == &event.pid;
-        event.isTidQuoted |= m_field == &event.tid;
+        event.isTidAName |= m_field == &event.tid && length > 0 && !isDigit(text[0]) && text[0] != '-';
         return RawNumber(text, length, copy);
     }
 

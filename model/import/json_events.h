@@ -23,7 +23,7 @@ struct JsonEvent {
     std::string argumentId;
     std::string argumentName;
     bool isPidQuoted = false;
-    bool isTidQuoted = false;
+    bool isTidAName = false;
 };
 
 struct JsonDamage {

@@ -5,6 +5,7 @@
 #include "model/open.h"
 #include "tests/model/import_test.h"
 #include "tests/model/simulation.h"
+#include <regex>
 
 namespace gapline::test {
 namespace {
@@ -111,6 +112,18 @@ TEST_F(Import, AMapWithoutItsCommandIsAWaitIfEarlierWorkEndsLateInIt)
     const Trace loaded = loadTrace(trace());
     EXPECT_TRUE(loaded.calls.at(1).blocks);
     EXPECT_FALSE(loaded.calls.at(2).blocks);
+}
+
+TEST_F(Import, IdsWithAPointOrInQuotesAreTheSameIds)
+{
+    constexpr const char* kAll = "SELECT * FROM api_calls; SELECT * FROM device_commands";
+    const std::string plain = sample("intercept-stages.json");
+    import(plain);
+    const std::string expected = query(kAll);
+    import(std::regex_replace(plain, std::regex(R"re(("(?:pid|tid|id)": ?\d+)([,}]))re"), "$1.0$2"));
+    EXPECT_EQ(query(kAll), expected);
+    import(std::regex_replace(plain, std::regex(R"re(("tid": ?)([\d.]+))re"), "$1\"$2\""));
+    EXPECT_EQ(query(kAll), expected);
 }
 
 TEST_F(Import, Onetrace)
