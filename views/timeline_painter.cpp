@@ -200,7 +200,8 @@ void TimelinePainter::paintGap(const Gap& gap, const LaneLayout::Band& band)
 void TimelinePainter::paintDense(const QRect& rect, Look look, double share)
 {
     const int solid = qRound(rect.height() * share);
-    m_painter.fillRect(rect.adjusted(0, 0, 0, -solid), blend(m_base, colourOf(look), kFaintest));
+    m_painter.fillRect(rect.adjusted(0, 0, 0, -solid),
+                       blend(m_base, colourOf(look), solid > 0 ? kFaintest : 0.6 * kFaintest));
     m_painter.fillRect(rect.left(), rect.bottom() + 1 - solid, rect.width(), solid, colourOf(look));
 }
 

@@ -208,6 +208,12 @@ void TimelineView::zoomToFit()
     if (m_session.range() || m_session.selection()) {
         const TimeRange range = m_session.range() ? *m_session.range() : surroundingsOf(*m_session.selection());
         wanted.show(range.startNs, range.endNs);
+    } else if (const TimeRange work = m_session.timeline()->profile().work; !work.isEmpty()) {
+        // From the whole run, of which start-up is often most.
+        TimeScale whole = m_scale;
+        whole.fit();
+        if (whole == m_scale)
+            wanted.show(work.startNs, work.endNs);
     }
     if (wanted == m_scale)
         return zoomToAll();

@@ -161,6 +161,17 @@ private slots:
         QVERIFY(driver.find<QDialog>("keysDialog")->findChildren<QLabel*>().size() > 80);
     }
 
+    void fitTakesTurnsBetweenTheDevicesWorkAndTheWholeRun()
+    {
+        WindowDriver driver;
+        QVERIFY(driver.open(fixture()));
+        const TimeScale whole = driver.view()->scale();
+        driver.key(Qt::Key_F);
+        QVERIFY(driver.view()->scale().nsPerPixel() < whole.nsPerPixel() / 3);
+        driver.key(Qt::Key_F);
+        QVERIFY(driver.view()->scale() == whole);
+    }
+
     void lanesCollapsePinAndHide()
     {
         WindowDriver driver;
