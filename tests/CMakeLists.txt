@@ -50,15 +50,16 @@ add_executable(gapline-bench bench/files.cpp bench/main.cpp bench/overhead.cpp b
 target_link_libraries(gapline-bench PRIVATE test-support)
 
 # Without libFuzzer they are only compiled, so that they keep up with the code.
-foreach(name atp json)
+foreach(name atp json records)
+    string(REGEX REPLACE "atp|json" import source fuzz/${name}_fuzzer.cpp)
     if(GAPLINE_SANITIZE MATCHES fuzzer)
-        add_executable(${name}-fuzzer fuzz/import_fuzzer.cpp)
+        add_executable(${name}-fuzzer ${source})
         target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)
     else()
-        add_library(${name}-fuzzer OBJECT fuzz/import_fuzzer.cpp)
+        add_library(${name}-fuzzer OBJECT ${source})
     endif()
     target_compile_definitions(${name}-fuzzer PRIVATE FUZZ_ATP=$<STREQUAL:${name},atp>)
-    target_link_libraries(${name}-fuzzer PRIVATE gapline-model)
+    target_link_libraries(${name}-fuzzer PRIVATE gapline-collector)
 endforeach()
 
 if(NOT GAPLINE_SANITIZE)

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Runs both fuzzers side by side, for ten minutes or the given number of seconds. ./dev fuzz builds them first.
+# Runs the fuzzers side by side, for ten minutes or the given number of seconds. ./dev fuzz builds them first.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 tree=$root/build/fuzz
 
 pids=()
-for name in atp json; do
+for name in atp json records; do
     mkdir -p "$tree/corpus-$name"
     for sample in "$root"/tests/fixtures/import/*; do
         cp "$sample" "$tree/corpus-$name/"
@@ -20,5 +20,5 @@ status=0
 for pid in "${pids[@]}"; do
     wait "$pid" || status=1
 done
-tail -n 2 "$tree/atp.log" "$tree/json.log"
+tail -n 2 "$tree"/*.log
 exit $status
