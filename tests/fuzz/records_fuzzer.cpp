@@ -1,4 +1,4 @@
-// A libFuzzer target for each parser by itself. With no database behind them, it runs a hundred times as many inputs.
+// A libFuzzer target for each parser by itself. With no database behind them, it runs many more inputs.
 
 #include "collector/remote/protocol.h"
 #include "model/base/text.h"
