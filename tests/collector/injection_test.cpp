@@ -104,6 +104,8 @@ TEST_F(Injection, TargetBuiltWithAddressSanitizer)
 
 TEST_F(Injection, ExceptionsAndPthreadExit)
 {
+    // With PoCL the main thread has a signal stack from the heap, which ASan dies unmapping, traced or not.
+    m_variables["ASAN_OPTIONS"] = "detect_leaks=0:use_sigaltstack=0";
     recordSameAsBare(scenario({"unwind"}));
     EXPECT_EQ(m_traced.out, "unwound 0\nthrown\nunwound 1\nunwound 1\nlast 1\n");
     EXPECT_EQ(query("SELECT count(*), count(DISTINCT tid) FROM api_calls WHERE name = 'clEnqueueReadBuffer'"), "4|3");
