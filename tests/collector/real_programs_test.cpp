@@ -59,6 +59,8 @@ TEST_F(RealProgram, PyOpenCl)
 
 TEST_F(RealProgram, OpenCv)
 {
+    if (std::string_view(GAPLINE_SANITIZE) == "thread")
+        GTEST_SKIP() << "OpenCV calls from the driver's threads, which ThreadSanitizer does not know in a plain Python";
     m_variables["OPENCV_OPENCL_DEVICE"] = ":CPU:";
     recordSameAsBare({"/usr/bin/python3", source("targets/opencv_job.py")});
     EXPECT_EQ(query("SELECT name, count(*) FROM device_commands WHERE type = 'NDRANGE_KERNEL' GROUP BY 1"),
