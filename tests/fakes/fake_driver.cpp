@@ -17,7 +17,6 @@ cl_icd_dispatch makeDispatch();
 const cl_icd_dispatch g_dispatch = makeDispatch();
 Object g_platform;
 std::array<Object, 2> g_devices;
-Object g_anyObject; // Every context and program.
 
 template <class To, class From>
 To as(From* pointer)
@@ -182,7 +181,7 @@ void* extensionFunction(const char* name)
 void addObjects(cl_icd_dispatch& table)
 {
     table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* error) {
-        return created<cl_context>(&g_anyObject, error);
+        return created<cl_context>(new Object, error);
     };
     table.clCreateBuffer = [](auto, auto, auto, auto, cl_int* error) { return created<cl_mem>(new Object, error); };
     table.clRetainMemObject = [](cl_mem buffer) { return ++as<Object*>(buffer)->references, CL_SUCCESS; };
@@ -196,7 +195,7 @@ void addObjects(cl_icd_dispatch& table)
                                            : CL_INVALID_VALUE;
     };
     table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* error) {
-        return created<cl_program>(&g_anyObject, error);
+        return created<cl_program>(new Object, error);
     };
     table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
     table.clSetKernelArg = [](auto...) { return CL_SUCCESS; };
