@@ -1,5 +1,7 @@
 #include "model/analysis/threads.h"
 
+#include "model/base/large_array.h"
+
 namespace gapline {
 
 Threads::Threads(const Trace& trace) : m_trace(trace), m_calls(trace.threads.size()), m_tracerWork(trace.threads.size())
@@ -8,7 +10,7 @@ Threads::Threads(const Trace& trace) : m_trace(trace), m_calls(trace.threads.siz
     for (const Call& call : trace.calls)
         ++counts[call.thread];
     for (size_t thread = 0; thread < counts.size(); ++thread)
-        m_calls[thread].reserve(counts[thread]);
+        reserveLarge(m_calls[thread], counts[thread]);
     for (Index i = 0; i < trace.calls.size(); ++i)
         m_calls[trace.calls[i].thread].push_back(i);
     const auto earlier = [&](Index a, Index b) { return trace.calls[a].startNs < trace.calls[b].startNs; };

@@ -1,5 +1,6 @@
 #include "model/store/trace_loader.h"
 
+#include "model/base/large_array.h"
 #include "model/base/strings.h"
 #include "model/clock/stamp_check.h"
 #include "model/store/loader.h"
@@ -49,7 +50,7 @@ void Loader::readCalls()
 {
     std::vector<Index> functionOfName(trace.names.size(), kNoIndex);
     const size_t count = std::stoull(m_database.firstValue("SELECT count(*) FROM calls"));
-    trace.calls.reserve(count);
+    reserveLarge(trace.calls, count);
     forEachRow(
         "SELECT id, thread_id, name_id, start_ns, duration_ns, error, stack_id, object_id FROM calls ORDER BY id",
         [&](Statement& row) {
@@ -101,7 +102,7 @@ void Loader::readCommands()
     std::vector<CommandKind> kinds(trace.names.size());
     std::transform(trace.names.begin(), trace.names.end(), kinds.begin(), kindOfCommand);
     const size_t count = std::stoull(m_database.firstValue("SELECT count(*) FROM commands"));
-    trace.commands.reserve(count);
+    reserveLarge(trace.commands, count);
     forEachRow(R"(SELECT id, call_id, queue_id, type_id, coalesce(name_id, type_id), bytes, blocking, state,
                clock_id, valid, not_before_ns, not_after_ns, queued, submit, start, "end", event_id, source_id, target_id,
                coalesce(target_offset, source_offset), host_pointer, geometry_id, arguments_id FROM commands ORDER BY id)",

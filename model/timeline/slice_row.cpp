@@ -1,5 +1,7 @@
 #include "model/timeline/slice_row.h"
 
+#include "model/base/large_array.h"
+
 #include <algorithm>
 
 namespace gapline {
@@ -24,9 +26,9 @@ size_t search(size_t first, size_t end, IsBefore isBefore)
 
 void SliceRow::reserve(size_t count)
 {
-    m_items.reserve(count);
-    m_times.reserve(m_source ? 0 : count);
-    m_busyBeforeBlock.reserve(count / kBlockSize + 1);
+    reserveLarge(m_items, count);
+    reserveLarge(m_times, m_source ? 0 : count);
+    reserveLarge(m_busyBeforeBlock, count / kBlockSize + 1);
 }
 
 void SliceRow::append(int64_t startNs, int64_t endNs, Index item)
