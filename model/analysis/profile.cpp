@@ -16,8 +16,7 @@ Overhead measureOverhead(const Evidence& evidence, const Replay& replay)
         for (const TimeRange& work : evidence.threads.tracerWorkOf(thread))
             addTo(overhead.tracerNs, work.lengthNs());
     }
-    for (const Call& call : trace.calls)
-        overhead.callsNs += fixedCostOf(trace, call);
+    overhead.callsNs = replay.fixedCostNs();
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         const ProfilingCost* cost = profilingCostOf(trace, command);

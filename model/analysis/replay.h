@@ -56,6 +56,7 @@ public:
     int64_t recordedNs() const;
     /// The same without what the tracer and profiling cost.
     int64_t untracedNs() const { return m_untracedNs; }
+    int64_t fixedCostNs() const { return m_graph.fixedCostNs; }
     /// What a fix would take off `untracedNs`.
     int64_t savingOf(const Fix& fix) const;
 

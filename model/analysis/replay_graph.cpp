@@ -16,6 +16,21 @@ constexpr int64_t kUnseenChainNs = 2000; // Between commands, on a device that w
 constexpr int64_t kLazyNs = 50'000;
 constexpr double kMostThatIsProfiling = 0.9;
 
+/// What the tracer adds to one call beyond its recorded spans.
+struct FixedCost {
+    int64_t insideNs = 0; ///< Half of the two clock reads falls inside the call's times.
+    int64_t aroundNs = 0;
+};
+
+FixedCost fixedCostOf(const Trace& trace, const Call& call)
+{
+    if (trace.clockReadNs == 0)
+        return {};
+    if (trace.roleOf(call) == CallRole::SetArgument)
+        return {trace.quickClockReadNs, trace.quickClockReadNs + kRecordNs / 2};
+    return {trace.clockReadNs, trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0)};
+}
+
 std::vector<std::array<Usual, 2>> measureUsuals(const Evidence& evidence)
 {
     struct Samples {
@@ -183,20 +198,32 @@ private:
     {
         ThreadCursor& cursor = m_threads[thread];
         int64_t ns = 0;
+        int64_t insideNs = 0;
+        int64_t aroundNs = 0;
+        int64_t betweenCallsNs = toNs - fromNs;
         const std::span<const Index> calls = m_evidence.threads.callsOf(thread);
         for (; cursor.call < calls.size() && m_trace.calls[calls[cursor.call]].endNs <= toNs; ++cursor.call) {
             const Call& call = m_trace.calls[calls[cursor.call]];
-            const ProfilingCost* cost =
-                call.hasCommand ? profilingCostOf(m_trace, m_trace.commands[call.command()]) : nullptr;
-            ns += fixedCostOf(m_trace, call) + (cost ? std::clamp<int64_t>(cost->enqueueNs, 0, call.durationNs()) : 0);
+            const FixedCost fixed = fixedCostOf(m_trace, call);
+            insideNs += std::min(fixed.insideNs, call.durationNs());
+            aroundNs += fixed.aroundNs;
+            betweenCallsNs -= call.durationNs();
+            if (const auto* cost =
+                    call.hasCommand ? profilingCostOf(m_trace, m_trace.commands[call.command()]) : nullptr)
+                ns += std::clamp<int64_t>(cost->enqueueNs, 0, call.durationNs());
         }
         const std::span<const TimeRange> work = m_evidence.threads.tracerWorkOf(thread);
         for (; cursor.span < work.size() && work[cursor.span].startNs < toNs; ++cursor.span) {
-            ns += work[cursor.span].within({fromNs, toNs}).lengthNs();
+            const int64_t spanNs = work[cursor.span].within({fromNs, toNs}).lengthNs();
+            ns += spanNs;
+            betweenCallsNs -= spanNs;
             if (work[cursor.span].endNs > toNs)
                 break;
         }
-        return ns;
+        // The costs are estimates. On a fast machine they can exceed the time that there was, and would eat the calls'.
+        const int64_t fixedNs = insideNs + std::min(aroundNs, std::max<int64_t>(betweenCallsNs, 0));
+        addTo(m_graph.fixedCostNs, fixedNs);
+        return ns + fixedNs;
     }
 
     void connectWait(const Node& node, Index entry)
@@ -313,15 +340,6 @@ private:
 ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job) : usuals(measureUsuals(evidence))
 {
     Builder(*this, evidence).run(job);
-}
-
-int64_t fixedCostOf(const Trace& trace, const Call& call)
-{
-    if (trace.clockReadNs == 0)
-        return 0;
-    if (trace.roleOf(call) == CallRole::SetArgument)
-        return 2 * trace.quickClockReadNs + kRecordNs / 2;
-    return 2 * trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0);
 }
 
 const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command)

@@ -56,10 +56,8 @@ struct ReplayGraph {
     std::vector<std::vector<Index>> threadNodes;
     std::vector<Index> commandNodes;          ///< kNoIndex for a command that is not timed work.
     std::vector<std::array<Usual, 2>> usuals; ///< By device, for kernels and for transfers.
+    int64_t fixedCostNs = 0;                  ///< What the tracer added to all the calls, beyond its recorded spans.
 };
-
-/// What the tracer adds to one call beyond its recorded spans. Half of the clock reads falls inside the call's times.
-int64_t fixedCostOf(const Trace& trace, const Call& call);
 
 /// Null if the device was not measured.
 const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command);

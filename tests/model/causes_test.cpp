@@ -286,6 +286,24 @@ TEST(Replay, TakesOutWhatTracingCost)
     EXPECT_TRUE(bare->warnings().empty());
 }
 
+TEST(Replay, TracingTookNoMoreBetweenCallsThanThereWas)
+{
+    constexpr int64_t kCount = 1000;
+    constexpr int64_t kOwnNs = 100;
+    constexpr int64_t kBetweenNs = 30;
+    Simulation run;
+    run.trace.clockReadNs = 25;
+    Fix fix;
+    for (int i = 0; i < kCount; ++i) {
+        fix.remove(run.at(7).call("clCreateKernel", kOwnNs + run.trace.clockReadNs));
+        run.host(kBetweenNs);
+    }
+    run.call("clReleaseContext", 0);
+    const auto profile = run.profile();
+    EXPECT_EQ(Replay(*profile).savingOf(fix), kCount * kOwnNs);
+    EXPECT_EQ(profile->overhead.callsNs, kCount * (run.trace.clockReadNs + kBetweenNs));
+}
+
 TEST(Replay, AFixInAWorkerShortensTheThreadThatJoinsIt)
 {
     Simulation run;
