@@ -19,6 +19,16 @@ int fail(int status, const QString& message)
     return status;
 }
 
+/// Without a display Qt warns about window hints and a runtime folder, neither of which a picture needs.
+void drawOffscreen()
+{
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
+        if (!message.startsWith("This plugin does not support") && !message.contains("XDG_RUNTIME_DIR"))
+            fprintf(stderr, "%s\n", qUtf8Printable(message));
+    });
+}
+
 int saveScreenshot(MainWindow& window, const QStringList& traces, const QString& path, bool replace)
 {
     OutputFile output(path.toStdString(), replace);
@@ -66,7 +76,7 @@ int main(int argc, char** argv)
     if (!hasDisplay && !parser.isSet(screenshot) && !parser.isSet(help) && !parser.isSet(version))
         return fail(kBadInput, "there is no display; use --screenshot PNG, or gapline report");
     if (!hasDisplay)
-        qputenv("QT_QPA_PLATFORM", "offscreen");
+        drawOffscreen();
 
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("gapline");
