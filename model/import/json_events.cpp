@@ -9,6 +9,44 @@
 namespace gapline {
 namespace {
 
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
+/// Text that was copied from a web page has no-break spaces.
+std::string withPlainSpaces(std::string_view text)
+{
+    std::string plain;
+    for (; contains(text, kNoBreakSpace); text = after(text, kNoBreakSpace))
+        plain.append(before(text, kNoBreakSpace)).push_back(' ');
+    return plain.append(text);
+}
+
+bool isExponentMark(char c)
+{
+    return c == 'e' || c == 'E';
+}
+
+/// "4294967295" for "4.294967295e+09", as tools that hold every number as floating point write it. Only the point
+/// is moved, so nothing is rounded. What could be no id is left as it is.
+std::string withoutExponent(std::string_view number)
+{
+    constexpr int kMaxIdDigits = 20;
+    const bool isNegative = number.starts_with('-');
+    const auto* const mark = std::find_if(number.begin(), number.end(), isExponentMark);
+    const std::string_view mantissa(number.begin() + isNegative, mark);
+    std::string_view exponentText(mark + 1, number.end());
+    exponentText.remove_prefix(exponentText.starts_with('+'));
+    const std::optional<int16_t> exponent = parseInteger<int16_t>(exponentText);
+    if (!exponent || *exponent < 0 || *exponent > kMaxIdDigits)
+        return std::string(number);
+
+    const auto shift = static_cast<size_t>(*exponent);
+    std::string fraction(after(mantissa, "."));
+    fraction.resize(std::max(fraction.find_last_not_of('0') + 1, shift), '0');
+    std::string whole = std::string(before(mantissa, ".")) + fraction.substr(0, shift);
+    whole.erase(0, std::min(whole.find_first_not_of('0'), whole.size() - 1));
+    return (isNegative ? "-" : "") + whole + (fraction.size() > shift ? "." + fraction.substr(shift) : "");
+}
+
 class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventHandler> {
 public:
     JsonEvent event;
@@ -43,24 +81,35 @@ public:
 
     bool RawNumber(const char* text, unsigned length, bool /*copy*/)
     {
-        std::string_view value(text, length);
+        const std::string_view value(text, length);
+        const bool hasExponent = isAtId() && std::any_of(value.begin(), value.end(), isExponentMark);
+        return hasExponent ? store(withoutExponent(value)) : store(value);
+    }
+
+    bool String(const char* text, unsigned length, bool /*copy*/)
+    {
+        const std::string_view value(text, length);
+        event.isPidQuoted |= m_field == &event.pid;
+        event.isTidAName |= m_field == &event.tid && length > 0 && !isDigit(text[0]) && text[0] != '-';
+        return m_field && contains(value, kNoBreakSpace) ? store(withPlainSpaces(value)) : store(value);
+    }
+
+private:
+    bool isAtId() const
+    {
+        return m_field == &event.pid || m_field == &event.tid || m_field == &event.id || m_field == &event.argumentId;
+    }
+
+    bool store(std::string_view value)
+    {
         // A file that has been through a data frame has 80.0 for 80.
-        if (value.ends_with(".0") &&
-            (m_field == &event.pid || m_field == &event.tid || m_field == &event.id || m_field == &event.argumentId))
+        if (value.ends_with(".0") && isAtId())
             value.remove_suffix(2);
         if (m_field)
             std::exchange(m_field, nullptr)->assign(value);
         return true;
     }
 
-    bool String(const char* text, unsigned length, bool copy)
-    {
-        event.isPidQuoted |= m_field == &event.pid;
-        event.isTidAName |= m_field == &event.tid && length > 0 && !isDigit(text[0]) && text[0] != '-';
-        return RawNumber(text, length, copy);
-    }
-
-private:
     std::string* fieldFor(std::string_view key)
     {
         using Field = std::pair<std::string_view, std::string JsonEvent::*>;
@@ -224,7 +273,7 @@ JsonDamage readJsonEvents(TextSource& source, const std::function<void(const Jso
 
 std::optional<int64_t> parseMicroseconds(std::string_view text)
 {
-    const auto* const exponentAt = std::find_if(text.begin(), text.end(), [](char c) { return c == 'e' || c == 'E'; });
+    const auto* const exponentAt = std::find_if(text.begin(), text.end(), isExponentMark);
     const std::string_view digits(text.begin(), exponentAt);
     std::string_view exponentText(exponentAt + (exponentAt != text.end()), text.end());
     exponentText.remove_prefix(exponentText.starts_with('+'));

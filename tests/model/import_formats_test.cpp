@@ -126,6 +126,36 @@ TEST_F(Import, IdsWithAPointOrInQuotesAreTheSameIds)
     EXPECT_EQ(query(kAll), expected);
 }
 
+TEST_F(Import, IdsWithAnExponentAreTheSameIds)
+{
+    import(R"([{"ph":"X","pid":4.2e+03,"tid":42E2,"name":"clEnqueueTask","ts":1,"dur":1,"args":{"id":1.500e1}},
+               {"ph":"X","pid":4200,"tid":0.42e4,"name":"clEnqueueTask","ts":3,"dur":1,"args":{"id":16}},
+               {"ph":"X","pid":4200,"tid":1.21e1,"name":"a","ts":5,"dur":1,"args":{"id":15}},
+               {"ph":"X","pid":4200,"tid":-1.2e1,"name":"b","ts":7,"dur":1,"args":{"id":1.6e1}}])");
+    EXPECT_EQ(query("SELECT pid, tid FROM api_calls"), "4200|4200\n4200|4200");
+    EXPECT_EQ(query("SELECT call_id, name FROM device_commands"), "1|a\n2|b");
+    EXPECT_EQ(query("SELECT number FROM queues"), "12");
+}
+
+TEST_F(Import, NoBreakSpacesInJsonStringsAreSpaces)
+{
+    constexpr const char* kAll = "SELECT * FROM api_calls; SELECT * FROM device_commands; SELECT * FROM devices";
+    for (const char* name : {"unitrace.json", "onetrace.json", "intercept-stages.json", "tau.json"}) {
+        const std::string plain = sample(name);
+        import(plain);
+        const std::string expected = query(kAll);
+        std::string copied;
+        bool isQuoted = false;
+        for (const char c : plain) {
+            isQuoted ^= c == '"';
+            copied += isQuoted && c == ' ' ? "\xC2\xA0" : std::string(1, c);
+        }
+        ASSERT_NE(copied, plain) << name;
+        import(copied);
+        EXPECT_EQ(query(kAll), expected) << name;
+    }
+}
+
 TEST_F(Import, Onetrace)
 {
     import(sample("onetrace.json"));
