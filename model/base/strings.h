@@ -11,6 +11,9 @@
 
 namespace gapline {
 
+/// Text that was pasted from a web page has these for spaces.
+inline constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 constexpr bool isDigit(char c)
 {
     return c >= '0' && c <= '9';

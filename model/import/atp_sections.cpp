@@ -10,9 +10,8 @@ constexpr std::string_view kRule = "=====";
 
 void split(std::string_view text, std::vector<std::string_view>& words)
 {
-    // Text that was pasted from a web page has no-break spaces.
     const auto gapAt = [&](size_t i) -> size_t {
-        return isSpace(text[i]) ? 1 : text.substr(i, 2) == "\xC2\xA0" ? 2 : 0;
+        return isSpace(text[i]) ? 1 : text.substr(i).starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 0;
     };
     words.clear();
     for (size_t i = 0; i < text.size();) {

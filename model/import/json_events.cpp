@@ -9,9 +9,6 @@
 namespace gapline {
 namespace {
 
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-
-/// Text that was copied from a web page has no-break spaces.
 std::string withPlainSpaces(std::string_view text)
 {
     std::string plain;
@@ -25,17 +22,26 @@ bool isExponentMark(char c)
     return c == 'e' || c == 'E';
 }
 
+/// Takes an ending such as "e+09" off a number. Returns its value: 0 without one, nothing if it cannot be read.
+std::optional<int16_t> takeExponent(std::string_view& number)
+{
+    const auto* const mark = std::find_if(number.begin(), number.end(), isExponentMark);
+    if (mark == number.end())
+        return 0;
+    std::string_view exponent(mark + 1, number.end());
+    exponent.remove_prefix(exponent.starts_with('+'));
+    number = {number.begin(), mark};
+    return parseInteger<int16_t>(exponent);
+}
+
 /// "4294967295" for "4.294967295e+09", as tools that hold every number as floating point write it. Only the point
 /// is moved, so nothing is rounded. What could be no id is left as it is.
 std::string withoutExponent(std::string_view number)
 {
     constexpr int kMaxIdDigits = 20;
     const bool isNegative = number.starts_with('-');
-    const auto* const mark = std::find_if(number.begin(), number.end(), isExponentMark);
-    const std::string_view mantissa(number.begin() + isNegative, mark);
-    std::string_view exponentText(mark + 1, number.end());
-    exponentText.remove_prefix(exponentText.starts_with('+'));
-    const std::optional<int16_t> exponent = parseInteger<int16_t>(exponentText);
+    std::string_view mantissa = number.substr(isNegative);
+    const std::optional<int16_t> exponent = takeExponent(mantissa);
     if (!exponent || *exponent < 0 || *exponent > kMaxIdDigits)
         return std::string(number);
 
@@ -103,8 +109,8 @@ private:
     bool store(std::string_view value)
     {
         // A file that has been through a data frame has 80.0 for 80.
-        if (value.ends_with(".0") && isAtId())
-            value.remove_suffix(2);
+        if (isAtId())
+            dropSuffix(value, ".0");
         if (m_field)
             std::exchange(m_field, nullptr)->assign(value);
         return true;
@@ -273,11 +279,8 @@ JsonDamage readJsonEvents(TextSource& source, const std::function<void(const Jso
 
 std::optional<int64_t> parseMicroseconds(std::string_view text)
 {
-    const auto* const exponentAt = std::find_if(text.begin(), text.end(), isExponentMark);
-    const std::string_view digits(text.begin(), exponentAt);
-    std::string_view exponentText(exponentAt + (exponentAt != text.end()), text.end());
-    exponentText.remove_prefix(exponentText.starts_with('+'));
-    const std::optional<int16_t> exponent = exponentAt != text.end() ? parseInteger<int16_t>(exponentText) : 0;
+    std::string_view digits = text;
+    const std::optional<int16_t> exponent = takeExponent(digits);
     const size_t point = std::min(digits.find_first_of(".,"), digits.size());
     if (!exponent || point == 0)
         return std::nullopt;
