@@ -5,6 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(${PROJECT_SOURCE_DIR})
 add_subdirectory(targets)
+add_subdirectory(bench)
 
 # A cross-built suite runs inside its system root.
 string(REPLACE "${CMAKE_SYSROOT}/usr/" "/usr/" opencl_library "${OPENCL_LIBRARY}")
@@ -28,10 +29,11 @@ endfunction()
 add_suite(collector collector app/cli)
 add_suite(model model)
 
-add_executable(gapline-bench bench/files.cpp bench/main.cpp bench/overhead.cpp bench/programs.cpp bench/savings.cpp)
+add_executable(gapline-bench bench/calls.cpp bench/files.cpp bench/main.cpp bench/overhead.cpp bench/programs.cpp bench/savings.cpp)
 target_link_libraries(gapline-bench PRIVATE test-support CLI11::CLI11)
+add_dependencies(gapline-bench md-calls)
 target_compile_options(gapline-bench PRIVATE -O0)
-foreach(name cg edges md)
+foreach(name cg edges md md_calls)
     configure_file(bench/programs/${name}.py programs/${name}.py COPYONLY)
 endforeach()
 

@@ -53,6 +53,7 @@ struct BenchOptions {
 
 void benchPrograms(const BenchOptions& options);
 void benchOverhead(const BenchOptions& options);
+void benchCalls(const BenchOptions& options);
 void benchMemory();
 void benchSavings(const BenchOptions& options);
 void benchImport();

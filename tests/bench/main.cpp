@@ -14,6 +14,7 @@ int main(int argc, char** argv)
         BenchOptions options;
         const std::map<std::string, std::function<void()>> known{{"programs", [&] { benchPrograms(options); }},
                                                                  {"overhead", [&] { benchOverhead(options); }},
+                                                                 {"calls", [&] { benchCalls(options); }},
                                                                  {"memory", benchMemory},
                                                                  {"savings", [&] { benchSavings(options); }},
                                                                  {"import", benchImport},

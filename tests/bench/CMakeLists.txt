@@ -1,0 +1,10 @@
+# What `gapline-bench calls` runs. As released code is, it is optimised and has no frame pointers.
+add_library(OpenCL-null SHARED null_driver.cpp)
+add_library(md-calls MODULE md_calls.cpp)
+target_link_libraries(md-calls PRIVATE OpenCL-null)
+foreach(target OpenCL-null md-calls)
+    target_include_directories(${target} PRIVATE ${OPENCL_INCLUDE_DIR})
+    target_compile_options(${target} PRIVATE -O2 -Wno-ignored-attributes -U_GLIBCXX_ASSERTIONS -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+endforeach()
