@@ -8,7 +8,7 @@
 
 namespace gapline::tracer {
 
-/// It never changes and is never freed. Its frames follow it.
+/// It is never freed, and only its guess changes. Its frames follow it.
 struct KnownStack {
     struct Frame {
         uintptr_t slot;
@@ -17,6 +17,8 @@ struct KnownStack {
 
     wire::StackId id;
     size_t count;
+    uint64_t entryKey;
+    mutable std::atomic<const KnownStack*> successor{}; ///< The stack that last came next on a thread.
 
     Frame* frames() { return reinterpret_cast<Frame*>(this + 1); }
     const Frame* frames() const { return reinterpret_cast<const Frame*>(this + 1); }
@@ -80,24 +82,49 @@ uint64_t keyOfBranch(const KnownStack* from, size_t frame, uintptr_t value)
     return mix(mix(frame, reinterpret_cast<uintptr_t>(from) << 8), value);
 }
 
+/// The first frame from this one on that is not on the thread's stack, or the count. Each match shows that the next
+/// slot can be read.
+size_t firstDifference(const KnownStack& stack, size_t at)
+{
+    const KnownStack::Frame* frames = stack.frames();
+    const size_t count = stack.count;
+#pragma GCC unroll 4
+    for (; at < count; ++at) {
+        if (readSlot(frames[at].slot) != frames[at].value)
+            break;
+    }
+    return at;
+}
+
+const KnownStack* search(uint64_t entryKey, StackMiss& miss)
+{
+    size_t at = 0;
+    for (const KnownStack* stack = follow(entryKey); stack;) {
+        at = firstDifference(*stack, at);
+        if (at == stack->count)
+            return stack;
+        miss = {stack, static_cast<uint32_t>(at)};
+        stack = follow(keyOfBranch(miss.nearest, at, readSlot(stack->frames()[at].slot)));
+        if (!stack)
+            stack = follow(keyOfBranch(miss.nearest, std::exchange(at, 0), kOtherSlots));
+    }
+    return nullptr;
+}
+
 } // namespace
 
 wire::StackId findStack(Entry entry, StackMiss& miss)
 {
-    size_t at = 0;
-    for (const KnownStack* stack = follow(keyOfEntry(entry)); stack;) {
-        const KnownStack::Frame* frames = stack->frames();
-        const size_t count = stack->count;
-        while (at < count && readSlot(frames[at].slot) == frames[at].value)
-            ++at;
-        if (at == count)
-            return stack->id;
-        miss = {stack, static_cast<uint32_t>(at)};
-        stack = follow(keyOfBranch(miss.nearest, at, readSlot(frames[at].slot)));
-        if (!stack)
-            stack = follow(keyOfBranch(miss.nearest, std::exchange(at, 0), kOtherSlots));
+    const uint64_t entryKey = keyOfEntry(entry);
+    const KnownStack* last = t_thread.lastStack;
+    const KnownStack* stack = last ? last->successor.load(std::memory_order_acquire) : nullptr;
+    if (!stack || stack->entryKey != entryKey || firstDifference(*stack, 0) != stack->count) {
+        stack = search(entryKey, miss);
+        if (last)
+            last->successor.store(stack, std::memory_order_release);
     }
-    return wire::StackId::None;
+    t_thread.lastStack = stack;
+    return stack ? stack->id : wire::StackId::None;
 }
 
 void rememberStack(Entry entry, const StackMiss& miss, std::span<const uintptr_t> slots, wire::StackId id)
@@ -106,7 +133,7 @@ void rememberStack(Entry entry, const StackMiss& miss, std::span<const uintptr_t
     void* memory = g_cacheBytes.fetch_add(bytes) < kMostCacheBytes ? allocateForever(bytes) : nullptr;
     if (!memory)
         return;
-    auto* stack = new (memory) KnownStack{id, slots.size()};
+    auto* stack = new (memory) KnownStack{id, slots.size(), keyOfEntry(entry)};
     std::transform(slots.begin(), slots.end(), stack->frames(), [](uintptr_t slot) {
         return KnownStack::Frame{slot, readSlot(slot)};
     });

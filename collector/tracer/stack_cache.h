@@ -2,8 +2,9 @@
 
 // Recognises a native stack that was unwound before, by finding the same return addresses in the same stack slots.
 //
-// Each stack is one array, so the usual cost is two loads for each frame that do not wait for each other. A table is
-// probed only for the first stack to try, and where a frame differs from that one's.
+// Each stack is one array, so the usual cost is two loads for each frame that do not wait for each other. A loop makes
+// its calls in one order, so the stack that came next the last time is tried first. Failing that, a table gives the
+// first stack to try, and another wherever a frame differs.
 
 #include "collector/tracer/stacks.h"
 

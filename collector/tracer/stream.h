@@ -37,6 +37,13 @@ void emit(const Record& record, Code code, std::string_view tail)
     emitInPieces(Record::kType, static_cast<uint16_t>(code), bytesOf(&record), tail);
 }
 
+/// By value, so that the hot path can keep the record in registers.
+template <class Record>
+[[gnu::noinline, gnu::cold]] void emitAcrossChunks(Record record, uint16_t code)
+{
+    emit(record, code, {});
+}
+
 /// The recorder's core was the last to use these lines. Unless they are asked for early, the program waits for each at
 /// the driver's next lock.
 inline void prepareToWrite(const char* cursor, size_t bytes)
@@ -59,18 +66,19 @@ void emit(const Record& record, Code code = 0)
     static_assert(kSize == wire::paddedSize(kSize));
     ThreadState& thread = t_thread;
     if (thread.room < kSize) [[unlikely]]
-        return emit(record, code, {});
+        return emitAcrossChunks(record, static_cast<uint16_t>(code));
     const wire::RecordHeader header{kSize, Record::kType, static_cast<uint16_t>(code)};
-    prepareToWrite(thread.cursor, kSize);
-    memcpy(thread.cursor, &header, sizeof header);
-    memcpy(thread.cursor + sizeof header, &record, sizeof record);
+    char* const at = thread.cursor;
     thread.cursor += kSize;
     thread.room -= kSize;
+    prepareToWrite(at, kSize);
+    memcpy(at, &header, sizeof header);
+    memcpy(at + sizeof header, &record, sizeof record);
     commit(thread);
 }
 
 /// Records the time from `startNs` to now as the tracer's own.
-inline void emitTracerSpan(wire::TracerWork work, int64_t startNs)
+[[gnu::noinline]] inline void emitTracerSpan(wire::TracerWork work, int64_t startNs)
 {
     t_thread.isMeasuringCost = false;
     if (!isPaused() && !t_thread.isTracers)

@@ -6,6 +6,7 @@
 
 namespace gapline::tracer {
 
+struct KnownStack;
 struct Loader;
 
 /// The call that this thread has passed down and that has not yet come back.
@@ -41,6 +42,7 @@ struct ThreadState {
     uint32_t phaseDepth = 0;
     Forwarding forwarding;
     CallerModule caller;
+    const KnownStack* lastStack = nullptr;
     bool isTracers = false;
     bool isMeasuringCost = false; ///< Of the current call. Work that is recorded as a span ends that.
     uint16_t callsUntilCost = 0;

@@ -41,11 +41,9 @@ bool wantsStack(ThreadState& thread)
     return kStacks != Stacks::Never && isRecording();
 }
 
-/// The one more clock reading between `enteredNs` and now stands for the one that lies inside the call's own times.
-[[gnu::noinline]] void measureCost(const Call& call, wire::CallClass callClass, int64_t enteredNs)
+[[gnu::noinline]] void measureCost(wire::CallClass callClass, int64_t ns)
 {
-    const int64_t ns = call.nowNs() - enteredNs - (call.record.endNs - call.record.startNs);
-    if (std::exchange(t_thread.isMeasuringCost, false) && !call.isSilent() && ns > 0 && ns < kInterruptedNs)
+    if (std::exchange(t_thread.isMeasuringCost, false) && !isPaused() && ns > 0 && ns < kInterruptedNs)
         tallyCost(callClass, ns);
     t_thread.callsUntilCost = kCallsPerCost - 1;
 }
@@ -66,7 +64,7 @@ template <Function F, class R, class... Args>
 struct Wrapper<F, R (*)(Args...)> {
     using Pointer = R (*)(Args...);
 
-    [[gnu::noinline]] static R enter(Args... args, void* real, const Loader& loader, Entry entry)
+    [[gnu::noinline, gnu::flatten]] static R enter(Args... args, void* real, const Loader& loader, Entry entry)
     {
         ThreadState& thread = t_thread;
         Forwarding outer = thread.forwarding;
@@ -98,8 +96,9 @@ struct Wrapper<F, R (*)(Args...)> {
         thread.forwarding = {entry.frame, real, F};
         const auto result = PolicyOf<F>::run(call, reinterpret_cast<Pointer>(real), args...);
         thread.forwarding = outer;
+        // The one more clock reading between `enteredNs` and now stands for the one inside the call's own times.
         if (enteredNs != 0) [[unlikely]]
-            measureCost(call, PolicyOf<F>::kClass, enteredNs);
+            measureCost(PolicyOf<F>::kClass, call.nowNs() - enteredNs - (call.record.endNs - call.record.startNs));
         return static_cast<R>(result);
     }
 };
