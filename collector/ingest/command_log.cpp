@@ -61,6 +61,7 @@ void CommandLog::add(const Enqueue& enqueue)
     CommandRow row{.id = m_shared.commandIds.next(), .call = enqueue.call, .queue = queue->id};
     row.name = row.type = m_shared.commandType(record.type);
     row.blocking = (record.flags & Flag::Blocking) != 0;
+    row.scalarsHash = unlessZero(static_cast<uint16_t>(record.scalarsHash));
     if (record.flags & Flag::EventReturned)
         row.event = m_objects.idOf(record.id);
     if (enqueue.geometry)
@@ -83,6 +84,7 @@ void CommandLog::add(const Enqueue& enqueue)
 
     row.state = record.flags & Flag::Timed ? CommandState::Unfinished : CommandState::Untimed;
     if (row.state == CommandState::Untimed) {
+        row.isProfiled = (record.flags & Flag::Profiled) != 0;
         m_shared.untimedCount += isMarker(commandTypeOfCode(record.type)) ? 0 : 1;
         m_shared.writer.add(row);
         return;

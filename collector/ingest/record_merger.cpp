@@ -1,5 +1,7 @@
 #include "collector/ingest/record_merger.h"
 
+#include "collector/wire/functions.h"
+
 #include <queue>
 #include <utility>
 
@@ -12,6 +14,8 @@ int64_t orderOf(const RecordView& record, int64_t latestNs)
     int64_t ns = 0;
     if (record.header.type == wire::RecordType::Call)
         ns = record.as<wire::CallRecord>().endNs;
+    else if (record.header.type == wire::RecordType::PackedArgument)
+        ns = record.as<wire::PackedArgumentRecord>().call().endNs;
     else if (record.header.type == wire::RecordType::Stamps)
         ns = record.as<wire::StampsRecord>().doneByNs;
     else if (record.header.type == wire::RecordType::Entered)
@@ -20,6 +24,23 @@ int64_t orderOf(const RecordView& record, int64_t latestNs)
         ns = record.as<wire::StackRecord>().timeNs;
     // A time from the future must not hold its stream up.
     return ns <= latestNs ? ns : 0;
+}
+
+template <class Record>
+RecordView viewOf(const Record& record, uint16_t code = 0)
+{
+    return {{sizeof(wire::RecordHeader) + sizeof record, Record::kType, code},
+            {reinterpret_cast<const char*>(&record), sizeof record}};
+}
+
+void deliverUnpacked(uint32_t stream, const RecordView& record, const RecordMerger::Sink& sink)
+{
+    if (record.header.type != wire::RecordType::PackedArgument)
+        return sink(stream, record);
+    const auto packed = record.as<wire::PackedArgumentRecord>();
+    if (packed.canBeMemory)
+        sink(stream, viewOf(wire::KernelArgumentRecord{wire::ObjectId{packed.memory}, 0}));
+    sink(stream, viewOf(packed.call(), static_cast<uint16_t>(wire::Function::clSetKernelArg)));
 }
 
 } // namespace
@@ -68,7 +89,7 @@ void RecordMerger::deliver(const Batch& batch, bool all, const Sink& sink)
                 turns.emplace(ns, id);
                 break;
             }
-            sink(id, *record);
+            deliverUnpacked(id, *record, sink);
             stream.offset += wire::paddedSize(record->header.size);
         }
     }

@@ -2,7 +2,7 @@
 add_library(gapline-tracer MODULE
     commands.cpp connection.cpp devices.cpp dlsym.cpp enqueue.cpp exec.cpp handles.cpp layer.cpp lifecycle.cpp
     loader.cpp modules.cpp objects.cpp pending.cpp phases.cpp programs.cpp queues.cpp stream.cpp
-    support.cpp sweeper.cpp timing.cpp waits.cpp wrappers.cpp
+    support.cpp sweeper.cpp timing.cpp timing_policy.cpp waits.cpp wrappers.cpp
     interpreter.cpp own_memory.cpp python_stacks.cpp stack_cache.cpp stacks.cpp thread_board.cpp unwound.cpp)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/folders/gapline-tracer/collector)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/folders/gapline-tracer/collector/tracer SYMBOLIC)

@@ -113,7 +113,7 @@ void describeFill(Command& command, cl_mem buffer, const void* /*pattern*/, size
 void describeMap(Command& command, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset, size_t bytes)
 {
     describeRead(command, buffer, blocking, offset, bytes, command.result());
-    command.record.mapFlags = static_cast<uint16_t>(flags);
+    command.record.mapFlags = static_cast<uint8_t>(flags);
 }
 
 void describeUnmap(Command& command, cl_mem memory, void* host)
@@ -182,7 +182,7 @@ void describeBufferToImage(Command& command, cl_mem buffer, cl_mem image, size_t
 void describeMapImage(Command& command, cl_mem image, cl_bool blocking, cl_map_flags flags, Sizes origin, Sizes region)
 {
     describeReadImage(command, image, blocking, origin, region, 0, 0, command.result());
-    command.record.mapFlags = static_cast<uint16_t>(flags);
+    command.record.mapFlags = static_cast<uint8_t>(flags);
 }
 
 void describePointerCopy(Command& command, cl_bool /*blocking*/, void* to, const void* from, size_t bytes)
@@ -209,7 +209,7 @@ void describeSvmMap(Command& command, cl_bool /*blocking*/, cl_map_flags flags, 
 {
     describePointers(command, pointer, nullptr, bytes);
     command.record.hostPointer = addressOf(pointer);
-    command.record.mapFlags = static_cast<uint16_t>(flags);
+    command.record.mapFlags = static_cast<uint8_t>(flags);
 }
 
 void describeSvmUnmap(Command& command, void* pointer)

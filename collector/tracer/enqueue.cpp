@@ -20,10 +20,10 @@ cl_event unwritten()
 
 } // namespace
 
-Command::Command(Call& call, Queue* queue, cl_command_type type, bool blocking, cl_event* eventOut, uint64_t shape)
+Command::Command(Call& call, Queue* queue, cl_command_type type, bool blocking, cl_event* eventOut, Shape shape)
     : m_call(call), m_queue(queue), m_eventOut(eventOut), m_event(unwritten())
 {
-    record.type = type;
+    record.type = static_cast<uint16_t>(type);
     if (blocking) {
         record.flags |= Flag::Blocking;
         call.announce();
@@ -34,12 +34,18 @@ Command::Command(Call& call, Queue* queue, cl_command_type type, bool blocking, 
         queue->shared.set(true);
     if (!queue)
         return;
-    TimingChoice choice = call.isSilent() ? TimingChoice() : chooseTiming(*queue, type, shape, eventOut != nullptr);
+    if (!call.isSilent())
+        m_choice = chooseTiming(*queue, type, shape, eventOut != nullptr);
+    record.scalarsHash = static_cast<uint32_t>(shape.scalars);
     m_hasEntered = queue->switchesProfiling();
-    if (m_hasEntered)
-        choice.isTimed &= enterEnqueue(*queue, loader(), choice.isTimed);
-    m_kindred = choice.kindred;
-    if (choice.isTimed)
+    bool isProfiled = queue->hidesProfiling.get();
+    if (m_hasEntered) {
+        isProfiled = enterEnqueue(*queue, loader(), m_choice.isTimed);
+        m_choice.isTimed &= isProfiled;
+    }
+    if (isProfiled)
+        record.flags |= Flag::Profiled;
+    if (m_choice.isTimed)
         m_node = NodePool<Pending>::take();
 }
 
@@ -54,7 +60,7 @@ bool Command::accept(cl_command_queue queue, const void* result)
     m_result = result;
     if (m_hasEntered)
         leaveEnqueue(*m_queue);
-    if (m_call.succeeded() && queue)
+    if (m_call.succeeded() && queue && !(m_queue && m_queue->key.get() == queue))
         m_queue = queueFor(loader(), queue);
     m_accepted = m_call.succeeded() && m_queue;
     const bool hasEvent = m_event && m_event != unwritten();
@@ -72,9 +78,14 @@ bool Command::accept(cl_command_queue queue, const void* result)
         }
         if (m_node) {
             record.flags |= Flag::Timed;
-            *m_node = {m_event,   &loader(),           m_handle,
-                       record.id, m_call.record.endNs, record.type == CL_COMMAND_UNMAP_MEM_OBJECT,
-                       m_kindred};
+            *m_node = {m_event,
+                       &loader(),
+                       m_handle,
+                       record.id,
+                       m_call.record.endNs,
+                       record.type == CL_COMMAND_UNMAP_MEM_OBJECT,
+                       m_queue,
+                       m_choice};
             if (m_eventOut)
                 callUnrecorded<Function::clRetainEvent>(loader(), m_event);
             if (m_handle)
@@ -98,8 +109,10 @@ void Command::addCover(const Cover& cover)
 
 void Command::waitFor(cl_uint count, const cl_event* events)
 {
-    emitWaitList(count, events);
     const bool isOutOfOrder = m_queue->outOfOrder.get();
+    if (count == 0 && !isOutOfOrder) [[likely]]
+        return;
+    emitWaitList(count, events);
     for (cl_event event : std::span(events, events ? count : 0)) {
         if (const Cover cover = coverOf(findHandle(event)); isOutOfOrder || cover.queue != m_queue)
             addCover(cover);
@@ -136,12 +149,15 @@ void Command::readDueStamps()
     const wire::CallRecord& call = m_call.record;
     bool any = false;
     if (record.flags & Flag::Blocking) {
-        noteWait();
-        any = readCovered({m_queue, record.id, m_queue->outOfOrder.get() ? 0 : call.startNs, m_handle}, call.endNs,
-                          record.target != ObjectId::None || record.targetOffset != 0);
+        const bool isInOrder = !m_queue->outOfOrder.get();
+        const bool isWrite = record.target != ObjectId::None || record.targetOffset != 0;
+        any = readCovered({m_queue, record.id, isInOrder ? call.startNs : 0, m_handle}, call.endNs, isWrite);
+        noteWait(m_queue, call, isInOrder && !isWrite);
     }
     if (m_node && m_queue->pending.size.load(std::memory_order_relaxed) != 0)
         any |= tendSweeper(*m_queue);
+    if (m_choice.isReadingDue)
+        any |= askForSweep(*m_queue);
     if (any)
         m_call.chargeTracer(wire::TracerWork::ReadStamps);
 }

@@ -9,7 +9,7 @@ namespace gapline::tracer {
 class Command {
 public:
     /// `queue` is null if the tracer has not seen it. `eventOut` is the program's pointer.
-    Command(Call& call, Queue* queue, cl_command_type type, bool blocking, cl_event* eventOut, uint64_t shape = 0);
+    Command(Call& call, Queue* queue, cl_command_type type, bool blocking, cl_event* eventOut, Shape shape = {});
 
     /// What to hand to the driver in place of the program's event pointer.
     cl_event* eventPointer() { return m_eventOut || m_node ? &m_event : nullptr; }
@@ -44,7 +44,7 @@ private:
     cl_event m_event;
     Handle* m_handle = nullptr;
     Pending* m_node = nullptr;
-    Kindred* m_kindred = nullptr;
+    TimingChoice m_choice;
     bool m_hasEntered = false;
     const void* m_result = nullptr;
     bool m_accepted = false;

@@ -24,11 +24,13 @@ ObjectId newObjectId()
     return ObjectId{g_lastId.fetch_add(1, std::memory_order_relaxed) + 1};
 }
 
-Handle* findHandle(const void* key)
+Handle* findHandleInTable(const void* key)
 {
     Handle* handle = bucketOf(key).load(std::memory_order_acquire);
     while (handle && handle->key != key)
         handle = handle->next;
+    if (handle)
+        recentHandleOf(key).store(handle, std::memory_order_release);
     return handle;
 }
 
@@ -43,6 +45,7 @@ Handle* addHandle(const void* key, ObjectKind kind, ObjectId id)
     handle->references.set(1);
     handle->elementBytes.set(1);
     handle->limitsKnownFor.set(ObjectId::None);
+    handle->scalarSizes = {};
     handle->pending.store(nullptr, std::memory_order_relaxed);
     handle->queue.store(nullptr, std::memory_order_relaxed);
     if (!known) {
@@ -54,6 +57,8 @@ Handle* addHandle(const void* key, ObjectKind kind, ObjectId id)
 
 void forgetHandles()
 {
+    for (std::atomic<Handle*>& recent : g_recentHandles)
+        recent.store(nullptr, std::memory_order_relaxed);
     for (std::atomic<Handle*>& bucket : g_buckets) {
         // A store would copy pages that a child about to exec never needs.
         if (bucket.load(std::memory_order_relaxed))

@@ -214,8 +214,10 @@ private:
         } else if (m_isWrite) {
             stamps.doneByNs = wire::nowNs();
         }
-        if (node.kindred && stamps.readMask == kEveryStamp)
-            node.kindred->noteRun(stamps.raw[3] - stamps.raw[2]);
+        if (node.choice.workload && stamps.readMask == kEveryStamp) {
+            const auto raw = std::bit_cast<std::array<int64_t, 4>>(stamps.raw);
+            g_timingPolicy.noteRun(node.queue->forecast, node.choice, {raw[0], raw[2], raw[3]});
+        }
         stamps.writeReturnedNs = m_isWrite ? m_returnedNs : 0;
         emit(stamps);
         return true;

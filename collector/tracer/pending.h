@@ -27,7 +27,8 @@ struct Pending {
     ObjectId id = ObjectId::None;
     int64_t enqueuedNs = 0;
     bool isUnmap = false;
-    Kindred* kindred = nullptr;
+    Queue* queue = nullptr;
+    TimingChoice choice;
     Cover* covers = nullptr; ///< What it waits for, beyond the order of an in-order queue.
 
     bool done = false;

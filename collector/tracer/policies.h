@@ -2,6 +2,7 @@
 
 // The policies named in collector/wire/functions.def. Each one's `run` calls the driver and publishes the call.
 
+#include "collector/tracer/arguments.h"
 #include "collector/tracer/commands.h"
 #include "collector/tracer/objects.h"
 #include "collector/tracer/programs.h"
@@ -68,6 +69,10 @@ struct SetArgument : Noted<Note> {
     static constexpr Stacks kStacks = Stacks::Never;
     static constexpr wire::CallClass kClass = wire::CallClass::Argument;
     static constexpr bool kIsQuick = true;
+};
+
+struct SetValueArgument : SetArgument<nullptr> {
+    static cl_int run(Call& call, auto real, auto... args) { return setArgument(call, real, args...); }
 };
 
 inline void noteRetain(Call& call)
@@ -207,7 +212,7 @@ struct Enqueue : Plain {
             known = knownQueue(call.subject);
         else
             known = queueOfCommandBuffer(std::get<2>(args));
-        Command command(call, known, Type, blocking, std::get<kEventAt>(args), known ? shapeOf(rest...) : 0);
+        Command command(call, known, Type, blocking, std::get<kEventAt>(args), known ? shapeOf(rest...) : Shape());
         std::get<kEventAt>(args) = command.eventPointer();
         // The end of the call bounds the command's QUEUED, so it must not be early.
         if (command.eventPointer())

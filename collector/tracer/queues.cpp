@@ -9,18 +9,35 @@ namespace {
 constexpr Function kQueueInfo = Function::clGetCommandQueueInfo;
 constexpr cl_command_queue_properties kProfiling = CL_QUEUE_PROFILING_ENABLE;
 
-constexpr cl_uint kNvidia = 0x10DE;
-constexpr int64_t kGpuTimingNs = 15'000;
-constexpr int64_t kCpuTimingNs = 1000;
+/// What a timed command costs the program, as measured on NVIDIA's driver and on PoCL.
+constexpr int64_t kGpuTimingNs = 10'000;
+constexpr int64_t kCpuTimingNs = 300;
 constexpr int32_t kSwitching = 1 << 30;
 
 constinit std::atomic<Queue*> g_queues{nullptr};
 
-bool isNvidia(const Loader& loader, cl_device_id device)
+/// How a driver's profiling behaves.
+struct ProfilingTraits {
+    const char* platform = "";
+    /// It has clSetCommandQueueProperty of OpenCL 1.0, and earlier events keep their times once profiling is off.
+    bool canSwitch = false;
+    bool readsLate = false;
+};
+
+ProfilingTraits profilingTraitsOf(const Loader& loader, cl_device_id device)
 {
+    // ROCm decides when it makes a command whether to profile it (rocclr/platform/command.cpp).
+    constexpr std::array<ProfilingTraits, 2> kKnown{{
+        {.platform = "NVIDIA CUDA", .canSwitch = true, .readsLate = true},
+        {.platform = "AMD Accelerated Parallel Processing", .canSwitch = true},
+    }};
     auto* platform = query<Function::clGetDeviceInfo, cl_platform_id>(loader, device, CL_DEVICE_PLATFORM);
-    return query<Function::clGetDeviceInfo, cl_uint>(loader, device, CL_DEVICE_VENDOR_ID) == kNvidia &&
-           strcmp(Queried<Function::clGetPlatformInfo>(loader, platform, CL_PLATFORM_NAME).text(), "NVIDIA CUDA") == 0;
+    const Queried<Function::clGetPlatformInfo> name(loader, platform, CL_PLATFORM_NAME);
+    for (const ProfilingTraits& traits : kKnown) {
+        if (strcmp(name.text(), traits.platform) == 0)
+            return traits;
+    }
+    return {};
 }
 
 bool shouldAddProfiling(cl_command_queue_properties asked)
@@ -45,15 +62,14 @@ Queue* recordQueue(const Loader& loader, cl_command_queue key, cl_device_id devi
     queue->device.set(device);
     queue->profiles.set(addedProfiling || (record.flags & kProfiling));
     queue->hidesProfiling.set(addedProfiling);
-    const bool hasNvidia = isNvidia(loader, device);
-    // Other drivers lack that function of OpenCL 1.0, or hide the times of earlier events once profiling is off.
-    queue->canSwitch.set(hasNvidia && addedProfiling && g_settings.timeOneIn > 1);
+    const ProfilingTraits traits = profilingTraitsOf(loader, device);
+    queue->canSwitch.set(traits.canSwitch && addedProfiling && g_settings.timeOneIn > 1);
     // `auto` times few commands, and chooses the next by their durations.
-    queue->readsLate.set(hasNvidia && g_settings.timeOneIn != wire::Settings::kAutoTiming);
+    queue->readsLate.set(traits.readsLate && g_settings.timeOneIn != wire::Settings::kAutoTiming);
     queue->isSwitchedOff.set(false);
     queue->key.set(key);
     const auto type = query<Function::clGetDeviceInfo, cl_device_type>(loader, device, CL_DEVICE_TYPE);
-    queue->timingCostNs.set(type & CL_DEVICE_TYPE_CPU ? kCpuTimingNs : kGpuTimingNs);
+    queue->forecast.timingCostNs.set(type & CL_DEVICE_TYPE_CPU ? kCpuTimingNs : kGpuTimingNs);
     queue->outOfOrder.set(record.flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     // Commands of the address's last owner may still be listed, in an order of their own.
     queue->shared.set(queue->pending.size.load(std::memory_order_relaxed) != 0);

@@ -4,6 +4,7 @@
 
 #include "collector/tracer/call.h"
 #include "collector/tracer/support.h"
+#include "collector/tracer/timing_policy.h"
 
 namespace gapline::tracer {
 
@@ -44,7 +45,7 @@ struct Queue {
     Relaxed<bool> readsLate;
     std::atomic<int32_t> enqueuers; ///< Where it can, the threads that are in an enqueue.
     Relaxed<cl_command_queue> key;
-    Relaxed<int64_t> timingCostNs; ///< A guess at what a timed command costs the program.
+    QueueForecast forecast;
     Relaxed<bool> outOfOrder;
     Relaxed<uint32_t> firstStream; ///< The first thread that enqueued.
     Relaxed<bool> shared;          ///< Others have too, so ids no longer give the driver's order.

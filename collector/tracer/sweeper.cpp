@@ -247,6 +247,16 @@ bool tendSweeper(Queue& queue)
     return true;
 }
 
+bool askForSweep(Queue& queue)
+{
+    PendingList& list = queue.pending;
+    if (list.size.load(std::memory_order_relaxed) == 0 || list.isSweepAsked.exchange(true))
+        return false;
+    const KeepErrno keep;
+    request();
+    return true;
+}
+
 bool sweepNow(Queue* only)
 {
     if ((only ? only->pending.size.load(std::memory_order_relaxed) : busyQueueCount()) == 0 || t_sweeper)

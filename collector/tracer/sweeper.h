@@ -11,6 +11,9 @@ namespace gapline::tracer {
 /// that took time.
 bool tendSweeper(Queue& queue);
 
+/// Has the queue's finished commands read soon, without waiting for that. Returns whether it woke a sweeper.
+bool askForSweep(Queue& queue);
+
 /// Has the finished commands of one queue, or of all, read now. Gives up within a millisecond if the driver blocks
 /// that. Returns whether there were commands to look at.
 bool sweepNow(Queue* only = nullptr);

@@ -8,13 +8,23 @@
 namespace gapline::tracer {
 namespace {
 
+/// With its tail as a member, it takes the hot path.
+struct WaitListOfOne : wire::WaitListRecord {
+    ObjectId event;
+};
+
 /// A wait that has failed shows nothing about any one command.
 void readAfterWait(const Call& call, std::span<const cl_event> events)
 {
-    noteWait();
     bool any = !call.succeeded() && sweepNow();
-    for (cl_event event : call.succeeded() ? events : std::span<const cl_event>())
-        any |= readCovered(coverOf(findHandle(event)), call.record.endNs);
+    Queue* latest = nullptr;
+    for (cl_event event : call.succeeded() ? events : std::span<const cl_event>()) {
+        const Cover cover = coverOf(findHandle(event));
+        any |= readCovered(cover, call.record.endNs);
+        if (!latest || (cover.queue && cover.queue->forecast.dueNs.get() > latest->forecast.dueNs.get()))
+            latest = cover.queue;
+    }
+    noteWait(latest, call.record, false);
     if (any)
         call.chargeTracer(wire::TracerWork::ReadStamps);
 }
@@ -23,6 +33,8 @@ void readAfterWait(const Call& call, std::span<const cl_event> events)
 
 void emitWaitList(cl_uint count, const cl_event* events)
 {
+    if (count == 1 && events) [[likely]]
+        return emit(WaitListOfOne{{1}, lookUpId(events[0])});
     std::array<ObjectId, 64> ids;
     for (size_t done = 0; events && done < count;) {
         const size_t size = std::min(ids.size(), count - done);
@@ -37,11 +49,11 @@ cl_int finish(Call& call, PointerTo<Function::clFinish> real, cl_command_queue q
     call.announce();
     const cl_int result = call.invoke(real, queue);
     call.publish();
-    noteWait();
     Queue* state = knownQueue(call.subject);
     if (call.succeeded() ? readCovered({state, kEveryCommand, call.record.startNs}, call.record.endNs)
                          : state && sweepNow(state))
         call.chargeTracer(wire::TracerWork::ReadStamps);
+    noteWait(state, call.record, true);
     return result;
 }
 
@@ -69,9 +81,13 @@ cl_int getEventInfo(Call& call, PointerTo<Function::clGetEventInfo> real, cl_eve
         return result;
     if (name == CL_EVENT_REFERENCE_COUNT && tracerHoldsIt())
         --*static_cast<cl_uint*>(value);
+    if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return result;
     // Seeing an event complete is how a polling program waits.
-    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE)
+    if (*static_cast<cl_int*>(value) == CL_COMPLETE)
         readAfterWait(call, {&event, 1});
+    else if (Queue* queue = coverOf(call.subject).queue)
+        g_timingPolicy.noteStillRunning(queue->forecast, call.record.startNs);
     return result;
 }
 

@@ -20,6 +20,9 @@ public:
         return m_lastNs = std::max(m_lastNs, ns);
     }
 
+    /// The latest time that it has given or been passed.
+    int64_t lastNs() const { return m_lastNs; }
+
     /// Call it with each true reading on this thread, so that no later time lies before that one.
     int64_t pass(int64_t trueNs) { return m_lastNs = trueNs; }
 

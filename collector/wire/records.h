@@ -46,6 +46,7 @@ enum class RecordType : uint16_t {
     LookUp,
     ExecInfo,
     RecordedLaunch,
+    PackedArgument,
 };
 
 struct RecordHeader {
@@ -131,6 +132,40 @@ struct CallRecord {
     StackId stack;
     int32_t error;
     int32_t detail; ///< A kernel argument's index, an event query's parameter or a user event's new status.
+};
+
+/// A clSetKernelArg that succeeded, with its KernelArgument, in less than half of their bytes.
+struct PackedArgumentRecord {
+    static constexpr RecordType kType = RecordType::PackedArgument;
+    int64_t startNs;
+    uint32_t durationNs;
+    uint32_t kernel;
+    uint32_t memory;
+    uint16_t index;
+    uint16_t canBeMemory; ///< Else it has no KernelArgument.
+
+    static constexpr bool fits(const CallRecord& call, ObjectId memory)
+    {
+        const uint64_t words = static_cast<uint64_t>(call.endNs - call.startNs) | static_cast<uint64_t>(call.object) |
+                               static_cast<uint64_t>(memory);
+        return words <= UINT32_MAX && static_cast<uint32_t>(call.detail) <= UINT16_MAX;
+    }
+
+    static constexpr PackedArgumentRecord of(const CallRecord& call, ObjectId memory, bool canBeMemory)
+    {
+        return {call.startNs,
+                static_cast<uint32_t>(call.endNs - call.startNs),
+                static_cast<uint32_t>(call.object),
+                static_cast<uint32_t>(memory),
+                static_cast<uint16_t>(call.detail),
+                canBeMemory};
+    }
+
+    constexpr CallRecord call() const
+    {
+        const auto endNs = static_cast<int64_t>(static_cast<uint64_t>(startNs) + durationNs);
+        return {startNs, endNs, ObjectId{kernel}, StackId::None, 0, index};
+    }
 };
 
 /// No real clock is nearer its origin. Mesa 22.3 answers 0, 1, 2 and 3 for every command.
@@ -241,7 +276,8 @@ struct KernelLimitsRecord {
 /// Attachment: an enqueued command. For memory named by pointer, the id is None and the offset is the pointer.
 struct CommandRecord {
     static constexpr RecordType kType = RecordType::Command;
-    enum Flag : uint32_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8 };
+    /// Profiled: its queue had profiling on, and the program had not asked for that.
+    enum Flag : uint8_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8, Profiled = 16 };
     ObjectId id; ///< Its event has the same id.
     ObjectId queue;
     ObjectId source; ///< The memory that is read or mapped, or the kernel or command buffer that is run.
@@ -250,9 +286,11 @@ struct CommandRecord {
     uint64_t targetOffset;
     uint64_t bytes;
     uint64_t hostPointer;
-    uint32_t type;
-    uint16_t flags;
-    uint16_t mapFlags;
+    uint32_t
+        scalarsHash; ///< Of the orders of magnitude of a launch's scalar arguments. Zero if all commands are timed.
+    uint16_t type;
+    uint8_t flags;
+    uint8_t mapFlags;
 };
 
 /// Attachment: a launch's work sizes, or the region and origin of an image or rect transfer.
@@ -297,6 +335,7 @@ struct RecordedLaunchRecord {
 
 static_assert(sizeof(RecordHeader) == 8);
 static_assert(sizeof(CallRecord) == 40);
+static_assert(sizeof(PackedArgumentRecord) == 24);
 static_assert(sizeof(CommandRecord) == 72);
 static_assert(sizeof(StampsRecord) == 72);
 static_assert(sizeof(ObjectRecord) == 80);

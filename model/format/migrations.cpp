@@ -20,6 +20,7 @@ struct Fill {
 /// The step from version 1 comes first.
 const std::array<std::vector<Fill>, kFormatVersion - 1> kMigrations{{
     {{"frames", "kind", "0"}},
+    {},
 }};
 
 std::string migrateOnce(const TableInfo& table, int to, const std::string& older)

@@ -8,7 +8,7 @@ namespace gapline {
 inline constexpr int32_t kApplicationId = 0x4741504C;
 
 /// In the file's user_version. A change to a released format raises it, and needs a migration and a fixture.
-inline constexpr int32_t kFormatVersion = 2;
+inline constexpr int32_t kFormatVersion = 3;
 
 inline constexpr const char* kTraceExtension = ".gapline";
 
