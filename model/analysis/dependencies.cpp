@@ -36,7 +36,7 @@ Dependencies::Dependencies(const Trace& trace)
         else if (command.isWork())
             m_hasUntimedWork[trace.queues[command.queue].process] = true;
     }
-    const auto endsEarlier = [&](Index a, Index b) { return trace.commands[a].ns[End] < trace.commands[b].ns[End]; };
+    const auto endsEarlier = [&](Index a, Index b) { return trace.commands[a].overNs() < trace.commands[b].overNs(); };
     for (std::vector<Index>& commands : m_byEnd) {
         if (!std::is_sorted(commands.begin(), commands.end(), endsEarlier))
             std::stable_sort(commands.begin(), commands.end(), endsEarlier);
@@ -94,7 +94,7 @@ Readiness Dependencies::completionOf(Index command) const
 {
     const Command& found = m_trace.commands[command];
     if (found.isWork() && found.state != CommandState::Failed)
-        return found.hasRun() ? Readiness{found.ns[End], command} : kUnknown;
+        return found.hasRun() ? Readiness{found.overNs(), command} : kUnknown;
     return command < m_ready.size() ? m_ready[command] : kUnknown;
 }
 
@@ -160,12 +160,12 @@ Readiness Dependencies::lastWorkBefore(const Call& call) const
     const Index process = m_trace.threads[call.thread].process;
     const std::vector<Index>& commands = m_byEnd[process];
     auto at = std::partition_point(commands.begin(), commands.end(),
-                                   [&](Index i) { return m_trace.commands[i].ns[End] <= call.endNs + kClockSlackNs; });
+                                   [&](Index i) { return m_trace.commands[i].overNs() <= call.endNs + kClockSlackNs; });
     for (int steps = 0; at != commands.begin() && steps < kMostSteps; ++steps) {
         const Command& command = m_trace.commands[*--at];
         if ((command.call != kNoIndex ? m_trace.calls[command.call].startNs : m_trace.enqueuedNs(command)) <
             call.startNs)
-            return {command.ns[End], *at, kNoIndex, !m_hasUntimedWork[process]};
+            return {command.overNs(), *at, kNoIndex, !m_hasUntimedWork[process]};
     }
     return commands.empty() || at != commands.begin() ? kUnknown : Readiness();
 }

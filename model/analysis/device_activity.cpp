@@ -20,6 +20,13 @@ struct Interval {
 struct DeviceWork {
     std::vector<Interval> runs;
     std::vector<Interval> untimed; ///< Where a command without times may have run.
+    int64_t overNs = kNoTime;      ///< The last that a wait or a timed command shows of such commands.
+
+    void addUntimed(const Interval& interval)
+    {
+        untimed.push_back(interval);
+        overNs = std::max(overNs, interval.endNs);
+    }
 };
 
 void sortByStart(std::vector<Interval>& intervals)
@@ -94,6 +101,8 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
             device.untimed.push_back({trace.pauses[pause].startNs, command.ns[Start], i});
         if (command.hasRun()) {
             device.runs.push_back({command.ns[Start], command.ns[End], i});
+            if (command.untimedNs > 0)
+                device.addUntimed({command.ns[End], command.overNs(), i});
             if (queue.outOfOrder)
                 continue;
             lastEndNs[command.queue] = command.ns[End];
@@ -108,6 +117,8 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
             device.untimed.push_back({std::max(trace.enqueuedNs(command), lastEndNs[command.queue]), kNoTime, i});
         }
         device.untimed[open].endNs = std::max(device.untimed[open].endNs, deadlinesNs[i]);
+        if (command.state == CommandState::Untimed && deadlinesNs[i] <= trace.endNs)
+            device.overNs = std::max(device.overNs, deadlinesNs[i]);
     }
     return work;
 }
@@ -130,57 +141,44 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
     Index last = kNoIndex;
     auto untimed = work.untimed.begin();
     int64_t untimedUntilNs = kNoTime;
+    const auto addGap = [&](const TimeRange& range, Index after, bool isIdle) {
+        if (range.isEmpty())
+            return;
+        activity.gaps.push_back({range.startNs, range.endNs, range.startNs, activity.idleNs,
+                                 activity.idleNs + activity.untimedNs, last, after, isIdle});
+        (isIdle ? activity.idleNs : activity.untimedNs) += range.lengthNs();
+    };
     for (const Interval& run : work.runs) {
         if (run.startNs > busy.untilNs) {
             for (; untimed != work.untimed.end() && untimed->startNs < run.startNs; ++untimed)
                 untimedUntilNs = std::max(untimedUntilNs, untimed->endNs);
-            const bool isIdle = untimedUntilNs <= busy.untilNs && !trace.overlapsPause({busy.untilNs, run.startNs});
-            const Gap gap{
-                busy.untilNs, run.startNs, busy.untilNs, activity.idleNs, activity.idleNs + activity.untimedNs,
-                last,         run.command, isIdle};
-            (gap.isIdle ? activity.idleNs : activity.untimedNs) += gap.endNs - gap.startNs;
-            activity.gaps.push_back(gap);
+            int64_t idleFromNs = std::clamp(untimedUntilNs, busy.untilNs, run.startNs);
+            if (trace.overlapsPause({busy.untilNs, run.startNs}))
+                idleFromNs = run.startNs;
+            addGap({busy.untilNs, idleFromNs}, run.command, false);
+            addGap({idleFromNs, run.startNs}, run.command, true);
         }
         if (run.endNs >= busy.untilNs)
             last = run.command;
         busy.add(run);
         (trace.commands[run.command].kind() == CommandKind::Kernel ? kernels : transfers).add(run);
     }
-    activity.endNs = busy.untilNs;
+    activity.endNs = std::max(busy.untilNs, work.overNs);
+    addGap({busy.untilNs, activity.endNs}, last, false);
     activity.busyNs = busy.totalNs;
     activity.kernelNs = kernels.totalNs;
     activity.transferNs = transfers.totalNs;
 }
 
-/// Counts each device's commands, and what those without times would add to its busy time.
-void estimateUntimed(const Trace& trace, std::vector<DeviceActivity>& activities)
+void countCommands(const Trace& trace, std::vector<DeviceActivity>& activities)
 {
-    struct Namesakes {
-        int64_t untimedCount = 0;
-        int64_t timedCount = 0;
-        int64_t timedNs = 0;
-    };
-    std::map<std::pair<Index, Index>, Namesakes> groups;
     for (const Command& command : trace.commands) {
         if (!command.isWork() || command.state == CommandState::Failed)
             continue;
         DeviceActivity& activity = activities[trace.deviceOf(command)];
-        Namesakes& group = groups[{trace.deviceOf(command), command.name}];
         ++activity.commandCount;
         activity.estimatedCount += command.isEstimated ? 1 : 0;
-        if (command.hasRun()) {
-            ++group.timedCount;
-            addTo(group.timedNs, command.runNs());
-        } else {
-            // What was enqueued outside the window is no part of it.
-            group.untimedCount += TimeRange{activity.startNs, activity.endNs}.holds(trace.enqueuedNs(command));
-        }
     }
-    for (const auto& [key, group] : groups)
-        addTo(activities[key.first].estimatedBusyNs,
-              scaled(group.timedNs, ratio(group.untimedCount, group.timedCount)));
-    for (DeviceActivity& activity : activities)
-        activity.estimatedBusyNs = activity.busyNs + std::min(activity.estimatedBusyNs, activity.untimedNs);
 }
 
 } // namespace
@@ -216,6 +214,11 @@ int64_t DeviceActivity::busyIn(const TimeRange& range) const
                                                                     notBusyUntil(found.front(), active.startNs));
 }
 
+int64_t DeviceActivity::untimedIn(const TimeRange& range) const
+{
+    return untimedNs > 0 ? range.within({startNs, endNs}).lengthNs() - busyIn(range) - idleIn(range) : 0;
+}
+
 const Gap* DeviceActivity::gapBefore(const Trace& trace, Index command) const
 {
     if (!trace.commands[command].has(Start))
@@ -231,7 +234,7 @@ std::vector<DeviceActivity> measureDevices(const Trace& trace)
     std::vector<DeviceActivity> activities(work.size());
     for (size_t i = 0; i < work.size(); ++i)
         measure(trace, work[i], activities[i]);
-    estimateUntimed(trace, activities);
+    countCommands(trace, activities);
     return activities;
 }
 
@@ -239,9 +242,12 @@ std::string describeBusyShare(const DeviceActivity& activity)
 {
     if (activity.timedCount == 0)
         return "no timed commands";
-    if (activity.isSampled() || activity.estimatedCount > 0)
-        return "about " + formatShare(activity.estimatedBusyNs, activity.windowNs()) + " busy (estimated)";
-    return (activity.untimedNs > 0 ? "at least " : "") + formatShare(activity.busyNs, activity.windowNs()) + " busy";
+    const std::string busy = formatShare(activity.busyNs, activity.windowNs()) + " busy";
+    // A little untimed time would not change the figure.
+    constexpr double kVisibleShare = 0.01;
+    if (ratio(activity.untimedNs, activity.windowNs()) >= kVisibleShare)
+        return "at least " + busy + (activity.estimatedCount > 0 ? " (estimated)" : "");
+    return activity.estimatedCount > 0 ? "about " + busy + " (estimated)" : busy;
 }
 
 } // namespace gapline

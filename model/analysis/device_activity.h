@@ -5,7 +5,7 @@
 
 namespace gapline {
 
-/// A stretch in which none of a device's queues ran a timed command.
+/// A stretch in which none of a device's queues ran a timed command. One that is idle can follow one that is not.
 struct Gap {
     int64_t startNs = 0;
     int64_t endNs = 0;
@@ -13,7 +13,7 @@ struct Gap {
     int64_t idleBeforeNs = 0;         ///< In the device's earlier gaps.
     int64_t notBusyBeforeNs = 0;      ///< The same, with those that are not idle.
     Index before = kNoIndex;          ///< The command whose end begins it, if any.
-    Index after = kNoIndex;           ///< The command whose start ends it.
+    Index after = kNoIndex;           ///< The command whose start ends it. For the last gap of all, `before`.
     bool isIdle = true;               ///< False if a command without times may have run in it.
     Cause cause = Cause::Unknown;     ///< Its largest.
     Cause hostCause = Cause::Unknown; ///< The largest from `awakeNs` until `after` is queued.
@@ -31,7 +31,6 @@ struct DeviceActivity {
     int64_t transferNs = 0;
     int64_t idleNs = 0;
     int64_t untimedNs = 0;
-    int64_t estimatedBusyNs = 0; ///< As if each command without times took as long as its timed namesakes.
     int64_t commandCount = 0;
     int64_t timedCount = 0;     ///< With those whose times are estimated,
     int64_t estimatedCount = 0; ///< which are these.
@@ -39,13 +38,14 @@ struct DeviceActivity {
     std::vector<Gap> gaps;
 
     int64_t windowNs() const { return endNs - startNs; }
-    /// Whether so many commands lack times that its totals are estimates.
+    /// Whether so many commands lack times that its idle time and savings cannot be told.
     bool isSampled() const { return 20 * timedCount < 19 * commandCount; }
 
     /// Those that reach into the range.
     std::span<const Gap> gapsIn(const TimeRange& range) const;
     int64_t idleIn(const TimeRange& range) const;
     int64_t busyIn(const TimeRange& range) const;
+    int64_t untimedIn(const TimeRange& range) const;
     /// The gap that this command ends, if any.
     const Gap* gapBefore(const Trace& trace, Index command) const;
 };

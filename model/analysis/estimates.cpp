@@ -1,10 +1,12 @@
 // Each untimed command is first played forward with the duration of its timed relatives. Then each moment by which it
-// is known to have been over corrects that: work that would end too late is squeezed, and work that ends long before a
-// wait for it returned is stretched.
+// is known to have been over checks that. Work that would end too late is shortened, as far as the samples allow, and
+// beyond that has no estimate. Where the moment came later than the work explains, the rest is untimed: no command is
+// ever made longer.
 
 #include "model/analysis/estimates.h"
 
 #include "model/analysis/timed_samples.h"
+#include "model/analysis/watched_commands.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -12,7 +14,10 @@ namespace {
 
 /// How much timing alone can change a command's duration. Totals leave out corrections up to this.
 constexpr int64_t kTimingBlurNs = 4000;
-constexpr int64_t kLeastUnexplainedNs = 1'000'000;
+/// A command can be this much faster than the fastest sample, as when a GPU raises its clock.
+constexpr double kLeastShareOfSample = 0.8;
+/// A doubt below this share of a run is not worth a gap of its own.
+constexpr double kLeastDoubtShare = 0.05;
 constexpr int kMostSqueezes = 3;
 
 class Estimator {
@@ -31,21 +36,20 @@ public:
             job.step("Estimating times", i, anchors.size());
             settle(anchors[i]);
         }
-        for (Index i = 0; i < m_plans.size(); ++i) {
-            if (!m_plans[i].isSettled)
-                play(i);
-        }
         for (Index device = 0; device < m_trace.devices.size(); ++device)
             m_trace.devices[device].profilingCosts = m_samples.costsOf(device);
         store();
+        extendWatchedCommands(m_trace, limitsNs());
     }
 
 private:
     /// Markers, and commands of which nothing is known, take no time and pass on what they wait for.
     struct Plan {
         TimedSamples::Expected expected;
-        int64_t plannedNs = 0;    ///< Its duration, untimed.
-        int64_t runNs = 0;        ///< The same after corrections.
+        int64_t plannedNs = 0; ///< Its duration, untimed.
+        int64_t runNs = 0;     ///< The same after corrections.
+        int64_t leastNs = 0;
+        int64_t untimedNs = 0;    ///< After its run, and before `endNs`.
         int64_t freeNs = kNoTime; ///< It cannot start earlier, for its enqueue or a user event.
         int64_t startNs = kNoTime;
         int64_t endNs = kNoTime;
@@ -54,7 +58,7 @@ private:
         Index firstNeed = 0;
         Index needCount = 0;
         bool isEstimated = false;
-        bool isUnknown = false;
+        bool isRefuted = false; ///< It was over sooner than any sample allows.
         bool isSettled = false;
     };
 
@@ -128,12 +132,15 @@ private:
         const bool isUntimed = command.isWork() && command.state == CommandState::Untimed && command.call != kNoIndex;
         const std::optional<TimedSamples::Expected> expected = isUntimed ? m_samples.expect(index) : std::nullopt;
         plan.isEstimated = expected.has_value();
-        plan.isUnknown = !expected && command.isWork() && command.state != CommandState::Failed;
         if (!expected)
             return;
         plan.expected = *expected;
         const int64_t addedNs = std::clamp<int64_t>(-m_samples.habitsOf(command).chainNs, 0, expected->runNs / 2);
         plan.runNs = plan.plannedNs = expected->runNs - addedNs;
+        plan.leastNs =
+            std::clamp<int64_t>(scaled(expected->leastRunNs, kLeastShareOfSample) - kTimingBlurNs, 0, plan.runNs);
+        if (expected->doubtNs > scaled(expected->runNs, kLeastDoubtShare))
+            plan.untimedNs = expected->doubtNs;
         plan.expected.startNs += addedNs;
         plan.freeNs = std::max(plan.freeNs, expected->submitNs);
     }
@@ -153,10 +160,8 @@ private:
             const auto first = static_cast<Index>(m_needs.size());
             const Index queue = m_trace.roleOf(call) == CallRole::Finish ? m_dependencies.queueOf(call) : kNoIndex;
             if (call.hasCommand) {
-                // A driver can return from a blocking write before it has run.
-                const Plan& own = m_plans[call.command()];
-                if (!m_trace.commands[call.command()].does(effect::ReadsHost) ||
-                    (own.isEstimated && own.expected.startNs + own.runNs <= call.endNs))
+                const Command& own = m_trace.commands[call.command()];
+                if (!own.does(effect::ReadsHost) || !m_samples.habitsOf(own).defersWrites)
                     m_needs.push_back(call.command());
             } else if (queue != kNoIndex) {
                 const std::span<const Index> all = m_dependencies.commandsBefore(queue, call.startNs);
@@ -195,11 +200,11 @@ private:
             last == kNoIndex ? kNoTime : m_plans[last].endNs + (plan.isEstimated ? chainBefore(index) : 0);
         plan.binding = readyNs >= launchNs ? last : kNoIndex;
         plan.startNs = std::max(launchNs, readyNs);
-        plan.endNs = plan.startNs + plan.runNs;
+        plan.endNs = plan.startNs + plan.runNs + plan.untimedNs;
     }
 
-    /// Finds and plays all that the anchor is the first to cover. Returns whether all of it is estimated.
-    bool cover(const Anchor& anchor)
+    /// Finds and plays all that the anchor is the first to cover.
+    void cover(const Anchor& anchor)
     {
         m_covered.clear();
         const auto add = [&](std::span<const Index> commands) {
@@ -213,7 +218,6 @@ private:
             add(needsOf(m_plans[m_covered[i]]));
         std::sort(m_covered.begin(), m_covered.end());
         playCovered();
-        return std::none_of(m_covered.begin(), m_covered.end(), [&](Index i) { return m_plans[i].isUnknown; });
     }
 
     void playCovered()
@@ -234,74 +238,98 @@ private:
         return chain;
     }
 
-    int64_t sumOf(std::span<const Index> chain, auto member) const
+    /// Takes this much off a member of the chain's plans, in proportion to what each has above its floor. Returns how
+    /// much there was to take.
+    int64_t shorten(std::span<const Index> chain, int64_t wantedNs, int64_t Plan::*member, auto floorOf)
     {
-        int64_t ns = 0;
+        int64_t roomNs = 0;
         for (const Index i : chain)
-            addTo(ns, member(m_plans[i]));
-        return ns;
+            addTo(roomNs, m_plans[i].*member - floorOf(m_plans[i]));
+        if (wantedNs <= 0 || roomNs == 0)
+            return 0;
+        const double keptShare = std::max(0.0, 1 - ratio(wantedNs, roomNs));
+        for (const Index i : chain) {
+            Plan& plan = m_plans[i];
+            plan.*member = floorOf(plan) + scaled(plan.*member - floorOf(plan), keptShare);
+        }
+        playCovered();
+        return std::min(wantedNs, roomNs);
     }
 
-    void lengthen(std::span<const Index> chain, int64_t byNs)
+    /// When the anchor's commands would have been over, if it came after the usual lag.
+    int64_t dueNs(const Anchor& anchor, Index last) const
     {
-        const double share = ratio(byNs, sumOf(chain, std::mem_fn(&Plan::runNs)));
-        for (const Index i : chain)
-            m_plans[i].runNs = std::max<int64_t>(0, m_plans[i].runNs + scaled(m_plans[i].runNs, share));
-        playCovered();
+        if (anchor.call == kNoIndex)
+            return anchor.ns - chainBefore(anchor.command);
+        if (m_trace.calls[anchor.call].hasCommand && m_plans[last].isEstimated)
+            return anchor.ns - m_plans[last].expected.wakeNs;
+        return anchor.ns - m_samples.habitsOf(m_trace.commands[last]).wakeNs;
+    }
+
+    /// From when nothing but the anchor's commands held it up.
+    int64_t heldSinceNs(const Anchor& anchor) const
+    {
+        if (anchor.call != kNoIndex)
+            return m_trace.calls[anchor.call].startNs;
+        if (m_trace.commands[anchor.command].call == kNoIndex)
+            return anchor.ns;
+        return std::max(m_samples.launchedNs(anchor.command), m_plans[anchor.command].freeNs);
     }
 
     void settle(const Anchor& anchor)
     {
-        const bool isWhole = cover(anchor) && !m_trace.overlapsPause({m_lastAnchorNs, anchor.ns});
+        cover(anchor);
         const Index last = lastOf(needsOf(anchor));
         if (m_covered.empty() || last == kNoIndex)
             return;
-        m_lastAnchorNs = anchor.ns;
-        const TimedSamples::Habits& habits = m_samples.habitsOf(m_trace.commands[last]);
-        const bool isWait = anchor.call != kNoIndex;
-        const Call* call = isWait ? &m_trace.calls[anchor.call]
-                           : m_trace.commands[anchor.command].call != kNoIndex
-                               ? &m_trace.calls[m_trace.commands[anchor.command].call]
-                               : nullptr;
-        const int64_t dueNs = anchor.ns - (isWait ? habits.wakeNs : chainBefore(anchor.command));
-        if (m_plans[last].endNs > anchor.ns) {
-            squeeze(anchor, dueNs, habits.noiseNs);
-        } else if (isWhole && call && isWait && call->hasCommand) {
-            stretch(lastOf(needsOf(m_plans[last])), m_plans[last].startNs - chainBefore(last), call->startNs, true);
-        } else if (isWhole && call) {
-            stretch(last, dueNs, isWait ? call->startNs : call->endNs, isWait);
-        }
+        const int64_t noiseNs = m_samples.habitsOf(m_trace.commands[last]).noiseNs;
+        const int64_t overNs = dueNs(anchor, last);
+        if (m_plans[last].endNs > overNs)
+            squeeze(anchor, overNs, noiseNs);
+        else
+            leaveUntimed(overNs - std::max(m_plans[last].endNs, heldSinceNs(anchor)), overNs, noiseNs);
         confine(anchor);
     }
 
     /// A little is left for `confine` to take from the launches.
-    void squeeze(const Anchor& anchor, int64_t dueNs, int64_t noiseNs)
+    void squeeze(const Anchor& anchor, int64_t overNs, int64_t noiseNs)
     {
         for (int pass = 0; pass < kMostSqueezes; ++pass) {
             const Index last = lastOf(needsOf(anchor));
+            const std::vector<Index> chain = chainTo(last);
+            const auto excessNs = [&] { return m_plans[last].endNs - overNs; };
+            addTo(m_doubtNs, shorten(chain, excessNs(), &Plan::untimedNs, [](const Plan&) { return int64_t{0}; }));
             if (m_plans[last].endNs - anchor.ns <= noiseNs)
-                break;
-            lengthen(chainTo(last), dueNs - m_plans[last].endNs);
+                return;
+            shorten(chain, excessNs(), &Plan::runNs, std::mem_fn(&Plan::leastNs));
         }
+        const Index last = lastOf(needsOf(anchor));
+        int64_t allowedNs = noiseNs;
+        for (const Index i : chainTo(last))
+            addTo(allowedNs, chainBefore(i));
+        if (m_plans[last].endNs - anchor.ns <= allowedNs)
+            return;
+        // Some command has become much shorter, and the trace cannot tell which.
+        for (const Index i : m_covered)
+            m_plans[i].isRefuted = true;
     }
 
-    /// Something that began to wait at `sinceNs` went on only at `dueNs`.
-    void stretch(Index last, int64_t dueNs, int64_t sinceNs, bool isWait)
+    /// The anchor came this much later than its commands explain. A command was longer than those that were timed, or a
+    /// thread or the device was held up. The trace cannot tell.
+    void leaveUntimed(int64_t lateNs, int64_t overNs, int64_t noiseNs)
     {
-        if (last == kNoIndex)
-            return;
-        const int64_t lateNs = dueNs - m_plans[last].endNs;
-        if (std::min(lateNs, dueNs - sinceNs) <= m_samples.habitsOf(m_trace.commands[last]).noiseNs)
-            return;
-        const std::vector<Index> chain = chainTo(last);
-        const int64_t roomNs = sumOf(chain, [](const Plan& plan) { return plan.expected.mostRunNs - plan.runNs; });
-        if (lateNs <= roomNs) {
-            lengthen(chain, lateNs);
-        } else if (isWait && lateNs - roomNs > kLeastUnexplainedNs) {
-            // Either a command was unlike all that were timed, or the thread woke late. The trace cannot tell.
-            for (const Index i : chain)
-                m_plans[i].isUnknown = true;
+        Plan* latest = nullptr;
+        for (const Index i : m_covered) {
+            if (m_plans[i].isEstimated && (!latest || m_plans[i].endNs >= latest->endNs))
+                latest = &m_plans[i];
         }
+        if (!latest || lateNs <= 0)
+            return;
+        // Within the noise of launching and waking, it counts only as far as the samples left a doubt.
+        const int64_t untimedNs = lateNs > noiseNs ? overNs - latest->endNs : std::min(lateNs, m_doubtNs);
+        m_doubtNs -= std::min(m_doubtNs, untimedNs);
+        latest->untimedNs += untimedNs;
+        playCovered();
     }
 
     /// Moves the covered commands back until all are over in time, and shortens those that cannot move.
@@ -315,8 +343,9 @@ private:
         for (auto i = m_covered.rbegin(); i != m_covered.rend(); ++i) {
             Plan& plan = m_plans[*i];
             if (plan.endNs != kNoTime && plan.endNs > plan.limitNs) {
+                plan.untimedNs = std::max<int64_t>(0, plan.untimedNs - (plan.endNs - plan.limitNs));
                 plan.endNs = plan.limitNs;
-                plan.startNs = std::min(plan.endNs, std::max(plan.freeNs, plan.endNs - plan.runNs));
+                plan.startNs = std::min(plan.endNs, std::max(plan.freeNs, plan.endNs - plan.untimedNs - plan.runNs));
             }
             limit(needsOf(plan), plan.startNs != kNoTime ? plan.startNs : plan.limitNs);
         }
@@ -329,26 +358,30 @@ private:
         }
     }
 
+    /// A command that nothing shows to have been over has no estimate.
     void store()
     {
-        // With several queues, a command that was late may have waited for another's work, which is not its own time.
-        std::vector<int> queueCounts(m_trace.devices.size());
-        for (Index queue = 0; queue < m_trace.queues.size(); ++queue)
-            queueCounts[m_trace.queues[queue].device] += m_dependencies.commandsOf(queue).empty() ? 0 : 1;
         for (Index i = 0; i < m_plans.size(); ++i) {
             const Plan& plan = m_plans[i];
             Command& command = m_trace.commands[i];
-            if (!plan.isEstimated || plan.isUnknown || plan.endNs > m_trace.endNs)
+            if (!plan.isEstimated || !plan.isSettled || plan.isRefuted || plan.endNs > m_trace.endNs)
                 continue;
+            const int64_t endNs = std::min(plan.endNs, plan.startNs + plan.runNs);
             command.isEstimated = true;
             command.ns = {std::min(plan.expected.queuedNs, plan.startNs),
-                          std::min(plan.expected.submitNs, plan.startNs), plan.startNs, plan.endNs};
-            int64_t changeNs = command.runNs() - plan.plannedNs;
-            changeNs -= std::clamp(changeNs, -kTimingBlurNs, kTimingBlurNs);
-            command.expectedNs =
-                plan.expected.runNs + (changeNs < 0 || queueCounts[m_trace.deviceOf(command)] == 1 ? changeNs : 0);
+                          std::min(plan.expected.submitNs, plan.startNs), plan.startNs, endNs};
+            command.untimedNs = plan.endNs - endNs;
+            const int64_t shorterNs = std::max<int64_t>(0, plan.plannedNs - command.runNs() - kTimingBlurNs);
+            command.expectedNs = plan.expected.runNs - shorterNs;
             ++m_trace.estimatedCount;
         }
+    }
+
+    std::vector<int64_t> limitsNs() const
+    {
+        std::vector<int64_t> limits(m_plans.size());
+        std::ranges::transform(m_plans, limits.begin(), &Plan::limitNs);
+        return limits;
     }
 
     Trace& m_trace;
@@ -357,7 +390,7 @@ private:
     std::vector<Plan> m_plans;
     std::vector<Index> m_needs; ///< The commands that each plan and anchor waits for.
     std::vector<Index> m_covered;
-    int64_t m_lastAnchorNs = kNoTime;
+    int64_t m_doubtNs = 0; ///< That earlier rounds had no room for.
 };
 
 } // namespace

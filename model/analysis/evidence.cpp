@@ -1,15 +1,34 @@
 #include "model/analysis/evidence.h"
 
-#include "model/analysis/host_runs.h"
-
+#include "model/analysis/cost_check.h"
 #include "model/analysis/estimates.h"
+#include "model/analysis/host_runs.h"
+#include "model/base/statistics.h"
 
 namespace gapline {
+namespace {
+
+/// Each pause, from when the commands that were enqueued before it are over.
+std::vector<TimeRange> findBlindSpans(const Trace& trace)
+{
+    std::vector<TimeRange> spans = trace.pauses;
+    for (const Command& command : spans.empty() ? std::span<const Command>() : trace.commands) {
+        if (!command.isTimedWork())
+            continue;
+        const auto isOver = [&](const TimeRange& pause) { return pause.endNs < command.overNs(); };
+        const auto pause = std::ranges::partition_point(spans, isOver);
+        if (pause != spans.end())
+            pause->startNs = std::max(pause->startNs, command.overNs());
+    }
+    return spans;
+}
+
+} // namespace
 
 Evidence::Evidence(Trace loaded, const Job& job)
-    : trace(withEstimates(std::move(loaded), job)), threads(trace), dependencies(trace),
+    : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), dependencies(trace),
       causes(trace, threads, dependencies), devices(measureDevices(trace)),
-      totals(sumTotals(trace, dependencies, {}, job)), parts(findParts(trace))
+      totals(sumTotals(trace, dependencies, {}, job)), parts(findParts(trace)), m_blindSpans(findBlindSpans(trace))
 {
     for (DeviceActivity& activity : devices) {
         causes.explain(activity, job);
@@ -27,9 +46,7 @@ std::optional<WaitSplit> Evidence::splitWait(Index index) const
         return std::nullopt;
     const TimeRange wait{command.ns[Queued], command.ns[Start]};
     const DeviceActivity& activity = activityOf(command);
-    WaitSplit split{.idleNs = activity.idleIn(wait)};
-    for (const Gap& gap : activity.untimedNs > 0 ? activity.gapsIn(wait) : std::span<const Gap>())
-        split.untimedNs += gap.isIdle ? 0 : wait.within({gap.startNs, gap.endNs}).lengthNs();
+    WaitSplit split{.idleNs = activity.idleIn(wait), .untimedNs = activity.untimedIn(wait)};
     split.behindNs = wait.lengthNs() - split.idleNs - split.untimedNs;
     return split;
 }
@@ -57,12 +74,37 @@ TimeRange Evidence::extentOf(const Item& item) const
 
 int64_t Evidence::unpausedNs(const TimeRange& range) const
 {
-    int64_t ns = range.lengthNs();
-    for (auto pause = std::partition_point(trace.pauses.begin(), trace.pauses.end(),
-                                           [&](const TimeRange& p) { return p.endNs <= range.startNs; });
-         pause != trace.pauses.end() && pause->startNs < range.endNs; ++pause)
-        ns -= pause->within(range).lengthNs();
+    return lengthOutside(range, m_blindSpans);
+}
+
+int64_t Evidence::untimedIn(const DeviceActivity& activity, const TimeRange& range) const
+{
+    if (activity.untimedNs == 0)
+        return 0;
+    const TimeRange active = range.within({activity.startNs, activity.endNs});
+    const int64_t pausedNs = active.lengthNs() - unpausedNs(active);
+    return std::max<int64_t>(0, activity.untimedIn(active) - pausedNs);
+}
+
+int64_t Evidence::mostUntimedIn(const TimeRange& range) const
+{
+    int64_t ns = 0;
+    for (const DeviceActivity& activity : devices)
+        ns = std::max(ns, untimedIn(activity, range));
     return ns;
+}
+
+int64_t Evidence::allUntimedIn(const TimeRange& range) const
+{
+    int64_t ofDevicesNs = 0;
+    for (const DeviceActivity& activity : devices)
+        addTo(ofDevicesNs, untimedIn(activity, range));
+    int64_t ofCommandsNs = 0;
+    for (const Command& command : trace.estimatedCount > 0 ? trace.commands : std::span<const Command>()) {
+        if (command.untimedNs > 0)
+            addTo(ofCommandsNs, range.within({command.ns[End], command.overNs()}).lengthNs());
+    }
+    return std::max(ofDevicesNs, ofCommandsNs);
 }
 
 bool Evidence::isSampled() const

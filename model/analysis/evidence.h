@@ -28,7 +28,14 @@ struct Evidence {
 
     /// From the first call to the last, without pauses.
     int64_t runNs() const { return unpausedNs({trace.startNs, trace.endNs}); }
+    /// A pause counts from when the commands that were enqueued before it are over.
     int64_t unpausedNs(const TimeRange& range) const;
+    /// Time in which commands without times may have run, without pauses.
+    int64_t untimedIn(const DeviceActivity& activity, const TimeRange& range) const;
+    /// The same, on the device that has most.
+    int64_t mostUntimedIn(const TimeRange& range) const;
+    /// How much the totals of kernels and transfers may lack. Like them, it counts queues that overlap twice.
+    int64_t allUntimedIn(const TimeRange& range) const;
     /// Whether enough commands have no times, not even estimated ones, that idle time and savings cannot be told.
     bool isSampled() const;
 
@@ -43,6 +50,9 @@ struct Evidence {
     Totals totals;
     std::vector<Part> parts;
     TimeRange work{0, 0}; ///< Over all devices' windows. Empty if no command has times.
+
+private:
+    std::vector<TimeRange> m_blindSpans;
 };
 
 } // namespace gapline

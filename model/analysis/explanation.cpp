@@ -21,7 +21,8 @@ public:
         if (!gap.isIdle)
             return {m_trace.overlapsPause({gap.startNs, gap.endNs})
                         ? "Recording was paused here."
-                        : "A command without times may have run here, so this is not counted as idle."};
+                        : "The timed commands do not explain this time. One that was not timed may have run here, so "
+                          "it counts neither as idle nor for any kernel."};
         collect(gap, {});
         m_result.text = fmt::format("The device was idle for {} before {}{} {}.", formatDuration(gap.lengthNs()),
                                     command(gap.after), lead(gap.lengthNs()), reason());

@@ -36,7 +36,7 @@ HiddenWaits::HiddenWaits(const Evidence& evidence) : m_evidence(evidence), m_cal
     }
     for (std::vector<Index>& commands : m_calledBack)
         std::sort(commands.begin(), commands.end(),
-                  [&](Index a, Index b) { return trace.commands[a].ns[End] < trace.commands[b].ns[End]; });
+                  [&](Index a, Index b) { return trace.commands[a].overNs() < trace.commands[b].overNs(); });
 }
 
 HiddenWaits::Found HiddenWaits::in(Index thread, const TimeRange& range) const
@@ -60,7 +60,7 @@ HiddenWaits::Found HiddenWaits::in(Index thread, const TimeRange& range) const
     if (found.command != kNoIndex)
         return found;
     const std::span<const Index> commands = calledBackIn(thread, range);
-    const int64_t endNs = commands.empty() ? range.startNs : trace.commands[commands.back()].ns[End];
+    const int64_t endNs = commands.empty() ? range.startNs : trace.commands[commands.back()].overNs();
     if (!endsJustAfter(range, endNs))
         return found;
 
@@ -79,7 +79,7 @@ std::span<const Index> HiddenWaits::calledBackIn(Index thread, const TimeRange& 
     const std::vector<Index>& commands = m_calledBack[trace.threads[thread].process];
     const auto after = [&](int64_t ns) {
         return std::partition_point(commands.begin(), commands.end(),
-                                    [&](Index i) { return trace.commands[i].ns[End] <= ns; });
+                                    [&](Index i) { return trace.commands[i].overNs() <= ns; });
     };
     return {after(std::min(range.startNs, range.endNs)), after(range.endNs)};
 }
@@ -90,8 +90,8 @@ Index HiddenWaits::soleCallbackIn(Index thread, const TimeRange& range) const
     if (commands.empty())
         return kNoIndex;
     const Command& last = m_evidence.trace.commands[commands.back()];
-    const bool isLastOfAll = m_evidence.activityOf(last).busyIn({last.ns[End], range.endNs}) == 0;
-    return endsJustAfter(range, last.ns[End]) && (commands.size() == 1 || isLastOfAll) ? commands.back() : kNoIndex;
+    const bool isLastOfAll = m_evidence.activityOf(last).busyIn({last.overNs(), range.endNs}) == 0;
+    return endsJustAfter(range, last.overNs()) && (commands.size() == 1 || isLastOfAll) ? commands.back() : kNoIndex;
 }
 
 } // namespace gapline

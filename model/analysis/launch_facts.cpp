@@ -98,7 +98,9 @@ Index typicalLaunchOf(const Trace& trace, const Total& kernel)
 int64_t launchNumberOf(const Trace& trace, Index command)
 {
     const auto isSame = [&](const Command& other) { return other.name == trace.commands[command].name; };
-    return std::count_if(trace.commands.begin(), trace.commands.begin() + command + 1, isSame);
+    const auto earlier = trace.earlierLaunches.find(trace.commands[command].name);
+    const int64_t earlierCount = earlier != trace.earlierLaunches.end() ? earlier->second : 0;
+    return earlierCount + std::count_if(trace.commands.begin(), trace.commands.begin() + command + 1, isSame);
 }
 
 } // namespace gapline

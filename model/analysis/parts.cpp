@@ -42,7 +42,7 @@ public:
             m_places[{trace.siteOf(command), command.name}].push_back(static_cast<Index>(m_sequence.size()));
             m_sequence.push_back({&command, std::max(overNs, ns)});
             overNs = m_sequence.back().overNs =
-                std::max({overNs, command.ns[End], command.call != kNoIndex ? trace.calls[command.call].endNs : ns});
+                std::max({overNs, command.overNs(), command.call != kNoIndex ? trace.calls[command.call].endNs : ns});
         }
     }
 

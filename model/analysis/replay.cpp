@@ -49,6 +49,8 @@ std::vector<int64_t> Replay::play(int64_t Edge::*lag, const Changes& changes) co
         // The limit only matters for a damaged file, whose commands can all be years long.
         ns = std::clamp(ns == kNoTime ? node.recordedNs : ns, TimeRange().startNs, TimeRange().endNs);
         timesNs[i] = ns + (command && !change.isGone ? std::max<int64_t>(0, command->runNs() - change.shorterNs) : 0);
+        // No fix can claim time that was not measured.
+        timesNs[i] += command ? command->untimedNs : 0;
     }
     return timesNs;
 }
@@ -71,6 +73,13 @@ Index Replay::nodeAfter(Index thread, int64_t ns) const
     return found != nodes.end() ? *found : kNoIndex;
 }
 
+/// Its work has no node, so its time would pass for a saving.
+bool Replay::waitsForUntimed(Index index) const
+{
+    const Call& call = m_evidence.trace.calls[index];
+    return !m_evidence.dependencies.workOf(index).isKnown && m_evidence.mostUntimedIn({call.startNs, call.endNs}) > 0;
+}
+
 void Replay::apply(const Fix::Edit& edit, Changes& changes) const
 {
     const Trace& trace = m_evidence.trace;
@@ -87,6 +96,8 @@ void Replay::apply(const Fix::Edit& edit, Changes& changes) const
     Change& change = at(nodeAfter(call.thread, edit.kind == Fix::ShortenAfter ? call.endNs : call.startNs));
     if (edit.kind == Fix::Shorten || edit.kind == Fix::ShortenAfter) {
         addTo(change.soonerNs, edit.ns);
+    } else if (call.blocks && waitsForUntimed(edit.item)) {
+        return;
     } else if (call.blocks && call.durationNs() > 0) {
         change.isUnblocked = true;
         change.isGone |= edit.kind == Fix::Remove;
@@ -132,7 +143,7 @@ int64_t Replay::delayIn(const TimeRange& range) const
     const auto [first, end] = nodesIn(range);
     const auto delayAt = [&](Index i) {
         const Node& node = m_graph.nodes[i];
-        return (node.kind == Node::Run ? m_evidence.trace.commands[node.item].ns[End] : node.recordedNs) -
+        return (node.kind == Node::Run ? m_evidence.trace.commands[node.item].overNs() : node.recordedNs) -
                m_untracedNs[i];
     };
     return first == end ? 0 : std::clamp<int64_t>(delayAt(end - 1) - delayAt(first), 0, range.lengthNs());
@@ -148,18 +159,23 @@ static bool waitsForRoom(const Trace& trace, const Call& call)
     return command.has(Start) && (command.ns[Start] - call.endNs) / kLeastDepth > call.durationNs();
 }
 
-std::array<int64_t, kResources.size()> Replay::split(const Edge& edge, const Node& to, const TimeRange& range) const
+Replay::Split Replay::split(const Edge& edge, const Node& to, const TimeRange& range) const
 {
     // A driver copies large data through a staging area, outside the command's own times.
     constexpr int64_t kStagedBytes = 64 << 10;
     const Trace& trace = m_evidence.trace;
     const Node& from = m_graph.nodes[edge.from];
     const Command* before = from.kind == Node::Run ? &trace.commands[from.item] : nullptr;
-    const TimeRange recorded = TimeRange{before ? before->ns[End] : from.recordedNs, to.recordedNs}.within(range);
-    int64_t lagNs = std::clamp<int64_t>(edge.untracedNs, 0, m_evidence.unpausedNs(recorded));
-    std::array<int64_t, kResources.size()> partsNs{};
+    const TimeRange recorded = TimeRange{before ? before->overNs() : from.recordedNs, to.recordedNs}.within(range);
+    // Recorded commands can run on into a pause, but nothing is known of the host there.
+    const int64_t knownNs = edge.kind == Edge::Chain ? m_evidence.unpausedNs(recorded) : trace.unpausedNs(recorded);
+    int64_t lagNs = std::clamp<int64_t>(edge.untracedNs, 0, knownNs);
+    Split parts;
+    if (edge.kind != Edge::Host && lagNs > 0)
+        parts.untimedNs = std::min(lagNs, m_evidence.mostUntimedIn(recorded));
+    lagNs -= parts.untimedNs;
     const auto give = [&](Resource resource, int64_t ns) {
-        partsNs[static_cast<size_t>(resource)] += ns;
+        parts.ns[static_cast<size_t>(resource)] += ns;
         lagNs -= ns;
     };
     // A command that starts late while its device runs others has waited for those.
@@ -181,7 +197,7 @@ std::array<int64_t, kResources.size()> Replay::split(const Edge& edge, const Nod
     const bool isStaging =
         edge.kind == Edge::Wake && before && before->bytes >= kStagedBytes && before->call == to.item;
     give(isStaging ? Resource::Transfers : edge.kind == Edge::Host ? Resource::Host : Resource::Waits, lagNs);
-    return partsNs;
+    return parts;
 }
 
 int64_t Replay::gainIfFree(Resource resource, const TimeRange& range) const
@@ -197,7 +213,7 @@ int64_t Replay::gainIfFree(Resource resource, const TimeRange& range) const
         int64_t ns = kNoTime;
         for (const Edge& edge : m_graph.edgesOf(i)) {
             const bool canGain = edge.kind == Edge::Host ? resource != Resource::Waits : resource != Resource::Host;
-            const int64_t freeNs = canGain ? split(edge, node, range)[static_cast<size_t>(resource)] : 0;
+            const int64_t freeNs = canGain ? split(edge, node, range).ns[static_cast<size_t>(resource)] : 0;
             ns = std::max(ns, (edge.from < first ? m_untracedNs[edge.from] : timesNs[edge.from - first]) +
                                   edge.untracedNs - freeNs);
         }
@@ -209,6 +225,7 @@ int64_t Replay::gainIfFree(Resource resource, const TimeRange& range) const
             const ProfilingCost* cost = profilingCostOf(m_evidence.trace, *command);
             const int64_t keptNs = std::max({int64_t{0}, command->ns[End] - range.endNs, cost ? -cost->bareGapNs : 0});
             ns += isFree ? std::min(keptNs, command->runNs()) : command->runNs();
+            ns += command->untimedNs;
             beforeNs = std::max(beforeNs, m_untracedNs[i]);
             afterNs = std::max(afterNs, ns);
         }
@@ -233,6 +250,7 @@ CriticalPath Replay::criticalPath(const TimeRange& range, const PathVisitor& vis
         if (command) {
             path.commands[node.item] = true;
             addTo(ownNs, std::min(command->runNs(), range.endNs - node.recordedNs));
+            addTo(path.untimedNs, range.within({command->ns[End], command->overNs()}).lengthNs());
         }
         const std::span<const Edge> edges = m_graph.edgesOf(at);
         const auto edge = std::max_element(edges.begin(), edges.end(), [&](const Edge& a, const Edge& b) {
@@ -240,9 +258,10 @@ CriticalPath Replay::criticalPath(const TimeRange& range, const PathVisitor& vis
         });
         if (edge == edges.end())
             break;
-        const auto partsNs = split(*edge, node, range);
+        const Split parts = split(*edge, node, range);
+        addTo(path.untimedNs, parts.untimedNs);
         for (size_t i = 0; i < sums.size(); ++i)
-            addTo(*sums[i], partsNs[i]);
+            addTo(*sums[i], parts.ns[i]);
         addTo(ownNs, std::min<int64_t>(edge->untracedNs, 0));
         leaving = edge->kind;
         at = edge->from;

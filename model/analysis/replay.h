@@ -53,9 +53,10 @@ struct CriticalPath {
     int64_t kernelNs = 0;
     int64_t transferNs = 0;
     int64_t waitNs = 0;
+    int64_t untimedNs = 0;
     std::vector<bool> commands; ///< Whether each is on it.
 
-    int64_t totalNs() const { return hostNs + kernelNs + transferNs + waitNs; }
+    int64_t totalNs() const { return hostNs + kernelNs + transferNs + waitNs + untimedNs; }
 };
 
 /// Runs a trace again on paper, with each command's time held fixed.
@@ -86,13 +87,17 @@ public:
 private:
     struct Change;
     using Changes = std::vector<Change>;
+    struct Split {
+        std::array<int64_t, kResources.size()> ns{};
+        int64_t untimedNs = 0;
+    };
 
     std::pair<Index, Index> nodesIn(const TimeRange& range) const;
     Index lastRunOf(std::pair<Index, Index> nodes) const;
-    /// What an edge's lag is spent on, as far as it lies in the range. By Resource.
-    std::array<int64_t, kResources.size()> split(const ReplayGraph::Edge& edge, const ReplayGraph::Node& to,
-                                                 const TimeRange& range) const;
+    /// What an edge's lag is spent on, as far as it lies in the range.
+    Split split(const ReplayGraph::Edge& edge, const ReplayGraph::Node& to, const TimeRange& range) const;
     Index nodeAfter(Index thread, int64_t ns) const;
+    bool waitsForUntimed(Index call) const;
     void apply(const Fix::Edit& edit, Changes& changes) const;
     /// When each node's edges leave it. `changes` is empty, or has one for each node.
     std::vector<int64_t> play(int64_t ReplayGraph::Edge::*lag, const Changes& changes) const;

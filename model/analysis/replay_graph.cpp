@@ -171,7 +171,7 @@ private:
     int64_t recordedEndOf(Index node) const
     {
         const Node& found = m_graph.nodes[node];
-        return found.kind == Node::Run ? m_trace.commands[found.item].ns[End] : found.recordedNs;
+        return found.kind == Node::Run ? m_trace.commands[found.item].overNs() : found.recordedNs;
     }
 
     /// The latest node of the call's thread, if it lies at or before the call's start.
@@ -369,7 +369,7 @@ private:
         Index& last = m_lastRun[m_trace.deviceOf(command)];
         if (last != kNoIndex && recordedEndOf(last) <= node.recordedNs)
             addEdge(last, Edge::Chain, chainNs, chainCostNs);
-        if (last == kNoIndex || recordedEndOf(last) < command.ns[End])
+        if (last == kNoIndex || recordedEndOf(last) < command.overNs())
             last = m_node;
         m_graph.commandNodes[node.item] = m_node;
     }
@@ -394,10 +394,13 @@ ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job) : usuals(meas
 
 const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command)
 {
-    const std::optional<ProfilingCost>& cost =
-        trace.devices[trace.deviceOf(command)].profilingCosts[command.kind() != CommandKind::Kernel];
+    const Device& device = trace.devices[trace.deviceOf(command)];
     const bool isTimed = command.isMeasuredWork() || (command.type == CommandType::MARKER && command.hasRun());
-    return cost && isTimed ? &*cost : nullptr;
+    if (!isTimed && !(command.isProfiled && command.isWork()))
+        return nullptr;
+    const auto& costs = isTimed ? device.profilingCosts : device.profiledQueueCosts;
+    const std::optional<ProfilingCost>& cost = costs[command.kind() != CommandKind::Kernel];
+    return cost ? &*cost : nullptr;
 }
 
 Index firstFlushAfter(const Evidence& evidence, const Command& command, int64_t beforeNs)

@@ -69,7 +69,7 @@ struct ReplayGraph {
     int64_t fixedCostNs = 0;                  ///< What the tracer added to all the calls, beyond its recorded spans.
 };
 
-/// Null if the command was not timed, or its device's costs are not known.
+/// Null if the driver did not profile the command for Gapline, or its device's costs are not known.
 const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command);
 
 /// The first clFlush or blocking call that could have submitted the command, on its thread and before this time.

@@ -3,12 +3,16 @@
 #include "model/base/statistics.h"
 
 #include <bit>
+#include <cmath>
 #include <set>
 
 namespace gapline {
 namespace {
 
-constexpr size_t kNeighbours = 32;
+constexpr size_t kNeighbours = 16;
+/// A larger difference between the samples before a command and after it may be a step, at any time between.
+constexpr double kMostDrift = 1.15;
+constexpr size_t kEnoughForTail = 10;
 constexpr size_t kEnoughLags = 3;
 constexpr size_t kEnoughToCompare = 5;
 constexpr int64_t kHeldBackNs = 50'000;
@@ -36,19 +40,29 @@ struct Contrast {
 
 void TimedSamples::Series::finish()
 {
-    // A rare stall says nothing about the commands around it.
-    mostNs = *std::max_element(runsNs.begin(), runsNs.end());
+    // A rare long run says nothing about the commands around it.
     std::vector<int64_t> sorted = runsNs;
-    const int64_t limitNs = runsNs.size() < 10 ? 4 * quantile(sorted, 0.5) : 2 * quantile(sorted, 0.9);
-    for (size_t i = 0; i < runsNs.size(); ++i) {
+    const int64_t limitNs = runsNs.size() < kEnoughForTail ? 2 * median(sorted) : 2 * quantile(sorted, 0.9);
+    int64_t allNs = 0;
+    for (const int64_t runNs : runsNs) {
         sumsNs.push_back(sumsNs.back());
-        addTo(sumsNs.back(), std::min(runsNs[i], limitNs));
-        indexSums.push_back(indexSums.back() + commands[i]);
+        addTo(sumsNs.back(), std::min(runNs, limitNs));
+        addTo(allNs, runNs);
     }
+    for (const Index command : commands)
+        indexSums.push_back(indexSums.back() + command);
+    const int64_t count = std::ssize(runsNs);
+    leastNs = *std::min_element(runsNs.begin(), runsNs.end());
+    outlierNs = (allNs - sumsNs.back()) / count;
+    // From the steps between neighbours, so that a drift does not count as an error.
+    double squares = 0;
+    for (size_t i = 2; i < sumsNs.size(); ++i)
+        squares += std::pow(sumsNs[i] - 2 * sumsNs[i - 1] + sumsNs[i - 2], 2) / 2;
+    errorNs = static_cast<int64_t>(std::sqrt(squares)) / count;
 }
 
 /// On the line between the means of the samples before and after, so that a drift is followed.
-int64_t TimedSamples::Series::at(Index command) const
+TimedSamples::Expected TimedSamples::Series::at(Index command) const
 {
     const auto next =
         static_cast<size_t>(std::lower_bound(commands.begin(), commands.end(), command) - commands.begin());
@@ -58,16 +72,26 @@ int64_t TimedSamples::Series::at(Index command) const
     };
     const size_t first = next - std::min(next, kNeighbours);
     const size_t end = std::min(next + kNeighbours, commands.size());
-    if (first == next || next == end)
-        return meanOf(first, end).second;
-    const auto [beforeAt, beforeNs] = meanOf(first, next);
-    const auto [afterAt, afterNs] = meanOf(next, end);
-    return beforeNs + scaled(afterNs - beforeNs, (command - beforeAt) / (afterAt - beforeAt));
+    int64_t meanNs = meanOf(first, end).second;
+    int64_t lowNs = meanNs;
+    if (first != next && next != end) {
+        const auto [beforeAt, beforeNs] = meanOf(first, next);
+        const auto [afterAt, afterNs] = meanOf(next, end);
+        meanNs = beforeNs + scaled(afterNs - beforeNs, (command - beforeAt) / (afterAt - beforeAt));
+        lowNs = std::min(meanNs, scaled(std::min(beforeNs, afterNs), kMostDrift));
+    }
+    const int64_t runNs = std::max(leastNs, lowNs - errorNs);
+    return {.runNs = runNs, .leastRunNs = leastNs, .doubtNs = std::max<int64_t>(0, meanNs - runNs) + outlierNs};
 }
 
 TimedSamples::TimedSamples(const Trace& trace, const Dependencies& dependencies)
-    : m_trace(trace), m_dependencies(dependencies), m_habits(trace.devices.size())
+    : m_trace(trace), m_dependencies(dependencies), m_habits(trace.devices.size()),
+      m_profilesUntimed(trace.devices.size())
 {
+    for (const Command& command : trace.commands) {
+        if (command.isProfiled)
+            m_profilesUntimed[trace.deviceOf(command)] = true;
+    }
     findFlushes();
     collectRuns();
     measureHabits();
@@ -84,10 +108,20 @@ TimedSamples::FamilyKey TimedSamples::familyOf(const Command& command) const
     return {m_trace.deviceOf(command), command.name, std::bit_width(size), m_trace.calls[command.call].blocks};
 }
 
+TimedSamples::WorkloadKey TimedSamples::workloadOf(const Command& command) const
+{
+    return {familyOf(command), command.kernel, command.scalarsHash};
+}
+
 TimedSamples::TwinKey TimedSamples::twinOf(const Command& command) const
 {
-    return {m_trace.deviceOf(command), command.name,  command.kernel,
-            command.geometry,          command.bytes, m_trace.siteOf(command)};
+    return {workloadOf(command), command.geometry, command.bytes, m_trace.siteOf(command)};
+}
+
+ProfilingCost TimedSamples::untimedCostOf(Index device, bool isTransfer) const
+{
+    const std::optional<ProfilingCost>& cost = m_trace.devices[device].profiledQueueCosts[isTransfer];
+    return m_profilesUntimed[device] && cost ? *cost : ProfilingCost();
 }
 
 bool TimedSamples::isAlone(Index command) const
@@ -131,12 +165,15 @@ void TimedSamples::collectRuns()
         // The first of its name can include compiling, or a first touch of memory.
         if (warm.insert({m_trace.deviceOf(command), command.name, command.kernel}).second || !isSample(command))
             continue;
-        for (Series* series : {&m_families[familyOf(command)].series, &m_twins[twinOf(command)]}) {
+        for (Series* series :
+             {&m_families[familyOf(command)].series, &m_workloads[workloadOf(command)], &m_twins[twinOf(command)]}) {
             series->commands.push_back(i);
             series->runsNs.push_back(command.runNs());
         }
     }
     std::erase_if(m_twins, [](const auto& twins) { return twins.second.commands.size() < 2; });
+    for (auto& [key, series] : m_workloads)
+        series.finish();
     for (auto& [key, series] : m_twins)
         series.finish();
     for (auto& [key, family] : m_families)
@@ -152,8 +189,13 @@ void TimedSamples::measureHabits()
     std::vector<Lags> lags(m_habits.size());
     for (Index i = 0; i < m_trace.commands.size(); ++i) {
         const Command& command = m_trace.commands[i];
-        if (!isSample(command) || m_trace.calls[command.call].blocks)
+        if (!isSample(command))
             continue;
+        if (const Call& call = m_trace.calls[command.call]; call.blocks) {
+            const bool returnedFirst = call.endNs + kUnseenLagNs < command.ns[Start];
+            m_habits[m_trace.deviceOf(command)].defersWrites |= command.does(effect::ReadsHost) && returnedFirst;
+            continue;
+        }
         Lags& own = lags[m_trace.deviceOf(command)];
         const int64_t enqueuedNs = m_trace.calls[command.call].endNs;
         const Readiness& ready = m_dependencies.readinessOf(i);
@@ -176,9 +218,10 @@ void TimedSamples::measureHabits()
         Habits& habits = m_habits[device];
         const std::optional<ProfilingCost>& cost = m_trace.devices[device].profilingCosts[0];
         habits.isLazy = own.lazyVotes > 0;
-        habits.chainNs = own.chain.size() >= kEnoughToCompare ? median(own.chain) - (cost ? cost->streamNs : 0)
-                         : cost                               ? cost->bareGapNs
-                                                              : kUnseenLagNs;
+        habits.chainNs = cost ? cost->bareGapNs : kUnseenLagNs;
+        if (own.chain.size() >= kEnoughToCompare)
+            habits.chainNs = median(own.chain) - (cost ? cost->streamNs : 0);
+        habits.chainNs += untimedCostOf(static_cast<Index>(device), false).streamNs;
         habits.wakeNs = own.wake.empty() ? kUnseenLagNs : std::max<int64_t>(0, median(own.wake));
         habits.launchNs = std::min(quantile(own.launch, 0.1), kHeldBackNs);
         habits.noiseNs = 4 * (habits.wakeNs + std::max(habits.launchNs, kUnseenLagNs));
@@ -206,22 +249,39 @@ void TimedSamples::measureLaunches()
     }
 }
 
-std::optional<TimedSamples::Expected> TimedSamples::expect(Index index) const
+std::optional<TimedSamples::Expected> TimedSamples::expectRun(Index index) const
 {
     const Command& command = m_trace.commands[index];
-    const auto found = m_families.find(familyOf(command));
-    if (found == m_families.end())
+    if (const auto twins = m_twins.find(twinOf(command)); twins != m_twins.end())
+        return twins->second.at(index);
+    if (const auto workload = m_workloads.find(workloadOf(command)); workload != m_workloads.end())
+        return workload->second.at(index);
+    const auto family = m_families.find(familyOf(command));
+    if (family == m_families.end())
         return std::nullopt;
-    const Family& family = found->second;
-    const auto twins = m_twins.find(twinOf(command));
+    // Launches with other arguments show no more than how short it can be.
+    const Expected others = family->second.series.at(index);
+    return Expected{.runNs = others.leastRunNs, .doubtNs = others.runNs + others.doubtNs - others.leastRunNs};
+}
+
+std::optional<TimedSamples::Expected> TimedSamples::expect(Index index) const
+{
+    const std::optional<Expected> run = expectRun(index);
+    if (!run)
+        return std::nullopt;
+    const Command& command = m_trace.commands[index];
+    const Family& family = m_families.at(familyOf(command));
     const Call& call = m_trace.calls[command.call];
     const Habits& habits = habitsOf(command);
 
-    Expected expected{(twins != m_twins.end() ? twins->second : family.series).at(index), 2 * family.series.mostNs};
+    Expected expected = *run;
+    expected.wakeNs = std::max<int64_t>(0, family.wakeNs);
     const int64_t launchNs = launchedNs(index);
     const int64_t earliestNs = launchNs > call.endNs ? launchNs : call.startNs;
-    expected.startNs = std::max(earliestNs, call.blocks ? call.endNs - family.wakeNs - expected.runNs
-                                                        : launchNs + family.launchNs.value_or(habits.launchNs));
+    expected.startNs = launchNs + family.launchNs.value_or(habits.launchNs);
+    if (call.blocks)
+        expected.startNs = std::min(expected.startNs, call.endNs - family.wakeNs - expected.runNs);
+    expected.startNs = std::max(expected.startNs, earliestNs);
     expected.queuedNs =
         habits.isLazy ? call.startNs : std::clamp(expected.startNs - family.queuedNs, call.startNs, call.endNs);
     // A blocking call starts late because of earlier work, which its own lags know nothing of.
@@ -266,10 +326,12 @@ std::array<std::optional<ProfilingCost>, 2> TimedSamples::costsOf(Index device) 
         if (enqueue.second + roundTrip.second == 0)
             continue;
         ProfilingCost cost = costs[kind].value_or(ProfilingCost{.bareGapNs = m_habits[device].chainNs});
+        // The run cannot show what its untimed commands paid too.
+        const ProfilingCost shared = untimedCostOf(device, kind != 0);
         if (enqueue.second > 0)
-            cost.enqueueNs = std::max<int64_t>(0, enqueue.first / enqueue.second);
+            cost.enqueueNs = shared.enqueueNs + std::max<int64_t>(0, enqueue.first / enqueue.second);
         if (roundTrip.second > 0)
-            cost.roundTripNs = std::max<int64_t>(0, roundTrip.first / roundTrip.second);
+            cost.roundTripNs = shared.roundTripNs + std::max<int64_t>(0, roundTrip.first / roundTrip.second);
         cost.roundTripNs = std::max(cost.roundTripNs, cost.enqueueNs);
         costs[kind] = cost;
     }

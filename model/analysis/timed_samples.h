@@ -11,8 +11,10 @@ class TimedSamples {
 public:
     /// How one command would have gone on an idle device.
     struct Expected {
-        int64_t runNs = 0;
-        int64_t mostRunNs = 0; ///< More than this is not believable.
+        int64_t runNs = 0;      ///< What the samples show with confidence.
+        int64_t leastRunNs = 0; ///< If a wait shows that it took less, the samples do not speak for it.
+        int64_t doubtNs = 0;    ///< What rare long runs and the lack of samples may add, on average.
+        int64_t wakeNs = 0;     ///< For a blocking command, from its end to its call's return.
         int64_t startNs = 0;
         int64_t queuedNs = 0;
         int64_t submitNs = 0;
@@ -24,7 +26,8 @@ public:
         int64_t wakeNs = 0;
         int64_t noiseNs = 0; ///< How much launching and waking can vary.
         int64_t launchNs = 0;
-        bool isLazy = false; ///< It submits nothing before a flush or a wait.
+        bool isLazy = false;       ///< It submits nothing before a flush or a wait.
+        bool defersWrites = false; ///< A blocking write can return before it has started.
     };
 
     TimedSamples(const Trace& trace, const Dependencies& dependencies);
@@ -33,6 +36,9 @@ public:
     std::optional<Expected> expect(Index command) const;
 
     const Habits& habitsOf(const Command& command) const { return m_habits[m_trace.deviceOf(command)]; }
+
+    /// From when the driver had the command: the end of its enqueue, or the flush that a lazy driver waits for.
+    int64_t launchedNs(Index command) const;
 
     /// The device's costs of profiling, corrected by the difference between this run's timed and untimed commands.
     std::array<std::optional<ProfilingCost>, 2> costsOf(Index device) const;
@@ -44,10 +50,12 @@ private:
         std::vector<int64_t> runsNs;
         std::vector<int64_t> sumsNs{0};
         std::vector<int64_t> indexSums{0};
-        int64_t mostNs = 0;
+        int64_t leastNs = 0;
+        int64_t errorNs = 0;   ///< The standard error of the mean.
+        int64_t outlierNs = 0; ///< What the sums leave out, for each run.
 
         void finish();
-        int64_t at(Index command) const;
+        Expected at(Index command) const;
     };
 
     /// One kernel or type of transfer at one order of size, blocking or not.
@@ -60,12 +68,15 @@ private:
     };
 
     using FamilyKey = std::tuple<Index, Index, int, bool>;
-    using TwinKey = std::tuple<Index, Index, Index, Index, int64_t, Index>;
+    using WorkloadKey = std::tuple<FamilyKey, Index, uint16_t>;
+    using TwinKey = std::tuple<WorkloadKey, Index, int64_t, Index>;
 
     FamilyKey familyOf(const Command& command) const;
+    WorkloadKey workloadOf(const Command& command) const;
+    std::optional<Expected> expectRun(Index command) const;
     TwinKey twinOf(const Command& command) const;
+    ProfilingCost untimedCostOf(Index device, bool isTransfer) const;
     bool isAlone(Index command) const;
-    int64_t launchedNs(Index command) const;
     void findFlushes();
     void collectRuns();
     void measureLaunches();
@@ -75,8 +86,10 @@ private:
     const Dependencies& m_dependencies;
     std::vector<Index> m_flushes; ///< For each command, the next call that flushes its queue.
     std::map<FamilyKey, Family> m_families;
-    std::map<TwinKey, Series> m_twins; ///< The same build, size and line.
+    std::map<WorkloadKey, Series> m_workloads; ///< The same build too, with scalar arguments of the same orders.
+    std::map<TwinKey, Series> m_twins;         ///< The same exact size and line too.
     std::vector<Habits> m_habits;
+    std::vector<bool> m_profilesUntimed; ///< By device.
 };
 
 } // namespace gapline

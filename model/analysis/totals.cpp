@@ -91,7 +91,7 @@ int64_t Total::estimatedNs() const
 {
     int64_t ns = totalNs;
     addTo(ns, expectedNs);
-    return timedCount + estimatedCount == count ? ns : scaled(ns, ratio(count, timedCount + estimatedCount));
+    return ns;
 }
 
 int64_t momentOf(const Trace& trace, const Command& command)

@@ -25,7 +25,7 @@ struct Total {
     Index example = kNoIndex; ///< Of commands: the longest, or any if none has times.
 
     int64_t meanNs() const { return timedCount > 0 ? totalNs / timedCount : 0; }
-    /// With the estimated ones, and as if those without times were like the others.
+    /// With the estimated ones. Those without times count for nothing.
     int64_t estimatedNs() const;
 };
 

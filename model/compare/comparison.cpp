@@ -29,8 +29,19 @@ void rank(std::vector<Change>& changes)
                      [](const Change& a, const Change& b) { return std::abs(a.deltaNs()) > std::abs(b.deltaNs()); });
 }
 
+/// By how much a figure of the earlier run, and of the later, may be too low.
+using Shortfalls = std::array<int64_t, 2>;
+
+void allowFor(Change& change, const Shortfalls& shortfallsNs)
+{
+    const int64_t shortfallNs = shortfallsNs[change.deltaNs() < 0 ? 1 : 0];
+    // What is left of the change must still be larger than the doubt.
+    change.isUnknown = !change.isNoise && shortfallNs > 0 && std::abs(change.deltaNs()) <= 2 * shortfallNs;
+    change.isNoise |= change.isUnknown;
+}
+
 std::vector<Change> compareTotals(const std::vector<Total>& before, const std::vector<Total>& after,
-                                  double negligibleNs)
+                                  double negligibleNs, const Shortfalls& untimedNs = {})
 {
     std::map<std::string, std::array<Total, 2>> pairs;
     for (const Total& total : before)
@@ -53,12 +64,17 @@ std::vector<Change> compareTotals(const std::vector<Total>& before, const std::v
                      std::max(negligibleNs, std::min(kDeviations * std::sqrt(variance),
                                                      kMostNoiseShare * static_cast<double>(std::max(change.beforeNs,
                                                                                                     change.afterNs)))));
+        const auto shortfallOf = [&](size_t run) {
+            return pair[run].timedCount < pair[run].count ? untimedNs[run] : 0;
+        };
+        allowFor(change, {shortfallOf(0), shortfallOf(1)});
     }
     rank(changes);
     return changes;
 }
 
-std::vector<Change> compareCauses(const Profile& before, const Profile& after, double negligibleNs)
+std::vector<Change> compareCauses(const Profile& before, const Profile& after, double negligibleNs,
+                                  const Shortfalls& untimedNs)
 {
     std::vector<Change> changes;
     for (const Cause cause : kCauses) {
@@ -68,6 +84,7 @@ std::vector<Change> compareCauses(const Profile& before, const Profile& after, d
         for (const DeviceActivity& activity : after.devices)
             addTo(change.afterNs, activity.idleByCause[cause]);
         change.isNoise = isWithin(change, kUnsteadyShare, 4 * negligibleNs);
+        allowFor(change, untimedNs);
         if (change.beforeNs > 0 || change.afterNs > 0)
             changes.push_back(change);
     }
@@ -189,11 +206,14 @@ std::string summarise(const Comparison& comparison)
     return text;
 }
 
-/// Lines move when a program is edited, so a problem is the same if its rule is.
-bool hasProblem(const Profile& profile, const std::string& rule)
+/// Whether another run has this problem too, or so much untimed time that it could hide there. Lines move when a
+/// program is edited, so a problem is the same if its rule is.
+bool mayHaveProblem(const Profile& profile, const Finding& problem)
 {
+    if (problem.savingNs && 2 * profile.mostUntimedIn({}) > *problem.savingNs)
+        return true;
     return std::any_of(profile.findings.begin(), profile.findings.end(),
-                       [&](const Finding& finding) { return finding.isProblem && finding.rule == rule; });
+                       [&](const Finding& finding) { return finding.isProblem && finding.rule == problem.rule; });
 }
 
 } // namespace
@@ -201,7 +221,7 @@ bool hasProblem(const Profile& profile, const std::string& rule)
 std::string Change::describe() const
 {
     if (isNoise)
-        return "noise";
+        return isUnknown ? "unknown" : "noise";
     if (beforeNs == 0 || afterNs == 0)
         return beforeNs == afterNs ? "" : beforeNs == 0 ? "new" : "gone";
     const double factor = ratio(afterNs, beforeNs);
@@ -222,10 +242,11 @@ Comparison::Comparison(const Profile& before, const Profile& after)
     work.isNoise = isWithin(work, kRunToRunShare, 0);
     const int64_t restNs = std::max(run.beforeNs - work.beforeNs, run.afterNs - work.afterNs);
     run.isNoise = isWithin(run, kRunToRunShare, kUnsteadyShare * static_cast<double>(restNs));
-    kernels = compareTotals(before.totals.kernels, after.totals.kernels, negligibleNs);
-    transfers = compareTotals(before.totals.transfers, after.totals.transfers, negligibleNs);
+    const Shortfalls untimedNs{before.allUntimedIn({}), after.allUntimedIn({})};
+    kernels = compareTotals(before.totals.kernels, after.totals.kernels, negligibleNs, untimedNs);
+    transfers = compareTotals(before.totals.transfers, after.totals.transfers, negligibleNs, untimedNs);
     functions = compareTotals(before.totals.functions, after.totals.functions, negligibleNs);
-    causes = compareCauses(before, after, negligibleNs);
+    causes = compareCauses(before, after, negligibleNs, untimedNs);
     for (const auto& [which, trace] : {std::pair("earlier", &before.trace), {"later", &after.trace}}) {
         if (const std::string failure = describeFailure(*trace); !failure.empty())
             warnings.push_back(fmt::format("In the {} run the program {}.", which, failure));
@@ -271,12 +292,12 @@ Comparison::Comparison(const Profile& before, const Profile& after)
     }
     const bool hasPredecessor = !findings.empty();
     for (const Finding& finding : after.findings) {
-        if (finding.isProblem && !hasProblem(before, finding.rule) &&
+        if (finding.isProblem && !mayHaveProblem(before, finding) &&
             !(hasPredecessor && finding.rule == findings[0].rule))
             findings.push_back({finding, after.trace.sites[finding.site].place});
     }
     for (const Finding& finding : before.findings) {
-        if (finding.isProblem && !hasFailed && !hasProblem(after, finding.rule))
+        if (finding.isProblem && !hasFailed && !mayHaveProblem(after, finding))
             mended.push_back(finding.title);
     }
 }

@@ -11,12 +11,13 @@ struct Change {
     int64_t afterCount = 0;
     int64_t beforeNs = 0;
     int64_t afterNs = 0;
-    bool isNoise = false; ///< Within what two runs of one program can differ by.
-    std::string label;    ///< For people, where the name is a key.
+    bool isNoise = false;   ///< Within what two runs of one program can differ by.
+    bool isUnknown = false; ///< Untimed time could account for it. It then counts as noise.
+    std::string label;      ///< For people, where the name is a key.
 
     const std::string& title() const { return label.empty() ? name : label; }
     int64_t deltaNs() const { return afterNs - beforeNs; }
-    /// "+12%", "×241", "new", "gone" or "noise".
+    /// "+12%", "×241", "new", "gone", "noise" or "unknown".
     std::string describe() const;
 };
 

@@ -40,7 +40,7 @@ void addNeedlessTransfer(const Inquiry& inquiry, Index index, Candidate& candida
         command.hasRun() ? command.runNs() + std::min(inquiry.delayOf(index), gap ? gap->lengthNs() : 0) : 0;
     const Index wait = promptWaitFor(inquiry, index);
     if (wait != kNoIndex && command.hasRun())
-        costNs += std::max<int64_t>(0, trace.calls[wait].endNs - command.ns[End]);
+        costNs += std::max<int64_t>(0, trace.calls[wait].endNs - command.overNs());
     if (wait != kNoIndex && wait != command.call)
         candidate.change.remove(wait);
     candidate.change.remove(command.call);

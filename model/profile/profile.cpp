@@ -25,6 +25,13 @@ Overhead measureOverhead(const Evidence& evidence, const Replay& replay)
         for (const TimeRange& work : evidence.threads.tracerWorkOf(thread))
             addTo(overhead.tracerNs, work.lengthNs());
     }
+    for (const Part& part : evidence.parts) {
+        const int64_t lengthNs = evidence.unpausedNs(part.range);
+        if (part.kind == Part::Steady && lengthNs > overhead.loopNs && !evidence.isSampled()) {
+            overhead.loopNs = lengthNs;
+            overhead.loopDelayNs = replay.delayIn(part.range);
+        }
+    }
     overhead.callsNs = replay.fixedCostNs();
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];

@@ -11,6 +11,8 @@ struct Overhead {
     int64_t callsNs = 0;             ///< An estimate of the fixed cost of all calls.
     std::optional<int64_t> driverNs; ///< An estimate of the driver's cost for timed commands, if that was measured.
     std::optional<int64_t> delayNs;  ///< How much longer all that made the run.
+    int64_t loopNs = 0;              ///< The longest steady part, as recorded. Zero if there is none.
+    std::optional<int64_t> loopDelayNs;
 };
 
 /// A trace with its analysis. The report and the window both show this, so they cannot disagree.

@@ -16,23 +16,47 @@ constexpr size_t indexOf(Resource resource)
     return static_cast<size_t>(resource);
 }
 
-Verdict judgeSampled(const Evidence& evidence)
+constexpr const char* kTimeEverything = "Record with --device-timing all to see it.";
+
+/// Without idle time and a critical path, only a resource that is seen to take most of the time can be named.
+Verdict judgeSampled(const Evidence& evidence, const TimeRange& range)
 {
     int64_t kernelNs = 0;
     int64_t transferNs = 0;
+    int64_t untimedNs = 0;
     int64_t activeNs = 0;
     for (const DeviceActivity& activity : evidence.devices) {
         const int64_t timedNs = activity.kernelNs + activity.transferNs;
-        addTo(activeNs, evidence.unpausedNs({activity.startNs, activity.endNs}));
-        addTo(kernelNs, scaled(activity.estimatedBusyNs, ratio(activity.kernelNs, timedNs)));
-        addTo(transferNs, scaled(activity.estimatedBusyNs, ratio(activity.transferNs, timedNs)));
+        const int64_t ownNs = evidence.unpausedNs(range.within({activity.startNs, activity.endNs}));
+        const int64_t busyNs = std::min(activity.busyIn(range), ownNs);
+        addTo(activeNs, ownNs);
+        addTo(untimedNs, evidence.untimedIn(activity, range));
+        addTo(kernelNs, scaled(busyNs, ratio(activity.kernelNs, timedNs)));
+        addTo(transferNs, scaled(busyNs, ratio(activity.transferNs, timedNs)));
     }
-    const Verdict::Bound bound = 2 * kernelNs > activeNs     ? Verdict::Kernels
-                                 : 2 * transferNs > activeNs ? Verdict::Transfers
-                                                             : Verdict::Unknown;
-    return {bound, fmt::format("Estimated from the commands that have times: kernels run about {} of the time{}.",
-                               formatShare(kernelNs, activeNs),
-                               transferNs > 0 ? ", and transfers about " + formatShare(transferNs, activeNs) : "")};
+    Verdict verdict;
+    std::string title = "Too few commands were timed to tell what limits this run";
+    if (2 * std::max(kernelNs, transferNs) > activeNs) {
+        verdict.bound = kernelNs >= transferNs ? Verdict::Kernels : Verdict::Transfers;
+        title = fmt::format("Bound by {}", kNames[verdict.bound - 1U]);
+    }
+    verdict.text = fmt::format(
+        "{}. Kernels run for at least {} of the time{}, and {} is untimed.", title, formatShare(kernelNs, activeNs),
+        transferNs > 0 ? ", transfers for " + formatShare(transferNs, activeNs) : "", formatShare(untimedNs, activeNs));
+    return verdict;
+}
+
+/// Whether the untimed time could belong to another resource, and put that first.
+bool couldUntimedDecide(const std::array<int64_t, kResources.size()>& gainsNs, Resource bound, int64_t untimedNs,
+                        int64_t wholeNs)
+{
+    // So little can only decide between two that are nearly tied.
+    constexpr double kLeastShare = 0.03;
+    if (ratio(untimedNs, wholeNs) < kLeastShare)
+        return false;
+    return std::ranges::any_of(kResources, [&](Resource other) {
+        return other != bound && gainsNs[indexOf(other)] + untimedNs > gainsNs[indexOf(bound)];
+    });
 }
 
 Verdict judgeWithoutTimes(const Trace& trace)
@@ -67,7 +91,8 @@ Load measureLoad(const Evidence& evidence, const Replay& replay, const TimeRange
         if (busyNs == 0)
             continue;
         const std::span<const Gap> gaps = activity.gapsIn({range.endNs - 1, range.endNs});
-        lastEndNs = std::max(lastEndNs, gaps.empty() ? std::min(activity.endNs, range.endNs) : gaps[0].startNs);
+        const bool endsIdle = !gaps.empty() && gaps[0].isIdle;
+        lastEndNs = std::max(lastEndNs, endsIdle ? gaps[0].startNs : std::min(activity.endNs, range.endNs));
         if (busyNs > load.busyNs) {
             load.busyNs = busyNs;
             load.device = &activity;
@@ -166,8 +191,13 @@ Verdict judgeRange(const Evidence& evidence, const Replay& replay, const TimeRan
     if (evidence.work.isEmpty())
         return judgeWithoutTimes(evidence.trace);
     if (evidence.isSampled() && !range.within(evidence.work).isEmpty())
-        return judgeSampled(evidence);
+        return judgeSampled(evidence, range);
     const Load load = measureLoad(evidence, replay, range);
+    const int64_t untimedNs = evidence.mostUntimedIn(range);
+    const std::string untimed = formatShare(untimedNs, load.recordedNs);
+    if (!load.device && untimedNs > 0)
+        return {Verdict::Unknown,
+                fmt::format("No timed command runs in this range, and {} of it is untimed.", untimed)};
     if (!load.device)
         return evidence.trace.calls.empty() ? Verdict{Verdict::Unknown, "No command runs in this range."}
                                             : Verdict{Verdict::Host,
@@ -199,6 +229,12 @@ Verdict judgeRange(const Evidence& evidence, const Replay& replay, const TimeRan
         bound = (isOnPath ? path.kernelNs >= path.transferNs : load.device->kernelNs >= load.device->transferNs)
                     ? Resource::Kernels
                     : Resource::Transfers;
+    } else if (couldUntimedDecide(gainsNs, bound, untimedNs, load.recordedNs)) {
+        verdict.gainsNs.reset();
+        verdict.text = fmt::format("What limits this run is not known. The timed commands do not explain {} of it, and "
+                                   "that time could decide. {}",
+                                   untimed, kTimeEverything);
+        return verdict;
     }
     if (evidence.trace.calls.empty() && (bound == Resource::Host || bound == Resource::Waits))
         return {Verdict::Unknown, "The device is mostly idle, and without the host's calls the trace cannot tell why."};

@@ -23,7 +23,7 @@ void writeDevice(Json& json, const Trace& trace, const Device& device, const Dev
     json.number("transfer_ns", activity.transferNs);
     json.number("idle_ns", activity.idleNs);
     json.number("untimed_ns", activity.untimedNs);
-    json.number("estimated_busy_ns", activity.estimatedBusyNs);
+    json.number("estimated_busy_ns", activity.busyNs);
     json.number("estimated_count", activity.estimatedCount);
     json.object("idle_by_cause", [&] {
         for (const Cause cause : kCauses)
@@ -129,6 +129,7 @@ void writeVerdict(Json& json, const Verdict& verdict)
     json.number("kernel_ns", verdict.path.kernelNs);
     json.number("transfer_ns", verdict.path.transferNs);
     json.number("wait_ns", verdict.path.waitNs);
+    json.number("untimed_ns", verdict.path.untimedNs);
     json.object("gain_if_free_ns", [&] {
         size_t i = 0;
         for (const char* key : {"host", "kernels", "transfers", "waits"})
@@ -162,6 +163,7 @@ void writeChange(Json& json, const Change& change)
     json.number("before_ns", change.beforeNs);
     json.number("after_ns", change.afterNs);
     json.flag("noise", change.isNoise);
+    json.flag("unknown", change.isUnknown);
 }
 
 } // namespace
@@ -179,6 +181,7 @@ std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
         json.number("exit_status", trace.exitStatus);
         json.flag("estimated", profile.isEstimated());
         json.number("duration_ns", trace.endNs - trace.startNs);
+        json.number("untimed_ns", profile.allUntimedIn(excerpt ? excerpt->range : TimeRange()));
         json.number("call_count", std::ssize(trace.calls));
         json.number("command_count", std::ssize(trace.commands));
         if (excerpt) {
@@ -224,6 +227,7 @@ std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
         json.number("tracer_ns", profile.overhead.tracerNs + profile.overhead.callsNs);
         json.number("profiling_ns", profile.overhead.driverNs);
         json.number("tracing_delay_ns", profile.overhead.delayNs);
+        json.number("loop_tracing_delay_ns", profile.overhead.loopDelayNs);
         json.texts("warnings", profile.warnings());
     });
     return json.result();

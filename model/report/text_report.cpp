@@ -59,7 +59,8 @@ void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Findin
 }
 
 template <class Items, class RowOf>
-void addTable(Page& page, const Page::Row& head, const Items& items, bool isFull, RowOf rowOf)
+void addTable(Page& page, const Page::Row& head, const Items& items, bool isFull, RowOf rowOf,
+              const std::optional<Page::Row>& last = {})
 {
     if (items.empty())
         return;
@@ -67,6 +68,8 @@ void addTable(Page& page, const Page::Row& head, const Items& items, bool isFull
     const size_t count = isFull ? items.size() : std::min(items.size(), kTopRows);
     for (size_t i = 0; i < count; ++i)
         rows.push_back(rowOf(items[i]));
+    if (last)
+        rows.push_back(*last);
     page.space();
     page.table(rows);
     if (count < items.size())
@@ -117,7 +120,9 @@ void addDevice(Page& page, const Profile& profile, Index index)
                      [&](Cause a, Cause b) { return activity.idleByCause[a] > activity.idleByCause[b]; });
     for (const Cause cause : causes)
         add(fmt::format("idle: {}", keyOf(cause)), activity.idleByCause[cause]);
-    add("not timed", activity.untimedNs);
+    const int64_t untimedNs = profile.untimedIn(activity, {});
+    add("untimed", untimedNs);
+    add("paused", activity.untimedNs - untimedNs);
     page.table(rows);
 }
 
@@ -196,6 +201,21 @@ void addVerdicts(Page& page, const Profile& profile)
     }
 }
 
+void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
+{
+    if (trace.estimatedCount == 0)
+        return;
+    std::string text =
+        fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
+                    "to slow the program down. Each has the time of timed ones like it.",
+                    formatCount(trace.estimatedCount), formatCount(std::ssize(trace.commands), "command"));
+    if (untimedNs > 0)
+        text += fmt::format(" The {} that this does not explain is untimed, and counts for no kernel, cause or saving.",
+                            formatDuration(untimedNs));
+    page.space();
+    page.paragraph(text);
+}
+
 void addPhase(Page& page, const char* name, const Phase& phase)
 {
     if (phase.range.isEmpty())
@@ -263,6 +283,11 @@ std::string describeOverhead(const Profile& profile)
     if (overhead.delayNs)
         text += fmt::format(". That made the run about {} longer ({})", formatDuration(*overhead.delayNs),
                             formatShare(*overhead.delayNs, profile.runNs()));
+    if (overhead.loopDelayNs) {
+        const bool areSeveral = std::ranges::count(profile.parts, Part::Steady, &Part::kind) > 1;
+        text += fmt::format(", and the {}loop {} longer ({})", areSeveral ? "longest " : "",
+                            formatDuration(*overhead.loopDelayNs), formatShare(*overhead.loopDelayNs, overhead.loopNs));
+    }
     return text + '.';
 }
 
@@ -279,13 +304,9 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
     } else {
         addVerdicts(page, profile);
     }
-    if (trace.estimatedCount > 0) {
-        page.space();
-        page.paragraph(fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
-                                   "to slow the program down.",
-                                   formatCount(trace.estimatedCount),
-                                   formatCount(std::ssize(trace.commands), "command")));
-    }
+    const TimeRange range = excerpt ? excerpt->range : TimeRange();
+    const int64_t untimedNs = profile.allUntimedIn(range);
+    addEstimateNote(page, trace, untimedNs);
     bool wasSpelledOut = true;
     for (size_t i = 0; i < findings.size() && (isFull || i < 3 * kTopFindings); ++i) {
         const Finding& finding = findings[i];
@@ -313,9 +334,13 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
     if (!excerpt && !isFull && trace.devices.size() > kTopDevices)
         page.heading(formatCount(std::ssize(trace.devices) - static_cast<int64_t>(kTopDevices), "more device") +
                      ", which --all lists");
-    addTable(page, {"Kernels", "Count", "Total", "Median", "Longest"}, totals.kernels, isFull, [](const Total& total) {
+    const auto rowOfKernel = [](const Total& total) {
         return rowOf(total, formatDuration(total.medianNs), formatDuration(total.maxNs));
-    });
+    };
+    std::optional<Page::Row> untimedRow;
+    if (untimedNs > 0)
+        untimedRow = {"(untimed: any command, or none)", "", formatDuration(untimedNs), "", ""};
+    addTable(page, {"Kernels", "Count", "Total", "Median", "Longest"}, totals.kernels, isFull, rowOfKernel, untimedRow);
     addKernelFacts(page, trace, totals.kernelsBySize, isFull);
     addTable(page, {"Transfers", "Count", "Total", "Bytes", "Rate"}, totals.transfers, isFull, rowOfTransfers);
     addTable(page, {"Functions", "Count", "Total", "Median", "Blocked"}, totals.functions, isFull,
@@ -323,7 +348,7 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
                  return rowOf(total, formatDuration(total.medianNs),
                               total.blockedNs > 0 ? formatDuration(total.blockedNs) : "-");
              });
-    const std::optional<HostSummary> host = summariseHost(profile, excerpt ? excerpt->range : TimeRange());
+    const std::optional<HostSummary> host = summariseHost(profile, range);
     if (host)
         addHost(page, trace, *host, isFull);
     if (const std::vector<RankTime> ranks = timeRanks(trace); ranks.size() > 1) {

@@ -132,6 +132,8 @@ void Loader::readCommands(bool keeps)
         command.bytes = std::clamp<int64_t>(row.bytes.value_or(-1), -1, kMaxBytes);
         command.blocking = row.blocking;
         command.reachesUnnamed = row.reachesUnnamed;
+        command.scalarsHash = static_cast<uint16_t>(row.scalarsHash.value_or(0));
+        command.isProfiled = row.isProfiled.value_or(false);
         command.state = std::min(row.state, CommandState::Empty);
         if (row.event != ObjectId::None)
             addObject(row.event, {.kind = ObjectKind::Event}, row.call);
@@ -146,6 +148,11 @@ void Loader::readCommands(bool keeps)
         m_commandCalls.push_back(row.call);
         trace.commands.push_back(command);
     });
+    if (m_filters.range == TimeRange() || trace.commands.empty())
+        return;
+    Statement earlier = m_database.prepare("SELECT name_id, count(*) FROM commands WHERE id < ? GROUP BY 1");
+    for (earlier.bind(trace.commandIds[0]); earlier.step();)
+        trace.earlierLaunches[nameOf(NameId{earlier.integer(0)})] = earlier.integer(1);
 }
 
 void Loader::linkCommands()
@@ -258,6 +265,7 @@ void Loader::closeOpenItems()
 
 void Loader::readEvents(bool keepsEvents)
 {
+    trace.firstPauseNs = parseInteger(m_database.firstValue("SELECT min(start_ns) FROM pauses")).value_or(INT64_MAX);
     readSites();
     readObjects();
     readLaunchTables();

@@ -5,6 +5,16 @@
 
 namespace gapline {
 
+int64_t lengthOutside(const TimeRange& range, std::span<const TimeRange> spans)
+{
+    int64_t ns = range.lengthNs();
+    const auto isEarlier = [&](const TimeRange& span) { return span.endNs <= range.startNs; };
+    for (auto span = std::ranges::partition_point(spans, isEarlier); span != spans.end() && span->startNs < range.endNs;
+         ++span)
+        ns -= span->within(range).lengthNs();
+    return ns;
+}
+
 int64_t Trace::enqueuedNs(const Command& command) const
 {
     if (command.has(Queued))

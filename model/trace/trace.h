@@ -36,6 +36,9 @@ struct TimeRange {
     bool operator==(const TimeRange&) const = default;
 };
 
+/// How much of a range lies in none of these, which are in order and apart.
+int64_t lengthOutside(const TimeRange& range, std::span<const TimeRange> spans);
+
 struct Host {
     std::string name;
     std::optional<int64_t> clockErrorNs; ///< Of its wall clock, if that was synchronised.
@@ -73,6 +76,8 @@ struct Device {
     int version = 0;                   ///< Of its platform: 120 for OpenCL 1.2. Zero if unknown, as is the next.
     int64_t computeUnits = 0;
     std::array<std::optional<ProfilingCost>, 2> profilingCosts; ///< For kernels, and for transfers.
+    /// The same for a command that is not timed, where its queue has profiling on. That is a part of the above.
+    std::array<std::optional<ProfilingCost>, 2> profiledQueueCosts;
     std::optional<DeviceLimits> limits;
 };
 
@@ -131,6 +136,9 @@ struct Command {
     int64_t offset = -1; ///< In the memory that it writes, or else reads.
     uint64_t hostPointer = 0;
     int64_t expectedNs = 0; ///< With estimated times: what its run would have been measured as.
+    /// After an estimated end: time that nothing explains, until it is known to have been over. It or a command before
+    /// it may have run then.
+    int64_t untimedNs = 0;
     Index call = kNoIndex;
     Index queue = kNoIndex;
     Index typeName = 0;
@@ -140,13 +148,14 @@ struct Command {
     Index geometry = kNoIndex;
     Index arguments = kNoIndex;
     Index kernel = kNoIndex;
+    uint16_t scalarsHash = 0; ///< Equal for launches whose scalar arguments have the same orders of magnitude.
     CommandType type = CommandType::NDRANGE_KERNEL;
     CommandState state = CommandState::Finished;
     std::optional<bool> blocking;
     std::optional<bool> reachesUnnamed; ///< Whether a kernel may use memory beyond its arguments.
-    bool isBound = false; ///< The driver's times could not span its work, so it has the widest that are possible.
-
-    bool isEstimated = false; ///< It was not timed. Its times follow from timed ones and from the waits.
+    bool isBound = false;     ///< The driver's times could not span its work, so it has the widest that are possible.
+    bool isProfiled = false;  ///< It was not timed, and Gapline had its queue's profiling on all the same.
+    bool isEstimated = false; ///< It was not timed. Its times follow from timed ones, and the waits bear them out.
 
     CommandKind kind() const { return traitsOf(type).kind; }
     /// Whether it has any of these effects.
@@ -159,6 +168,8 @@ struct Command {
     bool isTimedWork() const { return isWork() && hasRun(); }
     bool isMeasuredWork() const { return isTimedWork() && !isEstimated; }
     int64_t runNs() const { return ns[End] - ns[Start]; }
+    /// When what waits for it could go on.
+    int64_t overNs() const { return ns[End] + untimedNs; }
 };
 
 struct Geometry {
@@ -261,7 +272,8 @@ struct Trace {
     int64_t estimatedCount = 0; ///< Of its commands.
     int64_t startNs = 0;
     int64_t endNs = 0;
-    std::vector<TimeRange> pauses; ///< In which nothing was recorded, in order.
+    std::vector<TimeRange> pauses;    ///< In which nothing was recorded, in order.
+    int64_t firstPauseNs = INT64_MAX; ///< Of the whole recording. Launches after it cannot be numbered.
     std::vector<std::string> warnings;
     std::vector<std::string> names{""}; ///< Fit to print. The first is empty.
     std::vector<Function> functions;
@@ -282,6 +294,7 @@ struct Trace {
     std::map<Index, KernelResources> kernelResources;          ///< By kernel object, where any are known.
     std::vector<Build> builds;                                 ///< By call.
     std::vector<Kernel> kernels;
+    std::map<Index, int64_t> earlierLaunches;              ///< By name, those before the range that was loaded.
     std::vector<std::pair<Index, Index>> recordedLaunches; ///< Command buffers with their kernel objects.
     std::vector<Wait> waits;                               ///< By call.
     std::vector<Span> phases;
@@ -302,6 +315,7 @@ struct Trace {
     /// The allocations that a command touches, with a sub-buffer as its buffer, sorted. Empty if unknown.
     std::vector<Index> memoryOf(const Command& command) const;
     bool overlapsPause(const TimeRange& range) const;
+    int64_t unpausedNs(const TimeRange& range) const { return lengthOutside(range, pauses); }
     /// For a sentence: a kernel's name, or "the write".
     std::string nounOf(const Command& command) const;
 };

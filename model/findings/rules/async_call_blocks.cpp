@@ -21,7 +21,8 @@ void findAsyncCallsThatBlock(Inquiry& inquiry)
     for (const Command& command : trace.commands) {
         // On a CPU the thread that copies can simply take the caller's core.
         if (command.kind() != CommandKind::Transfer || command.blocking.value_or(true) || command.call == kNoIndex ||
-            !command.hasRun() || command.runNs() < kLeastTransferNs || trace.devices[trace.deviceOf(command)].isCpu)
+            !command.isMeasuredWork() || command.runNs() < kLeastTransferNs ||
+            trace.devices[trace.deviceOf(command)].isCpu)
             continue;
         if (!command.does(effect::ReadsHost | effect::WritesHost) || !inquiry.coversCall(command.call))
             continue;

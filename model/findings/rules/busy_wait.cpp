@@ -114,7 +114,7 @@ void findBusyWaits(Inquiry& inquiry)
                     own.lengthNs() >= kLeastSpinNs ? hiddenWaits.soleCallbackIn(thread, own) : kNoIndex;
                 command != kNoIndex) {
                 BusyWaits& waits = inProgram[call.site];
-                const int64_t endNs = trace.commands[command].ns[End];
+                const int64_t endNs = trace.commands[command].overNs();
                 waits.add(trace, calls[i], {own.startNs, endNs}, trace.commands[command]);
                 waits.promptCount += endsPromptlyAfter(own, endNs);
                 addTo(waits.laterNs, timesIn(trace, thread, {endNs, own.endNs}).runningNs);

@@ -41,8 +41,11 @@ std::string describeInside(const Trace& trace, const Occurrence& launch)
 Remedy nextStepFor(const Trace& trace, Index index, const std::string& name)
 {
     const Command& command = trace.commands[index];
-    if (command.does(effect::Launch) && isIdentifier(name))
-        return {Action::TuneKernel, Safety::safe(""), {name, std::to_string(launchNumberOf(trace, index))}};
+    if (command.does(effect::Launch) && isIdentifier(name)) {
+        const bool isCounted = trace.enqueuedNs(command) < trace.firstPauseNs;
+        const std::string launch = isCounted ? fmt::format(" --launch {}", launchNumberOf(trace, index)) : "";
+        return {Action::TuneKernel, Safety::safe(""), {name, launch}};
+    }
     return {command.kind() == CommandKind::Kernel ? Action::LookInKernel : Action::MoveLess, Safety::safe(""), {name}};
 }
 
@@ -86,9 +89,9 @@ void addCommands(Inquiry& inquiry, const Total& total, bool areKernels)
         entry.add({Item::Command, i}, ns);
         addTo(sites[trace.siteOf(command)], ns);
     }
-    if (entry.count == 0)
+    // With more time untimed than this, another command could be the larger by far.
+    if (entry.count == 0 || entry.costNs < inquiry.evidence.mostUntimedIn(inquiry.scope))
         return;
-    entry.costNs = scaled(entry.costNs, ratio(total.count, total.timedCount + total.estimatedCount));
     for (const auto& [site, ns] : sites) {
         entry.site = ns > sites[entry.site] ? site : entry.site;
         if (10 * ns >= entry.costNs)

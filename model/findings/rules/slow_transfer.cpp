@@ -49,7 +49,7 @@ std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const 
         else if (command.does(effect::Unmaps))
             pinned.erase(start);
         if (!command.does(effect::Linear) || command.does(effect::Maps) || command.bytes < kLargeBytes ||
-            !command.hasRun() || command.runNs() == 0)
+            !command.isMeasuredWork() || command.runNs() == 0)
             continue;
         auto block = pinned.upper_bound(start);
         const bool isPinned =

@@ -1,6 +1,7 @@
 // A program is played with exact times, most of those are taken away, and the estimates are held against them.
 
 #include "model/base/statistics.h"
+#include "model/compare/comparison.h"
 #include "tests/model/random.h"
 #include "tests/model/simulation.h"
 
@@ -76,37 +77,118 @@ TEST(Estimates, KnowThatALazyDriverSubmitsOnlyAtAFlush)
     EXPECT_EQ(findingOf(*TimedTwice(script).some, "missing-flush"), nullptr);
 }
 
-TEST(Estimates, FollowADriftAndLearnFromTheWaitsWhatTheSamplesMissed)
+TEST(Estimates, FollowADrift)
 {
-    EXPECT_NEAR(TimedTwice([](Simulation& run) {
-                    for (int i = 0; i < 1100; ++i)
-                        run.kernel("k", {.runNs = (1200 - i) * kUs / 10});
-                }).kernelRatio(),
-                1, 0.02);
-    for (const int64_t unseenUs : {40, 180}) {
-        EXPECT_NEAR(TimedTwice([&](Simulation& run) {
-                        for (int i = 0; i < 1000; ++i) {
-                            run.kernel("k", {.runNs = (i % 200 >= 50 ? unseenUs : 100) * kUs});
-                            if (i % 10 == 9)
-                                run.finish();
-                        }
-                    }).kernelRatio(),
-                    1, 0.07);
-    }
+    const TimedTwice runs([](Simulation& run) {
+        for (int i = 0; i < 1010; ++i)
+            run.kernel("k", {.runNs = (2200 - i) * kUs / 10});
+    });
+    EXPECT_NEAR(runs.kernelRatio(), 1, 0.02);
 }
 
-TEST(Estimates, ACommandUnlikeAnyTimedOneIsLeftUnknownAndNotCalledIdleTime)
+/// Two kernels, of which one takes `unseenNs` in place of 100 µs wherever it is not timed.
+TimedTwice withUnseenLength(int64_t unseenNs)
+{
+    return TimedTwice([unseenNs](Simulation& run) {
+        for (int i = 0; i < 1000; i += 2) {
+            run.kernel("varying", {.runNs = i % 200 >= 50 ? unseenNs : 100 * kUs});
+            run.kernel("steady", {.runNs = 50 * kUs});
+            if (i % 10 == 8)
+                run.finish();
+        }
+    });
+}
+
+TEST(Estimates, TimeThatAWaitShowsAndTheSamplesMissedIsUntimedAndNobodys)
+{
+    const TimedTwice runs = withUnseenLength(1100 * kUs);
+    EXPECT_NEAR(ratio(runs.some->totals.kernels.at(0).estimatedNs(), 500 * 100 * kUs), 1, 0.01);
+    EXPECT_NEAR(ratio(runs.some->totals.kernels.at(1).estimatedNs(), 500 * 50 * kUs), 1, 0.01);
+    EXPECT_NEAR(ratio(runs.some->devices[0].untimedNs, 375 * kMs), 1, 0.01);
+    EXPECT_NEAR(ratio(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs), 1, 0.05);
+    EXPECT_EQ(runs.some->verdict.bound, Verdict::Unknown);
+    EXPECT_EQ(findingOf(*runs.some, "large-share"), nullptr);
+
+    const Comparison comparison(*runs.all, *runs.some);
+    EXPECT_EQ(comparison.kernels.at(0).describe(), "unknown");
+}
+
+TEST(Estimates, AWaitThatReturnsTooSoonForTheSamplesLeavesItsCommandsWithoutTimes)
+{
+    const TimedTwice runs = withUnseenLength(5 * kUs);
+    EXPECT_FALSE(runs.some->trace.commands[100].hasRun());
+    for (size_t i = 0; i < 2; ++i)
+        EXPECT_LE(runs.some->totals.kernels[i].estimatedNs(), runs.all->totals.kernels[i].totalNs);
+    EXPECT_LE(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs);
+}
+
+TEST(Estimates, ACommandUnlikeAnyTimedOneIsNotCalledIdleTimeOrASaving)
 {
     const TimedTwice runs([](Simulation& run) {
         for (int i = 0; i < 1000; ++i) {
-            run.kernel(i == 700 ? "rare" : "k", {.runNs = i == 500 ? 50 * kMs : 10 * kUs});
+            run.kernel(i == 700 ? "rare" : "k", {.runNs = i == 500 || i == 700 ? 5 * kMs : 10 * kUs});
             run.finish();
         }
     });
-    EXPECT_FALSE(runs.some->trace.commands[500].hasRun());
+    EXPECT_EQ(runs.some->trace.commands[500].expectedNs, 10 * kUs);
     EXPECT_FALSE(runs.some->trace.commands[700].hasRun());
-    EXPECT_GT(runs.some->devices[0].untimedNs, 50 * kMs);
+    EXPECT_NEAR(ratio(runs.some->devices[0].untimedNs, 10 * kMs), 1, 0.01);
     EXPECT_LE(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs);
+    EXPECT_NEAR(ratio(runs.some->verdict.path.untimedNs, 10 * kMs), 1, 0.01);
+    EXPECT_NEAR(
+        ratio(*findingOf(*runs.some, "sync-after-each")->savingNs, *findingOf(*runs.all, "sync-after-each")->savingNs),
+        1, 0.02);
+}
+
+TEST(Estimates, ALongCommandThatIsAwaitedByACallbackIsNotCalledHostCode)
+{
+    const TimedTwice runs([](Simulation& run) {
+        for (Index i = 0; i < 1000; ++i) {
+            run.kernel("k", {.runNs = i == 500 ? 50 * kMs : 10 * kUs});
+            run.call("clSetEventCallback", Simulation::kCallNs, run.eventOf(i));
+            run.host(run.trace.commands[i].ns[End] + Simulation::kWakeNs - run.nowNs());
+        }
+    });
+    EXPECT_NEAR(ratio(runs.some->devices[0].untimedNs, 50 * kMs), 1, 0.01);
+    EXPECT_NEAR(ratio(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs), 1, 0.05);
+}
+
+TEST(Estimates, CommandsThatOutliveTheRecordingCountOverOneSpan)
+{
+    for (const bool isAllTimed : {true, false}) {
+        Simulation run;
+        for (Index i = 0; i < 1000; ++i) {
+            run.kernel(i % 2 == 0 ? "long" : "short", {.runNs = i % 2 == 0 ? 500 * kUs : 100 * kUs});
+            if (!isAllTimed && i % 100 >= 20) {
+                run.trace.commands[i].ns.fill(kNoTime);
+                run.trace.commands[i].state = CommandState::Untimed;
+            }
+        }
+        run.trace.pauses = {{run.nowNs(), TimeRange().endNs}};
+        const std::unique_ptr<Profile> profile = run.profile();
+        EXPECT_EQ(profile->verdict.bound, Verdict::Kernels);
+        EXPECT_LE(profile->devices[0].busyNs, profile->runNs());
+        EXPECT_EQ(profile->overhead.delayNs.value_or(0), 0);
+        for (const Finding& finding : profile->findings)
+            EXPECT_LE(finding.costNs, profile->runNs()) << finding.title;
+    }
+}
+
+TEST(Estimates, CostsThatTheRunContradictsAreNotUsed)
+{
+    const auto savingWith = [](const std::optional<ProfilingCost>& cost) {
+        Simulation run;
+        run.trace.devices[0].profilingCosts = {cost, cost};
+        for (int i = 0; i < 1000; ++i) {
+            run.kernel("k", {.runNs = 2 * kUs});
+            run.finish();
+        }
+        const std::unique_ptr<Profile> profile = run.profile();
+        const Finding* finding = findingOf(*profile, "sync-after-each");
+        return finding ? finding->savingNs.value_or(0) : 0;
+    };
+    EXPECT_GT(savingWith({}), 25 * kMs);
+    EXPECT_EQ(savingWith(ProfilingCost{.bareGapNs = 137 * kUs}), savingWith({}));
 }
 
 TEST(Estimates, NeverContradictAnEnqueueAWaitOrTheOrderOfCommands)

@@ -1,0 +1,79 @@
+#include "model/analysis/watched_commands.h"
+
+#include "model/base/statistics.h"
+
+namespace gapline {
+namespace {
+
+/// A thread that a callback wakes is often this late.
+constexpr int64_t kWakingNoiseNs = 100'000;
+
+/// For an event of a marker, the work before it on its queue.
+std::vector<bool> findWatched(const Trace& trace)
+{
+    std::vector<bool> watches;
+    watches.reserve(trace.functions.size());
+    for (const Function& function : trace.functions)
+        watches.push_back(function.name == "clGetEventInfo" || function.name == "clSetEventCallback");
+    std::vector<bool> isWatched(trace.commands.size());
+    for (const Call& call : trace.calls) {
+        const Index command = watches[call.function] ? trace.commandOfEvent(call.object()) : kNoIndex;
+        if (command != kNoIndex)
+            isWatched[command] = true;
+    }
+    std::vector<bool> passesOn(trace.queues.size());
+    for (size_t i = isWatched.size(); i-- > 0;) {
+        const Command& command = trace.commands[i];
+        isWatched[i] = isWatched[i] || passesOn[command.queue];
+        passesOn[command.queue] = isWatched[i] && !command.isWork();
+    }
+    return isWatched;
+}
+
+/// For each process, when its enqueues began, in order.
+std::vector<std::vector<int64_t>> findEnqueues(const Trace& trace)
+{
+    std::vector<std::vector<int64_t>> enqueuesNs(trace.processes.size());
+    for (const Command& command : trace.commands) {
+        if (command.call != kNoIndex && command.isWork())
+            enqueuesNs[trace.queues[command.queue].process].push_back(trace.calls[command.call].startNs);
+    }
+    for (std::vector<int64_t>& timesNs : enqueuesNs)
+        std::ranges::sort(timesNs);
+    return enqueuesNs;
+}
+
+} // namespace
+
+void extendWatchedCommands(Trace& trace, std::span<const int64_t> limitsNs)
+{
+    const std::vector<bool> isWatched = findWatched(trace);
+    if (std::find(isWatched.begin(), isWatched.end(), true) == isWatched.end())
+        return;
+    const std::vector<std::vector<int64_t>> enqueuesNs = findEnqueues(trace);
+    const auto silenceAfter = [&](const Command& command) {
+        const std::vector<int64_t>& timesNs = enqueuesNs[trace.queues[command.queue].process];
+        const auto next = std::ranges::upper_bound(timesNs, command.overNs());
+        return next != timesNs.end() ? *next - command.overNs() : 0;
+    };
+
+    std::map<Index, std::vector<int64_t>> silencesNs; // By name.
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        if (const Command& command = trace.commands[i]; isWatched[i] && command.isMeasuredWork())
+            silencesNs[command.name].push_back(silenceAfter(command));
+    }
+    std::map<Index, int64_t> usualNs;
+    for (auto& [name, ns] : silencesNs)
+        usualNs[name] = quantile(ns, 0.9);
+
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        Command& command = trace.commands[i];
+        if (!isWatched[i] || !command.isEstimated)
+            continue;
+        const int64_t lateNs = silenceAfter(command) - usualNs[command.name];
+        if (lateNs > std::max(kWakingNoiseNs, usualNs[command.name]))
+            command.untimedNs += std::clamp<int64_t>(std::min(limitsNs[i], trace.endNs) - command.overNs(), 0, lateNs);
+    }
+}
+
+} // namespace gapline
