@@ -63,19 +63,17 @@ EventFinder gapsWith(Cause cause, const TimeRange& range)
     return gapsWith({cause}, std::string("idle: ") + labelOf(cause), range);
 }
 
-EventFinder gapsWith(std::vector<Cause> causes, std::string title, const TimeRange& range)
+/// The gaps of a range that have any weight, the heaviest first.
+template <class WeightOf>
+static EventFinder gapsByWeight(std::string title, const TimeRange& range, WeightOf weightOf)
 {
-    return [causes = std::move(causes), title = std::move(title), range](const Profile& profile, const Job& job) {
+    return [title = std::move(title), range, weightOf](const Profile& profile, const Job& job) {
         std::vector<Occurrence> found;
         for (Index device = 0; device < profile.devices.size(); ++device) {
             const DeviceActivity& activity = profile.devices[device];
             for (const Gap& gap : activity.gapsIn(range)) {
                 job.throwIfStopped();
-                const CauseTimes times = profile.causes.sum(activity, range.within({gap.startNs, gap.endNs}));
-                int64_t ns = 0;
-                for (const Cause cause : causes)
-                    ns += times[cause];
-                if (ns > 0)
+                if (const int64_t ns = weightOf(profile, activity, range.within({gap.startNs, gap.endNs})); ns > 0)
                     found.push_back({{Item::Gap, static_cast<Index>(&gap - activity.gaps.data()), device}, ns});
             }
         }
@@ -86,6 +84,24 @@ EventFinder gapsWith(std::vector<Cause> causes, std::string title, const TimeRan
             set.add(occurrence.item);
         return set;
     };
+}
+
+EventFinder gapsWith(std::vector<Cause> causes, std::string title, const TimeRange& range)
+{
+    const auto idleNs = [causes = std::move(causes)](const Profile& profile, const DeviceActivity& activity,
+                                                     const TimeRange& part) {
+        const CauseTimes times = profile.causes.sum(activity, part);
+        int64_t ns = 0;
+        for (const Cause cause : causes)
+            ns += times[cause];
+        return ns;
+    };
+    return gapsByWeight(std::move(title), range, idleNs);
+}
+
+EventFinder untimedGaps(const TimeRange& range)
+{
+    return gapsByWeight("untimed", range, std::mem_fn(&Profile::untimedIn));
 }
 
 EventFinder eventsNamed(const std::string& text)

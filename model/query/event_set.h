@@ -34,6 +34,8 @@ EventFinder commandsWhere(std::string title, const TimeRange& range,
 /// Those with any idle time of this cause in the range, the one with most first.
 EventFinder gapsWith(Cause cause, const TimeRange& range);
 EventFinder gapsWith(std::vector<Cause> causes, std::string title, const TimeRange& range);
+/// Those in which commands without times may have run, the longest first.
+EventFinder untimedGaps(const TimeRange& range);
 /// Calls, commands and phases with this in their name or their line of code, in any case.
 EventFinder eventsNamed(const std::string& text);
 

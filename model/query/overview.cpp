@@ -32,6 +32,15 @@ EventFinder eventsOfResource(Resource resource, const TimeRange& range)
                          [kind](const Profile&, const Command& command) { return command.kind() == kind; });
 }
 
+Overview::Bar untimedBar(int64_t ns, const TimeRange& range)
+{
+    return {.name = "untimed",
+            .ns = ns,
+            .meaning = "Time that the timed commands do not explain. Any command may have run in it, or none.",
+            .events = untimedGaps(range),
+            .isUntimed = true};
+}
+
 } // namespace
 
 const char* labelOf(Resource resource)
@@ -109,6 +118,8 @@ Overview::Overview(const Profile& profile, const Excerpt* excerpt, const Job& jo
         bar.ns = pathNs[i];
         path.bars.push_back(bar);
     }
+    if (verdict.gainsNs && verdict.path.untimedNs > 0)
+        path.bars.push_back(untimedBar(verdict.path.untimedNs, range));
     gains.wholeNs = verdict.untracedNs;
     path.wholeNs = verdict.path.totalNs();
     sortBars(gains);
@@ -149,6 +160,10 @@ Overview::Overview(const Profile& profile, const Excerpt* excerpt, const Job& jo
                          return command.name == name;
                      })});
         }
+    }
+    if (const int64_t untimedNs = profile.allUntimedIn(range); untimedNs > 0) {
+        addTo(workNs, untimedNs);
+        work.bars.push_back(untimedBar(untimedNs, range));
     }
     // Commands that run side by side can add up to more than the time.
     work.wholeNs = std::max(causes.wholeNs, workNs);

@@ -28,6 +28,7 @@ struct Overview {
         size_t key = 0; ///< The resource, the part or the cause. For work, whether it is a kernel.
         std::string meaning;
         EventFinder events;
+        bool isUntimed = false; ///< It then has no key.
     };
     struct List {
         std::vector<Bar> bars;

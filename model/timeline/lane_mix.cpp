@@ -30,7 +30,7 @@ MixIndex indexOfRow(const SliceRow& row, size_t kindCount, AddOne addOne)
 MixIndex indexOfGaps(const SliceRow& row, const Profile& profile, const DeviceActivity& activity, const Job& job)
 {
     constexpr int64_t kWhole = UINT16_MAX;
-    using Shares = std::array<uint16_t, kCauses.size()>;
+    using Shares = std::array<uint16_t, kUntimedKind + 1>;
     const auto shares = std::make_shared<std::vector<Shares>>(activity.gaps.size());
     for (size_t i = 0; i < activity.gaps.size(); ++i) {
         job.step("Laying out", i, activity.gaps.size());
@@ -39,14 +39,14 @@ MixIndex indexOfGaps(const SliceRow& row, const Profile& profile, const DeviceAc
         if (gap.isIdle)
             profile.causes.walk(gap, {}, [&](const IdlePiece& piece) { times[piece.cause] += piece.range.lengthNs(); });
         else
-            times[Cause::Unknown] = gap.lengthNs();
+            (*shares)[i][kUntimedKind] = kWhole;
         for (size_t cause = 0; cause < kCauses.size(); ++cause)
             (*shares)[i][cause] = static_cast<uint16_t>(scaled(kWhole, ratio(times.ns[cause], gap.lengthNs())));
     }
-    return indexOfRow(row, kCauses.size(), [shares](Index gap, const TimeRange& range, MixIndex::Mix& mix) {
+    return indexOfRow(row, kUntimedKind + 1, [shares](Index gap, const TimeRange& range, MixIndex::Mix& mix) {
         const double unitNs = ratio(range.lengthNs(), kWhole);
-        for (size_t cause = 0; cause < kCauses.size(); ++cause)
-            mix[cause] += static_cast<int64_t>(unitNs * (*shares)[gap][cause]);
+        for (size_t kind = 0; kind <= kUntimedKind; ++kind)
+            mix[kind] += static_cast<int64_t>(unitNs * (*shares)[gap][kind]);
     });
 }
 

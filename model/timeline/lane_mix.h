@@ -15,6 +15,9 @@ struct Lane;
 enum class CallKind : uint8_t { Enqueue, Wait, Build, Other, Failed };
 CallKind kindOf(const Trace& trace, const Call& call);
 
+/// In a lane of gaps, the kinds are the causes and then this.
+inline constexpr size_t kUntimedKind = kCauses.size();
+
 /// In a lane of waiting commands.
 enum class WaitKind : uint8_t { Queued, Submitted, Unknown };
 
@@ -46,7 +49,7 @@ private:
     size_t m_kindCount = 2;
 };
 
-/// Gives each row of the lane its index. The gaps lane's kinds are the causes. The lane's rows, the profile and the
+/// Gives each row of the lane its index. The lane's rows, the profile and the
 /// slots must stay where they are.
 void indexMixes(Lane& lane, const Profile& profile, const KernelSlots& slots, const Job& job);
 

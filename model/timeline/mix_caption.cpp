@@ -16,7 +16,7 @@ std::string nameOfKind(const Timeline& timeline, const Lane& lane, size_t kind)
     if (lane.kind == LaneKind::Calls)
         return kCallNames[kind];
     if (lane.kind == LaneKind::Gaps)
-        return labelOf(kCauses[kind]);
+        return kind == kUntimedKind ? "untimed" : labelOf(kCauses[kind]);
     return kind == KernelSlots::kTransferKind ? "transfer" : timeline.kernelSlots().nameOf(kind - 1).substr(0, 200);
 }
 
@@ -35,7 +35,7 @@ MixCaption captionOfSlices(const Timeline& timeline, const Lane& lane, size_t fi
                      [&](const auto& a, const auto& b) { return mix[a.kind] > mix[b.kind]; });
     const bool mayHaveRun = timeline.profile().isSampled();
     const char* word = lane.kind == LaneKind::Calls  ? "in calls"
-                       : lane.kind == LaneKind::Gaps ? (mayHaveRun ? "gaps" : "idle")
+                       : lane.kind == LaneKind::Gaps ? (mayHaveRun || mix[kUntimedKind] > 0 ? "gaps" : "idle")
                                                      : (mayHaveRun ? "timed" : "busy");
     caption.filled = ratio(totalNs, wholeNs);
     caption.total = fmt::format("{} {}", word, formatShare(totalNs, wholeNs));

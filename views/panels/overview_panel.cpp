@@ -16,10 +16,12 @@ std::vector<BarList::Row> rowsOf(const Overview::List& list,
                                  const std::function<QColor(const Overview::Bar&)>& colourOf)
 {
     std::vector<BarList::Row> rows;
-    for (const Overview::Bar& bar : list.bars)
+    for (const Overview::Bar& bar : list.bars) {
+        const QColor colour = bar.isUntimed ? gapline::colourOf(Look::Untimed) : colourOf(bar);
         rows.push_back({toQString(bar.name.substr(0, 200)), toQString(formatDuration(bar.ns)),
                         toQString(formatShare(std::min(bar.ns, list.wholeNs), list.wholeNs)),
-                        ratio(bar.ns, list.wholeNs), colourOf(bar), toQString(bar.meaning)});
+                        ratio(bar.ns, list.wholeNs), colour, toQString(bar.meaning)});
+    }
     return rows;
 }
 
@@ -137,8 +139,10 @@ void OverviewPanel::present()
     };
     const auto resourceColour = [](const Bar& bar) { return colourOf(lookOf(kResources[bar.key])); };
     std::vector<StageBar::Stage> stages;
-    for (const Bar& bar : listOf(&Overview::path).bars)
-        stages.push_back({lookOf(kResources[bar.key]), bar.ns, resourceColour(bar), toQString(bar.name)});
+    for (const Bar& bar : listOf(&Overview::path).bars) {
+        const Look look = bar.isUntimed ? Look::Untimed : lookOf(kResources[bar.key]);
+        stages.push_back({look, bar.ns, colourOf(look), toQString(bar.name)});
+    }
     m_path->setStages(std::move(stages));
     const Excerpt* excerpt = m_session.excerpt().get();
     const bool isCertain =

@@ -174,7 +174,7 @@ std::string labelOf(const Timeline& timeline, const Item& item)
     case Item::Command:
         return trace.names[trace.commands[item.index].name];
     case Item::Gap:
-        return timeline.gap(item).isIdle ? std::string("idle: ") + labelOf(timeline.gap(item).cause) : "not timed";
+        return timeline.gap(item).isIdle ? std::string("idle: ") + labelOf(timeline.gap(item).cause) : "untimed";
     case Item::Phase:
         return trace.names[trace.phases[item.index].name];
     case Item::Samples: {

@@ -34,6 +34,7 @@ enum class Look : uint8_t {
     ThreadRunning,
     ThreadRunnable,
     ThreadAsleep,
+    Untimed,
     Unknown,
 };
 

@@ -54,11 +54,12 @@ std::vector<Legend::Group> groupsIn(const Timeline& timeline)
     groups.push_back({Legend::tr("Gaps")});
     for (const Cause cause : kCauses) {
         const auto hasCause = [&](const DeviceActivity& activity) {
-            return 200 * activity.idleByCause[cause] > activity.idleNs ||
-                   (cause == Cause::Unknown && activity.untimedNs > 0);
+            return 200 * activity.idleByCause[cause] > activity.idleNs;
         };
         add(lookOf(cause), std::any_of(profile.devices.begin(), profile.devices.end(), hasCause), labelOf(cause));
     }
+    const auto hasUntimed = [](const DeviceActivity& activity) { return activity.untimedNs > 0; };
+    add(Look::Untimed, std::ranges::any_of(profile.devices, hasUntimed));
     std::erase_if(groups, [](const Legend::Group& group) { return group.entries.empty(); });
     return groups;
 }

@@ -41,6 +41,8 @@ SlicePainter::Colours SlicePainter::coloursOf(const Lane& lane) const
             colours[kind] = kind == KernelSlots::kTransferKind ? colourOf(Look::Transfer) : kernelColour(kind - 1);
         else if (lane.kind == LaneKind::HostCode)
             colours[kind] = blend(m_base, colourOf(kStates[kind]), isPatterned(kStates[kind]) ? kIdleOpacity : 1);
+        else if (lane.kind == LaneKind::Gaps && kind == kUntimedKind)
+            colours[kind] = blend(m_base, colourOf(Look::Untimed), kIdleOpacity);
         else
             colours[kind] = blend(m_base, colourOf(lane.kind == LaneKind::Gaps ? lookOf(kCauses[kind]) : kWaits[kind]),
                                   kIdleOpacity);
@@ -197,8 +199,8 @@ void SlicePainter::paintGap(const Lane& lane, Index index, const LaneLayout::Ban
     const Gap& gap = m_scene.timeline.gap({Item::Gap, index, lane.owner});
     const QRect whole = m_scene.rectOf(gap.startNs, gap.endNs, band);
     if (!gap.isIdle) {
-        paintLook(m_painter, whole, Look::Unknown);
-        return paintWaitLabel(whole, Look::Unknown, "not timed", gap.lengthNs());
+        paintLook(m_painter, whole, Look::Untimed);
+        return paintWaitLabel(whole, Look::Untimed, "untimed", gap.lengthNs());
     }
     const auto mostCalls = static_cast<size_t>(whole.width() / kPixelsPerCall);
     for (const IdlePiece& piece : m_scene.timeline.profile().causes.outlineOf(gap, mostCalls)) {
