@@ -133,6 +133,7 @@ Index Simulation::enqueue(const std::string& function, const std::string& type, 
                     .queue = work.queue,
                     .typeName = nameOf(type),
                     .name = nameOf(name),
+                    .scalarsHash = work.scalarsHash,
                     .type = commandTypeOfName(type),
                     .blocking = work.blocking};
     if (command.kind() == CommandKind::Kernel) {

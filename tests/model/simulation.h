@@ -52,6 +52,7 @@ public:
         int64_t callNs = kCallNs;
         int64_t launchNs = kLaunchNs;
         bool blocking = false;
+        uint16_t scalarsHash = 0;
     };
     /// Each returns the command.
     Index kernel(const std::string& name, const Work& work);
