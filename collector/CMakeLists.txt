@@ -2,7 +2,9 @@ add_folder(wire)
 target_compile_definitions(gapline-collector-wire INTERFACE
     GAPLINE_TRACER_NAME="${GAPLINE_TRACER_NAME}" GAPLINE_REMEDIES_NAME="libgapline-remedies.so")
 add_folder(python USES collector/wire)
+add_folder(driver USES collector/wire)
 add_subdirectory(tracer)
+target_link_libraries(gapline-tracer PRIVATE gapline-collector-driver)
 
 # For a library that is injected as the tracer is, with an exports.map beside it. Its C++ runtime is a private copy,
 # which cannot displace the program's. The linker drops those functions of the tracer's files that record.
@@ -24,10 +26,12 @@ add_folder(launch USES collector/system)
 add_folder(symbols USES collector/python model/store LINKS PkgConfig::DW)
 add_folder(sampling USES collector/symbols collector/system)
 add_folder(intake USES collector/launch collector/sampling)
-add_folder(ingest USES collector/intake model/clock)
-add_folder(probe USES collector/launch model/format)
+add_folder(resources USES collector/wire model/format LINKS PkgConfig::MSGPACK PkgConfig::YAML)
+add_folder(ingest USES collector/intake collector/resources model/clock)
+add_folder(probe USES collector/driver collector/launch model/format)
+target_include_directories(gapline-collector-probe SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 add_folder(run USES collector/ingest collector/probe)
-add_folder(kernel USES collector/probe model/report LINKS ZLIB::ZLIB)
+add_folder(kernel USES collector/probe collector/resources model/report LINKS ZLIB::ZLIB)
 add_folder(trial USES collector/run collector/kernel)
 add_folder(remote USES collector/trial)
 add_folder(recorder USES collector/remote)
@@ -42,6 +46,7 @@ target_link_libraries(gapline-replay PRIVATE own-runtime fmt::fmt-header-only ZL
 
 add_executable(gapline-probe probe/main.cpp)
 target_include_directories(gapline-probe PRIVATE $<TARGET_PROPERTY:gapline-collector-probe,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(gapline-probe PRIVATE -Wno-ignored-attributes)
 target_link_libraries(gapline-probe PRIVATE own-runtime ${OPENCL_LIBRARY} ${CMAKE_DL_LIBS})
 set_target_properties(gapline-probe gapline-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gapline)
 install(TARGETS gapline-probe gapline-replay RUNTIME DESTINATION lib/gapline)
