@@ -10,30 +10,36 @@
 namespace gapline {
 namespace {
 
-/// What one multiprocessor holds, from the table of compute capabilities in NVIDIA's CUDA programming guide.
+/// What one multiprocessor holds. The rules for allocating it are those of the CUDA toolkit's cuda_occupancy.h.
 struct Multiprocessor {
     int64_t architecture;
     int64_t warps;
     int64_t groups;
     int64_t localKibibytes;
+    int64_t partitions = 4; ///< Each has an equal part of the registers, and a warp lives in one.
+    int64_t registers = 65'536;
+
+    int64_t localUnitBytes() const { return architecture >= 80 ? 128 : 256; }
+    /// Of local memory, for each work-group.
+    int64_t reservedBytes() const { return architecture >= 80 ? 1024 : 0; }
 };
 
-constexpr std::array<Multiprocessor, 13> kMultiprocessors{{{35, 64, 16, 48},
-                                                           {50, 64, 32, 64},
-                                                           {52, 64, 32, 96},
-                                                           {60, 64, 32, 64},
-                                                           {61, 64, 32, 96},
-                                                           {70, 64, 32, 96},
-                                                           {75, 32, 16, 64},
-                                                           {80, 64, 32, 164},
-                                                           {86, 48, 16, 100},
-                                                           {89, 48, 24, 100},
-                                                           {90, 64, 32, 228},
-                                                           {100, 64, 32, 228},
-                                                           {120, 48, 24, 100}}};
+// clang-format off
+constexpr std::array<Multiprocessor, 25> kMultiprocessors{{
+    {30, 64, 16, 48}, {32, 64, 16, 48}, {35, 64, 16, 48}, {37, 64, 16, 112, 4, 131'072},
+    {50, 64, 32, 64}, {52, 64, 32, 96}, {53, 64, 32, 64},
+    {60, 64, 32, 64, 2}, {61, 64, 32, 96}, {62, 64, 32, 64},
+    {70, 64, 32, 96}, {72, 64, 32, 96}, {75, 32, 16, 64},
+    {80, 64, 32, 164}, {86, 48, 16, 100}, {87, 48, 16, 164}, {88, 48, 16, 100}, {89, 48, 24, 100},
+    {90, 64, 32, 228},
+    {100, 64, 32, 228}, {101, 48, 24, 228}, {103, 64, 32, 228},
+    {110, 48, 24, 228},
+    {120, 48, 24, 100}, {121, 48, 24, 100},
+}};
+// clang-format on
 constexpr int64_t kWarpItems = 32;
-constexpr int64_t kSchedulers = 4;
-constexpr int64_t kRegistersOfScheduler = 16384;
+/// A warp gets its registers in blocks of this many.
+constexpr int64_t kRegisterUnit = 256;
 
 int64_t roundedUp(int64_t value, int64_t unit)
 {
@@ -61,22 +67,6 @@ void KernelResources::addFromLog(std::string_view log, std::string_view kernel)
     privateBytes = numberBefore(entry, " bytes stack frame");
 }
 
-KernelResources resourcesFromQueries(std::string_view platformVersion, uint64_t localBytes, uint64_t privateBytes,
-                                     uint64_t spillBytes)
-{
-    // PoCL gives this for every kernel.
-    if (contains(platformVersion, "PoCL") && privateBytes == 1024)
-        privateBytes = 0;
-    const auto known = [](uint64_t bytes) {
-        return bytes > 0 ? std::optional(static_cast<int64_t>(bytes)) : std::nullopt;
-    };
-    // NVIDIA gives one byte for a kernel that uses no local memory.
-    const bool usesNone = contains(platformVersion, "CUDA") && localBytes == 1;
-    return {.spillBytes = known(spillBytes),
-            .privateBytes = known(privateBytes),
-            .localBytes = usesNone ? 0 : known(localBytes)};
-}
-
 std::optional<Occupancy> occupancyOf(const KernelResources& kernel, int64_t groupItems, int64_t groups,
                                      int64_t computeUnits)
 {
@@ -87,14 +77,14 @@ std::optional<Occupancy> occupancyOf(const KernelResources& kernel, int64_t grou
         return std::nullopt;
 
     const int64_t warps = roundedUp(groupItems, kWarpItems) / kWarpItems;
-    const int64_t reservedBytes = unit->architecture >= 80 ? 1024 : 0;
-    const int64_t localBytes = std::clamp<int64_t>(kernel.localBytes.value_or(0), 0, 1 << 30) + reservedBytes;
-    const int64_t warpsByRegisters =
-        kRegistersOfScheduler / roundedUp(*kernel.registers * kWarpItems, 256) * kSchedulers;
+    const int64_t askedBytes = std::clamp<int64_t>(kernel.localBytes.value_or(0), 0, 1 << 30) + unit->reservedBytes();
+    const int64_t localBytes = roundedUp(std::max<int64_t>(askedBytes, 1), unit->localUnitBytes());
+    const int64_t registersOfWarp = roundedUp(*kernel.registers * kWarpItems, kRegisterUnit);
+    const int64_t warpsByRegisters = unit->registers / unit->partitions / registersOfWarp * unit->partitions;
     const std::array<std::pair<int64_t, const char*>, 4> bounds{{
         {std::min(unit->groups, unit->warps / warps) * computeUnits, "work-group size"},
         {warpsByRegisters / warps * computeUnits, "registers"},
-        {unit->localKibibytes * 1024 / roundedUp(std::max<int64_t>(localBytes, 1), 128) * computeUnits, "local memory"},
+        {unit->localKibibytes * 1024 / localBytes * computeUnits, "local memory"},
         {groups, "too few work-groups"},
     }};
     const auto [resident, limiter] = *std::ranges::min_element(bounds, {}, &std::pair<int64_t, const char*>::first);

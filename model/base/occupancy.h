@@ -11,21 +11,17 @@ namespace gapline {
 
 /// What a driver tells of a built kernel.
 struct KernelResources {
-    std::optional<int64_t> registers; ///< Of a work-item, as are the next two.
-    std::optional<int64_t> spillBytes;
+    std::optional<int64_t> registers;  ///< That a work-item has a part of. On AMD, the vector registers.
+    std::optional<int64_t> spillBytes; ///< Of a work-item, as is the next.
     std::optional<int64_t> privateBytes;
     std::optional<int64_t> localBytes;   ///< Of a work-group.
-    std::optional<int64_t> architecture; ///< 90 for NVIDIA's sm_90.
+    std::optional<int64_t> architecture; ///< 90 for NVIDIA's sm_90. No other vendor's kernel has one.
 
     bool operator==(const KernelResources&) const = default;
 
     /// Adds what NVIDIA's assembler has written of this kernel in a build log, if anything.
     void addFromLog(std::string_view log, std::string_view kernel);
 };
-
-/// From the answers of clGetKernelWorkGroupInfo. A driver that does not know says zero.
-KernelResources resourcesFromQueries(std::string_view platformVersion, uint64_t localBytes, uint64_t privateBytes,
-                                     uint64_t spillBytes);
 
 /// The share of the device's warps that a launch can keep resident. It is a bound: a launch may reach less.
 struct Occupancy {
