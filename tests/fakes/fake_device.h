@@ -23,6 +23,7 @@
 //   rocm                 a kernel's START and END count from CLOCK_BOOTTIME, and the devices tell only their topology
 //   two-clocks           a kernel's START and END are an hour ahead of the other stamps
 //   slow-build           a build with a callback goes on, and a query for its log ends the program
+// fake_vendors.h has more words.
 
 #include "collector/tracer/opencl.h"
 

@@ -4,6 +4,8 @@
 #include "tests/fakes/fake_device.h"
 
 #include "collector/wire/clock.h"
+#include "tests/fakes/fake_answer.h"
+#include "tests/fakes/fake_vendors.h"
 
 #include <cstring>
 #include <map>
@@ -37,30 +39,6 @@ To as(From* pointer)
 {
     return reinterpret_cast<To>(pointer);
 }
-
-struct Answer {
-    size_t capacity;
-    void* value;
-    size_t* sizeOut;
-
-    cl_int bytes(const void* data, size_t size) const
-    {
-        if (value && capacity < size)
-            return CL_INVALID_VALUE;
-        if (value)
-            memcpy(value, data, size);
-        if (sizeOut)
-            *sizeOut = size;
-        return CL_SUCCESS;
-    }
-    cl_int text(const char* data) const { return bytes(data, strlen(data) + 1); }
-
-    template <class T>
-    cl_int of(T data) const
-    {
-        return bytes(&data, sizeof data); // NOLINT(bugprone-sizeof-expression)
-    }
-};
 
 template <class Handle>
 Handle created(Object* object, cl_int* errorOut)
@@ -222,7 +200,7 @@ void* extensionFunction(const char* name)
                                                       {"clProfiledCountFake", as<void*>(profiledCount)},
                                                       {"clPeakEventCountFake", as<void*>(peakEventCount)}};
     const auto found = functions.find(name);
-    return found != functions.end() ? found->second : nullptr;
+    return found != functions.end() ? found->second : vendorsFunction(name);
 }
 
 void addObjects(cl_icd_dispatch& table)
@@ -342,6 +320,7 @@ cl_icd_dispatch makeDispatch()
     };
     addObjects(table);
     addCommands(table);
+    playVendor(table);
     return table;
 }
 
@@ -365,5 +344,5 @@ GAPLINE_EXPORT cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platfor
 GAPLINE_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity, void* value,
                                         size_t* sizeOut)
 {
-    return fake::getPlatformInfo(platform, name, capacity, value, sizeOut);
+    return fake::g_dispatch.clGetPlatformInfo(platform, name, capacity, value, sizeOut);
 }
