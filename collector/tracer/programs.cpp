@@ -1,7 +1,12 @@
 #include "collector/tracer/programs.h"
 
 #include "collector/tracer/objects.h"
+#include "collector/tracer/program_binaries.h"
 #include "collector/tracer/support.h"
+#include "collector/tracer/unrecorded_api.h"
+
+#include "collector/driver/kernel_queries.h"
+#include "model/base/exec_info.h"
 
 #include <algorithm>
 #include <bit>
@@ -33,6 +38,31 @@ void addToHash(wire::ObjectRecord& record, const void* data, size_t bytes)
     }
 }
 
+/// Sends the binaries whose metadata the recorder can read. The drivers that make those only have to copy them.
+void emitBinaries(const Loader& loader, cl_program program, std::span<const cl_device_id> devices)
+{
+    // Copying this much takes some milliseconds, and building it far longer.
+    constexpr size_t kMostBytes = size_t{16} << 20;
+    const UnrecordedApi api{loader};
+    if (devices.empty() || !driverOf(api, devices.front()).hasMetadataInBinary)
+        return;
+    const ProgramBinaries binaries(loader, program, kMostBytes);
+    const wire::TextRecord text{lookUpId(program)};
+    ShortText lastName{};
+    for (cl_device_id device : devices) {
+        const std::string_view binary = binaries.of(device);
+        const auto name = infoFrom<ShortText>(api.getDeviceInfo, device, CL_DEVICE_NAME);
+        // Equal cards have equal code.
+        if (binary.empty() || name == lastName)
+            continue;
+        lastName = name;
+        const uint64_t size = binary.size();
+        emit(text, wire::TextKind::Binaries, {name.data(), strnlen(name.data(), name.size() - 1) + 1});
+        emit(text, wire::TextKind::Binaries, bytesOf(&size));
+        emit(text, wire::TextKind::Binaries, binary);
+    }
+}
+
 } // namespace
 
 void noteProgramBinary(Call& call, cl_program program, cl_context /*context*/, cl_uint count,
@@ -54,17 +84,15 @@ void noteProgramIl(Call& call, cl_program program, cl_context context, const voi
 void noteExecInfo(Call& /*call*/, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint name, size_t bytes,
                   const void* value)
 {
-    constexpr cl_uint kArmPointers = 0x40B8;
-    constexpr cl_uint kArmSystem = 0x40B9;
-    const bool isList =
-        name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL || name == kArmPointers;
-    const bool isSwitch = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || name == kArmSystem ||
-                          (name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
-                           name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL);
     const std::string_view data(static_cast<const char*>(value), value ? bytes : 0);
-    // A setting that is not known here could allow anything.
-    const bool reachesUnnamed = isSwitch ? data.find_first_not_of('\0') != std::string_view::npos : !isList;
-    emit(wire::ExecInfoRecord{name, reachesUnnamed}, 0, isList ? data : std::string_view());
+    const ExecReach reach = reachOfSetting(name, data);
+    const std::string_view pointers = reach == ExecReach::ListedPointers ? data : std::string_view();
+    emit(wire::ExecInfoRecord{name, static_cast<uint32_t>(reach)}, 0, pointers);
+}
+
+wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device)
+{
+    return askAboutKernel(UnrecordedApi{loader}, kernel, device);
 }
 
 void noteRecordedLaunch(Call& call, cl_int /*result*/, cl_command_buffer_khr /*buffer*/, Word /*queue*/,
@@ -104,13 +132,18 @@ void noteBuild(Call& call, cl_program program, const char* options, bool hasCall
     const KeepErrno keep;
     const wire::TextRecord text{lookUpId(program)};
     emit(text, wire::TextKind::Options, options ? options : "");
-    // A log quotes the source. With a callback the build may still be running, and a query would wait for it.
-    if (!g_settings.withSource || !isRecording() || (hasCallback && call.succeeded()))
+    // With a callback the build may still be running, and a query would wait for it.
+    if (!isRecording() || (hasCallback && call.succeeded()))
         return;
     const Queried<Function::clGetProgramInfo> devices(call.loader(), program, CL_PROGRAM_DEVICES);
-    for (cl_device_id device : devices.as<cl_device_id>()) {
-        const Queried<Function::clGetProgramBuildInfo> log(call.loader(), program, device, CL_PROGRAM_BUILD_LOG);
-        emit(text, wire::TextKind::BuildLog, log.text());
+    if (call.succeeded())
+        emitBinaries(call.loader(), program, devices.as<cl_device_id>());
+    // A log quotes the source.
+    if (g_settings.withSource) {
+        for (cl_device_id device : devices.as<cl_device_id>()) {
+            const Queried<Function::clGetProgramBuildInfo> log(call.loader(), program, device, CL_PROGRAM_BUILD_LOG);
+            emit(text, wire::TextKind::BuildLog, log.text());
+        }
     }
     call.chargeTracer(wire::TracerWork::Describe);
 }

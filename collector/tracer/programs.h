@@ -25,6 +25,8 @@ cl_int createKernelsInProgram(Call& call, PointerTo<Function::clCreateKernelsInP
 /// The entry of a kernel that the driver has accepted, which is made now if its creation went unseen.
 Handle* kernelFor(const Loader& loader, cl_kernel kernel);
 
+wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device);
+
 void noteExecInfo(Call& call, cl_int result, cl_kernel kernel, cl_uint name, size_t bytes, const void* value);
 
 /// The kernel is the fourth parameter in every version of the extension.
