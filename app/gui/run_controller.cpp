@@ -38,11 +38,11 @@ RunController::~RunController()
 
 void RunController::runExample(const Example& example, bool isFixed)
 {
-    RecordOptions options{.command = {installedPath("lib/gapline/examples") / example.program},
-                          .outputFolder = cacheFolder() / "examples"};
+    RecordOptions options{.command = {installedPath("lib/gapline/examples") / example.program}};
     if (isFixed)
         options.command.emplace_back("--fixed");
     try {
+        options.outputFolder = cacheFolder() / "examples";
         std::filesystem::create_directories(options.outputFolder);
         launch(std::move(options));
         m_example = isFixed ? nullptr : &example;

@@ -16,6 +16,11 @@ public:
           m_buffer(m_context, CL_MEM_READ_WRITE, m_bytes)
     {
         m_queue.enqueueFillBuffer(m_buffer, 0.0F, 0, m_bytes);
+        // A driver may compile at the first launch of each size, which is no part of the measurement.
+        launch(kernel("idle"), 1);
+        launch(kernel("touch"), m_bytes / sizeof(cl_float4));
+        launch(kernel("compute"), computeItems());
+        m_queue.finish();
     }
 
     DeviceLimits measure()
@@ -30,8 +35,7 @@ public:
         const cl::Kernel touch = kernel("touch");
         limits.memoryRate = bestRate(2 * m_bytes, [&] { launch(touch, m_bytes / sizeof(cl_float4)); });
 
-        const bool isCpu = m_device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
-        const size_t items = size_t{m_device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} * (isCpu ? 2048 : 8192);
+        const size_t items = computeItems();
         const cl::Kernel compute = kernel("compute");
         limits.floatRate = bestRate(items * kFloatOperations, [&] { launch(compute, items); });
 
@@ -68,6 +72,12 @@ kernel void compute(global float* data)
         data[1] = 0;
 }
 )";
+
+    size_t computeItems() const
+    {
+        const bool isCpu = m_device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
+        return size_t{m_device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()} * (isCpu ? 2048 : 8192);
+    }
 
     cl::Kernel kernel(const char* name) const
     {

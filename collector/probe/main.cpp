@@ -4,14 +4,18 @@
 //   list             the loader, and each platform and device
 //   load LIBRARY     whether a driver's library loads
 //   trial N          a little work on device N, for `gapline doctor` to record
-//   costs NAME       what the driver of the device with this name spends on a profiled command
-//   limits NAME      that device's bandwidth, arithmetic rate, launch latency and transfer rates
-//   log NAME FILE OPTIONS   what its compiler says of a source file
+//   costs DEVICE     what its driver spends on a profiled command
+//   limits DEVICE    its bandwidth, arithmetic rate, launch latency and transfer rates
+//   log DEVICE FILE OPTIONS   what its compiler says of a source file
+//
+// A DEVICE is four arguments: its identity, name, platform and number of compute units.
 
+#define CL_TARGET_OPENCL_VERSION 300
 #define CL_HPP_CL_1_2_DEFAULT_BUILD // Or the bindings ask for OpenCL C 2.0, which an OpenCL 3.0 driver may refuse.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
+#include "collector/probe/wait_meter.h"
 #include "collector/wire/clock.h"
 #include "model/base/statistics.h"
 #include "model/base/strings.h"
@@ -21,6 +25,8 @@
 #include <dlfcn.h>
 #include <fstream>
 
+#include "collector/driver/device_identity.h"
+#include "collector/driver/linked_api.h"
 #include "collector/probe/limits_bench.h"
 
 using namespace gapline;
@@ -135,15 +141,24 @@ private:
     cl::Buffer m_buffer;
 };
 
+void printWaits(const WaitMeter& meter)
+{
+    const WaitMeter::Result waits = meter.read();
+    std::printf("waited\t%ld\t%ld\n", waits.lostNs, waits.ranNs);
+}
+
 void printCosts(const cl::Device& device)
 {
     Bench bench(device);
+    const WaitMeter meter;
+    std::vector<int64_t> bareTripsNs;
     std::array<std::vector<int64_t>, 2> enqueuesNs;
     std::array<std::vector<int64_t>, 2> tripsNs;
     for (int round = 0; round < kRounds; ++round) {
         for (const bool isTransfer : {false, true}) {
             const auto bare = bench.roundTrips(false, isTransfer);
             const auto profiled = bench.roundTrips(true, isTransfer);
+            bareTripsNs.push_back(bare.second);
             enqueuesNs[isTransfer].push_back(profiled.first - bare.first);
             tripsNs[isTransfer].push_back(profiled.second - bare.second);
         }
@@ -160,6 +175,8 @@ void printCosts(const cl::Device& device)
         streamsNs.push_back(periodNs - barePeriodNs);
         gapsNs.push_back(barePeriodNs - runNs);
     }
+    printWaits(meter);
+    std::printf("latency\t%ld\n", median(bareTripsNs) + std::abs(median(gapsNs)));
     for (const bool isTransfer : {false, true}) {
         const auto cost = [](const std::vector<int64_t>& samplesNs) { return std::max<int64_t>(0, median(samplesNs)); };
         std::printf("cost\t%d\t%ld\t%ld\t%ld\t%ld\n", isTransfer, cost(enqueuesNs[isTransfer]),
@@ -169,7 +186,10 @@ void printCosts(const cl::Device& device)
 
 void printLimits(const cl::Device& device)
 {
-    const DeviceLimits limits = LimitsBench(device).measure();
+    LimitsBench bench(device);
+    const WaitMeter meter;
+    const DeviceLimits limits = bench.measure();
+    printWaits(meter);
     std::printf("limits\t%ld\t%ld\t%ld\t%ld\t%ld\t%ld\t%ld\n", limits.memoryRate, limits.floatRate, limits.launchNs,
                 limits.pinnedRates[0], limits.pinnedRates[1], limits.pageableRates[0], limits.pageableRates[1]);
 }
@@ -181,6 +201,21 @@ void printLog(const cl::Device& device, const std::string& path, const std::stri
     const cl::Program program(cl::Context(device), source);
     program.build(device, options.c_str());
     std::puts(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device).c_str());
+}
+
+/// Equal cards have equal names. A CPU driver's settings change its compute units, and so its speed.
+bool isWanted(const cl::Device& device, const std::vector<std::string>& arguments)
+{
+    const auto platform = infoFrom<cl_platform_id>(LinkedApi::getDeviceInfo, device(), CL_DEVICE_PLATFORM);
+    const std::array<std::string, 4> words{
+        identityOf(LinkedApi(), device()).data(), device.getInfo<CL_DEVICE_NAME>(),
+        cl::Platform(platform).getInfo<CL_PLATFORM_NAME>(),
+        std::to_string(infoFrom<cl_uint>(LinkedApi::getDeviceInfo, device(), CL_DEVICE_MAX_COMPUTE_UNITS))};
+    // A driver can count zero bytes at the end of a text.
+    const auto isSame = [](const std::string& told, const std::string& wanted) {
+        return trimmed(before(told, {"\0", 1})) == trimmed(wanted);
+    };
+    return std::equal(words.begin(), words.end(), arguments.begin() + 2, isSame);
 }
 
 int run(const std::vector<std::string>& arguments)
@@ -204,14 +239,14 @@ int run(const std::vector<std::string>& arguments)
             const Bench work(devices[i]);
             return 0;
         }
-        if (trimmed(devices[i].getInfo<CL_DEVICE_NAME>().c_str()) != trimmed(argument))
+        if (mode == "trial" || !isWanted(devices[i], arguments))
             continue;
         if (mode == "costs")
             printCosts(devices[i]);
         else if (mode == "limits")
             printLimits(devices[i]);
         else
-            printLog(devices[i], arguments[3], arguments[4]);
+            printLog(devices[i], arguments[6], arguments[7]);
         return 0;
     }
     std::printf("error\tno such device\n");
@@ -225,7 +260,7 @@ int main(int argc, char** argv)
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
     try {
         std::vector<std::string> arguments(argv, argv + argc);
-        arguments.resize(5);
+        arguments.resize(8);
         return run(arguments);
     } catch (const cl::Error& error) {
         std::printf("error\t%s\t%d\n", error.what(), error.err());

@@ -1,17 +1,13 @@
 #include "collector/probe/run_probe.h"
 
 #include "collector/launch/process.h"
-#include "collector/launch/rank.h"
 #include "collector/system/file_descriptor.h"
 #include "collector/system/install_paths.h"
 #include "collector/wire/clock.h"
 #include "model/base/strings.h"
 
-#include <fstream>
-#include <functional>
 #include <poll.h>
-#include <sstream>
-#include <sys/file.h>
+#include <pwd.h>
 
 namespace fs = std::filesystem;
 
@@ -19,7 +15,20 @@ namespace gapline {
 namespace {
 
 constexpr int64_t kPatienceNs = 20'000'000'000;
-constexpr auto kCacheLife = std::chrono::hours(30 * 24);
+/// How soon a request to stop is seen.
+constexpr int kProbePollMs = 20;
+
+/// Empty if the account has no entry, as in some containers.
+fs::path accountsHome()
+{
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 16384> texts{};
+    getpwuid_r(geteuid(), &entry, texts.data(), texts.size(), &found);
+    return found ? found->pw_dir : "";
+}
+
+} // namespace
 
 std::vector<std::vector<std::string>> fieldsOf(std::string_view text)
 {
@@ -32,63 +41,6 @@ std::vector<std::vector<std::string>> fieldsOf(std::string_view text)
     return lines;
 }
 
-std::vector<ProfilingCostRow> costsIn(std::string_view text, DeviceId device)
-{
-    std::vector<ProfilingCostRow> rows;
-    for (const std::vector<std::string>& fields : fieldsOf(text)) {
-        const auto at = [&](size_t i) { return parseInteger(fields[i]).value_or(0); };
-        if (fields.size() == 6 && fields[0] == "cost")
-            rows.push_back({device, at(1) != 0, at(2), at(3), at(4), at(5)});
-    }
-    return rows.size() == 2 ? rows : std::vector<ProfilingCostRow>();
-}
-
-std::optional<DeviceLimits> limitsIn(std::string_view text)
-{
-    for (const std::vector<std::string>& fields : fieldsOf(text)) {
-        const auto at = [&](size_t i) { return parseInteger(fields[i]).value_or(0); };
-        if (fields.size() == 8 && fields[0] == "limits")
-            return DeviceLimits{at(1), at(2), at(3), {at(4), at(5)}, {at(6), at(7)}};
-    }
-    return std::nullopt;
-}
-
-/// What the probe has said on a topic lately, if that `isAnswer`. Else what it says now, if it may be asked.
-std::string recall(const char* topic, const DeviceRow& device, const std::string& detail,
-                   const std::function<bool(const std::string&)>& isAnswer, bool mayAsk,
-                   const std::function<ProbeOutput()>& ask)
-{
-    const std::string key = fmt::format("{}\n{}\n{}\n{}{}", hostName(), trimmed(device.name),
-                                        trimmed(device.platformVersion), trimmed(device.driverVersion), detail);
-    const fs::path path = cacheFolder() / fmt::format("{}-{:016x}", topic, std::hash<std::string>()(key));
-    std::error_code problem;
-    const auto readKept = [&] {
-        std::ostringstream text;
-        if (fs::file_time_type::clock::now() - kCacheLife < fs::last_write_time(path, problem))
-            text << std::ifstream(path).rdbuf();
-        return text.str();
-    };
-    if (std::string kept = readKept(); isAnswer(kept) || !mayAsk)
-        return kept;
-
-    // Ranks that end together would disturb each other's measurements, so one measures for all.
-    fs::create_directories(path.parent_path(), problem);
-    const FileDescriptor lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (lock)
-        flock(lock.get(), LOCK_EX);
-    if (std::string kept = readKept(); isAnswer(kept))
-        return kept;
-    try {
-        std::string text = ask().text;
-        std::ofstream(path) << text;
-        return text;
-    } catch (const LaunchError&) {
-        return {};
-    }
-}
-
-} // namespace
-
 fs::path probePath()
 {
     return installedPath("lib/gapline/gapline-probe");
@@ -97,11 +49,18 @@ fs::path probePath()
 fs::path cacheFolder()
 {
     const Environment environment = Environment::inherited();
-    const std::string chosen = environment.value("XDG_CACHE_HOME");
-    return (chosen.starts_with('/') ? fs::path(chosen) : fs::path(environment.value("HOME")) / ".cache") / "gapline";
+    if (const fs::path chosen = environment.value("XDG_CACHE_HOME"); chosen.is_absolute())
+        return chosen / "gapline";
+    fs::path home = environment.value("HOME");
+    if (!home.is_absolute())
+        home = accountsHome();
+    if (!home.is_absolute())
+        throw Error("there is no folder for Gapline's cache, since this account has no home; set XDG_CACHE_HOME");
+    return home / ".cache/gapline";
 }
 
-ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environment& environment, const fs::path& folder)
+ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environment& environment, const fs::path& folder,
+                     const std::stop_token& stop)
 {
     Pipe pipe = Pipe::open();
     SpawnOptions options{.program = probePath(),
@@ -118,12 +77,13 @@ ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environmen
     ProbeOutput output;
     std::array<char, 4096> block{};
     for (const int64_t untilNs = wire::nowNs() + kPatienceNs;;) {
-        pollfd watched{pipe.readEnd.get(), POLLIN, 0};
-        const int64_t leftNs = untilNs - wire::nowNs();
-        if (leftNs <= 0 || poll(&watched, 1, static_cast<int>(leftNs / 1'000'000)) == 0) {
+        if (stop.stop_requested() || wire::nowNs() > untilNs) {
             kill(pid, SIGKILL);
             break;
         }
+        pollfd watched{pipe.readEnd.get(), POLLIN, 0};
+        if (poll(&watched, 1, kProbePollMs) <= 0)
+            continue;
         const ssize_t size = TEMP_FAILURE_RETRY(read(watched.fd, block.data(), block.size()));
         if (size <= 0)
             break;
@@ -132,37 +92,6 @@ ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environmen
     output.status = reap(pid, true).value_or(0);
     output.lines = fieldsOf(output.text);
     return output;
-}
-
-std::vector<ProfilingCostRow> profilingCostsOf(const DeviceRow& device, const Environment& environment, bool mayMeasure)
-{
-    const auto isAnswer = [&](const std::string& text) { return !costsIn(text, device.id).empty(); };
-    const auto ask = [&] { return runProbe({"costs", device.name}, environment); };
-    return costsIn(recall("costs", device, "", isAnswer, mayMeasure, ask), device.id);
-}
-
-std::optional<DeviceLimits> limitsOf(const DeviceRow& device, const Environment& environment, bool mayMeasure)
-{
-    const auto isAnswer = [](const std::string& text) { return limitsIn(text).has_value(); };
-    const auto ask = [&] { return runProbe({"limits", device.name}, environment); };
-    return limitsIn(recall("limits", device, "", isAnswer, mayMeasure, ask));
-}
-
-std::string verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, Environment environment,
-                         const fs::path& scratch, bool mayBuild)
-{
-    // On a hit in the driver's own cache, the log is empty.
-    environment.set("CUDA_CACHE_DISABLE", "1");
-    // A build that fails, or takes too long, is not tried again.
-    const auto isAnswer = [](const std::string& text) { return !text.empty(); };
-    const auto ask = [&] {
-        std::ofstream(scratch) << program.source;
-        ProbeOutput output =
-            runProbe({"log", device.name, scratch, program.options + " -cl-nv-verbose"}, environment, program.folder);
-        output.text += '\n';
-        return output;
-    };
-    return recall("log", device, '\n' + program.options + '\n' + program.source, isAnswer, mayBuild, ask);
 }
 
 } // namespace gapline

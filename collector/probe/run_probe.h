@@ -1,15 +1,14 @@
 #pragma once
 
 #include "collector/launch/environment.h"
-#include "model/base/device_limits.h"
-#include "model/format/rows.h"
 
 #include <filesystem>
+#include <stop_token>
 
 namespace gapline {
 
 struct ProbeOutput {
-    int status = 0; ///< 128 + 9 if it took too long.
+    int status = 0; ///< 128 + 9 if it took too long, or was stopped.
     std::vector<std::vector<std::string>> lines;
     std::string text;
 };
@@ -18,27 +17,13 @@ std::filesystem::path probePath();
 
 /// Throws LaunchError if gapline-probe is missing.
 ProbeOutput runProbe(const std::vector<std::string>& arguments, const Environment& environment,
-                     const std::filesystem::path& folder = {});
+                     const std::filesystem::path& folder = {}, const std::stop_token& stop = {});
 
-/// What the device's driver spends on a profiled command. The answer is kept for a month in the user's cache folder,
-/// and measured otherwise if `mayMeasure`. Empty if that fails.
-std::vector<ProfilingCostRow> profilingCostsOf(const DeviceRow& device, const Environment& environment,
-                                               bool mayMeasure);
+/// The fields of each line that the probe has printed.
+std::vector<std::vector<std::string>> fieldsOf(std::string_view text);
 
-/// Kept and measured in the same way. Of the device, these need only its name and versions.
-std::optional<DeviceLimits> limitsOf(const DeviceRow& device, const Environment& environment, bool mayMeasure);
-
-struct ProgramToBuild {
-    std::string source;
-    std::string options;
-    std::filesystem::path folder; ///< Where its includes are looked for.
-};
-
-/// The log of a build with NVIDIA's -cl-nv-verbose, kept in the same way. The source is written to `scratch`.
-std::string verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, Environment environment,
-                         const std::filesystem::path& scratch, bool mayBuild);
-
-/// $XDG_CACHE_HOME/gapline, or ~/.cache/gapline. It need not exist.
+/// $XDG_CACHE_HOME/gapline, or .cache/gapline in $HOME or else in the account's home. It need not exist. Throws Error
+/// if there is no home.
 std::filesystem::path cacheFolder();
 
 } // namespace gapline

@@ -1,6 +1,6 @@
 #include "collector/run/device_facts.h"
 
-#include "collector/probe/run_probe.h"
+#include "collector/resources/told_resources.h"
 #include "collector/wire/clock.h"
 #include "model/base/occupancy.h"
 
@@ -26,15 +26,15 @@ std::map<int64_t, int64_t> deviceTimesOf(const Database& database, DeviceId devi
     return timesNs;
 }
 
-void addLimits(TraceWriter& writer, const DeviceRow& device, const Environment& environment)
+void addLimits(TraceWriter& writer, const UsedDevice& used, Calibration& calibration)
 {
-    std::optional<DeviceLimits> limits = limitsOf(device, environment, false);
-    if (!limits) {
+    const DeviceRow& device = used.row;
+    const std::optional<DeviceLimits> limits = calibration.limitsOf(used, [&] {
         double busyNs = 0;
         for (const auto& [source, ns] : deviceTimesOf(writer.database(), device.id))
             busyNs += static_cast<double>(ns);
-        limits = limitsOf(device, environment, busyNs >= kLeastDeviceNs);
-    }
+        return busyNs >= kLeastDeviceNs;
+    });
     if (limits)
         writer.add(DeviceLimitsRow{device.id, limits->memoryRate, limits->floatRate, limits->launchNs,
                                    limits->pinnedRates, limits->pageableRates});
@@ -74,12 +74,12 @@ std::vector<LaunchedBuild> launchedBuildsOf(const Database& database, DeviceId d
 }
 
 /// NVIDIA tells them only in the log of a build with another option, which is not for the tracer to add.
-void addRegisters(const Database& database, const DeviceRow& device, const Environment& environment,
+void addRegisters(const Database& database, const DeviceRow& device, const Calibration& calibration,
                   const fs::path& folder, const fs::path& scratch)
 {
     std::vector<LaunchedBuild> builds = launchedBuildsOf(database, device.id, folder);
     for (LaunchedBuild& build : builds)
-        build.log = verboseLogOf(device, build.program, environment, scratch, false);
+        build.log = calibration.verboseLogOf(device, build.program, scratch, false);
     if (std::ranges::count(builds, "", &LaunchedBuild::log) > 1) {
         std::map<int64_t, int64_t> timesNs = deviceTimesOf(database, device.id);
         for (LaunchedBuild& build : builds) {
@@ -95,7 +95,7 @@ void addRegisters(const Database& database, const DeviceRow& device, const Envir
     const int64_t untilNs = wire::nowNs() + kBuildingNs;
     for (LaunchedBuild& build : builds) {
         if (build.log.empty() && wire::nowNs() < untilNs)
-            build.log = verboseLogOf(device, build.program, environment, scratch, true);
+            build.log = calibration.verboseLogOf(device, build.program, scratch, true);
         for (const auto& [kernel, name] : build.kernels) {
             KernelResources told;
             told.addFromLog(build.log, name);
@@ -107,12 +107,12 @@ void addRegisters(const Database& database, const DeviceRow& device, const Envir
 
 } // namespace
 
-void addDeviceFacts(TraceWriter& writer, const DeviceRow& device, const Environment& environment,
-                    const fs::path& folder, const fs::path& scratch)
+void addDeviceFacts(TraceWriter& writer, const UsedDevice& device, Calibration& calibration, const fs::path& folder,
+                    const fs::path& scratch)
 {
-    addLimits(writer, device, environment);
-    if (device.platform.starts_with("NVIDIA"))
-        addRegisters(writer.database(), device, environment, folder, scratch / "source.cl");
+    addLimits(writer, device, calibration);
+    if (driverOf(device.row).registers == Driver::Registers::InVerboseLog)
+        addRegisters(writer.database(), device.row, calibration, folder, scratch / "source.cl");
 }
 
 } // namespace gapline

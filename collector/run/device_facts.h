@@ -1,7 +1,6 @@
 #pragma once
 
-#include "collector/launch/environment.h"
-#include "model/format/rows.h"
+#include "collector/probe/calibration.h"
 #include "model/store/trace_writer.h"
 
 #include <filesystem>
@@ -9,8 +8,8 @@
 namespace gapline {
 
 /// Adds to a finished recording what the tracer cannot learn without disturbing the program: the device's limits, and
-/// on NVIDIA its kernels' registers. The probe finds them out once, in `folder`. `scratch` is a private folder.
-void addDeviceFacts(TraceWriter& writer, const DeviceRow& device, const Environment& environment,
+/// on NVIDIA its kernels' registers. The probe builds those in `folder`. `scratch` is a private folder.
+void addDeviceFacts(TraceWriter& writer, const UsedDevice& device, Calibration& calibration,
                     const std::filesystem::path& folder, const std::filesystem::path& scratch);
 
 } // namespace gapline

@@ -1,5 +1,6 @@
 // Findings, comparison and export on real recordings, through the real command line.
 
+#include "tests/collector/probe/quiet_figures.h"
 #include "tests/collector/recording_test.h"
 
 #include <algorithm>
@@ -199,6 +200,7 @@ TEST_F(Analysis, TheDriversCostIsMeasuredOnceAndThenKept)
         return query("SELECT * FROM profiling_costs");
     };
     EXPECT_EQ(costsOf({built("linked")}), "");
+    cacheCostsOf(trace(), m_variables);
     const std::string costs = costsOf({example("diffusion")});
     EXPECT_EQ(number("SELECT count(*) FROM profiling_costs"), 2);
     EXPECT_TRUE(has(run({gapline(), "report", "t.gapline"}).out, "the driver about"));
