@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(shared dlsym interpreter layer loader modules own_memory stack_cache support unwound)
 list(TRANSFORM shared REPLACE ".+" ../tracer/\\0.cpp)
-add_library(gapline-remedies MODULE ${sources} ${shared} ../symbols/python_code.cpp)
+add_library(gapline-remedies MODULE ${sources} ${shared} ../resources/elf_sections.cpp ../symbols/python_code.cpp)
 target_include_directories(gapline-remedies PRIVATE ${PROJECT_SOURCE_DIR} ${OPENCL_INCLUDE_DIR})
 target_compile_options(gapline-remedies PRIVATE
     -O1 -foptimize-sibling-calls -ffunction-sections -U_GLIBCXX_ASSERTIONS -Wno-ignored-attributes)

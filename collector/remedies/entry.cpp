@@ -108,12 +108,14 @@ R dispatch(const Call& call, void* real, Args... args)
     } else {
         if constexpr (kIsUnknown)
             goBlind();
+        else if constexpr (begins<F>("clSetKernelExecInfo"))
+            noteExecInfo(args...);
         else if constexpr (begins<F>("clSetKernel"))
             noteChange(lastOf<cl_kernel>(args...));
         else if constexpr (!begins<F>("clGet", "clRetain", "clRelease", "clCreate", "clFlush"))
             payDebts();
         if constexpr (mentions<F>("SVMAlloc", "MemAllocINTEL"))
-            hideResults(Doubt::SharedMemory);
+            noteAllocation();
         if constexpr (begins<F>("clCompileProgram", "clSetProgram")) {
             if (!noteChange(call, lastOf<cl_program>(args...), F == Function::clCompileProgram))
                 return CL_INVALID_OPERATION;

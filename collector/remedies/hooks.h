@@ -27,6 +27,11 @@ void noteChange(cl_kernel kernel);
 /// The same for a program. False if the driver would refuse to compile it, because it has kernels.
 bool noteChange(const Call& call, cl_program program, bool compiles);
 
+/// Before clSetKernelExecInfo, in any of its forms.
+void noteExecInfo(cl_kernel kernel, cl_uint name, size_t bytes, const void* value);
+/// Before SVM or USM is allocated.
+void noteAllocation();
+
 /// Makes every wait that was left out.
 void payDebts();
 

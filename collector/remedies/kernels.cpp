@@ -3,7 +3,9 @@
 #include "collector/remedies/hooks.h"
 #include "collector/remedies/programs.h"
 #include "collector/remedies/shelf.h"
+#include "model/base/exec_info.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace gapline::remedies {
@@ -156,7 +158,7 @@ cl_int setArgument(const Call& call, cl_kernel handle, cl_uint index, size_t byt
     const Memory* memory = buffer ? find(state->memories, buffer) : nullptr;
     if (Kernel* kernel = find(state->kernels, handle); kernel && index < kernel->arguments.size()) {
         kernel->arguments[index] = {true, kernel->isConstant[index] || (memory && (memory->flags & CL_MEM_READ_ONLY)),
-                                    memory ? memory->storage : nullptr};
+                                    memory ? memory->storage : nullptr, value ? 0 : bytes};
     }
     return result;
 }
@@ -166,6 +168,48 @@ void noteChange(cl_kernel handle)
     hideResults(Doubt::SharedMemory);
     if (const Locked state; Kernel* kernel = find(state->kernels, handle))
         kernel->reachesFurther = true;
+}
+
+void noteExecInfo(cl_kernel handle, cl_uint name, size_t bytes, const void* value)
+{
+    const ExecReach reach = reachOfSetting(name, {static_cast<const char*>(value), value ? bytes : 0});
+    if (reach == ExecReach::Nothing)
+        return;
+    if (reach != ExecReach::AllAllocations)
+        return noteChange(handle);
+    if (const Locked state; Kernel* kernel = find(state->kernels, handle))
+        kernel->reachesAllocations = true;
+}
+
+void noteAllocation()
+{
+    hideResults(Doubt::SharedMemory);
+    Locked()->hasAllocations = true;
+}
+
+/// The size of local memory includes the local arguments, and a kept kernel still has those of its earlier life. So a
+/// new kernel object answers, with the ones that have been set in this life.
+cl_int getWorkGroupInfo(const Call& call, cl_kernel handle, cl_device_id device, cl_kernel_work_group_info name,
+                        size_t capacity, void* value, size_t* size)
+{
+    Kernel kernel;
+    if (name == CL_KERNEL_LOCAL_MEM_SIZE) {
+        if (const Locked state; const Kernel* known = find(state->kernels, handle))
+            kernel = *known;
+    }
+    if (!kernel.isReused || std::ranges::all_of(kernel.arguments, &Kernel::Argument::isSet))
+        return REAL(clGetKernelWorkGroupInfo)(handle, device, name, capacity, value, size);
+
+    cl_kernel fresh = REAL(clCreateKernel)(kernel.owner, kernel.name.c_str(), nullptr);
+    if (!fresh)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; i < kernel.arguments.size(); ++i) {
+        if (kernel.arguments[i].localBytes > 0)
+            REAL(clSetKernelArg)(fresh, i, kernel.arguments[i].localBytes, nullptr);
+    }
+    const cl_int result = REAL(clGetKernelWorkGroupInfo)(fresh, device, name, capacity, value, size);
+    REAL(clReleaseKernel)(fresh);
+    return result;
 }
 
 cl_int getKernelInfo(const Call& call, cl_kernel handle, cl_kernel_info name, size_t capacity, void* value,

@@ -14,10 +14,13 @@ bool describeLaunch(Command& command, cl_kernel handle)
 {
     const Locked state;
     const Kernel* kernel = find(state->kernels, handle);
-    if (!kernel || kernel->reachesFurther || kernel->program->prints)
+    if (!kernel || kernel->reachesFurther) {
         command.has(effect::Opaque);
-    if (!kernel || kernel->reachesFurther)
         return true;
+    }
+    const bool reachesAllocation = kernel->reachesAllocations && state->hasAllocations;
+    if (reachesAllocation || kernel->program->prints)
+        command.has(effect::Opaque);
     if (const auto& globals = kernel->program->globals; globals && *globals)
         command.uses(*globals, true);
     for (const Kernel::Argument& argument : kernel->arguments) {

@@ -10,22 +10,10 @@
 namespace gapline::remedies {
 namespace {
 
-/// Whether a source or a binary may call printf. Every binary of PoCL has the two names that are passed over.
-bool mayPrint(std::string_view code)
-{
-    constexpr std::string_view kName = "printf";
-    for (size_t at = 0; (at = code.find(kName, at)) != std::string_view::npos;) {
-        const std::string_view rest = code.substr(at += kName.size());
-        if (!rest.starts_with("_buffer") && !rest.starts_with("_float_libc"))
-            return true;
-    }
-    return code.empty();
-}
-
-void addProgram(Program program, std::string code)
+void addProgram(const Call& call, Program program, std::string code)
 {
     // What a kernel prints comes out at a wait.
-    program.prints = mayPrint(code);
+    program.prints = program.binaryDevice ? binaryMayPrint(call, program.binaryDevice, code) : sourceMayPrint(code);
     constexpr LiveRemedies kNeedCode = bitOf(LiveRemedy::KeepProgram) | bitOf(LiveRemedy::CacheBuilds);
     if ((board()->watched | board()->everywhere) & kNeedCode)
         program.code = std::move(code);
@@ -67,17 +55,10 @@ bool forgetBuild(const Call& call, Program& program)
 
 } // namespace
 
-bool hasGlobals(const Call& call, cl_program program)
-{
-    const tracer::Queried<Function::clGetProgramInfo> devices(call.loader, program, CL_PROGRAM_DEVICES);
-    return devices.as<cl_device_id>().empty() ||
-           tracer::query<Function::clGetProgramBuildInfo, size_t>(call.loader, program, devices.as<cl_device_id>()[0],
-                                                                  CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0;
-}
-
 void noteMade(const Call& call, cl_program program)
 {
     addProgram(
+        call,
         {program, tracer::query<Function::clGetProgramInfo, cl_context>(call.loader, program, CL_PROGRAM_CONTEXT)}, {});
 }
 
@@ -103,7 +84,7 @@ cl_program createFromSource(const Call& call, cl_context context, cl_uint count,
     std::string source;
     for (cl_uint i = 0; i < count; ++i)
         source.append(strings[i], lengths && lengths[i] ? lengths[i] : strlen(strings[i]));
-    addProgram({program, context}, std::move(source));
+    addProgram(call, {program, context}, std::move(source));
     return program;
 }
 
@@ -125,7 +106,7 @@ cl_program createFromBinary(const Call& call, cl_context context, cl_uint count,
         kept ? static_cast<cl_program>(kept->handle)
              : REAL(clCreateProgramWithBinary)(context, count, devices, lengths, binaries, statuses, error);
     if (program)
-        addProgram({program, context, {}, isOne ? devices[0] : nullptr, false, isPooled}, std::move(binary));
+        addProgram(call, {program, context, {}, isOne ? devices[0] : nullptr, false, isPooled}, std::move(binary));
     return program;
 }
 

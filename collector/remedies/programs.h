@@ -1,11 +1,9 @@
 #pragma once
 
+#include "collector/remedies/program_traits.h"
 #include "collector/remedies/state.h"
 
 namespace gapline::remedies {
-
-/// Whether a built program has global variables, on its first device.
-bool hasGlobals(const Call& call, cl_program program);
 
 /// A build of this program's code that can stand in for the one that is asked for. Null in doubt.
 std::shared_ptr<Built> findStandIn(const Call& call, const Program& program, std::span<const cl_device_id> devices,

@@ -4,6 +4,7 @@
 #include "collector/remedies/loops.h"
 #include "collector/remedies/results.h"
 #include "collector/remedies/shelf.h"
+#include "collector/tracer/unrecorded_api.h"
 
 #include <sched.h>
 #include <utility>
@@ -39,12 +40,10 @@ void noteOver(State& state, Queue& queue, uint64_t number)
         state.stagedBytes -= queue.staged.front().second->size();
 }
 
-bool isRusticl(const Loader& loader, cl_command_queue queue)
+const Driver& driverOfQueue(const Loader& loader, cl_command_queue queue)
 {
     auto* device = tracer::query<Function::clGetCommandQueueInfo, cl_device_id>(loader, queue, CL_QUEUE_DEVICE);
-    auto* platform = tracer::query<Function::clGetDeviceInfo, cl_platform_id>(loader, device, CL_DEVICE_PLATFORM);
-    const tracer::Queried<Function::clGetPlatformInfo> name(loader, platform, CL_PLATFORM_NAME);
-    return std::string_view(name.text()) == "rusticl";
+    return driverOf(tracer::UnrecordedApi{loader}, device);
 }
 
 } // namespace
@@ -141,7 +140,7 @@ void noteMade(const Call& call, cl_command_queue handle)
     queue->context = query<Function::clGetCommandQueueInfo, cl_context>(call.loader, handle, CL_QUEUE_CONTEXT);
     queue->isInOrder = !(query<Function::clGetCommandQueueInfo, cl_bitfield>(call.loader, handle, CL_QUEUE_PROPERTIES) &
                          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    queue->finishNeedsMarker = isRusticl(call.loader, handle);
+    queue->finishNeedsMarker = driverOfQueue(call.loader, handle).finishNeedsMarker;
     const Locked state;
     ++state->contexts[queue->context];
     state->queues[handle] = std::move(queue);

@@ -109,14 +109,16 @@ struct Kernel {
         bool isSet = false;
         bool isReadOnly = false;
         std::shared_ptr<Storage> storage;
+        size_t localBytes = 0;
     };
 
     std::shared_ptr<Program> program;
     cl_program owner = nullptr; ///< That program, or its stand-in.
     std::string name;
     std::vector<Argument> arguments;
-    std::vector<bool> isConstant; ///< For each argument, where the driver tells.
-    bool reachesFurther = false;  ///< Than its buffer arguments.
+    std::vector<bool> isConstant;    ///< For each argument, where the driver tells.
+    bool reachesFurther = false;     ///< Than its buffer arguments.
+    bool reachesAllocations = false; ///< It may use any SVM or USM allocation, if there is one.
     bool isPooled = false;
     bool isReused = false; ///< The driver still has the arguments of its earlier life.
     int references = 1;
@@ -133,7 +135,8 @@ struct State {
     std::unordered_map<cl_kernel, Kernel> kernels;
     int openUserEvents = 0;
     size_t stagedBytes = 0;
-    bool isBlind = false; ///< The program can do things that are not seen, so no guard is sure.
+    bool hasAllocations = false; ///< The program has asked for SVM or USM.
+    bool isBlind = false;        ///< The program can do things that are not seen, so no guard is sure.
 };
 
 /// The state, under its lock. It is never destroyed, so that calls during exit are safe. `(Locked(), value)` reads one
