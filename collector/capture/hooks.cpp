@@ -169,14 +169,11 @@ void notePointer(const Loader& /*loader*/, cl_int /*result*/, cl_kernel kernel, 
     });
 }
 
-/// Each setting is a list of pointers or a switch, and one that is all zeros allows nothing.
 void noteExecInfo(const Loader& /*loader*/, cl_int /*result*/, cl_kernel kernel, cl_uint name, size_t bytes,
                   const void* value)
 {
     const std::string_view setting(static_cast<const char*>(value), value ? bytes : 0);
-    changeIfWanted(kernel, [&](WantedKernel& wanted) {
-        wanted.reachesFurther[name] = setting.find_first_not_of('\0') != std::string_view::npos;
-    });
+    changeIfWanted(kernel, [&](WantedKernel& wanted) { wanted.settings[name] = reachOfSetting(name, setting); });
 }
 
 void noteRecordedLaunch(const Loader& /*loader*/, cl_int /*result*/, cl_command_buffer_khr /*buffer*/,

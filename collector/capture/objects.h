@@ -4,6 +4,7 @@
 
 #include "collector/kernel/captured_launch.h"
 #include "collector/tracer/loader.h"
+#include "model/base/exec_info.h"
 
 #include <map>
 #include <memory>
@@ -43,7 +44,7 @@ struct SetArgument {
 struct WantedKernel {
     std::shared_ptr<const KnownProgram> program;
     std::map<cl_uint, SetArgument> arguments;
-    std::map<cl_uint, bool> reachesFurther; ///< By the settings of clSetKernelExecInfo.
+    std::map<cl_uint, ExecReach> settings; ///< Of clSetKernelExecInfo.
 };
 
 /// A reused handle takes its old entry over.

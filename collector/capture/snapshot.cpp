@@ -1,5 +1,10 @@
 #include "collector/capture/snapshot.h"
 
+#include "collector/tracer/program_binaries.h"
+#include "collector/tracer/unrecorded_api.h"
+
+#include "collector/driver/device_identity.h"
+
 #include <algorithm>
 #include <bit>
 #include <thread>
@@ -33,24 +38,21 @@ const std::pair<const uintptr_t, Allocation>* allocationAt(const Objects& object
     return found != objects.allocations.begin() && address - (--found)->first < found->second.bytes ? &*found : nullptr;
 }
 
-std::string binaryOf(const Loader& loader, cl_program program, cl_device_id device)
+cl_device_id rootOf(const Loader& loader, cl_device_id device)
 {
-    const Queried<Function::clGetProgramInfo> devices(loader, program, CL_PROGRAM_DEVICES);
-    const Queried<Function::clGetProgramInfo> sizes(loader, program, CL_PROGRAM_BINARY_SIZES);
-    std::vector<std::string> binaries;
-    std::vector<char*> starts;
-    binaries.reserve(sizes.as<size_t>().size());
-    for (const size_t size : sizes.as<size_t>())
-        starts.push_back(binaries.emplace_back(size, '\0').data());
-    // A sub-device is not listed, and has its parent's binary.
-    const auto listed = devices.as<cl_device_id>();
-    const auto found = std::ranges::find(listed, device);
-    const size_t at = found == listed.end() ? 0 : static_cast<size_t>(found - listed.begin());
-    const bool isGiven =
-        at < binaries.size() &&
-        callUnrecorded<Function::clGetProgramInfo>(loader, program, CL_PROGRAM_BINARIES, starts.size() * sizeof(char*),
-                                                   starts.data(), nullptr) == CL_SUCCESS;
-    return isGiven ? binaries[at] : std::string();
+    constexpr int kMostPartitionDepth = 8;
+    for (int depth = 0; depth < kMostPartitionDepth; ++depth) {
+        auto* const parent = query<Function::clGetDeviceInfo, cl_device_id>(loader, device, CL_DEVICE_PARENT_DEVICE);
+        if (!parent)
+            break;
+        device = parent;
+    }
+    return device;
+}
+
+bool hasSetting(const WantedKernel& kernel, ExecReach reach)
+{
+    return std::ranges::any_of(kernel.settings, [&](const auto& setting) { return setting.second == reach; });
 }
 
 } // namespace
@@ -63,7 +65,7 @@ Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
     if (!m_device)
         throw Refusal("its queue is not valid");
     const WantedKernel& kernel = m_objects.wanted.at(call.kernel);
-    if (std::ranges::any_of(kernel.reachesFurther, [](const auto& setting) { return setting.second; }))
+    if (hasSetting(kernel, ExecReach::ListedPointers) || hasSetting(kernel, ExecReach::Anything))
         throw Refusal("clSetKernelExecInfo lets it use memory that is not among its arguments");
 
     const auto count = query<Function::clGetKernelInfo, cl_uint>(loader, call.kernel, CL_KERNEL_NUM_ARGS);
@@ -86,11 +88,13 @@ Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
                       std::to_string(kMaxCapturedBytes >> 20) + " MiB. Run the program on a smaller problem");
     describeProgram(*kernel.program);
 
+    // Such a kernel can reach another allocation only through a pointer in its arguments or their memory.
+    const bool followsPointers = hasSetting(kernel, ExecReach::AllAllocations);
     drain();
     for (size_t i = 0; i < m_places.size(); ++i) {
         m_writer.addBefore(m_launch.blocks[i], [&](uint64_t offset, size_t bytes, char* into) {
             readBlock(i, offset, bytes, into);
-            if (m_launch.blocks[i].kind == MemoryBlock::Kind::Shared)
+            if (followsPointers || m_launch.blocks[i].kind == MemoryBlock::Kind::Shared)
                 refusePointersIn({into, bytes}, "its data ");
         });
     }
@@ -106,6 +110,7 @@ uint64_t Snapshot::finish(const char* kernel, uint64_t number)
     m_launch.number = number;
     m_launch.device = Queried<Function::clGetDeviceInfo>(m_loader, m_device, CL_DEVICE_NAME).text();
     m_launch.platform = Queried<Function::clGetPlatformInfo>(m_loader, m_platform, CL_PLATFORM_NAME).text();
+    m_launch.identity = identityOf(tracer::UnrecordedApi{m_loader}, rootOf(m_loader, m_device)).data();
     m_launch.origin = m_call.origin;
     m_launch.global = m_call.global;
     m_launch.group = m_call.group;
@@ -121,8 +126,8 @@ void Snapshot::describeProgram(const KnownProgram& program)
     const bool hasOtherForm = !code.source.empty() || !code.il.empty();
     if (hasOtherForm && code.source.find("include") == std::string::npos)
         return;
-    code.binary = binaryOf(
-        m_loader, query<Function::clGetKernelInfo, cl_program>(m_loader, m_call.kernel, CL_KERNEL_PROGRAM), m_device);
+    auto* const built = query<Function::clGetKernelInfo, cl_program>(m_loader, m_call.kernel, CL_KERNEL_PROGRAM);
+    code.binary = tracer::ProgramBinaries(m_loader, built).of(m_device);
     if (!hasOtherForm && code.binary.empty())
         throw Refusal("its program has no source, and the driver gives no binary for it");
 }
@@ -232,6 +237,10 @@ void Snapshot::place(CapturedArgument& argument, MemoryBlock::Kind kind, void* h
     if (argument.block == m_places.size()) {
         m_places.push_back({handle});
         m_launch.blocks.push_back({kind});
+        cl_mem_flags flags = 0;
+        if (kind == MemoryBlock::Kind::Buffer)
+            flags = query<kMemoryInfo, cl_mem_flags>(m_loader, static_cast<cl_mem>(handle), CL_MEM_FLAGS);
+        m_launch.hostFlags.push_back(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR));
     }
     Place& where = m_places[argument.block];
     where.begin = std::min(where.begin, argument.offset);

@@ -1,6 +1,7 @@
 #include "collector/kernel/limit.h"
 
 #include "collector/kernel/kernel_code.h"
+#include "model/base/drivers.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 
@@ -56,6 +57,15 @@ private:
         return bytes * 1e9 / static_cast<double>(m_ns) / static_cast<double>(m_tuning.limits->memoryRate);
     }
 
+    /// Of the memory's bandwidth, if each miss went that far.
+    std::optional<double> shareOfMisses() const
+    {
+        const std::optional<double> misses = counter("cache_misses");
+        if (!misses || !m_tuning.limits)
+            return std::nullopt;
+        return shareOfBandwidth(*misses * kLineBytes);
+    }
+
     bool conclude(const char* name, std::string evidence, const char* advice)
     {
         m_limit.name = name;
@@ -69,8 +79,8 @@ private:
         std::vector<DeviceUse>& uses = m_limit.uses;
         if (const auto dram = counter("dram_bandwidth_percent"))
             uses.push_back({"Memory bandwidth", m_memory = *dram / 100});
-        else if (const auto misses = counter("cache_misses"); misses && m_tuning.limits)
-            uses.push_back({"Memory bandwidth", m_memory = shareOfBandwidth(*misses * kLineBytes), "at least"});
+        else if (m_tuning.kernel.missesReachMemory && shareOfMisses())
+            uses.push_back({"Memory bandwidth", m_memory = *shareOfMisses(), "at least"});
         if (m_tuning.limits)
             uses.push_back({"Bandwidth, if each argument moves once", shareOfBandwidth(allBytes()), "a bound"});
 
@@ -135,9 +145,8 @@ private:
     {
         const uint64_t units = m_tuning.kernel.computeUnits;
         const auto busy = counter("sm_busy_percent");
-        // Intel's GPUs count execution units, and spread a work-group over up to 16 of them.
-        const bool isIntelGpu = !m_tuning.kernel.isCpu && m_tuning.launch.platform.starts_with("Intel");
-        if (2 * m_groups * (isIntelGpu ? 16 : 1) <= units)
+        const Driver& driver = driverNamed(m_tuning.kernel.platform, m_tuning.kernel.isGpu);
+        if (2 * m_groups * driver.unitsOfGroup <= units)
             return conclude("occupancy",
                             fmt::format("It has too few work-groups: {}{} for {}{}.",
                                         m_groupItems == 0 ? "at most " : "", m_groups,
@@ -185,7 +194,8 @@ private:
     bool byBounds()
     {
         if (!m_tuning.limits)
-            return conclude("unknown", "The device's limits could not be measured.", "");
+            return conclude("unknown",
+                            "The device's limits could not be measured. That needs a machine that is not busy.", "");
         const int64_t rate = m_tuning.limits->memoryRate;
         // A kernel may use a small part of a large input, so an input counts only as far as the output suggests.
         uint64_t likelyBytes = m_tuning.changedBytes;
@@ -203,7 +213,8 @@ private:
 
         const double cycles = counter("cycles").value_or(0);
         const double instructions = counter("instructions").value_or(0);
-        if (cycles > 0 && instructions >= 1.5 * cycles && m_memory < kIdleShare)
+        const bool missesSeldom = shareOfMisses().value_or(0) < kIdleShare;
+        if (cycles > 0 && instructions >= 1.5 * cycles && missesSeldom)
             return conclude("compute",
                             fmt::format("The cores finish {:.1f} instructions in a cycle.", instructions / cycles),
                             kComputeAdvice);

@@ -3,6 +3,7 @@
 // What `gapline tune` and its replaying process say to each other. Each request gets one reply.
 
 #include "collector/kernel/captured_launch.h"
+#include "collector/wire/kernel_answers.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -26,20 +27,24 @@ inline constexpr double kDoubleToleranceScale = 1e-8;
 struct ReplayedKernel {
     std::string failure;
     std::string device;
+    std::string identity;
+    std::string platform;
     std::string platformVersion;
     std::string driverVersion;
     bool isCpu = false;
+    bool isGpu = false;
+    bool missesReachMemory = false; ///< The counter cache_misses is of the last cache.
     uint64_t computeUnits = 0;
     WorkSize largestSides;
     WorkSize requiredGroup;
     uint64_t largestGroup = 0;
     uint64_t preferredMultiple = 0;
-    uint64_t localBytes = 0;
-    uint64_t privateBytes = 0;
-    uint64_t spillBytes = 0;
+    wire::KernelAnswers answers;
     std::string buildLog;
-    FIELDS(failure, device, platformVersion, driverVersion, isCpu, computeUnits, largestSides, requiredGroup,
-           largestGroup, preferredMultiple, localBytes, privateBytes, spillBytes, buildLog)
+    std::string binary; ///< Where it has metadata.
+    FIELDS(failure, device, identity, platform, platformVersion, driverVersion, isCpu, isGpu, missesReachMemory,
+           computeUnits, largestSides, requiredGroup, largestGroup, preferredMultiple, answers.localBytes,
+           answers.privateBytes, answers.spillBytes, answers.registers, answers.threadItems, buildLog, binary)
 };
 
 struct ReplayRequest {

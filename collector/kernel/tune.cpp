@@ -6,7 +6,8 @@
 #include "collector/kernel/kernel_code.h"
 #include "collector/kernel/limit.h"
 #include "collector/kernel/replayer.h"
-#include "collector/probe/run_probe.h"
+#include "collector/probe/calibration.h"
+#include "collector/resources/told_resources.h"
 #include "collector/wire/clock.h"
 #include "model/base/statistics.h"
 #include "model/base/strings.h"
@@ -45,6 +46,33 @@ GroupTrial trialOf(const WorkSize& group, ReplayResult result)
     if (!result.failure.empty())
         return {.group = group, .problem = result.failure};
     return {group, std::max<int64_t>(quantile(result.runsNs, 0.25), 1), result.match, result.difference};
+}
+
+DeviceRow deviceRowOf(const ReplayedKernel& kernel)
+{
+    DeviceRow device{.identity = kernel.identity,
+                     .name = kernel.device,
+                     .platform = kernel.platform,
+                     .platformVersion = kernel.platformVersion,
+                     .driverVersion = kernel.driverVersion,
+                     .computeUnits = static_cast<int64_t>(kernel.computeUnits)};
+    if (kernel.isGpu)
+        device.type = "GPU";
+    else if (kernel.isCpu)
+        device.type = "CPU";
+    return device;
+}
+
+KernelResources resourcesOf(const ReplayedKernel& kernel, const std::string& name)
+{
+    std::optional<KernelResources> inBinary;
+    if (const KernelsOfBinary kernels = kernelsOfBinary(kernel.binary); kernels.contains(name))
+        inBinary = kernels.at(name);
+    const DeviceRow device = deviceRowOf(kernel);
+    KernelResources resources = toldResources(device, kernel.answers, inBinary);
+    if (driverOf(device).registers == Driver::Registers::InVerboseLog)
+        resources.addFromLog(kernel.buildLog, name);
+    return resources;
 }
 
 class Tuner {
@@ -235,9 +263,7 @@ private:
     void addFacts()
     {
         const ReplayedKernel& kernel = m_tuning.kernel;
-        m_tuning.resources =
-            resourcesFromQueries(kernel.platformVersion, kernel.localBytes, kernel.privateBytes, kernel.spillBytes);
-        m_tuning.resources.addFromLog(kernel.buildLog, launch().kernel);
+        m_tuning.resources = resourcesOf(kernel, launch().kernel);
         if (const uint64_t items = itemsOf(m_tuning.baseline.group); !m_tuning.baseline.group.empty())
             m_tuning.occupancy = occupancyOf(m_tuning.resources, static_cast<int64_t>(items),
                                              static_cast<int64_t>(itemsOf(launch().global) / items),
@@ -255,10 +281,9 @@ private:
         m_replayer.reset();
 
         report("Measuring the device", 0.98);
-        const ReplayedKernel& kernel = m_tuning.kernel;
-        const DeviceRow device{
-            .name = kernel.device, .platformVersion = kernel.platformVersion, .driverVersion = kernel.driverVersion};
-        m_tuning.limits = limitsOf(device, m_options.environment, true);
+        Calibration calibration({m_options.environment, m_job.stop});
+        m_tuning.limits = calibration.limitsOf({deviceRowOf(m_tuning.kernel)}, [] { return true; });
+        m_job.throwIfStopped();
         m_tuning.limit = judgeLimit(m_tuning);
     }
 

@@ -3,6 +3,8 @@
 #include "collector/kernel/kernel_code.h"
 #include "model/base/strings.h"
 
+#include <sys/mman.h>
+
 namespace gapline::replay {
 namespace {
 
@@ -20,6 +22,23 @@ size_t floatWidthOf(cl_kernel kernel, cl_uint index, const CapturedArgument& arg
     return type == "float" ? sizeof(float) : type == "double" ? sizeof(double) : 0;
 }
 
+uint64_t hostFlagsOf(const CapturedLaunch& launch, size_t block)
+{
+    return block < launch.hostFlags.size() ? launch.hostFlags[block] : 0;
+}
+
+/// With the program's own flags: ROCm keeps such a buffer in the host's memory, where a kernel is far slower.
+cl_mem makeBuffer(const Device& device, size_t bytes, uint64_t hostFlags)
+{
+    if (!(hostFlags & CL_MEM_USE_HOST_PTR))
+        return CREATED(clCreateBuffer, device.context, CL_MEM_READ_WRITE | (hostFlags & CL_MEM_ALLOC_HOST_PTR), bytes,
+                       nullptr);
+    void* const host = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host == MAP_FAILED)
+        throw Error("there is no room for a buffer of {} bytes in the host's memory", bytes);
+    return CREATED(clCreateBuffer, device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, host);
+}
+
 } // namespace
 
 Arguments::Arguments(const Device& device, const CaptureFile& file, cl_kernel kernel, const CapturedProgram& code)
@@ -29,11 +48,12 @@ Arguments::Arguments(const Device& device, const CaptureFile& file, cl_kernel ke
         count != m_launch.arguments.size())
         throw Error("the kernel takes {} arguments, and the capture has {}", count, m_launch.arguments.size());
     for (const MemoryBlock& described : m_launch.blocks) {
+        const uint64_t hostFlags = hostFlagsOf(m_launch, m_blocks.size());
         Block& block = m_blocks.emplace_back();
         if (described.kind == MemoryBlock::Kind::Image)
             block.memory = makeImage(described.image, nullptr);
         else if (described.kind == MemoryBlock::Kind::Buffer)
-            block.memory = CREATED(clCreateBuffer, device.context, CL_MEM_READ_WRITE, described.bytes, nullptr);
+            block.memory = makeBuffer(device, described.bytes, hostFlags);
         else if (device.info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) != 0)
             block.shared = static_cast<char*>(clSVMAlloc(device.context, CL_MEM_READ_WRITE, described.bytes, 0));
         if (!block.memory && !block.shared)

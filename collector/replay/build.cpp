@@ -1,5 +1,10 @@
 #include "collector/replay/build.h"
 
+#include "collector/driver/device_identity.h"
+#include "collector/driver/kernel_queries.h"
+#include "collector/driver/linked_api.h"
+#include "collector/replay/counters.h"
+
 #include <array>
 #include <filesystem>
 
@@ -29,6 +34,31 @@ std::string logOf(const Device& device, cl_program program)
     return textOf(clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
 }
 
+std::string binaryWithMetadata(const Device& device, cl_program program)
+{
+    if (!driverOf(LinkedApi(), device.id).hasMetadataInBinary)
+        return {};
+    std::string binary(infoOf<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+    char* start = binary.data();
+    if (binary.empty() || clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) != CL_SUCCESS)
+        return {};
+    return binary;
+}
+
+/// From the worst to the best.
+enum class Likeness : uint8_t { None, SamePlatform, SameName, SameModel, SameDevice };
+
+Likeness likenessOf(const Device& device, const CapturedLaunch& launch)
+{
+    const bool isSamePlatform = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME) == launch.platform;
+    if (device.text(CL_DEVICE_NAME) != launch.device)
+        return isSamePlatform ? Likeness::SamePlatform : Likeness::None;
+    if (!isSamePlatform)
+        return Likeness::SameName;
+    const bool isSameDevice = identityOf(LinkedApi(), device.id).data() == launch.identity;
+    return isSameDevice ? Likeness::SameDevice : Likeness::SameModel;
+}
+
 } // namespace
 
 Device openDeviceFor(const CapturedLaunch& launch)
@@ -36,15 +66,14 @@ Device openDeviceFor(const CapturedLaunch& launch)
     std::array<cl_platform_id, 64> platforms{};
     clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
     Device best;
-    int bestLikeness = -1;
+    Likeness bestLikeness = Likeness::None;
     for (size_t i = 0; i < platforms.size() && platforms[i]; ++i) {
         std::array<cl_device_id, 64> ids{};
         clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, ids.size(), ids.data(), nullptr);
         for (size_t j = 0; j < ids.size() && ids[j]; ++j) {
             const Device device{platforms[i], ids[j]};
-            const int likeness = 2 * (device.text(CL_DEVICE_NAME) == launch.device) +
-                                 (textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME) == launch.platform);
-            if (likeness > bestLikeness) {
+            const Likeness likeness = likenessOf(device, launch);
+            if (!best.id || likeness > bestLikeness) {
                 best = device;
                 bestLikeness = likeness;
             }
@@ -52,7 +81,7 @@ Device openDeviceFor(const CapturedLaunch& launch)
     }
     if (!best.id)
         throw Error("there is no OpenCL device; see gapline doctor");
-    if (launch.program.source.empty() && launch.program.il.empty() && bestLikeness <= 0)
+    if (launch.program.source.empty() && launch.program.il.empty() && bestLikeness == Likeness::None)
         throw Error("it holds only a binary for {}, and there is no such device here", launch.device);
     best.context = CREATED(clCreateContext, nullptr, 1, &best.id, nullptr, nullptr);
     best.queue = CREATED(clCreateCommandQueue, best.context, best.id, CL_QUEUE_PROFILING_ENABLE);
@@ -87,19 +116,23 @@ ReplayedKernel describeKernel(const Device& device, cl_kernel kernel, size_t dim
     };
     const auto largest = device.info<Sides>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
     const auto required = infoOf<Sides>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    auto* const program = infoOf<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
     return {.device = device.text(CL_DEVICE_NAME),
+            .identity = identityOf(LinkedApi(), device.id).data(),
+            .platform = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME),
             .platformVersion = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_VERSION),
             .driverVersion = device.text(CL_DRIVER_VERSION),
             .isCpu = device.isCpu(),
+            .isGpu = (device.info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+            .missesReachMemory = CpuCounters::missesReachMemory(),
             .computeUnits = device.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS),
             .largestSides = {largest.begin(), largest.end()},
             .requiredGroup = {required.begin(), required.begin() + (required[0] > 0 ? dimensions : 0)},
             .largestGroup = number(CL_KERNEL_WORK_GROUP_SIZE),
             .preferredMultiple = number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-            .localBytes = number(CL_KERNEL_LOCAL_MEM_SIZE),
-            .privateBytes = number(CL_KERNEL_PRIVATE_MEM_SIZE),
-            .spillBytes = device.has("cl_intel_required_subgroup_size") ? number(CL_KERNEL_SPILL_MEM_SIZE_INTEL) : 0,
-            .buildLog = logOf(device, infoOf<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM))};
+            .answers = askAboutKernel(LinkedApi(), kernel, device.id),
+            .buildLog = logOf(device, program),
+            .binary = binaryWithMetadata(device, program)};
 }
 
 } // namespace gapline::replay

@@ -25,6 +25,9 @@ public:
     CpuCounters();
     void read(const Loop& loop, ReplayResult& result) const;
 
+    /// Whether this processor's count of cache misses is of its last cache.
+    static bool missesReachMemory();
+
 private:
     std::vector<FileDescriptor> m_events;
     int m_refusal = 0;

@@ -52,6 +52,17 @@ CpuCounters::CpuCounters()
     }
 }
 
+// Linux maps PERF_COUNT_HW_CACHE_MISSES to misses of the last level on Intel (0x412e), to those of L2 on AMD (0x0964 on
+// Zen), and to refills of L1 on arm64.
+bool CpuCounters::missesReachMemory()
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
 void CpuCounters::read(const Loop& loop, ReplayResult& result) const
 {
     if (!m_events[0]) {
