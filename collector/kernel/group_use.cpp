@@ -14,6 +14,10 @@ std::string howItObservesGroups(const CapturedProgram& program, const std::strin
                                           "reqd_work_group_size",
                                           "__local",
                                           "work_group_",
+                                          "memory_scope_work_group",
+                                          "memory_scope_sub_group",
+                                          "__OPENCL_MEMORY_SCOPE",
+                                          "__opencl_atomic",
                                           "sub_group_",
                                           "get_sub_group_",
                                           "get_max_sub_group_",
@@ -46,7 +50,7 @@ std::string howItObservesGroups(const CapturedProgram& program, const std::strin
         if (const std::string name = code.nameStartingWith(prefix); !name.empty())
             return (code.has(name) ? "it uses " : "its macros could spell ") + name;
     }
-    for (const std::string word : {"local", "barrier", "asm"}) {
+    for (const std::string word : {"local", "barrier", "asm", "memory_scope"}) {
         if (code.nameStartingWith(word) == word)
             return word == "local" ? "it uses local memory" : "it uses " + word;
     }

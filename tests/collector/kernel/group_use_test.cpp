@@ -31,6 +31,9 @@ TEST(GroupUse, EveryWayToObserveItIsFound)
     for (const char* source : {
              "kernel void k(global int* a) { *a = get_local_size(0); }",
              "kernel void k(__local int* a) {}",
+             "kernel void k(global atomic_int* a) { atomic_store_explicit(a, 1, 0, memory_scope_work_group); }",
+             "kernel void k(global atomic_int* a) { atomic_store_explicit(a, 1, 0, memory_scope_sub_group); }",
+             "kernel void k(global atomic_int* a) { atomic_store_explicit(a, 1, 0, (memory_scope)1); }",
              "kernel void k() { local int a[4]; }",
              "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k() {}",
              "int g() { return get_group_id(0); } int f() { return g(); } kernel void k() { f(); }",
