@@ -1,7 +1,5 @@
 #include "collector/ingest/command_log.h"
 
-#include "model/base/occupancy.h"
-
 #include "collector/system/host_clock.h"
 #include "model/format/stamp_check.h"
 
@@ -70,15 +68,11 @@ void CommandLog::add(const Enqueue& enqueue)
     if (const ObjectTable::Kernel* kernel = m_objects.kernel(record.source)) {
         row.name = kernel->name;
         row.arguments = m_shared.arguments(kernel->memory());
-        row.reachesUnnamed = kernel->reachesUnnamed();
+        row.reachesUnnamed = m_objects.reachesUnnamed(*kernel);
         if (const std::optional<wire::KernelLimitsRecord>& limits = enqueue.limits) {
             const auto device = std::ranges::find(m_shared.devices, queue->device, &DeviceRow::id);
-            const KernelResources told =
-                resourcesFromQueries(device != m_shared.devices.end() ? device->platformVersion : "",
-                                     limits->localBytes, limits->privateBytes, limits->spillBytes);
-            m_shared.writer.add(KernelLimitsRow{row.source, queue->device, unlessZero(limits->maxGroupSize),
-                                                unlessZero(limits->preferredMultiple), told.localBytes,
-                                                told.privateBytes, told.spillBytes});
+            if (device != m_shared.devices.end())
+                m_shared.writer.add(kernelLimitsRowOf(row.source, *device, *limits, kernel->inBinaries));
         }
     }
 

@@ -1,5 +1,6 @@
 #include "collector/ingest/object_table.h"
 
+#include "model/base/exec_info.h"
 #include "model/base/text.h"
 
 namespace gapline {
@@ -40,6 +41,7 @@ void ObjectTable::addDevice(const wire::DeviceRecord& record, std::string_view t
         texts.remove_prefix(std::min(texts.size(), text.size() + 1));
     }
     m_devices[record.id] = m_shared.device(std::move(row));
+    m_shared.cores.try_emplace(m_devices[record.id], record.cores);
 }
 
 void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_view name, CallId call,
@@ -63,6 +65,8 @@ void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_v
         const Kernel* original = kernel(record.parent);
         Kernel made = original ? *original : Kernel();
         made.name = nameId;
+        if (!original)
+            made.inBinaries = m_programs.kernelNamed(record.parent, name);
         // Its arguments may have been set unseen too.
         if (record.adopted)
             made.unnamed.insert(kMaxArguments);
@@ -81,6 +85,7 @@ void ObjectTable::free(wire::ObjectId local, CallId call)
 {
     m_shared.writer.add(FreeRow{idOf(local), call});
     m_kernels.erase(local);
+    m_programs.forget(local);
     m_memory.erase(local);
     if (const auto address = m_addresses.extract(local)) {
         // Another thread may have been given the address already.
@@ -117,16 +122,34 @@ void ObjectTable::setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord&
         if (pointer != 0)
             named.push_back(allocationAt(pointer).first);
     }
-    if (record.reachesUnnamed || std::find(named.begin(), named.end(), ObjectId::None) != named.end())
+    const auto reach = static_cast<ExecReach>(record.reach);
+    if (reach == ExecReach::AllAllocations)
+        found->second.indirectSettings.insert(record.name);
+    else
+        found->second.indirectSettings.erase(record.name);
+    if (reach == ExecReach::Anything || std::find(named.begin(), named.end(), ObjectId::None) != named.end())
         found->second.unnamed.insert(-int64_t{record.name});
     else
         found->second.unnamed.erase(-int64_t{record.name});
+}
+
+bool ObjectTable::reachesUnnamed(const Kernel& kernel) const
+{
+    if (!kernel.unnamed.empty())
+        return true;
+    if (kernel.indirectSettings.empty())
+        return false;
+    return std::ranges::any_of(m_allocations, [&](const auto& allocation) {
+        return std::ranges::count(kernel.arguments, idOf(allocation.second.id)) == 0;
+    });
 }
 
 std::vector<ObjectId> ObjectTable::Kernel::memory() const
 {
     std::vector<ObjectId> all = arguments;
     for (const auto& [setting, named] : namedByExecInfo) {
+        if (named.empty())
+            continue;
         all.resize(std::max<size_t>(all.size(), kMaxArguments));
         all.insert(all.end(), named.begin(), named.end());
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/ingest/built_programs.h"
 #include "collector/ingest/shared_tables.h"
 
 #include <set>
@@ -22,9 +23,10 @@ public:
         std::vector<ObjectId> arguments;
         std::map<uint32_t, std::vector<ObjectId>> namedByExecInfo; ///< By the setting.
         std::set<int64_t> unnamed; ///< The arguments, and negated the settings, that lead to memory with no object.
+        std::set<uint32_t> indirectSettings; ///< Those that let it use any SVM or USM allocation.
+        KernelInBinaries inBinaries;
 
         std::vector<ObjectId> memory() const;
-        bool reachesUnnamed() const { return !unnamed.empty(); }
     };
 
     ObjectTable(SharedTables& shared, ProcessId process) : m_shared(shared), m_process(process) {}
@@ -38,6 +40,11 @@ public:
     void setArgument(wire::ObjectId kernel, int32_t position, const wire::KernelArgumentRecord& record);
 
     void setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord& record, std::span<const uint64_t> pointers);
+
+    void noteBuild(wire::ObjectId program, std::string_view binaries) { m_programs.noteBuild(program, binaries); }
+
+    /// Whether a launch now could use memory that is not in its `memory()`.
+    bool reachesUnnamed(const Kernel& kernel) const;
 
     /// Null if unknown.
     const Queue* queue(wire::ObjectId local) const;
@@ -57,6 +64,7 @@ private:
     std::unordered_map<wire::ObjectId, DeviceId> m_devices;
     std::unordered_map<wire::ObjectId, Queue> m_queues;
     std::unordered_map<wire::ObjectId, Kernel> m_kernels;
+    BuiltPrograms m_programs;
     std::unordered_set<wire::ObjectId> m_memory;
     std::map<uint64_t, Allocation> m_allocations;
     std::unordered_map<wire::ObjectId, uint64_t> m_addresses;

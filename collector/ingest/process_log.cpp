@@ -266,6 +266,8 @@ void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire
     if (attached.builtProgram != wire::ObjectId::None && call != CallId::None)
         writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram), writer.text(text(wire::TextKind::Options)),
                             writer.text(text(wire::TextKind::BuildLog))});
+    if (attached.builtProgram != wire::ObjectId::None)
+        m_objects.noteBuild(attached.builtProgram, text(wire::TextKind::Binaries));
     if (attached.argument)
         m_objects.setArgument(record.object, record.detail, *attached.argument);
     if (attached.execInfo)

@@ -58,6 +58,7 @@ public:
     bool lostRecords = false;
     bool wasPaused = false;
     std::vector<DeviceRow> devices;
+    std::map<DeviceId, wire::CoreMask> cores; ///< Of the first process that used each.
     std::map<DeviceId, TimedCommands> timed;
     int64_t untimedCount = 0;
 

@@ -68,6 +68,14 @@ bool isSoundLaunch(const CapturedLaunch& launch, uint64_t blocksEnd)
            std::ranges::all_of(launch.blocks, isSoundBlock) && std::ranges::all_of(launch.arguments, isSoundArgument);
 }
 
+std::optional<CapturedLaunch> launchIn(std::string_view description, uint64_t version)
+{
+    std::string bytes(description);
+    if (const CapturedLaunch blank; version == 1)
+        bytes += archive::pack(blank.identity) + archive::pack(blank.hostFlags);
+    return archive::unpack<CapturedLaunch>(bytes);
+}
+
 Error damagedCapture(const fs::path& path)
 {
     return Error("{} is damaged or cut short; capture the launch again", path.string());
@@ -99,12 +107,13 @@ CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
         throw Error("{} is not a capture; make one with: gapline capture --kernel NAME -o FILE PROGRAM", path.string());
     if (bytes.size() < kCaptureHeaderBytes + kTrailerBytes)
         throw damagedCapture(path);
-    if (const uint64_t version = wordAt(bytes, kCaptureMagic.size()); version != kCaptureVersion)
-        throw Error("{} is a capture of version {}, and this Gapline reads version {}; capture the launch again",
+    const uint64_t version = wordAt(bytes, kCaptureMagic.size());
+    if (version == 0 || version > kCaptureVersion)
+        throw Error("{} is a capture of version {}, and this Gapline reads up to version {}; capture the launch again",
                     path.string(), version, kCaptureVersion);
     const size_t end = bytes.size() - kTrailerBytes;
     const uint64_t at = wordAt(bytes, end);
-    auto launch = at <= end ? archive::unpack<CapturedLaunch>(bytes.substr(at, end - at)) : std::nullopt;
+    auto launch = at <= end ? launchIn(bytes.substr(at, end - at), version) : std::nullopt;
     if (!launch || !isSoundLaunch(*launch, at))
         throw damagedCapture(path);
     m_launch = std::move(*launch);

@@ -8,7 +8,7 @@
 namespace gapline {
 
 inline constexpr std::string_view kCaptureMagic = "Gapline capture\n";
-inline constexpr uint64_t kCaptureVersion = 1;
+inline constexpr uint64_t kCaptureVersion = 2;
 inline constexpr uint64_t kCaptureHeaderBytes = kCaptureMagic.size() + sizeof kCaptureVersion;
 /// The most memory that a launch's arguments may hold. The file has it at most twice: before and after.
 inline constexpr uint64_t kMaxCapturedBytes = uint64_t{4} << 30;
@@ -95,7 +95,11 @@ struct CapturedLaunch {
     std::vector<CapturedArgument> arguments;
     std::vector<SizeCount> sizes; ///< Of the same code with the same options, the most frequent first.
     uint64_t otherLaunches = 0;   ///< Of this name but of other code, or past the most sizes that are kept.
-    FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches)
+    // Version 1 ends here.
+    std::string identity;            ///< Of the device, as in a trace.
+    std::vector<uint64_t> hostFlags; ///< For each block, its CL_MEM_USE_HOST_PTR or CL_MEM_ALLOC_HOST_PTR.
+    FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches,
+           identity, hostFlags)
 };
 
 inline uint64_t itemsOf(const WorkSize& size)

@@ -7,7 +7,6 @@
 #include "collector/run/diagnosis.h"
 #include "collector/system/install_paths.h"
 
-#include "collector/probe/run_probe.h"
 #include "collector/run/run.h"
 #include "model/base/text.h"
 
@@ -52,14 +51,24 @@ public:
     }
 
     const fs::path& tracePath() const override { return m_output.workingPath(); }
-    void stop() override { m_target->stop(); }
+    void stop() override
+    {
+        m_target->stop();
+        interruptCalibration();
+    }
     void setPaused(bool isPaused) override { m_intake.setPaused(isPaused); }
-    void takeSignal(int signal, bool targetHasIt) override { m_target->takeSignal(signal, targetHasIt); }
+    void takeSignal(int signal, bool targetHasIt) override
+    {
+        if (signal != SIGUSR1 && signal != SIGUSR2)
+            interruptCalibration();
+        m_target->takeSignal(signal, targetHasIt);
+    }
 
     RecordResult wait() override
     {
         RecordResult result;
         result.exitStatus = m_target->wait([this] { return m_intake.members(); }, m_options.onNews);
+        m_hasTargetEnded = true;
         const Intake::Notes notes = m_intake.finish();
         m_writingThread.join();
         if (m_failure.empty() && !notes.failure.empty())
@@ -72,6 +81,13 @@ public:
     }
 
 private:
+    /// What comes earlier is meant for the program.
+    void interruptCalibration()
+    {
+        if (m_hasTargetEnded)
+            m_calibrationStop.request_stop();
+    }
+
     void writeBatches()
     {
         while (std::optional<Batch> batch = m_backlog.pop()) {
@@ -144,8 +160,8 @@ private:
         bool isDistorted = false;
         for (const DeviceRow& device : m_options.calibrates ? tables.devices : std::vector<DeviceRow>()) {
             const TimedCommands& timed = tables.timed[device.id];
-            for (const ProfilingCostRow& row :
-                 profilingCostsOf(device, environmentFor(m_options), timed.count >= kLeastTimedCommands)) {
+            for (const ProfilingCostRow& row : m_calibration.costsOf(
+                     {device, tables.cores[device.id]}, [&] { return timed.count >= kLeastTimedCommands; })) {
                 m_writer->add(row);
                 const int64_t costNs = timed.denseCount * std::max(row.enqueueNs, row.streamNs);
                 isDistorted |= costNs > std::max(kLeastDistortionNs, timed.denseNs / 10);
@@ -164,7 +180,8 @@ private:
                 addCallCosts(notes.costs);
                 const bool isDistorted = addProfilingCosts(tables);
                 for (const DeviceRow& device : m_options.calibrates ? tables.devices : std::vector<DeviceRow>())
-                    addDeviceFacts(*m_writer, device, environmentFor(m_options), m_options.folder, m_session.path());
+                    addDeviceFacts(*m_writer, {device, tables.cores[device.id]}, m_calibration, m_options.folder,
+                                   m_session.path());
                 tables.warnings.write(*m_writer);
                 m_writer->add(MetaRow{"exit_status", std::to_string(result.exitStatus)});
                 isSingleFile = m_writer->finish(!tables.lostRecords);
@@ -204,6 +221,9 @@ private:
 
     RecordOptions m_options;
     Environment m_environment;
+    std::stop_source m_calibrationStop;
+    /// It takes the environment before the tracer is put into that.
+    Calibration m_calibration{CalibrationOptions{m_environment, m_calibrationStop.get_token()}};
     fs::path m_program;
     OutputFile m_output;
     SessionFolder m_session;
@@ -213,6 +233,7 @@ private:
     std::optional<TraceBuilder> m_builder;
     std::optional<Target> m_target;
     std::string m_failure;
+    std::atomic<bool> m_hasTargetEnded = false;
     std::thread m_writingThread;
 };
 

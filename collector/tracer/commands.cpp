@@ -47,16 +47,8 @@ void emitLimitsOnce(const Command& command, cl_kernel kernel, Handle& handle)
         return query<Function::clGetKernelWorkGroupInfo, size_t>(command.loader(), kernel, queue.device.get(), name);
     };
     const int64_t startNs = wire::nowNs();
-    // A query that fails would reach the error callback of the program's context.
-    constexpr Function kDeviceInfo = Function::clGetDeviceInfo;
-    constexpr cl_uint kIntel = 0x8086;
-    const bool isIntel =
-        query<kDeviceInfo, cl_uint>(command.loader(), queue.device.get(), CL_DEVICE_VENDOR_ID) == kIntel &&
-        strstr(Queried<kDeviceInfo>(command.loader(), queue.device.get(), CL_DEVICE_EXTENSIONS).text(),
-               "cl_intel_required_subgroup_size");
     emit(wire::KernelLimitsRecord{limit(CL_KERNEL_WORK_GROUP_SIZE), limit(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-                                  limit(CL_KERNEL_LOCAL_MEM_SIZE), limit(CL_KERNEL_PRIVATE_MEM_SIZE),
-                                  isIntel ? limit(CL_KERNEL_SPILL_MEM_SIZE_INTEL) : 0});
+                                  askKernel(command.loader(), kernel, queue.device.get())});
     emitTracerSpan(wire::TracerWork::Describe, startNs);
 }
 

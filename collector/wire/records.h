@@ -3,6 +3,9 @@
 // What a traced thread writes. Its chunks join into one byte stream of records, each a RecordHeader, one of the
 // structs below and an optional tail, padded to eight bytes. An *attachment* belongs to the next Call of its stream.
 
+#include "collector/wire/core_mask.h"
+#include "collector/wire/kernel_answers.h"
+
 #include <array>
 #include <cstdint>
 
@@ -246,9 +249,11 @@ struct DeviceRecord {
     uint64_t type;
     uint64_t memoryBytes;
     uint64_t computeUnits;
+    CoreMask cores; ///< That the process may use.
 };
 
-enum class TextKind : uint16_t { Source, Options, BuildLog, Count };
+/// Binaries: for each kind of device its name, a zero byte, the binary's size in eight bytes, and the binary.
+enum class TextKind : uint16_t { Source, Options, BuildLog, Binaries, Count };
 
 /// Attachment: the tail is a text about a program; texts of one kind are joined. Code: the TextKind.
 struct TextRecord {
@@ -268,9 +273,7 @@ struct KernelLimitsRecord {
     static constexpr RecordType kType = RecordType::KernelLimits;
     uint64_t maxGroupSize;
     uint64_t preferredMultiple;
-    uint64_t localBytes;
-    uint64_t privateBytes;
-    uint64_t spillBytes;
+    KernelAnswers answers;
 };
 
 /// Attachment: an enqueued command. For memory named by pointer, the id is None and the offset is the pointer.
@@ -324,7 +327,7 @@ struct LookUpRecord {
 struct ExecInfoRecord {
     static constexpr RecordType kType = RecordType::ExecInfo;
     uint32_t name;
-    uint32_t reachesUnnamed; ///< It lets the kernel use memory that the host can touch, and that no call names.
+    uint32_t reach; ///< An ExecReach.
 };
 
 /// Attachment: a launch that goes into the call's command buffer.

@@ -1,5 +1,6 @@
 // Loads the small tables of a trace: its header, names, processes, devices and call sites.
 
+#include "model/base/drivers.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/store/details.h"
@@ -96,7 +97,7 @@ void Loader::readDevices()
              .platform = printable(row.platform),
              .host = m_hosts.find(row.host) + 1,
              .isCpu = row.type == "CPU" || row.name == "CPU Device",
-             .countsExecutionUnits = row.type == "GPU" && row.platform.starts_with("Intel"),
+             .countsExecutionUnits = driverNamed(row.platform, row.type == "GPU").unitsOfGroup > 1,
              .version = versionIn(row.platformVersion),
              .computeUnits = std::clamp<int64_t>(row.computeUnits.value_or(0), 0, INT32_MAX)});
     });

@@ -9,7 +9,7 @@ function(unsanitized target)
     target_link_options(${target} PRIVATE -fno-sanitize=all)
 endfunction()
 
-add_library(fake-driver MODULE ../fakes/fake_device.cpp ../fakes/fake_driver.cpp
+add_library(fake-driver MODULE ../fakes/fake_device.cpp ../fakes/fake_driver.cpp ../fakes/fake_vendors.cpp
     ${PROJECT_SOURCE_DIR}/collector/system/host_clock.cpp)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/tests/fake-vendors/fake.icd CONTENT "$<TARGET_FILE:fake-driver>\n")
 add_library(OpenCL-private SHARED ../fakes/plain_loader.cpp)
@@ -23,6 +23,8 @@ unsanitized(no-locks)
 add_executable(scenarios advice_scenarios.cpp api_scenarios.cpp harm_scenarios.cpp kernel_scenarios.cpp
     life_scenarios.cpp remedy_scenarios.cpp scenario.cpp)
 target_compile_options(scenarios PRIVATE -g1)
+add_executable(driver-scenarios driver_scenarios.cpp scenario.cpp)
+target_link_libraries(driver-scenarios ${OPENCL_LIBRARY})
 add_executable(workloads ../bench/workloads.cpp scenario.cpp)
 add_executable(fixable ../bench/fixable.cpp scenario.cpp)
 target_compile_options(fixable PRIVATE -g1)

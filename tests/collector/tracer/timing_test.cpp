@@ -2,6 +2,7 @@
 
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"
+#include "tests/collector/probe/quiet_figures.h"
 #include "tests/collector/recording_test.h"
 
 namespace gapline::test {
@@ -53,6 +54,8 @@ TEST_F(AutoTiming, RecordPointsToItOnlyWhenTimingSlowedTheProgram)
 {
     useFakeDriver("costly instant");
     m_variables["XDG_CACHE_HOME"] = m_folder / "cache";
+    record(scenario({"kernels", "1"}));
+    cacheCostsOf(trace(), m_variables);
     const auto isPointedTo = [&](const char* count, const Words& options) {
         return has(run(Words{gapline(), "record"} + options + scenario({"kernels", count})).err,
                    "--device-timing auto");
