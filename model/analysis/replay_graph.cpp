@@ -264,6 +264,11 @@ private:
         const int64_t leastNs = call.hasCommand ? usualFor(m_trace.commands[call.command()]).enqueueNs : kIdleWaitNs;
         addEdge(entry, Edge::Inside, work.isKnown ? leastNs : call.durationNs(), tracingNs);
         addWork(work);
+        // Work without times has no node. It cannot move ahead of the work that it followed.
+        const Index queue = work.isKnown ? kNoIndex : m_evidence.dependencies.queueOf(call);
+        const Index earlier = queue != kNoIndex ? m_lastRun[m_trace.queues[queue].device] : kNoIndex;
+        if (earlier != kNoIndex && recordedEndOf(earlier) <= call.startNs)
+            addEdge(earlier, Edge::Inside, call.durationNs(), tracingNs);
         for (const Wait& wait : call.hasCommand ? std::span<const Wait>() : m_trace.waitsOf(node.item))
             addWork(m_evidence.dependencies.completionOfEvent(wait.event));
     }

@@ -205,10 +205,10 @@ void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
 {
     if (trace.estimatedCount == 0)
         return;
-    std::string text =
-        fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
-                    "to slow the program down. Each has the time of timed ones like it.",
-                    formatCount(trace.estimatedCount), formatCount(std::ssize(trace.commands), "command"));
+    const int64_t workCount = std::ranges::count_if(trace.commands, std::mem_fn(&Command::isWork));
+    std::string text = fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
+                                   "to slow the program down. Each has the time of timed ones like it.",
+                                   formatCount(trace.estimatedCount), formatCount(workCount, "command"));
     if (untimedNs > 0)
         text += fmt::format(" The {} that this does not explain is untimed, and counts for no kernel, cause or saving.",
                             formatDuration(untimedNs));
