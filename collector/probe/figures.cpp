@@ -51,6 +51,8 @@ std::vector<ProfilingCostRow> bestCostsIn(const std::vector<std::string>& answer
         best.clear();
         for (const auto& [isTransfer, enqueueNs, roundTripNs, streamNs, bareGapNs] : costs)
             best.push_back({device, isTransfer != 0, enqueueNs, roundTripNs, streamNs, bareGapNs});
+        for (const auto& [isTransfer, enqueueNs, roundTripNs, streamNs] : numbersAfter<4>("queue", answer))
+            best[isTransfer != 0].ofQueueNs = {enqueueNs, roundTripNs, streamNs};
     }
     return best;
 }

@@ -70,6 +70,12 @@ std::vector<cl::Device> allDevices(bool prints = false)
     return all;
 }
 
+enum class Profiling : uint8_t {
+    Off,
+    OfQueue, ///< The command has no event. ROCm, rusticl and clvk profile it all the same.
+    Timed,
+};
+
 class Bench {
 public:
     explicit Bench(const cl::Device& device)
@@ -79,30 +85,30 @@ public:
     {
         m_kernel.setArg(0, m_buffer);
         setSteps(0);
-        for (const bool isProfiled : {false, true}) {
-            roundTrips(isProfiled, true);
-            roundTrips(isProfiled, false);
+        for (const Profiling profiling : {Profiling::Off, Profiling::Timed}) {
+            roundTrips(profiling, true);
+            roundTrips(profiling, false);
         }
     }
 
     /// The median times of an enqueue, and from there until a wait for its command has returned.
-    std::pair<int64_t, int64_t> roundTrips(bool isProfiled, bool isTransfer)
+    std::pair<int64_t, int64_t> roundTrips(Profiling profiling, bool isTransfer)
     {
         std::vector<int64_t> enqueuesNs;
         std::vector<int64_t> tripsNs;
         for (int i = 0; i < kCommands; ++i) {
             cl::Event event;
             const int64_t startNs = wire::nowNs();
-            enqueue(isProfiled, isTransfer, event);
+            enqueue(profiling, isTransfer, event);
             enqueuesNs.push_back(wire::nowNs() - startNs);
-            m_queues[isProfiled].finish();
+            queueFor(profiling).finish();
             tripsNs.push_back(wire::nowNs() - startNs);
         }
         return {median(enqueuesNs), median(tripsNs)};
     }
 
     /// The time from one kernel of a stream to the next, and if profiled what the driver says that each runs for.
-    std::pair<int64_t, int64_t> stream(bool isProfiled)
+    std::pair<int64_t, int64_t> stream(Profiling profiling)
     {
         // The difference of two lengths leaves out the first launch and the last wake.
         std::array<int64_t, 2> lengthsNs{};
@@ -111,10 +117,10 @@ public:
             std::vector<cl::Event> events(isLong ? 4 + kCommands : 4);
             const int64_t startNs = wire::nowNs();
             for (cl::Event& event : events)
-                enqueue(isProfiled, false, event);
-            m_queues[isProfiled].finish();
+                enqueue(profiling, false, event);
+            queueFor(profiling).finish();
             lengthsNs[isLong] = wire::nowNs() - startNs;
-            for (size_t i = 0; isProfiled && i < events.size(); ++i)
+            for (size_t i = 0; profiling == Profiling::Timed && i < events.size(); ++i)
                 runsNs.push_back(static_cast<int64_t>(events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                                                       events[i].getProfilingInfo<CL_PROFILING_COMMAND_START>()));
         }
@@ -124,14 +130,16 @@ public:
     void setSteps(int64_t steps) { m_kernel.setArg(1, static_cast<cl_int>(steps)); }
 
 private:
-    void enqueue(bool isProfiled, bool isTransfer, cl::Event& event)
+    cl::CommandQueue& queueFor(Profiling profiling) { return m_queues[profiling != Profiling::Off]; }
+
+    void enqueue(Profiling profiling, bool isTransfer, cl::Event& event)
     {
-        cl::Event* wanted = isProfiled ? &event : nullptr;
+        cl::Event* wanted = profiling == Profiling::Timed ? &event : nullptr;
         if (isTransfer)
-            m_queues[isProfiled].enqueueWriteBuffer(m_buffer, CL_FALSE, 0, sizeof m_word, &m_word, nullptr, wanted);
+            queueFor(profiling).enqueueWriteBuffer(m_buffer, CL_FALSE, 0, sizeof m_word, &m_word, nullptr, wanted);
         else
-            m_queues[isProfiled].enqueueNDRangeKernel(m_kernel, cl::NullRange, cl::NDRange(1), cl::NullRange, nullptr,
-                                                      wanted);
+            queueFor(profiling).enqueueNDRangeKernel(m_kernel, cl::NullRange, cl::NDRange(1), cl::NullRange, nullptr,
+                                                     wanted);
     }
 
     cl_uint m_word = 1;
@@ -147,40 +155,58 @@ void printWaits(const WaitMeter& meter)
     std::printf("waited\t%ld\t%ld\n", waits.lostNs, waits.ranNs);
 }
 
+/// What one kind of profiling adds to a command in each round. By whether it is a transfer, where that matters.
+struct AddedTimes {
+    Profiling profiling;
+    std::array<std::vector<int64_t>, 2> enqueuesNs{};
+    std::array<std::vector<int64_t>, 2> tripsNs{};
+    std::vector<int64_t> streamsNs{};
+
+    void print(const char* word, bool isTransfer) const
+    {
+        const auto cost = [](const std::vector<int64_t>& samplesNs) { return std::max<int64_t>(0, median(samplesNs)); };
+        std::printf("%s\t%d\t%ld\t%ld\t%ld", word, isTransfer, cost(enqueuesNs[isTransfer]), cost(tripsNs[isTransfer]),
+                    cost(streamsNs));
+    }
+};
+
 void printCosts(const cl::Device& device)
 {
     Bench bench(device);
     const WaitMeter meter;
     std::vector<int64_t> bareTripsNs;
-    std::array<std::vector<int64_t>, 2> enqueuesNs;
-    std::array<std::vector<int64_t>, 2> tripsNs;
+    AddedTimes timed{Profiling::Timed};
+    AddedTimes ofQueue{Profiling::OfQueue};
     for (int round = 0; round < kRounds; ++round) {
         for (const bool isTransfer : {false, true}) {
-            const auto bare = bench.roundTrips(false, isTransfer);
-            const auto profiled = bench.roundTrips(true, isTransfer);
-            bareTripsNs.push_back(bare.second);
-            enqueuesNs[isTransfer].push_back(profiled.first - bare.first);
-            tripsNs[isTransfer].push_back(profiled.second - bare.second);
+            const auto [bareEnqueueNs, bareTripNs] = bench.roundTrips(Profiling::Off, isTransfer);
+            bareTripsNs.push_back(bareTripNs);
+            for (AddedTimes* added : {&timed, &ofQueue}) {
+                const auto [enqueueNs, tripNs] = bench.roundTrips(added->profiling, isTransfer);
+                added->enqueuesNs[isTransfer].push_back(enqueueNs - bareEnqueueNs);
+                added->tripsNs[isTransfer].push_back(tripNs - bareTripNs);
+            }
         }
     }
     constexpr int64_t kTrialSteps = 10'000;
     bench.setSteps(kTrialSteps);
-    bench.setSteps(
-        std::clamp<int64_t>(scaled(kTrialSteps, ratio(kLongKernelNs, bench.stream(true).second)), 100, 1'000'000));
-    std::vector<int64_t> streamsNs;
+    const int64_t trialNs = bench.stream(Profiling::Timed).second;
+    bench.setSteps(std::clamp<int64_t>(scaled(kTrialSteps, ratio(kLongKernelNs, trialNs)), 100, 1'000'000));
     std::vector<int64_t> gapsNs;
     for (int round = 0; round < kRounds; ++round) {
-        const int64_t barePeriodNs = bench.stream(false).first;
-        const auto [periodNs, runNs] = bench.stream(true);
-        streamsNs.push_back(periodNs - barePeriodNs);
+        const int64_t barePeriodNs = bench.stream(Profiling::Off).first;
+        const auto [periodNs, runNs] = bench.stream(Profiling::Timed);
+        timed.streamsNs.push_back(periodNs - barePeriodNs);
+        ofQueue.streamsNs.push_back(bench.stream(Profiling::OfQueue).first - barePeriodNs);
         gapsNs.push_back(barePeriodNs - runNs);
     }
     printWaits(meter);
     std::printf("latency\t%ld\n", median(bareTripsNs) + std::abs(median(gapsNs)));
     for (const bool isTransfer : {false, true}) {
-        const auto cost = [](const std::vector<int64_t>& samplesNs) { return std::max<int64_t>(0, median(samplesNs)); };
-        std::printf("cost\t%d\t%ld\t%ld\t%ld\t%ld\n", isTransfer, cost(enqueuesNs[isTransfer]),
-                    cost(tripsNs[isTransfer]), cost(streamsNs), median(gapsNs));
+        timed.print("cost", isTransfer);
+        std::printf("\t%ld\n", median(gapsNs));
+        ofQueue.print("queue", isTransfer);
+        std::printf("\n");
     }
 }
 

@@ -33,19 +33,6 @@ void noteExecInfo(Call& call, cl_int result, cl_kernel kernel, cl_uint name, siz
 void noteRecordedLaunch(Call& call, cl_int result, cl_command_buffer_khr buffer, Word queue, Word properties,
                         Word kernel);
 
-inline void noteArgument(Call& call, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint index, size_t bytes,
-                         const void* value)
-{
-    call.record.detail = static_cast<int32_t>(index);
-    if (bytes != sizeof(void*))
-        return;
-    void* key = nullptr;
-    if (value)
-        memcpy(&key, value, sizeof key);
-    const Handle* handle = key ? findHandle(key) : nullptr;
-    emit(wire::KernelArgumentRecord{idOf(handle), 0});
-}
-
 inline void notePointerArgument(Call& call, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint index, const void* pointer)
 {
     call.record.detail = static_cast<int32_t>(index);

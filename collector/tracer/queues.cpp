@@ -2,6 +2,7 @@
 
 #include "collector/tracer/devices.h"
 #include "collector/tracer/objects.h"
+#include "collector/tracer/unrecorded_api.h"
 
 namespace gapline::tracer {
 namespace {
@@ -15,30 +16,6 @@ constexpr int64_t kCpuTimingNs = 300;
 constexpr int32_t kSwitching = 1 << 30;
 
 constinit std::atomic<Queue*> g_queues{nullptr};
-
-/// How a driver's profiling behaves.
-struct ProfilingTraits {
-    const char* platform = "";
-    /// It has clSetCommandQueueProperty of OpenCL 1.0, and earlier events keep their times once profiling is off.
-    bool canSwitch = false;
-    bool readsLate = false;
-};
-
-ProfilingTraits profilingTraitsOf(const Loader& loader, cl_device_id device)
-{
-    // ROCm decides when it makes a command whether to profile it (rocclr/platform/command.cpp).
-    constexpr std::array<ProfilingTraits, 2> kKnown{{
-        {.platform = "NVIDIA CUDA", .canSwitch = true, .readsLate = true},
-        {.platform = "AMD Accelerated Parallel Processing", .canSwitch = true},
-    }};
-    auto* platform = query<Function::clGetDeviceInfo, cl_platform_id>(loader, device, CL_DEVICE_PLATFORM);
-    const Queried<Function::clGetPlatformInfo> name(loader, platform, CL_PLATFORM_NAME);
-    for (const ProfilingTraits& traits : kKnown) {
-        if (strcmp(name.text(), traits.platform) == 0)
-            return traits;
-    }
-    return {};
-}
 
 bool shouldAddProfiling(cl_command_queue_properties asked)
 {
@@ -62,10 +39,10 @@ Queue* recordQueue(const Loader& loader, cl_command_queue key, cl_device_id devi
     queue->device.set(device);
     queue->profiles.set(addedProfiling || (record.flags & kProfiling));
     queue->hidesProfiling.set(addedProfiling);
-    const ProfilingTraits traits = profilingTraitsOf(loader, device);
-    queue->canSwitch.set(traits.canSwitch && addedProfiling && g_settings.timeOneIn > 1);
+    const Driver& driver = driverOf(UnrecordedApi{loader}, device);
+    queue->canSwitch.set(driver.canSwitchProfiling && addedProfiling && g_settings.timeOneIn > 1);
     // `auto` times few commands, and chooses the next by their durations.
-    queue->readsLate.set(traits.readsLate && g_settings.timeOneIn != wire::Settings::kAutoTiming);
+    queue->readsLate.set(driver.readsTimesSlowlyAtWork && g_settings.timeOneIn != wire::Settings::kAutoTiming);
     queue->isSwitchedOff.set(false);
     queue->key.set(key);
     const auto type = query<Function::clGetDeviceInfo, cl_device_type>(loader, device, CL_DEVICE_TYPE);

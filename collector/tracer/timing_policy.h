@@ -71,7 +71,7 @@ public:
 
 private:
     /// The budget starts with this, and saves no more outside waits. So a long start-up is not spent on a short loop.
-    static constexpr int64_t kSavingsNs = 3'000'000;
+    static constexpr int64_t kSavingsNs = 2'000'000;
 
     Workload& workloadOf(uint64_t hash);
     bool isFirstOfItsCode(uint64_t hash);

@@ -36,19 +36,28 @@ struct Driver {
     std::array<std::string_view, 2> idlePrintfEndings{};
     /// clFinish returns at once if every command has been flushed.
     bool finishNeedsMarker = false;
+
+    /// It has clSetCommandQueueProperty of OpenCL 1.0, and earlier events keep their times once profiling is off.
+    bool canSwitchProfiling = false;
+    /// A timestamp costs seven times as much to read while its queue is at work.
+    bool readsTimesSlowlyAtWork = false;
 };
 
 inline constexpr std::array kDrivers{
     Driver{.platform = "NVIDIA",
            .registers = Driver::Registers::InVerboseLog,
            .localBytesOfNone = 1,
-           .markOfReadableBinary = ".entry"},
-    // ROCm's clr: Program::FindGlobalVarSize adds up every segment that is not code.
+           .markOfReadableBinary = ".entry",
+           .canSwitchProfiling = true,
+           .readsTimesSlowlyAtWork = true},
+    // ROCm's clr: Program::FindGlobalVarSize adds up every segment that is not code. Command's constructor decides
+    // whether it is profiled.
     Driver{.platform = "AMD Accelerated Parallel Processing",
            .registers = Driver::Registers::InAmdQuery,
            .hasMetadataInBinary = true,
            .countsHeadersAsGlobals = true,
-           .markOfReadableBinary = "amdhsa.kernels"},
+           .markOfReadableBinary = "amdhsa.kernels",
+           .canSwitchProfiling = true},
     // Intel's compute-runtime: Kernel::getWorkGroupInfo. Before version 1.39 of .ze_info, which the driver reads since
     // January 2024, the spill query gives all of the first scratch slot. The compiler follows within some weeks.
     Driver{.platform = "Intel",

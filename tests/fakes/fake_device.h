@@ -6,6 +6,7 @@
 //   nvidia               stamps from the Unix epoch, 8 ppm of drift, no QUEUED or SUBMIT on barriers
 //                        and unmaps, and an unmap has the START and END of the command before it
 //   costly               as on NVIDIA, a profiled event takes its enqueue 8 µs, and profiling can be switched
+//   profiles-all         as on ROCm and rusticl, every command of a profiled queue pays that, with an event or not
 //   intel                no QUEUED on markers and barriers
 //   children             a kernel ends after a quarter of its time, and its child kernels take the rest
 //   lazy                 nothing is submitted before a flush or a wait

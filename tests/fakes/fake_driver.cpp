@@ -52,7 +52,9 @@ cl_int enqueue(cl_command_queue queue, cl_command_type type, bool blocking, cl_e
                cl_mem buffer = nullptr)
 {
     static const bool kIsCostly = plays("costly");
-    if (kIsCostly && eventOut && (as<Queue*>(queue)->properties & CL_QUEUE_PROFILING_ENABLE)) {
+    static const bool kProfilesAll = plays("profiles-all");
+    const bool isProfiled = as<Queue*>(queue)->properties & CL_QUEUE_PROFILING_ENABLE;
+    if (isProfiled && (kProfilesAll || (kIsCostly && eventOut))) {
         ++g_profiledCount;
         for (const int64_t untilNs = gapline::wire::nowNs() + 8000; gapline::wire::nowNs() < untilNs;) {
         }
