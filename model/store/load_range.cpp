@@ -7,34 +7,86 @@
 
 namespace gapline {
 
+namespace {
+
+/// Of each table. It is also the most ranges that a trace is cut into.
+constexpr int64_t kProbedRows = 4096;
+
+/// The time of one row, which stands for the rows up to the next that was probed.
+struct ProbedRow {
+    int64_t timeNs = 0;
+    int64_t weight = 0; ///< The size of its whole table, in calls.
+};
+
+int64_t numberFrom(const Database& database, const std::string& sql)
+{
+    return parseInteger(database.firstValue(sql)).value_or(0);
+}
+
+struct GrowingTable {
+    const char* name = nullptr;
+    const char* id = nullptr;
+    const char* time = nullptr;
+    int64_t weight = 0;
+};
+
+void probeRows(const Database& database, const GrowingTable& table, std::vector<ProbedRow>& rows)
+{
+    if (table.weight == 0)
+        return;
+    const int64_t lastId = numberFrom(database, fmt::format("SELECT max({}) FROM {}", table.id, table.name));
+    for (int64_t i = 0; i <= kProbedRows; ++i) {
+        const int64_t id = std::min(lastId, scaled(lastId, ratio(i, kProbedRows)));
+        const int64_t timeNs =
+            numberFrom(database, fmt::format("SELECT {0} FROM {1} WHERE {2} >= {3} ORDER BY {2} LIMIT 1", table.time,
+                                             table.name, table.id, id));
+        rows.push_back({std::clamp(timeNs, -kTimeLimitNs / 2, kTimeLimitNs / 2), table.weight});
+    }
+}
+
+/// Ranges of about equal weight that cover all time. The rows are in order of time.
+std::vector<TimeRange> cutEvenly(const std::vector<ProbedRow>& rows, int64_t weight, int64_t rangeCount)
+{
+    std::vector<TimeRange> ranges(1);
+    int64_t weightBefore = 0;
+    int64_t nextCut = 1;
+    int64_t lastCutNs = rows.front().timeNs;
+    for (const ProbedRow& row : rows) {
+        const bool isDue = weightBefore >= nextCut * kProbedRows / rangeCount * weight;
+        if (isDue && nextCut < rangeCount && row.timeNs > lastCutNs) {
+            ranges.back().endNs = row.timeNs;
+            ranges.push_back({.startNs = row.timeNs});
+            lastCutNs = row.timeNs;
+            ++nextCut;
+        }
+        weightBefore += row.weight;
+    }
+    return ranges;
+}
+
+} // namespace
+
 TraceRanges cutIntoRanges(const TraceSource& source, int64_t mostCalls)
 {
-    constexpr int64_t kSamples = 4096;
     return readingTrace(source.name(), [&] {
         const Database database = openTrace(source.databasePath());
-        const auto number = [&](const std::string& sql) { return parseInteger(database.firstValue(sql)).value_or(0); };
-        const int64_t lastId = number("SELECT max(id) FROM calls");
         // Ids can have holes, so the last is only a quick upper bound.
-        TraceRanges cut{lastId > mostCalls ? number("SELECT count(*) FROM calls") : lastId};
-        if (cut.callCount <= mostCalls)
+        TraceRanges cut{numberFrom(database, "SELECT max(id) FROM calls"),
+                        numberFrom(database, "SELECT count(*) FROM samples")};
+        const int64_t samplesWeight = cut.sampleCount * TraceRanges::kCallsPerSample;
+        if (cut.callCount > mostCalls - samplesWeight)
+            cut.callCount = numberFrom(database, "SELECT count(*) FROM calls");
+        const int64_t weight = cut.callCount + samplesWeight;
+        if (weight <= mostCalls)
             return cut;
-        // The calls of merged ranks are not in order of time, so the samples are sorted.
-        std::vector<int64_t> startsNs;
-        for (int64_t i = 0; i <= kSamples; ++i)
-            startsNs.push_back(
-                std::clamp(number(fmt::format("SELECT start_ns FROM calls WHERE id >= {} ORDER BY id LIMIT 1",
-                                              std::min(lastId, scaled(lastId, ratio(i, kSamples))))),
-                           -kTimeLimitNs / 2, kTimeLimitNs / 2));
-        std::sort(startsNs.begin(), startsNs.end());
-        const int64_t count = std::min(kSamples, (cut.callCount + mostCalls - 1) / mostCalls);
-        const auto edge = [&](int64_t i) { return startsNs[static_cast<size_t>(i * kSamples / count)] + (i == count); };
-        for (int64_t i = 0; i < count; ++i) {
-            if (edge(i) < edge(i + 1))
-                cut.ranges.push_back({edge(i), edge(i + 1)});
-        }
-        cut.calls = {startsNs.front(), startsNs.back()};
-        cut.ranges.front().startNs = TimeRange().startNs;
-        cut.ranges.back().endNs = TimeRange().endNs;
+
+        std::vector<ProbedRow> rows;
+        probeRows(database, {"calls", "id", "start_ns", cut.callCount}, rows);
+        probeRows(database, {"samples", "rowid", "time_ns", samplesWeight}, rows);
+        // The rows of merged ranks are not in order of time either.
+        std::sort(rows.begin(), rows.end(), [](const ProbedRow& a, const ProbedRow& b) { return a.timeNs < b.timeNs; });
+        cut.calls = {rows.front().timeNs, rows.back().timeNs};
+        cut.ranges = cutEvenly(rows, weight, std::min(kProbedRows, (weight + mostCalls - 1) / mostCalls));
         return cut;
     });
 }

@@ -65,7 +65,7 @@ void Loader::readSites()
     std::unordered_map<FrameId, FrameRow> frames;
     read<FrameRow>("", [&](const FrameRow& row) { frames[row.id] = row; });
     std::unordered_map<StackId, NameId> callers;
-    read<StackFrameRow>("WHERE depth = 0",
+    read<StackFrameRow>(fmt::format("WHERE depth = 0 AND stack_id NOT IN {}", kSampledStacks),
                         [&](const StackFrameRow& row) { callers[row.stack] = frames[row.frame].module; });
 
     std::map<std::pair<std::string, std::string>, Index> known{{{}, 0}};
@@ -98,7 +98,8 @@ IdIndex<StackId> Loader::readSampledStacks()
         if (trace.sites[i].library.empty())
             sites.try_emplace(trace.sites[i].place, i);
     }
-    const std::string inSampledStacks = fmt::format("stack_id IN {}", kSampledStacks);
+    const std::string loadedStacks = fmt::format("(SELECT stack_id FROM samples{})", m_filters.samples);
+    const std::string inSampledStacks = "stack_id IN " + loadedStacks;
     read<FrameRow>(fmt::format("WHERE id IN (SELECT frame_id FROM stack_frames WHERE {}) ORDER BY id", inSampledStacks),
                    [&](const FrameRow& row) {
                        const Frame frame = frameOf(row);
@@ -120,7 +121,7 @@ IdIndex<StackId> Loader::readSampledStacks()
 
     IdIndex<StackId> stacks;
     std::vector<Index> siteFrames;
-    read<StackRow>(fmt::format("WHERE id IN {} ORDER BY id", kSampledStacks), [&](const StackRow& row) {
+    read<StackRow>(fmt::format("WHERE id IN {} ORDER BY id", loadedStacks), [&](const StackRow& row) {
         stacks.add(row.id);
         samples.paths.push_back({.entry = nameOf(row.entry)});
         siteFrames.push_back(frames.find(row.site));
@@ -149,6 +150,9 @@ void Loader::readSamples(bool keeps)
             damaged("a sample's time is out of range");
         const Sample sample{inRange(row.timeNs), row.runningNs,          row.runnableNs,
                             row.sleepingNs,      stacks.find(row.stack), row.inKernel};
+        // A range can lie between two calls, and then only its samples give it a length.
+        if (m_filters.range != TimeRange() && trace.calls.empty())
+            time(row.timeNs);
         if (keeps) {
             threads.resize(trace.threads.size());
             threads[thread].push_back(sample);

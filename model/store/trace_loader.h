@@ -10,11 +10,16 @@ Trace loadTrace(const std::string& path, const Job& job = {});
 
 /// A trace cut into ranges of time, so that each can be loaded by itself.
 struct TraceRanges {
+    /// A loaded sample takes about the memory of this many calls.
+    static constexpr int64_t kCallsPerSample = 2;
+
     int64_t callCount = 0;
-    TimeRange calls{0, 0};         ///< From about the first to about the last.
+    int64_t sampleCount = 0;
+    TimeRange calls{0, 0};         ///< From about the first call or sample to about the last.
     std::vector<TimeRange> ranges; ///< In order, and covering all time. None if the trace needs no cutting.
 };
-/// Into ranges of at most about this many calls. It reads a few thousand rows, however large the trace is.
+/// Into ranges whose calls and samples take at most about the memory of this many calls. Beyond counting, it reads a
+/// few thousand rows, however large the trace is.
 TraceRanges cutIntoRanges(const TraceSource& source, int64_t mostCalls);
 
 /// Only the calls that start in the range, with their commands. The rest of the run counts as a pause, so that
