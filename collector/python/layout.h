@@ -5,13 +5,32 @@
 #include "collector/wire/python.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 
 namespace gapline::python {
 
 inline constexpr uint32_t kOldestMinor = 9;
-inline constexpr uint32_t kNewestMinor = 14;
+inline constexpr uint32_t kFirstPublishingMinor = 13;
+
+/// From 3.13 on, `_PyRuntime` begins with `_Py_DebugOffsets`, a table of offsets that also covers builds without the
+/// GIL. The table does not describe itself, and each version has moved its parts. These are their positions, in words.
+struct PublishedParts {
+    size_t thread = 0;
+    size_t threadId = 0; ///< From the start of the thread's part.
+    size_t frame = 0;
+    size_t code = 0;
+    size_t object = 0;
+};
+
+inline constexpr std::array kPublishedParts{
+    PublishedParts{.thread = 19, .threadId = 5, .frame = 28, .code = 34, .object = 44}, // 3.13
+    PublishedParts{.thread = 22, .threadId = 5, .frame = 31, .code = 39, .object = 50}, // 3.14
+    PublishedParts{.thread = 22, .threadId = 8, .frame = 39, .code = 47, .object = 58}, // 3.15
+};
+
+inline constexpr uint32_t kNewestMinor = kFirstPublishingMinor + kPublishedParts.size() - 1;
 
 /// Before 3.13 the offsets are those of each version's headers, and are the same in all its releases.
 constexpr wire::PythonLayout fixedLayout(uint32_t minor)
@@ -53,24 +72,24 @@ constexpr bool isSound(const wire::PythonLayout& layout)
                layout.codeBytes;
 }
 
-/// From 3.13 on, `_PyRuntime` begins with a table of offsets, which also covers builds without the GIL.
 inline std::optional<wire::PythonLayout> publishedLayout(uint32_t minor, const uint64_t* table)
 {
     constexpr uint16_t kFirstLineToVersion = 24;
     if (!table || memcmp(table, "xdebugpy", sizeof *table) != 0 || (table[1] >> 16) != (0x300 | minor))
         return std::nullopt;
     const bool is13 = minor == 13;
-    const uint64_t* thread = table + (is13 ? 19 : 22);
-    const uint64_t* frame = table + (is13 ? 28 : 31);
-    const uint64_t* code = table + (is13 ? 34 : 39);
-    const uint64_t* object = table + (is13 ? 44 : 50);
+    const PublishedParts& parts = kPublishedParts[minor - kFirstPublishingMinor];
+    const uint64_t* thread = table + parts.thread;
+    const uint64_t* frame = table + parts.frame;
+    const uint64_t* code = table + parts.code;
+    const uint64_t* object = table + parts.object;
 
     const auto offset = [](uint64_t value) { return static_cast<uint16_t>(std::min<uint64_t>(value, UINT16_MAX)); };
     const wire::PythonLayout layout{.minor = minor,
                                     .objectType = offset(object[1]),
                                     .threadPrevious = offset(thread[1]),
                                     .threadNext = offset(thread[2]),
-                                    .threadHandle = offset(thread[5]),
+                                    .threadHandle = offset(thread[parts.threadId]),
                                     .threadFrame = offset(thread[4]),
                                     .framePrevious = offset(frame[1]),
                                     .frameCode = offset(frame[2]),
@@ -93,7 +112,9 @@ inline std::optional<wire::PythonLayout> layoutOf(uint32_t minor, const void* ru
 {
     if (minor < kOldestMinor || minor > kNewestMinor)
         return std::nullopt;
-    return minor < 13 ? fixedLayout(minor) : publishedLayout(minor, static_cast<const uint64_t*>(runtime));
+    if (minor < kFirstPublishingMinor)
+        return fixedLayout(minor);
+    return publishedLayout(minor, static_cast<const uint64_t*>(runtime));
 }
 
 } // namespace gapline::python

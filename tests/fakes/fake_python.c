@@ -1,4 +1,5 @@
-/* Poses as CPython: `fake-python VERSION FAULT`. Its structures have the layout of 3.12, and then one fault. */
+/* Poses as CPython: `fake-python VERSION FAULT`. Its structures have the layout of 3.12, and then one fault. With the
+ * fault "no-gil" they are sound, and are those that 3.15 without the GIL publishes. */
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -40,6 +41,44 @@ static Word string(Word* object, const char* text)
     return (Word)object;
 }
 
+/* The offsets are those of that build's headers. The thread runs its own copy of the bytecode, from the shim frame that
+ * every thread has. */
+static int runWithoutGil(void)
+{
+    static Word thread[32], inner[11], shim[11], object[32], copies[3], copy[2], path[10], function[10], table[8];
+    const Word threadPart[] = {sizeof thread, 0, 8, 16, 72, 80, 88, 96, 176};
+    const Word framePart[] = {88, 8, 0, 56, 80, 78, 64, 72};
+    const Word codePart[] = {240, 128, 136, 144, 152, 84, 68, 112, 120, 232, 224};
+    memcpy(_PyRuntime, "xdebugpy", sizeof(Word));
+    _PyRuntime[1] = 0x030F01F0;
+    memcpy(_PyRuntime + 22, threadPart, sizeof threadPart);
+    memcpy(_PyRuntime + 39, framePart, sizeof framePart);
+    memcpy(_PyRuntime + 47, codePart, sizeof codePart);
+    _PyRuntime[59] = 24;
+
+    path[4] = strlen(strcpy((char*)(path + 7), "/fake.py"));
+    function[4] = strlen(strcpy((char*)(function + 7), "work"));
+    path[6] = function[6] = 0x1900; /* Compact ASCII. */
+    table[4] = 6;
+    table[6] = 0x0000D80000D0; /* One instruction on the first line, and one on the next. */
+    object[3] = (Word)&PyCode_Type;
+    object[10] = (Word)7 << 32;
+    object[16] = (Word)path;
+    object[18] = (Word)function;
+    object[19] = (Word)table;
+    object[28] = (Word)copies;
+    copies[2] = (Word)copy;
+    inner[0] = (Word)object | 1;
+    inner[1] = (Word)shim;
+    inner[7] = (Word)copy + 2;
+    inner[9] = 1;
+    shim[9] = (Word)3 << 48;
+    thread[9] = (Word)inner;
+    memcpy(state, thread, sizeof state);
+    clReleaseSampler(NULL);
+    return 0;
+}
+
 int main(int count, char** arguments)
 {
     const char* fault = count > 2 ? arguments[2] : "";
@@ -49,6 +88,8 @@ int main(int count, char** arguments)
     const int isRandom = strcmp(fault, "random") == 0;
     uint64_t random = 1;
     version = arguments[1];
+    if (strcmp(fault, "no-gil") == 0)
+        return runWithoutGil();
 
     for (int round = 0; round < (isRandom ? 2000 : 20); ++round) {
         state[7] = (Word)cframe;
