@@ -11,8 +11,6 @@ namespace gapline {
 /// Reads another process's memory a page at a time, without stopping it.
 class RemoteMemory {
 public:
-    static constexpr bool kIsCheap = false;
-
     explicit RemoteMemory(pid_t pid) : m_pid(pid) {}
 
     /// Null if the bytes cannot be read. They are those of the first read since `forget`, and last until then.

@@ -1,6 +1,7 @@
 #include "collector/tracer/interpreter.h"
 
 #include "collector/python/layout.h"
+#include "collector/tracer/code_frees.h"
 #include "collector/tracer/loader.h"
 #include "collector/tracer/modules.h"
 
@@ -26,10 +27,15 @@ Interpreter Interpreter::find()
         found.minor = static_cast<uint32_t>(strncmp(version, "3.", 2) == 0 ? strtoul(version + 2, nullptr, 10) : 0);
         const auto layout = python::layoutOf(found.minor, pythonSymbol<void*>("_PyRuntime"));
         found.layout = layout.value_or(wire::PythonLayout());
-        found.layout.codeType = pythonSymbol<uint64_t>("PyCode_Type");
+        auto* codeType = pythonSymbol<PythonType*>("PyCode_Type");
+        found.layout.codeType = reinterpret_cast<uint64_t>(codeType);
         found.isInitialised = pythonSymbol<int (*)()>("Py_IsInitialized");
         found.threadState = pythonSymbol<void* (*)()>("PyGILState_GetThisThreadState");
-        found.isKnown = layout && found.layout.codeType && found.isInitialised && found.threadState;
+        found.isKnown = layout && codeType && found.isInitialised && found.threadState;
+        if (found.isKnown && found.layout.codeVersion == 0) {
+            found.layout.codeFrees = countCodeFrees(*codeType);
+            found.isKnown = found.layout.codeFrees != 0;
+        }
     }
     // A program that opened the interpreter may close it again, and its functions have to stay.
     if (const char* path = found.isKnown ? moduleAt(reinterpret_cast<void*>(found.getVersion)).path : nullptr;

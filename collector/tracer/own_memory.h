@@ -10,8 +10,6 @@ namespace gapline::tracer {
 /// Reads this process's memory through pointers that may be wild. The kernel is asked once about each page.
 class OwnMemory {
 public:
-    static constexpr bool kIsCheap = true;
-
     /// Null if the bytes cannot be read.
     const char* view(uint64_t address, size_t size)
     {

@@ -1,6 +1,6 @@
 #include "collector/tracer/python_stacks.h"
 
-#include "collector/python/walker.h"
+#include "collector/python/stack_hash.h"
 #include "collector/tracer/interpreter.h"
 #include "collector/tracer/own_memory.h"
 #include "collector/tracer/stream.h"
@@ -47,11 +47,6 @@ constinit OwnMemory g_ownMemory;
 constinit RecordedSet g_recorded;
 constinit uint64_t g_pythonSalt = 1;
 
-uint64_t addFrameTo(uint64_t hash, const wire::PythonFrame& frame)
-{
-    return mix(hash, frame.code + (static_cast<uint64_t>(frame.offset) << 40));
-}
-
 void emitCode(uint64_t key, const python::CodeTexts& texts)
 {
     using Record = wire::PythonCodeRecord;
@@ -60,22 +55,35 @@ void emitCode(uint64_t key, const python::CodeTexts& texts)
     emit(Record{key, texts.firstLine, 1}, Record::Part::Lines, texts.lines.bytes);
 }
 
-[[gnu::noinline]] void emitPythonStack(const Walker& walker, uint64_t state, wire::StackId native, uint64_t id)
+[[gnu::cold, gnu::noinline]] void emitDamage()
 {
+    if (!g_hasSeenDamage.exchange(true))
+        emit(wire::InterpreterRecord{0, g_interpreter.layout.minor}, State::Damaged);
+}
+
+/// Returns the stack's id, which is `native` if the frames make no sense.
+[[gnu::noinline]] wire::StackId emitPythonStack(uint64_t state, wire::StackId native, uint64_t id)
+{
+    const Walker walker(g_interpreter.layout, g_ownMemory);
     const KeepErrno keep;
     const int64_t startNs = wire::nowNs();
     std::array<wire::PythonFrame, python::kMaxFrames> frames;
     size_t count = 0;
-    walker.walk(state, [&](const wire::PythonFrame& frame, const char* code) {
+    const bool makesSense = walker.walk(state, [&](const wire::PythonFrame& frame, const char* code) {
         frames[count++] = frame;
         if (const uint64_t key = mix(g_pythonSalt, frame.code); !g_recorded.holds(key)) {
             emitCode(frame.code, walker.textsOf(code));
             g_recorded.add(key);
         }
     });
+    if (!makesSense) {
+        emitDamage();
+        return native;
+    }
     emit(wire::PythonStackRecord{wire::StackId{id}, wire::nowNs(), native}, 0, bytesOf(frames.data(), count));
     g_recorded.add(id);
     emitTracerSpan(wire::TracerWork::Unwind, startNs);
+    return wire::StackId{id};
 }
 
 } // namespace
@@ -105,19 +113,18 @@ void findPython()
     if (state == 0)
         return native;
 
-    const Walker walker(g_interpreter.layout, g_ownMemory);
     const uint64_t seed = static_cast<uint64_t>(native) + g_pythonSalt;
-    uint64_t id = seed;
-    if (!walker.walk(state, [&](const wire::PythonFrame& frame, const char*) { id = addFrameTo(id, frame); })) {
-        if (!g_hasSeenDamage.exchange(true))
-            emit(wire::InterpreterRecord{0, g_interpreter.layout.minor}, State::Damaged);
+    const auto mixIn = [](uint64_t hash, uint64_t value) { return mix(hash, value); };
+    const std::optional<uint64_t> hash = python::hashStack(g_interpreter.layout, g_ownMemory, state, seed, mixIn);
+    if (!hash) [[unlikely]] {
+        emitDamage();
         return native;
     }
-    if (id == seed)
+    if (*hash == seed)
         return native;
-    id |= wire::kRealStackBit;
-    if (!g_recorded.holds(id))
-        emitPythonStack(walker, state, native, id);
+    const uint64_t id = *hash | wire::kRealStackBit;
+    if (!g_recorded.holds(id)) [[unlikely]]
+        return emitPythonStack(state, native, id);
     return wire::StackId{id};
 }
 

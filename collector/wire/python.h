@@ -2,14 +2,25 @@
 
 // What the tracer and the recorder tell each other of a CPython interpreter.
 
+#include <cstddef>
 #include <cstdint>
 
 namespace gapline::wire {
 
+/// Addresses share the counters of freed code objects. A live one whose counter grows is only recorded again.
+inline constexpr size_t kCodeFreeCounters = 4096;
+
+constexpr size_t codeFreeCounterOf(uint64_t code)
+{
+    constexpr uint64_t kObjectAlignment = 16;
+    return code / kObjectAlignment % kCodeFreeCounters;
+}
+
 /// Where one interpreter keeps what a walk of its frames needs. Each 16-bit member is an offset in bytes.
 struct PythonLayout {
-    uint64_t codeType = 0; ///< The address of PyCode_Type.
-    uint32_t minor = 0;    ///< 12 for CPython 3.12.
+    uint64_t codeType = 0;  ///< The address of PyCode_Type.
+    uint64_t codeFrees = 0; ///< Before 3.12: that of the tracer's 32-bit counters of freed code objects.
+    uint32_t minor = 0;     ///< 12 for CPython 3.12.
     uint16_t objectType = 0;
 
     uint16_t threadPrevious = 0;

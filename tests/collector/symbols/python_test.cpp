@@ -42,6 +42,38 @@ TEST_F(PythonStacks, EachCallHasItsLineAndNativeFramesKeepTheirPlace)
     }
 }
 
+TEST_F(PythonStacks, FunctionsThatTakeOneAddressInTurnKeepTheirOwnSites)
+{
+    for (const std::string& python : interpreters()) {
+        const Outcome traced = record({python, source("targets/python_reuse.py"), "calls"}, {"--force"});
+        ASSERT_EQ(traced.status, 0) << python << traced.err;
+        EXPECT_TRUE(query("SELECT site FROM api_calls ORDER BY start_ns") + '\n' == traced.out) << python;
+        EXPECT_EQ(number("SELECT count(DISTINCT function) FROM source_frames WHERE function GLOB 'f[0-9]*'"), 300)
+            << python;
+    }
+}
+
+TEST_F(PythonStacks, ScriptsThatTakeOneAddressInTurnKeepTheirOwnSamples)
+{
+    if (isEmulated())
+        GTEST_SKIP() << "samples would be of the emulator";
+    for (const std::string& python : interpreters()) {
+        record({python, source("targets/python_reuse.py"), "samples"}, {"--force", "--cpu-sampling", "auto"});
+        EXPECT_EQ(
+            query("SELECT site FROM host_samples WHERE site LIKE '/case%' GROUP BY site ORDER BY sum(sleeping_ns) "
+                  "DESC LIMIT 1"),
+            "/case15.py:2")
+            << python;
+    }
+}
+
+TEST_F(PythonStacks, The315BuildWithoutTheGilIsReadByItsPublishedOffsets)
+{
+    record({built("fake-python"), "3.15.1", "no-gil"});
+    EXPECT_EQ(query("SELECT function, file, line FROM source_frames WHERE file LIKE '%.py'"), "work|/fake.py|8");
+    EXPECT_EQ(warningCodes(), "");
+}
+
 TEST_F(PythonStacks, AnInstalledProgramHasItsOwnLines)
 {
     std::filesystem::create_directories(m_folder / "site-packages/tool");
