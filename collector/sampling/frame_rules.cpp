@@ -8,19 +8,25 @@
 namespace gapline {
 namespace {
 
-// DWARF's numbers for the registers.
-#ifdef __aarch64__
-constexpr int kFramePointerNumber = 29;
-constexpr int kReturnNumber = 30;
-constexpr int kStackNumber = 31;
-#else
-constexpr int kFramePointerNumber = 6;
-constexpr int kStackNumber = 7;
-constexpr int kReturnNumber = 16;
-#endif
+/// DWARF's numbers for the registers.
+struct RegisterNumbers {
+    uint8_t framePointer = 0;
+    uint8_t stack = 0;
+    uint8_t returnAddress = 0;
+};
 
-/// Arm's pointer authentication signs a return address in the bits above.
-constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+constexpr RegisterNumbers registerNumbersOf(bool isArm)
+{
+    if (isArm)
+        return {.framePointer = 29, .stack = 31, .returnAddress = 30};
+    return {.framePointer = 6, .stack = 7, .returnAddress = 16};
+}
+
+bool isArmBinary(Elf* elf)
+{
+    const Elf64_Ehdr* header = elf64_getehdr(elf);
+    return header && header->e_machine == EM_AARCH64;
+}
 
 FrameRules::Expression copyOf(const Dwarf_Op* operations, size_t count)
 {
@@ -30,18 +36,21 @@ FrameRules::Expression copyOf(const Dwarf_Op* operations, size_t count)
     return copy;
 }
 
-std::optional<uint64_t> registerPlus(const Registers& registers, uint64_t number, uint64_t offset)
+std::optional<uint64_t> registerPlus(RegisterNumbers numbers, const Registers& registers, uint64_t number,
+                                     uint64_t offset)
 {
-    const std::optional<uint64_t> value = number == kStackNumber          ? registers.sp
-                                          : number == kFramePointerNumber ? registers.framePointer
-                                          : number == kReturnNumber       ? std::optional(registers.pc)
-                                                                          : std::nullopt;
-    return value ? std::optional(*value + offset) : std::nullopt;
+    if (number == numbers.stack)
+        return registers.sp + offset;
+    if (number == numbers.framePointer && registers.framePointer)
+        return *registers.framePointer + offset;
+    if (number == numbers.returnAddress)
+        return registers.pc + offset;
+    return std::nullopt;
 }
 
 /// It knows what compilers and linkers write for ordinary, realigned, signal and PLT frames.
-std::optional<uint64_t> evaluate(const FrameRules::Expression& expression, const Registers& registers, uint64_t frame,
-                                 const StackReader& read)
+std::optional<uint64_t> evaluate(const FrameRules::Expression& expression, RegisterNumbers numbers,
+                                 const Registers& registers, uint64_t frame, const StackReader& read)
 {
     std::array<uint64_t, 8> values{};
     size_t count = 0;
@@ -51,9 +60,9 @@ std::optional<uint64_t> evaluate(const FrameRules::Expression& expression, const
         if (code == DW_OP_call_frame_cfa) {
             value = frame;
         } else if (code == DW_OP_bregx) {
-            value = registerPlus(registers, first, second);
+            value = registerPlus(numbers, registers, first, second);
         } else if (code >= DW_OP_breg0 && code <= DW_OP_breg31) {
-            value = registerPlus(registers, code - DW_OP_breg0, first);
+            value = registerPlus(numbers, registers, code - DW_OP_breg0, first);
         } else if (code >= DW_OP_lit0 && code <= DW_OP_lit31) {
             value = code - DW_OP_lit0;
         } else if (code == DW_OP_plus_uconst) {
@@ -78,7 +87,8 @@ std::optional<uint64_t> evaluate(const FrameRules::Expression& expression, const
 } // namespace
 
 FrameRules::FrameRules(const std::string& path)
-    : m_image(path), m_tables(m_image.elf() ? dwarf_getcfi_elf(m_image.elf()) : nullptr)
+    : m_image(path), m_isArm(isArmBinary(m_image.elf())),
+      m_tables(m_image.elf() ? dwarf_getcfi_elf(m_image.elf()) : nullptr)
 {
 }
 
@@ -93,14 +103,15 @@ FrameRules::Rule FrameRules::readRule(uint64_t address) const
     Dwarf_Frame* frame = nullptr;
     if (!m_tables || dwarf_cfi_addrframe(m_tables, address, &frame) != 0)
         return rule;
+    const RegisterNumbers numbers = registerNumbersOf(m_isArm);
     std::array<Dwarf_Op, 3> room{};
     Dwarf_Op* operations = nullptr;
     size_t count = 0;
     if (dwarf_frame_cfa(frame, &operations, &count) == 0)
         rule.frame = copyOf(operations, count);
-    if (dwarf_frame_register(frame, kFramePointerNumber, room.data(), &operations, &count) == 0)
+    if (dwarf_frame_register(frame, numbers.framePointer, room.data(), &operations, &count) == 0)
         rule.framePointer = copyOf(operations, count);
-    if (dwarf_frame_register(frame, kReturnNumber, room.data(), &operations, &count) == 0) {
+    if (dwarf_frame_register(frame, numbers.returnAddress, room.data(), &operations, &count) == 0) {
         rule.returnAddress = copyOf(operations, count);
         rule.isOutermost = count == 0 && operations != nullptr;
     }
@@ -116,18 +127,19 @@ FrameRules::Step FrameRules::step(uint64_t address, Registers& registers, const 
     const Rule& rule = entry->second;
     if (rule.isOutermost)
         return Step::Outermost;
-    const std::optional<uint64_t> frame = evaluate(rule.frame, registers, 0, read);
+    const RegisterNumbers numbers = registerNumbersOf(m_isArm);
+    const std::optional<uint64_t> frame = evaluate(rule.frame, numbers, registers, 0, read);
     if (!frame)
         return rule.frame.empty() || registers.framePointer ? Step::Unknown : Step::NeedsFramePointer;
     const auto saved = [&](const Expression& place, std::optional<uint64_t> unsaved) {
-        const std::optional<uint64_t> slot = evaluate(place, registers, *frame, read);
+        const std::optional<uint64_t> slot = evaluate(place, numbers, registers, *frame, read);
         // In an epilogue, the rule can still name the slot from which a register has been restored.
         return place.empty() || (slot && *slot < registers.sp) ? unsaved : slot ? read(*slot) : std::nullopt;
     };
     const std::optional<uint64_t> caller = saved(rule.returnAddress, registers.link);
     if (!caller)
-        return Step::Unknown;
-    registers = {*caller & kAddressMask, *frame, saved(rule.framePointer, registers.framePointer)};
+        return m_isArm && rule.returnAddress.empty() ? Step::NeedsLink : Step::Unknown;
+    registers = {*caller & kCodeAddressMask, *frame, saved(rule.framePointer, registers.framePointer)};
     return *caller == 0 ? Step::Outermost : Step::Caller;
 }
 

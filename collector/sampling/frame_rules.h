@@ -17,13 +17,16 @@ struct Registers {
     std::optional<uint64_t> link; ///< Arm's.
 };
 
+/// Arm's pointer authentication signs a return address in the bits above.
+inline constexpr uint64_t kCodeAddressMask = (uint64_t{1} << 48) - 1;
+
 using StackReader = std::function<std::optional<uint64_t>(uint64_t address)>;
 
 /// How to get from a frame of one binary to its caller, with or without frame pointers. libdw reads the rule for each
 /// address once.
 class FrameRules {
 public:
-    enum class Step : uint8_t { Caller, Outermost, NeedsFramePointer, Unknown };
+    enum class Step : uint8_t { Caller, Outermost, NeedsFramePointer, NeedsLink, Unknown };
 
     explicit FrameRules(const std::string& path);
     FrameRules(const FrameRules&) = delete;
@@ -31,6 +34,7 @@ public:
     ~FrameRules();
 
     const ElfImage& image() const { return m_image; }
+    bool isArm() const { return m_isArm; }
     /// Replaces the registers of the frame at a link-time address with its caller's.
     Step step(uint64_t address, Registers& registers, const StackReader& read);
 
@@ -53,6 +57,7 @@ private:
     Rule readRule(uint64_t address) const;
 
     ElfImage m_image;
+    bool m_isArm;
     Dwarf_CFI_s* m_tables;
     std::unordered_map<uint64_t, Rule> m_rules;
 };

@@ -1,5 +1,6 @@
 #include "collector/sampling/unwinder.h"
 
+#include "collector/sampling/arm_link.h"
 #include "collector/wire/clock.h"
 
 #include <cstring>
@@ -97,6 +98,8 @@ bool Unwinder::isCallOf(uint64_t returnAddress, uint64_t function)
 std::optional<uint64_t> Unwinder::findFramePointer(const Registers& registers, const Mapping& mapping, uint64_t offset)
 {
     constexpr uint64_t kSearchedBytes = 16 << 10;
+    if (mapping.rules->isArm())
+        return std::nullopt;
     const std::optional<uint64_t> function = mapping.rules->image().functionAt(offset);
     for (uint64_t slot = registers.sp; function && slot < registers.sp + kSearchedBytes; slot += sizeof slot) {
         const std::optional<uint64_t> value = m_memory.wordAt(slot + sizeof slot);
@@ -123,6 +126,10 @@ SampledStack Unwinder::walk(Registers registers, const StackReader& read)
         // Code that is generated at run time, or whose file has gone, is one place.
         stack.native.push_back({mapping->module, mapping->rules->image().elf() ? offset : 0});
         step = mapping->rules->step(offset, registers, read);
+        if (step == Step::NeedsLink && stack.native.size() == 1) {
+            registers.link = findArmLink(*mapping->rules, mapping->module->bias, offset, registers.sp, read);
+            step = mapping->rules->step(offset, registers, read);
+        }
         if (step == Step::NeedsFramePointer && (registers.framePointer = findFramePointer(registers, *mapping, offset)))
             step = mapping->rules->step(offset, registers, read);
     }
