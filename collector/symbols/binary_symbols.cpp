@@ -1,5 +1,7 @@
 #include "collector/symbols/binary_symbols.h"
 
+#include "collector/symbols/user_code.h"
+
 #include <algorithm>
 #include <cstring>
 #include <cxxabi.h>
@@ -145,6 +147,18 @@ private:
     std::map<Dwarf_Addr, std::pair<Dwarf_Addr, Dwarf_Die>> m_ranges;
 };
 
+/// The unit that describes the functions. With -gsplit-dwarf the binary has only a skeleton with the line table, and
+/// the rest is in a .dwo file. Nothing if that file cannot be found.
+std::optional<Dwarf_Die> fullUnitOf(const Dwarf_Die& unit)
+{
+    uint8_t type = 0;
+    Dwarf_Die split{};
+    if (dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0 ||
+        type != DW_UT_skeleton)
+        return unit;
+    return split.addr ? std::optional(split) : std::nullopt;
+}
+
 /// Outermost first.
 void collectInlined(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& chain)
 {
@@ -180,8 +194,8 @@ struct BinarySymbols::State {
     std::vector<Dwarf_Die> functionsAt(Dwarf_Die& unit, Dwarf_Addr address)
     {
         const auto [index, isNew] = functionsByUnit.try_emplace(dwarf_dieoffset(&unit));
-        if (isNew)
-            index->second.addFunctionsIn(unit);
+        if (std::optional<Dwarf_Die> full = fullUnitOf(unit); isNew && full)
+            index->second.addFunctionsIn(*full);
         std::vector<Dwarf_Die> chain;
         if (std::optional<Dwarf_Die> function = index->second.at(address)) {
             chain.push_back(*function);
@@ -233,6 +247,9 @@ std::vector<SourcePlace> BinarySymbols::placesAt(uint64_t address)
     SourcePlace place{symbol};
     if (Dwarf_Line* line = dwarf_getsrc_die(&*unit, debugAddress); line && dwarf_lineno(line, &place.line) == 0)
         place.file = fullPath(*unit, dwarf_linesrc(line, nullptr, nullptr));
+    // Without the .dwo file, a line of a library's header may be inlined here, at a line that is not known.
+    if (!fullUnitOf(*unit) && !isUserSource(place))
+        return {{{}, place.file, place.line}, {symbol}};
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(&*unit, &files, nullptr);
 

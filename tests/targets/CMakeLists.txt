@@ -45,6 +45,8 @@ add_executable(sites-optimised sites.cpp)
 target_compile_options(sites-optimised PRIVATE -g2 -O2)
 add_executable(sites-plain sites.cpp)
 target_compile_options(sites-plain PRIVATE -g2 -O0)
+add_executable(sites-split sites.cpp)
+target_compile_options(sites-split PRIVATE -g2 -O2 -gsplit-dwarf)
 
 add_executable(fake-python ../fakes/fake_python.c)
 target_compile_options(fake-python PRIVATE -g1)
@@ -66,7 +68,7 @@ add_executable(standalone-static standalone.c)
 target_link_options(standalone-static PRIVATE -static)
 unsanitized(standalone-static)
 
-foreach(target scenarios workloads fixable linked linked-asan plugin sites-optimised sites-plain
+foreach(target scenarios workloads fixable linked linked-asan plugin sites-optimised sites-plain sites-split
         brighten fake-python many-stacks host-scenarios host-scenarios-plain)
     target_link_libraries(${target} ${OPENCL_LIBRARY} Threads::Threads)
 endforeach()
