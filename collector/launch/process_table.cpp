@@ -4,9 +4,11 @@
 #include "collector/system/file_descriptor.h"
 #include "model/base/strings.h"
 
+#include <csignal>
 #include <filesystem>
 #include <sstream>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <thread>
 
 namespace gapline {
@@ -17,6 +19,8 @@ constexpr int kExecRetries = 20;
 /// Empty if the process has gone or is someone else's.
 std::string readProcFile(pid_t pid, const char* name)
 {
+    if (!hasOwnProc())
+        return {};
     const FileDescriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
     std::string text;
     std::array<char, 4096> block{};
@@ -79,7 +83,25 @@ std::vector<pid_t> readablePids()
     return pids;
 }
 
+/// It needs neither /proc nor a descriptor, but cannot tell a process from a later one with the same pid.
+bool seemsToRun(pid_t pid)
+{
+    siginfo_t ended{};
+    waitid(P_PID, static_cast<id_t>(pid), &ended, WEXITED | WNOHANG | WNOWAIT);
+    const bool isOwnZombie = ended.si_pid == pid;
+    return !isOwnZombie && kill(pid, 0) == 0;
+}
+
 } // namespace
+
+bool hasOwnProc()
+{
+    static const bool isOwn = [] {
+        std::error_code ignored;
+        return std::filesystem::read_symlink("/proc/self", ignored) == std::to_string(getpid());
+    }();
+    return isOwn;
+}
 
 std::vector<ProcessInfo> ownProcesses()
 {
@@ -112,7 +134,10 @@ ProcessInfo readProcess(pid_t pid)
 bool isStillRunning(const ProcessInfo& process)
 {
     const ProcessInfo now = readStatus(process.pid).process;
-    return now.isRunning && now.startTicks == process.startTicks;
+    if (now.startTicks == 0)
+        return seemsToRun(process.pid);
+    const bool isSame = process.startTicks == 0 || now.startTicks == process.startTicks;
+    return now.isRunning && isSame;
 }
 
 std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks)

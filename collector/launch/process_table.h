@@ -20,12 +20,15 @@ struct ProcessInfo {
     std::optional<int64_t> rank;
 };
 
+/// False in a PID namespace that has not mounted a /proc of its own. Then the numbers there are of other processes.
+bool hasOwnProc();
+
 ProcessInfo readProcess(pid_t pid);
 
 /// Those of this user.
 std::vector<ProcessInfo> ownProcesses();
 
-/// Whether that same process still has a thread.
+/// Whether that same process still has a thread. A process does not count as ended because /proc is unreadable.
 bool isStillRunning(const ProcessInfo& process);
 
 /// The running processes that were started, no earlier than `sinceTicks`, with this "NAME=value" in their
