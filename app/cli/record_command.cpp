@@ -6,7 +6,6 @@
 #include "model/base/text.h"
 
 #include <functional>
-#include <sys/resource.h>
 
 namespace gapline {
 namespace {
@@ -31,12 +30,6 @@ RecordResult record(RecordOptions options)
     if (options.capture.startsPaused)
         say(fmt::format("paused; start with: gapline resume {}", getpid()));
     const std::unique_ptr<Run> run = startRecording(std::move(options));
-
-    // Each traced process takes a descriptor. Only now, so that the target keeps the limit that it was given.
-    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
     const std::jthread listener = relay.listen([&](int signal, bool hasIt) {
         if (signal == SignalRelay::pauseSignal(true) || signal == SignalRelay::pauseSignal(false))
             run->setPaused(signal == SignalRelay::pauseSignal(true));

@@ -321,6 +321,8 @@ void ProcessLog::close(Batch::Loss loss, int64_t endNs)
         warn("lost", "wrote over Gapline's shared memory, so its trace is incomplete.");
     else if (loss == Batch::Loss::SharedMemoryFull)
         warn("lost", "filled the shared memory that it may have, and ran on untraced, so its trace is incomplete.");
+    else if (loss == Batch::Loss::GaveUp)
+        warn("lost", "could no longer reach Gapline's socket, and ran on untraced, so its trace is incomplete.");
     else if (loss == Batch::Loss::StillRunning)
         warn("lost", "was still running when the recording ended, so its trace is incomplete.");
     m_shared.lostRecords |= m_isCorrupt || loss != Batch::Loss::None;

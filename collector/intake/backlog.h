@@ -19,6 +19,13 @@ public:
         return m_byteCount >= m_limitBytes;
     }
 
+    /// The second half is for calls alone.
+    bool hasRoomForSamples() const
+    {
+        const std::lock_guard lock(m_mutex);
+        return m_byteCount < m_limitBytes / 2;
+    }
+
     void push(Batch batch)
     {
         const std::lock_guard lock(m_mutex);

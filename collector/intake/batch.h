@@ -9,7 +9,7 @@ namespace gapline {
 
 /// What one pass over shared memory found. A process is one program image: an exec starts a new one.
 struct Batch {
-    enum class Loss : uint8_t { None, SharedMemoryFull, Corrupt, StillRunning };
+    enum class Loss : uint8_t { None, SharedMemoryFull, Corrupt, GaveUp, StillRunning };
 
     struct Piece {
         uint32_t stream = 0;

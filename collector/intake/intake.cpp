@@ -1,5 +1,6 @@
 #include "collector/intake/intake.h"
 
+#include "collector/system/descriptor_limit.h"
 #include "collector/system/host_clock.h"
 #include "collector/wire/clock.h"
 
@@ -13,13 +14,27 @@ namespace {
 
 constexpr int64_t kBusyPauseNs = 1'000'000;
 constexpr int64_t kIdlePauseNs = 4'000'000;
-constexpr size_t kSampleBytes = 512; ///< About what one takes in the backlog.
+constexpr size_t kMostWaitingSampleBytes = 16 << 20; ///< About a minute of one busy thread.
 constexpr size_t kBusyBytes = 64 << 10;
 constexpr int64_t kLivenessIntervalNs = 20'000'000;
 constexpr size_t kMaxNotedPrograms = 1000;
 
 /// Of a process's limited address space, shared memory takes at most one part in this many.
 constexpr size_t kAddressSpaceParts = 64;
+
+/// A new descriptor has the lowest free number, so that number tells how many are in use. Sampling may keep files open
+/// in the first quarter. It closes them once half are in use, and no process may take one of the last few, which the
+/// trace, the binaries and /proc need.
+constexpr int kSamplingDescriptorParts = 4;
+constexpr int kScarceDescriptorParts = 2;
+constexpr int kReservedDescriptors = 16;
+
+std::unique_ptr<SamplingThread> startSampling(uint32_t hz, int descriptorLimit)
+{
+    if (hz == 0 || !hasOwnProc())
+        return nullptr;
+    return std::make_unique<SamplingThread>(hz, descriptorLimit / kSamplingDescriptorParts, kMostWaitingSampleBytes);
+}
 
 bool sendSegment(const FileDescriptor& peer, const SegmentReader& reader)
 {
@@ -45,8 +60,9 @@ bool sendSegment(const FileDescriptor& peer, const SegmentReader& reader)
 Intake::Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture,
                size_t sharedMemoryBytes, Backlog& backlog, uint32_t samplingHz)
     : m_listener(std::move(listener)), m_settings(settings), m_sharedMemoryBytes(sharedMemoryBytes), m_backlog(backlog),
-      m_pacer(samplingHz > 0 ? std::make_unique<Pacer>(samplingHz) : nullptr), m_capture(capture),
-      m_thread([this](const std::stop_token& stop) { run(stop); })
+      m_descriptorLimit(raiseDescriptorLimit()),
+      m_sampler(startSampling(samplingHz, m_descriptorLimit)), m_notes{.lacksProc = samplingHz > 0 && !hasOwnProc()},
+      m_capture(capture), m_thread([this](const std::stop_token& stop) { run(stop); })
 {
 }
 
@@ -82,11 +98,10 @@ void Intake::followCapture(int64_t nowNs)
     }
     if (std::exchange(m_isPaused, pauses) == pauses)
         return;
-    for (Member& member : m_members) {
+    for (Member& member : m_members)
         member.reader->setPaused(pauses);
-        if (member.sampler && pauses)
-            member.sampler->stop();
-    }
+    if (m_sampler)
+        m_sampler->setPaused(pauses);
     // The pause is noted from just before the flags are set until just after they are cleared.
     Batch batch{.beginNs = pauses ? nowNs : wire::nowNs(), .isPaused = pauses};
     m_backlog.push(std::move(batch));
@@ -101,6 +116,7 @@ void Intake::run(const std::stop_token& stop)
         m_members.clear();
         m_notes.failure = causeOf(error);
     }
+    m_sampler.reset();
     m_listener.reset();
     m_peers.clear();
     m_backlog.close();
@@ -119,32 +135,20 @@ void Intake::serve(const std::stop_token& stop)
     bool isBusy = false;
     while (!stop.stop_requested()) {
         followCapture(wire::nowNs());
-        const bool samples = m_pacer && !m_isPaused && !m_members.empty();
-        const int64_t pauseNs = isBusy ? kBusyPauseNs : kIdlePauseNs;
-        serveGreetings(samples ? std::clamp<int64_t>(m_pacer->dueNs() - wire::nowNs(), 0, pauseNs) : pauseNs);
-        if (samples)
-            sample();
+        serveGreetings(isBusy ? kBusyPauseNs : kIdlePauseNs);
         if (m_backlog.isFull())
             continue;
         const int64_t nowNs = wire::nowNs();
         const bool checkLiveness = nowNs - checkedNs > kLivenessIntervalNs;
         checkedNs = checkLiveness ? nowNs : checkedNs;
         isBusy = pass(checkLiveness, false);
+        closeLeavers();
     }
     serveGreetings(0);
     pass(true, true);
-}
-
-void Intake::sample()
-{
-    const int64_t startNs = wire::nowNs();
-    if (startNs < m_pacer->dueNs())
-        return;
-    for (Member& member : m_members) {
-        if (!member.wasReplaced)
-            member.sampler->tick();
-    }
-    m_pacer->advance(startNs);
+    if (m_sampler)
+        m_sampler->finish();
+    closeLeavers();
 }
 
 void Intake::serveGreetings(int64_t timeoutNs)
@@ -154,15 +158,27 @@ void Intake::serveGreetings(int64_t timeoutNs)
         watched.push_back({peer.get(), POLLIN, 0});
     if (const timespec timeout{0, timeoutNs}; ppoll(watched.data(), watched.size(), &timeout, nullptr) <= 0)
         return;
-    while (FileDescriptor peer{accept4(m_listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)})
-        m_peers.push_back(std::move(peer));
-    std::erase_if(m_peers, [&](const FileDescriptor& peer) {
-        pollfd one{peer.get(), POLLIN, 0};
-        const bool hasSpoken = poll(&one, 1, 0) > 0;
-        if (hasSpoken)
-            greet(peer);
-        return hasSpoken;
-    });
+    std::erase_if(m_peers, [&](const FileDescriptor& peer) { return greetIfSpoken(peer); });
+    acceptPeers();
+}
+
+void Intake::acceptPeers()
+{
+    while (FileDescriptor peer{accept4(m_listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+        if (m_sampler && peer.get() >= m_descriptorLimit / kScarceDescriptorParts)
+            m_sampler->giveUpDescriptors();
+        if (!greetIfSpoken(peer))
+            m_peers.push_back(std::move(peer));
+    }
+}
+
+bool Intake::greetIfSpoken(const FileDescriptor& peer)
+{
+    pollfd watched{peer.get(), POLLIN, 0};
+    const bool hasSpoken = poll(&watched, 1, 0) > 0;
+    if (hasSpoken)
+        greet(peer);
+    return hasSpoken;
 }
 
 void Intake::greet(const FileDescriptor& peer)
@@ -171,21 +187,26 @@ void Intake::greet(const FileDescriptor& peer)
     wire::Greeting greeting{};
     ucred credentials{};
     socklen_t size = sizeof credentials;
-    // The folder keeps other users out already. Root is let in, as it would be anywhere.
-    if (recv(peer.get(), &greeting, sizeof greeting, 0) != sizeof greeting ||
-        getsockopt(peer.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0 ||
-        (credentials.uid != geteuid() && credentials.uid != 0))
+    // A process that only checks whether the recorder lives says nothing.
+    if (recv(peer.get(), &greeting, sizeof greeting, 0) <= 0 ||
+        getsockopt(peer.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0)
         return;
+    // The folder keeps other users out already. Root is let in, as it would be anywhere.
+    const bool isTrusted = credentials.uid == geteuid() || credentials.uid == 0;
     greeting.path.back() = '\0';
 
     if (greeting.kind == Kind::Exec || greeting.kind == Kind::ExecCleared) {
         std::set<std::string>& programs = greeting.kind == Kind::Exec ? m_notes.started : m_notes.startedCleared;
-        if (programs.size() < kMaxNotedPrograms)
+        if (isTrusted && programs.size() < kMaxNotedPrograms)
             programs.insert(greeting.path.data());
         return;
     }
     const ProcessInfo process = readProcess(credentials.pid);
     try {
+        if (!isTrusted)
+            throw Error("it belongs to another user");
+        if (process.pid == 0)
+            throw Error("it is outside Gapline's PID namespace");
         if (greeting.version != wire::kProtocolVersion)
             throw Error("its tracer is from another version of Gapline");
         if (greeting.kind == Kind::CannotMap)
@@ -205,45 +226,56 @@ void Intake::admit(const FileDescriptor& peer, const ProcessInfo& process)
         bytes = std::min<size_t>(bytes, limit.rlim_cur / kAddressSpaceParts);
     }
     auto reader = std::make_unique<SegmentReader>(m_settings, bytes);
+    if (reader->descriptor() >= m_descriptorLimit - kReservedDescriptors)
+        throw Error("Gapline needs an open file for each live process, and may have only {}. Raise `ulimit -Hn`",
+                    m_descriptorLimit);
     reader->setPaused(m_isPaused);
-    if (!sendSegment(peer, *reader))
-        return;
+    if (!sendSegment(peer, *reader)) {
+        const bool hasEnded = errno == EPIPE || errno == ECONNRESET;
+        if (hasEnded)
+            return;
+        throw Error("its shared memory could not be sent to it ({})", systemMessage());
+    }
     const std::lock_guard lock(m_membersMutex);
     for (Member& member : m_members)
         member.wasReplaced |= member.process.pid == process.pid;
-    auto sampler = m_pacer ? m_pacer->samplerFor(process.pid, reader->board()) : nullptr;
-    m_members.push_back({++m_lastKey, process, std::move(reader), std::move(sampler)});
+    m_members.push_back({++m_lastKey, process, std::move(reader)});
+    if (m_sampler)
+        m_sampler->add(m_lastKey, process.pid, m_members.back().reader->board());
 }
 
 /// Returns whether records come so fast that shared memory needs more frequent passes.
 bool Intake::pass(bool checkLiveness, bool isLast)
 {
     Batch batch{.beginNs = wire::nowNs()};
+    const bool takesSamples = m_sampler && m_backlog.hasRoomForSamples();
     for (auto member = m_members.begin(); member != m_members.end();) {
         Batch::Process news{.key = member->key};
         if (std::exchange(member->isNew, false))
             news.joined = member->process;
-        // Asked before the drain, so that the drain sees all that a dead process wrote.
+        // Both come before the drain, so that it sees the sampled threads, and all that a dead process wrote.
+        if (takesSamples)
+            news.sampled = m_sampler->takeNews(member->key);
         const bool isGone = member->wasReplaced || (checkLiveness && !isStillRunning(member->process));
-        news.loss = member->reader->drain(news.pieces);
-        if (isLast && !isGone && news.loss == Batch::Loss::None)
-            news.loss = Batch::Loss::StillRunning;
-        news.hasEnded = isGone || news.loss != Batch::Loss::None;
-        if (news.hasEnded)
-            member->reader->addCostsTo(m_notes.costs);
+        Batch::Loss loss = member->reader->drain(news.pieces);
+        if (isLast && !isGone && loss == Batch::Loss::None)
+            loss = Batch::Loss::StillRunning;
+
+        batch.byteCount += news.sampled.byteCount();
         for (const Batch::Piece& piece : news.pieces)
             batch.byteCount += piece.bytes.size();
-        if (member->sampler) {
-            if (news.hasEnded)
-                member->sampler->stop();
-            news.sampled = member->sampler->takeNews();
-            batch.byteCount += news.sampled.samples.size() * kSampleBytes;
-        }
-
-        const std::lock_guard lock(m_membersMutex);
-        member = news.hasEnded ? m_members.erase(member) : std::next(member);
-        if (news.joined || news.hasEnded || !news.pieces.empty() || !news.sampled.isEmpty())
+        if (news.joined || !news.pieces.empty() || !news.sampled.isEmpty())
             batch.processes.push_back(std::move(news));
+        if (!isGone && loss == Batch::Loss::None) {
+            ++member;
+            continue;
+        }
+        member->reader->addCostsTo(m_notes.costs);
+        m_leavers.push_back({member->key, loss, batch.beginNs});
+        if (m_sampler)
+            m_sampler->remove(member->key);
+        const std::lock_guard lock(m_membersMutex);
+        member = m_members.erase(member);
     }
     batch.endNs = wire::nowNs();
     const bool isBusy = batch.byteCount > kBusyBytes;
@@ -251,6 +283,21 @@ bool Intake::pass(bool checkLiveness, bool isLast)
     if (!batch.processes.empty() || checkLiveness)
         m_backlog.push(std::move(batch));
     return isBusy;
+}
+
+/// Each gets a batch that begins when it was seen to end, however late its last samples are.
+void Intake::closeLeavers()
+{
+    std::erase_if(m_leavers, [&](const Leaver& leaver) {
+        std::optional<SampleNews> last = m_sampler ? m_sampler->takeLastNews(leaver.key) : SampleNews();
+        if (!last)
+            return false;
+        Batch batch{.beginNs = leaver.endNs, .endNs = wire::nowNs(), .byteCount = last->byteCount()};
+        batch.processes.push_back(
+            {.key = leaver.key, .sampled = std::move(*last), .hasEnded = true, .loss = leaver.loss});
+        m_backlog.push(std::move(batch));
+        return true;
+    });
 }
 
 } // namespace gapline

@@ -2,7 +2,7 @@
 
 #include "collector/intake/backlog.h"
 #include "collector/intake/segment_reader.h"
-#include "collector/sampling/pacer.h"
+#include "collector/sampling/sampling_thread.h"
 
 #include <list>
 #include <set>
@@ -18,7 +18,7 @@ struct Capture {
 };
 
 /// A thread that lets processes join and drains their shared memory into the backlog. While the backlog is full it
-/// drains nothing, so the targets wait. It samples them too, so that sampling wakes no further thread.
+/// drains nothing, so the targets wait. It passes samples on too, while there is room for them.
 class Intake {
 public:
     struct Notes {
@@ -26,10 +26,12 @@ public:
         std::set<std::string> startedCleared; ///< and those among them whose environment had lost the tracer.
         std::set<std::string> refusals;       ///< A sentence for each process that could not join.
         std::optional<size_t> addressLimit;   ///< In bytes, of a process that had one.
+        bool lacksProc = false;               ///< Samples were asked for, and /proc is that of another PID namespace.
         CallCosts costs;
         std::string failure; ///< Why the intake ended early, and let every process go.
     };
 
+    /// Raises this process's limit on descriptors.
     Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture, size_t sharedMemoryBytes,
            Backlog& backlog, uint32_t samplingHz = 0);
 
@@ -50,9 +52,15 @@ private:
         uint32_t key = 0;
         ProcessInfo process;
         std::unique_ptr<SegmentReader> reader;
-        std::unique_ptr<ProcessSampler> sampler; ///< Null without sampling.
         bool isNew = true;
         bool wasReplaced = false;
+    };
+
+    /// A process whose records have all been drained, and whose last samples are still to come.
+    struct Leaver {
+        uint32_t key = 0;
+        Batch::Loss loss = Batch::Loss::None;
+        int64_t endNs = 0;
     };
 
     enum Order : uint8_t { NoOrder, Pause, Resume };
@@ -61,19 +69,23 @@ private:
     void serve(const std::stop_token& stop);
     void followCapture(int64_t nowNs);
     void serveGreetings(int64_t timeoutNs);
-    void sample();
+    void acceptPeers();
+    bool greetIfSpoken(const FileDescriptor& peer);
     void greet(const FileDescriptor& peer);
     void admit(const FileDescriptor& peer, const ProcessInfo& process);
     bool pass(bool checkLiveness, bool isLast);
+    void closeLeavers();
 
     FileDescriptor m_listener;
     std::vector<FileDescriptor> m_peers; ///< Connected, and yet to speak.
     wire::Settings m_settings;
     size_t m_sharedMemoryBytes;
     Backlog& m_backlog;
-    std::unique_ptr<Pacer> m_pacer;    ///< Null without sampling.
-    mutable std::mutex m_membersMutex; ///< Only this thread changes the list, so it reads without the lock.
+    int m_descriptorLimit;
+    std::unique_ptr<SamplingThread> m_sampler; ///< Null without sampling.
+    mutable std::mutex m_membersMutex;         ///< Only this thread changes the list, so it reads without the lock.
     std::list<Member> m_members;
+    std::vector<Leaver> m_leavers;
     uint32_t m_lastKey = 0;
     Notes m_notes;
     Capture m_capture;

@@ -1,6 +1,9 @@
 #include "collector/intake/segment_reader.h"
 
+#include "collector/wire/futex.h"
+
 #include <algorithm>
+#include <climits>
 #include <sys/mman.h>
 
 namespace gapline {
@@ -29,7 +32,8 @@ SegmentReader::SegmentReader(const wire::Settings& settings, size_t limitBytes)
         mapping = mmap(nullptr, wire::segmentBytes(m_maxChunks), PROT_READ | PROT_WRITE, MAP_SHARED, m_file.get(), 0);
     if (mapping == MAP_FAILED)
         throw Error("no shared memory could be had ({})", systemMessage());
-    m_segment = static_cast<wire::Segment*>(mapping);
+    m_segment.reset(static_cast<wire::Segment*>(mapping),
+                    [bytes = wire::segmentBytes(m_maxChunks)](wire::Segment* segment) { munmap(segment, bytes); });
     m_segment->header.settings = settings;
     offer(m_chunkCount++);
     grow();
@@ -38,7 +42,7 @@ SegmentReader::SegmentReader(const wire::Settings& settings, size_t limitBytes)
 SegmentReader::~SegmentReader()
 {
     m_segment->header.closed.store(1);
-    munmap(m_segment, wire::segmentBytes(m_maxChunks));
+    wire::changeAndWake(m_segment->header.wakings, INT_MAX);
 }
 
 void SegmentReader::offer(uint32_t index)
@@ -99,14 +103,23 @@ Batch::Loss SegmentReader::drain(std::vector<Batch::Piece>& pieces)
     if (newClaims * 4 >= m_wantedSpare)
         m_wantedSpare = std::min(m_wantedSpare * 4, kMaxSpare);
     grow();
+    return serveWaiters();
+}
 
-    // Every chunk is with a thread that does not fill it, and another thread waits for one.
-    const uint32_t retries = m_segment->header.retries.load(std::memory_order_relaxed);
-    if (!m_offered.empty())
+Batch::Loss SegmentReader::serveWaiters()
+{
+    wire::SegmentHeader& header = m_segment->header;
+    if (header.gaveUp == wire::SegmentHeader::kGaveUp)
+        return Batch::Loss::GaveUp;
+    const bool hasWaiters = header.waiters != 0;
+    if (!m_offered.empty()) {
         m_starvedPasses = 0;
-    else if (retries != m_lastRetries)
+        if (hasWaiters)
+            wire::changeAndWake(header.wakings, static_cast<int>(m_offered.size()));
+    } else if (hasWaiters) {
+        // Every chunk is with a thread that does not fill it.
         ++m_starvedPasses;
-    m_lastRetries = retries;
+    }
     return m_starvedPasses > kMaxStarvedPasses ? Batch::Loss::SharedMemoryFull : Batch::Loss::None;
 }
 

@@ -5,6 +5,7 @@
 #include "collector/wire/segment.h"
 
 #include <deque>
+#include <memory>
 
 namespace gapline {
 
@@ -31,7 +32,8 @@ public:
 
     uint32_t maxChunks() const { return m_maxChunks; }
 
-    wire::Board& board() { return m_segment->header.board; }
+    /// It stays mapped for as long as someone holds it.
+    std::shared_ptr<wire::Board> board() { return {m_segment, &m_segment->header.board}; }
 
     void setPaused(bool isPaused) { m_segment->header.paused = isPaused; }
 
@@ -48,16 +50,16 @@ private:
 
     void offer(uint32_t index);
     void grow();
+    Batch::Loss serveWaiters();
 
     FileDescriptor m_file;
-    wire::Segment* m_segment = nullptr;
+    std::shared_ptr<wire::Segment> m_segment;
     std::deque<uint32_t> m_offered; ///< A private copy of the ring.
     std::vector<Claimed> m_claimed; ///< In the order of claiming.
     uint64_t m_offerCount = 0;
     uint32_t m_chunkCount = 0;
     uint32_t m_maxChunks;
     size_t m_wantedSpare;
-    uint32_t m_lastRetries = 0;
     int m_starvedPasses = 0;
 };
 

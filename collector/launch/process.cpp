@@ -1,6 +1,7 @@
 #include "collector/launch/process.h"
 
 #include "collector/launch/binary_check.h"
+#include "collector/system/descriptor_limit.h"
 #include "collector/system/file_descriptor.h"
 
 #include <spawn.h>
@@ -47,6 +48,8 @@ int trySpawn(pid_t& pid, const SpawnOptions& options)
     posix_spawnattr_setflags(&attributes, static_cast<short>((options.signalMask ? POSIX_SPAWN_SETSIGMASK : 0) |
                                                              (options.ownSession ? POSIX_SPAWN_SETSID : 0)));
 
+    // posix_spawn has no attribute for limits.
+    const OriginalDescriptorLimit inherited;
     const int error =
         posix_spawn(&pid, options.program.c_str(), &actions, &attributes, pointersTo(options.arguments).data(),
                     pointersTo(options.environment.entries()).data());

@@ -2,6 +2,7 @@
 
 #include "collector/launch/process.h"
 #include "collector/wire/segment.h"
+#include "model/base/strings.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -82,6 +83,26 @@ FileDescriptor SessionFolder::listen() const
         ::listen(listener.get(), SOMAXCONN) != 0)
         throw Error("cannot listen in {}: {}", m_path.string(), systemMessage());
     return listener;
+}
+
+std::vector<std::string> SessionFolder::failedJoins() const
+{
+    std::vector<std::string> sentences;
+    std::error_code ignored;
+    if (!fs::exists(m_path / wire::kSocketName, ignored))
+        sentences.push_back(fmt::format("Gapline's socket in {} was deleted during the run, so no process could be "
+                                        "traced that began to use OpenCL after that. Set TMPDIR to another folder.",
+                                        m_path.string()));
+    for (const fs::directory_entry& entry : fs::directory_iterator(m_path, ignored)) {
+        const std::string name = entry.path().filename();
+        if (!name.starts_with(wire::kFailedJoinPrefix))
+            continue;
+        const std::string_view numbers = after(name, wire::kFailedJoinPrefix);
+        sentences.push_back(fmt::format("Process {} ({}) was not traced: it could not connect to Gapline ({}).",
+                                        before(numbers, "-"), fs::read_symlink(entry, ignored).string(),
+                                        systemMessage(parseInteger<int>(after(numbers, "-")).value_or(0))));
+    }
+    return sentences;
 }
 
 } // namespace gapline

@@ -3,6 +3,7 @@
 #include "collector/system/file_descriptor.h"
 
 #include <filesystem>
+#include <vector>
 
 namespace gapline {
 
@@ -21,6 +22,9 @@ public:
 
     /// The listening socket, which does not block. Once it is closed, waiting targets run on.
     FileDescriptor listen() const;
+
+    /// A sentence for each process that could not reach the socket.
+    std::vector<std::string> failedJoins() const;
 
 private:
     void startJanitor();

@@ -60,7 +60,9 @@ public:
     {
         RecordResult result;
         result.exitStatus = m_target->wait([this] { return m_intake.members(); }, m_options.onNews);
-        const Intake::Notes notes = m_intake.finish();
+        Intake::Notes notes = m_intake.finish();
+        for (const std::string& sentence : m_session.failedJoins())
+            notes.refusals.insert(sentence);
         m_writingThread.join();
         if (m_failure.empty() && !notes.failure.empty())
             fail(notes.failure.c_str());
@@ -106,9 +108,9 @@ private:
         const bool recordedAny = tables.callCount > 0;
         const bool lacksDriver = tables.foundNoPlatform && !tables.foundPlatform;
         result.isUseful = recordedAny && !lacksDriver;
-        tables.lostRecords |= !notes.refusals.empty();
 
         const std::vector<std::string> untraced = explainUntraced(m_program, notes, m_environment, recordedAny);
+        tables.lostRecords |= !untraced.empty();
         for (size_t i = 0; i < untraced.size(); ++i)
             tables.warnings.add(fmt::format("untraced:{}", i + 1), untraced[i]);
         if (!recordedAny && tables.wasPaused)
@@ -118,6 +120,9 @@ private:
             tables.warnings.add("no-calls", explainNoCalls(m_program));
         if (m_options.settings.timeOneIn != wire::Settings::kAutoTiming)
             tables.warnings.count(Warnings::Untimed, tables.untimedCount);
+        if (notes.lacksProc)
+            tables.warnings.add("no-proc", "No samples were taken, because /proc is that of another PID namespace. "
+                                           "Mount one for Gapline's, as unshare --mount-proc does.");
         if (lacksDriver)
             tables.warnings.add("no-driver", explainNoDriver());
         if (notes.addressLimit && (result.exitStatus != 0 || lacksDriver))

@@ -1,7 +1,10 @@
 #include "collector/sampling/pacer.h"
 
 #include "collector/sampling/rates.h"
-#include "collector/wire/clock.h"
+
+#include <algorithm>
+#include <ctime>
+#include <utility>
 
 namespace gapline {
 namespace {
@@ -9,26 +12,28 @@ namespace {
 constexpr int64_t kSecondNs = 1'000'000'000;
 /// A little off the round number, so that perf does not keep step with a program's own timer.
 constexpr int64_t kOffBeatNs = 1'013'700'000;
-constexpr int64_t kMostRestNs = 20'000'000;
+/// With many threads, the ticks get rarer before they take more than one part in this many of a core.
+constexpr int64_t kCoreParts = 3;
+
+int64_t threadCpuNs()
+{
+    timespec used{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * kSecondNs + used.tv_nsec;
+}
 
 } // namespace
 
-Pacer::Pacer(uint32_t hz)
-    : m_periodNs(kOffBeatNs / std::clamp<uint32_t>(hz, 1, kMostSamplingHz)), m_first(0, 1000 * kSecondNs)
-{
-}
-
-std::unique_ptr<ProcessSampler> Pacer::samplerFor(pid_t pid, wire::Board& board)
-{
-    return std::make_unique<ProcessSampler>(pid, board, m_periodNs, m_rules);
-}
+Pacer::Pacer(uint32_t hz) : m_periodNs(kOffBeatNs / std::clamp<uint32_t>(hz, 1, kMostSamplingHz)) {}
 
 void Pacer::advance(int64_t startNs)
 {
-    // With many threads, the ticks get rarer before they take more than a third of a core.
-    const int64_t restNs = std::min(3 * (wire::nowNs() - startNs), kMostRestNs);
+    const int64_t usedNs = threadCpuNs();
+    const int64_t costNs = usedNs - std::exchange(m_usedCpuNs, usedNs);
+    // A rest after one costly tick, such as the first to read a large binary, would only widen the gap.
+    const int64_t steadyCostNs = std::min(costNs, std::exchange(m_lastCostNs, costNs));
     const int64_t jitterNs = std::uniform_int_distribution<int64_t>(-m_periodNs / 4, m_periodNs / 4)(m_random);
-    m_dueNs = startNs + std::max(m_periodNs + jitterNs, restNs);
+    m_dueNs = startNs + std::max(m_periodNs + jitterNs, kCoreParts * steadyCostNs);
 }
 
 } // namespace gapline

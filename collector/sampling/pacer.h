@@ -1,17 +1,16 @@
 #pragma once
 
-#include "collector/sampling/process_sampler.h"
-
+#include <cstdint>
 #include <random>
 
 namespace gapline {
 
-/// What the samplers of one recording share, and when they are to tick.
+/// Says when samplers are to tick. One thread uses it, and its CPU time counts as the cost of the ticks.
 class Pacer {
 public:
     explicit Pacer(uint32_t hz);
 
-    std::unique_ptr<ProcessSampler> samplerFor(pid_t pid, wire::Board& board);
+    int64_t periodNs() const { return m_periodNs; }
     int64_t dueNs() const { return m_dueNs; }
     /// Sets the next time, after ticks that began at this one.
     void advance(int64_t startNs);
@@ -19,8 +18,8 @@ public:
 private:
     int64_t m_periodNs;
     int64_t m_dueNs = 0;
-    RuleBook m_rules;
-    PerfRing m_first; ///< The kernel takes many milliseconds to open its first, which would hide the program's start.
+    int64_t m_usedCpuNs = 0;
+    int64_t m_lastCostNs = 0;
     std::minstd_rand m_random;
 };
 

@@ -109,6 +109,8 @@ std::string PerfRing::explain(int error)
     constexpr int kMostThatAllows = 2;
     if (error == ENOMEM)
         return "Native code was not sampled on every thread, for lack of locked memory. Raise `ulimit -l`.";
+    if (error == EMFILE || error == ENFILE)
+        return "Native code was not sampled on every thread, for lack of open files. Raise `ulimit -Hn`.";
     int level = 0;
     std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level;
     if (level > kMostThatAllows || error == EACCES)

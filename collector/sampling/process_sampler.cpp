@@ -12,6 +12,10 @@ constexpr size_t kMostUnjudgedSamples = 10;
 constexpr int64_t kLeastWorkNs = 2'000'000;
 constexpr int64_t kSearchIntervalNs = 20'000'000;
 constexpr int64_t kRestPerSearch = 100;
+/// A perf ring takes locked memory, and slows each switch of its thread. So beyond the first few threads, only those
+/// get one that have run for this long.
+constexpr size_t kRingsAtOnce = 4;
+constexpr int64_t kLeastWorkForRingNs = 5'000'000;
 
 /// A thread is the program's if the first code beyond the runtime that started it is the user's.
 std::optional<bool> isProgramsThread(const HostSample& sample)
@@ -28,39 +32,70 @@ std::optional<bool> isProgramsThread(const HostSample& sample)
 
 } // namespace
 
-ProcessSampler::ProcessSampler(pid_t pid, wire::Board& board, int64_t periodNs, RuleBook& rules)
-    : m_pid(pid), m_board(board), m_periodNs(periodNs), m_memory(pid), m_unwinder(pid, rules, m_memory)
+ProcessSampler::ProcessSampler(pid_t pid, std::shared_ptr<wire::Board> board, SamplingContext& context)
+    : m_pid(pid), m_board(std::move(board)), m_context(context), m_finder(pid), m_memory(pid),
+      m_unwinder(pid, context.rules, m_memory)
 {
 }
 
-ProcessSampler::Thread& ProcessSampler::follow(pid_t tid)
+ProcessSampler::Thread& ProcessSampler::follow(ThreadIds ids)
 {
-    Thread& thread = m_threads[tid];
-    if (!thread.sampler) {
-        thread.sampler = std::make_unique<ThreadSampler>(m_pid, tid, m_periodNs, m_unwinder);
-        if (const PerfRing& perf = thread.sampler->perf(); !perf.isOpen() && perf.error() != ESRCH)
-            m_news.warnings["no-perf"] = PerfRing::explain(perf.error());
-    }
+    Thread& thread = m_threads[ids.own];
+    thread.sampler = std::make_unique<ThreadSampler>(m_pid, ids, m_context, m_unwinder);
     return thread;
+}
+
+void ProcessSampler::startPerf(Thread& thread)
+{
+    if (const int error = thread.sampler->startPerf(); error != 0 && error != ESRCH)
+        m_news.warnings["no-perf"] = PerfRing::explain(error);
+}
+
+void ProcessSampler::startPerfWhereNeeded()
+{
+    size_t ringCount = 0;
+    for (const auto& [tid, thread] : m_threads)
+        ringCount += thread.sampler->hasPerf();
+    for (auto& [tid, thread] : m_threads) {
+        if (thread.sampler->hasPerf())
+            continue;
+        const SchedulerReading& reading = thread.sampler->lastReading();
+        const bool lacksCounters = reading.turns == 0;
+        if (ringCount < kRingsAtOnce || reading.runNs >= kLeastWorkForRingNs || lacksCounters)
+            startPerf(thread);
+        ringCount += thread.sampler->hasPerf();
+    }
 }
 
 void ProcessSampler::followCallers()
 {
-    for (wire::ThreadSlot& slot : m_board.threads) {
+    const std::set<pid_t> missedBefore = std::exchange(m_missing, {});
+    bool needsList = m_finder.isInNamespace();
+    for (wire::ThreadSlot& slot : m_board->threads) {
         const pid_t tid = slot.tid.load(std::memory_order_acquire);
         if (tid == 0)
             continue;
-        const auto known = m_threads.find(tid);
-        // An id from the process's memory may be anything, and perf would sample any process of this user.
-        if (known == m_threads.end() && access(fmt::format("/proc/{}/task/{}", m_pid, tid).c_str(), F_OK) != 0) {
+        if (!m_threads.contains(tid)) {
+            if (std::exchange(needsList, false))
+                m_finder.list();
+            // An id from the process's memory may be anything, and perf would sample any process of this user.
+            if (const std::optional<ThreadIds> ids = m_finder.find(tid))
+                follow(*ids);
+        }
+        if (const auto found = m_threads.find(tid); found != m_threads.end()) {
+            found->second.owner = Thread::Caller;
+            found->second.sampler->pythonThread = {slot.pythonState.load(), slot.handle.load()};
+        } else if (missedBefore.contains(tid)) {
             slot.pythonState = 0;
             slot.tid = 0;
-            continue;
+        } else {
+            m_missing.insert(tid);
         }
-        Thread& thread = follow(tid);
-        thread.owner = Thread::Caller;
-        thread.sampler->pythonThread = {slot.pythonState.load(), slot.handle.load()};
     }
+    if (m_board->hasOverflowed != 0 && !std::exchange(m_hasToldOverflow, true))
+        m_news.warnings["many-threads"] =
+            fmt::format("Some threads have no samples, because more than {} of one process called OpenCL at a time.",
+                        m_board->threads.size());
 }
 
 void ProcessSampler::followOthers()
@@ -70,17 +105,24 @@ void ProcessSampler::followOthers()
     bool hasPerf = false;
     for (const auto& [tid, thread] : m_threads) {
         otherCount += thread.owner != Thread::Caller;
-        hasPerf |= thread.sampler->perf().isOpen();
+        hasPerf |= thread.sampler->hasPerf();
         if (m_python && pythonThreads.empty() && thread.sampler->pythonThread.state != 0)
             pythonThreads = m_python->threadsBeside(thread.sampler->pythonThread, tid);
     }
-    for (const pid_t tid : tasksOf(m_pid)) {
-        const auto python = pythonThreads.find(tid);
+    for (const ThreadIds ids : m_finder.list()) {
+        if (otherCount == kMostOtherThreads)
+            break;
+        const auto python = pythonThreads.find(ids.own);
         const bool runsPython = python != pythonThreads.end();
-        if (otherCount == kMostOtherThreads || m_threads.contains(tid) ||
-            (!runsPython && (!hasPerf || m_foreign.contains(tid))) || runTimeOf(m_pid, tid) < kLeastWorkNs)
+        const bool canBePrograms = runsPython || (hasPerf && !m_foreign.contains(ids.own));
+        if (m_threads.contains(ids.own) || !canBePrograms)
             continue;
-        follow(tid).sampler->pythonThread = runsPython ? python->second : PythonReader::Thread();
+        if (TaskFiles(m_pid, ids.outer).readCounters().runNs < kLeastWorkNs)
+            continue;
+        Thread& thread = follow(ids);
+        startPerf(thread);
+        if (runsPython)
+            thread.sampler->pythonThread = python->second;
         ++otherCount;
     }
 }
@@ -108,13 +150,14 @@ bool ProcessSampler::sample(pid_t tid, Thread& thread)
 
 void ProcessSampler::tick()
 {
-    if (const uint64_t interpreter = m_board.interpreter.load(std::memory_order_acquire); interpreter != 0) {
-        if (const wire::PythonLayout layout = m_board.python; !m_python && python::isSound(layout))
+    if (const uint64_t interpreter = m_board->interpreter.load(std::memory_order_acquire); interpreter != 0) {
+        if (const wire::PythonLayout layout = m_board->python; !m_python && python::isSound(layout))
             m_python.emplace(layout, m_memory);
         if (m_interpreter.empty())
             m_news.interpreter = m_interpreter = m_unwinder.pathAt(interpreter);
     }
     followCallers();
+    startPerfWhereNeeded();
     for (auto entry = m_threads.begin(); entry != m_threads.end();)
         entry = sample(entry->first, entry->second) ? std::next(entry) : m_threads.erase(entry);
     if (const int64_t startNs = wire::nowNs(); startNs >= m_nextSearchNs) {

@@ -11,8 +11,8 @@ namespace gapline {
 /// driver's threads alone.
 class ProcessSampler {
 public:
-    /// The board is in memory that the process shares, and has to outlive this.
-    ProcessSampler(pid_t pid, wire::Board& board, int64_t periodNs, RuleBook& rules);
+    /// The board is in memory that the process shares.
+    ProcessSampler(pid_t pid, std::shared_ptr<wire::Board> board, SamplingContext& context);
 
     void tick();
     /// Lets go of the threads, for a pause or for good. A later tick takes them up again.
@@ -28,22 +28,27 @@ private:
         std::vector<HostSample> unjudged;
     };
 
-    Thread& follow(pid_t tid);
+    Thread& follow(ThreadIds ids);
+    void startPerf(Thread& thread);
+    void startPerfWhereNeeded();
     void followCallers();
     void followOthers();
     /// Returns whether the thread is still to be followed.
     bool sample(pid_t tid, Thread& thread);
 
     pid_t m_pid;
-    wire::Board& m_board;
-    int64_t m_periodNs;
+    std::shared_ptr<wire::Board> m_board;
+    const SamplingContext& m_context;
+    ThreadFinder m_finder;
     RemoteMemory m_memory;
     Unwinder m_unwinder;
     std::optional<PythonReader> m_python;
     std::string m_interpreter;
-    std::map<pid_t, Thread> m_threads;
-    std::set<pid_t> m_foreign; ///< Threads that are not the program's.
+    std::map<pid_t, Thread> m_threads; ///< By their own ids, as are the next two.
+    std::set<pid_t> m_missing;         ///< Callers that the last tick did not find.
+    std::set<pid_t> m_foreign;         ///< Threads that are not the program's.
     int64_t m_nextSearchNs = 0;
+    bool m_hasToldOverflow = false;
     SampleNews m_news;
 };
 

@@ -43,6 +43,26 @@ struct SampleNews {
     std::map<std::string, std::string> warnings; ///< By code.
 
     bool isEmpty() const { return samples.empty() && otherThreads.empty() && interpreter.empty() && warnings.empty(); }
+
+    /// The memory that the samples take.
+    size_t byteCount() const
+    {
+        size_t count = samples.size() * sizeof(HostSample);
+        for (const HostSample& sample : samples) {
+            count += sample.stack.native.capacity() * sizeof(SampledStack::Native);
+            count += sample.stack.python.capacity() * sizeof(SampledStack::Python);
+        }
+        return count;
+    }
+
+    void append(SampleNews later)
+    {
+        std::move(later.samples.begin(), later.samples.end(), std::back_inserter(samples));
+        otherThreads.merge(later.otherThreads);
+        warnings.merge(later.warnings);
+        if (!later.interpreter.empty())
+            interpreter = std::move(later.interpreter);
+    }
 };
 
 } // namespace gapline

@@ -3,61 +3,61 @@
 #include "collector/wire/clock.h"
 #include "model/base/strings.h"
 
-#include <filesystem>
-
 namespace gapline {
 namespace {
 
-/// Each read from the start makes the kernel write the file anew.
-template <size_t Size>
-std::string_view readAnew(const FileDescriptor& file, std::array<char, Size>& buffer)
-{
-    return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(0, pread(file.get(), buffer.data(), Size, 0)))};
-}
-
-using StatusBuffer = std::array<char, 8192>;
-
-FileDescriptor openTaskFile(pid_t pid, pid_t tid, const char* name)
-{
-    return FileDescriptor(open(fmt::format("/proc/{}/task/{}/{}", pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));
-}
+/// Enough for the status of a thread in a few hundred groups. The list of groups has no such bound.
+constexpr size_t kUsualTextBytes = 4096;
 
 } // namespace
 
-TaskFiles::TaskFiles(pid_t pid, pid_t tid)
-    : m_status(openTaskFile(pid, tid, "status")), m_counters(openTaskFile(pid, tid, "schedstat")),
-      m_call(openTaskFile(pid, tid, "syscall"))
+TaskFiles::TaskFiles(pid_t pid, pid_t tid, int keptDescriptorsBelow)
+    : m_folder(fmt::format("/proc/{}/task/{}/", pid, tid)), m_keptDescriptorsBelow(keptDescriptorsBelow),
+      m_text(kUsualTextBytes, '\0')
 {
 }
 
-SchedulerReading TaskFiles::readCounters() const
+std::string_view TaskFiles::readAnew(File& file)
 {
-    std::array<char, 128> buffer{};
-    const std::string_view text = trimmed(readAnew(m_counters, buffer));
+    if (!file.descriptor)
+        file.descriptor = FileDescriptor(open((m_folder + file.name).c_str(), O_RDONLY | O_CLOEXEC));
+    // Each read from the start makes the kernel write the file anew.
+    const auto readAll = [&] { return pread(file.descriptor.get(), m_text.data(), m_text.size(), 0); };
+    ssize_t size = readAll();
+    for (; size == std::ssize(m_text); size = readAll())
+        m_text.resize(2 * m_text.size());
+    if (file.descriptor.get() >= m_keptDescriptorsBelow)
+        file.descriptor.reset();
+    return {m_text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+SchedulerReading TaskFiles::readCounters()
+{
+    const std::string_view text = trimmed(readAnew(m_counters));
     return {.timeNs = wire::nowNs(),
             .runNs = parseInteger(before(text, " ")).value_or(0),
             .waitNs = parseInteger(between(text, " ", " ")).value_or(0),
             .turns = parseInteger(after(after(text, " "), " ")).value_or(0)};
 }
 
-std::optional<SchedulerReading> TaskFiles::read() const
+std::optional<SchedulerReading> TaskFiles::read()
 {
-    StatusBuffer buffer;
-    const std::string_view status = readAnew(m_status, buffer);
+    const std::string_view status = readAnew(m_status);
     const std::string_view state = between(status, "\nState:\t", " ");
     if (state.empty() || state == "Z" || state == "X")
         return std::nullopt;
+    const bool isAwake = state == "R";
+    const int64_t sleeps = parseInteger(between(status, "\nvoluntary_ctxt_switches:\t", "\n")).value_or(0);
     SchedulerReading reading = readCounters();
-    reading.isAwake = state == "R";
-    reading.sleeps = parseInteger(between(status, "\nvoluntary_ctxt_switches:\t", "\n")).value_or(0);
+    reading.isAwake = isAwake;
+    reading.sleeps = sleeps;
     return reading;
 }
 
-std::optional<Registers> TaskFiles::sleepingAt() const
+std::optional<Registers> TaskFiles::sleepingAt()
 {
     // "running", or numbers that end in the stack pointer and the program counter.
-    std::array<char, 256> buffer{};
-    std::string_view text = trimmed(readAnew(m_call, buffer));
+    std::string_view text = trimmed(readAnew(m_call));
     const auto takeLast = [&]() -> std::optional<uint64_t> {
         const size_t at = text.rfind(" 0x");
         if (at == std::string_view::npos)
@@ -69,26 +69,18 @@ std::optional<Registers> TaskFiles::sleepingAt() const
     return pc && sp ? std::optional(Registers{*pc, *sp}) : std::nullopt;
 }
 
-std::string TaskFiles::name() const
+std::string TaskFiles::name()
 {
-    StatusBuffer buffer;
-    return std::string(between(readAnew(m_status, buffer), "Name:\t", "\n"));
+    return std::string(between(readAnew(m_status), "Name:\t", "\n"));
 }
 
-int64_t runTimeOf(pid_t pid, pid_t tid)
+std::vector<pid_t> TaskFiles::namespaceIds()
 {
-    std::array<char, 128> buffer{};
-    return parseInteger(before(readAnew(openTaskFile(pid, tid, "schedstat"), buffer), " ")).value_or(0);
-}
-
-std::vector<pid_t> tasksOf(pid_t pid)
-{
-    std::vector<pid_t> tids;
-    std::error_code error;
-    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error), end; !error && task != end;
-         task.increment(error))
-        tids.push_back(parseInteger<pid_t>(task->path().filename().string()).value_or(0));
-    return tids;
+    std::vector<pid_t> ids;
+    for (std::string_view rest = between(readAnew(m_status), "\nNSpid:\t", "\n"); !rest.empty();
+         rest = after(rest, "\t"))
+        ids.push_back(parseInteger<pid_t>(before(rest, "\t")).value_or(0));
+    return ids;
 }
 
 } // namespace gapline

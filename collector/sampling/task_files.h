@@ -10,26 +10,34 @@ namespace gapline {
 
 class TaskFiles {
 public:
-    TaskFiles(pid_t pid, pid_t tid);
+    /// A file stays open between reads if it gets a descriptor below `keptDescriptorsBelow`.
+    TaskFiles(pid_t pid, pid_t tid, int keptDescriptorsBelow = 0);
 
     /// Nothing once the thread has ended.
-    std::optional<SchedulerReading> read() const;
+    std::optional<SchedulerReading> read();
     /// Without the state and the count of sleeps, which cost several times as much.
-    SchedulerReading readCounters() const;
+    SchedulerReading readCounters();
     /// Nothing unless it is asleep.
-    std::optional<Registers> sleepingAt() const;
-    std::string name() const;
+    std::optional<Registers> sleepingAt();
+    std::string name();
+    /// Its id in each PID namespace, from that of /proc to its own. Empty once it has ended.
+    std::vector<pid_t> namespaceIds();
 
 private:
-    FileDescriptor m_status;
-    FileDescriptor m_counters;
-    FileDescriptor m_call;
+    struct File {
+        const char* name = nullptr;
+        FileDescriptor descriptor;
+    };
+
+    /// The whole file, valid until the next read. Empty once the thread has ended.
+    std::string_view readAnew(File& file);
+
+    std::string m_folder;
+    int m_keptDescriptorsBelow;
+    File m_status{"status"};
+    File m_counters{"schedstat"};
+    File m_call{"syscall"};
+    std::string m_text;
 };
-
-/// How long a thread has run.
-int64_t runTimeOf(pid_t pid, pid_t tid);
-
-/// The ids of a process's threads.
-std::vector<pid_t> tasksOf(pid_t pid);
 
 } // namespace gapline

@@ -1,5 +1,9 @@
 #include "collector/sampling/thread_sampler.h"
 
+#include "model/base/statistics.h"
+
+#include <numeric>
+
 namespace gapline {
 namespace {
 
@@ -9,17 +13,68 @@ constexpr int64_t kLongestSampleNs = 200'000'000;
 /// The counter of a running thread is behind by up to a tick of the scheduler.
 constexpr int64_t kLongestLagNs = 10'000'000;
 
+bool hasTime(const HostSample& sample)
+{
+    return sample.runningNs + sample.runnableNs + sample.sleepingNs > 0;
+}
+
 } // namespace
 
-ThreadSampler::ThreadSampler(pid_t pid, pid_t tid, int64_t periodNs, Unwinder& unwinder)
-    : m_tid(tid), m_periodNs(periodNs), m_unwinder(unwinder), m_files(pid, tid), m_perf(tid, periodNs),
-      m_ledger(m_files.read().value_or(SchedulerReading()), periodNs), m_sleepStartNs(m_ledger.last().timeNs)
+ThreadSampler::ThreadSampler(pid_t pid, ThreadIds ids, const SamplingContext& context, Unwinder& unwinder)
+    : m_ids(ids), m_context(context), m_periodNs(context.periodNs), m_unwinder(unwinder),
+      m_files(pid, ids.outer, context.keptDescriptorsBelow),
+      m_ledger(m_files.read().value_or(SchedulerReading()), m_periodNs), m_sleepStartNs(m_ledger.last().timeNs)
 {
+}
+
+int ThreadSampler::startPerf()
+{
+    if (m_perf)
+        return 0;
+    m_perf.emplace(m_ids.outer, m_periodNs);
+    return m_perf->isOpen() ? 0 : m_perf->error();
 }
 
 void ThreadSampler::flush(std::vector<HostSample>& samples)
 {
-    if (m_held && m_held->runningNs + m_held->runnableNs + m_held->sleepingNs > 0)
+    giveOutHeld(samples);
+    giveOutSleepEnd(samples);
+}
+
+void ThreadSampler::endSleep(const SchedulerReading& before)
+{
+    const int64_t guessedNs = std::exchange(m_pending.sleepingNs, 0);
+    m_held->sleepingNs += guessedNs;
+    m_sleepEnd = SleepEnd{guessedNs, m_ledger.last().timeNs - before.timeNs};
+}
+
+/// The counters are exact while a thread sleeps, so the end of one sleep and the start of the next have a known sum.
+/// Each lies within its step, and any such split is as likely as another. This takes the middle one.
+void ThreadSampler::settleSleepEnd(int64_t stepNs, std::vector<HostSample>& samples)
+{
+    giveOutHeld(samples);
+    const int64_t endNs = m_sleepEnd->guessedNs;
+    const int64_t sumNs = std::max<int64_t>(0, endNs + m_pending.sleepingNs - m_ledger.owedNs());
+    const int64_t mostNs = std::min(sumNs, m_sleepEnd->longestNs);
+    const int64_t leastNs = std::clamp<int64_t>(sumNs - stepNs, 0, mostNs);
+    const int64_t settledNs = std::min(std::midpoint(leastNs, mostNs), endNs + m_pending.sleepingNs);
+    m_pending.sleepingNs += endNs - settledNs;
+    m_sleepEnd->sample->sleepingNs += settledNs - endNs;
+    giveOutSleepEnd(samples);
+}
+
+void ThreadSampler::giveOutSleepEnd(std::vector<HostSample>& samples)
+{
+    if (m_sleepEnd && hasTime(*m_sleepEnd->sample))
+        samples.push_back(std::move(*m_sleepEnd->sample));
+    m_sleepEnd.reset();
+}
+
+void ThreadSampler::giveOutHeld(std::vector<HostSample>& samples)
+{
+    if (m_sleepEnd && !m_sleepEnd->sample)
+        m_sleepEnd->sample = std::move(m_held);
+    else if (m_held && hasTime(*m_held))
         samples.push_back(std::move(*m_held));
     m_held.reset();
     if (m_lastRun)
@@ -28,7 +83,7 @@ void ThreadSampler::flush(std::vector<HostSample>& samples)
 
 void ThreadSampler::hold(HostSample sample, std::vector<HostSample>& samples)
 {
-    flush(samples);
+    giveOutHeld(samples);
     m_held = std::move(sample);
 }
 
@@ -44,7 +99,7 @@ void ThreadSampler::giveAwakeTime(HostSample& sample)
 void ThreadSampler::takePerfSamples(const TimeLedger::Step& step, std::vector<HostSample>& samples)
 {
     int64_t seenNs = 0;
-    m_perf.drain([&](const PerfRing::Sample& raw) {
+    m_perf->drain([&](const PerfRing::Sample& raw) {
         // perf's clock stands still while the thread waits for a core, so that shows between two samples.
         if (m_lastRun) {
             const int64_t roomNs = raw.timeNs - m_lastRun->timeNs - m_periodNs - m_lastRun->runnableNs;
@@ -53,7 +108,8 @@ void ThreadSampler::takePerfSamples(const TimeLedger::Step& step, std::vector<Ho
             m_pending.preemptedNs -= waitNs;
             samples.push_back(std::move(*m_lastRun));
         }
-        m_lastRun = {m_tid, raw.timeNs, m_periodNs, 0, 0, raw.isInKernel, m_unwinder.unwind(raw.registers, raw.stack)};
+        m_lastRun = {
+            m_ids.own, raw.timeNs, m_periodNs, 0, 0, raw.isInKernel, m_unwinder.unwind(raw.registers, raw.stack)};
         seenNs += m_periodNs;
     });
     if (m_lastRun)
@@ -65,8 +121,8 @@ void ThreadSampler::takePerfSamples(const TimeLedger::Step& step, std::vector<Ho
         m_pending.unseenNs = std::max(m_pending.unseenNs, -m_periodNs);
     if (m_pending.unseenNs >= (reading.isAwake ? 2 * m_periodNs : 3 * m_periodNs / 2)) {
         const int64_t timeNs = reading.timeNs - step.sleepingNs - 1;
-        samples.push_back(
-            {m_tid, timeNs, std::exchange(m_pending.unseenNs, m_periodNs) - m_periodNs, 0, 0, !m_perf.seesKernel()});
+        samples.push_back({m_ids.own, timeNs, std::exchange(m_pending.unseenNs, m_periodNs) - m_periodNs, 0, 0,
+                           !m_perf->seesKernel()});
     }
     m_pending.awakeNs = 0;
 }
@@ -79,14 +135,29 @@ void ThreadSampler::takeAwakeTick(HostSample sample, std::vector<HostSample>& sa
         sample.stack.native = m_held->stack.native;
         sample.isInKernel = m_held->isInKernel;
     }
-    m_perf.drain([&](const PerfRing::Sample& raw) {
-        if (stoodStill) {
-            sample.stack.native = m_unwinder.unwind(raw.registers, raw.stack).native;
-            sample.isInKernel = raw.isInKernel;
-        }
-    });
+    if (m_perf)
+        m_perf->drain([&](const PerfRing::Sample& raw) {
+            if (stoodStill) {
+                sample.stack.native = m_unwinder.unwind(raw.registers, raw.stack).native;
+                sample.isInKernel = raw.isInKernel;
+            }
+        });
     giveAwakeTime(sample);
     hold(std::move(sample), samples);
+}
+
+/// Ticks that are on time meet each sleep as often as its length deserves, so those that they meet can stand for the
+/// others. A late one comes when the program gives up a core, which is at the same sleep again and again. This is the
+/// share of the step that belongs to sleeps which such a tick has missed.
+int64_t ThreadSampler::missedSleepNs(const SchedulerReading& before, const TimeLedger::Step& step) const
+{
+    const SchedulerReading& reading = m_ledger.last();
+    const int64_t missedCount = reading.sleeps - before.sleeps - (reading.isAwake ? 0 : 1);
+    if (missedCount <= 0 || step.sleepingNs == 0 || m_context.lateNs < m_periodNs)
+        return 0;
+    const int64_t seenCount = (before.isAwake ? 0 : 1) + (reading.isAwake ? 0 : 1);
+    const double lateShare = std::min(1.0, ratio(m_context.lateNs, reading.timeNs - before.timeNs));
+    return scaled(step.sleepingNs, lateShare * ratio(missedCount, missedCount + seenCount));
 }
 
 void ThreadSampler::takeSleep(HostSample sample, bool goesOn, std::vector<HostSample>& samples)
@@ -124,7 +195,7 @@ bool ThreadSampler::tick(PythonReader* python, std::vector<HostSample>& samples)
     if (!reading || reading->turns != before.turns)
         reading = m_files.read();
     const bool runsPython = python && pythonThread.state != 0;
-    const bool usesPerf = m_perf.isOpen() && !runsPython;
+    const bool usesPerf = hasPerf() && !runsPython;
     if (!reading) {
         if (usesPerf)
             takePerfSamples({}, samples);
@@ -133,19 +204,23 @@ bool ThreadSampler::tick(PythonReader* python, std::vector<HostSample>& samples)
     }
 
     const bool sleepsOn = m_held && !before.isAwake && !reading->isAwake && reading->sleeps == before.sleeps;
-    HostSample sample{m_tid, reading->timeNs};
+    HostSample sample{m_ids.own, reading->timeNs};
     if (runsPython && !sleepsOn)
         sample.stack.python = python->framesOf(pythonThread);
 
     const TimeLedger::Step step = m_ledger.advance(*reading);
     m_pending.awakeNs += step.awakeNs;
-    m_pending.sleepingNs += step.sleepingNs;
+    const int64_t missedNs = missedSleepNs(before, step);
+    if (missedNs > 0)
+        samples.push_back(
+            {.tid = m_ids.own, .timeNs = std::midpoint(before.timeNs, reading->timeNs), .sleepingNs = missedNs});
+    m_pending.sleepingNs += step.sleepingNs - missedNs;
     m_pending.wakingNs += step.wakingNs;
     m_pending.preemptedNs += step.preemptedNs;
     if (usesPerf)
         takePerfSamples(step, samples);
-    if (m_held && !before.isAwake && reading->isAwake)
-        m_held->sleepingNs += std::exchange(m_pending.sleepingNs, 0);
+    if (m_held && !before.isAwake && !sleepsOn)
+        endSleep(before);
     // After a sleep, a thread waits for a core where it slept. Only a sleep's sample is held beside perf's.
     if (m_held && usesPerf)
         m_held->runnableNs += std::exchange(m_pending.wakingNs, 0);
@@ -153,7 +228,10 @@ bool ThreadSampler::tick(PythonReader* python, std::vector<HostSample>& samples)
         giveAwakeTime(*m_held);
 
     if (!reading->isAwake) {
-        m_perf.drain([](const PerfRing::Sample&) {});
+        if (m_sleepEnd)
+            settleSleepEnd(reading->timeNs - before.timeNs, samples);
+        if (m_perf)
+            m_perf->drain([](const PerfRing::Sample&) {});
         takeSleep(std::move(sample), sleepsOn, samples);
     } else if (!usesPerf) {
         takeAwakeTick(std::move(sample), samples);

@@ -31,6 +31,8 @@ public:
 
     Step advance(const SchedulerReading& reading);
     const SchedulerReading& last() const { return m_last; }
+    /// Awake time that later steps will take from their sleep. It is negative if they will add sleep.
+    int64_t owedNs() const { return m_owedNs; }
 
 private:
     SchedulerReading m_last;

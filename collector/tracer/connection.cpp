@@ -4,11 +4,14 @@
 #include "collector/tracer/support.h"
 #include "collector/tracer/thread_board.h"
 #include "collector/wire/clock.h"
+#include "collector/wire/futex.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -16,11 +19,12 @@
 namespace gapline::tracer {
 namespace {
 
-constexpr long kRetryNs = 200'000;
-constexpr int kRetriesPerLivenessCheck = 100;
+/// The recorder wakes a thread that waits for a chunk. This is only for noticing that it has died.
+constexpr long kLivenessCheckNs = 100'000'000;
 
 constinit wire::Segment* g_segment = nullptr;
 constinit uint32_t g_chunkCount = 0;
+constinit std::atomic<int64_t> g_nextLivenessCheckNs{0};
 constinit std::array<char, sizeof(sockaddr_un::sun_path) - 16> g_folder{};
 
 /// Runs at load time too, since a program may clear its own environment before its first OpenCL call.
@@ -57,22 +61,40 @@ int connectToRecorder(int flags = 0)
     return -1;
 }
 
+/// Returns a socket, or -1 with errno set.
 int greet(wire::Greeting::Kind kind, const char* path)
 {
     const int fd = sessionFolder() ? connectToRecorder() : -1;
-    if (fd >= 0) {
-        wire::Greeting greeting{wire::kProtocolVersion, kind, {}};
-        strncpy(greeting.path.data(), path, greeting.path.size() - 1);
-        TEMP_FAILURE_RETRY(send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL));
-    }
-    return fd;
+    if (fd < 0)
+        return -1;
+    wire::Greeting greeting{wire::kProtocolVersion, kind, {}};
+    strncpy(greeting.path.data(), path, greeting.path.size() - 1);
+    if (TEMP_FAILURE_RETRY(send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL)) >= 0)
+        return fd;
+    const KeepErrno keep;
+    close(fd);
+    return -1;
+}
+
+/// Lets the recorder know that this process's calls are missing, unless the recording is over.
+void reportFailedJoin(int error)
+{
+    if (!sessionFolder() || error == ECONNREFUSED)
+        return;
+    std::array<char, 17> name{'?'};
+    prctl(PR_GET_NAME, name.data());
+    std::array<char, 2 * sizeof g_folder> path{};
+    snprintf(path.data(), path.size(), "%s/%s%d-%d", g_folder.data(), wire::kFailedJoinPrefix, getpid(), error);
+    [[maybe_unused]] const int ignored = symlink(name.data(), path.data());
 }
 
 wire::Segment* receiveSegment()
 {
     const int fd = greet(wire::Greeting::Kind::Join, "");
-    if (fd < 0)
+    if (fd < 0) {
+        reportFailedJoin(errno);
         return nullptr;
+    }
     iovec data{&g_chunkCount, sizeof g_chunkCount};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
     msghdr message{};
@@ -93,7 +115,10 @@ wire::Segment* receiveSegment()
         close(memory);
     }
     if (mapping == MAP_FAILED) {
-        notifyRecorder(wire::Greeting::Kind::CannotMap, "");
+        if (const int peer = greet(wire::Greeting::Kind::CannotMap, ""); peer >= 0)
+            close(peer);
+        else
+            reportFailedJoin(errno);
         return nullptr;
     }
     madvise(mapping, wire::segmentBytes(g_chunkCount), MADV_DONTDUMP);
@@ -110,6 +135,21 @@ bool recorderIsAlive()
     return errno == EAGAIN || errno == EMFILE || errno == ENFILE;
 }
 
+/// Of all the threads that wait, one asks now and then.
+bool recorderHasGone(int64_t waitedSinceNs)
+{
+    const int64_t nowNs = wire::nowNs();
+    int64_t dueNs = g_nextLivenessCheckNs.load();
+    if (nowNs < dueNs || nowNs - waitedSinceNs < kLivenessCheckNs)
+        return false;
+    return g_nextLivenessCheckNs.compare_exchange_strong(dueNs, nowNs + kLivenessCheckNs) && !recorderIsAlive();
+}
+
+bool isWanted()
+{
+    return isRecording() && !g_segment->header.closed.load(std::memory_order_relaxed);
+}
+
 wire::Chunk* tryClaim()
 {
     wire::SegmentHeader& header = g_segment->header;
@@ -120,6 +160,30 @@ wire::Chunk* tryClaim()
             return &g_segment->chunks[index % g_chunkCount];
     }
     return nullptr;
+}
+
+/// The thread sleeps, since hundreds that polled would leave the recorder no core to free a chunk with.
+wire::Chunk* awaitChunk(int64_t& waitedSinceNs)
+{
+    const KeepErrno keep;
+    const NoCancel noCancel;
+    wire::SegmentHeader& header = g_segment->header;
+    if (waitedSinceNs == 0)
+        waitedSinceNs = wire::nowNs();
+    wire::Chunk* chunk = nullptr;
+    ++header.waiters;
+    for (uint32_t wakings = header.wakings; isWanted(); wakings = header.wakings) {
+        chunk = tryClaim();
+        if (chunk)
+            break;
+        if (recorderHasGone(waitedSinceNs)) {
+            header.gaveUp = wire::SegmentHeader::kGaveUp;
+            break;
+        }
+        wire::awaitChange(header.wakings, wakings, {0, kLivenessCheckNs});
+    }
+    --header.waiters;
+    return chunk;
 }
 
 } // namespace
@@ -152,25 +216,17 @@ void join()
 
 wire::Chunk* claimChunk(int64_t& waitedSinceNs)
 {
-    for (int retries = 1; isRecording() && !g_segment->header.closed.load(std::memory_order_relaxed); ++retries) {
-        if (wire::Chunk* chunk = tryClaim()) {
-            // The fault of a read maps the pages around it too, and that of a write only its own.
-            for (const size_t at : {size_t{0}, wire::Chunk::kCapacity - 1})
-                static_cast<void>(*static_cast<volatile char*>(&chunk->data[at]));
-            return chunk;
-        }
-        const KeepErrno keep;
-        const NoCancel noCancel;
-        g_segment->header.retries.fetch_add(1, std::memory_order_relaxed);
-        if (waitedSinceNs == 0)
-            waitedSinceNs = wire::nowNs();
-        if (retries % kRetriesPerLivenessCheck == 0 && !recorderIsAlive())
-            break;
-        const timespec pause{0, kRetryNs};
-        nanosleep(&pause, nullptr);
+    wire::Chunk* chunk = isWanted() ? tryClaim() : nullptr;
+    if (!chunk && isWanted())
+        chunk = awaitChunk(waitedSinceNs);
+    if (!chunk) {
+        g_link.store(Link::Off, std::memory_order_release);
+        return nullptr;
     }
-    g_link.store(Link::Off, std::memory_order_release);
-    return nullptr;
+    // The fault of a read maps the pages around it too, and that of a write only its own.
+    for (const size_t at : {size_t{0}, wire::Chunk::kCapacity - 1})
+        static_cast<void>(*static_cast<volatile char*>(&chunk->data[at]));
+    return chunk;
 }
 
 void tallyCost(wire::CallClass callClass, int64_t ns)

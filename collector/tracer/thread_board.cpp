@@ -8,15 +8,17 @@ namespace gapline::tracer {
 void postThisThread()
 {
     t_posted.hasPosted = true;
+    if (!g_board)
+        return;
     const int32_t tid = gettid();
-    for (size_t i = 0; g_board && i < g_board->threads.size(); ++i) {
-        wire::ThreadSlot& slot = g_board->threads[i];
+    for (wire::ThreadSlot& slot : g_board->threads) {
         if (int32_t free = 0; slot.tid.compare_exchange_strong(free, tid)) {
             slot.handle.store(pthread_self());
             t_posted.slot = &slot;
             return;
         }
     }
+    g_board->hasOverflowed = 1;
 }
 
 void postInterpreter(const wire::PythonLayout& layout, uint64_t address)

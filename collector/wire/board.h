@@ -18,7 +18,8 @@ struct ThreadSlot {
 
 struct Board {
     PythonLayout python;
-    std::atomic<uint64_t> interpreter; ///< An address in its binary. Once that is set, `python` is valid.
+    std::atomic<uint64_t> interpreter;   ///< An address in its binary. Once that is set, `python` is valid.
+    std::atomic<uint32_t> hasOverflowed; ///< A thread found no free slot.
     std::array<ThreadSlot, 256> threads;
 };
 

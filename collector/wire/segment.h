@@ -17,7 +17,10 @@ namespace gapline::wire {
 
 inline constexpr const char* kSessionVariable = "GAPLINE_SESSION";
 inline constexpr const char* kSocketName = "socket";
-inline constexpr uint32_t kProtocolVersion = 2;
+/// A process that cannot connect leaves a link to its name in the folder, which takes no descriptor. The link is named
+/// with this prefix, the pid, a dash and the errno value.
+inline constexpr const char* kFailedJoinPrefix = "failed-";
+inline constexpr uint32_t kProtocolVersion = 3;
 
 struct Greeting {
     enum class Kind : uint32_t {
@@ -67,10 +70,15 @@ struct CostTally {
 /// Free chunks wait in a ring. The recorder alone adds to it; threads claim from it by compare-and-swap, so the
 /// ring's order is also the order of each thread's chunks.
 struct alignas(4096) SegmentHeader {
+    /// Not 1, so that stray bytes are unlikely to say it.
+    static constexpr uint32_t kGaveUp = 0x10575EA1;
+
     Settings settings;
-    std::atomic<uint32_t> closed;  ///< The recorder wants no more.
-    std::atomic<uint32_t> paused;  ///< It wants only what later calls cannot be understood without.
-    std::atomic<uint32_t> retries; ///< Grows while a thread waits for a chunk.
+    std::atomic<uint32_t> closed;              ///< The recorder wants no more.
+    std::atomic<uint32_t> paused;              ///< It wants only what later calls cannot be understood without.
+    std::atomic<uint32_t> gaveUp;              ///< kGaveUp once the process has taken the recorder for dead.
+    alignas(64) std::atomic<uint32_t> waiters; ///< The threads that wait for a chunk,
+    std::atomic<uint32_t> wakings;             ///< and the futex that they sleep on.
     alignas(64) std::array<CostTally, static_cast<size_t>(CallClass::Count)> costs;
     alignas(64) std::atomic<uint64_t> claimed;
     alignas(64) std::atomic<uint64_t> offered;
