@@ -21,7 +21,8 @@ RangeChooser::RangeChooser(TraceDocument& document)
                                           formatDuration(shown.startNs - cut.calls.startNs),
                                           formatDuration(shown.endNs - cut.calls.startNs))));
         }
-        addItem(tr("The whole run, in about %1").arg(toQString(formatBytes(kBytesPerCall * cut.callCount))));
+        const int64_t sizeInCalls = cut.callCount + cut.sampleCount * TraceRanges::kCallsPerSample;
+        addItem(tr("The whole run, in about %1").arg(toQString(formatBytes(kBytesPerCall * sizeInCalls))));
         setCurrentIndex(static_cast<int>(document.loadedRange()));
         setVisible(!cut.ranges.empty());
     };

@@ -51,11 +51,15 @@ Trace loadOneRange(const std::shared_ptr<const TraceSource>& source, const Trace
     if (index >= cut.ranges.size())
         return loadTrace(source, job);
     Trace trace = loadTraceRange(source, cut.ranges[index], job);
+    std::string size = formatCount(cut.callCount, "call");
+    if (cut.sampleCount > 0)
+        size += fmt::format(" and {}, each the size of {} calls", formatCount(cut.sampleCount, "sample"),
+                            TraceRanges::kCallsPerSample);
     trace.warnings.insert(
         trace.warnings.begin(),
         fmt::format("This is range {} of {} of the run: the trace has {}, and the window loads about {} at a time. "
                     "Times, the verdict and the findings are those of this range alone.",
-                    index + 1, cut.ranges.size(), formatCount(cut.callCount, "call"), formatCount(mostCalls)));
+                    index + 1, cut.ranges.size(), size, formatCount(mostCalls)));
     return trace;
 }
 

@@ -122,7 +122,10 @@ std::vector<std::string> Profile::warnings() const
     std::vector<std::string> all = trace.warnings;
     if (const std::string failure = describeFailure(trace); !failure.empty())
         all.insert(all.begin(), fmt::format("The program {}, so this may be only a part of its run.", failure));
-    if (!trace.isComplete)
+    // Only a recorder that has finished writes the exit status, and then its warnings give the cause.
+    if (!trace.isComplete && trace.exitStatus)
+        all.insert(all.begin(), "This trace is incomplete: some calls were not recorded.");
+    else if (!trace.isComplete)
         all.insert(all.begin(),
                    "This trace is incomplete: its recorder was killed, ran out of space or is still running.");
     if (const int64_t count = std::count_if(trace.commands.begin(), trace.commands.end(), isWithoutTimes);
