@@ -1,9 +1,12 @@
 add_folder(base LINKS fmt::fmt Threads::Threads)
 target_include_directories(gapline-model-base SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(gapline-model-base PUBLIC GAPLINE_VERSION="${PROJECT_VERSION}")
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+add_folder(secrets USES model/base)
+target_link_libraries(gapline-model-secrets PRIVATE PkgConfig::RE2)
 add_folder(format USES model/base LINKS SQLite::SQLite3)
 add_folder(trace USES model/format)
-add_folder(store USES model/trace)
+add_folder(store USES model/trace model/secrets)
 
 add_folder(clock USES model/store)
 add_folder(import USES model/store LINKS ZLIB::ZLIB)

@@ -1,0 +1,164 @@
+#include "model/secrets/secret_patterns.h"
+
+#include "model/base/strings.h"
+
+#include <array>
+#include <re2/re2.h>
+#include <vector>
+
+namespace gapline {
+namespace {
+
+/// No value is searched further than this, so that a text full of names takes linear time.
+constexpr size_t kLongestFieldBytes = 8192;
+
+struct Span {
+    size_t begin = 0;
+    size_t end = 0;
+
+    std::string_view in(std::string_view text) const { return text.substr(begin, end - begin); }
+};
+
+struct PatternMatch {
+    Span whole;
+    std::optional<Span> group; ///< The first that took part.
+};
+
+std::optional<PatternMatch> findPattern(const RE2& pattern, const std::string& text, Span within,
+                                        RE2::Anchor anchor = RE2::UNANCHORED)
+{
+    constexpr int kMostGroups = 3;
+    std::array<re2::StringPiece, 1 + kMostGroups> pieces;
+    if (!pattern.Match(text, within.begin, within.end, anchor, pieces.data(), 1 + pattern.NumberOfCapturingGroups()))
+        return std::nullopt;
+    const auto spanOf = [&](const re2::StringPiece& piece) {
+        const auto begin = static_cast<size_t>(piece.data() - text.data());
+        return Span{begin, begin + piece.size()};
+    };
+    for (size_t i = 1; i < pieces.size(); ++i) {
+        if (pieces[i].data())
+            return PatternMatch{spanOf(pieces[0]), spanOf(pieces[i])};
+    }
+    return PatternMatch{spanOf(pieces[0]), std::nullopt};
+}
+
+/// The spans must be in order.
+void maskSpans(std::string& text, const std::vector<Span>& spans, Secrets& found)
+{
+    if (spans.empty())
+        return;
+    std::string masked;
+    size_t at = 0;
+    for (const Span& span : spans) {
+        found.emplace(span.in(text));
+        masked += Span{at, span.begin}.in(text);
+        masked += kMasked;
+        at = span.end;
+    }
+    text = masked + text.substr(at);
+}
+
+/// The pattern's group is the secret. An alternative without a group is an exception.
+void maskMatches(std::string& text, const RE2& pattern, Secrets& found)
+{
+    std::vector<Span> spans;
+    size_t at = 0;
+    while (const std::optional<PatternMatch> match = findPattern(pattern, text, {at, text.size()})) {
+        at = match->whole.end;
+        if (match->group)
+            spans.push_back(*match->group);
+    }
+    maskSpans(text, spans, found);
+}
+
+/// The first pattern's group is a name. The second must match right after it, and its group is the value.
+void maskNamedValues(std::string& text, const RE2& namePattern, const RE2& valuePattern, Secrets& found)
+{
+    std::vector<Span> spans;
+    size_t at = 0;
+    while (const std::optional<PatternMatch> name = findPattern(namePattern, text, {at, text.size()})) {
+        at = name->whole.end;
+        if (!mayNameSecret(name->group->in(text)))
+            continue;
+        const Span rest{at, std::min(text.size(), at + kLongestFieldBytes)};
+        const std::optional<PatternMatch> match = findPattern(valuePattern, text, rest, RE2::ANCHOR_START);
+        if (!match)
+            continue;
+        const std::string_view value = match->group->in(text);
+        if (value.starts_with(kMasked) || !isSecret(name->group->in(text), value))
+            continue;
+        spans.push_back(*match->group);
+        at = match->group->end;
+    }
+    maskSpans(text, spans, found);
+}
+
+} // namespace
+
+std::string maskTokens(std::string text, Secrets& found)
+{
+    static const RE2 kShapes[] = {
+        {R"((?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.+?)(?:-----END|$))", RE2::Latin1},
+        {R"(\b(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})" // GitHub
+         R"(|glpat-[\w-]{20,})"                                // GitLab
+         R"(|sk-[\w-]*[A-Za-z0-9]{16}[\w-]*)"                  // OpenAI and Anthropic
+         R"(|[sr]k_(?:live|test)_[A-Za-z0-9]{10,})"            // Stripe
+         R"(|xox[abprs]-[\w-]{10,})"                           // Slack
+         R"(|(?:AKIA|ASIA)[A-Z0-9]{16}\b)"                     // AWS
+         R"(|AIza[\w-]{35}|ya29\.[\w-]{20,})"                  // Google
+         R"(|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})"     // Hugging Face, npm and PyPI
+         R"(|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*))",               // A JSON Web Token
+         RE2::Latin1},
+        {R"(hooks\.slack\.com/services/([\w/]+))", RE2::Latin1},
+        // A URL's password can hold an @, or a slash. With a slash, it must not start as a port does.
+        {R"(://[^\s/:\[]*:(?:([^\s/]+)|([^\s/\d][^\s@]*))@)", RE2::Latin1},
+        // A token in place of a URL's user.
+        {R"(://([\w-]{20,})@)", RE2::Latin1},
+    };
+    static const RE2 kParameter(R"([?&]([A-Za-z][\w.-]*)=)", RE2::Latin1);
+    static const RE2 kParameterValue(R"(([^\s&#"']+))", RE2::Latin1);
+    for (const RE2& shape : kShapes)
+        maskMatches(text, shape, found);
+    if (contains(text, "://"))
+        maskNamedValues(text, kParameter, kParameterValue, found);
+    return text;
+}
+
+std::string maskCredentials(std::string text, Secrets& found)
+{
+    static const RE2 kCredentials[] = {
+        // A container image with its digest looks the same, as does a mail address.
+        {R"((?:^|[\s='"])(?:[\w.:-]+@sha256:|mailto:|[\w.%+-]+:([^\s/:][^\s/]*)@(?:[A-Za-z\[]|\d+\.\d+\.)))",
+         RE2::Latin1},
+        {R"((?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token|digest)\s+([^\s"'$][^\s"']*))", RE2::Latin1},
+        {R"(\bBearer\s+([\w.~+/=-]{8,}))", RE2::Latin1},
+        {R"((?i)\bcookie:[ \t]*([^\s"'][^"'\n]*))", RE2::Latin1},
+    };
+    text = maskTokens(std::move(text), found);
+    for (const RE2& pattern : kCredentials)
+        maskMatches(text, pattern, found);
+    return text;
+}
+
+std::string maskDefinitions(std::string text, Secrets& found)
+{
+    static const RE2 kOption(R"(-D\s*(\w+)=)", RE2::Latin1);
+    static const RE2 kOptionValue(R"(\\?"([^"\\]+)|([^\s"]+))", RE2::Latin1);
+    static const RE2 kDirective(R"(#\s*define\s+(\w+)[ \t]+)", RE2::Latin1);
+    static const RE2 kDirectiveValue(R"(([^\r\n]*\S))", RE2::Latin1);
+    maskNamedValues(text, kOption, kOptionValue, found);
+    maskNamedValues(text, kDirective, kDirectiveValue, found);
+    return text;
+}
+
+std::string maskFields(std::string text, Secrets& found)
+{
+    // A -D is no part of the name. After "name=" and a space, only a quoted word is the value.
+    static const RE2 kName(R"((?:-D)?([A-Za-z_][\w.-]*)["']?(?:\s*=|:\s*))", RE2::Latin1);
+    static const RE2 kValue(R"re(\s*"([^"]+)"|\s*'([^']+)'|([^\s&;"']+?)(?:,["']?\w+["']?[=:]|,?[\s&;"']|$))re",
+                            RE2::Latin1);
+    maskNamedValues(text, kName, kValue, found);
+    return text;
+}
+
+} // namespace gapline
