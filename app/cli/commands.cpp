@@ -18,13 +18,13 @@ namespace {
 
 constexpr int kSlower = 3;
 
-OutputFile outputFor(const Request& request)
+OutputFile outputFor(const Request& request, OutputFile::Readers readers = OutputFile::Readers::Owner)
 {
     for (const std::string& input : request.inputs) {
         if (std::error_code ignored; std::filesystem::equivalent(input, request.output, ignored))
             throw Error("{} is both read and written; choose another name for the output", input);
     }
-    return {request.output, request.replaces};
+    return {request.output, request.replaces, readers};
 }
 
 std::optional<TimeRange> chosenRange(const Request& request, const Profile& profile)
@@ -44,6 +44,17 @@ std::optional<TimeRange> chosenRange(const Request& request, const Profile& prof
             "that range holds nothing of the run, which lasts {}; --from must be before its end and before --to",
             formatDuration(trace.endNs - trace.startNs));
     return range;
+}
+
+void exportTo(std::FILE* out, const Request& request, const Job& job)
+{
+    const auto source = openSources(request.inputs, job);
+    if (request.format == "csv")
+        exportCsv(source, request.table, out, job);
+    else if (request.format.starts_with("folded"))
+        exportFolded(Evidence(loadTrace(source, job), job), request.format == "folded-idle", out, job);
+    else
+        exportPerfetto(Timeline(loadTrace(source, job), job), out, job);
 }
 
 } // namespace
@@ -115,21 +126,16 @@ int runImport(const Request& request)
 int runExport(const Request& request)
 {
     TerminalJob job;
-    std::optional<OutputFile> output = request.output == "-" ? std::nullopt : std::optional(outputFor(request));
-    const auto source = openSources(request.inputs, job);
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-        output ? fopen(output->workingPath().c_str(), "we") : nullptr, fclose);
-    std::FILE* out = output ? file.get() : stdout;
-    if (out && request.format == "csv")
-        exportCsv(source, request.table, out, job);
-    else if (out && request.format.starts_with("folded"))
-        exportFolded(Evidence(loadTrace(source, job), job), request.format == "folded-idle", out, job);
-    else if (out)
-        exportPerfetto(Timeline(loadTrace(source, job), job), out, job);
-    if ((!out || fflush(out) != 0 || ferror(out)) && errno != EPIPE)
+    if (request.output != "-") {
+        OutputFile output = outputFor(request, OutputFile::Readers::AsUsual);
+        output.write([&](std::FILE* out) { exportTo(out, request, job); });
+        output.keep();
+        return 0;
+    }
+    exportTo(stdout, request, job);
+    const bool hasFailed = fflush(stdout) != 0 || ferror(stdout);
+    if (hasFailed && errno != EPIPE)
         throw Error("cannot write {}: {}", request.output, systemMessage());
-    if (output)
-        output->keep();
     return 0;
 }
 

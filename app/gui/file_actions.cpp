@@ -2,6 +2,7 @@
 
 #include "app/gui/actions.h"
 #include "app/gui/editor.h"
+#include "app/gui/png_file.h"
 #include "model/export/export.h"
 #include "model/open/open.h"
 #include "model/report/report.h"
@@ -13,18 +14,6 @@
 #include <QMenuBar>
 
 namespace gapline {
-namespace {
-
-void writeFile(const std::string& path, const std::function<void(std::FILE*)>& write)
-{
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fopen(path.c_str(), "we"), fclose);
-    if (file)
-        write(file.get());
-    if (!file || fflush(file.get()) != 0 || ferror(file.get()))
-        throw Error("cannot write {}: {}", path, systemMessage());
-}
-
-} // namespace
 
 void Actions::createFileMenu()
 {
@@ -54,16 +43,16 @@ void Actions::createFileMenu()
         menu, "saveTrace", tr("&Save as a Gapline Trace…"), {tr("Ctrl+Shift+S")},
         [this] {
             saveAs(tr("Saving the trace"), "gapline",
-                   [](const Timeline& timeline, const std::string& path, const Job& job) {
-                       mergeTraces({timeline.trace().source->databasePath()}, path, job);
+                   [](const Timeline& timeline, const OutputFile& output, const Job& job) {
+                       mergeTraces({timeline.trace().source->databasePath()}, output.workingPath(), job);
                    });
         },
         true);
     addCommand(
         menu, "saveReport", tr("Save the Report as &Markdown…"), {},
         [this] {
-            saveAs(tr("Saving the report"), "md", [](const Timeline& timeline, const std::string& path, const Job&) {
-                writeFile(path, [&](std::FILE* out) {
+            saveAs(tr("Saving the report"), "md", [](const Timeline& timeline, const OutputFile& output, const Job&) {
+                output.write([&](std::FILE* out) {
                     fputs(textReport(timeline.profile(), Markup::Markdown, true).c_str(), out);
                 });
             });
@@ -74,8 +63,8 @@ void Actions::createFileMenu()
     addCommand(
         menu, "export", tr("&Export for Perfetto…"), {},
         [this] {
-            saveAs(tr("Exporting"), "json", [](const Timeline& timeline, const std::string& path, const Job& job) {
-                writeFile(path, [&](std::FILE* out) { exportPerfetto(timeline, out, job); });
+            saveAs(tr("Exporting"), "json", [](const Timeline& timeline, const OutputFile& output, const Job& job) {
+                output.write([&](std::FILE* out) { exportPerfetto(timeline, out, job); });
             });
         },
         true);
@@ -115,11 +104,8 @@ void Actions::saveAs(const QString& title, const QString& extension, const Trace
 void Actions::saveView()
 {
     saveAs(tr("Saving the view"), "png",
-           [picture = m_panels.view->parentWidget()->grab().toImage()](const Timeline&, const std::string& path,
-                                                                       const Job&) {
-               if (!picture.save(toQString(path), "PNG"))
-                   throw Error("cannot write {}", path);
-           });
+           [picture = m_panels.view->parentWidget()->grab().toImage()](const Timeline&, const OutputFile& output,
+                                                                       const Job&) { writePng(picture, output); });
 }
 
 QList<QAction*> Actions::recent() const

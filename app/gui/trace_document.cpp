@@ -267,8 +267,9 @@ void TraceDocument::compareWith(const Opener& openBefore)
 void TraceDocument::save(const QString& title, const QString& path, bool isTrace, const Save& write)
 {
     const auto work = [=, this, timeline = m_session.timeline()](const Job& job) -> LatestJob::Delivery {
-        OutputFile output(path.toStdString(), true);
-        write(*timeline, output.workingPath(), job);
+        const auto readers = isTrace ? OutputFile::Readers::Owner : OutputFile::Readers::AsUsual;
+        OutputFile output(path.toStdString(), true, readers);
+        write(*timeline, output, job);
         output.keep();
         return [=, this] {
             emit status(tr("Saved %1").arg(path));

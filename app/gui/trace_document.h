@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/store/output_file.h"
 #include "model/store/trace_loader.h"
 #include "views/session/session.h"
 
@@ -12,7 +13,7 @@ class TraceDocument : public QObject {
     Q_OBJECT
 
 public:
-    using Save = std::function<void(const Timeline&, const std::string& path, const Job&)>;
+    using Save = std::function<void(const Timeline&, const OutputFile&, const Job&)>;
 
     /// That the window loads at a time, unless the setting window/mostCalls says otherwise.
     static constexpr int64_t kMostCalls = 20'000'000;

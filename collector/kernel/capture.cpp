@@ -3,12 +3,12 @@
 #include "collector/kernel/board.h"
 #include "collector/kernel/capture_file.h"
 #include "collector/launch/binary_check.h"
+#include "collector/system/file_descriptor.h"
 #include "collector/system/install_paths.h"
 #include "model/base/text.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
-#include <fstream>
 #include <map>
 #include <set>
 #include <span>
@@ -24,6 +24,18 @@ void writeText(std::array<char, Size>& field, const std::string& text, const cha
     if (text.size() >= Size)
         throw Error("the {} is longer than {} bytes", what, Size - 1);
     std::ranges::copy(text, field.begin());
+}
+
+/// Its pages are reserved, because touching a mapped page for which the disk has no room raises SIGBUS.
+void createBoard(const fs::path& path)
+{
+    const FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    int error = errno;
+    if (file)
+        error = posix_fallocate(file.get(), 0, sizeof(CaptureBoard));
+    if (error != 0)
+        throw Error("cannot write {}: {}. Set TMPDIR to a folder with room for {}", path.string(),
+                    std::generic_category().message(error), formatBytes(sizeof(CaptureBoard)));
 }
 
 std::string textOf(const CaptureBoard::Name& field)
@@ -88,13 +100,8 @@ CaptureRun::CaptureRun(CaptureOptions options)
       m_program(findProgram(m_options.command.at(0), m_options.environment.value("PATH"), m_options.folder)),
       m_output(m_options.output, m_options.replaceOutput), m_session(captureLibraryPath())
 {
-    // It will hold the user's data.
-    std::error_code unsupported;
-    fs::permissions(m_output.workingPath(), fs::perms::owner_read | fs::perms::owner_write, unsupported);
-
     const fs::path boardPath = m_session.path() / CaptureBoard::kFileName;
-    std::ofstream(boardPath).close();
-    fs::resize_file(boardPath, sizeof(CaptureBoard));
+    createBoard(boardPath);
     const MappedFile mapped(boardPath, true);
     auto& board = *reinterpret_cast<CaptureBoard*>(mapped.data());
     writeText(board.kernel, m_options.kernel, "kernel's name");

@@ -3,6 +3,7 @@
 #include "model/format/schema.h"
 #include "model/format/sqlite.h"
 
+#include <array>
 #include <charconv>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,6 +15,36 @@ namespace fs = std::filesystem;
 namespace gapline {
 namespace {
 
+constexpr mode_t kOwnerMode = 0600;
+constexpr mode_t kUsualMode = 0666;
+
+using OwnedStream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+[[noreturn]] void failWriting(const fs::path& path)
+{
+    throw Error("cannot write {}: {}", path.string(), std::generic_category().message(errno));
+}
+
+/// For a new file at this path, before the umask applies.
+mode_t modeFor(const fs::path& path, OutputFile::Readers readers)
+{
+    if (readers == OutputFile::Readers::Owner)
+        return kOwnerMode;
+    struct stat older {};
+    if (stat(path.c_str(), &older) != 0)
+        return kUsualMode;
+    return kOwnerMode | (older.st_mode & kUsualMode);
+}
+
+/// A network file system may tell of a failed write only now. One that cannot synchronise is let pass.
+bool reachesDisk(const fs::path& path)
+{
+    const OwnedStream file(fopen(path.c_str(), "re"), fclose);
+    if (!file)
+        return false;
+    return fsync(fileno(file.get())) == 0 || errno == EINVAL;
+}
+
 std::pair<uint64_t, uint64_t> identityOf(const fs::path& path)
 {
     struct stat status {};
@@ -22,15 +53,15 @@ std::pair<uint64_t, uint64_t> identityOf(const fs::path& path)
 }
 
 /// Returns false if the name is taken.
-bool claim(const fs::path& path, const fs::path& shownPath)
+bool claim(const fs::path& path, const fs::path& shownPath, mode_t mode)
 {
-    const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0 && errno == EEXIST)
         return false;
     if (fd < 0 && errno == ENOENT)
         throw Error("cannot write {}: its folder does not exist", shownPath.string());
     if (fd < 0)
-        throw Error("cannot write {}: {}", shownPath.string(), std::generic_category().message(errno));
+        failWriting(shownPath);
     close(fd);
     removeJournals(path);
     return true;
@@ -74,9 +105,10 @@ fs::path nextTracePath(const fs::path& folder, const std::string& stem)
     return path;
 }
 
-OutputFile::OutputFile(fs::path path, bool replace) : m_path(std::move(path)), m_workingPath(m_path)
+OutputFile::OutputFile(fs::path path, bool replace, Readers readers) : m_path(std::move(path)), m_workingPath(m_path)
 {
-    const bool isNew = claim(m_path, m_path);
+    const mode_t mode = modeFor(m_path, readers);
+    const bool isNew = claim(m_path, m_path, mode);
     std::error_code ignored;
     if (!fs::is_regular_file(m_path, ignored))
         throw Error("cannot write {}: it exists and is not a regular file", m_path.string());
@@ -92,7 +124,7 @@ OutputFile::OutputFile(fs::path path, bool replace) : m_path(std::move(path)), m
     do
         m_workingPath = m_path.parent_path() /
                         fmt::format("{}.new{}{}", m_path.stem().string(), ++attempt, m_path.extension().string());
-    while (!claim(m_workingPath, m_path));
+    while (!claim(m_workingPath, m_path, mode));
     m_identity = identityOf(m_workingPath);
 }
 
@@ -101,7 +133,7 @@ OutputFile OutputFile::numbered(const fs::path& folder, const std::string& stem)
     fs::path path;
     do
         path = nextTracePath(folder, stem);
-    while (!claim(path, path));
+    while (!claim(path, path, kOwnerMode));
     OutputFile file;
     file.m_path = file.m_workingPath = path;
     file.m_identity = identityOf(path);
@@ -131,11 +163,45 @@ std::string OutputFile::explainLoss() const
                        m_workingPath.string());
 }
 
+void OutputFile::write(const std::function<void(std::FILE*)>& fill) const
+{
+    OwnedStream file(fopen(m_workingPath.c_str(), "we"), fclose);
+    if (!file)
+        failWriting(m_path);
+    fill(file.get());
+    if (fflush(file.get()) != 0 || ferror(file.get()))
+        failWriting(m_path);
+    if (fclose(file.release()) != 0)
+        failWriting(m_path);
+}
+
+// Not std::filesystem::copy_file, which would copy the mode too.
+void OutputFile::copyFrom(const fs::path& original) const
+{
+    constexpr size_t kBlockBytes = 65536;
+    const OwnedStream in(fopen(original.c_str(), "re"), fclose);
+    if (in) {
+        write([&](std::FILE* out) {
+            std::array<char, kBlockBytes> block{};
+            while (const size_t size = fread(block.data(), 1, block.size(), in.get())) {
+                if (fwrite(block.data(), 1, size, out) != size)
+                    failWriting(m_path);
+            }
+        });
+    }
+    if (!in || ferror(in.get()))
+        throw Error("cannot read {}: {}", original.string(), std::generic_category().message(errno));
+}
+
 void OutputFile::keep()
 {
-    m_kept = true;
-    if (const std::string loss = explainLoss(); !loss.empty())
+    if (const std::string loss = explainLoss(); !loss.empty()) {
+        m_kept = true; // Whatever has that name now is someone else's.
         throw Error("{}", loss);
+    }
+    if (replacesAnother() && !reachesDisk(m_workingPath))
+        failWriting(m_path);
+    m_kept = true;
     const std::shared_ptr<std::FILE> lockUntilDone = std::move(m_lock);
     if (!replacesAnother())
         return;

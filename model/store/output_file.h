@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 namespace gapline {
@@ -12,8 +13,14 @@ std::filesystem::path nextTracePath(const std::filesystem::path& folder, const s
 /// A file that is being made. It claims its name at once, and harms no existing file until it is kept.
 class OutputFile {
 public:
+    /// Who may read it. SQLite gives a trace's journals the trace's own mode.
+    enum class Readers : uint8_t {
+        Owner,  ///< For traces and captures.
+        AsUsual ///< For what is made to be passed on: as the umask says, but no more than of a file that it replaces.
+    };
+
     /// Throws Error if the file cannot be made, or exists and is not to be replaced.
-    OutputFile(std::filesystem::path path, bool replace);
+    OutputFile(std::filesystem::path path, bool replace, Readers readers = Readers::Owner);
 
     /// Claims the next free number, also against other recorders.
     static OutputFile numbered(const std::filesystem::path& folder, const std::string& stem);
@@ -33,7 +40,11 @@ public:
     /// Says so if the file has been deleted or replaced since it was made. Empty otherwise.
     std::string explainLoss() const;
 
-    /// Puts the file in its place. Throws Error if it is lost.
+    /// Gives it all that `fill` writes to the stream. Throws Error unless every byte was written.
+    void write(const std::function<void(std::FILE*)>& fill) const;
+    void copyFrom(const std::filesystem::path& original) const;
+
+    /// Puts the file in its place. Throws Error if it is lost, or would replace another and has not reached the disk.
     void keep();
 
     /// Keeps the file under its working name.
