@@ -4,6 +4,7 @@
 #include "collector/sampling/rates.h"
 #include "model/base/text.h"
 #include "model/format/schema.h"
+#include "model/secrets/secret_mask.h"
 #include "model/store/output_file.h"
 #include "views/style/look.h"
 #include "views/style/notice_bar.h"
@@ -59,6 +60,11 @@ QString stemOfTrace(const QString& tracePath)
 {
     static const QRegularExpression kEnding(R"((\.\d+)?\.gapline$)");
     return QFileInfo(tracePath).fileName().remove(kEnding);
+}
+
+std::string describeCommand(const std::vector<std::string>& words)
+{
+    return printable(SecretMask::ofEnvironment().command(words));
 }
 
 LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
@@ -135,10 +141,10 @@ void LaunchDialog::prepare(const Errand& errand)
     explanation->setContentsMargins(0, 0, 0, fontMetrics().height() / 2);
     m_form->insertRow(0, explanation);
 
-    // The last launch has the variables, which a trace does not store.
+    // The last launch has the variables, and the secrets, which a trace does not store.
     bool isLastLaunch = false;
     try {
-        isLastLaunch = printable(joinShellWords(target().command)) == errand.commandLine;
+        isLastLaunch = describeCommand(target().command) == errand.commandLine;
     } catch (const Error&) {
     }
     if (!isLastLaunch) {
@@ -239,8 +245,11 @@ void LaunchDialog::restore()
 void LaunchDialog::remember() const
 {
     QSettings settings;
-    settings.setValue("launch/command", m_command->text());
     settings.setValue("launch/folder", m_folder->text());
+    // The command and the environment may hold secrets. Qt keeps a file's mode when it writes it again.
+    settings.sync();
+    QFile::setPermissions(settings.fileName(), QFile::ReadOwner | QFile::WriteOwner);
+    settings.setValue("launch/command", m_command->text());
     settings.setValue("launch/environment", m_environment->toPlainText());
     settings.setValue("launch/host", m_host->text());
     settings.setValue("launch/remoteProgram", m_remoteProgram->text());
@@ -287,6 +296,8 @@ RecordOptions LaunchDialog::target() const
     TypedCommand typed = parseTypedCommand(m_command->text().toStdString(), options.sshHost.empty());
     if (typed.words.empty())
         throw Error("choose a program to run");
+    if (isMasked(m_command->text().toStdString()))
+        throw Error("a trace stores no passwords, keys or tokens. Type the real value in place of {}", kMasked);
     options.command = std::move(typed.words);
 
     static const QRegularExpression kAssignment(R"(^\s*([^\s=]+)=(.*)$)");

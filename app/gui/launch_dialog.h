@@ -19,6 +19,9 @@ class NoticeBar;
 /// "solver" for "/runs/solver.3.gapline".
 QString stemOfTrace(const QString& tracePath);
 
+/// As a trace shows it: on one line, with secrets masked.
+std::string describeCommand(const std::vector<std::string>& words);
+
 /// Asks what to run, and remembers it. It says at once whether the program is there. If the launch fails it stays open
 /// and says why.
 class LaunchDialog : public QDialog {

@@ -107,7 +107,7 @@ void RunController::launch(RecordOptions options)
     m_example = nullptr;
     m_document.beginRun();
     emit started(recording->tracePath(), options.capture.startsPaused);
-    emit status(options.sshHost.empty() ? tr("Recording %1").arg(toQString(printable(joinShellWords(options.command))))
+    emit status(options.sshHost.empty() ? tr("Recording %1").arg(toQString(describeCommand(options.command)))
                                         : tr("Connecting to %1…").arg(toQString(options.sshHost)));
     // A remote trace only arrives at the end.
     if (options.sshHost.empty())

@@ -264,8 +264,9 @@ void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire
     for (const Attachments::Object& object : attached.objects)
         m_objects.add(object.record, object.kind, object.name, call, text(wire::TextKind::Source));
     if (attached.builtProgram != wire::ObjectId::None && call != CallId::None)
-        writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram), writer.text(text(wire::TextKind::Options)),
-                            writer.text(text(wire::TextKind::BuildLog))});
+        writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram),
+                            writer.buildOptions(text(wire::TextKind::Options)),
+                            writer.buildLog(text(wire::TextKind::BuildLog), text(wire::TextKind::Options))});
     if (attached.argument)
         m_objects.setArgument(record.object, record.detail, *attached.argument);
     if (attached.execInfo)

@@ -1,9 +1,11 @@
 #include "collector/kernel/replayer.h"
 
+#include "collector/kernel/capture_file.h"
 #include "collector/launch/process.h"
 #include "collector/system/install_paths.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
+#include "model/secrets/secret_mask.h"
 
 #include <poll.h>
 
@@ -68,7 +70,11 @@ void Replayer::start()
     if (!kernel.failure.empty()) {
         const char* subject = m_pid == 0 ? "the build " : "";
         end();
-        throw Error("cannot replay {}: {}{}", m_setup.capture, subject, printableLines(kernel.failure));
+        // A compiler's messages quote the build options, which a capture has in full.
+        SecretMask secrets = SecretMask::ofEnvironment();
+        secrets.commandLine(CaptureFile(m_setup.capture).launch().program.options);
+        throw Error("cannot replay {}: {}{}", m_setup.capture, subject,
+                    printableLines(secrets.buildLog(kernel.failure)));
     }
     if (m_kernel.device.empty())
         m_kernel = std::move(kernel);

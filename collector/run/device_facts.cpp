@@ -48,10 +48,10 @@ struct LaunchedBuild {
     int64_t deviceNs = 0;
 };
 
-std::vector<LaunchedBuild> launchedBuildsOf(const Database& database, DeviceId device, const fs::path& folder)
+std::vector<LaunchedBuild> launchedBuildsOf(TraceWriter& writer, DeviceId device, const fs::path& folder)
 {
     // A clone's parent is a kernel. A program that was built with several sets of options is left out.
-    Statement rows = database.prepare(R"(
+    Statement rows = writer.database().prepare(R"(
         WITH built AS MATERIALIZED (SELECT program_id, max(options_id) AS options_id FROM builds GROUP BY 1
                                     HAVING count(DISTINCT coalesce(options_id, 0)) = 1)
         SELECT sources.text_id, built.options_id, kernel.id, names.text FROM kernel_limits
@@ -60,9 +60,8 @@ std::vector<LaunchedBuild> launchedBuildsOf(const Database& database, DeviceId d
         JOIN sources ON sources.program_id = iif(parent.kind_id = kernel.kind_id, parent.parent_id, parent.id)
         JOIN built ON built.program_id = sources.program_id
         WHERE device_id = ? AND sources.text_id NOT NULL ORDER BY 1, 2)");
-    const auto textOf = [&](int64_t id) {
-        return database.firstValue(fmt::format("SELECT text FROM texts WHERE id = {}", id));
-    };
+    // The file's own texts are masked, and would build another program.
+    const auto textOf = [&](int64_t id) { return writer.originalText(TextId{id}); };
     std::vector<LaunchedBuild> builds;
     std::pair<int64_t, int64_t> last;
     for (rows.bind(device); rows.step();) {
@@ -74,10 +73,11 @@ std::vector<LaunchedBuild> launchedBuildsOf(const Database& database, DeviceId d
 }
 
 /// NVIDIA tells them only in the log of a build with another option, which is not for the tracer to add.
-void addRegisters(const Database& database, const DeviceRow& device, const Environment& environment,
-                  const fs::path& folder, const fs::path& scratch)
+void addRegisters(TraceWriter& writer, const DeviceRow& device, const Environment& environment, const fs::path& folder,
+                  const fs::path& scratch)
 {
-    std::vector<LaunchedBuild> builds = launchedBuildsOf(database, device.id, folder);
+    const Database& database = writer.database();
+    std::vector<LaunchedBuild> builds = launchedBuildsOf(writer, device.id, folder);
     for (LaunchedBuild& build : builds)
         build.log = verboseLogOf(device, build.program, environment, scratch, false);
     if (std::ranges::count(builds, "", &LaunchedBuild::log) > 1) {
@@ -112,7 +112,7 @@ void addDeviceFacts(TraceWriter& writer, const DeviceRow& device, const Environm
 {
     addLimits(writer, device, environment);
     if (device.platform.starts_with("NVIDIA"))
-        addRegisters(writer.database(), device, environment, folder, scratch / "source.cl");
+        addRegisters(writer, device, environment, folder, scratch / "source.cl");
 }
 
 } // namespace gapline

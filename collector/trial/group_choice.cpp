@@ -42,7 +42,8 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
         throw Error("The program has several different kernels named {}", kernel);
     // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
     const StoredDetails details = readDetails(trace.source->databasePath(), CallId::None, trace.commandIds[index]);
-    if (!details.kernelSource.empty())
+    const bool isWhole = !isMasked(details.kernelSource) && !isMasked(details.buildOptions);
+    if (!details.kernelSource.empty() && isWhole)
         refuseIfObserved({.source = details.kernelSource,
                           .options = details.buildOptions,
                           .folder = std::filesystem::current_path() / options.folder},
@@ -77,7 +78,7 @@ void chooseGroups(const Trace& trace, const LiveFix& fix, const ProgramRunner& r
     } catch (const Error& error) {
         job.throwIfStopped();
         contender.isRunning = false;
-        trial.reason = error.what() + std::string(".");
+        trial.reason = runner.secrets().buildLog(error.what()) + '.';
         return;
     }
     TrialBoard::GroupChange& change = contender.plan.groups.emplace_back();

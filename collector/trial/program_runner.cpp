@@ -88,6 +88,7 @@ ProgramRunner::ProgramRunner(const RecordOptions& options, Job job)
       m_program(findProgram(options.command.at(0), m_environment.value("PATH"), options.folder)),
       m_input(options.input, m_job), m_session(remediesPath())
 {
+    m_secrets.command(options.command);
 }
 
 RunOutcome ProgramRunner::run(std::unique_ptr<TrialBoard> board, std::optional<int64_t> limitNs)
@@ -118,7 +119,7 @@ RunOutcome ProgramRunner::run(std::unique_ptr<TrialBoard> board, std::optional<i
     outcome.hasHung = watchdog.hasFired;
     outcome.wholeNs = outcome.hasHung ? *limitNs : target.endNs() - startNs;
     output = trimmed(output);
-    outcome.lastWords = printable(output.substr(output.rfind('\n') + 1));
+    outcome.lastWords = printable(m_secrets.output(output.substr(output.rfind('\n') + 1)));
     readBoard(m_session, *outcome.board);
     return outcome;
 }

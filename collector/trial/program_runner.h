@@ -4,6 +4,7 @@
 #include "collector/run/run.h"
 #include "collector/trial/run_input.h"
 #include "collector/trial/trial_board.h"
+#include "model/secrets/secret_mask.h"
 
 namespace gapline {
 
@@ -13,7 +14,7 @@ struct RunOutcome {
     bool hasHung = false;
     int64_t wholeNs = 0;
     std::unique_ptr<TrialBoard> board;
-    std::string lastWords; ///< The last line of its output.
+    std::string lastWords; ///< The last line of its output, with secrets masked.
 
     bool hasCrashed() const;
     /// "was ended by signal 11 (SIGSEGV)".
@@ -36,6 +37,8 @@ public:
 
     const RecordOptions& options() const { return m_options; }
     const Environment& environment() const { return m_environment; }
+    /// Knows those of the command line.
+    const SecretMask& secrets() const { return m_secrets; }
     const RunInput& input() const { return m_input; }
     const std::filesystem::path& folder() const { return m_session.path(); }
 
@@ -46,6 +49,7 @@ private:
     std::filesystem::path m_program;
     RunInput m_input;
     SessionFolder m_session;
+    SecretMask m_secrets = SecretMask::ofEnvironment();
 };
 
 /// Runs the program once, on this process's own streams, with these remedies at every site. That tests their guards.

@@ -68,6 +68,9 @@ public:
         const std::vector<Entry> entries = sortedEntries();
         if (entries.empty() && layout.hasOtherApi)
             throw Error("{} is from AMD's profiler, but holds only HSA or graphics calls and no OpenCL", source.name());
+        // The secrets of the header may be in the calls too.
+        for (const auto& [key, value] : m_header)
+            m_writer.add(MetaRow{"atp:" + validUtf8(key), value});
         for (size_t i = 0; i < entries.size(); ++i) {
             job.step("Writing calls", i, entries.size());
             write(entries[i]);
@@ -319,8 +322,6 @@ private:
 
     void applyHeader()
     {
-        for (const auto& [key, value] : m_header)
-            m_writer.add(MetaRow{"atp:" + validUtf8(key), value});
         ProcessRow& process = m_tables.processes[m_process];
         const std::string& program = m_header["Application"];
         process.name = baseName(program);

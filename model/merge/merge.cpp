@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/format/schema.h"
+#include "model/store/masked_tables.h"
 #include "model/store/trace_file.h"
 #include "model/store/trace_loader.h"
 #include "model/store/trace_writer.h"
@@ -51,9 +52,10 @@ public:
             .step();
         m_database.execute("BEGIN");
         m_version = static_cast<int>(number("PRAGMA part.user_version"));
+        addMaskFunction(m_database, "part");
         m_shared = {};
         share(Names, "names", [&](const std::string& text) { return static_cast<int64_t>(m_writer.name(text)); });
-        share(Texts, "texts", [&](const std::string& text) { return static_cast<int64_t>(m_writer.text(text)); });
+        share(Texts, "texts", [&](const std::string& text) { return static_cast<int64_t>(m_writer.copyOfText(text)); });
         alignHosts();
         shareDevices();
         for (const TableInfo& table : allTables()) {
@@ -95,10 +97,13 @@ private:
 
     int64_t number(const std::string& sql) const { return parseInteger(m_database.firstValue(sql)).value_or(0); }
 
+    /// A table of the part that is being added, as SQL.
+    std::string rowsOf(std::string_view table) const { return maskedTable(tableNamed(table), m_version, "part"); }
+
     template <class IdOf>
     void share(Shared kind, const char* table, IdOf idOf)
     {
-        for (Statement row = m_database.prepare(fmt::format("SELECT id, text FROM part.{}", table)); row.step();)
+        for (Statement row = m_database.prepare(fmt::format("SELECT id, text FROM {}", rowsOf(table))); row.step();)
             m_shared[kind][row.integer(0)] = idOf(row.text(1));
     }
 
@@ -169,14 +174,14 @@ private:
             expressions.push_back(expressionFor(table, info));
         m_database
             .prepare(fmt::format("INSERT OR REPLACE INTO main.{} SELECT {} FROM {}", table.name,
-                                 fmt::join(expressions, ", "), migratedTable(table, m_version, "part")))
+                                 fmt::join(expressions, ", "), rowsOf(table.name)))
             .step();
     }
 
     void takeHeader(const Part& part)
     {
         const auto meta = [&](const char* key) {
-            return m_database.firstValue(fmt::format("SELECT value FROM part.meta WHERE key = '{}'", key));
+            return m_database.firstValue(fmt::format("SELECT value FROM {} WHERE key = '{}'", rowsOf("meta"), key));
         };
         m_isComplete &= meta("state") == "complete";
         for (const char* key : {"command_line", "imported_from", "clock_read_ns", "quick_clock_read_ns",

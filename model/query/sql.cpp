@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/store/masked_tables.h"
 #include "model/store/trace_file.h"
 
 namespace gapline {
@@ -27,9 +28,16 @@ constexpr std::array<SqlExample, 6> kExamples{{
     {"Tables and their columns", "SELECT name, sql FROM sqlite_master"},
 }};
 
-int allowOnlyReading(void* /*data*/, int action, const char* /*a*/, const char* /*b*/, const char* /*c*/,
-                     const char* /*d*/)
+int allowOnlyReading(void* /*data*/, int action, const char* table, const char* column, const char* schema,
+                     const char* view)
 {
+    // `main.texts` would go around the view of the same name, which masks secrets.
+    if (action == SQLITE_READ && isMaskedColumn(table, column)) {
+        const bool isOfFile = schema && std::string_view(schema) == "main";
+        const bool isThroughView = view && std::string_view(view) == table;
+        if (isOfFile && !isThroughView)
+            return SQLITE_DENY;
+    }
     return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE
                ? SQLITE_OK
                : SQLITE_DENY;
@@ -109,6 +117,8 @@ Table runSql(const TraceSource& source, const std::string& sql, const Job& job)
             throw Error("run one statement at a time");
         return read(row);
     } catch (const SqliteError& error) {
+        if (error.code() == SQLITE_AUTH && contains(error.what(), "is prohibited"))
+            throw Error("that column may hold secrets; name its table without \"main.\" to read it masked");
         if (error.code() == SQLITE_AUTH)
             throw Error("the console only reads");
         throw;

@@ -1,6 +1,8 @@
 #include "model/store/trace_file.h"
 
 #include "model/format/schema.h"
+#include "model/store/masked_tables.h"
+#include "model/store/output_file.h"
 
 #include <filesystem>
 #include <unistd.h>
@@ -36,12 +38,14 @@ Database openDefensively(const std::string& path, int flags)
     return database;
 }
 
-/// Temporary views take the place of the tables that have changed. Then every table must have every column.
+/// Temporary views take the place of the tables that have changed or may hold secrets. Then every table must have every
+/// column.
 Database migrated(Database database)
 {
     const int version = std::stoi(database.firstValue("PRAGMA user_version"));
+    addMaskFunction(database, "main");
     for (const TableInfo& table : allTables()) {
-        if (const std::string sql = migratedTable(table, version, "main"); sql.starts_with('('))
+        if (const std::string sql = maskedTable(table, version, "main"); sql.starts_with('('))
             database.execute(fmt::format("CREATE TEMP VIEW {} AS SELECT * FROM {}", table.name, sql));
         database.prepare(fmt::format("SELECT {} FROM {}", table.columnList(), table.name));
     }
@@ -53,13 +57,15 @@ std::shared_ptr<const TraceSource> recoveredCopy(const std::string& path)
     auto copy = TraceSource::temporary(path);
     const std::string real = fs::canonical(path);
     for (const std::string suffix : {"", "-wal", "-journal"}) {
-        std::error_code problem;
-        const std::string target = copy->databasePath() + suffix;
-        if (fs::copy_file(real + suffix, target, fs::copy_options::overwrite_existing, problem))
-            fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
-        else if (problem != std::errc::no_such_file_or_directory)
-            throw Error("cannot copy {}{} to {}, to finish what its recorder left: {}", path, suffix, target,
-                        problem.message());
+        if (std::error_code unknown; !fs::exists(real + suffix, unknown))
+            continue;
+        try {
+            OutputFile target(copy->databasePath() + suffix, true);
+            target.copyFrom(real + suffix);
+            target.keep();
+        } catch (const Error& error) {
+            throw Error("cannot copy {}{}, to finish what its recorder left: {}", path, suffix, error.what());
+        }
     }
     Database database(copy->databasePath(), SQLITE_OPEN_READWRITE);
     distrust(database);

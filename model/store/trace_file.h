@@ -8,8 +8,8 @@
 namespace gapline {
 
 /// Opens a trace as untrusted input: read-only, with the file's own views and triggers off, and inside one read
-/// transaction, so that a trace that is still growing looks consistent. Its tables look as today's version has them.
-/// Throws Error for anything but a trace of a known version.
+/// transaction, so that a trace that is still growing looks consistent. Its tables look as today's version has them,
+/// with secrets masked. Throws Error for anything but a trace of a known version.
 Database openTrace(const std::string& path);
 
 /// A trace that `openTrace` can read. A recorder that was killed leaves a journal, and where SQLite cannot use that

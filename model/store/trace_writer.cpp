@@ -2,9 +2,11 @@
 
 #include "model/base/text.h"
 #include "model/format/schema.h"
+#include "model/store/masked_tables.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
+#include <utility>
 
 namespace gapline {
 namespace {
@@ -41,6 +43,8 @@ TraceWriter::TraceWriter(const std::string& path, Pace pace)
     : m_database(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
 {
     sqlite3_busy_timeout(m_database.handle(), kWriterPatienceMs);
+    // A row that is masked later must leave nothing behind.
+    m_database.execute("PRAGMA secure_delete = ON");
     // The schema goes in before WAL is on, so that the main file is a trace from the start.
     m_database.execute(fmt::format("PRAGMA synchronous = OFF; PRAGMA cache_size = -16384; BEGIN;"
                                    "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
@@ -72,27 +76,112 @@ Statement& TraceWriter::inserter(const char* table, size_t rowCount, bool append
     return m_inserters.emplace(key, m_database.prepare(sql)).first->second;
 }
 
-template <class Row, class Id>
-Id TraceWriter::intern(StringMap<Id>& known, std::string_view text)
+std::string TraceWriter::maskedCommandLine(std::string_view line)
 {
-    if (text.empty())
-        return Id::None;
-    if (const auto found = known.find(text); found != known.end())
-        return found->second;
-    const Id id{std::ssize(known) + 1};
-    known.emplace(text, id);
-    add(Row{id, validUtf8(text)});
-    return id;
+    return *m_commandLines.insert(m_secrets.commandLine(line)).first;
+}
+
+/// A build can show that an argument without a name was a secret: `./prog X`, and then `-DKEY=X`.
+void TraceWriter::maskCommandLinesAgain(const SecretMask& ofBuild)
+{
+    if (std::ranges::none_of(m_commandLines, [&](const std::string& line) { return ofBuild.occursIn(line); }))
+        return;
+    m_secrets = ofBuild;
+    for (const std::string& stored : std::exchange(m_commandLines, {})) {
+        const std::string masked = maskedCommandLine(stored);
+        m_database.prepare("UPDATE meta SET value = ? WHERE value = ?").bind(masked, stored).step();
+        m_database.prepare("UPDATE processes SET command_line = ? WHERE command_line = ?").bind(masked, stored).step();
+    }
+}
+
+void TraceWriter::add(MetaRow row)
+{
+    if (holdsCommandLine(row.key))
+        row.value = maskedCommandLine(row.value);
+    insert<MetaRow>({&row, 1});
+}
+
+void TraceWriter::add(ProcessRow row)
+{
+    row.commandLine = maskedCommandLine(row.commandLine);
+    // A process that sets its title can have all of its arguments in its name.
+    row.name = m_secrets.commandLine(row.name);
+    insert<ProcessRow>({&row, 1});
+}
+
+void TraceWriter::add(CallArgumentsRow row)
+{
+    row.text = m_secrets.callArguments(row.text);
+    insert<CallArgumentsRow>({&row, 1});
 }
 
 NameId TraceWriter::name(std::string_view text)
 {
-    return intern<NameRow>(m_names, text);
+    if (text.empty())
+        return NameId::None;
+    if (const auto found = m_names.find(text); found != m_names.end())
+        return found->second;
+    const NameId id{std::ssize(m_names) + 1};
+    m_names.emplace(text, id);
+    add(NameRow{id, validUtf8(text)});
+    return id;
 }
 
-TextId TraceWriter::text(std::string_view text)
+template <class Mask>
+TextId TraceWriter::internText(std::string_view text, Mask mask)
 {
-    return intern<TextRow>(m_texts, text);
+    if (text.empty())
+        return TextId::None;
+    if (const auto found = m_texts.find(text); found != m_texts.end())
+        return found->second;
+    const TextId id{std::ssize(m_originalTexts) + 1};
+    m_originalTexts.emplace_back(m_texts.emplace(text, id).first->first);
+    add(TextRow{id, validUtf8(mask())});
+    return id;
+}
+
+TextId TraceWriter::text(std::string_view code)
+{
+    return internText(code, [&] { return m_secrets.source(code); });
+}
+
+// The secrets of one build's options are not as a rule remembered for others: a program may build with a million keys.
+TextId TraceWriter::buildOptions(std::string_view options)
+{
+    return internText(options, [&] {
+        SecretMask ofBuild = m_secrets;
+        std::string masked = ofBuild.commandLine(options);
+        if (isMasked(masked))
+            maskCommandLinesAgain(ofBuild);
+        return masked;
+    });
+}
+
+TextId TraceWriter::buildLog(std::string_view log, std::string_view options)
+{
+    return internText(log, [&] {
+        SecretMask ofBuild = m_secrets;
+        ofBuild.commandLine(options);
+        return ofBuild.buildLog(log);
+    });
+}
+
+TextId TraceWriter::copyOfText(std::string_view text)
+{
+    if (!isMasked(text))
+        return internText(text, [&] { return text; });
+    // Its original is not known, so it is the same as no other.
+    m_originalTexts.emplace_back();
+    const TextId id{std::ssize(m_originalTexts)};
+    add(TextRow{id, validUtf8(text)});
+    return id;
+}
+
+std::string TraceWriter::originalText(TextId id) const
+{
+    if (id == TextId::None)
+        return {};
+    return std::string(m_originalTexts.at(static_cast<size_t>(id) - 1));
 }
 
 void TraceWriter::removeClockSegments(ClockId clock)

@@ -2,9 +2,11 @@
 
 #include "model/base/strings.h"
 #include "model/format/sqlite.h"
+#include "model/secrets/secret_mask.h"
 #include "model/store/lane_summary.h"
 
 #include <map>
+#include <set>
 #include <span>
 
 #include <vector>
@@ -12,7 +14,7 @@
 namespace gapline {
 
 /// Writes a new trace. Readers can follow it commit by commit, and what was committed survives a kill.
-/// Failures are thrown as SqliteError.
+/// Secrets are masked before they reach the file. Failures are thrown as SqliteError.
 class TraceWriter {
 public:
     enum Pace : uint8_t {
@@ -31,10 +33,27 @@ public:
     }
     void add(const CallRow& row);
     void add(const CommandRow& row);
+    void add(MetaRow row);
+    void add(ProcessRow row);
+    void add(CallArgumentsRow row);
+
+    /// Those of the command lines so far, which are masked in all that is added later.
+    SecretMask& secrets() { return m_secrets; }
 
     /// An empty string has no id.
     NameId name(std::string_view text);
-    TextId text(std::string_view text);
+
+    // Texts that differ get different ids, even if they are the same once they are masked.
+
+    /// For kernel source.
+    TextId text(std::string_view code);
+    TextId buildOptions(std::string_view options);
+    TextId buildLog(std::string_view log, std::string_view options);
+    /// For a text of another trace, as `openTrace` shows it.
+    TextId copyOfText(std::string_view text);
+
+    /// The text as it was before masking, which is what must be built. Empty for no id.
+    std::string originalText(TextId id) const;
 
     void removeClockSegments(ClockId clock);
 
@@ -80,8 +99,12 @@ private:
     template <class Row>
     void flush(Rows<Row>& batch);
 
-    template <class Row, class Id>
-    Id intern(StringMap<Id>& known, std::string_view text);
+    /// `mask` gives what is stored of a new text.
+    template <class Mask>
+    TextId internText(std::string_view text, Mask mask);
+
+    std::string maskedCommandLine(std::string_view line);
+    void maskCommandLinesAgain(const SecretMask& ofBuild);
 
     Statement& inserter(const char* table, size_t rowCount, bool appends);
     bool leaveWal(int patienceMs);
@@ -89,7 +112,10 @@ private:
     Database m_database;
     std::map<std::tuple<const char*, size_t, bool>, Statement> m_inserters;
     StringMap<NameId> m_names;
-    StringMap<TextId> m_texts;
+    StringMap<TextId> m_texts;                     ///< By their originals.
+    std::vector<std::string_view> m_originalTexts; ///< The keys of those, by id less one.
+    SecretMask m_secrets;
+    std::set<std::string> m_commandLines; ///< As they are stored.
     Rows<CallRow> m_calls;
     Rows<CommandRow> m_commands;
     LaneSummariser m_summariser;
