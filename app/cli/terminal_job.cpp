@@ -1,37 +1,25 @@
 #include "app/cli/terminal_job.h"
 
-#include <atomic>
+#include "collector/system/stop_signals.h"
+
 #include <csignal>
 #include <unistd.h>
 #include <utility>
 
 namespace gapline {
-namespace {
-
-std::atomic<int> g_signal{0};
-
-} // namespace
 
 TerminalJob::TerminalJob()
 {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        // Without SA_RESTART, so that a read from a pipe ends. A second signal acts as usual.
-        struct sigaction action {};
-        if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN)
-            continue;
-        action.sa_handler = [](int number) { g_signal = number; };
-        action.sa_flags = static_cast<int>(SA_RESETHAND);
-        sigaction(signal, &action, nullptr);
-    }
+    catchStopSignals();
     // These become errors of a write, after which the files are cleaned up too.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 
     stop = m_source.get_token();
     m_listener = std::jthread([this](const std::stop_token& end) {
-        while (!end.stop_requested() && g_signal == 0)
+        while (!end.stop_requested() && caughtStopSignal() == 0)
             std::this_thread::sleep_for(std::chrono::milliseconds(5));
-        if (g_signal != 0)
+        if (caughtStopSignal() != 0)
             m_source.request_stop();
     });
     if (!isatty(STDERR_FILENO))
@@ -59,8 +47,7 @@ void TerminalJob::clear()
 
 void TerminalJob::resignal()
 {
-    raise(g_signal);
-    _exit(128 + g_signal);
+    endByStopSignal();
 }
 
 } // namespace gapline

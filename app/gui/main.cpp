@@ -1,13 +1,13 @@
 #include "app/gui/main_window.h"
+#include "app/gui/png_file.h"
+#include "app/gui/quit_signals.h"
 #include "model/base/text.h"
 #include "model/store/output_file.h"
 #include "views/panels/start_page.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
-#include <QFile>
 #include <QIcon>
-#include <fcntl.h>
 
 using namespace gapline;
 
@@ -34,7 +34,7 @@ void drawOffscreen()
 
 int saveScreenshot(MainWindow& window, const std::vector<std::string>& traces, const std::string& path, bool replace)
 {
-    OutputFile output(path, replace);
+    OutputFile output(path, replace, OutputFile::Readers::AsUsual);
     window.show();
     if (!traces.empty()) {
         QObject::connect(&window, &MainWindow::loaded, [] { QApplication::exit(0); });
@@ -48,11 +48,7 @@ int saveScreenshot(MainWindow& window, const std::vector<std::string>& traces, c
     constexpr int kQuietTurns = 4;
     for (int turns = 0; turns < kQuietTurns; turns = LatestJob::isAnyBusy() ? 0 : turns + 1)
         QApplication::processEvents(LatestJob::isAnyBusy() ? QEventLoop::WaitForMoreEvents : QEventLoop::AllEvents);
-    QFile file;
-    if (!file.open(open(output.workingPath().c_str(), O_WRONLY | O_CLOEXEC), QFile::WriteOnly,
-                   QFile::AutoCloseHandle) ||
-        !window.grab().save(&file, "PNG") || !file.flush())
-        throw Error("cannot write {}", path);
+    writePng(window.grab().toImage(), output);
     output.keep();
     return 0;
 }
@@ -94,6 +90,7 @@ int main(int argc, char** argv)
     parser.process(arguments);
 
     try {
+        const QuitSignals quitSignals;
         MainWindow window;
         std::vector<std::string> traces;
         for (const QString& argument : parser.positionalArguments())
