@@ -96,15 +96,20 @@ int runTry(TryRequest request)
     const std::stop_callback onStop(job.stop, [&] { run->stop(); });
     const RecordResult result = run->wait();
     progress.clear();
-    if (!result.failure.empty()) {
+    if (!result.failure.empty() && !result.trials) {
         job.throwIfStopped();
         throw LaunchError(result.exitStatus, result.failure);
     }
     for (const std::string& warning : result.warnings)
         say(warning);
-    const FixTrials trials = readTrials(TraceSource(result.path)).value_or(FixTrials());
-    say(fmt::format("the recording and these results are in {}", result.path.string()));
+    for (const std::string& line : result.lastLines)
+        say(line);
+    if (!result.path.empty())
+        say(fmt::format("the recording and these results are in {}", result.path.string()));
+    const FixTrials trials = result.trials.value_or(FixTrials());
     print(request.asJson ? jsonReport(trials) : textReport(trials));
+    if (!result.failure.empty())
+        throw Error("{}", result.failure);
     return 0;
 }
 

@@ -42,6 +42,17 @@ TuningPicture pictureOf(const Tuning& tuning)
     return picture;
 }
 
+/// What the user should know of a trial, and the trace does not keep.
+QString noticeOf(const RecordResult& result)
+{
+    QStringList sentences;
+    if (!result.failure.empty())
+        sentences << asSentence(toQString(result.failure));
+    for (const std::string& line : result.lastLines)
+        sentences << toQString(printable(line));
+    return sentences.join(' ');
+}
+
 /// Returns the path of the trace that has them now. `copyPath` is empty if that can be the trace itself.
 std::string keepTrials(FixTrials newer, const std::shared_ptr<const TraceSource>& trace, const std::string& copyPath,
                        const Job& job)
@@ -146,11 +157,11 @@ void Experiments::tryFixes(RecordOptions options, const std::shared_ptr<const Tr
         const std::unique_ptr<Run> run = startRecording(std::move(wanted));
         const std::stop_callback onStop(task.stop, [&] { run->stop(); });
         const RecordResult result = run->wait();
-        if (!result.failure.empty())
+        if (!result.failure.empty() && !result.trials)
             throw Error("{}", result.failure);
-        const std::string path =
-            keepTrials(readTrials(TraceSource(result.path)).value_or(FixTrials()), trace, copyPath, task);
+        const std::string path = keepTrials(result.trials.value_or(FixTrials()), trace, copyPath, task);
         return [=, this] {
+            emit noticed(noticeOf(result), !result.failure.empty());
             const bool hasFixed = std::filesystem::exists(options.trial->fixedOutput);
             m_document.openTried(path, hasFixed
                                            ? TraceDocument::Pair{options.output, options.trial->fixedOutput, folder}

@@ -25,6 +25,8 @@ signals:
     void runningChanged();
     void status(const QString& text);
     void failed(const QString& message);
+    /// To be shown with the trace that is opened next. It may be empty.
+    void noticed(const QString& text, bool isError);
     void tuned(const gapline::TuningPicture& picture);
 
 private:

@@ -162,6 +162,9 @@ void MainWindow::watchExperiments()
 {
     connect(&m_experiments, &Experiments::status, m_status, &QLabel::setText);
     connect(&m_experiments, &Experiments::failed, this, &MainWindow::showError);
+    connect(&m_experiments, &Experiments::noticed, this, [this](const QString& text, bool isError) {
+        m_nextNotice = {text, isError};
+    });
     connect(&m_experiments, &Experiments::tuned, this, [this](const TuningPicture& picture) {
         m_tuning->setPicture(picture);
         m_panels.showTab(m_tuning);

@@ -5,6 +5,7 @@
 #include "collector/system/file_descriptor.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/store/masked_tables.h"
 
 #include <fstream>
 #include <mutex>
@@ -80,12 +81,9 @@ public:
         const pid_t ssh = std::exchange(m_ssh, 0);
         lock.unlock();
         const int status = reap(ssh, true).value_or(0);
-        if (m_hasTrace && (m_result.isUseful || !m_output.replacesAnother())) {
-            m_output.keep();
-            m_result.path = m_output.path();
-            if (m_fixedFile.is_open() && m_fixedFile.flush())
-                m_fixedOutput->keep();
-        } else if (!m_hasTrace && !m_wasRefused) {
+        if (m_hasTrace) {
+            keepTraces();
+        } else if (!m_wasRefused) {
             m_result.exitStatus = remote::kFailed;
             m_result.failure = explainFailure(status);
         }
@@ -111,6 +109,58 @@ public:
     }
 
 private:
+    void keepTraces()
+    {
+        if (!m_result.isUseful && m_output.replacesAnother())
+            return;
+        // A trace that was cut off there must not take the place of a whole one.
+        if (m_result.failure.empty()) {
+            m_output.keep();
+        } else {
+            m_output.keepBeside();
+            m_result.failure = fmt::format("on {}: {}. It was fetched as {}", m_options.sshHost, m_result.failure,
+                                           tracePath().string());
+        }
+        m_result.path = tracePath();
+        if (m_options.trial)
+            m_result.trials = readTrials(TraceSource(m_result.path));
+        if (!m_fixedFile.is_open())
+            return;
+        try {
+            finishFile(m_fixedFile, *m_fixedOutput);
+            m_fixedOutput->keep();
+        } catch (const Error& error) {
+            m_result.failure = error.what();
+        }
+    }
+
+    [[noreturn]] void failToWrite(const OutputFile& output, const std::string& cause)
+    {
+        m_writeFailure = fmt::format("cannot write {}: {}", output.path().string(), cause);
+        throw Error("{}", m_writeFailure);
+    }
+
+    void append(std::ofstream& file, const OutputFile& output, std::string_view bytes)
+    {
+        if (!file.write(bytes.data(), std::ssize(bytes)).flush())
+            failToWrite(output, systemMessage());
+    }
+
+    void finishFile(std::ofstream& file, const OutputFile& output)
+    {
+        file.close();
+        if (!file)
+            failToWrite(output, systemMessage());
+        // The Gapline there may be one that masks nothing.
+        try {
+            maskNewTrace(output.workingPath());
+        } catch (const SqliteError& error) {
+            // A recording that failed there may be damaged, and that failure is the one to report.
+            if (m_result.failure.empty())
+                failToWrite(output, error.what());
+        }
+    }
+
     void tell(Kind kind, std::string_view body = {})
     {
         const std::lock_guard lock(m_mutex);
@@ -164,7 +214,7 @@ private:
         } else if (frame.kind == Kind::FixedData && m_fixedOutput) {
             if (!m_fixedFile.is_open())
                 m_fixedFile.open(m_fixedOutput->workingPath(), std::ios::binary);
-            m_fixedFile.write(frame.body.data(), std::ssize(frame.body));
+            append(m_fixedFile, *m_fixedOutput, frame.body);
         } else if (frame.kind == Kind::Output && m_options.onOutput) {
             m_options.onOutput(frame.body);
         } else if (frame.kind == Kind::Output) {
@@ -183,13 +233,12 @@ private:
             m_file.open(tracePath(), std::ios::binary);
             announce("fetching the trace");
         } else if (frame.kind == Kind::Data) {
-            if (!m_file.write(frame.body.data(), std::ssize(frame.body)))
-                throw Error("cannot write {}: {}", tracePath().string(), systemMessage());
+            append(m_file, m_output, frame.body);
         } else if (frame.kind == Kind::End) {
-            m_file.close();
             std::error_code ignored;
-            if (!m_file || std::to_string(std::filesystem::file_size(tracePath(), ignored)) != frame.body)
+            if (std::to_string(std::filesystem::file_size(tracePath(), ignored)) != frame.body)
                 throw Error("{} did not arrive whole", tracePath().string());
+            finishFile(m_file, m_output);
             m_hasTrace = true;
             tell(Kind::Received);
         }
@@ -200,6 +249,9 @@ private:
         const std::string& host = m_options.sshHost;
         const std::string said =
             trimmed(m_complaint).empty() ? "" : fmt::format(" ({})", printable(trimmed(m_complaint)));
+        if (!m_writeFailure.empty())
+            return fmt::format("{}. The trace stays on {} as {}. Fetch it with: scp {} .", m_writeFailure, host,
+                               m_remotePath, joinShellWords({host + ':' + m_remotePath}));
         if (!m_remotePath.empty() && m_options.trial && !m_hasResult)
             return fmt::format("the link to {} was lost{}. The trial is stopped there once that host notices", host,
                                said);
@@ -228,6 +280,7 @@ private:
     FileDescriptor m_complaints;
     pid_t m_ssh = 0;
     std::string m_complaint;
+    std::string m_writeFailure;
     std::string m_remotePath;
     std::ofstream m_file;
     std::optional<OutputFile> m_fixedOutput;

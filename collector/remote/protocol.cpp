@@ -160,6 +160,8 @@ std::string encode(const RecordResult& result)
     fields.add("failure", result.failure);
     for (const std::string& warning : result.warnings)
         fields.add("warning", warning);
+    for (const std::string& line : result.lastLines)
+        fields.add("last-line", line);
     return fields.text;
 }
 
@@ -179,6 +181,8 @@ RecordResult decodeResult(std::string_view body)
             result.failure = value;
         else if (key == "warning")
             result.warnings.push_back(value);
+        else if (key == "last-line")
+            result.lastLines.push_back(value);
     });
     return result;
 }

@@ -99,6 +99,8 @@ private:
 
     void deliver(const RecordResult& result)
     {
+        if (result.path.empty() && !result.failure.empty())
+            throw Error("{}", result.failure);
         std::error_code ignored;
         sendFile(Kind::FixedData, m_fixedTrace);
         fs::remove(m_fixedTrace, ignored);

@@ -4,6 +4,7 @@
 #include "collector/launch/process.h"
 #include "collector/sampling/rates.h"
 #include "model/store/output_file.h"
+#include "model/store/trials.h"
 
 #include <functional>
 #include <memory>
@@ -64,6 +65,10 @@ struct RecordResult {
     bool isUseful = false; ///< If not, the warnings say why.
     std::vector<std::string> warnings;
     std::string failure; ///< Why the trace could not be written to its end.
+    /// What a trial on this host measured, even if the trace could not be written.
+    std::optional<FixTrials> trials;
+    /// What the program said last where a fix made it fail, in sentences. They are shown, and never stored.
+    std::vector<std::string> lastLines;
 };
 
 /// A program that runs with the tracer in it, here or on another host, and whose trace is being written.

@@ -49,7 +49,7 @@ bool ResultCheck::notesBaseline(const RunOutcome& run)
     return !run.hasHung && !run.hasCrashed();
 }
 
-bool ResultCheck::acceptsEnd(const RunOutcome& run, FixTrial& trial) const
+bool ResultCheck::acceptsEnd(const RunOutcome& run, FixTrial& trial)
 {
     const bool hasFailed = run.hasHung || run.hasCrashed();
     if (!hasFailed && (run.exitStatus == m_first.exitStatus || !m_hasSameStatus))
@@ -59,11 +59,12 @@ bool ResultCheck::acceptsEnd(const RunOutcome& run, FixTrial& trial) const
     trial.reason =
         fmt::format("With the fix the program {}. Without it, it {}.", run.describeEnd(), m_first.describeEnd());
     if (!run.lastWords.empty())
-        addReason(trial, fmt::format("Its last line was \"{}\".", run.lastWords));
+        m_lastLines.push_back(
+            fmt::format(R"(With the fix "{}", the program's last line was "{}".)", trial.fix, run.lastWords));
     return false;
 }
 
-bool ResultCheck::acceptsResults(const RunOutcome& run, FixTrial& trial) const
+bool ResultCheck::acceptsResults(const RunOutcome& run, FixTrial& trial)
 {
     if (!acceptsEnd(run, trial))
         return false;

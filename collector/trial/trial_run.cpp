@@ -6,8 +6,6 @@
 #include "model/base/text.h"
 #include "model/store/trace_loader.h"
 
-#include <fstream>
-
 namespace fs = std::filesystem;
 
 namespace gapline {
@@ -60,10 +58,8 @@ public:
         if (first.exitStatus != 0)
             result.warnings.push_back(describeFirstEnd("Without any fix, the program ", first));
 
-        const FixTrials trials = tryFixes(runner, result, std::move(first));
-        saveTrials(TraceSource(result.path), trials);
-        keep(result.path, m_output);
-        result.path = m_output.path();
+        result.trials = tryFixes(runner, result, std::move(first));
+        keepTraces(result);
         result.exitStatus = 0;
         return result;
     }
@@ -75,12 +71,22 @@ private:
                            run.lastWords.empty() ? "" : fmt::format(" Its last line was \"{}\".", run.lastWords));
     }
 
-    static void keep(const fs::path& trace, OutputFile& output)
+    /// A failure goes into the result, so that the measurements are not lost with the file.
+    void keepTraces(RecordResult& result)
     {
-        if (!(std::ofstream(output.workingPath(), std::ios::binary) << std::ifstream(trace, std::ios::binary).rdbuf())
-                 .flush())
-            throw Error("cannot write {}: {}", output.path().string(), systemMessage());
-        output.keep();
+        const fs::path recorded = std::exchange(result.path, {});
+        try {
+            saveTrials(TraceSource(recorded), *result.trials);
+            m_output.copyFrom(recorded);
+            m_output.keep();
+            result.path = m_output.path();
+            if (!m_fixedTrace.empty()) {
+                m_fixedOutput->copyFrom(m_fixedTrace);
+                m_fixedOutput->keep();
+            }
+        } catch (const Error& error) {
+            result.failure = error.what();
+        }
     }
 
     void tell(const std::string& news) const
@@ -162,6 +168,7 @@ private:
         if (all && all->trial.outcome == FixTrial::Faster && m_fixedOutput)
             recordFixed(runner, *keys.boardFor(std::array{&std::as_const(all->plan)}, &all->plan), recording);
 
+        recording.lastLines = check.lastLines();
         FixTrials trials{contest.baselinesNs().empty() ? second.wholeNs : median(contest.baselinesNs()),
                          check.isDeterministic()};
         for (Contender& contender : contenders)
@@ -177,7 +184,7 @@ private:
         announce("recording with the fixes");
         const RecordResult after = runner.record(runner.folder() / "after.gapline", kHangFactor * m_limitNs, &board);
         if (after.isUseful && after.failure.empty() && after.exitStatus == before.exitStatus)
-            keep(after.path, *m_fixedOutput);
+            m_fixedTrace = after.path;
         else
             before.warnings.emplace_back("The program could not be recorded with the fixes.");
     }
@@ -186,6 +193,7 @@ private:
     TrialRequest m_request;
     OutputFile m_output;
     std::optional<OutputFile> m_fixedOutput;
+    fs::path m_fixedTrace; ///< The recording with the fixes, in the temporary folder. Empty without one.
     std::stop_source m_stop;
     Job m_job{m_stop.get_token()};
     int64_t m_limitNs = 0;

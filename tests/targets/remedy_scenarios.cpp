@@ -266,3 +266,19 @@ SCENARIO(rebuilds)
     if (argument != "silent")
         printf("sum %d\n", rig.read());
 }
+
+/// Bakes its argument into the kernel, as cipher code does, with another last digit in each round. The compiler's
+/// warning quotes it.
+SCENARIO(builds_with_key)
+{
+    const Rig rig;
+    const char* code = "#define TEXT(x) #x\n#define QUOTED(x) TEXT(x)\n#pragma message(QUOTED(KEY))\n"
+                       "kernel void hide(global ulong* to) { *to ^= KEY; }";
+    for (const char* digit : {"1", "2", "3", "4"}) {
+        const std::string options = "-DKEY_TYPE=int -DKEY=" + argument + digit;
+        cl_program program = clCreateProgramWithSource(rig.context, 1, &code, nullptr, Checked());
+        ok(clBuildProgram(program, 0, nullptr, options.c_str(), nullptr, nullptr));
+        ok(run(rig.queue, clCreateKernel(program, "hide", Checked()), nullptr, rig.buffer));
+        ok(clFinish(rig.queue));
+    }
+}

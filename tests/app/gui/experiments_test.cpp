@@ -2,17 +2,20 @@
 
 #include "model/store/trials.h"
 #include "tests/app/gui/window_driver.h"
+#include "tests/support/child.h"
 #include "views/style/bar_list.h"
 #include "views/style/page_tabs.h"
 
 #include <QAction>
 #include <QDialog>
+#include <QFile>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QSettings>
 #include <QTest>
 #include <QToolButton>
+#include <csignal>
 
 using namespace gapline;
 using namespace gapline::test;
@@ -81,6 +84,48 @@ private slots:
         QVERIFY2(driver.window.document().path() == copy, qPrintable(driver.notice()));
         QVERIFY(driver.timeline().profile().trials);
         QCOMPARE(readFile(path), released);
+    }
+
+    void aMaskedCommandIsNotRunAndTheRealOneIsKeptForItsOwnerAlone()
+    {
+        WindowDriver driver;
+        driver.launch(built("scenarios"), "rebuilds plain --password hunter2");
+        QCOMPARE(driver.find<QLabel>("status")->text().contains("hunter2"), false);
+        QVERIFY(driver.awaitTrace());
+        QSettings().sync();
+        QCOMPARE(QFile::permissions(QSettings().fileName()) & (QFile::ReadGroup | QFile::ReadOther),
+                 QFile::Permissions());
+
+        pressOnCard(driver, "built again", "try");
+        QVERIFY(field(driver, "command")->text().endsWith("--password hunter2"));
+        driver.dialog()->reject();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+
+        QSettings().setValue("launch/command", "another-program");
+        pressOnCard(driver, "built again", "try");
+        QVERIFY(field(driver, "command")->text().endsWith("--password [masked]"));
+        driver.pressLaunch();
+        VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Type the real value");
+        QVERIFY(!driver.find<QAction>("stop")->isEnabled());
+    }
+
+    void aSignalRemovesTheTemporaryMerge()
+    {
+        for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+            const Scratch folder;
+            const Scratch temporary;
+            Child window({built("../bin/gapline-gui"), source("fixtures/format-1-nvidia.gapline"),
+                          source("fixtures/format-2-python.gapline")},
+                         folder.path(),
+                         {{"TMPDIR", temporary.path()},
+                          {"XDG_CONFIG_HOME", folder.path()},
+                          {"XDG_RUNTIME_DIR", folder.path()},
+                          {"QT_QPA_PLATFORM", "offscreen"}});
+            QVERIFY(eventually([&] { return !temporary.listing().empty(); }));
+            kill(window.pid(), signal);
+            QCOMPARE(window.finish().status, 128 + signal);
+            QCOMPARE(temporary.listing(), "");
+        }
     }
 
     void stopEndsATrialAndLeavesTheTraceAsItWas()
