@@ -135,8 +135,10 @@ std::optional<FixTrials> readTrials(const TraceSource& source)
 
 bool canKeepTrials(const TraceSource& source)
 {
-    return whyReadOnly(source).empty() &&
-           openTrace(source.databasePath()).firstValue("PRAGMA user_version") == std::to_string(kFormatVersion);
+    if (!whyReadOnly(source).empty())
+        return false;
+    const int version = std::stoi(openTrace(source.databasePath()).firstValue("PRAGMA user_version"));
+    return version >= tableNamed(TrialRow::kTable).since;
 }
 
 void saveTrials(const TraceSource& source, const FixTrials& trials)
