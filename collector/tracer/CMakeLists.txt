@@ -24,8 +24,11 @@ target_link_options(gapline-tracer PRIVATE
 if(NOT GAPLINE_SANITIZE)
     target_link_options(gapline-tracer PRIVATE LINKER:--no-undefined)
 endif()
+# These hold the path of a launch, which the compiler can only inline within one unit.
+set_source_files_properties(commands.cpp enqueue.cpp stack_cache.cpp stacks.cpp timing.cpp timing_policy.cpp wrappers.cpp
+    PROPERTIES UNITY_GROUP calls)
 set_target_properties(gapline-tracer PROPERTIES
-    UNITY_BUILD OFF
+    UNITY_BUILD_MODE GROUP
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map

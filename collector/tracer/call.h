@@ -8,6 +8,15 @@
 
 namespace gapline::tracer {
 
+/// `isQuick`: for a frequent call, whose times may be a little early.
+inline int64_t threadTimeNs(bool isQuick)
+{
+    wire::QuickClock& clock = t_thread.quickClock;
+    if (isQuick && g_settings.hasQuickClock) [[likely]]
+        return clock.nowNs();
+    return clock.pass(wire::nowNs());
+}
+
 /// One call of the program, from the wrapper's entry until its record is published.
 class Call {
 public:
@@ -27,12 +36,16 @@ public:
     }
 
     /// For a frequent call, whose times may be a little early.
-    void useQuickClock() { m_isQuick = g_settings.hasQuickClock; }
+    void useQuickClock() { m_isQuick = true; }
     void useTrueClock() { m_isQuick = false; }
 
     /// For a call made in a pause. It is published only if it has attachments, such as a new object.
-    void silence() { record.stack = wire::StackId::Paused; }
-    bool isSilent() const { return record.stack == wire::StackId::Paused; }
+    void silence()
+    {
+        record.stack = wire::StackId::Paused;
+        m_isSilent = true;
+    }
+    bool isSilent() const { return m_isSilent; }
 
     void start()
     {
@@ -83,13 +96,14 @@ public:
     /// Records the time since the driver returned as the tracer's.
     void chargeTracer(wire::TracerWork work) const { emitTracerSpan(work, record.endNs); }
 
-    int64_t nowNs() const { return m_isQuick ? t_thread.quickClock.nowNs() : t_thread.quickClock.pass(wire::nowNs()); }
+    int64_t nowNs() const { return threadTimeNs(m_isQuick); }
 
 private:
     Function m_function;
     const Loader& m_loader;
     const char* m_cursorAtEntry = t_thread.cursor;
     bool m_announce = false;
+    bool m_isSilent = false;
     bool m_isQuick = false;
 };
 

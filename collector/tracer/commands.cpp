@@ -37,18 +37,15 @@ void describePointers(Command& command, const void* from, const void* to, size_t
     command.record.bytes = bytes;
 }
 
-void emitLimitsOnce(const Command& command, cl_kernel kernel, Handle& handle)
+[[gnu::noinline]] void emitLimits(const Loader& loader, const Queue& queue, cl_kernel kernel, Handle& handle)
 {
-    const Queue& queue = command.queue();
-    if (handle.limitsKnownFor.get() == queue.rootDevice.get())
-        return;
     handle.limitsKnownFor.set(queue.rootDevice.get());
     const auto limit = [&](cl_kernel_work_group_info name) {
-        return query<Function::clGetKernelWorkGroupInfo, size_t>(command.loader(), kernel, queue.device.get(), name);
+        return query<Function::clGetKernelWorkGroupInfo, size_t>(loader, kernel, queue.device.get(), name);
     };
     const int64_t startNs = wire::nowNs();
     emit(wire::KernelLimitsRecord{limit(CL_KERNEL_WORK_GROUP_SIZE), limit(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-                                  askKernel(command.loader(), kernel, queue.device.get())});
+                                  askKernel(loader, kernel, queue.device.get())});
     emitTracerSpan(wire::TracerWork::Describe, startNs);
 }
 
@@ -58,7 +55,8 @@ void describeLaunch(Command& command, cl_kernel kernel, cl_uint dimensions, Size
 {
     if (Handle* handle = kernelFor(command.loader(), kernel)) {
         command.record.source = handle->id.get();
-        emitLimitsOnce(command, kernel, *handle);
+        if (handle->limitsKnownFor.get() != command.queue().rootDevice.get()) [[unlikely]]
+            emitLimits(command.loader(), command.queue(), kernel, *handle);
     }
     emitGeometry(dimensions, size, groupSize, origin);
 }

@@ -10,7 +10,6 @@ namespace {
 constexpr size_t kBucketCount = size_t{1} << 17;
 
 constinit std::array<std::atomic<Handle*>, kBucketCount> g_buckets{};
-constinit std::atomic<uint64_t> g_lastId{0};
 
 std::atomic<Handle*>& bucketOf(const void* key)
 {
@@ -18,11 +17,6 @@ std::atomic<Handle*>& bucketOf(const void* key)
 }
 
 } // namespace
-
-ObjectId newObjectId()
-{
-    return ObjectId{g_lastId.fetch_add(1, std::memory_order_relaxed) + 1};
-}
 
 Handle* findHandleInTable(const void* key)
 {

@@ -35,7 +35,12 @@ struct Handle {
     std::atomic<Queue*> queue{};     ///< Of an event or a command buffer.
 };
 
-ObjectId newObjectId();
+inline constinit Relaxed<uint64_t> g_lastObjectId;
+
+inline ObjectId newObjectId()
+{
+    return ObjectId{g_lastObjectId.add(1)};
+}
 
 /// The handles in use are strewn over the table's many pages. These few have the last that were found.
 alignas(4096) inline constinit std::array<std::atomic<Handle*>, 2048> g_recentHandles{};

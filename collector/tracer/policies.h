@@ -25,6 +25,8 @@ struct Plain {
     static constexpr Stacks kStacks = Stacks::Always;
     static constexpr wire::CallClass kClass = wire::CallClass::Other;
     static constexpr bool kIsQuick = false;
+    /// Whether it is worth a second, inlined copy of its code.
+    static constexpr bool kIsFrequent = false;
 
     template <class R, class... Args>
     static R run(Call& call, R (*real)(Args...), Args... args)
@@ -72,6 +74,8 @@ struct SetArgument : Noted<Note> {
 };
 
 struct SetValueArgument : SetArgument<nullptr> {
+    static constexpr bool kIsFrequent = true;
+
     static cl_int run(Call& call, auto real, auto... args) { return setArgument(call, real, args...); }
 };
 
@@ -83,6 +87,7 @@ inline void noteRetain(Call& call)
 
 struct Retain : Noted<noteRetain> {
     static constexpr bool kIsQuick = true;
+    static constexpr bool kIsFrequent = true;
 };
 
 /// C++ bindings retain and release a queue or a context each time that they pass it by value.
@@ -100,6 +105,7 @@ inline void noteDestructor(Call& /*call*/)
 /// Counts the reference down first: once the driver has freed the handle, another thread may be given its address.
 struct Release : Plain {
     static constexpr bool kIsQuick = true;
+    static constexpr bool kIsFrequent = true;
 
     static cl_int run(Call& call, auto real, auto... args)
     {
@@ -196,6 +202,7 @@ template <cl_command_type Type, auto Describe = describeNothing, int BlockingAt 
 struct Enqueue : Plain {
     static constexpr wire::CallClass kClass = wire::CallClass::Enqueue;
     static constexpr bool kIsQuick = true;
+    static constexpr bool kIsFrequent = Type == CL_COMMAND_NDRANGE_KERNEL;
 
     template <class R, class First, class... Rest>
     static R run(Call& call, R (*real)(First, Rest...), First first, Rest... rest)

@@ -173,10 +173,9 @@ cl_int createKernelsInProgram(Call& call, PointerTo<Function::clCreateKernelsInP
     return result;
 }
 
-Handle* kernelFor(const Loader& loader, cl_kernel kernel)
+Handle* adoptKernel(const Loader& loader, cl_kernel kernel)
 {
-    Handle* handle = findHandle(kernel, ObjectKind::Kernel);
-    return handle ? handle : recordKernel(loader, kernel, {.adopted = 1});
+    return recordKernel(loader, kernel, {.adopted = 1});
 }
 
 } // namespace gapline::tracer

@@ -22,8 +22,14 @@ void noteClonedKernel(Call& call, cl_kernel kernel);
 cl_int createKernelsInProgram(Call& call, PointerTo<Function::clCreateKernelsInProgram> real, cl_program program,
                               cl_uint capacity, cl_kernel* kernels, cl_uint* countOut);
 
+Handle* adoptKernel(const Loader& loader, cl_kernel kernel);
+
 /// The entry of a kernel that the driver has accepted, which is made now if its creation went unseen.
-Handle* kernelFor(const Loader& loader, cl_kernel kernel);
+inline Handle* kernelFor(const Loader& loader, cl_kernel kernel)
+{
+    Handle* handle = findHandle(kernel, ObjectKind::Kernel);
+    return handle ? handle : adoptKernel(loader, kernel);
+}
 
 wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device);
 

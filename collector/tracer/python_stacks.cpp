@@ -106,7 +106,7 @@ void findPython()
     }
 }
 
-[[gnu::flatten]] wire::StackId addPythonFrames(wire::StackId native)
+[[gnu::noinline, gnu::flatten]] wire::StackId addPythonFrames(wire::StackId native)
 {
     const uint64_t state = g_interpreter.stateOfThisThread();
     postPythonState(state);

@@ -13,7 +13,6 @@ constexpr cl_command_queue_properties kProfiling = CL_QUEUE_PROFILING_ENABLE;
 /// What a timed command costs the program, as measured on NVIDIA's driver and on PoCL.
 constexpr int64_t kGpuTimingNs = 10'000;
 constexpr int64_t kCpuTimingNs = 300;
-constexpr int32_t kSwitching = 1 << 30;
 
 constinit std::atomic<Queue*> g_queues{nullptr};
 
@@ -80,37 +79,22 @@ cl_command_queue create(Call& call, Real real, cl_context context, cl_device_id 
 
 } // namespace
 
-bool enterEnqueue(Queue& queue, const Loader& loader, bool wantsProfiling)
+bool enterAndSwitch(Queue& queue, const Loader& loader, bool wantsProfiling)
 {
-    int32_t none = 0;
-    if (queue.isSwitchedOff.get() == wantsProfiling && queue.enqueuers.compare_exchange_strong(none, kSwitching)) {
-        if (callUnrecorded<Function::clSetCommandQueueProperty>(loader, queue.key.get(), kProfiling,
-                                                                cl_bool{wantsProfiling}, nullptr) == CL_SUCCESS)
-            queue.isSwitchedOff.set(!wantsProfiling);
-        else
-            queue.canSwitch.set(queue.isSwitchedOff.get());
-        queue.enqueuers.fetch_sub(kSwitching - 1);
-    } else {
-        for (int32_t state = queue.enqueuers.fetch_add(1); state >= kSwitching; state = queue.enqueuers.load())
-            sched_yield();
-    }
-    return !queue.isSwitchedOff.get();
-}
-
-void leaveEnqueue(Queue& queue)
-{
-    queue.enqueuers.fetch_sub(1, std::memory_order_release);
+    if (int32_t none = 0; !queue.enqueuers.compare_exchange_strong(none, Queue::kSwitching))
+        return false;
+    if (callUnrecorded<Function::clSetCommandQueueProperty>(loader, queue.key.get(), kProfiling,
+                                                            cl_bool{wantsProfiling}, nullptr) == CL_SUCCESS)
+        queue.isSwitchedOff.set(!wantsProfiling);
+    else
+        queue.canSwitch.set(queue.isSwitchedOff.get());
+    queue.enqueuers.fetch_sub(Queue::kSwitching - 1);
+    return true;
 }
 
 Queue* firstQueue()
 {
     return g_queues.load(std::memory_order_acquire);
-}
-
-Queue* knownQueue(const Handle* handle)
-{
-    return handle && handle->kind.get() == ObjectKind::Queue ? handle->queueState.load(std::memory_order_acquire)
-                                                             : nullptr;
 }
 
 Queue* queueFor(const Loader& loader, cl_command_queue queue)

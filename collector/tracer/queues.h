@@ -34,6 +34,8 @@ struct PendingList {
 using QueueProperties = std::array<cl_queue_properties, 33>;
 
 struct Queue {
+    static constexpr int32_t kSwitching = 1 << 30; ///< In `enqueuers`.
+
     Relaxed<ObjectId> id;
     Relaxed<ObjectId> rootDevice;
     Relaxed<cl_device_id> device;
@@ -59,16 +61,36 @@ struct Queue {
     bool switchesProfiling() const { return canSwitch.get() && hidesProfiling.get(); }
 };
 
+/// Returns false, and does nothing, if another thread is in an enqueue.
+bool enterAndSwitch(Queue& queue, const Loader& loader, bool wantsProfiling);
+
 /// NVIDIA's driver spends as much on a read, a marker or an event of the program's own as on a timed command, for as
 /// long as the queue has profiling on. So before an enqueue on a queue that switches, this sets it as wanted, unless
 /// another thread is in an enqueue. Returns whether it is on.
-bool enterEnqueue(Queue& queue, const Loader& loader, bool wantsProfiling);
-void leaveEnqueue(Queue& queue);
+inline bool enterEnqueue(Queue& queue, const Loader& loader, bool wantsProfiling)
+{
+    const bool isAsWanted = queue.isSwitchedOff.get() != wantsProfiling;
+    if (isAsWanted || !enterAndSwitch(queue, loader, wantsProfiling)) [[likely]] {
+        for (int32_t state = queue.enqueuers.fetch_add(1); state >= Queue::kSwitching; state = queue.enqueuers.load())
+            sched_yield();
+    }
+    return !queue.isSwitchedOff.get();
+}
+
+inline void leaveEnqueue(Queue& queue)
+{
+    queue.enqueuers.fetch_sub(1, std::memory_order_release);
+}
 
 /// Every queue, linked by `next`.
 Queue* firstQueue();
 
-Queue* knownQueue(const Handle* handle);
+inline Queue* knownQueue(const Handle* handle)
+{
+    if (!handle || handle->kind.get() != ObjectKind::Queue)
+        return nullptr;
+    return handle->queueState.load(std::memory_order_acquire);
+}
 
 /// The state of a queue that the driver has accepted, which is made now if its creation went unseen.
 Queue* queueFor(const Loader& loader, cl_command_queue queue);

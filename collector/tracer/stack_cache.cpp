@@ -96,7 +96,7 @@ size_t firstDifference(const KnownStack& stack, size_t at)
     return at;
 }
 
-const KnownStack* search(uint64_t entryKey, StackMiss& miss)
+[[gnu::noinline]] const KnownStack* search(uint64_t entryKey, StackMiss& miss)
 {
     size_t at = 0;
     for (const KnownStack* stack = follow(entryKey); stack;) {
@@ -127,7 +127,8 @@ wire::StackId findStack(Entry entry, StackMiss& miss)
     return stack ? stack->id : wire::StackId::None;
 }
 
-void rememberStack(Entry entry, const StackMiss& miss, std::span<const uintptr_t> slots, wire::StackId id)
+[[gnu::noinline]] void rememberStack(Entry entry, const StackMiss& miss, std::span<const uintptr_t> slots,
+                                     wire::StackId id)
 {
     const size_t bytes = sizeof(KnownStack) + slots.size() * sizeof(KnownStack::Frame);
     void* memory = g_cacheBytes.fetch_add(bytes) < kMostCacheBytes ? allocateForever(bytes) : nullptr;

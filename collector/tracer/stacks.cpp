@@ -33,7 +33,7 @@ namespace {
 
 } // namespace
 
-wire::StackId captureStack(Entry entry)
+[[gnu::noinline, gnu::flatten]] wire::StackId captureStack(Entry entry)
 {
     if (!t_posted.hasPosted) [[unlikely]]
         postThisThread();

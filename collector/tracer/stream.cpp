@@ -68,6 +68,7 @@ void closeStream()
     emit(wire::ThreadEndRecord{wire::nowNs()});
     seal(t_thread);
     t_thread.stream = 0;
+    t_thread.routineCallsLeft = 0;
 }
 
 void emitInPieces(wire::RecordType type, uint16_t code, std::string_view body, std::string_view tail)

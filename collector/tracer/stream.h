@@ -8,6 +8,7 @@
 #include "collector/wire/records.h"
 
 #include <cstring>
+#include <new>
 #include <string_view>
 
 namespace gapline::tracer {
@@ -72,8 +73,9 @@ void emit(const Record& record, Code code = 0)
     thread.cursor += kSize;
     thread.room -= kSize;
     prepareToWrite(at, kSize);
-    memcpy(at, &header, sizeof header);
-    memcpy(at + sizeof header, &record, sizeof record);
+    // With memcpy, the compiler would keep the record, and the Call that holds it, in memory.
+    new (at) wire::RecordHeader(header);
+    new (at + sizeof header) Record(record);
     commit(thread);
 }
 

@@ -42,10 +42,11 @@ struct ThreadState {
     uint32_t phaseDepth = 0;
     Forwarding forwarding;
     CallerModule caller;
+    int64_t lastCallNs = 0; ///< How long the driver took.
     const KnownStack* lastStack = nullptr;
     bool isTracers = false;
-    bool isMeasuringCost = false; ///< Of the current call. Work that is recorded as a span ends that.
-    uint16_t callsUntilCost = 0;
+    bool isMeasuringCost = false;  ///< Of the current call. Work that is recorded as a span ends that.
+    uint16_t routineCallsLeft = 0; ///< Until the cost of one is measured. Zero while the thread has no stream.
     uint16_t routineStackCount = 0;
     std::array<uint8_t, wire::kFunctionCount> callsUntilStack{};
 };

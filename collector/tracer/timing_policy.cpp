@@ -3,7 +3,6 @@
 #include "collector/tracer/support.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace gapline::tracer {
 namespace {
@@ -29,6 +28,12 @@ constexpr int32_t kMostBurst = 256;
 constexpr size_t kWorkloadProbes = 4;
 /// A longer run is a faulty timestamp.
 constexpr int64_t kLongestRunNs = int64_t{1} << 42;
+
+/// std::has_single_bit is a call into libgcc where the processor may lack a population count.
+bool isPowerOfTwo(uint32_t count)
+{
+    return (count & (count - 1)) == 0;
+}
 
 /// Falls quickly and rises slowly, so that neither a slow first launch nor a rare long one passes for usual.
 int64_t nextUsualNs(int64_t usualNs, int64_t runNs)
@@ -74,7 +79,7 @@ bool TimingPolicy::isWorthTimingFirst(const Workload& workload, uint64_t codeHas
     if (count == 1 && isFirstOfItsCode(codeHash))
         return true;
     const uint32_t firstCount = workload.usualNs.get() == 0 ? kFirstUnreadCount : kFirstCount;
-    const bool isDue = count <= firstCount || std::has_single_bit(count);
+    const bool isDue = count <= firstCount || isPowerOfTwo(count);
     return isDue && balanceNs() > -kOverdraftNs;
 }
 
@@ -140,7 +145,7 @@ TimingChoice TimingPolicy::choose(QueueForecast& queue, const Candidate& command
 
     TimingChoice choice{true, queue.isLastUntimed.get(), false, &workload, expectedNs, m_workNs.get()};
     if (const uint32_t count = workload.count.get(); usualNs == 0 && count > kFirstUnreadCount)
-        choice.isReadingDue = std::has_single_bit(count);
+        choice.isReadingDue = isPowerOfTwo(count);
     const bool isLong = usualNs >= command.costNs * kInverseBudgetShare;
     if (isLong || isInBurst(workload, command.costNs) || isWorthTimingFirst(workload, command.codeHash)) {
         m_spentNs.addLossy(command.costNs);

@@ -41,12 +41,38 @@ bool wantsStack(ThreadState& thread)
     return kStacks != Stacks::Never && isRecording();
 }
 
-[[gnu::noinline]] void measureCost(wire::CallClass callClass, int64_t ns)
-{
-    if (std::exchange(t_thread.isMeasuringCost, false) && !isPaused() && ns > 0 && ns < kInterruptedNs)
-        tallyCost(callClass, ns);
-    t_thread.callsUntilCost = kCallsPerCost - 1;
-}
+/// Measures what recording costs, for one call in many: the time that it lives, less the call's own.
+class CostMeasurement {
+public:
+    CostMeasurement(wire::CallClass callClass, bool isQuick) : m_class(callClass), m_isQuick(isQuick)
+    {
+        ThreadState& thread = t_thread;
+        if (thread.routineCallsLeft != 0) {
+            --thread.routineCallsLeft;
+            return;
+        }
+        thread.routineCallsLeft = kCallsPerCost - 1;
+        thread.isMeasuringCost = true;
+        m_startNs = threadTimeNs(m_isQuick);
+    }
+    CostMeasurement(const CostMeasurement&) = delete;
+    CostMeasurement& operator=(const CostMeasurement&) = delete;
+
+    ~CostMeasurement()
+    {
+        if (m_startNs == 0)
+            return;
+        // The one more clock reading in this time stands for the one inside the call's own times.
+        const int64_t ns = threadTimeNs(m_isQuick) - m_startNs - t_thread.lastCallNs;
+        if (std::exchange(t_thread.isMeasuringCost, false) && !isPaused() && ns > 0 && ns < kInterruptedNs)
+            tallyCost(m_class, ns);
+    }
+
+private:
+    wire::CallClass m_class;
+    bool m_isQuick;
+    int64_t m_startNs = 0;
+};
 
 template <class First, class... Rest>
 Handle* handleOfFirst(First first, Rest... /*rest*/)
@@ -60,46 +86,80 @@ Handle* handleOfFirst(First first, Rest... /*rest*/)
 template <Function F, class Pointer = PointerTo<F>>
 struct Wrapper;
 
+/// Whether the next call needs nothing special, which is so for nearly all. It counts the call if so.
+[[gnu::always_inline]] inline bool takeRoutineCall(ThreadState& thread)
+{
+    if (thread.forwarding.frame != 0 || thread.routineCallsLeft == 0 || isPaused()) [[unlikely]]
+        return false;
+    --thread.routineCallsLeft;
+    return true;
+}
+
 template <Function F, class R, class... Args>
 struct Wrapper<F, R (*)(Args...)> {
     using Pointer = R (*)(Args...);
+    using Policy = PolicyOf<F>;
 
-    [[gnu::noinline, gnu::flatten]] static R enter(Args... args, void* real, const Loader& loader, Entry entry)
+    [[gnu::always_inline]] static R enter(Args... args, void* real, const Loader& loader, Entry entry)
     {
         ThreadState& thread = t_thread;
-        Forwarding outer = thread.forwarding;
-        if (!outer.encloses(entry.frame))
-            outer = {};
+        if constexpr (Policy::kIsFrequent) {
+            if (takeRoutineCall(thread)) [[likely]]
+                return recordRoutine(args..., real, loader, entry);
+        }
         // The same call at a second way in, such as the layer behind the exported entry point. A callback that calls
         // the same function again comes by the same way, and is recorded.
-        if (outer.function == F && outer.real != real)
+        const Forwarding& outer = thread.forwarding;
+        if (outer.function == F && outer.real != real && outer.encloses(entry.frame))
             return reinterpret_cast<Pointer>(real)(args...);
+        return recordAny(args..., real, loader, entry);
+    }
 
-        if (thread.stream == 0) [[unlikely]]
-            openStream();
-        Call call(F, loader);
-        if constexpr (PolicyOf<F>::kIsQuick)
+private:
+    static R record(Args... args, void* real, Call& call, Entry entry, const Forwarding& outer)
+    {
+        ThreadState& thread = t_thread;
+        if constexpr (Policy::kIsQuick)
             call.useQuickClock();
-        int64_t enteredNs = 0;
-        if (thread.callsUntilCost-- == 0) [[unlikely]] {
-            thread.isMeasuringCost = true;
-            enteredNs = call.nowNs();
-        }
-        if (isPaused()) [[unlikely]]
-            call.silence();
-        else if (wantsStack<F>(thread))
+        if (!call.isSilent() && wantsStack<F>(thread))
             call.record.stack = captureStack(entry);
         if constexpr (sizeof...(Args) > 0) {
             call.subject = handleOfFirst(args...);
             call.record.object = idOf(call.subject);
         }
         thread.forwarding = {entry.frame, real, F};
-        const auto result = PolicyOf<F>::run(call, reinterpret_cast<Pointer>(real), args...);
+        const auto result = Policy::run(call, reinterpret_cast<Pointer>(real), args...);
         thread.forwarding = outer;
-        // The one more clock reading between `enteredNs` and now stands for the one inside the call's own times.
-        if (enteredNs != 0) [[unlikely]]
-            measureCost(PolicyOf<F>::kClass, call.nowNs() - enteredNs - (call.record.endNs - call.record.startNs));
+        thread.lastCallNs = call.record.endNs - call.record.startNs;
         return static_cast<R>(result);
+    }
+
+    /// The same code as for any call, inlined whole, so that the compiler drops all that a routine call does not need.
+    [[gnu::noinline, gnu::flatten]] static R recordRoutine(Args... args, void* real, const Loader& loader, Entry entry)
+    {
+        Call call(F, loader);
+        return record(args..., real, call, entry, {});
+    }
+
+    [[gnu::noinline]] static R recordAny(Args... args, void* real, const Loader& loader, Entry entry)
+    {
+        ThreadState& thread = t_thread;
+        if (thread.stream == 0) [[unlikely]]
+            openStream();
+        Forwarding outer = thread.forwarding;
+        if (!outer.encloses(entry.frame))
+            outer = {};
+        const bool isSilent = isPaused();
+        const CostMeasurement measurement(Policy::kClass, Policy::kIsQuick);
+        // The cost that is measured must be that of the usual path.
+        if constexpr (Policy::kIsFrequent) {
+            if (outer.frame == 0 && !isSilent)
+                return recordRoutine(args..., real, loader, entry);
+        }
+        Call call(F, loader);
+        if (isSilent)
+            call.silence();
+        return record(args..., real, call, entry, outer);
     }
 };
 
