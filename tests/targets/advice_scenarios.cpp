@@ -90,6 +90,18 @@ SCENARIO(blocking_free)
     }
 }
 
+/// One launch in a thousand has a large count as its argument. Only the fake driver takes that argument.
+SCENARIO(rare_argument)
+{
+    const Rig rig;
+    for (int i = 1; i <= 4000; ++i) {
+        const cl_int count = i % 1000 == 0 ? 1'000'000 : 100 + i % 20;
+        ok(clSetKernelArg(rig.kernel, 1, sizeof count, &count));
+        rig.launch();
+    }
+    ok(clFinish(rig.queue));
+}
+
 /// As code generators do, it gives the kernels of many programs one name. Each is launched once, after a busy loop.
 SCENARIO(namesakes)
 {

@@ -186,6 +186,30 @@ private slots:
         VERIFY_HAS(driver.details(), "This command was not timed. Its times are estimates");
     }
 
+    void timeThatNoTimedCommandExplainsHasItsOwnLookAndRow()
+    {
+        // A wait comes back 20 ms late, after a command that was not timed.
+        WindowDriver driver;
+        const std::string path = driver.folder.write("t.gapline", readFile(waits()));
+        alterFile(path, fmt::format(R"(
+            UPDATE commands SET state = {}, valid = 0, clock_id = NULL WHERE id > 200;
+            CREATE TEMP TABLE late AS SELECT min(calls.id) AS id FROM calls JOIN names ON names.id = name_id
+                WHERE text = 'clFinish' AND calls.id > (SELECT call_id FROM commands WHERE id = 700);
+            UPDATE calls SET duration_ns = duration_ns + 20000000 WHERE id = (SELECT id FROM late);
+            UPDATE calls SET start_ns = start_ns + 20000000 WHERE id > (SELECT id FROM late))",
+                                    static_cast<int>(CommandState::Untimed)));
+        QVERIFY(driver.open(path));
+        QVERIFY(driver.timeline().profile().allUntimedIn({}) > 19'000'000);
+        QStringList names;
+        for (const Legend::Group& group : driver.find<Legend>()->groups()) {
+            for (const auto& entry : group.entries)
+                names << entry.name;
+        }
+        QVERIFY(names.contains("untimed"));
+        const std::vector<BarList::Row>& rows = driver.window.findChild<BarList*>("work")->rows();
+        QVERIFY(std::ranges::count(rows, "untimed", &BarList::Row::name) == 1);
+    }
+
     void quietThreadsMakeRoomForTheDevice()
     {
         WindowDriver driver;

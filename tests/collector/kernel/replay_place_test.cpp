@@ -4,8 +4,6 @@
 #include "collector/kernel/limit.h"
 #include "tests/collector/recording_test.h"
 
-#include <zlib.h>
-
 namespace gapline::test {
 namespace {
 
@@ -59,17 +57,8 @@ TEST_F(ReplayPlace, ABufferInTheHostsMemoryStaysThere)
 
 TEST_F(ReplayPlace, ACaptureOfVersionOneStillReplays)
 {
-    ASSERT_EQ(capture({"on_device", "0"}), 0);
-    const CapturedLaunch launch = CaptureFile(path()).launch();
-    const size_t laterBytes = archive::pack(launch.identity).size() + archive::pack(launch.hostFlags).size();
-    std::string description = archive::pack(launch);
-    std::string file = readFile(path());
-    const uint64_t descriptionAt = file.rfind(description);
-    description.resize(description.size() - laterBytes);
-    file = file.substr(0, descriptionAt) + description + archive::pack(descriptionAt);
-    file.replace(kCaptureMagic.size(), sizeof(uint64_t), archive::pack(uint64_t{1}));
-    const uint64_t checksum = crc32_z(0, reinterpret_cast<const Bytef*>(file.data()), file.size());
-    m_folder.write("k.capture", file + archive::pack(checksum));
+    m_folder.write("k.capture", readFile(source("fixtures/capture-1.capture")));
+    EXPECT_EQ(CaptureFile(path()).launch().program.options, "-DRIG");
     recordReplay();
 }
 

@@ -20,9 +20,12 @@ TEST_F(AutoTiming, ShortCommandsAreTimedInBurstsFromWaitToWaitAndTheRestIsEstima
     ASSERT_EQ(record(scenario({"kernels", "5000"}), m_auto).status, 0);
     EXPECT_EQ(warningCodes(), "");
     expectCausal();
-    // Rounds have ten commands. The budget follows the clock, so it is held against the run's own length.
     const int64_t runNs = number("SELECT max(end_ns) - min(start_ns) FROM api_calls WHERE name = 'clFinish'");
-    EXPECT_LT(timedCount(), 100 + runNs / 700'000);
+    // A machine that holds the program up makes unexplained time, which buys more. So the bound is loose, and the
+    // budget itself is tested on a simulated clock.
+    const int64_t kTimingNs = 10'000;
+    EXPECT_LT(timedCount() * kTimingNs, 5'000'000 + runNs / 3);
+    // Rounds have ten commands.
     const int64_t wholeRounds = number("SELECT count(*) FROM (SELECT 1 FROM device_commands GROUP BY (id - 1) / 10 "
                                        "HAVING count(end_ns) = 10)");
     EXPECT_GE(wholeRounds, 4);
@@ -48,6 +51,37 @@ TEST_F(AutoTiming, ProfilingIsSwitchedOffBetweenBurstsWhereTheProgramsOwnEventsW
         // A thread cannot switch while another is in an enqueue, so with several a few more are profiled.
         EXPECT_LE(std::stoll(outcome.out), threads[0] == '1' ? timedCount() : 6000);
     }
+}
+
+TEST_F(AutoTiming, OnRocmOnlyTheTimedCommandsAreProfiled)
+{
+    useFakeDriver("amd profiles-all");
+    const Outcome outcome = record(scenario({"eventful", "1"}), m_auto);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(outcome.out, fmt::format("{} 0\n", timedCount()));
+    EXPECT_EQ(number("SELECT count(*) FROM commands WHERE profiled"), 0);
+}
+
+TEST_F(AutoTiming, TheStatedCostHasEveryCommandOfAQueueThatCannotBeSwitched)
+{
+    useFakeDriver("profiles-all instant");
+    m_variables["XDG_CACHE_HOME"] = m_folder / "cache";
+    ASSERT_EQ(record(scenario({"kernels", "5000"}), m_auto + Words{"--no-calibration"}).status, 0);
+    EXPECT_EQ(number("SELECT count(*) FROM commands WHERE profiled"), 5000 - timedCount());
+    // The fake driver takes 8 µs for each. A busy machine can only add to what the probe finds.
+    EXPECT_GT(cacheCostsOf(trace(), m_variables).at(0).ofQueueNs[0].value_or(0), 4000);
+    alterFile(trace(), "INSERT INTO profiling_costs VALUES (1, 0, 8000, 8000, 8000, 0, 8000, 8000, 8000)");
+    const Profile profile(loadTrace(trace()));
+    EXPECT_GE(profile.overhead.driverNs.value_or(0), 5000 * 8000);
+    EXPECT_GT(profile.overhead.loopDelayNs.value_or(0), 0);
+}
+
+TEST_F(AutoTiming, ALaunchWithAnArgumentOfAnotherSizeIsTimed)
+{
+    useFakeDriver();
+    ASSERT_EQ(record(scenario({"rare_argument"}), m_auto).status, 0);
+    EXPECT_EQ(number("SELECT count(DISTINCT scalars_hash) FROM commands"), 2);
+    EXPECT_EQ(number("SELECT count(end_ns) FROM device_commands WHERE id % 1000 = 0"), 4);
 }
 
 TEST_F(AutoTiming, RecordPointsToItOnlyWhenTimingSlowedTheProgram)

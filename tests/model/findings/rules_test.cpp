@@ -464,15 +464,13 @@ TEST(Rules, ASampledTraceGetsEstimatesAndNoInventedGap)
     repeat(320, [&](int) { run.kernel("k", {.runNs = 100 * kUs}); });
     run.finish();
     for (size_t i = 0; i < run.trace.commands.size(); ++i) {
-        if (i % 16 != 0 && i != 319)
-            run.trace.commands[i] = {.call = run.trace.commands[i].call,
-                                     .queue = 0,
-                                     .typeName = 1,
-                                     .name = run.trace.commands[i].name,
-                                     .state = CommandState::Untimed};
+        if (i % 16 == 0 || i == 319)
+            continue;
+        run.trace.commands[i].ns.fill(kNoTime);
+        run.trace.commands[i].state = CommandState::Untimed;
     }
     const auto profile = run.profile();
-    EXPECT_EQ(profile->devices[0].idleNs, Simulation::kLaunchNs);
+    EXPECT_EQ(profile->devices[0].idleNs, Simulation::kLaunchNs + 319 * Simulation::kChainNs);
     EXPECT_EQ(describeBusyShare(profile->devices[0]), "about 98% busy (estimated)");
     EXPECT_EQ(profile->totals.kernels[0].estimatedNs(), 32 * kMs);
     EXPECT_FALSE(hasProblem(*profile));

@@ -1,5 +1,6 @@
 // The trace file: its views, its fixtures, and what becomes of a damaged one.
 
+#include "model/analysis/launch_facts.h"
 #include "model/report/report.h"
 #include "model/store/details.h"
 #include "model/store/trace_loader.h"
@@ -242,6 +243,24 @@ TEST(Fixture, ItsRangesHoldEachCallAndCommandOnceAndProveNothingThatTheWholeDoes
     }
     EXPECT_EQ(callCount, whole.calls.size());
     EXPECT_EQ(times, timesOf(whole) + '\n');
+}
+
+TEST(Fixture, ALaunchInALaterRangeHasItsNumberInTheRun)
+{
+    const auto numbersOf = [](const Trace& trace) {
+        std::vector<int64_t> numbers;
+        for (Index i = 0; i < trace.commands.size(); ++i) {
+            if (trace.commands[i].kind() == CommandKind::Kernel)
+                numbers.push_back(launchNumberOf(trace, i));
+        }
+        return numbers;
+    };
+    const Trace whole = loadTrace(fixture());
+    std::vector<int64_t> inRanges;
+    for (const TimeRange& range : cutIntoRanges(*whole.source, 100).ranges)
+        std::ranges::copy(numbersOf(loadTraceRange(whole.source, range)), std::back_inserter(inRanges));
+    EXPECT_GT(inRanges.size(), 50U);
+    EXPECT_EQ(inRanges, numbersOf(whole));
 }
 
 TEST(Fixture, TheCausalityCheckSeesAShiftedClock)

@@ -236,7 +236,7 @@ TEST(DeviceActivity, WhereAnUntimedCommandMayHaveRunIsNotCalledIdle)
     const DeviceActivity activity = measureDevices(trace)[0];
     EXPECT_EQ(activity.idleNs, 25);
     EXPECT_EQ(activity.untimedNs, 30);
-    EXPECT_EQ(describeBusyShare(activity), "about 51% busy (estimated)");
+    EXPECT_EQ(describeBusyShare(activity), "at least 39% busy");
 }
 
 TEST(Timeline, EverySliceIsFoundAgainFromItsItem)
