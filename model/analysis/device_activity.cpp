@@ -243,9 +243,7 @@ std::string describeBusyShare(const DeviceActivity& activity)
     if (activity.timedCount == 0)
         return "no timed commands";
     const std::string busy = formatShare(activity.busyNs, activity.windowNs()) + " busy";
-    // A little untimed time would not change the figure.
-    constexpr double kVisibleShare = 0.01;
-    if (ratio(activity.untimedNs, activity.windowNs()) >= kVisibleShare)
+    if (ratio(activity.untimedNs, activity.windowNs()) >= kVisibleUntimedShare)
         return "at least " + busy + (activity.estimatedCount > 0 ? " (estimated)" : "");
     return activity.estimatedCount > 0 ? "about " + busy + " (estimated)" : busy;
 }

@@ -5,6 +5,9 @@
 
 namespace gapline {
 
+/// Less untimed time than this does not change how busy a device is said to be.
+inline constexpr double kVisibleUntimedShare = 0.01;
+
 /// A stretch in which none of a device's queues ran a timed command. One that is idle can follow one that is not.
 struct Gap {
     int64_t startNs = 0;

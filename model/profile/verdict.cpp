@@ -134,6 +134,16 @@ int64_t firstLaunchesIn(const Evidence& evidence, const TimeRange& range, std::s
     return ns;
 }
 
+std::string describeLoad(const Load& load, int64_t untimedNs)
+{
+    const std::string busy = fmt::format("{} busy{}", formatShare(load.busyNs, load.untracedNs()),
+                                         20 * load.delayNs > load.recordedNs ? " without tracing" : "");
+    if (ratio(untimedNs, load.recordedNs) < kVisibleUntimedShare)
+        return fmt::format("The device is {}.", busy);
+    return fmt::format("The device is at least {}, and {} of the time is untimed.", busy,
+                       formatShare(untimedNs, load.recordedNs));
+}
+
 void word(Verdict& verdict, const Evidence& evidence, const TimeRange& range, const Load& load,
           std::span<const Finding> findings)
 {
@@ -152,10 +162,9 @@ void word(Verdict& verdict, const Evidence& evidence, const TimeRange& range, co
                                    formatShare(load.delayNs, load.recordedNs), busy);
         return;
     }
-    verdict.text = fmt::format("Bound by {}{}. {} The device is {} busy{}.", kNames[bound],
+    verdict.text = fmt::format("Bound by {}{}. {} {}", kNames[bound],
                                verdict.bound == Verdict::Waits ? " (launch and synchronisation overhead)" : "",
-                               describeGains(gainsNs, bound, load), busy,
-                               20 * load.delayNs > load.recordedNs ? " without tracing" : "");
+                               describeGains(gainsNs, bound, load), describeLoad(load, evidence.mostUntimedIn(range)));
     if (isDevice && 3 * gainsNs[bound] < load.busyNs) {
         verdict.text += " The host is close behind, so a faster device alone gains little.";
         if (evidence.trace.devices[static_cast<size_t>(load.device - evidence.devices.data())].isCpu)

@@ -206,9 +206,16 @@ void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
     if (trace.estimatedCount == 0)
         return;
     const int64_t workCount = std::ranges::count_if(trace.commands, std::mem_fn(&Command::isWork));
+    const int64_t untimedCount = std::ranges::count_if(trace.commands, [](const Command& command) {
+        return command.isWork() && command.state == CommandState::Untimed;
+    });
     std::string text = fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
-                                   "to slow the program down. Each has the time of timed ones like it.",
-                                   formatCount(trace.estimatedCount), formatCount(workCount, "command"));
+                                   "to slow the program down. ",
+                                   formatCount(untimedCount), formatCount(workCount, "command"));
+    if (untimedCount == trace.estimatedCount)
+        text += "Each has the time of timed ones like it.";
+    else
+        text += fmt::format("Of those, {} have the time of timed ones like them.", formatCount(trace.estimatedCount));
     if (untimedNs > 0)
         text += fmt::format(" The {} that this does not explain is untimed, and counts for no kernel, cause or saving.",
                             formatDuration(untimedNs));

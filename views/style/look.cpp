@@ -39,7 +39,7 @@ const Style& styleOf(Look look)
         {"Running", 0xF2B27E, Qt::NoBrush, false},
         {"Waiting for a core", 0xF7E3C4, Qt::NoBrush, false},
         {"Asleep", 0x8E9AAB, Qt::Dense7Pattern, false},
-        {"Untimed", 0x7A6FA8, Qt::Dense4Pattern, false},
+        {"Untimed", 0x787878, Qt::Dense4Pattern, false},
         {"Unknown", 0x999999, Qt::DiagCrossPattern, false},
     }};
     return kStyles[static_cast<size_t>(look)];

@@ -113,6 +113,14 @@ TEST(Estimates, TimeThatAWaitShowsAndTheSamplesMissedIsUntimedAndNobodys)
     EXPECT_EQ(comparison.kernels.at(0).describe(), "unknown");
 }
 
+TEST(Estimates, AVerdictThatStandsDespiteUntimedTimeGivesTheBusyShareAsABound)
+{
+    const TimedTwice runs = withUnseenLength(150 * kUs);
+    EXPECT_EQ(runs.some->verdict.bound, Verdict::Kernels);
+    EXPECT_NE(runs.some->verdict.text.find("The device is at least"), std::string::npos) << runs.some->verdict.text;
+    EXPECT_EQ(runs.all->verdict.text.find("at least"), std::string::npos);
+}
+
 TEST(Estimates, AWaitThatReturnsTooSoonForTheSamplesLeavesItsCommandsWithoutTimes)
 {
     const TimedTwice runs = withUnseenLength(5 * kUs);
