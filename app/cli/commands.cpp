@@ -66,9 +66,15 @@ void print(const std::string& text)
         throw Error("cannot write the report: {}", systemMessage());
 }
 
+SecretMask& ownSecrets()
+{
+    static SecretMask mask = SecretMask::ofEnvironment();
+    return mask;
+}
+
 void say(const std::string& message)
 {
-    fputs(("gapline: " + printable(message) + '\n').c_str(), stderr);
+    fputs(("gapline: " + printable(ownSecrets().output(message)) + '\n').c_str(), stderr);
 }
 
 int runReport(const Request& request)

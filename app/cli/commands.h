@@ -3,6 +3,7 @@
 // The subcommands of `gapline`. Each returns its exit status, and leaves exceptions to main.
 
 #include "collector/recorder/recorder.h"
+#include "model/secrets/secret_mask.h"
 
 namespace gapline {
 
@@ -42,7 +43,10 @@ int runView(const Request& request);
 
 /// Writes a report to stdout. Throws Error.
 void print(const std::string& text);
-/// Writes a line of Gapline's own to stderr.
+/// Those of this process's arguments and environment.
+SecretMask& ownSecrets();
+
+/// Writes a line of Gapline's own to stderr, with secrets masked.
 void say(const std::string& message);
 
 } // namespace gapline

@@ -304,6 +304,10 @@ int run(int argc, char** argv, bool isRecord)
     CLI::App app("Gapline: a timeline profiler for OpenCL programs", "gapline");
     app.set_version_flag("--version", "gapline " GAPLINE_VERSION);
     app.require_subcommand(0, 1);
+    ownSecrets().command({argv, argv + argc});
+    app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+        return ownSecrets().output(CLI::FailureMessage::simple(failed, error));
+    });
 
     RecordOptions profileOptions;
     RecordOptions recordOptions;

@@ -21,6 +21,8 @@ ProcessLog::ProcessLog(SharedTables& shared, ProcessId id, const ProcessInfo& in
                               info.pid, validUtf8(info.name), validUtf8(joinShellWords(info.arguments))},
       m_objects(shared, id), m_commands(shared, m_objects), m_stacks(shared.stacks), m_samples(shared, id)
 {
+    for (const std::string& variable : info.variables)
+        m_shared.writer.secrets().noteVariable(variable);
     m_shared.writer.add(m_row);
 }
 

@@ -125,6 +125,9 @@ ProcessInfo readProcess(pid_t pid)
     if (!process.name.empty() && fullName.starts_with(process.name))
         process.name = fullName;
     const std::string environment = '\0' + readProcFile(pid, "environ");
+    std::istringstream variables(environment.substr(1));
+    for (std::string variable; std::getline(variables, variable, '\0');)
+        process.variables.push_back(variable);
     process.rank = rankIn([&](const char* name) {
         return std::string(before(after(environment, '\0' + std::string(name) + '='), std::string_view("\0", 1)));
     });

@@ -18,6 +18,7 @@ struct ProcessInfo {
     bool isRunning = false;
     pid_t parent = 0;
     std::optional<int64_t> rank;
+    std::vector<std::string> variables; ///< As NAME=value. They tell which arguments are secrets, and are never stored.
 };
 
 /// False in a PID namespace that has not mounted a /proc of its own. Then the numbers there are of other processes.

@@ -25,29 +25,45 @@ bool isInsideWord(std::string_view text, size_t begin, size_t end)
     return end < text.size() && isWordCharacter(text[end]);
 }
 
-/// A plain word counts only where it stands alone. Anything else counts anywhere, as in 0x5EC2E75EUL.
+/// A plain word or a decimal number counts only where it stands alone. Anything else counts anywhere, as in
+/// 0x5EC2E75EUL.
 void maskOccurrences(std::string& text, std::string_view secret)
 {
+    const bool mustStandAlone = isPlainWord(secret) || (isNumeral(secret) && !looksRandom(secret));
     for (size_t at = text.find(secret); at != std::string::npos; at = text.find(secret, at + 1)) {
-        if (!isPlainWord(secret) || !isInsideWord(text, at, at + secret.size()))
+        if (!mustStandAlone || !isInsideWord(text, at, at + secret.size()))
             text.replace(at, secret.size(), kMasked);
     }
+}
+
+/// A program may print a hexadecimal key in the other case, or without its prefix.
+std::vector<std::string> otherSpellingsOf(std::string_view secret)
+{
+    std::string lower(secret.starts_with("0x") ? secret.substr(2) : secret);
+    if (!looksRandom(lower) || lower.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos)
+        return {};
+    std::string upper = lower;
+    std::ranges::transform(lower, lower.begin(), [](char c) { return static_cast<char>(std::tolower(c)); });
+    std::ranges::transform(upper, upper.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
+    return {lower, upper};
 }
 
 } // namespace
 
 SecretMask SecretMask::ofEnvironment()
 {
-    Secrets found;
-    for (char** entry = environ; *entry; ++entry) {
-        const std::string_view value = after(*entry, "=");
-        // A password such as "postgres" is also an ordinary word, and this program may never have been given it.
-        if (looksRandom(value) && isSecret(before(*entry, "="), value))
-            found.emplace(value);
-    }
     SecretMask mask;
-    mask.remember(found);
+    for (char** entry = environ; *entry; ++entry)
+        mask.noteVariable(*entry);
     return mask;
+}
+
+void SecretMask::noteVariable(std::string_view entry)
+{
+    const std::string_view value = after(entry, "=");
+    // A password such as "postgres" is also an ordinary word, and this program may never have been given it.
+    if (looksRandom(value) && isSecret(before(entry, "="), value))
+        remember({std::string(value)});
 }
 
 std::string SecretMask::commandLine(std::string_view line)
@@ -102,9 +118,8 @@ void SecretMask::remember(const Secrets& found)
             continue;
         if (secret.size() >= kLeastRememberedBytes)
             m_known.emplace(secret);
-        // The same digits may be written without their prefix.
-        if (secret.starts_with("0x") && looksRandom(secret.substr(2)))
-            m_known.emplace(secret.substr(2));
+        for (std::string& spelling : otherSpellingsOf(secret))
+            m_known.insert(std::move(spelling));
     }
 }
 

@@ -13,6 +13,9 @@ public:
     /// One that knows the secrets in this process's environment, which a shell may have put into any argument.
     static SecretMask ofEnvironment();
 
+    /// Remembers the value of this NAME=value, if it is a secret.
+    void noteVariable(std::string_view entry);
+
     /// For build options too.
     std::string commandLine(std::string_view line);
     /// Joined as for a shell.

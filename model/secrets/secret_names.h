@@ -19,6 +19,9 @@ using Secrets = std::set<std::string, std::less<>>;
 /// `API_KEY` or `apiKey`.
 bool isSecret(std::string_view name, std::string_view value);
 
+/// For a secret: whether the same text is one in other places too. "features" after --key may be a file's name.
+bool isSecretElsewhere(std::string_view name, std::string_view value);
+
 /// Whether any value under this name could be one.
 bool mayNameSecret(std::string_view name);
 

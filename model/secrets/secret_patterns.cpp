@@ -43,14 +43,13 @@ std::optional<PatternMatch> findPattern(const RE2& pattern, const std::string& t
 }
 
 /// The spans must be in order.
-void maskSpans(std::string& text, const std::vector<Span>& spans, Secrets& found)
+void maskSpans(std::string& text, const std::vector<Span>& spans)
 {
     if (spans.empty())
         return;
     std::string masked;
     size_t at = 0;
     for (const Span& span : spans) {
-        found.emplace(span.in(text));
         masked += Span{at, span.begin}.in(text);
         masked += kMasked;
         at = span.end;
@@ -65,10 +64,12 @@ void maskMatches(std::string& text, const RE2& pattern, Secrets& found)
     size_t at = 0;
     while (const std::optional<PatternMatch> match = findPattern(pattern, text, {at, text.size()})) {
         at = match->whole.end;
-        if (match->group)
-            spans.push_back(*match->group);
+        if (!match->group)
+            continue;
+        spans.push_back(*match->group);
+        found.emplace(match->group->in(text));
     }
-    maskSpans(text, spans, found);
+    maskSpans(text, spans);
 }
 
 /// The first pattern's group is a name. The second must match right after it, and its group is the value.
@@ -88,9 +89,11 @@ void maskNamedValues(std::string& text, const RE2& namePattern, const RE2& value
         if (value.starts_with(kMasked) || !isSecret(name->group->in(text), value))
             continue;
         spans.push_back(*match->group);
+        if (isSecretElsewhere(name->group->in(text), value))
+            found.emplace(value);
         at = match->group->end;
     }
-    maskSpans(text, spans, found);
+    maskSpans(text, spans);
 }
 
 } // namespace
@@ -130,9 +133,9 @@ std::string maskCredentials(std::string text, Secrets& found)
         // A container image with its digest looks the same, as does a mail address.
         {R"((?:^|[\s='"])(?:[\w.:-]+@sha256:|mailto:|[\w.%+-]+:([^\s/:][^\s/]*)@(?:[A-Za-z\[]|\d+\.\d+\.)))",
          RE2::Latin1},
-        {R"((?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token|digest)\s+([^\s"'$][^\s"']*))", RE2::Latin1},
+        {R"((?i)authorization["']?\s*[:=]\s*["']?[a-z][a-z-]*[ \t]+([^\s"'$][^\s"']*))", RE2::Latin1},
         {R"(\bBearer\s+([\w.~+/=-]{8,}))", RE2::Latin1},
-        {R"((?i)\bcookie:[ \t]*([^\s"'][^"'\n]*))", RE2::Latin1},
+        {R"((?i)\bcookie:[ \t]*([^\s"'=]+=[^"'\n]*))", RE2::Latin1},
     };
     text = maskTokens(std::move(text), found);
     for (const RE2& pattern : kCredentials)
@@ -143,7 +146,7 @@ std::string maskCredentials(std::string text, Secrets& found)
 std::string maskDefinitions(std::string text, Secrets& found)
 {
     static const RE2 kOption(R"(-D\s*(\w+)=)", RE2::Latin1);
-    static const RE2 kOptionValue(R"(\\?"([^"\\]+)|([^\s"]+))", RE2::Latin1);
+    static const RE2 kOptionValue(R"(\\?"([^"\\]+)|((?:\([^()\n]*\)|\{[^{}\n]*\}|[^\s"])+))", RE2::Latin1);
     static const RE2 kDirective(R"(#\s*define\s+(\w+)[ \t]+)", RE2::Latin1);
     static const RE2 kDirectiveValue(R"(([^\r\n]*\S))", RE2::Latin1);
     maskNamedValues(text, kOption, kOptionValue, found);
@@ -154,7 +157,7 @@ std::string maskDefinitions(std::string text, Secrets& found)
 std::string maskFields(std::string text, Secrets& found)
 {
     // A -D is no part of the name. After "name=" and a space, only a quoted word is the value.
-    static const RE2 kName(R"((?:-D)?([A-Za-z_][\w.-]*)["']?(?:\s*=|:\s*))", RE2::Latin1);
+    static const RE2 kName(R"((?:-D)?([A-Za-z_][\w.-]*)["']?\]?(?:\s*=|:\s*))", RE2::Latin1);
     static const RE2 kValue(R"re(\s*"([^"]+)"|\s*'([^']+)'|([^\s&;"']+?)(?:,["']?\w+["']?[=:]|,?[\s&;"']|$))re",
                             RE2::Latin1);
     maskNamedValues(text, kName, kValue, found);

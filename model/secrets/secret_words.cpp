@@ -46,6 +46,20 @@ QuotedWord firstWordOf(std::string_view text, std::string_view separators)
     return {text.substr(0, at), value};
 }
 
+/// A macro's value may have blanks in brackets, as in -DKEY={1, 2}. Returns the word up to where those are closed.
+QuotedWord withWholeValue(QuotedWord word, std::string_view text)
+{
+    static const RE2 kDefinition(R"(((?:-D)?(\w+)=(?:\([^()'"]*\)|\{[^{}'"]*\})+[^\s;&|'"]*))", RE2::Latin1);
+    re2::StringPiece rest(text.data(), text.size());
+    std::string whole;
+    std::string name;
+    if (!contains(word.written, "=") || !RE2::Consume(&rest, kDefinition, &whole, &name))
+        return word;
+    if (whole.size() <= word.written.size() || !mayNameSecret(name))
+        return word;
+    return {text.substr(0, whole.size()), whole};
+}
+
 /// The word with another value, in the same quotes where that is possible.
 std::string respelled(const QuotedWord& word, const std::string& value)
 {
@@ -77,7 +91,7 @@ public:
         std::string masked;
         std::string previous;
         while (!text.empty()) {
-            QuotedWord word = firstWordOf(text, separators);
+            QuotedWord word = withWholeValue(firstWordOf(text, separators), text);
             if (word.written.empty()) {
                 // A word after ; or | is no value of the option before it.
                 if (!isSpace(text.front()))
@@ -109,7 +123,7 @@ private:
             return userAndPassword(word);
         const bool isValue = RE2::FullMatch(previous, kOptionWithValue) && !RE2::FullMatch(word, kOption);
         if (isValue && isSecret(previous, word))
-            return hide(word);
+            return hide(previous, word);
         return loneWord(word, depth);
     }
 
@@ -127,7 +141,7 @@ private:
         if (RE2::FullMatch(word, kAssignment, &define, &name, &value)) {
             const std::string start = define + name + '=';
             if (isSecret(name, value))
-                return start + hide(value);
+                return start + hide(name, value);
             return start + wordAfter(name, value, depth + 1);
         }
         const bool isJson = word.starts_with('{') || word.starts_with('[');
@@ -149,12 +163,13 @@ private:
         const std::string_view password = after(word, ":");
         if (contains(word, "://") || !isSecret("pass", password) || isNumeral(password))
             return runningText(word);
-        return std::string(before(word, ":")) + ':' + hide(std::string(password));
+        return std::string(before(word, ":")) + ':' + hide("password", std::string(password));
     }
 
-    std::string hide(const std::string& secret)
+    std::string hide(std::string_view name, const std::string& secret)
     {
-        m_found.insert(secret);
+        if (isSecretElsewhere(name, secret))
+            m_found.insert(secret);
         // A part of it may turn up alone, such as the token of "Bearer TOKEN".
         maskCredentials(secret, m_found);
         return std::string(kMasked);

@@ -72,7 +72,7 @@ public:
     }
 
 private:
-    SecretMask m_mask;
+    SecretMask m_mask = SecretMask::ofEnvironment();
     std::set<int64_t> m_optionIds;
     std::map<int64_t, std::string> m_optionsOfLogs;
 };

@@ -92,6 +92,16 @@ void TraceWriter::maskCommandLinesAgain(const SecretMask& ofBuild)
         m_database.prepare("UPDATE meta SET value = ? WHERE value = ?").bind(masked, stored).step();
         m_database.prepare("UPDATE processes SET command_line = ? WHERE command_line = ?").bind(masked, stored).step();
     }
+    // The build's source was stored before its options were known.
+    for (size_t i = 0; i < m_originalTexts.size(); ++i) {
+        if (!ofBuild.occursIn(m_originalTexts[i]))
+            continue;
+        const std::string stored = m_database.firstValue(fmt::format("SELECT text FROM texts WHERE id = {}", i + 1));
+        const std::string masked = m_secrets.source(stored);
+        m_database.prepare("UPDATE texts SET text = ? WHERE id = ?")
+            .bind(masked, TextId{static_cast<int64_t>(i) + 1})
+            .step();
+    }
 }
 
 void TraceWriter::add(MetaRow row)

@@ -50,6 +50,39 @@ protected:
     mode_t m_umask = umask(022);
 };
 
+TEST_F(PrivateData, MessagesAboutAMistypedCommandHaveNoSecrets)
+{
+    for (const Words& arguments : std::vector<Words>{{"record", "DB_PASSWORD=Hunter22x", "./prog"},
+                                                     {"profile", "./prog --password Hunter22x"},
+                                                     {"record", "--password=Hunter22x", "./prog"},
+                                                     {"./prog", "--password", "Hunter22x"},
+                                                     {"report", "https://me:Hunter22x@example.invalid/t.gapline"}}) {
+        const Outcome outcome = run(Words{gapline()} + arguments);
+        EXPECT_TRUE(has(outcome.err, "[masked]")) << outcome.err;
+        EXPECT_FALSE(has(outcome.err, "Hunter22x")) << outcome.err;
+    }
+}
+
+TEST_F(PrivateData, AKeyThatAScriptExportsIsMaskedInTheArgumentsOfItsChild)
+{
+    m_folder.write("job.sh", fmt::format(R"(export API_KEY={}; "$1" kernels 1 "$API_KEY")", kKey));
+    ASSERT_EQ(record({"sh", "job.sh", built("scenarios")}).status, 0);
+    EXPECT_TRUE(has(query("SELECT command_line FROM processes"), "kernels 1 [masked]"));
+    EXPECT_FALSE(has(readFile(trace()), kDigits));
+}
+
+TEST_F(PrivateData, SourceIsMaskedOnceABuildShowsThatAnArgumentInItIsASecret)
+{
+    {
+        TraceWriter writer(trace());
+        writer.add(MetaRow{"command_line", fmt::format("./prog {}", kKey)});
+        writer.text(fmt::format("ulong k = {};", kKey));
+        writer.buildOptions(fmt::format("-DKEY={}", kKey));
+        writer.finish(true);
+    }
+    EXPECT_FALSE(has(readFile(trace()), kDigits));
+}
+
 TEST_F(PrivateData, SecretsAreNotInTheFileAndBuildsThatDifferInThemStayDifferent)
 {
     ASSERT_EQ(record(withKey()).status, 0);

@@ -38,6 +38,9 @@ TEST(SecretMasking, OptionsVariablesAndMacros)
         "docker run -e HF_TOKEN=«abcd» --env=MYSQL_PWD=«abcd» image",
         "-DKEY=«0x5A» -D SECRET=«abc» -DN=4 -DKEY2=«(uint2)(17,18)» -DKEY_A=«0x9E3779B9u» -cl-mad-enable",
         "./prog --options '-DKEY=«1234» -DN=4' '--more=-DN=4 -DTOKEN=«abcd»'",
+        "-DAES_KEY=«(uint4)(0x2b7e1516, 0x28aed2a6)» -DKEY=«{0x2b, 0x7e}» -DN=(1 + 2) -D PASSWORD=«{1, 2}» -w",
+        "-DKEY_BYTES=«{0x2b,0x7e,0x15,0x16}» -DKEY_DATA=«0x2b,0x7e,0x15,0x16»",
+        "./prog -cryptokey «00ff» --rpcpass «x» --rootpw «y» --creds «me:z» -cookies '«sid=Qq8Xw7Vu6Ts5; path=/»'",
         "java -Ddb.password=«abc» Main",
     });
 }
@@ -49,6 +52,7 @@ TEST(SecretMasking, ScriptsInsideAWord)
         R"(bash -lc 'export API_KEY="«a b»" && ./prog --secret "«c;d»"')",
         R"(sh -c 'sh -c "./prog --password «abc»"')",
         R"x(python3 -c 'login(user="me", password="«a b»"); token = "«abcd»"')x",
+        R"x(python3 -c 'os.environ["API_KEY"]="«abcd»"')x",
         "ssh host './prog --api-key «abc» 10'",
     });
     const std::string masked = SecretMask().command({"sh", "-c", "./prog --password 'it is' --size '1 0'"});
@@ -62,6 +66,7 @@ TEST(SecretMasking, UrlsHeadersAndFields)
         "./prog postgres://me:«p@ss»@db:5432/x redis://:«abc»@cache me:«abc»@host.example ftp://me:«a/b»@host",
         "./prog 'https://host/data?size=4&token=«abcd»&page=2' 'https://host/?X-Amz-Signature=«9f86d081884c7d65»'",
         "curl -H 'Authorization: Bearer «abc»' -H 'X-Api-Key: «def»' -H 'Cookie: «a=b; c=d»' -u me:«ghi» host",
+        "curl -H 'Authorization: ApiKey «abc»' host",
         "curl '--header=Authorization: Basic «bWU6cHc=»'",
         R"(./prog '{"size": 4, "api_key": "«a,b»"}' 'Server=db;Password=«abc»;Port=1' user=me,password=«abc»,n=3)",
     });
@@ -89,6 +94,9 @@ TEST(SecretMasking, OrdinaryThingsStay)
         "-DKEY -DN=4096 -DMAX_KEY=4294967295 -D KEY_T=ulong -DBYPASS=always -DKEY_SENTINEL=0xFFFFFFFFu -I /opt/keys",
         "./prog http://host:8080/a@b git@host:repo.git me@host:/data ubuntu:22.04@sha256:abc cpu:0@2 mailto:me@host",
         R"x(env PWD=/home/me PASSWORD= ./prog; sh -c './prog --token "$TOKEN" --password $(cat f)')x",
+        "./prog -x265-params pass=1:keyint=120 --keys data/keys100M.u32 -p 'A recipe for a cookie: chocolate chip'",
+        "-DKEY=cl_uint -DKEY_HASH_MULT=0x9E3779B9 -DNULL_KEY=0xFFFFFFFF -DHIGH_PASS=3000 -DKEY_BYTES=16",
+        "python3 -c 'max(a, key=lambda p: p.size)'",
         R"(C:\demo\it's.exe "a  b" sk-learn-benchmark-results-large -u 1000:1000)",
     });
 }
@@ -104,6 +112,16 @@ TEST(SecretMasking, ASecretIsMaskedWhereverItTurnsUpLater)
               "error: [masked]\n#define KEY [masked]\n  uint key = keys[i];");
     EXPECT_EQ(mask.source("global ulong key = 0x5EC2E75EC2E7;"), "global ulong key = [masked];");
     EXPECT_EQ(mask.output("cannot log in with password=abc"), "cannot log in with password=[masked]");
+}
+
+TEST(SecretMasking, AWordOrANumberIsNotMaskedInOtherPlacesByChance)
+{
+    expectMaskedWhereMarked({
+        "./prog --key «features» --in features.h5",
+        "./prog --password «123456» --n 12345678 --again «123456»",
+        "./prog --rays-pass «100000» -DN=100000",
+        "./prog --key «5EC2AA01» -DK=0x«5ec2aa01»u",
+    });
 }
 
 TEST(SecretMasking, DeepNestingEnds)
