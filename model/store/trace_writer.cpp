@@ -241,13 +241,13 @@ void TraceWriter::commit()
     m_database.execute("COMMIT; BEGIN");
 }
 
-bool TraceWriter::leaveWal(int patienceMs)
+int TraceWriter::leaveWal(int patienceMs)
 {
     // This pragma does not wait for readers by itself.
     for (int waitedMs = 0;; waitedMs += kRetryMs) {
         const int result = sqlite3_exec(m_database.handle(), "PRAGMA journal_mode = DELETE", nullptr, nullptr, nullptr);
         if (result != SQLITE_BUSY || waitedMs >= patienceMs)
-            return result == SQLITE_OK;
+            return result;
         sqlite3_sleep(kRetryMs);
     }
 }
@@ -260,7 +260,10 @@ bool TraceWriter::finish(bool isComplete)
         add(row);
     commit();
     m_database.execute("COMMIT");
-    return leaveWal(kFinishPatienceMs);
+    const int result = leaveWal(kFinishPatienceMs);
+    if (result != SQLITE_OK && result != SQLITE_BUSY)
+        throw SqliteError(m_database.handle());
+    return result == SQLITE_OK;
 }
 
 void TraceWriter::abandon() noexcept

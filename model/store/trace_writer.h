@@ -107,7 +107,8 @@ private:
     void maskCommandLinesAgain(const SecretMask& ofBuild);
 
     Statement& inserter(const char* table, size_t rowCount, bool appends);
-    bool leaveWal(int patienceMs);
+    /// Returns SQLite's result.
+    int leaveWal(int patienceMs);
 
     Database m_database;
     std::map<std::tuple<const char*, size_t, bool>, Statement> m_inserters;

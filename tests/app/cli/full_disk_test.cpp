@@ -19,9 +19,10 @@ protected:
     /// another. What is left there is copied to left/.
     Outcome runBesideAGoodFile(const Words& command) const
     {
-        const std::string script = R"(mount -t tmpfs -o size=128k tmpfs small || exit; echo good > small/good
+        const std::string script = R"(mount -t tmpfs -o size=$0 tmpfs small || exit; echo good > small/good
             "$@"; status=$?; rm -rf left; cp -r small left; exit $status)";
-        return run(Words{"unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"} + command);
+        return run(Words{"unshare", "--map-root-user", "--mount", "sh", "-c", script, fmt::format("{}k", m_kilobytes)} +
+                   command);
     }
 
     void expectOnlyTheGoodFile() const
@@ -30,6 +31,7 @@ protected:
         EXPECT_TRUE(readFile(m_folder / "left/good") == "good\n");
     }
 
+    int m_kilobytes = 128;
     const Words m_overGood{"--force", "-o", "small/good"};
 };
 
@@ -57,6 +59,21 @@ TEST_F(FullDisk, NoOtherCommandReplacesAGoodFile)
     }
     EXPECT_EQ(runBesideAGoodFile(Words{gapline(), "record"} + m_overGood + Words{built("linked")}).status, 125);
     expectOnlyTheGoodFile();
+}
+
+TEST_F(FullDisk, WhereverARecordingRunsOutOfRoomItFailsAndKeepsTheOldFile)
+{
+    // Moving the journal into the file needs the most room, so some of these sizes fail only at that last step.
+    for (m_kilobytes = 300; m_kilobytes <= 1500; m_kilobytes += 100) {
+        const Outcome outcome = runBesideAGoodFile(Words{gapline(), "record", "--no-calibration"} + m_overGood +
+                                                   scenario({"kernels", "1500"}));
+        const bool isReplaced = readFile(m_folder / "left/good") != "good\n";
+        EXPECT_EQ(outcome.status, isReplaced ? 0 : 125) << m_kilobytes << ' ' << outcome.err;
+        EXPECT_FALSE(has(outcome.err, "another program reads it")) << m_kilobytes;
+        if (isReplaced)
+            return;
+    }
+    ADD_FAILURE() << "no size was enough";
 }
 
 TEST_F(FullDisk, CaptureSaysThatItsTemporaryFolderIsFull)
