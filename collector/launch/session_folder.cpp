@@ -3,6 +3,7 @@
 #include "collector/launch/process.h"
 #include "collector/wire/segment.h"
 #include "model/base/strings.h"
+#include "model/base/text.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -32,6 +33,18 @@ fs::path makePrivateFolder()
     throw Error("cannot make a private folder in /tmp: {}; set TMPDIR to a writable folder", systemMessage());
 }
 
+/// Anyone on the host can write to it, so all that it can do is mark a trace incomplete.
+FileDescriptor listenToOtherUsers(const fs::path& folder)
+{
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    folder.string().copy(address.sun_path + 1, sizeof address.sun_path - 1);
+    FileDescriptor listener(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (listener && bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0)
+        listener.reset();
+    return listener;
+}
+
 } // namespace
 
 SessionFolder::SessionFolder(const fs::path& tracer) : m_tracer(tracer)
@@ -39,6 +52,7 @@ SessionFolder::SessionFolder(const fs::path& tracer) : m_tracer(tracer)
     if (access(tracer.c_str(), R_OK) != 0)
         throw Error("cannot find the tracer {}: {}; reinstall Gapline", tracer.string(), systemMessage());
     m_path = makePrivateFolder();
+    m_otherUsers = listenToOtherUsers(m_path);
     try {
         if (!suitsPreload(tracer)) {
             m_tracer = m_path / tracer.filename();
@@ -93,6 +107,10 @@ std::vector<std::string> SessionFolder::failedJoins() const
         sentences.push_back(fmt::format("Gapline's socket in {} was deleted during the run, so no process could be "
                                         "traced that began to use OpenCL after that. Set TMPDIR to another folder.",
                                         m_path.string()));
+    constexpr size_t kNameBytes = 16;
+    if (std::array<char, kNameBytes + 1> name{}; recv(m_otherUsers.get(), name.data(), kNameBytes, 0) > 0)
+        sentences.push_back(
+            fmt::format("A process ({}) was not traced: it belongs to another user.", printable(name.data())));
     for (const fs::directory_entry& entry : fs::directory_iterator(m_path, ignored)) {
         const std::string name = entry.path().filename();
         if (!name.starts_with(wire::kFailedJoinPrefix))

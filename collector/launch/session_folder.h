@@ -31,6 +31,7 @@ private:
 
     std::filesystem::path m_path;
     std::filesystem::path m_tracer;
+    FileDescriptor m_otherUsers;
     FileDescriptor m_janitorPipe;
     pid_t m_janitor = 0;
 };

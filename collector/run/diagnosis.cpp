@@ -34,7 +34,11 @@ std::vector<std::string> explainUntraced(const std::filesystem::path& target, co
         check(name, true);
     for (const std::string& name : notes.started)
         check(name, false);
-    sentences.resize(std::min(sentences.size(), kMaxSentences));
+    if (sentences.size() > kMaxSentences + 1) {
+        const size_t restCount = sentences.size() - kMaxSentences;
+        sentences.resize(kMaxSentences);
+        sentences.push_back(fmt::format("{} more were not traced.", restCount));
+    }
     return sentences;
 }
 

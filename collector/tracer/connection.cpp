@@ -76,6 +76,18 @@ int greet(wire::Greeting::Kind kind, const char* path)
     return -1;
 }
 
+void reportOtherUser(const char* name)
+{
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    stpcpy(address.sun_path + 1, g_folder.data());
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return;
+    sendto(fd, name, strlen(name), MSG_NOSIGNAL, reinterpret_cast<sockaddr*>(&address), sizeof address);
+    close(fd);
+}
+
 /// Lets the recorder know that this process's calls are missing, unless the recording is over.
 void reportFailedJoin(int error)
 {
@@ -83,6 +95,8 @@ void reportFailedJoin(int error)
         return;
     std::array<char, 17> name{'?'};
     prctl(PR_GET_NAME, name.data());
+    if (error == EACCES)
+        return reportOtherUser(name.data());
     std::array<char, 2 * sizeof g_folder> path{};
     snprintf(path.data(), path.size(), "%s/%s%d-%d", g_folder.data(), wire::kFailedJoinPrefix, getpid(), error);
     [[maybe_unused]] const int ignored = symlink(name.data(), path.data());

@@ -5,6 +5,8 @@
 #include "collector/tracer/loader.h"
 #include "collector/tracer/support.h"
 
+#include <alloca.h>
+#include <cstdarg>
 #include <cstring>
 #include <dlfcn.h>
 #include <spawn.h>
@@ -60,7 +62,52 @@ void announce(const char* path, char* const* environment)
                    absolute.data());
 }
 
+/// For the functions that take a list of arguments. The C library's own do not come back through its exports.
+template <auto& Exec>
+int execList(const char* path, const char* first, va_list rest, bool hasEnvironment)
+{
+    va_list counted;
+    va_copy(counted, rest);
+    size_t count = 1;
+    for (const char* argument = first; argument; argument = va_arg(counted, const char*))
+        ++count;
+    va_end(counted);
+
+    auto** argv = static_cast<char**>(alloca(count * sizeof(char*)));
+    argv[0] = const_cast<char*>(first);
+    for (size_t i = 1; i < count; ++i)
+        argv[i] = va_arg(rest, char*);
+    return Exec(path, argv, hasEnvironment ? va_arg(rest, char**) : environ);
+}
+
 } // namespace
+
+GAPLINE_EXPORT int execl(const char* path, const char* first, ...) noexcept
+{
+    va_list rest;
+    va_start(rest, first);
+    const int result = execList<execve>(path, first, rest, false);
+    va_end(rest);
+    return result;
+}
+
+GAPLINE_EXPORT int execle(const char* path, const char* first, ...) noexcept
+{
+    va_list rest;
+    va_start(rest, first);
+    const int result = execList<execve>(path, first, rest, true);
+    va_end(rest);
+    return result;
+}
+
+GAPLINE_EXPORT int execlp(const char* file, const char* first, ...) noexcept
+{
+    va_list rest;
+    va_start(rest, first);
+    const int result = execList<execvpe>(file, first, rest, false);
+    va_end(rest);
+    return result;
+}
 
 GAPLINE_EXPORT int execv(const char* path, char* const* argv) noexcept
 {

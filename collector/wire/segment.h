@@ -18,7 +18,8 @@ namespace gapline::wire {
 inline constexpr const char* kSessionVariable = "GAPLINE_SESSION";
 inline constexpr const char* kSocketName = "socket";
 /// A process that cannot connect leaves a link to its name in the folder, which takes no descriptor. The link is named
-/// with this prefix, the pid, a dash and the errno value.
+/// with this prefix, the pid, a dash and the errno value. One of another user cannot reach the folder. It sends its
+/// name as a datagram to the abstract socket that has the folder's path.
 inline constexpr const char* kFailedJoinPrefix = "failed-";
 inline constexpr uint32_t kProtocolVersion = 3;
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <fcntl.h>
+#include <filesystem>
 #include <latch>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -124,4 +125,27 @@ SCENARIO(no_descriptors)
     }
     callTheLoader();
     _exit(0);
+}
+
+/// As a container's entry point does, it gives up root before it works.
+SCENARIO(as_nobody)
+{
+    constexpr uid_t kNobody = 65534;
+    skipUnless(setuid(kNobody) == 0);
+    callTheLoader();
+    _exit(0);
+}
+
+/// Starts itself again, by the function that the argument names.
+SCENARIO(exec_list)
+{
+    const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+    const std::array<const char*, 2> environment{"ONLY=this", nullptr};
+    if (argument == "execle")
+        execle(self.c_str(), "child", "live_children", "1", nullptr, environment.data());
+    else if (argument == "execl")
+        execl(self.c_str(), "child", "live_children", "1", nullptr);
+    else
+        execlp("env", "env", self.c_str(), "live_children", "1", nullptr);
+    _exit(1);
 }

@@ -66,6 +66,24 @@ TEST_F(LostCalls, AnOpenClProgramThatLostTheTracerIsNotComplete)
     EXPECT_TRUE(has(traced.err, "cleared environment"));
 }
 
+TEST_F(LostCalls, ProgramsThatAreStartedWithAListOfArgumentsAreTracedOrNamed)
+{
+    const Outcome traced = recordScript(R"(for f in execl execlp execle; do "$0" exec_list $f || exit; done)");
+    EXPECT_EQ(traced.status, 0);
+    EXPECT_EQ(callsOf("clReleaseSampler"), 3);
+    EXPECT_EQ(state(), "incomplete");
+    EXPECT_TRUE(has(traced.err, "cleared environment"));
+}
+
+TEST_F(LostCalls, AProcessThatHasBecomeAnotherUserIsNamed)
+{
+    const Outcome traced = recordScript(R"("$0" as_nobody)");
+    if (traced.status == kUnsupported)
+        GTEST_SKIP() << "this needs root";
+    EXPECT_EQ(state(), "incomplete");
+    EXPECT_TRUE(has(traced.err, "(host-scenarios) was not traced: it belongs to another user"));
+}
+
 TEST_F(LostCalls, ARecorderThatCannotSeeItsTargetInProcLosesNone)
 {
     const Words unshare{"unshare", "--map-current-user", "--pid", "--fork"};
