@@ -118,9 +118,12 @@ void Loader::readDevices()
         const auto bounded = [](int64_t ns) { return std::clamp(ns, -kMaxCostNs, kMaxCostNs); };
         deviceOf(row.device).profilingCosts[row.isTransfer] = ProfilingCost{
             bounded(row.enqueueNs), bounded(row.roundTripNs), bounded(row.streamNs), bounded(row.bareGapNs)};
+        // A timed command pays for its queue too, so anything above its cost is the probe's noise.
+        const auto partOf = [&](int64_t timedNs, int64_t ns) { return bounded(std::min(ns, timedNs)); };
         if (const auto& [enqueueNs, roundTripNs, streamNs] = row.ofQueueNs; enqueueNs && roundTripNs && streamNs)
             deviceOf(row.device).profiledQueueCosts[row.isTransfer] =
-                ProfilingCost{bounded(*enqueueNs), bounded(*roundTripNs), bounded(*streamNs), bounded(row.bareGapNs)};
+                ProfilingCost{partOf(row.enqueueNs, *enqueueNs), partOf(row.roundTripNs, *roundTripNs),
+                              partOf(row.streamNs, *streamNs), bounded(row.bareGapNs)};
     });
     read<DeviceLimitsRow>("WHERE min(memory_rate, float_rate, launch_ns, pinned_write_rate, pinned_read_rate, "
                           "pageable_write_rate, pageable_read_rate) > 0",

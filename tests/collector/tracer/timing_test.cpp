@@ -74,6 +74,10 @@ TEST_F(AutoTiming, TheStatedCostHasEveryCommandOfAQueueThatCannotBeSwitched)
     const Profile profile(loadTrace(trace()));
     EXPECT_GE(profile.overhead.driverNs.value_or(0), 5000 * 8000);
     EXPECT_GT(profile.overhead.loopDelayNs.value_or(0), 0);
+
+    // No command can cost more for not being timed.
+    alterFile(trace(), "UPDATE profiling_costs SET stream_ns = 100");
+    EXPECT_EQ(loadTrace(trace()).devices.at(0).profiledQueueCosts[0].value_or(ProfilingCost()).streamNs, 100);
 }
 
 TEST_F(AutoTiming, ALaunchWithAnArgumentOfAnotherSizeIsTimed)
