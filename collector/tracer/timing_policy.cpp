@@ -26,6 +26,8 @@ constexpr uint32_t kFirstUnreadCount = 16;
 constexpr int32_t kLeastBurst = 12;
 constexpr int32_t kMostBurst = 256;
 constexpr size_t kWorkloadProbes = 4;
+/// The analysis trusts its estimates over a shorter silence of the host.
+constexpr int64_t kLeastSilenceNs = 1'000'000;
 /// A longer run is a faulty timestamp.
 constexpr int64_t kLongestRunNs = int64_t{1} << 42;
 
@@ -43,6 +45,22 @@ int64_t nextUsualNs(int64_t usualNs, int64_t runNs)
     if (runNs < usualNs)
         return std::min((usualNs + runNs) / 2, 4 * runNs);
     return usualNs + std::min(runNs - usualNs, usualNs) / 4;
+}
+
+void noteSilence(QueueForecast& queue, int64_t nowNs)
+{
+    if (!queue.hasWork.get() || nowNs - queue.dueNs.get() < kLeastSilenceNs) [[likely]]
+        return;
+    queue.silencePeriod.set(queue.sinceSilence.get());
+    queue.sinceSilence.set(0);
+}
+
+/// Counts a command. A silence may be noticed one command late, so two are candidates.
+bool mayPrecedeSilence(QueueForecast& queue)
+{
+    queue.hasWork.set(true);
+    queue.sinceSilence.addLossy(1);
+    return queue.silencePeriod.get() - queue.sinceSilence.get() <= 1;
 }
 
 } // namespace
@@ -138,6 +156,8 @@ TimingChoice TimingPolicy::choose(QueueForecast& queue, const Candidate& command
     const int64_t usualNs = workload.usualNs.get();
     const int64_t expectedNs = (usualNs != 0 ? usualNs : command.costNs) + kGapBetweenCommandsNs;
     m_workNs.addLossy(expectedNs);
+    noteSilence(queue, nowNs);
+    const bool isLast = mayPrecedeSilence(queue);
     queue.dueNs.set(std::max(queue.dueNs.get(), nowNs) + expectedNs);
     // A host that runs ahead has to choose before the device's time has passed, so that time pays in advance.
     earnUntil(nowNs);
@@ -147,7 +167,7 @@ TimingChoice TimingPolicy::choose(QueueForecast& queue, const Candidate& command
     if (const uint32_t count = workload.count.get(); usualNs == 0 && count > kFirstUnreadCount)
         choice.isReadingDue = isPowerOfTwo(count);
     const bool isLong = usualNs >= command.costNs * kInverseBudgetShare;
-    if (isLong || isInBurst(workload, command.costNs) || isWorthTimingFirst(workload, command.codeHash)) {
+    if (isLong || isInBurst(workload, command.costNs) || isLast || isWorthTimingFirst(workload, command.codeHash)) {
         m_spentNs.addLossy(command.costNs);
     } else if (workload.creditNs.get() >= command.costNs) {
         workload.creditNs.addLossy(-jittered(command.costNs));
@@ -203,6 +223,7 @@ void TimingPolicy::noteStillRunning(QueueForecast& queue, int64_t nowNs)
 
 void TimingPolicy::noteWait(QueueForecast& queue, int64_t startNs, int64_t endNs, bool isDrained)
 {
+    noteSilence(queue, startNs);
     checkForecast(queue, startNs, endNs);
     earnUntil(startNs);
     // What a wait earns is all kept, so that it can pay for a long batch after it.
@@ -216,6 +237,7 @@ void TimingPolicy::noteWait(QueueForecast& queue, int64_t startNs, int64_t endNs
     if (isDrained) {
         queue.dueNs.set(endNs);
         queue.hasUntimed.set(false);
+        queue.hasWork.set(false);
     }
 }
 

@@ -4,7 +4,8 @@
 //
 // It has 2% of the elapsed time to spend, and times every command for as long as that lasts. Beyond that it times the
 // long commands, the first few of each workload, and the others in bursts. Time that its forecast does not explain
-// buys more timing, past the budget.
+// buys more timing, past the budget. It also times the last command before the host turns to other work, since nothing
+// else shows when the queue became idle.
 //
 // It reads no clock and calls no driver. Threads that race here lose an update, which moves a burst a little.
 
@@ -31,8 +32,11 @@ struct QueueForecast {
     Relaxed<int64_t> dueNs;        ///< When its commands should be over.
     Relaxed<bool> hasUntimed;      ///< Since it was last seen empty.
     Relaxed<bool> isLastUntimed;
-    Relaxed<int64_t> lastEndStamp; ///< Of the last command that was read, on the device's clock,
-    Relaxed<int64_t> lastWorkNs;   ///< and that command's `TimingChoice::workNs`.
+    Relaxed<bool> hasWork;           ///< Since it was last seen empty.
+    Relaxed<uint32_t> sinceSilence;  ///< Its commands since the host last left it alone with work,
+    Relaxed<uint32_t> silencePeriod; ///< and between the last two times.
+    Relaxed<int64_t> lastEndStamp;   ///< Of the last command that was read, on the device's clock,
+    Relaxed<int64_t> lastWorkNs;     ///< and that command's `TimingChoice::workNs`.
 };
 
 struct TimingChoice {

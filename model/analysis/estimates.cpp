@@ -5,8 +5,9 @@
 
 #include "model/analysis/estimates.h"
 
+#include "model/analysis/lateness.h"
 #include "model/analysis/timed_samples.h"
-#include "model/analysis/watched_commands.h"
+#include "model/analysis/unproved_ends.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -23,7 +24,8 @@ constexpr int kMostSqueezes = 3;
 class Estimator {
 public:
     explicit Estimator(Trace& trace)
-        : m_trace(trace), m_dependencies(trace), m_samples(trace, m_dependencies), m_plans(trace.commands.size())
+        : m_trace(trace), m_dependencies(trace), m_samples(trace, m_dependencies), m_plans(trace.commands.size()),
+          m_lateness(trace.queues.size())
     {
     }
 
@@ -39,7 +41,7 @@ public:
         for (Index device = 0; device < m_trace.devices.size(); ++device)
             m_trace.devices[device].profilingCosts = m_samples.costsOf(device);
         store();
-        extendWatchedCommands(m_trace, limitsNs());
+        extendUnprovedEnds(m_trace, limitsNs());
     }
 
 private:
@@ -284,10 +286,14 @@ private:
             return;
         const int64_t noiseNs = m_samples.habitsOf(m_trace.commands[last]).noiseNs;
         const int64_t overNs = dueNs(anchor, last);
+        const int64_t lateNs = overNs - std::max(m_plans[last].endNs, heldSinceNs(anchor));
         if (m_plans[last].endNs > overNs)
             squeeze(anchor, overNs, noiseNs);
-        else
-            leaveUntimed(overNs - std::max(m_plans[last].endNs, heldSinceNs(anchor)), overNs, noiseNs);
+        if (const Plan* latest = latestEstimate()) {
+            const int64_t untimedNs = lateNs > noiseNs ? overNs - latest->endNs : untimedPartOf(lateNs, anchor, last);
+            m_doubtNs -= std::min(m_doubtNs, untimedNs);
+            leaveUntimed(untimedNs);
+        }
         confine(anchor);
     }
 
@@ -316,20 +322,35 @@ private:
 
     /// The anchor came this much later than its commands explain. A command was longer than those that were timed, or a
     /// thread or the device was held up. The trace cannot tell.
-    void leaveUntimed(int64_t lateNs, int64_t overNs, int64_t noiseNs)
+    void leaveUntimed(int64_t untimedNs)
+    {
+        if (untimedNs <= 0)
+            return;
+        latestEstimate()->untimedNs += untimedNs;
+        playCovered();
+    }
+
+    /// Of the covered commands. Null if none has an estimate.
+    Plan* latestEstimate()
     {
         Plan* latest = nullptr;
         for (const Index i : m_covered) {
             if (m_plans[i].isEstimated && (!latest || m_plans[i].endNs >= latest->endNs))
                 latest = &m_plans[i];
         }
-        if (!latest || lateNs <= 0)
-            return;
-        // Within the noise of launching and waking, it counts only as far as the samples left a doubt.
-        const int64_t untimedNs = lateNs > noiseNs ? overNs - latest->endNs : std::min(lateNs, m_doubtNs);
-        m_doubtNs -= std::min(m_doubtNs, untimedNs);
-        latest->untimedNs += untimedNs;
-        playCovered();
+        return latest;
+    }
+
+    /// How much of a delay that is within the noise of launching and waking is untimed: what the samples left in doubt,
+    /// and what comes too often to be jitter.
+    int64_t untimedPartOf(int64_t lateNs, const Anchor& anchor, Index last)
+    {
+        const TimedSamples::Habits& habits = m_samples.habitsOf(m_trace.commands[last]);
+        const int64_t doubtedNs = std::clamp<int64_t>(lateNs, 0, m_doubtNs);
+        int64_t skewNs = anchor.call == kNoIndex ? habits.chainSkewNs : habits.wakeSkewNs;
+        if (m_plans[m_covered.front()].binding == kNoIndex)
+            skewNs += habits.launchSkewNs;
+        return doubtedNs + m_lateness[m_trace.commands[last].queue].add(lateNs - doubtedNs - skewNs, habits.noiseNs);
     }
 
     /// Moves the covered commands back until all are over in time, and shortens those that cannot move.
@@ -388,7 +409,8 @@ private:
     Dependencies m_dependencies;
     TimedSamples m_samples;
     std::vector<Plan> m_plans;
-    std::vector<Index> m_needs; ///< The commands that each plan and anchor waits for.
+    std::vector<Lateness> m_lateness; ///< By queue.
+    std::vector<Index> m_needs;       ///< The commands that each plan and anchor waits for.
     std::vector<Index> m_covered;
     int64_t m_doubtNs = 0; ///< That earlier rounds had no room for.
 };

@@ -23,6 +23,17 @@ bool isSample(const Command& command)
     return command.isMeasuredWork() && !command.isBound && command.call != kNoIndex;
 }
 
+int64_t skewOf(std::vector<int64_t>& lagsNs, int64_t noiseNs)
+{
+    if (lagsNs.empty())
+        return 0;
+    const int64_t medianNs = median(lagsNs);
+    int64_t sumNs = 0;
+    for (const int64_t ns : lagsNs)
+        addTo(sumNs, std::clamp(ns - medianNs, -noiseNs, noiseNs));
+    return std::max<int64_t>(0, sumNs / std::ssize(lagsNs));
+}
+
 /// The times of one thing that the host does, with its command timed and without.
 struct Contrast {
     std::array<std::vector<int64_t>, 2> ns;
@@ -183,7 +194,7 @@ void TimedSamples::collectRuns()
 void TimedSamples::measureHabits()
 {
     struct Lags {
-        std::vector<int64_t> chain, wake, launch;
+        std::vector<int64_t> chain, wake, launch, launchAlone;
         int64_t lazyVotes = 0;
     };
     std::vector<Lags> lags(m_habits.size());
@@ -206,6 +217,8 @@ void TimedSamples::measureHabits()
         if (ready.isKnown && ready.command != kNoIndex && ready.ns > enqueuedNs)
             own.chain.push_back(command.ns[Start] - ready.ns);
         own.launch.push_back(command.ns[Start] - (isHeld ? flushNs : enqueuedNs));
+        if (isAlone(i))
+            own.launchAlone.push_back(own.launch.back());
     }
     for (Index i = 0; i < m_trace.calls.size(); ++i) {
         const Call& call = m_trace.calls[i];
@@ -225,6 +238,9 @@ void TimedSamples::measureHabits()
         habits.wakeNs = own.wake.empty() ? kUnseenLagNs : std::max<int64_t>(0, median(own.wake));
         habits.launchNs = std::min(quantile(own.launch, 0.1), kHeldBackNs);
         habits.noiseNs = 4 * (habits.wakeNs + std::max(habits.launchNs, kUnseenLagNs));
+        habits.chainSkewNs = skewOf(own.chain, habits.noiseNs);
+        habits.wakeSkewNs = skewOf(own.wake, habits.noiseNs);
+        habits.launchSkewNs = skewOf(own.launchAlone, habits.noiseNs);
     }
 }
 

@@ -26,6 +26,9 @@ public:
         int64_t wakeNs = 0;
         int64_t noiseNs = 0; ///< How much launching and waking can vary.
         int64_t launchNs = 0;
+        int64_t chainSkewNs = 0; ///< How far the mean of each lag is above its median, within the noise.
+        int64_t wakeSkewNs = 0;
+        int64_t launchSkewNs = 0;
         bool isLazy = false;       ///< It submits nothing before a flush or a wait.
         bool defersWrites = false; ///< A blocking write can return before it has started.
     };

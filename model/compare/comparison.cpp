@@ -40,6 +40,26 @@ void allowFor(Change& change, const Shortfalls& shortfallsNs)
     change.isNoise |= change.isUnknown;
 }
 
+/// By how much the last command may have ended earlier than it is shown to: untimed time in which nothing waited for
+/// it.
+int64_t doubtOfLastEnd(const Profile& profile)
+{
+    const Trace& trace = profile.trace;
+    const auto endsLast = [&](const Command& command) {
+        return command.untimedNs > 0 && command.overNs() >= profile.work.endNs;
+    };
+    const auto last = std::ranges::find_if(trace.commands, endsLast);
+    if (last == trace.commands.end())
+        return 0;
+    const TimeRange untimed{last->ns[End], last->overNs()};
+    int64_t waitedNs = 0;
+    for (const Call& call : trace.calls) {
+        if (call.blocks)
+            waitedNs = std::max(waitedNs, untimed.within({call.startNs, call.endNs}).lengthNs());
+    }
+    return untimed.lengthNs() - waitedNs;
+}
+
 std::vector<Change> compareTotals(const std::vector<Total>& before, const std::vector<Total>& after,
                                   double negligibleNs, const Shortfalls& untimedNs = {})
 {
@@ -111,6 +131,10 @@ std::vector<Change> compareRounds(const Profile& before, const Profile& after)
             later.key.size() <= kLongestName ? later.key : later.key.substr(0, later.key.find(' ')) + " and others",
             earlier.rounds, later.rounds, earlier.roundNs, later.roundNs});
         change.isNoise = isWithin(change, kRunToRunShare, 0);
+        // Untimed time lies in whichever round ends at a wait or a timed command, so it can move the median either way.
+        const int64_t doubtNs = std::max(before.mostUntimedIn(earlier.range) / std::max<int64_t>(earlier.rounds, 1),
+                                         after.mostUntimedIn(later.range) / std::max<int64_t>(later.rounds, 1));
+        allowFor(change, {doubtNs, doubtNs});
     };
     for (const Part* later : loops[1]) {
         const auto earlier =
@@ -240,6 +264,8 @@ Comparison::Comparison(const Profile& before, const Profile& after)
                                                                       : std::min(run.beforeNs, run.afterNs);
     const double negligibleNs = kNegligibleShare * static_cast<double>(scaleNs);
     work.isNoise = isWithin(work, kRunToRunShare, 0);
+    // One run being too long is the same as the other being too short.
+    allowFor(work, {doubtOfLastEnd(after), doubtOfLastEnd(before)});
     const int64_t restNs = std::max(run.beforeNs - work.beforeNs, run.afterNs - work.afterNs);
     run.isNoise = isWithin(run, kRunToRunShare, kUnsteadyShare * static_cast<double>(restNs));
     const Shortfalls untimedNs{before.allUntimedIn({}), after.allUntimedIn({})};
@@ -307,7 +333,9 @@ bool Comparison::isSlowerBy(double percent) const
     const auto exceeds = [&](const Change& change) {
         return change.beforeNs > 0 && 100 * ratio(change.deltaNs(), change.beforeNs) > percent;
     };
-    return exceeds(work) || (exceeds(run) && (!run.isNoise || work.beforeNs == 0));
+    if (exceeds(work) && !work.isUnknown)
+        return true;
+    return exceeds(run) && (!run.isNoise || work.beforeNs == 0);
 }
 
 } // namespace gapline

@@ -313,7 +313,7 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
     }
     const TimeRange range = excerpt ? excerpt->range : TimeRange();
     const int64_t untimedNs = profile.allUntimedIn(range);
-    addEstimateNote(page, trace, untimedNs);
+    addEstimateNote(page, trace, profile.mostUntimedIn(range));
     bool wasSpelledOut = true;
     for (size_t i = 0; i < findings.size() && (isFull || i < 3 * kTopFindings); ++i) {
         const Finding& finding = findings[i];
@@ -344,9 +344,11 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
     const auto rowOfKernel = [](const Total& total) {
         return rowOf(total, formatDuration(total.medianNs), formatDuration(total.maxNs));
     };
+    const bool isSummed = formatDuration(untimedNs) != formatDuration(profile.mostUntimedIn(range));
     std::optional<Page::Row> untimedRow;
     if (untimedNs > 0)
-        untimedRow = {"(untimed: any command, or none)", "", formatDuration(untimedNs), "", ""};
+        untimedRow = {isSummed ? "(untimed, summed over queues)" : "(untimed: any command, or none)", "",
+                      formatDuration(untimedNs), "", ""};
     addTable(page, {"Kernels", "Count", "Total", "Median", "Longest"}, totals.kernels, isFull, rowOfKernel, untimedRow);
     addKernelFacts(page, trace, totals.kernelsBySize, isFull);
     addTable(page, {"Transfers", "Count", "Total", "Bytes", "Rate"}, totals.transfers, isFull, rowOfTransfers);

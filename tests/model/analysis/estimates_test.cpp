@@ -161,6 +161,53 @@ TEST(Estimates, ALongCommandThatIsAwaitedByACallbackIsNotCalledHostCode)
     EXPECT_NEAR(ratio(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs), 1, 0.05);
 }
 
+TEST(Estimates, ALongCommandThatOverlapsHostWorkIsNotCalledHostCode)
+{
+    for (const bool goesOn : {false, true}) {
+        const TimedTwice runs([goesOn](Simulation& run) {
+            for (Index i = 0; i < 1100; ++i)
+                run.kernel("k", {.runNs = i == 1090 ? 500 * kMs : 10 * kUs});
+            run.flush();
+            run.host(900 * kMs);
+            if (goesOn)
+                run.kernel("k", {});
+        });
+        EXPECT_GT(runs.some->devices[0].untimedNs, 500 * kMs);
+        EXPECT_LT(runs.some->devices[0].idleByCause[Cause::HostCode], kMs);
+        EXPECT_EQ(runs.some->verdict.bound, Verdict::Unknown);
+        const Comparison comparison(*runs.all, *runs.some);
+        EXPECT_EQ(comparison.kernels.at(0).describe(), "unknown");
+        EXPECT_EQ(comparison.work.describe(), goesOn ? "noise" : "unknown");
+        EXPECT_FALSE(comparison.isSlowerBy(10));
+    }
+}
+
+TEST(Estimates, AKernelThatHasGrownByLessThanTheNoiseOfOneLaunchIsNotCalledAGap)
+{
+    Simulation run;
+    for (Index i = 0; i < 2000; ++i) {
+        run.kernel("timed", {.runNs = 2 * kUs});
+        const Index growing = run.kernel("growing", {.runNs = i < 500 ? 2 * kUs : 40 * kUs});
+        if (i >= 400) {
+            run.trace.commands[growing].ns.fill(kNoTime);
+            run.trace.commands[growing].state = CommandState::Untimed;
+        }
+    }
+    run.finish();
+    const std::unique_ptr<Profile> profile = run.profile();
+    EXPECT_NEAR(ratio(profile->devices[0].untimedNs, 1500 * 38 * kUs), 1, 0.02);
+    EXPECT_EQ(profile->verdict.bound, Verdict::Unknown);
+}
+
+TEST(Estimates, ARoundIsNotSaidToHaveChangedByWhatIsUntimed)
+{
+    const TimedTwice runs([](Simulation& run) {
+        for (Index i = 0; i < 1000; ++i)
+            run.kernel("k", {.runNs = i % 200 < 40 ? 10 * kUs : 100 * kUs});
+    });
+    EXPECT_EQ(Comparison(*runs.all, *runs.some).rounds.at(0).describe(), "unknown");
+}
+
 TEST(Estimates, CommandsThatOutliveTheRecordingCountOverOneSpan)
 {
     for (const bool isAllTimed : {true, false}) {

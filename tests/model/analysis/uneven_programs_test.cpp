@@ -190,6 +190,25 @@ TEST(UnevenPrograms, UnexplainedTimeBuysTheTimingOfTheNextLongLaunches)
     EXPECT_EQ(runs.automatic->verdict.bound, Verdict::Kernels);
 }
 
+TEST(UnevenPrograms, HostWorkThatOverlapsEachBatchIsMeasuredAfterTheFirst)
+{
+    for (const bool waits : {true, false}) {
+        const BothTimings runs([waits](Simulation& run) {
+            for (int frame = 0; frame < 30; ++frame) {
+                for (int i = 0; i < 1000; ++i)
+                    run.kernel("k", {.runNs = 3 * kUs});
+                run.flush();
+                run.host(20 * kMs);
+                if (waits)
+                    run.finish();
+            }
+        });
+        runs.expectNothingWrong();
+        EXPECT_EQ(runs.automatic->verdict.bound, Verdict::Host);
+        EXPECT_LT(runs.automatic->devices[0].untimedNs, 45 * kMs);
+    }
+}
+
 TEST(UnevenPrograms, ALaunchWithUnusualArgumentsIsTimedThoughTheHostRunsAhead)
 {
     const BothTimings runs([](Simulation& run) {

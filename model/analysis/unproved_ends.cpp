@@ -1,4 +1,4 @@
-#include "model/analysis/watched_commands.h"
+#include "model/analysis/unproved_ends.h"
 
 #include "model/base/statistics.h"
 
@@ -7,6 +7,8 @@ namespace {
 
 /// A thread that a callback wakes is often this late.
 constexpr int64_t kWakingNoiseNs = 100'000;
+/// A shorter silence of the host is left to the samples.
+constexpr int64_t kLeastSilenceNs = 1'000'000;
 
 /// For an event of a marker, the work before it on its queue.
 std::vector<bool> findWatched(const Trace& trace)
@@ -43,8 +45,8 @@ std::vector<std::vector<int64_t>> findEnqueues(const Trace& trace)
     return enqueuesNs;
 }
 
-} // namespace
-
+/// A program that polls a command's event, or has a callback on it, can wait for it with no call that says so. Its
+/// next enqueue then tells when the command ended.
 void extendWatchedCommands(Trace& trace, std::span<const int64_t> limitsNs)
 {
     const std::vector<bool> isWatched = findWatched(trace);
@@ -74,6 +76,56 @@ void extendWatchedCommands(Trace& trace, std::span<const int64_t> limitsNs)
         if (lateNs > std::max(kWakingNoiseNs, usualNs[command.name]))
             command.untimedNs += std::clamp<int64_t>(std::min(limitsNs[i], trace.endNs) - command.overNs(), 0, lateNs);
     }
+}
+
+/// For each command, the time from its end until the next work is enqueued on its queue, or the trace ends.
+std::vector<int64_t> silencesOnQueues(const Trace& trace)
+{
+    std::vector<int64_t> nextEnqueuesNs(trace.queues.size(), trace.endNs);
+    std::vector<int64_t> silencesNs(trace.commands.size());
+    for (size_t i = silencesNs.size(); i-- > 0;) {
+        const Command& command = trace.commands[i];
+        if (!command.isWork() || command.call == kNoIndex)
+            continue;
+        if (command.hasRun())
+            silencesNs[i] = std::max<int64_t>(0, nextEnqueuesNs[command.queue] - command.overNs());
+        nextEnqueuesNs[command.queue] = trace.calls[command.call].startNs;
+    }
+    return silencesNs;
+}
+
+/// Work that overlaps the host's, or another queue's, delays nothing that the trace could show.
+void extendOverlappedCommands(Trace& trace, std::span<const int64_t> limitsNs)
+{
+    const std::vector<int64_t> silencesNs = silencesOnQueues(trace);
+    std::map<Index, std::vector<int64_t>> measuredNs; // By name.
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        if (trace.commands[i].isMeasuredWork())
+            measuredNs[trace.commands[i].name].push_back(silencesNs[i]);
+    }
+    // A silence that was measured only once, as after a first launch, is no habit.
+    std::map<Index, int64_t> secondLongestNs;
+    for (auto& [name, ns] : measuredNs) {
+        std::ranges::sort(ns, std::greater());
+        secondLongestNs[name] = ns.size() > 1 ? ns[1] : 0;
+    }
+
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        Command& command = trace.commands[i];
+        if (!command.isEstimated)
+            continue;
+        const int64_t unprovedNs = std::min(silencesNs[i], limitsNs[i] - command.overNs());
+        if (unprovedNs > std::max(kLeastSilenceNs, 2 * secondLongestNs[command.name]))
+            command.untimedNs += unprovedNs;
+    }
+}
+
+} // namespace
+
+void extendUnprovedEnds(Trace& trace, std::span<const int64_t> limitsNs)
+{
+    extendWatchedCommands(trace, limitsNs);
+    extendOverlappedCommands(trace, limitsNs);
 }
 
 } // namespace gapline
