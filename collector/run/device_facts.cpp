@@ -14,12 +14,14 @@ constexpr int64_t kLeastDeviceNs = 20'000'000;
 /// For starting builds. Programs that are left get their turn at the next recording.
 constexpr int64_t kBuildingNs = 5'000'000'000;
 
-/// The device's time by what its commands read or run, from the first million.
+/// The device's time by what its commands read or run, from the first million. Untimed ones count as the mean. It only
+/// decides what is worth measuring, and is never shown.
 std::map<int64_t, int64_t> deviceTimesOf(const Database& database, DeviceId device)
 {
-    Statement rows =
-        database.prepare(R"(SELECT source_id, total("end" - start) FROM (SELECT * FROM commands LIMIT 1000000)
-        WHERE start > 0 AND "end" > start AND queue_id IN (SELECT id FROM queues WHERE device_id = ?) GROUP BY 1)");
+    Statement rows = database.prepare(R"(
+        SELECT source_id, count(*) * avg("end" - start) FILTER (WHERE start > 0 AND "end" > start)
+        FROM (SELECT * FROM commands LIMIT 1000000)
+        WHERE queue_id IN (SELECT id FROM queues WHERE device_id = ?) GROUP BY 1)");
     std::map<int64_t, int64_t> timesNs;
     for (rows.bind(device); rows.step();)
         timesNs[rows.integer(0)] = static_cast<int64_t>(std::min(rows.real(1), 1e15));
