@@ -176,13 +176,16 @@ void TimedSamples::collectRuns()
         // The first of its name can include compiling, or a first touch of memory.
         if (warm.insert({m_trace.deviceOf(command), command.name, command.kernel}).second || !isSample(command))
             continue;
-        for (Series* series :
-             {&m_families[familyOf(command)].series, &m_workloads[workloadOf(command)], &m_twins[twinOf(command)]}) {
+        for (Series* series : {&m_families[familyOf(command)].series, &m_workloads[workloadOf(command)],
+                               &m_twins[twinOf(command)], &m_onSameMemory[{twinOf(command), command.arguments}]}) {
             series->commands.push_back(i);
             series->runsNs.push_back(command.runNs());
         }
     }
     std::erase_if(m_twins, [](const auto& twins) { return twins.second.commands.size() < 2; });
+    std::erase_if(m_onSameMemory, [](const auto& same) { return same.second.commands.size() < kEnoughToCompare; });
+    for (auto& [key, series] : m_onSameMemory)
+        series.finish();
     for (auto& [key, series] : m_workloads)
         series.finish();
     for (auto& [key, series] : m_twins)
@@ -268,6 +271,8 @@ void TimedSamples::measureLaunches()
 std::optional<TimedSamples::Expected> TimedSamples::expectRun(Index index) const
 {
     const Command& command = m_trace.commands[index];
+    if (const auto same = m_onSameMemory.find({twinOf(command), command.arguments}); same != m_onSameMemory.end())
+        return same->second.at(index);
     if (const auto twins = m_twins.find(twinOf(command)); twins != m_twins.end())
         return twins->second.at(index);
     if (const auto workload = m_workloads.find(workloadOf(command)); workload != m_workloads.end())

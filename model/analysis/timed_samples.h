@@ -91,6 +91,7 @@ private:
     std::map<FamilyKey, Family> m_families;
     std::map<WorkloadKey, Series> m_workloads; ///< The same build too, with scalar arguments of the same orders.
     std::map<TwinKey, Series> m_twins;         ///< The same exact size and line too.
+    std::map<std::pair<TwinKey, Index>, Series> m_onSameMemory; ///< The same buffers as arguments too.
     std::vector<Habits> m_habits;
     std::vector<bool> m_profilesUntimed; ///< By device.
 };

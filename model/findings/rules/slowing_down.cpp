@@ -101,7 +101,7 @@ void findSlowingDown(Inquiry& inquiry)
     std::map<std::tuple<Index, Index, Index, int64_t>, std::vector<Index>> alike;
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
-        if (command.isMeasuredWork() && inquiry.coversCommand(i))
+        if (command.isTimedWork() && inquiry.coversCommand(i))
             alike[{command.queue, command.name, command.geometry, command.bytes}].push_back(i);
     }
     for (const auto& [key, commands] : alike) {
@@ -113,11 +113,14 @@ void findSlowingDown(Inquiry& inquiry)
             if (const Index call = trace.commands[i].call; call != kNoIndex && !trace.calls[call].blocks)
                 calls.push_back(call);
         }
+        // An estimated command starts after the usual delay, which cannot show a trend.
+        std::vector<Index> measured = commands;
+        std::erase_if(measured, [&](Index i) { return trace.commands[i].isEstimated; });
         const size_t foundCount = inquiry.findings.size();
         judgeGrowth(inquiry, calls, Item::Call, "Enqueueing " + name, duration, &Fix::shorten);
         if (inquiry.findings.size() == foundCount)
             judgeGrowth(
-                inquiry, commands, Item::Command, "Starting " + name,
+                inquiry, measured, Item::Command, "Starting " + name,
                 [&](Index i) {
                     const Gap* gap = inquiry.evidence.activityOf(trace.commands[i]).gapBefore(trace, i);
                     return gap ? std::min(inquiry.delayOf(i), gap->lengthNs()) : 0;

@@ -199,6 +199,33 @@ TEST(Estimates, AKernelThatHasGrownByLessThanTheNoiseOfOneLaunchIsNotCalledAGap)
     EXPECT_EQ(profile->verdict.bound, Verdict::Unknown);
 }
 
+TEST(Estimates, TellLaunchesOfOneKernelApartByTheirBuffers)
+{
+    const TimedTwice runs([](Simulation& run) {
+        const Index fine = run.buffer();
+        const Index coarse = run.buffer();
+        for (int round = 0; round < 300; ++round) {
+            run.kernel("smooth", {.runNs = kMs, .memory = {fine}});
+            for (int i = 0; i < 6; ++i)
+                run.kernel("smooth", {.runNs = 5 * kUs, .memory = {coarse}});
+            run.finish();
+        }
+    });
+    EXPECT_NEAR(runs.kernelRatio(), 1, 0.02);
+    EXPECT_EQ(runs.some->verdict.bound, Verdict::Kernels);
+}
+
+TEST(Estimates, AGrowingKernelCostsWhatAllOfItsLaunchesLose)
+{
+    const TimedTwice runs([](Simulation& run) {
+        for (int i = 0; i < 3000; ++i)
+            run.kernel("k", {.runNs = (200 + i) * kUs / 10});
+    });
+    const Finding* finding = findingOf(*runs.some, "slowing-down");
+    ASSERT_NE(finding, nullptr);
+    EXPECT_NEAR(ratio(finding->costNs, findingOf(*runs.all, "slowing-down")->costNs), 1, 0.1);
+}
+
 TEST(Estimates, ARoundIsNotSaidToHaveChangedByWhatIsUntimed)
 {
     const TimedTwice runs([](Simulation& run) {
