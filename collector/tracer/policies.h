@@ -202,6 +202,7 @@ template <cl_command_type Type, auto Describe = describeNothing, int BlockingAt 
 struct Enqueue : Plain {
     static constexpr wire::CallClass kClass = wire::CallClass::Enqueue;
     static constexpr bool kIsQuick = true;
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is constexpr.
     static constexpr bool kIsFrequent = Type == CL_COMMAND_NDRANGE_KERNEL;
 
     template <class R, class First, class... Rest>

@@ -84,10 +84,8 @@ std::vector<Change> compareTotals(const std::vector<Total>& before, const std::v
                      std::max(negligibleNs, std::min(kDeviations * std::sqrt(variance),
                                                      kMostNoiseShare * static_cast<double>(std::max(change.beforeNs,
                                                                                                     change.afterNs)))));
-        const auto shortfallOf = [&](size_t run) {
-            return pair[run].timedCount < pair[run].count ? untimedNs[run] : 0;
-        };
-        allowFor(change, {shortfallOf(0), shortfallOf(1)});
+        const auto shortfallOf = [](const Total& total, int64_t ns) { return total.timedCount < total.count ? ns : 0; };
+        allowFor(change, {shortfallOf(pair[0], untimedNs[0]), shortfallOf(pair[1], untimedNs[1])});
     }
     rank(changes);
     return changes;
