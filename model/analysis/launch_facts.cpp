@@ -88,8 +88,8 @@ Index typicalLaunchOf(const Trace& trace, const Total& kernel)
     Index typical = kernel.example;
     for (Index i = 0; kernel.timedCount > 0 && i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
-        if (command.name == kernel.key && command.isMeasuredWork() &&
-            distance(command) < distance(trace.commands[typical]))
+        const bool isOfSameBuild = command.name == kernel.key && command.kernel == trace.commands[typical].kernel;
+        if (isOfSameBuild && command.isMeasuredWork() && distance(command) < distance(trace.commands[typical]))
             typical = i;
     }
     return typical;

@@ -9,9 +9,28 @@
 namespace gapline {
 namespace {
 
+/// The launches of one kernel from one build. Several builds can have kernels of one name.
+struct BuildShare {
+    int64_t totalNs = 0;
+    int64_t longestNs = 0;
+    Index example = kNoIndex;
+
+    void add(Index index, const Command& command)
+    {
+        const int64_t ns = command.hasRun() ? command.runNs() : 0;
+        addTo(totalNs, ns);
+        const int64_t measuredNs = command.isEstimated ? 0 : ns;
+        if (measuredNs >= longestNs) {
+            longestNs = measuredNs;
+            example = index;
+        }
+    }
+};
+
 struct Tally {
     Total total;
     std::vector<int64_t> durationsNs;
+    std::map<Index, BuildShare> builds;
 
     void addTime(Index index, int64_t ns)
     {
@@ -26,7 +45,7 @@ struct Tally {
     void add(Index index, const Command& command)
     {
         ++total.count;
-        total.example = index;
+        builds[command.kernel].add(index, command);
         total.errorCount += command.state == CommandState::Failed;
         if (command.isEstimated) {
             ++total.estimatedCount;
@@ -42,7 +61,8 @@ struct Tally {
         total.name = name;
         total.key = key;
         total.geometry = geometry;
-        total.example = total.longest != kNoIndex ? total.longest : total.example;
+        const auto timeOf = [](const auto& build) { return build.second.totalNs; };
+        total.example = builds.empty() ? total.longest : std::ranges::max_element(builds, {}, timeOf)->second.example;
         total.timedCount = std::ssize(durationsNs);
         double squares = 0;
         const auto meanNs = static_cast<double>(total.meanNs());

@@ -22,7 +22,7 @@ struct Total {
     int64_t bytes = 0;
     int64_t errorCount = 0;
     Index longest = kNoIndex; ///< A call or a command.
-    Index example = kNoIndex; ///< Of commands: the longest, or any if none has times.
+    Index example = kNoIndex; ///< Of commands: the longest of the build with the most time, or any if none has times.
 
     int64_t meanNs() const { return timedCount > 0 ? totalNs / timedCount : 0; }
     /// With the estimated ones. Those without times count for nothing.

@@ -1,5 +1,6 @@
 // A program is played with exact times, most of those are taken away, and the estimates are held against them.
 
+#include "model/analysis/launch_facts.h"
 #include "model/base/statistics.h"
 #include "model/compare/comparison.h"
 #include "tests/model/random.h"
@@ -213,6 +214,23 @@ TEST(Estimates, TellLaunchesOfOneKernelApartByTheirBuffers)
     });
     EXPECT_NEAR(runs.kernelRatio(), 1, 0.02);
     EXPECT_EQ(runs.some->verdict.bound, Verdict::Kernels);
+}
+
+TEST(Estimates, AKernelsExampleIsFromTheBuildThatHoldsItsTime)
+{
+    Index usual = kNoIndex;
+    const TimedTwice runs([&usual](Simulation& run) {
+        const Index rare = run.create("clCreateKernel", {.kind = ObjectKind::Kernel, .parent = run.build(1, kMs)});
+        usual = run.create("clCreateKernel", {.kind = ObjectKind::Kernel, .parent = run.build(2, kMs)});
+        run.kernel("forces", {.runNs = 900 * kUs, .kernel = rare});
+        for (int i = 0; i < 1000; ++i)
+            run.kernel("forces", {.runNs = 30 * kUs, .kernel = usual});
+    });
+    for (const Profile* profile : {runs.all.get(), runs.some.get()}) {
+        const Total& total = profile->totals.kernelsBySize.at(0);
+        EXPECT_EQ(profile->trace.commands[total.example].source, usual);
+        EXPECT_EQ(profile->trace.commands[typicalLaunchOf(profile->trace, total)].source, usual);
+    }
 }
 
 TEST(Estimates, AGrowingKernelCostsWhatAllOfItsLaunchesLose)
