@@ -29,6 +29,16 @@ std::string readProcFile(pid_t pid, const char* name)
     return text;
 }
 
+/// For a file whose entries end in zero bytes.
+std::vector<std::string> readProcList(pid_t pid, const char* name)
+{
+    std::vector<std::string> entries;
+    std::istringstream stream(readProcFile(pid, name));
+    for (std::string entry; std::getline(stream, entry, '\0');)
+        entries.push_back(entry);
+    return entries;
+}
+
 struct Status {
     ProcessInfo process;
     bool isInExec = false;
@@ -116,20 +126,20 @@ std::vector<ProcessInfo> ownProcesses()
 ProcessInfo readProcess(pid_t pid)
 {
     ProcessInfo process = readStatus(pid).process;
-    std::istringstream arguments(readProcFile(pid, "cmdline"));
-    for (std::string argument; std::getline(arguments, argument, '\0');)
-        process.arguments.push_back(argument);
+    process.arguments = readProcList(pid, "cmdline");
     // The kernel cuts a name at 15 bytes.
     const std::string fullName =
         process.arguments.empty() ? "" : std::filesystem::path(process.arguments[0]).filename();
     if (!process.name.empty() && fullName.starts_with(process.name))
         process.name = fullName;
-    const std::string environment = '\0' + readProcFile(pid, "environ");
-    std::istringstream variables(environment.substr(1));
-    for (std::string variable; std::getline(variables, variable, '\0');)
-        process.variables.push_back(variable);
+    process.variables = readProcList(pid, "environ");
     process.rank = rankIn([&](const char* name) {
-        return std::string(before(after(environment, '\0' + std::string(name) + '='), std::string_view("\0", 1)));
+        const std::string start = std::string(name) + '=';
+        for (const std::string& variable : process.variables) {
+            if (variable.starts_with(start))
+                return variable.substr(start.size());
+        }
+        return std::string();
     });
     return process;
 }
