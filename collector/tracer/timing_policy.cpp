@@ -1,6 +1,7 @@
 #include "collector/tracer/timing_policy.h"
 
 #include "collector/tracer/support.h"
+#include "model/base/host_silence.h"
 
 #include <algorithm>
 
@@ -26,8 +27,6 @@ constexpr uint32_t kFirstUnreadCount = 16;
 constexpr int32_t kLeastBurst = 12;
 constexpr int32_t kMostBurst = 256;
 constexpr size_t kWorkloadProbes = 4;
-/// The analysis trusts its estimates over a shorter silence of the host.
-constexpr int64_t kLeastSilenceNs = 1'000'000;
 /// A longer run is a faulty timestamp.
 constexpr int64_t kLongestRunNs = int64_t{1} << 42;
 

@@ -1,5 +1,6 @@
 #include "model/analysis/unproved_ends.h"
 
+#include "model/base/host_silence.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -7,8 +8,6 @@ namespace {
 
 /// A thread that a callback wakes is often this late.
 constexpr int64_t kWakingNoiseNs = 100'000;
-/// A shorter silence of the host is left to the samples.
-constexpr int64_t kLeastSilenceNs = 1'000'000;
 
 /// For an event of a marker, the work before it on its queue.
 std::vector<bool> findWatched(const Trace& trace)
