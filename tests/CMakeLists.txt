@@ -29,7 +29,7 @@ endfunction()
 add_suite(collector collector app/cli)
 add_suite(model model)
 # The simulated programs are timed as the tracer would time them.
-target_sources(model-tests PRIVATE ../collector/tracer/timing_policy.cpp)
+target_sources(model-tests PRIVATE ../collector/inject/tracer/timing_policy.cpp)
 
 add_executable(gapline-bench bench/calls.cpp bench/files.cpp bench/main.cpp bench/overhead.cpp bench/programs.cpp bench/savings.cpp)
 target_link_libraries(gapline-bench PRIVATE test-support CLI11::CLI11)

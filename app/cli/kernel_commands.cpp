@@ -4,7 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal_job.h"
-#include "collector/kernel/tuning_report.h"
+#include "collector/lab/kernel/tuning_report.h"
 #include "collector/launch/signal_relay.h"
 #include "model/base/text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/kernel/tune.h"
+#include "collector/lab/kernel/tune.h"
 
 namespace gapline {
 

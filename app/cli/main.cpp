@@ -3,8 +3,8 @@
 #include "app/cli/terminal_job.h"
 #include "app/cli/try_command.h"
 #include "collector/launch/rank.h"
+#include "collector/record/sampling/rates.h"
 #include "collector/remote/protocol.h"
-#include "collector/sampling/rates.h"
 #include "model/base/strings.h"
 
 #include <CLI/CLI.hpp>

@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal_job.h"
-#include "collector/trial/program_runner.h"
+#include "collector/lab/trial/program_runner.h"
 #include "model/base/text.h"
 #include "model/report/trial_report.h"
 

@@ -1,7 +1,7 @@
 #include "app/gui/experiments.h"
 
-#include "collector/kernel/tune.h"
-#include "collector/kernel/tuning_report.h"
+#include "collector/lab/kernel/tune.h"
+#include "collector/lab/kernel/tuning_report.h"
 #include "collector/recorder/recorder.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/text.h"

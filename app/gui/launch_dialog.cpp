@@ -1,7 +1,7 @@
 #include "app/gui/launch_dialog.h"
 
 #include "app/gui/typed_command.h"
-#include "collector/sampling/rates.h"
+#include "collector/record/sampling/rates.h"
 #include "model/base/text.h"
 #include "model/format/schema.h"
 #include "model/secrets/secret_mask.h"

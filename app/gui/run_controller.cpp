@@ -1,7 +1,7 @@
 #include "app/gui/run_controller.h"
 
 #include "app/gui/launch_dialog.h"
-#include "collector/probe/run_probe.h"
+#include "collector/record/probe/run_probe.h"
 #include "collector/system/install_paths.h"
 #include "model/base/text.h"
 #include "model/store/output_file.h"

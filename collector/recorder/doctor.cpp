@@ -1,7 +1,7 @@
 #include "collector/recorder/doctor.h"
 
-#include "collector/probe/run_probe.h"
-#include "collector/run/run.h"
+#include "collector/record/probe/run_probe.h"
+#include "collector/record/run/run.h"
 #include "collector/system/host_clock.h"
 #include "collector/system/install_paths.h"
 #include "model/base/strings.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "collector/lab/trial/trial_run.h"
 #include "collector/remote/client.h"
-#include "collector/trial/trial_run.h"
 
 namespace gapline {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/run/run.h"
+#include "collector/record/run/run.h"
 
 namespace gapline {
 

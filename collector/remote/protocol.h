@@ -3,7 +3,7 @@
 // What a recorder says through SSH to the one that started it, and back. Everything travels as frames on the standard
 // streams, so the remote shell never sees a word of the user's command line.
 
-#include "collector/run/run.h"
+#include "collector/record/run/run.h"
 
 namespace gapline::remote {
 

@@ -1,7 +1,7 @@
-#include "collector/probe/run_probe.h"
+#include "collector/lab/trial/trial_run.h"
+#include "collector/record/probe/run_probe.h"
 #include "collector/remote/protocol.h"
 #include "collector/system/file_descriptor.h"
-#include "collector/trial/trial_run.h"
 
 #include <future>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/tracer/opencl.h"
+#include "collector/inject/tracer/opencl.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 // A loader without layers, as NVIDIA's is. It loads the one driver that GAPLINE_PLAIN_DRIVER names, so a test can also
 // tell that the program's own loader was not swapped for another.
 
-#include "collector/tracer/opencl.h"
+#include "collector/inject/tracer/opencl.h"
 
 #include <cstdlib>
 #include <dlfcn.h>

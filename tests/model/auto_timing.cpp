@@ -1,7 +1,7 @@
 #include "tests/model/auto_timing.h"
 
-#include "collector/tracer/support.h"
-#include "collector/tracer/timing_policy.h"
+#include "collector/inject/tracer/support.h"
+#include "collector/inject/tracer/timing_policy.h"
 #include "model/analysis/dependencies.h"
 
 #include <deque>

@@ -1,6 +1,6 @@
 // Findings, comparison and export on real recordings, through the real command line.
 
-#include "tests/collector/probe/quiet_figures.h"
+#include "tests/collector/record/probe/quiet_figures.h"
 #include "tests/collector/recording_test.h"
 
 #include <algorithm>

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "collector/inject/lab/capture/block_writer.h"
+#include "collector/inject/lab/capture/objects.h"
+
+namespace gapline::capture {
+
+/// The arguments of an enqueue.
+struct Launch {
+    cl_command_queue queue = nullptr;
+    cl_kernel kernel = nullptr;
+    WorkSize origin;
+    WorkSize global; ///< Empty if the driver is going to refuse it.
+    WorkSize group;
+    cl_uint waitCount = 0;
+    const cl_event* waits = nullptr;
+};
+
+/// One launch on its way into a file. It drains the launch's queue before and after, and changes no memory.
+class Snapshot {
+public:
+    /// Call it before the enqueue. Throws Refusal.
+    Snapshot(const Loader& loader, const Launch& call, const char* path);
+
+    /// Call it after the enqueue. Returns where the description is in the file. Throws Refusal.
+    uint64_t finish(const char* kernel, uint64_t number);
+    uint64_t build() const { return m_build; }
+
+private:
+    /// Where a block is in the program.
+    struct Place {
+        void* handle = nullptr; ///< A buffer that is no sub-buffer, an image, or the start of an allocation.
+        uint64_t begin = UINT64_MAX;
+        uint64_t end = 0;
+        bool isUsm = false;
+    };
+
+    void describeProgram(const KnownProgram& program);
+    CapturedArgument describe(const SetArgument& set);
+    CapturedArgument describePointer(uintptr_t address);
+    CapturedArgument describeMemory(cl_mem memory);
+    ImageShape shapeOf(cl_mem image) const;
+    void place(CapturedArgument& argument, MemoryBlock::Kind kind, void* handle);
+    void refusePointersIn(std::string_view bytes, const std::string& subject) const;
+    void drain() const;
+    void readBlock(size_t block, uint64_t offset, size_t bytes, char* into) const;
+    void readThroughCopy(size_t block, uint64_t offset, size_t bytes, char* into) const;
+
+    const Loader& m_loader;
+    const Launch& m_call;
+    Objects m_objects;
+    cl_device_id m_device;
+    cl_platform_id m_platform;
+    uint64_t m_build = 0;
+    CapturedLaunch m_launch;
+    std::vector<Place> m_places;
+    BlockWriter m_writer;
+};
+
+} // namespace gapline::capture

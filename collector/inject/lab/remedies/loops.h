@@ -1,0 +1,33 @@
+#pragma once
+
+// Times the loops that the fixes act on, between the same two points of the program in every run.
+
+#include "collector/inject/lab/remedies/state.h"
+
+namespace gapline::remedies {
+
+/// Before an enqueue.
+void openLoops();
+
+/// After one that succeeded. This and the next two need the lock.
+void countCommand(Queue& queue, uint64_t number);
+
+/// After a wait that was really made, for the commands up to this number.
+void extendLoops(Queue& queue, uint64_t number);
+
+/// Whether the queue's next wait ends a loop.
+bool endsLoop(const Queue& queue);
+
+/// Counts its lifetime as a guard's cost, if the devices were idle: only then has it certainly made the run longer.
+class GuardTimer {
+public:
+    GuardTimer();
+    GuardTimer(const GuardTimer&) = delete;
+    GuardTimer& operator=(const GuardTimer&) = delete;
+    ~GuardTimer();
+
+private:
+    int64_t m_startNs;
+};
+
+} // namespace gapline::remedies

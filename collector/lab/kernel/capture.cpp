@@ -1,0 +1,163 @@
+#include "collector/lab/kernel/capture.h"
+
+#include "collector/lab/kernel/board.h"
+#include "collector/lab/kernel/capture_file.h"
+#include "collector/launch/binary_check.h"
+#include "collector/system/file_descriptor.h"
+#include "collector/system/install_paths.h"
+#include "model/base/text.h"
+
+#include <algorithm>
+#include <fmt/ranges.h>
+#include <map>
+#include <set>
+#include <span>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+template <size_t Size>
+void writeText(std::array<char, Size>& field, const std::string& text, const char* what)
+{
+    if (text.size() >= Size)
+        throw Error("the {} is longer than {} bytes", what, Size - 1);
+    std::ranges::copy(text, field.begin());
+}
+
+/// Its pages are reserved, because touching a mapped page for which the disk has no room raises SIGBUS.
+void createBoard(const fs::path& path)
+{
+    const FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    int error = errno;
+    if (file)
+        error = posix_fallocate(file.get(), 0, sizeof(CaptureBoard));
+    if (error != 0)
+        throw Error("cannot write {}: {}. Set TMPDIR to a folder with room for {}", path.string(),
+                    std::generic_category().message(error), formatBytes(sizeof(CaptureBoard)));
+}
+
+std::string textOf(const CaptureBoard::Name& field)
+{
+    return printable({field.data(), strnlen(field.data(), field.size())});
+}
+
+template <class Entries>
+auto usedPart(const Entries& entries, size_t count)
+{
+    return std::span(entries).first(std::min(count, entries.size()));
+}
+
+std::string explainNoLaunch(const CaptureBoard& board, const fs::path& program)
+{
+    const std::string kernel = textOf(board.kernel);
+    if (board.launches > 0)
+        return fmt::format("there is no launch {} of {}: the program made {}", board.launch, kernel,
+                           formatCount(static_cast<int64_t>(board.launches)));
+    if (board.isInCommandBuffer)
+        return fmt::format("{} is launched only from a command buffer, which cannot be captured", kernel);
+
+    constexpr size_t kMostNames = 30;
+    std::set<std::string> names;
+    for (const CaptureBoard::Name& name : usedPart(board.otherKernels, board.otherCount))
+        names.insert(textOf(name));
+    if (!names.empty()) {
+        const auto last = std::next(names.begin(), static_cast<ptrdiff_t>(std::min(names.size(), kMostNames)));
+        return fmt::format("the program launched no kernel named {}. It launched: {}{}", kernel,
+                           fmt::join(names.begin(), last, ", "), last == names.end() ? "" : " and others");
+    }
+    const std::string obstacle = whyUntraceable(program);
+    return obstacle.empty() ? "the program launched no kernel"
+                            : fmt::format("cannot capture from {}: {}", program.string(), obstacle);
+}
+
+void addSizes(const CaptureBoard& board, CapturedLaunch& launch)
+{
+    std::map<WorkSize, uint64_t> counts;
+    for (const CaptureBoard::Size& size : usedPart(board.sizes, board.sizeCount)) {
+        const auto global = usedPart(size.global, size.dimensions);
+        if (size.build == board.build && size.launches > 0)
+            counts[{global.begin(), global.end()}] += size.launches;
+    }
+    launch.otherLaunches = board.launches;
+    for (const auto& [global, launches] : counts) {
+        launch.sizes.push_back({global, launches});
+        launch.otherLaunches -= std::min(launches, launch.otherLaunches);
+    }
+    std::ranges::stable_sort(launch.sizes, std::greater(), &SizeCount::launches);
+}
+
+} // namespace
+
+fs::path captureLibraryPath()
+{
+    return installedPath("lib/gapline/libgapline-capture.so");
+}
+
+CaptureRun::CaptureRun(CaptureOptions options)
+    : m_options(std::move(options)),
+      m_program(findProgram(m_options.command.at(0), m_options.environment.value("PATH"), m_options.folder)),
+      m_output(m_options.output, m_options.replaceOutput), m_session(captureLibraryPath())
+{
+    const fs::path boardPath = m_session.path() / CaptureBoard::kFileName;
+    createBoard(boardPath);
+    const MappedFile mapped(boardPath, true);
+    auto& board = *reinterpret_cast<CaptureBoard*>(mapped.data());
+    writeText(board.kernel, m_options.kernel, "kernel's name");
+    writeText(board.output, fs::absolute(m_output.workingPath()), "capture's path");
+    board.launch = m_options.launch;
+
+    Environment environment = m_options.environment;
+    environment.inject(m_session.tracer(), m_session.path());
+    // From their caches these libraries would load a binary, and the capture would have no source.
+    for (const auto& [name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"), {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
+        if (environment.value(name).empty())
+            environment.set(name, value);
+    }
+    m_target.emplace(SpawnOptions{.program = m_program,
+                                  .arguments = m_options.command,
+                                  .environment = environment,
+                                  .folder = m_options.folder,
+                                  .input = m_options.input,
+                                  .signalMask = m_options.signalMask},
+                     m_options.onOutput);
+}
+
+CaptureResult CaptureRun::wait(const Job& job)
+{
+    CaptureResult result;
+    const std::stop_callback onStop(job.stop, [this] { m_target->stop(); });
+    result.exitStatus = m_target->wait([] { return std::vector<ProcessInfo>(); }, m_options.onNews);
+    job.throwIfStopped();
+
+    const MappedFile mapped(m_session.path() / CaptureBoard::kFileName);
+    const auto& board = *reinterpret_cast<const CaptureBoard*>(mapped.data());
+    const auto refuse = [&](const std::string& cause) {
+        result.refusal = fmt::format("cannot capture launch {} of {}: {}", board.launch, textOf(board.kernel), cause);
+        return result;
+    };
+    if (board.state == CaptureBoard::State::Waiting) {
+        result.refusal = explainNoLaunch(board, m_program);
+        return result;
+    }
+    if (board.state == CaptureBoard::State::Refused)
+        return refuse(textOf(board.refusal));
+    if (board.state != CaptureBoard::State::Done)
+        return refuse("the program ended during it");
+    if (const std::string loss = m_output.explainLoss(); !loss.empty())
+        return refuse(loss);
+
+    const MappedFile written(m_output.workingPath());
+    const size_t descriptionAt = std::min<size_t>(board.descriptionAt, written.bytes().size());
+    auto launch = archive::unpack<CapturedLaunch>(written.bytes().substr(descriptionAt));
+    if (!launch)
+        return refuse("the file was changed while it was being written");
+    result.launch = std::move(*launch);
+    addSizes(board, result.launch);
+    sealCapture(m_output.workingPath(), descriptionAt, result.launch);
+    m_output.keep();
+    return result;
+}
+
+} // namespace gapline

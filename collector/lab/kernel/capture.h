@@ -1,0 +1,53 @@
+#pragma once
+
+#include "collector/lab/kernel/captured_launch.h"
+#include "collector/launch/session_folder.h"
+#include "collector/launch/target.h"
+#include "model/base/job.h"
+#include "model/store/output_file.h"
+
+namespace gapline {
+
+struct CaptureOptions {
+    std::vector<std::string> command;
+    std::filesystem::path folder; ///< Where the program runs. Empty for the current one.
+    Environment environment = Environment::inherited();
+    std::string kernel;
+    uint64_t launch = 1; ///< Among those of kernels with this name, in all of the program's processes.
+    std::filesystem::path output;
+    bool replaceOutput = false;
+    int input = -1; ///< The program's standard input, if not the usual one.
+    std::optional<sigset_t> signalMask;
+    /// If set, it gets the program's stdout and stderr, and the program runs away from the terminal with no input.
+    Target::OutputSink onOutput;
+    Target::NewsSink onNews;
+};
+
+struct CaptureResult {
+    int exitStatus = 0;  ///< The program's, or 128 + n for signal n.
+    std::string refusal; ///< Why there is no capture. Empty if there is one.
+    CapturedLaunch launch;
+};
+
+std::filesystem::path captureLibraryPath();
+
+/// A program that runs to its end with the capturing library in it. No file is left or harmed unless it succeeds.
+class CaptureRun {
+public:
+    /// Starts the program. Throws LaunchError if it cannot run, and Error if the file cannot be made.
+    explicit CaptureRun(CaptureOptions options);
+
+    /// A stop of the job ends the program, and then throws Cancelled.
+    CaptureResult wait(const Job& job = {});
+    /// For passing signals on.
+    Target& target() { return *m_target; }
+
+private:
+    CaptureOptions m_options;
+    std::filesystem::path m_program;
+    OutputFile m_output;
+    SessionFolder m_session;
+    std::optional<Target> m_target;
+};
+
+} // namespace gapline

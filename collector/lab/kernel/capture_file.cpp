@@ -1,0 +1,140 @@
+#include "collector/lab/kernel/capture_file.h"
+
+#include "collector/system/file_descriptor.h"
+
+#include <algorithm>
+#include <fstream>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+constexpr size_t kTrailerBytes = 2 * sizeof(uint64_t);
+
+uint64_t wordAt(std::string_view bytes, size_t offset)
+{
+    return *archive::unpack<uint64_t>(bytes.substr(offset, sizeof(uint64_t)));
+}
+
+uint64_t checksumOf(std::string_view bytes, const Job& job)
+{
+    constexpr size_t kStepBytes = size_t{16} << 20;
+    uLong sum = 0;
+    for (size_t at = 0; at < bytes.size(); at += kStepBytes) {
+        job.report("Checking the capture", static_cast<double>(at) / static_cast<double>(bytes.size()));
+        sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data() + at), std::min(kStepBytes, bytes.size() - at));
+    }
+    return sum;
+}
+
+bool liesWithin(uint64_t offset, uint64_t bytes, uint64_t end)
+{
+    return offset <= end && bytes <= end - offset;
+}
+
+/// Whether it has these dimensions, none of them zero, and a product that does not overflow.
+bool isSoundSize(const WorkSize& size, size_t dimensions)
+{
+    uint64_t items = 1;
+    return size.size() == dimensions && std::ranges::all_of(size, [&](uint64_t side) {
+               return side > 0 && !__builtin_mul_overflow(items, side, &items) && items < uint64_t{1} << 60;
+           });
+}
+
+bool isSoundLaunch(const CapturedLaunch& launch, uint64_t blocksEnd)
+{
+    const auto isSoundBlock = [&](const MemoryBlock& block) {
+        const bool isWholeImage = isSoundSize(block.image.region, 3) && block.image.elementBytes <= 16 &&
+                                  itemsOf(block.image.region) * block.image.elementBytes == block.bytes;
+        return block.kind <= MemoryBlock::Kind::Shared && (block.kind != MemoryBlock::Kind::Image || isWholeImage) &&
+               liesWithin(block.beforeAt, block.bytes, blocksEnd) && liesWithin(block.afterAt, block.bytes, blocksEnd);
+    };
+    const auto isSoundArgument = [&](const CapturedArgument& argument) {
+        using Kind = CapturedArgument::Kind;
+        if (!argument.hasBlock())
+            return argument.kind <= Kind::Sampler;
+        return argument.block < launch.blocks.size() &&
+               liesWithin(argument.offset, argument.bytes, launch.blocks[argument.block].bytes) &&
+               (argument.kind != Kind::Image || isSoundSize(argument.image.region, 3));
+    };
+    const size_t dimensions = launch.global.size();
+    return dimensions >= 1 && dimensions <= 3 && isSoundSize(launch.global, dimensions) &&
+           (launch.group.empty() || isSoundSize(launch.group, dimensions)) &&
+           (launch.origin.empty() || launch.origin.size() == dimensions) &&
+           std::ranges::all_of(launch.blocks, isSoundBlock) && std::ranges::all_of(launch.arguments, isSoundArgument);
+}
+
+std::optional<CapturedLaunch> launchIn(std::string_view description, uint64_t version)
+{
+    std::string bytes(description);
+    if (const CapturedLaunch blank; version == 1)
+        bytes += archive::pack(blank.identity) + archive::pack(blank.hostFlags);
+    return archive::unpack<CapturedLaunch>(bytes);
+}
+
+Error damagedCapture(const fs::path& path)
+{
+    return Error("{} is damaged or cut short; capture the launch again", path.string());
+}
+
+} // namespace
+
+MappedFile::MappedFile(const fs::path& path, bool isWritable)
+{
+    const FileDescriptor file(open(path.c_str(), (isWritable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK));
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0)
+        throw Error("cannot read {}: {}", path.string(), systemMessage());
+    if (!S_ISREG(status.st_mode))
+        throw Error("cannot read {}: it is not a regular file", path.string());
+    m_size = static_cast<size_t>(status.st_size);
+    if (m_size == 0)
+        return;
+    void* data = mmap(nullptr, m_size, PROT_READ | (isWritable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
+    if (data == MAP_FAILED)
+        throw Error("cannot read {}: {}", path.string(), systemMessage());
+    m_data = {static_cast<char*>(data), [size = m_size](char* mapped) { munmap(mapped, size); }};
+}
+
+CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
+{
+    const std::string_view bytes = m_file.bytes();
+    if (!bytes.starts_with(kCaptureMagic))
+        throw Error("{} is not a capture; make one with: gapline capture --kernel NAME -o FILE PROGRAM", path.string());
+    if (bytes.size() < kCaptureHeaderBytes + kTrailerBytes)
+        throw damagedCapture(path);
+    const uint64_t version = wordAt(bytes, kCaptureMagic.size());
+    if (version == 0 || version > kCaptureVersion)
+        throw Error("{} is a capture of version {}, and this Gapline reads up to version {}; capture the launch again",
+                    path.string(), version, kCaptureVersion);
+    const size_t end = bytes.size() - kTrailerBytes;
+    const uint64_t at = wordAt(bytes, end);
+    auto launch = at <= end ? launchIn(bytes.substr(at, end - at), version) : std::nullopt;
+    if (!launch || !isSoundLaunch(*launch, at))
+        throw damagedCapture(path);
+    m_launch = std::move(*launch);
+}
+
+void CaptureFile::verify(const Job& job) const
+{
+    const size_t end = m_file.bytes().size() - sizeof(uint64_t);
+    if (checksumOf(m_file.bytes().substr(0, end), job) != wordAt(m_file.bytes(), end))
+        throw damagedCapture(m_path);
+}
+
+void sealCapture(const fs::path& path, uint64_t descriptionAt, const CapturedLaunch& launch)
+{
+    fs::resize_file(path, descriptionAt);
+    std::ofstream file(path, std::ios::binary | std::ios::app);
+    file << archive::pack(launch) << archive::pack(descriptionAt) << std::flush;
+    if (file)
+        file << archive::pack(checksumOf(MappedFile(path).bytes(), {})) << std::flush;
+    if (!file)
+        throw Error("cannot write {}: {}", path.string(), systemMessage());
+}
+
+} // namespace gapline

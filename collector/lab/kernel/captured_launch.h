@@ -1,0 +1,113 @@
+#pragma once
+
+// What a capture says of its launch. The file is: kCaptureMagic, kCaptureVersion, the contents of the blocks, a
+// CapturedLaunch, that one's offset, and a CRC-32 of all before it. Any change to these structs is a new version.
+
+#include "collector/lab/kernel/archive.h"
+
+namespace gapline {
+
+inline constexpr std::string_view kCaptureMagic = "Gapline capture\n";
+inline constexpr uint64_t kCaptureVersion = 2;
+inline constexpr uint64_t kCaptureHeaderBytes = kCaptureMagic.size() + sizeof kCaptureVersion;
+/// The most memory that a launch's arguments may hold. The file has it at most twice: before and after.
+inline constexpr uint64_t kMaxCapturedBytes = uint64_t{4} << 30;
+
+/// One for each dimension. A work-group size is empty where the driver chooses.
+using WorkSize = std::vector<uint64_t>;
+
+struct CapturedProgram {
+    struct Constant {
+        uint32_t id = 0;
+        std::string value;
+        FIELDS(id, value)
+    };
+
+    std::string source;
+    std::string il;
+    std::string binary; ///< If there is neither of those, or the source includes files that may not last.
+    std::string options;
+    std::string folder; ///< The working folder at the build, where includes are looked for.
+    std::vector<Constant> constants;
+    FIELDS(source, il, binary, options, folder, constants)
+};
+
+/// As in cl_image_format and cl_image_desc.
+struct ImageShape {
+    uint32_t type = 0;
+    uint32_t channelOrder = 0;
+    uint32_t channelType = 0;
+    uint64_t access = 0;
+    uint64_t elementBytes = 0;
+    uint64_t rowPitch = 0; ///< Of an image that is made from a buffer.
+    WorkSize region;       ///< Always three, as for a copy of all of it.
+    FIELDS(type, channelOrder, channelType, access, elementBytes, rowPitch, region)
+};
+
+/// Memory that arguments refer to. Arguments that overlap share a block.
+struct MemoryBlock {
+    enum class Kind : uint8_t { Buffer, Image, Shared };
+
+    Kind kind = Kind::Buffer;
+    uint64_t bytes = 0;
+    uint64_t beforeAt = 0; ///< In the file.
+    uint64_t afterAt = 0;  ///< The same, if the launch did not change it.
+    ImageShape image;
+    FIELDS(kind, bytes, beforeAt, afterAt, image)
+
+    bool isChanged() const { return afterAt != beforeAt; }
+};
+
+struct CapturedArgument {
+    enum class Kind : uint8_t { Value, Local, Buffer, Image, Pointer, Sampler };
+
+    Kind kind = Kind::Value;
+    std::string value;
+    uint64_t block = 0;
+    uint64_t offset = 0; ///< In the block.
+    uint64_t bytes = 0;  ///< Of the block's part, or of local memory.
+    ImageShape image;    ///< Of an image that is made from a buffer.
+    bool isNormalized = false;
+    uint32_t addressing = 0;
+    uint32_t filter = 0;
+    FIELDS(kind, value, block, offset, bytes, image, isNormalized, addressing, filter)
+
+    bool hasBlock() const { return kind == Kind::Buffer || kind == Kind::Image || kind == Kind::Pointer; }
+};
+
+/// How often the whole run launched the kernel with one global size.
+struct SizeCount {
+    WorkSize global;
+    uint64_t launches = 0;
+    FIELDS(global, launches)
+};
+
+struct CapturedLaunch {
+    std::string kernel;
+    uint64_t number = 0; ///< Among the launches of kernels with this name, from 1.
+    std::string device;
+    std::string platform;
+    CapturedProgram program;
+    WorkSize origin;
+    WorkSize global;
+    WorkSize group;
+    std::vector<MemoryBlock> blocks;
+    std::vector<CapturedArgument> arguments;
+    std::vector<SizeCount> sizes; ///< Of the same code with the same options, the most frequent first.
+    uint64_t otherLaunches = 0;   ///< Of this name but of other code, or past the most sizes that are kept.
+    // Version 1 ends here.
+    std::string identity;            ///< Of the device, as in a trace.
+    std::vector<uint64_t> hostFlags; ///< For each block, its CL_MEM_USE_HOST_PTR or CL_MEM_ALLOC_HOST_PTR.
+    FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches,
+           identity, hostFlags)
+};
+
+inline uint64_t itemsOf(const WorkSize& size)
+{
+    uint64_t items = 1;
+    for (const uint64_t side : size)
+        items *= side;
+    return items;
+}
+
+} // namespace gapline

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "collector/lab/kernel/capture.h"
+#include "collector/lab/kernel/tuning.h"
+
+namespace gapline {
+
+struct TuneOptions {
+    std::filesystem::path source; ///< An edited kernel, to use in place of the captured code.
+    int64_t limitNs = 60'000'000'000;
+    bool withCounters = true; ///< And the device's limits. Without them the kernel's limit is unknown.
+    Environment environment = Environment::inherited();
+};
+
+/// Replays a capture in work-groups of other sizes. Throws Error if the file is unsound or the launch does not run as
+/// it was captured, and Cancelled.
+Tuning tune(const std::filesystem::path& capture, const TuneOptions& options = {}, const Job& job = {});
+
+/// Runs the program first, and replays in its environment. Without an output, the capture is a temporary file.
+Tuning captureAndTune(CaptureOptions capture, const TuneOptions& options = {}, const Job& job = {});
+
+} // namespace gapline

@@ -1,0 +1,85 @@
+#include "collector/lab/trial/gain.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gapline {
+namespace {
+
+constexpr double kConfidence = 0.99;
+constexpr size_t kLeastPairs = 5;
+constexpr double kTightShareOfGain = 0.15;
+constexpr double kTightShareOfTime = 0.01;
+
+/// The probability that |T| < t, for an even number of degrees of freedom (Abramowitz and Stegun, 26.7.4).
+double studentWithin(double t, size_t degrees)
+{
+    const double cosineSquared = static_cast<double>(degrees) / (static_cast<double>(degrees) + t * t);
+    double sum = 0;
+    double term = 1;
+    for (size_t k = 2; k <= degrees; k += 2) {
+        sum += term;
+        term *= cosineSquared * static_cast<double>(k - 1) / static_cast<double>(k);
+    }
+    return std::sqrt(1 - cosineSquared) * sum;
+}
+
+double studentQuantile(size_t degrees)
+{
+    double t = 0;
+    for (int bit = 3; bit > -12; --bit)
+        t += studentWithin(t + std::ldexp(1, bit), degrees) < kConfidence ? std::ldexp(1, bit) : 0;
+    return t;
+}
+
+struct LogSample {
+    double mean = 0;
+    double squares = 0;
+
+    explicit LogSample(std::span<const int64_t> timesNs)
+    {
+        const auto logOf = [](int64_t ns) { return std::log(static_cast<double>(std::max<int64_t>(ns, 1))); };
+        for (const int64_t ns : timesNs)
+            mean += logOf(ns) / static_cast<double>(timesNs.size());
+        for (const int64_t ns : timesNs)
+            squares += std::pow(logOf(ns) - mean, 2);
+    }
+};
+
+} // namespace
+
+Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> afterNs)
+{
+    const LogSample without(beforeNs);
+    const LogSample with(afterNs);
+    const double before = std::exp(without.mean);
+    const double after = std::exp(with.mean);
+    Gain gain{std::llround(before), std::llround(before - after)};
+    if (beforeNs.size() < 2)
+        return gain;
+    const size_t degrees = 2 * beforeNs.size() - 2;
+    const double margin = studentQuantile(degrees) *
+                          std::sqrt((without.squares + with.squares) / static_cast<double>(degrees * beforeNs.size()));
+    // The two means' own intervals, joined as in Zou and Donner's method of variance estimates recovery.
+    const double down = -std::expm1(-margin);
+    const double up = std::expm1(std::min(margin, 10.0));
+    gain.lowNs = gain.savedNs - std::llround(std::hypot(before * down, after * up));
+    gain.highNs = gain.savedNs + std::llround(std::hypot(before * up, after * down));
+    return gain;
+}
+
+bool isTight(const Gain& gain, size_t pairs)
+{
+    return pairs >= kLeastPairs && static_cast<double>(*gain.highNs - *gain.lowNs) / 2 <=
+                                       std::max(kTightShareOfGain * static_cast<double>(std::abs(gain.savedNs)),
+                                                kTightShareOfTime * static_cast<double>(gain.beforeNs));
+}
+
+FixTrial::Outcome judgeGain(const Gain& part, const Gain& whole)
+{
+    if (part.highNs.value_or(0) < 0 || whole.highNs.value_or(0) < 0)
+        return FixTrial::Slower;
+    return part.lowNs.value_or(0) > 0 ? FixTrial::Faster : FixTrial::NoGain;
+}
+
+} // namespace gapline

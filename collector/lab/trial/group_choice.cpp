@@ -1,0 +1,100 @@
+#include "collector/lab/trial/group_choice.h"
+
+#include "collector/lab/kernel/group_use.h"
+#include "collector/lab/kernel/tune.h"
+#include "collector/lab/kernel/tuning_report.h"
+#include "model/analysis/launch_facts.h"
+#include "model/base/statistics.h"
+#include "model/store/details.h"
+
+#include <fmt/ranges.h>
+
+namespace gapline {
+namespace {
+
+/// The library knows a kernel only by its name.
+bool sharesItsName(const Trace& trace, const Command& launch)
+{
+    const auto codeOf = [&](const Kernel& kernel) {
+        const Build build = kernel.build != kNoIndex ? trace.builds[kernel.build] : Build();
+        return std::pair(build.sourceHash, build.options);
+    };
+    return launch.kernel == kNoIndex ||
+           std::any_of(trace.kernels.begin(), trace.kernels.end(), [&](const Kernel& other) {
+               return other.name == launch.name && codeOf(other) != codeOf(trace.kernels[launch.kernel]);
+           });
+}
+
+void refuseIfObserved(const CapturedProgram& program, const std::string& kernel)
+{
+    if (const std::string how = howItObservesGroups(program, kernel); !how.empty())
+        throw Error("{} may depend on its work-group size: {}. gapline tune can still time other sizes", kernel, how);
+}
+
+/// Throws Error with the reason why the size stays.
+Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, const Job& job,
+                  const std::function<void(const std::string&)>& announce)
+{
+    const Command& launch = trace.commands[index];
+    const std::string& kernel = trace.names[launch.name];
+    const RecordOptions& options = runner.options();
+    if (sharesItsName(trace, launch) || kernel.size() >= sizeof(TrialBoard::GroupChange::kernel))
+        throw Error("The program has several different kernels named {}", kernel);
+    // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
+    const StoredDetails details = readDetails(trace.source->databasePath(), CallId::None, trace.commandIds[index]);
+    const bool isWhole = !isMasked(details.kernelSource) && !isMasked(details.buildOptions);
+    if (!details.kernelSource.empty() && isWhole)
+        refuseIfObserved({.source = details.kernelSource,
+                          .options = details.buildOptions,
+                          .folder = std::filesystem::current_path() / options.folder},
+                         kernel);
+
+    announce("capturing and tuning " + kernel);
+    Tuning tuning = captureAndTune({.command = options.command,
+                                    .folder = options.folder,
+                                    .environment = runner.environment(),
+                                    .kernel = kernel,
+                                    .launch = static_cast<uint64_t>(launchNumberOf(trace, index)),
+                                    .input = runner.input().rewound(),
+                                    .signalMask = options.signalMask,
+                                    .onOutput = [](std::string_view) {}},
+                                   {.limitNs = kTuningLimitNs, .withCounters = false}, job);
+    refuseIfObserved(tuning.launch.program, kernel);
+    if (!tuning.isImproved())
+        throw Error("Of {} work-group sizes for {}, none was clearly faster with the same output",
+                    tuning.candidates.size(), kernel);
+    return tuning;
+}
+
+} // namespace
+
+void chooseGroups(const Trace& trace, const LiveFix& fix, const ProgramRunner& runner, const Job& job,
+                  const std::function<void(const std::string&)>& announce, Contender& contender)
+{
+    FixTrial& trial = contender.trial;
+    Tuning tuning;
+    try {
+        tuning = tuneLaunch(trace, fix.launch, runner, job, announce);
+    } catch (const Error& error) {
+        job.throwIfStopped();
+        contender.isRunning = false;
+        trial.reason = runner.secrets().buildLog(error.what()) + '.';
+        return;
+    }
+    TrialBoard::GroupChange& change = contender.plan.groups.emplace_back();
+    tuning.launch.kernel.copy(change.kernel.data(), change.kernel.size() - 1);
+    change.dimensions = static_cast<uint32_t>(tuning.launch.global.size());
+    std::ranges::copy(tuning.baseline.group, change.from.begin());
+    std::ranges::copy(tuning.best.group, change.to.begin());
+
+    int64_t costNs = 0;
+    for (const Finding* finding : fix.findings)
+        costNs = std::max(costNs, finding->costNs);
+    trial.predictedNs = scaled(costNs, 1 - ratio(tuning.best.ns, tuning.baseline.ns));
+    trial.condition = tuning.condition;
+    trial.fix = tuning.best.group.empty() ? "No group size" : "Groups of " + describeWorkSize(tuning.best.group);
+    addReason(trial, fmt::format("The work-group size of {} is {} in place of {}.", tuning.launch.kernel,
+                                 describeWorkSize(tuning.best.group), describeWorkSize(tuning.baseline.group)));
+}
+
+} // namespace gapline

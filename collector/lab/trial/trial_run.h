@@ -1,0 +1,20 @@
+#pragma once
+
+#include "collector/record/run/run.h"
+
+namespace gapline {
+
+/// "the program runs 3 times to find fixes, and then ...": how often, and what that costs.
+std::string describeRuns(const TrialRequest& request);
+
+/// Starts `gapline try` on this host, as `options.trial` says. Its trace is the recording of the program, with the
+/// results as rows, and is empty until the wait is over. A wait that is stopped throws Cancelled and leaves no file.
+/// The callback for news gets what the runs will cost, and that for progress each run.
+std::unique_ptr<Run> tryLocally(RecordOptions options);
+
+inline std::unique_ptr<Run> runOrTryLocally(RecordOptions options)
+{
+    return options.trial ? tryLocally(std::move(options)) : runLocally(std::move(options));
+}
+
+} // namespace gapline

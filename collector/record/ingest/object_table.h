@@ -1,0 +1,73 @@
+#pragma once
+
+#include "collector/record/ingest/built_programs.h"
+#include "collector/record/ingest/shared_tables.h"
+
+#include <set>
+#include <span>
+#include <unordered_set>
+
+namespace gapline {
+
+/// One process's live objects, as far as its commands need them. Writes a row for each new one.
+class ObjectTable {
+public:
+    struct Queue {
+        QueueId id{};
+        DeviceId device{};
+        bool outOfOrder = false;
+    };
+
+    struct Kernel {
+        NameId name{};
+        std::vector<ObjectId> arguments;
+        std::map<uint32_t, std::vector<ObjectId>> namedByExecInfo; ///< By the setting.
+        std::set<int64_t> unnamed; ///< The arguments, and negated the settings, that lead to memory with no object.
+        std::set<uint32_t> indirectSettings; ///< Those that let it use any SVM or USM allocation.
+        KernelInBinaries inBinaries;
+
+        std::vector<ObjectId> memory() const;
+    };
+
+    ObjectTable(SharedTables& shared, ProcessId process) : m_shared(shared), m_process(process) {}
+
+    ObjectId idOf(wire::ObjectId local) const { return objectIdOf(m_process, local); }
+
+    void addDevice(const wire::DeviceRecord& record, std::string_view texts);
+    void add(const wire::ObjectRecord& record, wire::ObjectKind kind, std::string_view name, CallId call,
+             std::string_view source);
+    void free(wire::ObjectId local, CallId call);
+    void setArgument(wire::ObjectId kernel, int32_t position, const wire::KernelArgumentRecord& record);
+
+    void setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord& record, std::span<const uint64_t> pointers);
+
+    void noteBuild(wire::ObjectId program, std::string_view binaries) { m_programs.noteBuild(program, binaries); }
+
+    /// Whether a launch now could use memory that is not in its `memory()`.
+    bool reachesUnnamed(const Kernel& kernel) const;
+
+    /// Null if unknown.
+    const Queue* queue(wire::ObjectId local) const;
+    const Kernel* kernel(wire::ObjectId local) const;
+
+    /// The SVM or USM allocation that holds an address, and the offset into it. None for plain host memory.
+    std::pair<ObjectId, int64_t> allocationAt(uint64_t address) const;
+
+private:
+    struct Allocation {
+        wire::ObjectId id{};
+        uint64_t bytes = 0;
+    };
+
+    SharedTables& m_shared;
+    ProcessId m_process;
+    std::unordered_map<wire::ObjectId, DeviceId> m_devices;
+    std::unordered_map<wire::ObjectId, Queue> m_queues;
+    std::unordered_map<wire::ObjectId, Kernel> m_kernels;
+    BuiltPrograms m_programs;
+    std::unordered_set<wire::ObjectId> m_memory;
+    std::map<uint64_t, Allocation> m_allocations;
+    std::unordered_map<wire::ObjectId, uint64_t> m_addresses;
+};
+
+} // namespace gapline

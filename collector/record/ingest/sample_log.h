@@ -1,0 +1,33 @@
+#pragma once
+
+#include "collector/record/ingest/shared_tables.h"
+#include "collector/record/sampling/sample.h"
+
+namespace gapline {
+
+/// Turns one process's samples into rows.
+class SampleLog {
+public:
+    SampleLog(SharedTables& shared, ProcessId process) : m_shared(shared), m_process(process) {}
+
+    /// The id of a thread that has begun to call OpenCL. It keeps the one that its samples have had.
+    ThreadId adopt(int32_t tid);
+    void take(const SampleNews& news);
+
+private:
+    struct Thread {
+        ThreadId id{};
+        bool hasCalls = false;
+        int64_t spentUntilNs = 0; ///< New stacks have used up the thread's allowance of bytes until then.
+    };
+
+    CodeFrames framesOf(const SampledStack& stack);
+    bool affords(Thread& thread, int64_t timeNs, const CodeFrames& stack) const;
+
+    SharedTables& m_shared;
+    ProcessId m_process;
+    std::string m_interpreter;
+    std::unordered_map<int32_t, Thread> m_threads;
+};
+
+} // namespace gapline

@@ -1,0 +1,80 @@
+#include "collector/record/ingest/stack_log.h"
+
+#include "collector/python/layout.h"
+
+namespace gapline {
+
+std::string StackLog::take(const RecordView& record)
+{
+    switch (record.header.type) {
+    case wire::RecordType::Module: {
+        const auto module = record.as<wire::ModuleRecord>();
+        m_modules.add({module.begin, module.end, module.bias, std::string(record.tail<wire::ModuleRecord>()),
+                       record.header.code != 0});
+        break;
+    }
+    case wire::RecordType::Stack:
+        if (Stack& stack = m_stacks[record.as<wire::StackRecord>().id]; stack.frames.empty())
+            stack.frames = m_table.resolve(m_modules, record.tailItems<wire::StackRecord, uint64_t>());
+        break;
+    case wire::RecordType::Interpreter:
+        return takeInterpreter(record);
+    case wire::RecordType::PythonCode:
+        takeCode(record);
+        break;
+    default:
+        takePythonStack(record);
+    }
+    return {};
+}
+
+std::string StackLog::takeInterpreter(const RecordView& record)
+{
+    using State = wire::InterpreterRecord::State;
+    if (record.code<State>() == State::Damaged)
+        return "has a Python interpreter whose frames could not be read, so some stacks have native frames alone.";
+    if (record.code<State>() == State::Unknown)
+        return fmt::format("runs Python {}, whose frames Gapline cannot read, so its stacks have native frames alone. "
+                           "Use CPython 3.{} to 3.{}.",
+                           record.tail<wire::InterpreterRecord>(), python::kOldestMinor, python::kNewestMinor);
+    const auto interpreter = record.as<wire::InterpreterRecord>();
+    m_pythonMinor = static_cast<uint32_t>(interpreter.minor);
+    if (const ModuleMap::Module* module = m_modules.at(interpreter.address))
+        m_interpreter = module->path;
+    return {};
+}
+
+void StackLog::takeCode(const RecordView& record)
+{
+    using Record = wire::PythonCodeRecord;
+    const auto part = record.code<Record::Part>();
+    const auto header = record.as<Record>();
+    PythonCode& code = m_codes[header.key];
+    code.firstLine = header.firstLine;
+    code.minor = m_pythonMinor;
+    if (part == Record::Part::Lines)
+        code.lineTable = record.tail<Record>();
+    else
+        (part == Record::Part::File ? code.file : code.name) = utf8Of({record.tail<Record>(), header.characterBytes});
+}
+
+void StackLog::takePythonStack(const RecordView& record)
+{
+    const auto header = record.as<wire::PythonStackRecord>();
+    std::vector<InterpretedFrame> python;
+    for (const wire::PythonFrame& frame : record.tailItems<wire::PythonStackRecord, wire::PythonFrame>())
+        python.push_back({m_table.frames.pythonFrame(m_codes[frame.code], frame.offset), frame.isEntry != 0});
+    CodeFrames merged = mergeStacks(m_stacks[header.native].frames, python, m_interpreter);
+    m_stacks[header.id] = {std::move(merged)};
+}
+
+StackId StackLog::idOf(wire::StackId stack)
+{
+    const auto found = stack != wire::StackId::None ? m_stacks.find(stack) : m_stacks.end();
+    if (found == m_stacks.end())
+        return StackId::None;
+    Stack& known = found->second;
+    return known.id != StackId::None ? known.id : known.id = m_table.addForCall(known.frames);
+}
+
+} // namespace gapline

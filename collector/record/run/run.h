@@ -1,0 +1,109 @@
+#pragma once
+
+#include "collector/launch/process.h"
+#include "collector/record/intake/intake.h"
+#include "collector/record/sampling/rates.h"
+#include "model/store/output_file.h"
+#include "model/store/trials.h"
+
+#include <functional>
+#include <memory>
+
+namespace gapline {
+
+/// What `gapline try` is asked for.
+struct TrialRequest {
+    std::string rule;                  ///< Empty for all.
+    std::vector<std::string> findings; ///< By their keys. Empty for all.
+    std::optional<int> mostPairs;      ///< Of timed runs, for each fix.
+    std::optional<int64_t> limitNs;    ///< After this long a run counts as hung.
+    std::filesystem::path fixedOutput; ///< If set, the program is also recorded with the faster fixes.
+};
+
+struct RecordOptions {
+    std::vector<std::string> command;
+    std::filesystem::path folder; ///< Where the target runs. Empty for the current one.
+    std::vector<std::pair<std::string, std::string>> variables;
+    std::filesystem::path output; ///< Empty for the program's name with the next free number.
+    bool replaceOutput = false;
+    std::filesystem::path outputFolder; ///< For a numbered trace.
+    wire::Settings settings;
+    Capture capture;
+    uint32_t samplingHz = 0; ///< For each thread. Zero for no samples.
+    bool calibrates =
+        true;            ///< Whether it may measure what the driver spends on profiling, after the program has ended.
+    std::string sshHost; ///< Where to record, if not here. The trace is fetched at the end.
+    std::string remoteProgram; ///< Gapline's path there, if it is not in PATH.
+    size_t backlogBytes = size_t{128} << 20;
+    size_t sharedMemoryBytes = wire::kMaxChunks * wire::kChunkBytes; ///< For each process.
+    std::optional<sigset_t> signalMask;                              ///< The target's, if not the calling thread's.
+    int input = -1;                    ///< The target's standard input, if not the usual one.
+    std::optional<TrialRequest> trial; ///< To try the fixes too.
+
+    /// Gets each step of a trial.
+    std::function<void(const std::string&)> onProgress;
+    /// If set, it gets the target's stdout and stderr, and the target runs away from the terminal with no input.
+    std::function<void(std::string_view)> onOutput;
+    /// Gets news for the user while the recording runs, such as what it is waiting for.
+    std::function<void(const std::string&)> onNews;
+    /// Readers should let go of the trace now, so that it can become a single file.
+    std::function<void()> onFinishing;
+};
+
+/// Those of `gapline profile`, which disturb a program least.
+inline void useProfileSettings(RecordOptions& options)
+{
+    options.settings.timeOneIn = wire::Settings::kAutoTiming;
+    options.samplingHz = kUsualSamplingHz;
+}
+
+struct RecordResult {
+    int exitStatus = 0;         ///< The target's, or 128 + n for signal n.
+    std::filesystem::path path; ///< Empty if the trace was useless and an older one was kept instead.
+    int64_t callCount = 0;
+    int64_t commandCount = 0;
+    bool isUseful = false; ///< If not, the warnings say why.
+    std::vector<std::string> warnings;
+    std::string failure; ///< Why the trace could not be written to its end.
+    /// What a trial on this host measured, even if the trace could not be written.
+    std::optional<FixTrials> trials;
+    /// What the program said last where a fix made it fail, in sentences. They are shown, and never stored.
+    std::vector<std::string> lastLines;
+};
+
+/// A program that runs with the tracer in it, here or on another host, and whose trace is being written.
+class Run {
+public:
+    Run() = default;
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    virtual ~Run() = default;
+
+    /// The growing trace.
+    virtual const std::filesystem::path& tracePath() const = 0;
+
+    /// Returns when the target and its traced children have ended and the trace is finished. The callbacks run here.
+    virtual RecordResult wait() = 0;
+
+    /// Asks the target and its children to end, and kills them if they do not. For any thread.
+    virtual void stop() = 0;
+
+    /// For any thread.
+    virtual void setPaused(bool isPaused) = 0;
+
+    /// Passes a signal on to the target, unless it has had it. Once the target has ended, it ends the wait for its
+    /// children instead. For any thread.
+    virtual void takeSignal(int signal, bool targetHasIt) = 0;
+};
+
+/// The target's, before anything is injected. Throws Error if its folder does not exist.
+Environment environmentFor(const RecordOptions& options);
+
+/// Claims the file that the options name, or the next free one for the program.
+OutputFile outputFor(const RecordOptions& options, const std::filesystem::path& program);
+
+/// Starts the target on this host. Throws LaunchError if it cannot run, and Error if it cannot be recorded; then no
+/// file is left or harmed.
+std::unique_ptr<Run> runLocally(RecordOptions options);
+
+} // namespace gapline

@@ -1,0 +1,91 @@
+#include "collector/record/symbols/frame_table.h"
+
+#include "collector/record/symbols/user_code.h"
+
+#include <filesystem>
+
+namespace gapline {
+
+FrameTable::Binaries::value_type& FrameTable::binaryAt(const std::string& path, bool isExecutable)
+{
+    const auto [entry, isNew] = m_binaries.try_emplace(path);
+    if (Binary& binary = entry->second; isNew) {
+        binary.isUsers = isUserBinary(path, isExecutable);
+        // The debug files of system libraries are large, and reading them would take a core from the target.
+        binary.symbols = std::make_unique<BinarySymbols>(path, binary.isUsers);
+        binary.image = std::make_unique<ElfImage>(path);
+    }
+    return *entry;
+}
+
+void FrameTable::addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames)
+{
+    auto& [module, binary] = binaryAt(path, isExecutable);
+    std::vector<CodeFrame>& known = binary.frames[offset];
+    for (const SourcePlace& place : known.empty() ? binary.symbols->placesAt(offset) : std::vector<SourcePlace>())
+        known.push_back({&module, offset, place, FrameKind::Native, binary.isUsers && isUserSource(place)});
+    for (CodeFrame& frame : known)
+        frames.push_back(&frame);
+}
+
+void FrameTable::addSampled(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames)
+{
+    Binary& binary = binaryAt(path, isExecutable).second;
+    const size_t first = frames.size();
+    if (binary.isUsers)
+        addNative(path, isExecutable, offset, frames);
+    if (!binary.isUsers || frames.back()->place.file.empty()) {
+        frames.resize(first);
+        return addNative(path, isExecutable, binary.image->functionAt(offset).value_or(offset), frames);
+    }
+    for (CodeFrame*& frame : std::span(frames).subspan(first)) {
+        const SourcePlace& place = frame->place;
+        frame = binary.lines.try_emplace({place.function, place.file, place.line}, frame).first->second;
+    }
+}
+
+CodeFrame* FrameTable::pythonFrame(const PythonCode& code, int offset)
+{
+    auto& [file, frames] = *m_pythonFiles.try_emplace(code.file).first;
+    const int line = code.lineAt(offset);
+    const auto [entry, isNew] = frames.try_emplace({code.name, line});
+    if (isNew) {
+        const std::string path = file.starts_with('/') ? std::filesystem::path(file).lexically_normal().string() : file;
+        entry->second = {&file, 0, {code.name, path, line}, FrameKind::Python, isUserScript(path)};
+    }
+    return &entry->second;
+}
+
+std::string FrameTable::pythonNameOf(const CodeFrame& frame)
+{
+    const std::string module = pythonModuleOf(*frame.module);
+    if (module.empty())
+        return {};
+    if (frame.kind == FrameKind::Python) {
+        std::string_view function = frame.place.function;
+        while (contains(function, "<locals>."))
+            function = after(function, "<locals>.");
+        return function.starts_with('<') ? module : module + '.' + std::string(function);
+    }
+    ElfImage& image = *m_binaries.at(*frame.module).image;
+    const std::string name = image.pythonNameOf(image.functionAt(frame.offset).value_or(0));
+    return std::string(before(module, ".")) + (name.empty() ? "" : ".") + name;
+}
+
+FrameId FrameTable::idOf(CodeFrame& frame)
+{
+    if (frame.id != FrameId::None)
+        return frame.id;
+    const SourcePlace& place = frame.place;
+    const bool hasLine = !place.file.empty() && place.line > 0;
+    const bool isNative = frame.kind == FrameKind::Native;
+    frame.id = m_ids.next();
+    m_writer.add(
+        FrameRow{frame.id, m_writer.name(isNative ? *frame.module : place.file), static_cast<int64_t>(frame.offset),
+                 m_writer.name(place.function), hasLine ? m_writer.name(place.file) : NameId::None,
+                 hasLine ? std::optional<int64_t>(place.line) : std::nullopt, frame.kind,
+                 m_writer.name(isNative ? m_binaries.at(*frame.module).symbols->buildId() : ""), frame.isUsers});
+    return frame.id;
+}
+
+} // namespace gapline

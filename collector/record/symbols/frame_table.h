@@ -1,0 +1,61 @@
+#pragma once
+
+#include "collector/record/symbols/binary_symbols.h"
+#include "collector/record/symbols/elf_image.h"
+#include "collector/record/symbols/python_code.h"
+#include "model/store/trace_writer.h"
+
+namespace gapline {
+
+/// A place in native or Python code.
+struct CodeFrame {
+    const std::string* module = nullptr; ///< The binary, or the Python file.
+    uint64_t offset = 0;
+    SourcePlace place;
+    FrameKind kind = FrameKind::Native;
+    bool isUsers = false;
+    FrameId id{}; ///< None until it has a row.
+
+    bool isSameFunction(const CodeFrame& other) const
+    {
+        return module == other.module && !place.function.empty() && place.function == other.place.function;
+    }
+};
+
+using CodeFrames = std::vector<CodeFrame*>;
+
+/// Resolves each place once, and writes those that a stack uses. Frames live as long as the table.
+class FrameTable {
+public:
+    explicit FrameTable(TraceWriter& writer) : m_writer(writer) {}
+
+    /// Appends the frames at a link-time address, innermost first.
+    void addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
+    /// The same for a sample, in which a library's function is one frame, and so is a line of the user's.
+    void addSampled(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
+    CodeFrame* pythonFrame(const PythonCode& code, int offset);
+    /// As Python code names it, such as "cv2.Sobel", for the frame of a Python function or of an extension that the
+    /// interpreter called. Empty if it is in no package.
+    std::string pythonNameOf(const CodeFrame& frame);
+
+    FrameId idOf(CodeFrame& frame);
+
+private:
+    struct Binary {
+        bool isUsers = false;
+        std::unique_ptr<BinarySymbols> symbols;
+        std::unique_ptr<ElfImage> image;
+        std::map<uint64_t, std::vector<CodeFrame>> frames; ///< By offset.
+        std::map<std::tuple<std::string, std::string, int>, CodeFrame*> lines;
+    };
+    using Binaries = std::map<std::string, Binary>;
+
+    Binaries::value_type& binaryAt(const std::string& path, bool isExecutable);
+
+    TraceWriter& m_writer;
+    IdCounter<FrameId> m_ids;
+    Binaries m_binaries;
+    std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;
+};
+
+} // namespace gapline

@@ -1,0 +1,86 @@
+// A launch is replayed on the device, and in the memory, that the program used.
+
+#include "collector/lab/kernel/capture_file.h"
+#include "collector/lab/kernel/limit.h"
+#include "tests/collector/recording_test.h"
+
+namespace gapline::test {
+namespace {
+
+class ReplayPlace : public RecordingTest {
+protected:
+    /// What a traced probe measures must not reach the user's cache.
+    ReplayPlace()
+    {
+        m_variables["XDG_CACHE_HOME"] = m_folder / "cache";
+        m_variables["POCL_CACHE_DIR"] = built("kernel-cache");
+    }
+
+    static Words program(const Words& arguments) { return Words{built("driver-scenarios")} + arguments; }
+    std::string path() const { return m_folder / "k.capture"; }
+
+    int capture(const Words& arguments) const
+    {
+        const Words command{gapline(), "capture", "--kernel", "increment", "--force", "-o", path()};
+        return run(command + program(arguments)).status;
+    }
+
+    /// Records the replay's own calls, and expects the captured output.
+    void recordReplay() const
+    {
+        const Outcome tuned = record({gapline(), "tune", "--time-limit", "0.01", path()}, {"--force"});
+        EXPECT_EQ(tuned.status, 0) << tuned.err;
+        EXPECT_FALSE(has(tuned.out, "does not match"));
+    }
+};
+
+TEST_F(ReplayPlace, OfTwoEqualDevicesItIsTheProgramsOwn)
+{
+    m_variables["POCL_DEVICES"] = "pthread pthread";
+    record(program({"on_device", "0"}));
+    if (query("SELECT platform_version LIKE '%PoCL 3%' FROM devices") != "1")
+        GTEST_SKIP() << "this driver cannot be made to show two equal devices";
+    ASSERT_EQ(capture({"on_device", "1"}), 0);
+    recordReplay();
+    EXPECT_EQ(query("SELECT identity FROM devices"), "index:1:Portable Computing Language");
+}
+
+TEST_F(ReplayPlace, ABufferInTheHostsMemoryStaysThere)
+{
+    constexpr int64_t kReadWrite = 1;
+    for (const auto& [kind, flag] : {std::pair("use", 8), {"alloc", 16}}) {
+        ASSERT_EQ(capture({"host_buffer", kind}), 0);
+        recordReplay();
+        EXPECT_EQ(number("SELECT flags FROM objects WHERE bytes = 256 AND flags != 0"), kReadWrite | flag) << kind;
+    }
+}
+
+TEST_F(ReplayPlace, ACaptureOfVersionOneStillReplays)
+{
+    m_folder.write("k.capture", readFile(source("fixtures/capture-1.capture")));
+    EXPECT_EQ(CaptureFile(path()).launch().program.options, "-DRIG");
+    recordReplay();
+}
+
+TEST_F(ReplayPlace, IndirectAccessToUsmIsNoReasonToRefuseACapture)
+{
+    const Words indirectSharedAccess{"exec_info", "0x4202"};
+    if (run(program(indirectSharedAccess)).status == kUnsupported)
+        GTEST_SKIP() << "this driver refuses the setting";
+    EXPECT_EQ(capture(indirectSharedAccess), 0);
+}
+
+TEST(CacheMisses, AreTrafficToMemoryOnlyIfTheyAreOfTheLastCache)
+{
+    Tuning tuning{.launch = {.global = {1 << 20}},
+                  .kernel = {.isCpu = true, .computeUnits = 2},
+                  .baseline = {.ns = 1'000'000},
+                  .limits = DeviceLimits{.memoryRate = 64'000'000'000, .launchNs = 1000},
+                  .counters = {{"cache_misses", 900'000}}};
+    EXPECT_EQ(judgeLimit(tuning).name, "unknown");
+    tuning.kernel.missesReachMemory = true;
+    EXPECT_EQ(judgeLimit(tuning).name, "memory");
+}
+
+} // namespace
+} // namespace gapline::test
