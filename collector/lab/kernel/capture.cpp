@@ -1,10 +1,10 @@
 #include "collector/lab/kernel/capture.h"
 
-#include "collector/lab/kernel/board.h"
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/launch/binary_check.h"
 #include "collector/system/file_descriptor.h"
 #include "collector/system/install_paths.h"
+#include "collector/wire/capture_board.h"
 #include "model/base/text.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "collector/lab/kernel/captured_launch.h"
 #include "collector/launch/session_folder.h"
 #include "collector/launch/target.h"
+#include "collector/wire/captured_launch.h"
 #include "model/base/job.h"
 #include "model/store/output_file.h"
 

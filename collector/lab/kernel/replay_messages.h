@@ -2,7 +2,7 @@
 
 // What `gapline tune` and its replaying process say to each other. Each request gets one reply.
 
-#include "collector/lab/kernel/captured_launch.h"
+#include "collector/wire/captured_launch.h"
 #include "collector/wire/kernel_answers.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 // OpenCL C as tokens, without a preprocessor: which branch of an #if a driver takes is not known here, so all count.
 
-#include "collector/lab/kernel/captured_launch.h"
+#include "collector/wire/captured_launch.h"
 
 #include <map>
 

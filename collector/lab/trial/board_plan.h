@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/lab/trial/trial_board.h"
+#include "collector/wire/trial_board.h"
 #include "model/findings/live_fix.h"
 
 #include <memory>

@@ -36,16 +36,16 @@ void judgeTimings(const Timings& without, const Timings& with, FixTrial& trial)
     trial.outcome = judgeGain(*trial.part, *trial.whole);
 }
 
-/// Returns the commonest doubt.
+/// Returns the commonest reason for declining.
 const char* countCalls(const TrialBoard& board, FixTrial& trial)
 {
     trial.appliedCount = std::max<int64_t>(0, static_cast<int64_t>(board.appliedCount));
     size_t commonest = 0;
-    for (size_t i = 1; i < kDoubtTexts.size(); ++i) {
+    for (size_t i = 1; i < kGuardReasonTexts.size(); ++i) {
         trial.declinedCount += static_cast<int64_t>(board.declinedCounts[i]);
         commonest = board.declinedCounts[i] > board.declinedCounts[commonest] ? i : commonest;
     }
-    return kDoubtTexts[commonest];
+    return kGuardReasonTexts[commonest];
 }
 
 } // namespace
@@ -69,7 +69,7 @@ void Contest::check(Contender& contender)
     m_announce(fmt::format("checking the results of \"{}\"", trial.fix));
     board->checksResults = true;
     const RunOutcome run = m_runner.run(std::move(board), m_limitNs);
-    const char* doubt = countCalls(*run.board, trial);
+    const char* reason = countCalls(*run.board, trial);
     if (!(contender.isRunning = m_check.acceptsResults(run, trial)))
         return;
     // A time for so few calls would pass for that of the fix.
@@ -77,10 +77,10 @@ void Contest::check(Contender& contender)
         contender.isRunning = false;
         trial.results = FixTrial::Unknown;
         trial.reason = trial.declinedCount > 0 ? fmt::format("Its guard left {}every call as it was: {}.",
-                                                             trial.appliedCount > 0 ? "nearly " : "", doubt)
+                                                             trial.appliedCount > 0 ? "nearly " : "", reason)
                                                : "No call at its sites was of a kind that it can change.";
     } else if (trial.declinedCount > trial.appliedCount / 4) {
-        addReason(trial, fmt::format("Where its guard left a call as it was, that was mostly because {}.", doubt));
+        addReason(trial, fmt::format("Where its guard left a call as it was, that was mostly because {}.", reason));
     }
 }
 

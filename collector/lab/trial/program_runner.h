@@ -1,9 +1,9 @@
 #pragma once
 
 #include "collector/lab/trial/run_input.h"
-#include "collector/lab/trial/trial_board.h"
 #include "collector/launch/session_folder.h"
 #include "collector/record/run/run.h"
+#include "collector/wire/trial_board.h"
 #include "model/secrets/secret_mask.h"
 
 namespace gapline {

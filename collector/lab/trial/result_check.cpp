@@ -16,8 +16,8 @@ bool readSameData(const TrialBoard& a, const TrialBoard& b)
 /// Empty if a run's results were all seen.
 std::string whyUnseen(const TrialBoard& board)
 {
-    if (const auto doubt = static_cast<size_t>(board.unseen.load()); doubt != 0 && doubt < kDoubtTexts.size())
-        return kDoubtTexts[doubt];
+    if (const auto reason = static_cast<size_t>(board.unseen.load()); reason != 0 && reason < kGuardReasonTexts.size())
+        return kGuardReasonTexts[reason];
     return board.readCount == 0  ? "the program reads nothing back"
            : !isAllHashed(board) ? "not all that the program reads back could be hashed"
                                  : "";

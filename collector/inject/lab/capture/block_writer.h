@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/lab/kernel/captured_launch.h"
+#include "collector/wire/captured_launch.h"
 
 #include <functional>
 #include <stdexcept>

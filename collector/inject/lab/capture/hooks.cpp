@@ -4,6 +4,7 @@
 #include "collector/inject/tracer/stacks.h"
 #include "collector/inject/tracer/support.h"
 #include "collector/inject/tracer/wrappers.h"
+#include "collector/wire/hash.h"
 
 #include <bit>
 #include <unistd.h>
@@ -60,7 +61,7 @@ void noteFree(const Loader& /*loader*/, cl_context /*context*/, void* pointer)
 
 uint64_t hashOf(std::string_view text)
 {
-    return std::hash<std::string_view>()(text);
+    return wire::stableHash(text);
 }
 
 void noteProgram(cl_program program, KnownProgram known)

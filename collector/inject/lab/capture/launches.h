@@ -3,7 +3,7 @@
 // Counts the program's launches, and captures the wanted one.
 
 #include "collector/inject/lab/capture/snapshot.h"
-#include "collector/lab/kernel/board.h"
+#include "collector/wire/capture_board.h"
 
 namespace gapline::capture {
 

@@ -3,7 +3,7 @@
 // What a driver will not tell later: which values are handles, what a program was made from, and a kernel's arguments.
 
 #include "collector/inject/tracer/loader.h"
-#include "collector/lab/kernel/captured_launch.h"
+#include "collector/wire/captured_launch.h"
 #include "model/base/exec_info.h"
 
 #include <map>

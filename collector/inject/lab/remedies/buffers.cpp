@@ -15,7 +15,7 @@ std::string poolKey(cl_mem_flags flags, size_t bytes)
 /// Copies the first content into a buffer from the pool, on a queue of this library's own.
 bool refill(const Call& call, cl_context context, cl_mem buffer, size_t bytes, const void* data)
 {
-    Doubt doubt = Doubt::None;
+    GuardReason doubt = GuardReason::None;
     const std::optional<Shelved> kept = unshelve(Shelved::OwnQueue, context, {}, doubt);
     // The query fails if there are several, and then it is not known where the data is needed.
     auto* device = tracer::query<Function::clGetContextInfo, cl_device_id>(call.loader, context, CL_CONTEXT_DEVICES);
@@ -33,12 +33,12 @@ bool refill(const Call& call, cl_context context, cl_mem buffer, size_t bytes, c
 
 cl_mem takeFromPool(const Call& call, cl_context context, cl_mem_flags flags, size_t bytes, const void* data)
 {
-    Doubt doubt = Doubt::None;
+    GuardReason doubt = GuardReason::None;
     const std::optional<Shelved> kept = unshelve(Shelved::Buffer, context, poolKey(flags, bytes), doubt);
     auto* buffer = static_cast<cl_mem>(kept ? kept->handle : nullptr);
     if (buffer && data && !refill(call, context, buffer, bytes, data)) {
         REAL(clReleaseMemObject)(buffer);
-        doubt = Doubt::HostMemory;
+        doubt = GuardReason::HostMemory;
     }
     return tally(doubt) ? buffer : nullptr;
 }
@@ -47,7 +47,7 @@ void addMemory(cl_mem handle, Memory memory, cl_mem parent = nullptr)
 {
     const bool usesHost = memory.flags & CL_MEM_USE_HOST_PTR;
     if (usesHost && !(memory.flags & CL_MEM_READ_ONLY))
-        hideResults(Doubt::HostPointer);
+        hideResults(GuardReason::HostPointer);
     const Locked state;
     const Memory* whole = find(state->memories, parent);
     memory.storage = whole ? whole->storage : std::make_shared<Storage>();
@@ -71,7 +71,7 @@ cl_mem createBuffer(const Call& call, cl_context context, cl_mem_flags flags, si
                                          CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY |
                                          CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
     const bool isPlain = !(flags & ~kPlainFlags) && !data == !(flags & CL_MEM_COPY_HOST_PTR);
-    const bool isPooled = call.wants(LiveRemedy::PoolBuffers) && (isPlain || tally(Doubt::HostMemory));
+    const bool isPooled = call.wants(LiveRemedy::PoolBuffers) && (isPlain || tally(GuardReason::HostMemory));
     cl_int result = CL_SUCCESS;
     cl_mem buffer = isPooled ? takeFromPool(call, context, flags, bytes, data) : nullptr;
     const bool isReused = buffer != nullptr;

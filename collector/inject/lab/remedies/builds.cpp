@@ -41,7 +41,7 @@ std::string cachePath(const Call& call, cl_device_id device, std::string key)
 {
     for (const cl_device_info name : {CL_DEVICE_NAME, CL_DRIVER_VERSION})
         key += tracer::Queried<Function::clGetDeviceInfo>(call.loader, device, name).text();
-    return sessionFolder() + "/build-" + std::to_string(std::hash<std::string>()(key));
+    return sessionFolder() + "/build-" + std::to_string(wire::stableHash(key));
 }
 
 std::string loadBinary(const std::string& path)
@@ -87,20 +87,20 @@ std::shared_ptr<Built> findStandIn(const Call& call, const Program& program, std
         tracer::query<Function::clGetProgramInfo, cl_device_id>(call.loader, program.handle, CL_PROGRAM_DEVICES);
     const bool canCache = caches && device && options.find("-cl-kernel-arg-info") == std::string::npos;
     if (Locked()->isBlind)
-        return tally(Doubt::UnknownFunction), nullptr;
+        return tally(GuardReason::UnknownFunction), nullptr;
     if (hasCallback || program.code.empty() || (!keeps && !canCache))
-        return tally(Doubt::UnusualBuild), nullptr;
+        return tally(GuardReason::UnusualBuild), nullptr;
     if (!program.binaryDevice && includesHeader(program.code, options))
-        return tally(Doubt::Includes), nullptr;
+        return tally(GuardReason::Includes), nullptr;
 
     std::string key = options + '\0' + program.code;
     const std::string path = canCache ? cachePath(call, device, key) : "";
     key << program.binaryDevice;
     for (cl_device_id one : devices)
         key << one;
-    Doubt doubt = Doubt::None;
+    GuardReason doubt = GuardReason::None;
     if (const auto kept = keeps ? unshelve(Shelved::Build, program.context, key, doubt) : std::nullopt)
-        return tally(Doubt::None), kept->built;
+        return tally(GuardReason::None), kept->built;
 
     const std::string cached = canCache ? loadBinary(path) : "";
     auto built = cached.empty() ? nullptr : buildAnew(call, program.context, cached, device, devices, options);
@@ -114,7 +114,7 @@ std::shared_ptr<Built> findStandIn(const Call& call, const Program& program, std
     const bool isShared = keeps && !hasGlobals(call, built->handle);
     if (isShared)
         shelve(call, {Shelved::Build, program.context, std::move(key), program.context, nullptr, built});
-    tally(isLoaded ? Doubt::None : keeps && !isShared ? Doubt::Globals : Doubt::FirstBuild);
+    tally(isLoaded ? GuardReason::None : keeps && !isShared ? GuardReason::Globals : GuardReason::FirstBuild);
     return built;
 }
 

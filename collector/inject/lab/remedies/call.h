@@ -2,7 +2,7 @@
 
 #include "collector/inject/tracer/loader.h"
 #include "collector/inject/tracer/stacks.h"
-#include "collector/lab/trial/trial_board.h"
+#include "collector/wire/trial_board.h"
 
 namespace gapline::remedies {
 
@@ -50,13 +50,13 @@ struct Call {
 #define REAL(name) call.make<wire::Function::name>
 
 /// Counts a call that a guard let through, or declined. Returns whether there was no doubt.
-inline bool tally(Doubt doubt)
+inline bool tally(GuardReason doubt)
 {
-    ++(doubt == Doubt::None ? board()->appliedCount : board()->declinedCounts[static_cast<size_t>(doubt)]);
-    return doubt == Doubt::None;
+    ++(doubt == GuardReason::None ? board()->appliedCount : board()->declinedCounts[static_cast<size_t>(doubt)]);
+    return doubt == GuardReason::None;
 }
 
-inline void hideResults(Doubt why)
+inline void hideResults(GuardReason why)
 {
     board()->unseen = why;
 }

@@ -60,7 +60,7 @@ void Command::begin()
         }
     }
     for (const std::shared_ptr<Queue>& debtor : debtors)
-        payDebt(debtor, Doubt::OtherQueue);
+        payDebt(debtor, GuardReason::OtherQueue);
 
     const Locked state;
     Queue& queue = *m_queue;
@@ -112,7 +112,7 @@ cl_int Command::end(cl_int result, const cl_event* event)
     }
     if (m_blocks && (m_effects & (effect::WritesHost | effect::Maps)))
         noteWait(m_call, *m_queue, covers, m_number);
-    else if (!m_blocks && m_call.wants(LiveRemedy::AddFlush) && tally(Doubt::None))
+    else if (!m_blocks && m_call.wants(LiveRemedy::AddFlush) && tally(GuardReason::None))
         m_call.make<Function::clFlush>(m_handle);
     return result;
 }

@@ -101,9 +101,9 @@ R dispatch(const Call& call, void* real, Args... args)
         return address ? lookUp(call.loader, address, lastOf<const char*>(args...)) : nullptr;
     } else if constexpr (begins<F>("clEnqueue") && !kIsUnknown) {
         if constexpr (mentions<F>("Native", "Acquire", "HostPipe"))
-            hideResults(Doubt::UnknownFunction);
+            hideResults(GuardReason::UnknownFunction);
         else if constexpr (mentions<F>("SVM", "INTEL"))
-            hideResults(Doubt::SharedMemory);
+            hideResults(GuardReason::SharedMemory);
         return enqueue<F>(call, real, args...);
     } else {
         if constexpr (kIsUnknown)

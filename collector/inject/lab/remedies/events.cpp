@@ -21,7 +21,7 @@ std::optional<Event> settleEvent(cl_event handle)
 {
     std::optional<Event> event = eventOf(handle);
     if (event && (Locked(), event->place.isOwed()))
-        payDebt(event->place.queue, Doubt::EventRead);
+        payDebt(event->place.queue, GuardReason::EventRead);
     return event;
 }
 
@@ -61,7 +61,7 @@ cl_int waitForEvents(const Call& call, cl_uint count, const cl_event* handles)
             last = std::max(last, event.place.number);
             isOneQueue &= event.place.queue == events[0].place.queue && (Locked(), event.place.queue->references > 0);
         }
-        if (isOneQueue ? owe(*events[0].place.queue, last) : tally(Doubt::OtherEvents))
+        if (isOneQueue ? owe(*events[0].place.queue, last) : tally(GuardReason::OtherEvents))
             return REAL(clFlush)(events[0].place.queue->handle);
     }
     const cl_int result = REAL(clWaitForEvents)(count, handles);

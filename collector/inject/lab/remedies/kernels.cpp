@@ -57,7 +57,7 @@ void addNewKernel(const Call& call, cl_kernel handle, Kernel kernel)
 
 cl_kernel makeKernel(const Call& call, Kernel kernel, const char* name, bool isCounted, cl_int* error)
 {
-    Doubt doubt = Doubt::None;
+    GuardReason doubt = GuardReason::None;
     const auto kept = kernel.isPooled ? unshelve(Shelved::Kernel, kernel.owner, name, doubt) : std::nullopt;
     if (isCounted)
         tally(doubt);
@@ -165,7 +165,7 @@ cl_int setArgument(const Call& call, cl_kernel handle, cl_uint index, size_t byt
 
 void noteChange(cl_kernel handle)
 {
-    hideResults(Doubt::SharedMemory);
+    hideResults(GuardReason::SharedMemory);
     if (const Locked state; Kernel* kernel = find(state->kernels, handle))
         kernel->reachesFurther = true;
 }
@@ -183,7 +183,7 @@ void noteExecInfo(cl_kernel handle, cl_uint name, size_t bytes, const void* valu
 
 void noteAllocation()
 {
-    hideResults(Doubt::SharedMemory);
+    hideResults(GuardReason::SharedMemory);
     Locked()->hasAllocations = true;
 }
 

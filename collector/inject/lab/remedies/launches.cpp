@@ -46,7 +46,7 @@ const TrialBoard::GroupChange* changeFor(cl_kernel handle, cl_uint dimensions, c
             fits = (group ? group[i] : 0) == change.from[i] && global[i] % std::max<size_t>(change.from[i], 1) == 0 &&
                    global[i] % std::max<size_t>(change.to[i], 1) == 0;
         }
-        if (tally(fits ? Doubt::None : Doubt::OtherShape))
+        if (tally(fits ? GuardReason::None : GuardReason::OtherShape))
             return &change;
     }
     return nullptr;

@@ -95,7 +95,7 @@ cl_program createFromBinary(const Call& call, cl_context context, cl_uint count,
     const bool isOne = count == 1 && devices && lengths && binaries && binaries[0];
     std::string binary = isOne ? std::string(reinterpret_cast<const char*>(binaries[0]), lengths[0]) : "";
     const bool isPooled = isOne && call.wants(LiveRemedy::KeepProgram);
-    Doubt doubt = Doubt::None;
+    GuardReason doubt = GuardReason::None;
     const auto kept =
         isPooled ? unshelve(Shelved::Unbuilt, context, binaryKey(devices[0], binary), doubt) : std::nullopt;
     if (kept) {

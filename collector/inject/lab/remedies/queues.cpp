@@ -59,14 +59,14 @@ cl_int finishQueue(const Call& call, Queue& queue)
     return result;
 }
 
-Doubt doubtAboutWait(const State& state, const Queue& queue)
+GuardReason doubtAboutWait(const State& state, const Queue& queue)
 {
-    return state.isBlind                ? Doubt::UnknownFunction
-           : !queue.isInOrder           ? Doubt::OutOfOrder
-           : state.openUserEvents > 0   ? Doubt::UserEvent
-           : queue.visible > queue.over ? Doubt::InFlight
-           : endsLoop(queue)            ? Doubt::LastWait
-                                        : Doubt::None;
+    return state.isBlind                ? GuardReason::UnknownFunction
+           : !queue.isInOrder           ? GuardReason::OutOfOrder
+           : state.openUserEvents > 0   ? GuardReason::UserEvent
+           : queue.visible > queue.over ? GuardReason::InFlight
+           : endsLoop(queue)            ? GuardReason::LastWait
+                                        : GuardReason::None;
 }
 
 void noteWait(const Call& call, Queue& queue, uint64_t covers, uint64_t number)
@@ -79,12 +79,12 @@ void noteWait(const Call& call, Queue& queue, uint64_t covers, uint64_t number)
     collectResults(call);
 }
 
-void payDebt(const std::shared_ptr<Queue>& queue, Doubt cause)
+void payDebt(const std::shared_ptr<Queue>& queue, GuardReason cause)
 {
     const Borrowed borrowed(*queue);
     if (!borrowed.isValid || !(Locked(), queue->isInDebt()))
         return;
-    if (cause != Doubt::None) {
+    if (cause != GuardReason::None) {
         --board()->appliedCount;
         tally(cause);
     }
@@ -105,7 +105,7 @@ void payDebts()
 void goBlind()
 {
     Locked()->isBlind = true;
-    hideResults(Doubt::UnknownFunction);
+    hideResults(GuardReason::UnknownFunction);
     payDebts();
 }
 

@@ -7,7 +7,7 @@
 namespace gapline::remedies {
 
 /// Why the host might notice if a wait for this queue were left out. Needs the lock.
-Doubt doubtAboutWait(const State& state, const Queue& queue);
+GuardReason doubtAboutWait(const State& state, const Queue& queue);
 
 /// Takes on a debt in place of a wait for the commands up to this number. False if there is a doubt.
 bool owe(Queue& queue, uint64_t number);
@@ -18,7 +18,7 @@ void noteWait(const Call& call, Queue& queue, uint64_t covers, uint64_t number);
 cl_int finishQueue(const Call& call, Queue& queue);
 
 /// Finishes the queue if it is in debt. A cause counts against the remedy.
-void payDebt(const std::shared_ptr<Queue>& queue, Doubt cause = Doubt::None);
+void payDebt(const std::shared_ptr<Queue>& queue, GuardReason cause = GuardReason::None);
 
 /// Learns what is over without waiting, from a marker that an earlier call has left in the queue.
 void probe(const std::shared_ptr<Queue>& queue);

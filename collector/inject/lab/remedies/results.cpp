@@ -115,7 +115,7 @@ void collectResults(const Call& call)
         if (status > CL_COMPLETE)
             return false;
         const std::string_view data(read.data.get(), status == CL_COMPLETE ? read.bytes : 0);
-        board()->hash += std::hash<std::string_view>()(data);
+        board()->hash += wire::stableHash(data);
         ++board()->hashedCount;
         REAL(clReleaseEvent)(read.event);
         return true;

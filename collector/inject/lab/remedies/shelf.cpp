@@ -55,17 +55,17 @@ void shelve(const Call& call, Shelved item)
     discard(call, surplus);
 }
 
-std::optional<Shelved> unshelve(Shelved::Kind kind, const void* owner, std::string_view key, Doubt& doubt)
+std::optional<Shelved> unshelve(Shelved::Kind kind, const void* owner, std::string_view key, GuardReason& doubt)
 {
     std::vector<std::shared_ptr<Queue>> inTheWay;
     const auto take = [&]() -> std::optional<Shelved> {
         const Locked state;
-        doubt = state->isBlind ? Doubt::UnknownFunction : Doubt::NoneReleased;
+        doubt = state->isBlind ? GuardReason::UnknownFunction : GuardReason::NoneReleased;
         for (auto item = shelf().begin(); item != shelf().end() && !state->isBlind; ++item) {
             if (item->kind != kind || item->owner != owner || item->key != key)
                 continue;
             std::erase_if(item->busy, std::mem_fn(&Place::isOver));
-            doubt = item->busy.empty() ? Doubt::None : Doubt::StillInUse;
+            doubt = item->busy.empty() ? GuardReason::None : GuardReason::StillInUse;
             if (item->busy.empty()) {
                 Shelved found{.handle = item->handle, .built = item->built};
                 kind == Shelved::Build ? shelf().splice(shelf().begin(), shelf(), item) : void(shelf().erase(item));

@@ -27,7 +27,7 @@ struct Shelved {
 void shelve(const Call& call, Shelved item);
 
 /// The newest such object whose commands are over. Otherwise `doubt` says why there is none.
-std::optional<Shelved> unshelve(Shelved::Kind kind, const void* owner, std::string_view key, Doubt& doubt);
+std::optional<Shelved> unshelve(Shelved::Kind kind, const void* owner, std::string_view key, GuardReason& doubt);
 
 /// Releases those that match, and returns whether there were any.
 bool clearShelf(const Call& call, const std::function<bool(const Shelved&)>& matches);

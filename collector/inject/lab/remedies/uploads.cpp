@@ -15,37 +15,38 @@ constexpr size_t kMostStagedWrites = 4096;
 constexpr size_t kMostComparedBytes = size_t{2} << 30;
 
 /// A write's source is read now, and not when the command runs. That is the same only if nothing can change it.
-Doubt doubtAboutSource(const Command& command)
+GuardReason doubtAboutSource(const Command& command)
 {
     const Locked state;
     const std::vector<Place> busy = inFlight(*state);
     const auto writesHost = [](const Place& place) { return place.queue->writesHost > place.queue->over; };
-    return state->isBlind                                                             ? Doubt::UnknownFunction
-           : !command.queue()->isInOrder                                              ? Doubt::OutOfOrder
-           : state->openUserEvents > 0                                                ? Doubt::UserEvent
-           : command.isWatched() || std::any_of(busy.begin(), busy.end(), writesHost) ? Doubt::InFlight
-                                                                                      : Doubt::None;
+    return state->isBlind                                                             ? GuardReason::UnknownFunction
+           : !command.queue()->isInOrder                                              ? GuardReason::OutOfOrder
+           : state->openUserEvents > 0                                                ? GuardReason::UserEvent
+           : command.isWatched() || std::any_of(busy.begin(), busy.end(), writesHost) ? GuardReason::InFlight
+                                                                                      : GuardReason::None;
 }
 
-Doubt doubtAboutRepeat(const Command& command, const Storage& storage, const Upload& wanted, std::string_view data)
+GuardReason doubtAboutRepeat(const Command& command, const Storage& storage, const Upload& wanted,
+                             std::string_view data)
 {
     const std::shared_ptr<const Upload> last = (Locked(), storage.upload);
     if (!last || last->buffer != wanted.buffer || last->offset != wanted.offset ||
         (last->place.queue != command.queue() && !(Locked(), last->place.isOver())))
-        return Doubt::MayBeWritten;
+        return GuardReason::MayBeWritten;
     const GuardTimer timer;
-    return last->bytes == data ? Doubt::None : Doubt::DataChanged;
+    return last->bytes == data ? GuardReason::None : GuardReason::DataChanged;
 }
 
 /// Null if the write has to be made from the program's own memory.
 std::unique_ptr<std::string> stage(const Call& call, const Command& command, std::string_view data, bool blocks)
 {
     Queue& queue = *command.queue();
-    Doubt doubt = data.size() > kMostStagedBytes ? Doubt::TooLarge : doubtAboutSource(command);
+    GuardReason doubt = data.size() > kMostStagedBytes ? GuardReason::TooLarge : doubtAboutSource(command);
     // On most drivers a blocking write waits for all that is ahead of it, and programs rely on that.
-    if (doubt == Doubt::None && blocks)
+    if (doubt == GuardReason::None && blocks)
         doubt = doubtAboutWait(*Locked(), queue);
-    if (doubt != Doubt::None)
+    if (doubt != GuardReason::None)
         return tally(doubt), nullptr;
     if (const Locked state;
         state->stagedBytes + data.size() <= kMostStagedBytes && queue.staged.size() < kMostStagedWrites)
@@ -77,8 +78,8 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
     std::shared_ptr<Upload> upload;
     if (isValid && skips) {
         Upload wanted{buffer, offset};
-        const Doubt doubt = bytes > kMostComparedBytes ? Doubt::TooLarge : doubtAboutSource(command);
-        if (tally(doubt != Doubt::None ? doubt : doubtAboutRepeat(command, *storage, wanted, data))) {
+        const GuardReason doubt = bytes > kMostComparedBytes ? GuardReason::TooLarge : doubtAboutSource(command);
+        if (tally(doubt != GuardReason::None ? doubt : doubtAboutRepeat(command, *storage, wanted, data))) {
             // One byte that is there already gives the program the same event, order and errors.
             const bool isNeeded = blocks || waitCount > 0 || waits || event;
             command.begin();
@@ -87,7 +88,7 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
                          : CL_SUCCESS,
                 event);
         }
-        if (doubt == Doubt::None) {
+        if (doubt == GuardReason::None) {
             const GuardTimer timer;
             wanted.bytes = data;
             upload = std::make_shared<Upload>(std::move(wanted));
@@ -121,7 +122,7 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
         place.queue->staged.emplace_back(place.number, std::move(copy));
     }
     if (!blocks)
-        return tally(Doubt::None), result;
+        return tally(GuardReason::None), result;
     return owe(*place.queue, place.number) ? REAL(clFlush)(queue) : finishQueue(call, *place.queue);
 }
 

@@ -1,21 +1,21 @@
 #pragma once
 
+#include "collector/wire/hash.h"
 #include "model/base/live_remedies.h"
 
 #include <atomic>
-#include <functional>
-#include <string_view>
 
 namespace gapline {
 
-enum class Doubt : uint8_t {
-#define DOUBT(name, text) name,
-#include "collector/lab/trial/doubts.def"
+/// Why a guard made the original call, or why results cannot be seen.
+enum class GuardReason : uint8_t {
+#define REASON(name, text) name,
+#include "collector/wire/guard_reasons.def"
 };
 
-inline constexpr std::array kDoubtTexts{
-#define DOUBT(name, text) text,
-#include "collector/lab/trial/doubts.def"
+inline constexpr std::array kGuardReasonTexts{
+#define REASON(name, text) text,
+#include "collector/wire/guard_reasons.def"
 };
 
 /// What `gapline try` and all processes of one run share, as a mapped file in the session's folder. It starts as
@@ -31,10 +31,7 @@ struct TrialBoard {
         LiveRemedies remedies;
 
         /// Of a binary and an offset in it, or of a Python file and a line.
-        static uint64_t keyOf(std::string_view path, uint64_t position)
-        {
-            return std::hash<std::string_view>()(path) + position;
-        }
+        static uint64_t keyOf(std::string_view path, uint64_t position) { return wire::stableHash(path, position); }
     };
 
     struct GroupChange {
@@ -70,8 +67,8 @@ struct TrialBoard {
     std::atomic<uint32_t> threadCount; ///< Of those that enqueued.
     std::atomic<int64_t> guardNs;      ///< While no command was in flight.
     std::atomic<uint64_t> appliedCount;
-    std::array<std::atomic<uint64_t>, kDoubtTexts.size()> declinedCounts;
-    std::atomic<Doubt> unseen; ///< Why the results cannot all be seen.
+    std::array<std::atomic<uint64_t>, kGuardReasonTexts.size()> declinedCounts;
+    std::atomic<GuardReason> unseen; ///< Why the results cannot all be seen.
     std::atomic<uint64_t> readCount;
     std::atomic<uint64_t> hashedCount;
     std::atomic<uint64_t> hash; ///< A sum, so that the order of threads does not matter.
