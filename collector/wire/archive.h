@@ -1,7 +1,7 @@
 #pragma once
 
-// Plain values as bytes, for a capture's description and for the messages to and from a replay. A struct takes part
-// by listing its members in FIELDS.
+// The one way to serialise: plain values as bytes, for messages between processes and for the files that only Gapline
+// reads. A struct takes part by listing its members in FIELDS.
 
 #include <cstdint>
 #include <cstring>
