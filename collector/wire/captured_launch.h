@@ -3,7 +3,7 @@
 // What a capture says of its launch. The file is: kCaptureMagic, kCaptureVersion, the contents of the blocks, a
 // CapturedLaunch, that one's offset, and a CRC-32 of all before it. Any change to these structs is a new version.
 
-#include "collector/lab/kernel/archive.h"
+#include "collector/wire/archive.h"
 
 namespace gapline {
 
