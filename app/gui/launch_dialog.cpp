@@ -220,19 +220,13 @@ void LaunchDialog::restore()
     const QSettings settings;
     m_host->setText(settings.value("launch/host").toString());
     m_remoteProgram->setText(settings.value("launch/remoteProgram").toString());
-    // Not "launch/timing", in which release 0.1 saved its default as if the user had chosen it.
     m_timing->setCurrentIndex(
         std::max(0, m_timing->findData(settings.value("launch/deviceTiming", wire::Settings::kAutoTiming).toUInt())));
     m_sampling->setChecked(settings.value("launch/sampling", true).toBool());
     m_delay->setValue(settings.value("launch/delay").toDouble());
     m_duration->setValue(settings.value("launch/duration").toDouble());
     m_paused->setChecked(settings.value("launch/paused").toBool());
-    // Release 0.1 had two fields for it.
-    const QString program = settings.value("launch/program").toString();
-    const QString released = program.isEmpty() ? program
-                                               : toQString(joinShellWords({program.toStdString()})) + ' ' +
-                                                     settings.value("launch/arguments").toString();
-    m_command->setText(settings.value("launch/command", released).toString());
+    m_command->setText(settings.value("launch/command").toString());
     m_folder->setText(settings.value("launch/folder").toString());
     m_environment->setPlainText(settings.value("launch/environment").toString());
     m_traceFolder = settings.value("launch/traceFolder").toString();
