@@ -38,6 +38,11 @@ void importJson(const JsonFormat& format, TextSource& source, ImportTables& tabl
     tables.writer.add(MetaRow{"lacks", "objects wait_lists"});
 }
 
+bool isBinary(std::string_view head)
+{
+    return head.substr(0, 16).find('\0') != std::string_view::npos || head.starts_with("peshpesh");
+}
+
 [[noreturn]] void refuse(const std::string& name, std::string_view head)
 {
     const std::string_view text = trimmed(head);
@@ -54,6 +59,9 @@ void importJson(const JsonFormat& format, TextSource& source, ImportTables& tabl
                               "7zXZ") ||
              head.starts_with("\x28\xB5\x2F\xFD"))
         cause = "it is compressed, and not with gzip; unpack it first";
+    else if (isBinary(head))
+        cause = "it is binary, or text in an encoding that Gapline does not read. Save text as UTF-8, or as UTF-16 "
+                "with a byte-order mark";
     else if (contains(head, "\"ph\"") || text.starts_with('[') || text.starts_with('{'))
         cause = "it is JSON, but has no OpenCL events of the Intercept Layer, unitrace, onetrace or TAU";
     throw Error("{} is not a trace: {}", name, cause);
@@ -65,9 +73,10 @@ ImportResult importTrace(TextSource& source, TraceWriter& writer, const Job& job
 {
     // A little more than an event may be, so that one past the limit is refused as that.
     const std::string_view head = source.peek(kHeadBytes + 64).substr(0, kHeadBytes + 64);
-    const bool isBinary = head.substr(0, 16).find('\0') != std::string_view::npos || head.starts_with("peshpesh");
-    const bool isAtp = !isBinary && looksLikeAtp(head);
-    const JsonFormat* json = isBinary || isAtp ? nullptr : jsonFormatOf(source.name(), head);
+    if (isBinary(head))
+        refuse(source.name(), head);
+    const bool isAtp = looksLikeAtp(head);
+    const JsonFormat* json = isAtp ? nullptr : jsonFormatOf(source.name(), head);
     if (!isAtp && !json)
         refuse(source.name(), head);
 

@@ -12,19 +12,20 @@ namespace {
 
 constexpr size_t kReadBytes = size_t{4} << 20;
 
-/// Converts UTF-16 that comes in pieces of any size.
+/// Converts UTF-16 that begins with a byte-order mark, and comes in pieces of any size.
 class Utf16Decoder {
 public:
-    explicit Utf16Decoder(const char* encoding) : m_handle(iconv_open("UTF-8", encoding))
+    Utf16Decoder() : m_handle(iconv_open("UTF-8", "UTF-16"))
     {
         if (reinterpret_cast<intptr_t>(m_handle) == -1)
-            throw Error("this system cannot convert from {}", encoding);
+            throw Error("this system cannot convert from UTF-16");
     }
     Utf16Decoder(const Utf16Decoder&) = delete;
     Utf16Decoder& operator=(const Utf16Decoder&) = delete;
     ~Utf16Decoder() { iconv_close(m_handle); }
 
-    std::string decode(std::string_view piece)
+    /// Throws an Error that names the file.
+    std::string decode(std::string_view piece, const std::string& path)
     {
         m_pending += piece;
         std::string text(2 * m_pending.size(), '\0');
@@ -32,13 +33,10 @@ public:
         char* out = text.data();
         size_t inLeft = m_pending.size();
         size_t outLeft = text.size();
-        while (iconv(m_handle, &in, &inLeft, &out, &outLeft) == SIZE_MAX && errno == EILSEQ) {
-            // Half a surrogate pair.
-            in += 2;
-            inLeft -= 2;
-            *out++ = '?';
-            --outLeft;
-        }
+        if (iconv(m_handle, &in, &inLeft, &out, &outLeft) == SIZE_MAX && errno == EILSEQ)
+            throw Error("{} is damaged: it is marked as UTF-16, but is not valid UTF-16. "
+                        "`iconv -c -f UTF-16 -t UTF-8` converts it without the invalid characters",
+                        path);
         m_pending.erase(0, m_pending.size() - inLeft);
         text.resize(text.size() - outLeft);
         return text;
@@ -46,20 +44,8 @@ public:
 
 private:
     iconv_t m_handle;
-    std::string m_pending;
+    std::string m_pending; ///< The start of a character that the next piece completes.
 };
-
-/// By the byte-order mark, or else by the zero halves of the ASCII that every format begins with.
-const char* utf16EncodingOf(std::string_view head)
-{
-    if (head.size() < 4)
-        return nullptr;
-    if (head.starts_with("\xFF\xFE") || (head[0] && !head[1] && head[2] && !head[3]))
-        return "UTF-16LE";
-    if (head.starts_with("\xFE\xFF") || (!head[0] && head[1] && !head[2] && head[3]))
-        return "UTF-16BE";
-    return nullptr;
-}
 
 } // namespace
 
@@ -92,10 +78,10 @@ public:
             throw Error("{} is damaged: it cannot be decompressed", m_path);
 
         const bool isFirst = std::exchange(m_isFirst, false);
-        if (const char* encoding = isFirst ? utf16EncodingOf(text) : nullptr)
-            m_decoder.emplace(encoding);
+        if (isFirst && (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")))
+            m_decoder.emplace();
         if (m_decoder)
-            text.replace(from, text.size(), m_decoder->decode(std::string_view(text).substr(from)));
+            text.replace(from, text.size(), m_decoder->decode(std::string_view(text).substr(from), m_path));
         if (isFirst && text.starts_with("\xEF\xBB\xBF"))
             text.erase(0, 3);
         return count > 0;

@@ -9,7 +9,7 @@
 
 namespace gapline {
 
-/// A file as a stream of UTF-8, whether it is gzipped, UTF-16 or has a byte-order mark. Its reader sees a window
+/// A file as a stream of UTF-8, also if it is gzipped, or its byte-order mark says UTF-16. Its reader sees a window
 /// that slides over the text, so memory does not grow with the file.
 class TextSource {
 public:

@@ -30,9 +30,9 @@ std::string replaced(const std::string& text, const std::string& part, const std
     return result += rest;
 }
 
-std::string inUtf16(const std::string& ascii, bool isBig, bool hasMark)
+std::string inUtf16(const std::string& ascii, bool isBig)
 {
-    std::string wide = !hasMark ? "" : isBig ? "\xFE\xFF" : "\xFF\xFE";
+    std::string wide = isBig ? "\xFE\xFF" : "\xFF\xFE";
     for (const char c : ascii)
         wide += isBig ? std::string{'\0', c} : std::string{c, '\0'};
     return wide;
@@ -78,9 +78,8 @@ TEST_F(Import, FilesAsPeopleKeepThemGiveTheSameResult)
             std::string text = restyled(clean, isJson, round % 7);
             if (round >= 7)
                 text = restyled(text, isJson, random.between(0, 6));
-            if (const int64_t encoding = round < 7 ? 0 : random.between(0, 5); encoding > 0)
-                text = encoding == 5 ? fmt::format("\xEF\xBB\xBF{}", text)
-                                     : inUtf16(text, encoding % 2 == 0, encoding > 2);
+            if (const int64_t encoding = round < 7 ? 0 : random.between(0, 3); encoding > 0)
+                text = encoding == 3 ? fmt::format("\xEF\xBB\xBF{}", text) : inUtf16(text, encoding == 2);
             ASSERT_EQ(refusalOf(round % 4 == 3 ? gzipped(text) : text), "") << name << round;
             ASSERT_EQ(query(kEverything), expected) << name << round;
         }
@@ -164,6 +163,8 @@ TEST_F(Import, AnythingElseIsRefusedWithItsNameAndTheCause)
         {"Dear diary", "in no format that Gapline reads"},
         {R"({"traceEvents":[{"ph":"X","pid":1,"tid":1,"name":"paint","ts":1,"dur":1}]})", "no OpenCL events"},
         {"TraceFileVersion=3.2\n=====hsa Timestamp Output=====\n1\n0\n", "only HSA"},
+        {inUtf16(event, false).substr(2), "UTF-16 with a byte-order mark"},
+        {inUtf16(event, true) + "\xD8\x01 x", "not valid UTF-16"},
         {"PK\3\4", "not with gzip"},
         {event + R"({"args":)" + std::string(100'000, '['), "nested over 32 deep"},
         {event + R"({"name":")" + std::string(2 << 20, 'x'), "event of over 1.00 MiB"},
