@@ -42,7 +42,7 @@ add_executable(gapline-replay ${sources} lab/kernel/capture_file.cpp lab/kernel/
     ../model/base/opencl_names.cpp ../model/base/text.cpp)
 target_include_directories(gapline-replay PRIVATE ${PROJECT_SOURCE_DIR} ${OPENCL_INCLUDE_DIR})
 target_compile_options(gapline-replay PRIVATE -Wno-ignored-attributes)
-target_link_libraries(gapline-replay PRIVATE own-runtime fmt::fmt-header-only ZLIB::ZLIB ${OPENCL_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(gapline-replay PRIVATE own-runtime fmt::fmt-header-only PkgConfig::UTF8PROC ZLIB::ZLIB ${OPENCL_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_executable(gapline-probe record/probe/main.cpp)
 target_include_directories(gapline-probe PRIVATE $<TARGET_PROPERTY:gapline-collector-record-probe,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,4 +1,5 @@
 add_folder(base LINKS fmt::fmt Threads::Threads)
+target_link_libraries(gapline-model-base PRIVATE PkgConfig::UTF8PROC)
 target_include_directories(gapline-model-base SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(gapline-model-base PUBLIC GAPLINE_VERSION="${PROJECT_VERSION}")
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)

@@ -1,11 +1,13 @@
 #include "model/base/text.h"
 
+#include "model/base/display_width.h"
 #include "model/base/error.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
+#include <utf8proc.h>
 #include <utility>
 
 namespace gapline {
@@ -25,50 +27,65 @@ std::string threeDigits(double value, double step, std::span<const char* const> 
     return fmt::format("{:.{}f} {}", value, decimals, units[unit]);
 }
 
-/// The length of the UTF-8 sequence that `text` starts with, or 0 if it is not one.
-size_t sequenceLength(std::string_view text)
+struct Character {
+    utf8proc_int32_t codePoint = 0;
+    std::string_view bytes;
+};
+
+/// Removes the first character from the text. A byte that is not valid UTF-8 is taken as U+FFFD.
+Character takeCharacter(std::string_view& text)
 {
-    const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
-    const unsigned lead = byte(0);
-    if (lead < 0x80)
-        return 1;
-    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length)
-        return 0;
-    // These limits on the second byte rule out overlong forms, surrogates and what lies past U+10FFFF.
-    const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    bool valid = byte(1) >= low && byte(1) <= high;
-    for (size_t i = 2; i < length; ++i)
-        valid = valid && (byte(i) & 0xC0) == 0x80;
-    return valid ? length : 0;
+    Character character;
+    const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+    const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &character.codePoint);
+    if (length <= 0) {
+        text.remove_prefix(1);
+        return {0xFFFD, kReplacement};
+    }
+    character.bytes = text.substr(0, static_cast<size_t>(length));
+    text.remove_prefix(character.bytes.size());
+    return character;
 }
 
-bool isControl(std::string_view sequence)
+bool isControl(utf8proc_int32_t codePoint)
 {
-    const auto lead = static_cast<unsigned char>(sequence[0]);
-    const auto isIn = [&](std::string_view first, std::string_view last) {
-        return sequence >= first && sequence <= last;
-    };
-    // C1; the line and paragraph separators with the embeddings and overrides of direction; its isolates.
-    return lead < 0x20 || lead == 0x7F ||
-           (lead >= 0xC2 && (isIn("\xC2\x80", "\xC2\x9F") ||
-                             isIn("\xE2\x80\xA8", "\xE2\x80\xAE") || // NOLINT(misc-misleading-bidirectional)
-                             isIn("\xE2\x81\xA6", "\xE2\x81\xA9"))); // NOLINT(misc-misleading-bidirectional)
+    const utf8proc_property_t& property = *utf8proc_get_property(codePoint);
+    switch (property.category) {
+    case UTF8PROC_CATEGORY_CC:
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+        return true;
+    default:
+        break;
+    }
+    switch (property.bidi_class) {
+    case UTF8PROC_BIDI_CLASS_LRE:
+    case UTF8PROC_BIDI_CLASS_RLE:
+    case UTF8PROC_BIDI_CLASS_LRO:
+    case UTF8PROC_BIDI_CLASS_RLO:
+    case UTF8PROC_BIDI_CLASS_PDF:
+    case UTF8PROC_BIDI_CLASS_LRI:
+    case UTF8PROC_BIDI_CLASS_RLI:
+    case UTF8PROC_BIDI_CLASS_FSI:
+    case UTF8PROC_BIDI_CLASS_PDI:
+        return true;
+    default:
+        return false;
+    }
 }
 
-/// `keeps` gets the text from a control character on.
+/// Valid UTF-8, with a space for each control character. `keeps` gets the text from a character on, and can spare it.
 std::string repaired(std::string_view text, bool (*keeps)(std::string_view))
 {
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {
-        const std::string_view sequence = text.substr(0, sequenceLength(text));
-        if (sequence.empty())
-            result += kReplacement;
+        const bool isKept = keeps(text);
+        const Character character = takeCharacter(text);
+        if (isKept || !isControl(character.codePoint))
+            result += character.bytes;
         else
-            result += !isControl(sequence) || keeps(text) ? sequence : " ";
-        text.remove_prefix(std::max<size_t>(sequence.size(), 1));
+            result += ' ';
     }
     return result;
 }
@@ -133,6 +150,14 @@ std::string printableLines(std::string_view text)
 {
     return repaired(
         text, [](std::string_view rest) { return rest[0] == '\n' || rest[0] == '\t' || rest.starts_with("\r\n"); });
+}
+
+size_t displayWidth(std::string_view text)
+{
+    size_t width = 0;
+    while (!text.empty())
+        width += static_cast<size_t>(utf8proc_charwidth(takeCharacter(text).codePoint));
+    return width;
 }
 
 std::string baseName(const std::string& path)

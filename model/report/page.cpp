@@ -1,16 +1,13 @@
 #include "model/report/page.h"
 
+#include "model/base/display_width.h"
+
 #include <sstream>
 
 namespace gapline {
 namespace {
 
 constexpr size_t kColumns = 80;
-
-size_t widthOf(std::string_view text)
-{
-    return static_cast<size_t>(std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
-}
 
 /// A unit stays with its figure.
 std::vector<std::string> wordsOf(const std::string& text)
@@ -66,9 +63,9 @@ void Page::paragraph(const std::string& text, const std::string& lead)
     std::string line = lead;
     bool isFresh = true;
     for (const std::string& word : wordsOf(text)) {
-        if (!isFresh && widthOf(line) + 1 + widthOf(word) > kColumns) {
+        if (!isFresh && displayWidth(line) + 1 + displayWidth(word) > kColumns) {
             m_text += line + '\n';
-            line = std::string(widthOf(lead), ' ');
+            line = std::string(displayWidth(lead), ' ');
             isFresh = true;
         }
         line += (std::exchange(isFresh, false) ? "" : " ") + word;
@@ -93,11 +90,14 @@ void Page::table(const std::vector<Row>& rows)
     for (const Row& row : rows) {
         std::string figures;
         for (size_t i = 1; i < row.size(); ++i)
-            figures += std::string(kFigureColumns - std::min(widthOf(row[i]), kFigureColumns - 1), ' ') + row[i];
+            figures += std::string(kFigureColumns - std::min(displayWidth(row[i]), kFigureColumns - 1), ' ') + row[i];
         const std::string name = (&row == rows.data() ? "" : "  ") + row[0];
-        const size_t room = kColumns - std::min(widthOf(figures), kColumns);
-        const bool fits = widthOf(name) <= room;
-        m_text.append(name).append(fits ? "" : "\n").append(room - (fits ? widthOf(name) : 0), ' ').append(figures);
+        const size_t room = kColumns - std::min(displayWidth(figures), kColumns);
+        const bool fits = displayWidth(name) <= room;
+        m_text.append(name)
+            .append(fits ? "" : "\n")
+            .append(room - (fits ? displayWidth(name) : 0), ' ')
+            .append(figures);
         m_text.erase(m_text.find_last_not_of(' ') + 1);
         m_text += '\n';
     }
@@ -110,11 +110,11 @@ void Page::columns(const std::vector<Row>& rows)
     std::vector<size_t> widths(rows[0].size());
     for (const Row& row : rows) {
         for (size_t i = 0; i < row.size(); ++i)
-            widths[i] = std::max(widths[i], widthOf(row[i]) + 2);
+            widths[i] = std::max(widths[i], displayWidth(row[i]) + 2);
     }
     for (const Row& row : rows) {
         for (size_t i = 0; i < row.size(); ++i)
-            m_text.append(row[i]).append(i + 1 < row.size() ? widths[i] - widthOf(row[i]) : 0, ' ');
+            m_text.append(row[i]).append(i + 1 < row.size() ? widths[i] - displayWidth(row[i]) : 0, ' ');
         m_text += '\n';
     }
 }

@@ -1,6 +1,7 @@
 #include "collector/record/symbols/python_code.h"
 
 #include <climits>
+#include <filesystem>
 
 namespace gapline {
 namespace {
@@ -55,6 +56,15 @@ int64_t lineFromLocations(const PythonCode& code, int offset)
     return line;
 }
 
+/// The C++ library does the encoding. This file is also injected into programs, which must not be given utf8proc.
+std::string encoded(char32_t point)
+{
+    const bool isSurrogate = point >= 0xD800 && point <= 0xDFFF;
+    if (isSurrogate || point > 0x10FFFF)
+        point = 0xFFFD;
+    return std::filesystem::path(std::u32string(1, point)).native();
+}
+
 } // namespace
 
 int PythonCode::lineAt(int offset) const
@@ -67,20 +77,16 @@ int PythonCode::lineAt(int offset) const
 
 std::string utf8Of(const python::Text& text)
 {
-    constexpr uint32_t kEscapedBytes = 0xDC80;
     const size_t width = std::clamp<size_t>(text.characterBytes, 1, 4);
     std::string utf8;
     for (size_t i = 0; i + width <= text.bytes.size(); i += width) {
-        uint32_t point = 0;
+        char32_t point = 0;
         memcpy(&point, text.bytes.data() + i, width);
-        if (point < 0x80 || point - kEscapedBytes < 0x80) {
+        const bool isEscapedByte = point >= 0xDC80 && point <= 0xDCFF;
+        if (point < 0x80 || isEscapedByte)
             utf8 += static_cast<char>(point);
-            continue;
-        }
-        const int more = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-        utf8 += static_cast<char>(0xFF80U >> more | point >> 6 * more);
-        for (int shift = 6 * (more - 1); shift >= 0; shift -= 6)
-            utf8 += static_cast<char>(0x80 | (point >> shift & 63));
+        else
+            utf8 += encoded(point);
     }
     return utf8;
 }

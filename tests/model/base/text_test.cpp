@@ -1,3 +1,4 @@
+#include "model/base/display_width.h"
 #include "model/base/error.h"
 #include "model/base/text.h"
 #include "tests/model/random.h"
@@ -30,6 +31,16 @@ TEST(Text, UntrustedStrings)
 {
     EXPECT_EQ(printable("a\x1b[2J\nµ\xC2\x9B"), "a [2J µ ");
     EXPECT_EQ(validUtf8("a\n\xFF\xED\xA0\x80😀\xE2\x82"), "a\n����😀��");
+    EXPECT_EQ(printable("a\u2028b\u202Ec\u202Cd\u2066e\u2069\u05D0"), "a b c d e \u05D0");
+    EXPECT_EQ(printableLines("a\r\nb\tc\rd"), "a\r\nb\tc d");
+}
+
+TEST(Text, WidthsInATerminal)
+{
+    EXPECT_EQ(displayWidth("12 µs"), 5U);
+    EXPECT_EQ(displayWidth("行列"), 4U);
+    EXPECT_EQ(displayWidth("e\u0301"), 1U);
+    EXPECT_EQ(displayWidth("\xFF"), 1U);
 }
 
 TEST(Text, SplitsAsAShellDoes)
