@@ -3,6 +3,8 @@
 // The one way to serialise: plain values as bytes, for messages between processes and for the files that only Gapline
 // reads. A struct takes part by listing its members in FIELDS.
 
+#include "model/base/fields.h"
+
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -10,16 +12,6 @@
 #include <string_view>
 #include <tuple>
 #include <vector>
-
-#define FIELDS(...)                                                                                                    \
-    auto fields()                                                                                                      \
-    {                                                                                                                  \
-        return std::tie(__VA_ARGS__);                                                                                  \
-    }                                                                                                                  \
-    auto fields() const                                                                                                \
-    {                                                                                                                  \
-        return std::tie(__VA_ARGS__);                                                                                  \
-    }
 
 namespace gapline::archive {
 

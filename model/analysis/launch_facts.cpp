@@ -48,10 +48,10 @@ std::string summariseFacts(const LaunchFacts& facts)
     std::vector<std::string> sentences;
     std::vector<std::string> unknown;
     for (const auto& [name, value] : describeFacts(facts.resources, facts.occupancy)) {
-        if (value == "unknown")
+        if (!value)
             unknown.push_back(static_cast<char>(name[0] - 'A' + 'a') + name.substr(1));
         else
-            sentences.push_back(fmt::format("{}: {}.", name, value));
+            sentences.push_back(fmt::format("{}: {}.", name, *value));
     }
     if (!unknown.empty())
         sentences.push_back(fmt::format("Unknown: {}.", fmt::join(unknown, ", ")));

@@ -2,8 +2,8 @@
 
 // The fields that the JSON of a report and of a tuning have in common.
 
-#include "model/base/device_limits.h"
-#include "model/base/occupancy.h"
+#include "model/kernel/device_limits.h"
+#include "model/kernel/occupancy.h"
 #include "model/report/json.h"
 
 namespace gapline {
@@ -15,7 +15,7 @@ inline void writeKernelFacts(Json& json, const KernelResources& kernel, const st
     json.number("local_bytes", kernel.localBytes);
     json.number("private_bytes", kernel.privateBytes);
     json.real("occupancy", occupancy ? std::optional(occupancy->share) : std::nullopt);
-    json.text("occupancy_limit", occupancy ? occupancy->limiter : "");
+    json.text("occupancy_limit", occupancy ? nameOf(occupancy->limiter) : "");
 }
 
 inline void writeDeviceLimits(Json& json, const std::optional<DeviceLimits>& limits)

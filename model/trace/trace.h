@@ -4,11 +4,11 @@
 // Members that refer to other items are indices into the arrays of the same Trace.
 
 #include "model/base/command_types.h"
-#include "model/base/device_limits.h"
 #include "model/base/id_index.h"
-#include "model/base/occupancy.h"
 #include "model/base/opencl_names.h"
 #include "model/format/ids.h"
+#include "model/kernel/device_limits.h"
+#include "model/kernel/occupancy.h"
 #include "model/trace/samples.h"
 #include "model/trace/trace_source.h"
 

@@ -22,15 +22,15 @@ constexpr size_t kMostKernels = 500;
 QString factsInHtml(const Trace& trace, Index launch, int64_t runNs)
 {
     const LaunchFacts facts = factsOf(trace, launch);
-    std::vector<std::pair<std::string, std::string>> rows = describeFacts(facts.resources, facts.occupancy);
+    std::vector<KernelFact> rows = describeFacts(facts.resources, facts.occupancy);
     if (const Index geometry = trace.commands[launch].geometry; geometry != kNoIndex)
-        rows.emplace(rows.begin(), "Work size", describeGeometry(trace.geometries[geometry]));
-    rows.emplace_back("Arguments", facts.argumentBytes > 0 ? formatBytes(facts.argumentBytes) : "unknown");
+        rows.insert(rows.begin(), {"Work size", describeGeometry(trace.geometries[geometry])});
+    rows.push_back({"Arguments", facts.argumentBytes > 0 ? formatBytes(facts.argumentBytes) : "unknown"});
     const QString muted = colourOf(Tone::Muted).name();
     QString html = "<table>";
     for (const auto& [name, value] : rows)
         html += QString("<tr><td style='color:%1'><nobr>%2&nbsp;&nbsp;</nobr></td><td>%3</td></tr>")
-                    .arg(muted, toQString(name), toQString(value).toHtmlEscaped());
+                    .arg(muted, toQString(name), toQString(value.value_or("unknown")).toHtmlEscaped());
     return html + "</table><p>" + toQString(judgeAgainstDevice(trace, launch, runNs)).toHtmlEscaped() + "</p>";
 }
 

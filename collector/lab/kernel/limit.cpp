@@ -4,6 +4,7 @@
 #include "model/base/drivers.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/kernel/work_groups.h"
 
 namespace gapline {
 namespace {
@@ -146,7 +147,9 @@ private:
         const uint64_t units = m_tuning.kernel.computeUnits;
         const auto busy = counter("sm_busy_percent");
         const Driver& driver = driverNamed(m_tuning.kernel.platform, m_tuning.kernel.isGpu);
-        if (2 * m_groups * driver.unitsOfGroup <= units)
+        if (hasTooFewGroups({static_cast<int64_t>(m_items), static_cast<int64_t>(m_groupItems),
+                             static_cast<int64_t>(m_tuning.kernel.preferredMultiple), static_cast<int64_t>(units),
+                             driver.unitsOfGroup > 1}))
             return conclude("occupancy",
                             fmt::format("It has too few work-groups: {}{} for {}{}.",
                                         m_groupItems == 0 ? "at most " : "", m_groups,
@@ -183,7 +186,8 @@ private:
             return conclude("occupancy",
                             fmt::format("Its occupancy of {} is too low to hide latency, so neither {} is busy.",
                                         percentOf(reached), uses),
-                            allowed && (allowed->limiter == "registers" || allowed->limiter == "local memory")
+                            allowed && (allowed->limiter == Occupancy::Limiter::Registers ||
+                                        allowed->limiter == Occupancy::Limiter::LocalMemory)
                                 ? "Let a work-item use fewer registers, or a work-group less local memory."
                                 : kSplitAdvice);
         return conclude("unknown", fmt::format("Neither {} is busy, so its work-items mostly wait.", uses),

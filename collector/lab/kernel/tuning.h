@@ -3,8 +3,8 @@
 // What tuning a captured launch has found.
 
 #include "collector/lab/kernel/replay_messages.h"
-#include "model/base/device_limits.h"
-#include "model/base/occupancy.h"
+#include "model/kernel/device_limits.h"
+#include "model/kernel/occupancy.h"
 
 namespace gapline {
 

@@ -83,7 +83,7 @@ void addLimit(Page& page, const Tuning& tuning)
     for (const DeviceUse& use : tuning.limit.uses)
         page.paragraph(describeUse(use), fmt::format("  {:<40}", use.name));
     for (const auto& [name, value] : describeFacts(tuning.resources, tuning.occupancy))
-        page.paragraph(value, fmt::format("  {:<40}", name));
+        page.paragraph(value.value_or("unknown"), fmt::format("  {:<40}", name));
     if (tuning.limits) {
         page.space();
         page.paragraph(describeLimits(*tuning.limits));

@@ -3,8 +3,8 @@
 #include "collector/record/probe/probe_cache.h"
 #include "collector/record/probe/run_probe.h"
 #include "collector/wire/core_mask.h"
-#include "model/base/device_limits.h"
 #include "model/format/rows.h"
+#include "model/kernel/device_limits.h"
 
 #include <functional>
 

@@ -2,8 +2,8 @@
 
 // The figures in what the probe has printed, and the best of several measurements.
 
-#include "model/base/device_limits.h"
 #include "model/format/rows.h"
+#include "model/kernel/device_limits.h"
 
 namespace gapline {
 

@@ -3,8 +3,8 @@
 // Part of gapline-probe: measures a device's limits. Include it after OpenCL's C++ bindings.
 
 #include "collector/wire/clock.h"
-#include "model/base/device_limits.h"
 #include "model/base/statistics.h"
+#include "model/kernel/device_limits.h"
 
 namespace gapline {
 

@@ -2,7 +2,7 @@
 
 // The registers, spills and private memory that a compiler has noted in a program's binary.
 
-#include "model/base/occupancy.h"
+#include "model/kernel/occupancy.h"
 
 #include <map>
 

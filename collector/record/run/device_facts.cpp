@@ -2,7 +2,7 @@
 
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
-#include "model/base/occupancy.h"
+#include "model/kernel/occupancy.h"
 
 namespace fs = std::filesystem;
 

@@ -29,7 +29,7 @@ std::string describeInside(const Trace& trace, const Occurrence& launch)
 {
     const LaunchFacts facts = factsOf(trace, launch.item.index);
     std::string text;
-    if (facts.occupancy && !facts.occupancy->limiter.empty())
+    if (facts.occupancy && facts.occupancy->limiter != Occupancy::Limiter::None)
         text += fmt::format(" Its occupancy is {}.", describeOccupancy(*facts.occupancy));
     if (facts.resources.spillBytes > 0)
         text += fmt::format(" It spills {} of registers to memory.", formatBytes(*facts.resources.spillBytes));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/base/fields.h"
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -15,6 +17,7 @@ struct DeviceLimits {
     /// Bytes in large transfers: to the device, and from it.
     std::array<int64_t, 2> pinnedRates{};
     std::array<int64_t, 2> pageableRates{};
+    FIELDS(memoryRate, floatRate, launchNs, pinnedRates, pageableRates)
 };
 
 /// One sentence with all of them.

@@ -25,19 +25,28 @@ struct KernelResources {
 
 /// The share of the device's warps that a launch can keep resident. It is a bound: a launch may reach less.
 struct Occupancy {
+    enum class Limiter : uint8_t { None, GroupSize, Registers, LocalMemory, TooFewGroups };
+
     double share = 0;
-    std::string limiter; ///< "registers", "local memory", "work-group size" or "too few work-groups". Empty at 1.
+    Limiter limiter = Limiter::None; ///< None only where the share is 1.
 };
 
 /// Known for NVIDIA's GPUs, where the registers are known and the program chose the work-group size.
 std::optional<Occupancy> occupancyOf(const KernelResources& kernel, int64_t groupItems, int64_t groups,
                                      int64_t computeUnits);
 
+/// "registers", "local memory", "work-group size" or "too few work-groups". Empty for none.
+const char* nameOf(Occupancy::Limiter limiter);
+
 /// "at most 50%, limited by registers".
 std::string describeOccupancy(const Occupancy& occupancy);
 
-/// Each fact's name and value, which may be "unknown".
-std::vector<std::pair<std::string, std::string>> describeFacts(const KernelResources& kernel,
-                                                               const std::optional<Occupancy>& occupancy);
+/// A row of the table of what is known of a kernel.
+struct KernelFact {
+    std::string name;
+    std::optional<std::string> value;
+};
+
+std::vector<KernelFact> describeFacts(const KernelResources& kernel, const std::optional<Occupancy>& occupancy);
 
 } // namespace gapline

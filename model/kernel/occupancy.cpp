@@ -1,4 +1,4 @@
-#include "model/base/occupancy.h"
+#include "model/kernel/occupancy.h"
 
 #include "model/base/statistics.h"
 #include "model/base/strings.h"
@@ -81,33 +81,47 @@ std::optional<Occupancy> occupancyOf(const KernelResources& kernel, int64_t grou
     const int64_t localBytes = roundedUp(std::max<int64_t>(askedBytes, 1), unit->localUnitBytes());
     const int64_t registersOfWarp = roundedUp(*kernel.registers * kWarpItems, kRegisterUnit);
     const int64_t warpsByRegisters = unit->registers / unit->partitions / registersOfWarp * unit->partitions;
-    const std::array<std::pair<int64_t, const char*>, 4> bounds{{
-        {std::min(unit->groups, unit->warps / warps) * computeUnits, "work-group size"},
-        {warpsByRegisters / warps * computeUnits, "registers"},
-        {unit->localKibibytes * 1024 / localBytes * computeUnits, "local memory"},
-        {groups, "too few work-groups"},
-    }};
-    const auto [resident, limiter] = *std::ranges::min_element(bounds, {}, &std::pair<int64_t, const char*>::first);
-    const double share = ratio(resident * warps, unit->warps * computeUnits);
-    return Occupancy{share, share < 1 ? limiter : ""};
+    struct Bound {
+        int64_t residentGroups;
+        Occupancy::Limiter limiter;
+    };
+    const std::array bounds{
+        Bound{std::min(unit->groups, unit->warps / warps) * computeUnits, Occupancy::Limiter::GroupSize},
+        Bound{warpsByRegisters / warps * computeUnits, Occupancy::Limiter::Registers},
+        Bound{unit->localKibibytes * 1024 / localBytes * computeUnits, Occupancy::Limiter::LocalMemory},
+        Bound{groups, Occupancy::Limiter::TooFewGroups},
+    };
+    const Bound tightest = std::ranges::min(bounds, {}, &Bound::residentGroups);
+    const double share = ratio(tightest.residentGroups * warps, unit->warps * computeUnits);
+    return Occupancy{share, share < 1 ? tightest.limiter : Occupancy::Limiter::None};
+}
+
+const char* nameOf(Occupancy::Limiter limiter)
+{
+    constexpr std::array kNames{"", "work-group size", "registers", "local memory", "too few work-groups"};
+    return kNames.at(static_cast<size_t>(limiter));
 }
 
 std::string describeOccupancy(const Occupancy& occupancy)
 {
-    return fmt::format("at most {}{}{}",
-                       formatShare(std::max<int64_t>(scaled(1'000'000, occupancy.share), 1000), 1'000'000),
-                       occupancy.limiter.empty() ? "" : ", limited by ", occupancy.limiter);
+    const std::string share = formatShare(std::max<int64_t>(scaled(1'000'000, occupancy.share), 1000), 1'000'000);
+    if (occupancy.limiter == Occupancy::Limiter::None)
+        return "at most " + share;
+    return fmt::format("at most {}, limited by {}", share, nameOf(occupancy.limiter));
 }
 
-std::vector<std::pair<std::string, std::string>> describeFacts(const KernelResources& kernel,
-                                                               const std::optional<Occupancy>& occupancy)
+std::vector<KernelFact> describeFacts(const KernelResources& kernel, const std::optional<Occupancy>& occupancy)
 {
-    const auto bytes = [](const std::optional<int64_t>& value) { return value ? formatBytes(*value) : "unknown"; };
-    return {{"Registers", kernel.registers ? std::to_string(*kernel.registers) : "unknown"},
-            {"Spills", bytes(kernel.spillBytes)},
-            {"Private memory", bytes(kernel.privateBytes)},
-            {"Local memory", bytes(kernel.localBytes)},
-            {"Occupancy", occupancy ? describeOccupancy(*occupancy) : "unknown"}};
+    const auto ifKnown = [](const auto& value, auto describe) -> std::optional<std::string> {
+        if (!value)
+            return std::nullopt;
+        return describe(*value);
+    };
+    return {{"Registers", ifKnown(kernel.registers, [](int64_t count) { return std::to_string(count); })},
+            {"Spills", ifKnown(kernel.spillBytes, formatBytes)},
+            {"Private memory", ifKnown(kernel.privateBytes, formatBytes)},
+            {"Local memory", ifKnown(kernel.localBytes, formatBytes)},
+            {"Occupancy", ifKnown(occupancy, describeOccupancy)}};
 }
 
 } // namespace gapline

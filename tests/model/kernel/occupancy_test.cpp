@@ -1,4 +1,4 @@
-#include "model/base/occupancy.h"
+#include "model/kernel/occupancy.h"
 
 #include <gtest/gtest.h>
 

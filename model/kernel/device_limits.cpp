@@ -1,4 +1,4 @@
-#include "model/base/device_limits.h"
+#include "model/kernel/device_limits.h"
 
 #include "model/base/text.h"
 
