@@ -1,9 +1,9 @@
 #include "app/cli/commands.h"
 
 #include "app/cli/terminal_job.h"
-#include "collector/recorder/doctor.h"
-#include "collector/system/file_descriptor.h"
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
+#include "collector/record/doctor/doctor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/text.h"
 #include "model/export/export.h"
 #include "model/import/import.h"

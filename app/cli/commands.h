@@ -2,7 +2,7 @@
 
 // The subcommands of `gapline`. Each returns its exit status, and leaves exceptions to main.
 
-#include "collector/recorder/recorder.h"
+#include "collector/remote/client.h"
 #include "model/secrets/secret_mask.h"
 
 namespace gapline {

@@ -1,6 +1,6 @@
 #include "app/cli/terminal_job.h"
 
-#include "collector/system/stop_signals.h"
+#include "collector/launch/stop_signals.h"
 
 #include <csignal>
 #include <unistd.h>

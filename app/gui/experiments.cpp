@@ -2,7 +2,7 @@
 
 #include "collector/lab/kernel/tune.h"
 #include "collector/lab/kernel/tuning_report.h"
-#include "collector/recorder/recorder.h"
+#include "collector/remote/client.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/text.h"
 #include "model/merge/merge.h"

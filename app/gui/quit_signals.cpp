@@ -1,6 +1,6 @@
 #include "app/gui/quit_signals.h"
 
-#include "collector/system/stop_signals.h"
+#include "collector/launch/stop_signals.h"
 
 #include <QCoreApplication>
 #include <csignal>

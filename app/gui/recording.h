@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/recorder/recorder.h"
+#include "collector/remote/client.h"
 
 #include <QObject>
 #include <QTimer>

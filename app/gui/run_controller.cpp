@@ -1,8 +1,8 @@
 #include "app/gui/run_controller.h"
 
 #include "app/gui/launch_dialog.h"
+#include "collector/launch/install_paths.h"
 #include "collector/record/probe/run_probe.h"
-#include "collector/system/install_paths.h"
 #include "model/base/text.h"
 #include "model/store/output_file.h"
 #include "views/style/look.h"

@@ -1,6 +1,6 @@
 #include "collector/launch/binary_check.h"
 
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <algorithm>
 #include <climits>

@@ -1,8 +1,8 @@
 #include "collector/launch/process.h"
 
 #include "collector/launch/binary_check.h"
-#include "collector/system/descriptor_limit.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/launch/descriptor_limit.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <spawn.h>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include "collector/launch/process_table.h"
 
 #include "collector/launch/rank.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
 #include <csignal>

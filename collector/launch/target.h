@@ -2,7 +2,7 @@
 
 #include "collector/launch/process.h"
 #include "collector/launch/process_table.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <atomic>
 #include <functional>

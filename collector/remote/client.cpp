@@ -2,7 +2,7 @@
 
 #include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/store/masked_tables.h"
@@ -296,9 +296,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Run> runRemotely(RecordOptions options)
+std::unique_ptr<Run> startRecording(RecordOptions options)
 {
-    return std::make_unique<RemoteRun>(std::move(options));
+    if (!options.sshHost.empty())
+        return std::make_unique<RemoteRun>(std::move(options));
+    if (options.trial)
+        return tryLocally(std::move(options));
+    return runLocally(std::move(options));
 }
 
 } // namespace gapline

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "collector/record/run/run.h"
+#include "collector/lab/trial/trial_run.h"
 
 namespace gapline {
 
-/// As `runLocally`, on the host that the options name.
-std::unique_ptr<Run> runRemotely(RecordOptions options);
+/// Starts a recording, or a trial, on the host that the options name or else here. Throws as `runLocally` does.
+std::unique_ptr<Run> startRecording(RecordOptions options);
 
 } // namespace gapline

@@ -1,7 +1,7 @@
-#include "collector/lab/trial/trial_run.h"
 #include "collector/record/probe/run_probe.h"
+#include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <future>
 #include <poll.h>
@@ -21,7 +21,7 @@ public:
         if (!request || request->kind != Kind::Request)
             return kFailed;
         try {
-            const std::unique_ptr<Run> recorder = runOrTryLocally(optionsFor(request->body));
+            const std::unique_ptr<Run> recorder = startRecording(optionsFor(request->body));
             reply(Kind::Path, fs::absolute(recorder->tracePath()).string());
             std::future<RecordResult> done = std::async(std::launch::async, [&] { return recorder->wait(); });
             while (done.wait_for(std::chrono::milliseconds(m_isLinked ? 0 : kPollMs)) != std::future_status::ready)

@@ -1,6 +1,6 @@
 #include "tests/bench/bench.h"
 
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "collector/wire/clock.h"
 #include "model/store/trace_writer.h"
 #include "tests/model/random.h"

@@ -1,7 +1,7 @@
 // What the tracer adds to one step of OpenMM's calls, on a driver that does nothing. It shows changes of 1%, which the
 // real program's noise hides.
 
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "tests/bench/bench.h"
 
 namespace gapline::test {

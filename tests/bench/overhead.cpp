@@ -1,7 +1,7 @@
 // The time that tracing adds to each workload: medians of runs that take turns bare, under the floor, under Gapline and
 // under the peer. And the memory that it takes, at two lengths of run.
 
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "tests/bench/bench.h"
 
 namespace fs = std::filesystem;

@@ -1,7 +1,7 @@
 // What tracing does to real programs: how much slower their loops get in each mode, whether the report states that
 // cost, and whether `auto` gives the answers that `all` does.
 
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "model/base/statistics.h"
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"

@@ -1,6 +1,6 @@
 // Applies each fix, and sets the saving that Gapline predicted from one trace beside the one that untraced runs show.
 
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"
 #include "tests/bench/bench.h"

@@ -1,6 +1,6 @@
 #include "tests/fakes/fake_device.h"
 
-#include "collector/system/host_clock.h"
+#include "collector/launch/host_clock.h"
 #include "collector/wire/clock.h"
 
 #include <csignal>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "tests/support/scratch.h"
 
 #include <functional>

@@ -10,7 +10,7 @@ function(unsanitized target)
 endfunction()
 
 add_library(fake-driver MODULE ../fakes/fake_device.cpp ../fakes/fake_driver.cpp ../fakes/fake_vendors.cpp
-    ${PROJECT_SOURCE_DIR}/collector/system/host_clock.cpp)
+    ${PROJECT_SOURCE_DIR}/collector/launch/host_clock.cpp)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/tests/fake-vendors/fake.icd CONTENT "$<TARGET_FILE:fake-driver>\n")
 add_library(OpenCL-private SHARED ../fakes/plain_loader.cpp)
 add_library(user-layer MODULE ../fakes/user_layer.cpp)

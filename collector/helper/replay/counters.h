@@ -4,7 +4,7 @@
 
 #include "collector/helper/replay/driver.h"
 #include "collector/lab/kernel/replay_messages.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <functional>
 

@@ -2,9 +2,9 @@
 
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/launch/binary_check.h"
-#include "collector/system/file_descriptor.h"
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 #include "collector/wire/capture_board.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/text.h"
 
 #include <algorithm>

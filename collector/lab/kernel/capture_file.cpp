@@ -1,6 +1,6 @@
 #include "collector/lab/kernel/capture_file.h"
 
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <algorithm>
 #include <fstream>

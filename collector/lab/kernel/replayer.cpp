@@ -1,8 +1,8 @@
 #include "collector/lab/kernel/replayer.h"
 
 #include "collector/lab/kernel/capture_file.h"
+#include "collector/launch/install_paths.h"
 #include "collector/launch/process.h"
-#include "collector/system/install_paths.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
 #include "model/secrets/secret_mask.h"

@@ -2,7 +2,7 @@
 
 #include "collector/lab/kernel/replay_messages.h"
 #include "collector/launch/environment.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/job.h"
 
 namespace gapline {

@@ -1,7 +1,7 @@
 #include "collector/lab/trial/program_runner.h"
 
+#include "collector/launch/install_paths.h"
 #include "collector/launch/target.h"
-#include "collector/system/install_paths.h"
 #include "collector/wire/clock.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/job.h"
 
 namespace gapline {

@@ -12,9 +12,4 @@ std::string describeRuns(const TrialRequest& request);
 /// The callback for news gets what the runs will cost, and that for progress each run.
 std::unique_ptr<Run> tryLocally(RecordOptions options);
 
-inline std::unique_ptr<Run> runOrTryLocally(RecordOptions options)
-{
-    return options.trial ? tryLocally(std::move(options)) : runLocally(std::move(options));
-}
-
 } // namespace gapline

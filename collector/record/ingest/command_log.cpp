@@ -1,6 +1,6 @@
 #include "collector/record/ingest/command_log.h"
 
-#include "collector/system/host_clock.h"
+#include "collector/launch/host_clock.h"
 #include "model/format/stamp_check.h"
 
 namespace gapline {

@@ -1,7 +1,7 @@
 #include "collector/record/ingest/trace_builder.h"
 
+#include "collector/launch/host_clock.h"
 #include "collector/launch/rank.h"
-#include "collector/system/host_clock.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
 

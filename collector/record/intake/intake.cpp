@@ -1,7 +1,7 @@
 #include "collector/record/intake/intake.h"
 
-#include "collector/system/descriptor_limit.h"
-#include "collector/system/host_clock.h"
+#include "collector/launch/descriptor_limit.h"
+#include "collector/launch/host_clock.h"
 #include "collector/wire/clock.h"
 
 #include <cstring>

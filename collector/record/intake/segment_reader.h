@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/record/intake/batch.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "collector/wire/segment.h"
 
 #include <deque>

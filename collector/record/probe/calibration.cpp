@@ -5,8 +5,8 @@
 #include "collector/record/probe/cores.h"
 #include "collector/record/probe/figures.h"
 #include "collector/record/probe/free_cores.h"
-#include "collector/system/file_descriptor.h"
 #include "collector/wire/clock.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #include "collector/record/probe/probe_cache.h"
 
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
 #include <fstream>

@@ -1,9 +1,9 @@
 #include "collector/record/probe/run_probe.h"
 
+#include "collector/launch/install_paths.h"
 #include "collector/launch/process.h"
-#include "collector/system/file_descriptor.h"
-#include "collector/system/install_paths.h"
 #include "collector/wire/clock.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
 #include <poll.h>

@@ -1,11 +1,11 @@
 // A recording on this host.
 
+#include "collector/launch/install_paths.h"
 #include "collector/launch/session_folder.h"
 #include "collector/launch/target.h"
 #include "collector/record/ingest/trace_builder.h"
 #include "collector/record/run/device_facts.h"
 #include "collector/record/run/diagnosis.h"
-#include "collector/system/install_paths.h"
 
 #include "collector/record/run/run.h"
 #include "model/base/text.h"

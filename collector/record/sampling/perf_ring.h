@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/record/sampling/frame_rules.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 namespace gapline {
 

@@ -4,7 +4,7 @@
 
 #include "collector/record/sampling/frame_rules.h"
 #include "collector/record/sampling/time_ledger.h"
-#include "collector/system/file_descriptor.h"
+#include "collector/wire/file_descriptor.h"
 
 namespace gapline {
 

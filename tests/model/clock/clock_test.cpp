@@ -2,7 +2,7 @@
 #include "model/format/stamp_check.h"
 #include "tests/model/random.h"
 
-#include "collector/system/host_clock.h"
+#include "collector/launch/host_clock.h"
 #include "collector/wire/quick_clock.h"
 #include <cmath>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "collector/system/descriptor_limit.h"
+#include "collector/launch/descriptor_limit.h"
 
 #include <algorithm>
 #include <climits>

@@ -1,4 +1,4 @@
-#include "collector/system/stop_signals.h"
+#include "collector/launch/stop_signals.h"
 
 #include "collector/wire/clock.h"
 

@@ -1,9 +1,9 @@
-#include "collector/recorder/doctor.h"
+#include "collector/record/doctor/doctor.h"
 
+#include "collector/launch/host_clock.h"
+#include "collector/launch/install_paths.h"
 #include "collector/record/probe/run_probe.h"
 #include "collector/record/run/run.h"
-#include "collector/system/host_clock.h"
-#include "collector/system/install_paths.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 

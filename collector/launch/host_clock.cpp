@@ -1,4 +1,4 @@
-#include "collector/system/host_clock.h"
+#include "collector/launch/host_clock.h"
 
 #include "collector/wire/quick_clock.h"
 

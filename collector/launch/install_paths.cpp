@@ -1,4 +1,4 @@
-#include "collector/system/install_paths.h"
+#include "collector/launch/install_paths.h"
 
 namespace gapline {
 
