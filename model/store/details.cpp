@@ -1,5 +1,6 @@
 #include "model/store/details.h"
 
+#include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/store/trace_file.h"
 
@@ -89,7 +90,10 @@ std::string Frame::shortFunction() const
             name += function[i];
     }
     // Brackets that do not pair up are an operator's name.
-    return depth != 0 ? function : name.substr(0, name.find(" const"));
+    if (depth != 0)
+        return function;
+    // GCC's specialised copies of a function count as that function.
+    return std::string(before(before(name, " [clone"), " const"));
 }
 
 StoredDetails readDetails(const std::string& path, CallId call, CommandId command)
