@@ -26,8 +26,8 @@ int fail(int status, const QString& message)
 void drawOffscreen()
 {
     qputenv("QT_QPA_PLATFORM", "offscreen");
-    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
-        if (!message.startsWith("This plugin does not support") && !message.contains("XDG_RUNTIME_DIR"))
+    qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
+        if (type != QtWarningMsg)
             fprintf(stderr, "%s\n", qUtf8Printable(message));
     });
 }
