@@ -3,8 +3,8 @@
 #include "tests/collector/recording_test.h"
 
 #include "collector/record/sampling/unwinder.h"
+#include "tests/collector/record/sampling/symbol_addresses.h"
 
-#include <sstream>
 #include <sys/mman.h>
 
 namespace gapline::test {
@@ -19,14 +19,7 @@ protected:
                  "-Wl,--eh-frame-hdr,--no-rosegment", source("targets/arm_sleep.s")})
                 .status != 0)
             GTEST_SKIP() << "it takes Clang and LLD to build the binary";
-        std::istringstream symbols(run({"nm", "--portability", path}).out);
-        for (std::string line; std::getline(symbols, line);) {
-            std::istringstream fields(line);
-            std::string name;
-            std::string type;
-            fields >> name >> type;
-            fields >> std::hex >> m_symbols[name];
-        }
+        m_symbols = symbolAddressesOf(path);
         const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
         m_code = mmap(nullptr, kCodeBytes, PROT_READ | PROT_EXEC, MAP_PRIVATE, file.get(), 0);
         if (m_code == MAP_FAILED)
@@ -54,7 +47,7 @@ protected:
 
     static constexpr size_t kCodeBytes = 4096;
     void* m_code = MAP_FAILED;
-    std::map<std::string, uint64_t> m_symbols;
+    SymbolAddresses m_symbols;
 };
 
 TEST_F(ArmSleep, TheCallerOfALeafIsFoundWithoutX30)
