@@ -177,6 +177,7 @@ void ChartView::show(Chart data, const std::vector<QColor>& colours)
         return;
     // One outlier must not press all the other points flat.
     std::vector<int64_t> values;
+    values.reserve(m_data.marks.size());
     for (const Chart::Mark& mark : m_data.marks)
         values.push_back(static_cast<int64_t>(std::min(mark.y, 1e18)));
     m_isYLogarithmic = !m_data.hasBars && ratio(quantile(values, 1), quantile(values, 0.25)) > kWidestLinearSpread;
