@@ -1,29 +1,43 @@
 #!/usr/bin/env bash
-# install-test.sh BUILD: installs outside the checkout, removes the build folder, moves the tree, then profiles,
+# install-test.sh BUILD: installs outside the checkout and moves the tree. With the build folder hidden, it then profiles,
 # tries a fix and tunes a kernel. It does the same with the contents of the Debian packages.
 set -euo pipefail
 build=$1
+root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export XDG_CACHE_HOME=$scratch/cache
 
-# A second build folder, which can go while other tests use the first. Unoptimised, it builds quickly.
-cmake -S "$(dirname "$0")/.." -B build -G Ninja -DGAPLINE_GUI=OFF -DCMAKE_BUILD_TYPE=None >/dev/null
-cmake --build build >/dev/null
-cmake --install build --prefix first >/dev/null
-rm -rf build
+# Without Qt, the command line is still configured, and none of its build mentions Qt.
+cmake -S "$root" -B server -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_Qt6=ON >configured 2>&1
+grep -q 'The window needs Qt' configured
+ninja -C server -t commands all >steps
+grep -q -- '-o bin/gapline ' steps
+if grep -E -m 1 '/qt6|libQt6' steps; then exit 1; fi
+
+# Other tests use the build folder meanwhile, so it is hidden from this command alone.
+without_build() {
+    # shellcheck disable=SC2016
+    unshare --map-root-user --mount sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$build" "$@"
+}
+if ! without_build true; then
+    echo 'this system allows no mount namespace, so the build folder stays in view'
+    without_build() { "$@"; }
+fi
+
+cmake --install "$build" --prefix first >/dev/null
 mv first 'my tools'
 
 use() {
     local examples=$1/lib/gapline/examples
-    rm -f t.gapline tried.gapline k.capture
-    "$1/bin/gapline" profile -o t.gapline -- "$examples/leak" | grep '400 buffers never released'
-    "$1/bin/gapline" try --runs 1 --rule sync-after-each -o tried.gapline -- "$examples/sync_after_each" </dev/null |
-        grep '^Replace waits .* same$'
-    "$1/bin/gapline" capture --kernel relax -o k.capture -- "$examples/sync_after_each"
-    "$1/bin/gapline" tune --time-limit 0.1 k.capture | grep 'The replay matches'
-    "$1/bin/gapline" --version | grep '^gapline [0-9]'
+    rm -f t.gapline k.capture
+    without_build "$1/bin/gapline" profile -o t.gapline -- "$examples/leak" | grep '400 buffers never released'
+    without_build "$1/bin/gapline" try --everywhere drop-wait -- "$examples/sync_after_each" </dev/null 2>&1 |
+        grep 'applied to [1-9]'
+    without_build "$1/bin/gapline" capture --kernel relax -o k.capture -- "$examples/sync_after_each"
+    without_build "$1/bin/gapline" tune --time-limit 0.1 k.capture | grep 'The replay matches'
+    without_build "$1/bin/gapline" --version | grep '^gapline [0-9]'
 }
 use "$scratch/my tools"
 
@@ -46,7 +60,7 @@ for command in $(offered ''); do
 done
 
 command -v dpkg-shlibdeps >/dev/null || exit 0
-cpack --config "$build/CPackConfig.cmake" -B packages -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip >/dev/null
+cpack --config "$build/CPackConfig.cmake" -B packages -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip -D CPACK_STRIP_FILES=ON >/dev/null
 depends=$(dpkg-deb -f packages/gapline_*.deb Depends)
 [[ $depends == *libsqlite3* && $depends == *opencl* && $depends != *qt* ]]
 for package in packages/*.deb; do
@@ -57,5 +71,5 @@ if [[ -e $build/bin/gapline-gui ]]; then
     [[ $(dpkg-deb -f packages/gapline-gui_*.deb Depends) == *'gapline (= '*libqt6charts* ]]
     desktop-file-validate root/usr/share/applications/gapline.desktop
     test -s root/usr/share/mime/packages/gapline.xml -a -s root/usr/share/icons/hicolor/scalable/apps/gapline.svg
-    QT_QPA_PLATFORM=offscreen root/usr/bin/gapline-gui t.gapline --screenshot t.png
+    QT_QPA_PLATFORM=offscreen without_build root/usr/bin/gapline-gui t.gapline --screenshot t.png
 fi
