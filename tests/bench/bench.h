@@ -55,6 +55,7 @@ void benchPrograms(const BenchOptions& options);
 void benchOverhead(const BenchOptions& options);
 void benchCalls(const BenchOptions& options);
 void benchMemory();
+void benchSamples(const BenchOptions& options);
 void benchSavings(const BenchOptions& options);
 void benchImport();
 void benchMerge();

@@ -16,6 +16,7 @@ int main(int argc, char** argv)
                                                                  {"overhead", [&] { benchOverhead(options); }},
                                                                  {"calls", [&] { benchCalls(options); }},
                                                                  {"memory", benchMemory},
+                                                                 {"samples", [&] { benchSamples(options); }},
                                                                  {"savings", [&] { benchSavings(options); }},
                                                                  {"import", benchImport},
                                                                  {"merge", benchMerge}};

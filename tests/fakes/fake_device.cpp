@@ -29,8 +29,9 @@ std::atomic<int> g_kernelCount{0};
 void waitUntil(int64_t ns)
 {
     std::this_thread::sleep_for(std::chrono::nanoseconds(ns - nowNs() - 1'000'000));
-    while (nowNs() < ns)
-        std::this_thread::yield();
+    // To yield here would make every wait end a time slice late on a busy machine.
+    while (nowNs() < ns) {
+    }
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-// Programs whose host code is what matters. Those that print times measure them, so that a busy machine fails no test.
+// Programs whose host code is what matters. Those that print times measure them, for the benchmark of samples.
 
 #include "tests/targets/scenario.h"
 
@@ -96,6 +96,12 @@ void branch(int depth, uint64_t path)
     g_sink = Number;
 }
 
+[[gnu::noinline]] void awaitCallback(sem_t& ended, bool sleeps)
+{
+    while ((sleeps ? sem_wait(&ended) : sem_trywait(&ended)) != 0) {
+    }
+}
+
 [[gnu::noinline]] void checkedFinish(cl_command_queue queue)
 {
     ok(clFinish(queue));
@@ -126,17 +132,12 @@ SCENARIO(oversleep)
 {
     Rig rig;
     makeSlow(rig);
-    int64_t sleptNs = 0;
     for (int round = 0; round < 10; ++round) {
         rig.launch();
         ok(clFlush(rig.queue));
-        sleptNs -= nowNs();
-        if (argument != "fixed")
-            usleep(80'000);
-        sleptNs += nowNs();
-        rig.read();
+        usleep(80'000);
+        ok(clFinish(rig.queue));
     }
-    std::printf("slept %ld\n", sleptNs);
 }
 
 SCENARIO(spin)
@@ -151,8 +152,7 @@ SCENARIO(spin)
         ok(clSetEventCallback(
             event, CL_COMPLETE, [](cl_event, cl_int, void*) { sem_post(&ended); }, nullptr));
         ok(clFlush(rig.queue));
-        while ((argument == "fixed" ? sem_wait(&ended) : sem_trywait(&ended)) != 0) {
-        }
+        awaitCallback(ended, argument == "fixed");
         ok(clReleaseEvent(event));
     }
     rig.read();
@@ -209,8 +209,8 @@ SCENARIO(interruptible)
 SCENARIO(varied_stacks)
 {
     const Rig rig;
-    const int64_t startNs = nowNs();
-    for (uint64_t path = 1; nowNs() - startNs < 1500 * kMs; path = path * 6364136223846793005U + 1)
+    // The count of samples follows CPU time, however busy the machine is.
+    for (uint64_t path = 1; clock() < CLOCKS_PER_SEC * 3 / 2; path = path * 6364136223846793005U + 1)
         branch<0>(16, path >> 32);
     rig.read();
 }

@@ -72,5 +72,11 @@ def look_up() -> None:
     queue.finish()
 
 
+def start_up() -> None:
+    """Takes time before the device's first command."""
+    time.sleep(0.1)
+
+
+start_up()
 step()
 globals()[sys.argv[1]]()

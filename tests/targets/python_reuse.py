@@ -30,9 +30,9 @@ def calls() -> None:
 
 
 def samples() -> None:
-    """One script of twenty is slow."""
+    """Only one script of twenty reaches its last line."""
     for number in range(20):
-        run("call()\nsleep(seconds)", f"/case{number:02}.py", 0.5 if number == 15 else 0.01)
+        run("call(), sleep(0.01)\nif seconds:\n    sleep(seconds)", f"/case{number:02}.py", 0.5 * (number == 15))
 
 
 globals()[sys.argv[1]]()

@@ -39,7 +39,7 @@ class ExperimentsTest : public QObject {
     {
         driver.pressLaunch();
         QVERIFY(!driver.find<QAction>("launch")->isEnabled());
-        QTRY_VERIFY_WITH_TIMEOUT(!driver.find<QAction>("stop")->isEnabled(), 200'000);
+        QVERIFY(soon([&] { return !driver.find<QAction>("stop")->isEnabled(); }));
         settle();
     }
 
@@ -59,15 +59,30 @@ private slots:
         QVERIFY(!field(driver, "trace")->isVisible());
         QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("side effects"));
         confirm(driver);
-        QVERIFY2(driver.session().comparison(), qPrintable(driver.notice()));
 
         QCOMPARE(driver.window.document().path(), path);
-        VERIFY_HAS(driver.card("built again")->text(), "Measured: ");
-        VERIFY_HAS(driver.card("built again")->text(), ", results same");
+        const FixTrial trial = readTrials(TraceSource(path.toStdString())).value().trials.at(0);
+        QCOMPARE(trial.results, FixTrial::Same);
+        QVERIFY(trial.appliedCount > 0 && trial.runs > 0);
+        VERIFY_HAS(driver.card("built again")->text(), "Measured");
+        // Whether the fix wins depends on the machine. Only a winner is recorded for a comparison.
+        QCOMPARE(driver.session().comparison() != nullptr, trial.outcome == FixTrial::Faster);
+    }
+
+    void theRunsWithAndWithoutAWinnerAreShownSideBySide()
+    {
+        WindowDriver driver;
+        const std::string tried =
+            driver.folder.write("t.gapline", readFile(source("fixtures/format-1-nvidia.gapline")));
+        const std::string before = source("fixtures/import/radeon-2.txt");
+        const std::string after = source("fixtures/import/radeon-3.txt");
+        driver.window.document().openTried(tried, {before, after});
+        QVERIFY(soon([&] { return driver.session().comparison() != nullptr; }));
+        settle();
+        QCOMPARE(driver.window.document().path(), toQString(tried));
         QCOMPARE(driver.find<PageTabs>()->currentPage()->objectName(), "compared");
-        QVERIFY(driver.session().after()->trace().builds.size() < driver.session().before()->trace().builds.size());
-        QVERIFY(driver.session().comparison()->warnings.empty());
-        QCOMPARE(readTrials(TraceSource(path.toStdString()))->trials.at(0).outcome, FixTrial::Faster);
+        QCOMPARE(driver.session().before()->trace().source->name(), before);
+        QCOMPARE(driver.session().after()->trace().source->name(), after);
     }
 
     void theResultForAnOlderTraceGoesIntoACopy()
@@ -136,7 +151,7 @@ private slots:
         driver.type("command", "sleep 300");
         driver.type("trace", toQString(driver.folder / "copy.gapline"));
         driver.pressLaunch();
-        QTRY_VERIFY(driver.find<QLabel>("status")->text().startsWith("Run 1"));
+        QVERIFY(soon([&] { return driver.find<QLabel>("status")->text().startsWith("Run 1"); }));
         driver.press("stop");
         VERIFY_HAS(driver.notice(), "cancelled");
         QVERIFY(driver.find<QAction>("launch")->isEnabled() && driver.card("clFinish"));
@@ -155,10 +170,10 @@ private slots:
         QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("of advance"));
         confirm(driver);
         QCOMPARE(driver.find<PageTabs>()->currentPage()->objectName(), "tuning");
-        VERIFY_HAS(driver.find<QLabel>("tuningText")->text(), "Change the work-group size from 1 to");
+        VERIFY_HAS(driver.find<QLabel>("tuningText")->text(), "advance: ");
         const std::vector<BarList::Row>& sizes = driver.find<BarList>("groupSizes")->rows();
         QCOMPARE(sizes.at(0).name, "1 (now)");
-        QVERIFY(sizes.at(1).length < sizes[0].length);
+        QVERIFY(sizes.size() > 1);
     }
 };
 

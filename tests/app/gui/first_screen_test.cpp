@@ -442,11 +442,11 @@ private slots:
             });
             return found != boxes.end() ? found->rect : QRect();
         };
-        QVERIFY(boxOf("factorise").width() > boxOf("assemble").width());
+        QVERIFY(boxOf("known_times").width() > boxOf("factorise").width() && boxOf("assemble").isValid());
         QVERIFY(boxOf("known_times").bottom() < boxOf("factorise").top());
-        QVERIFY(boxOf("clGetPlatformIDs").isValid() || boxOf("clBuildProgram").isValid());
+        QVERIFY(boxOf("start_up").isValid());
         driver.choose("flameWeight", "Device-idle time");
-        QVERIFY(!boxOf("clGetPlatformIDs").isValid() && !boxOf("clBuildProgram").isValid());
+        QVERIFY(!boxOf("start_up").isValid());
 
         QTest::mouseClick(flames, Qt::LeftButton, {}, boxOf("factorise").center());
         QCOMPARE(boxOf("factorise").width(), boxOf("known_times").width());

@@ -21,10 +21,16 @@
 #include <QToolBar>
 
 namespace gapline::test {
+namespace {
+
+/// So long that only a hang reaches it, and a busy machine does not.
+constexpr int kPatienceMs = 200'000;
+
+} // namespace
 
 bool soon(const std::function<bool()>& condition)
 {
-    return QTest::qWaitFor(condition, 60'000);
+    return QTest::qWaitFor(condition, kPatienceMs);
 }
 
 void settle()
@@ -70,7 +76,7 @@ WindowDriver::WindowDriver(Mode mode) : window(makeWindow(mode))
     QObject::connect(&window, &MainWindow::loaded, [this] { ++m_unclaimedLoads; });
     QObject::connect(&window, &MainWindow::loadFailed, [this] { ++m_unclaimedLoads; });
     window.show();
-    if (!QTest::qWaitForWindowActive(&window))
+    if (!QTest::qWaitForWindowActive(&window, kPatienceMs))
         qFatal("the window did not open");
 }
 
@@ -134,7 +140,7 @@ bool WindowDriver::awaitTrace()
     --m_unclaimedLoads;
     window.activateWindow();
     settle();
-    return QTest::qWaitForWindowActive(&window);
+    return QTest::qWaitForWindowActive(&window, kPatienceMs);
 }
 
 bool WindowDriver::open(const std::string& path)

@@ -91,7 +91,7 @@ private:
     int m_unclaimedLoads = 0;
 };
 
-/// Runs the event loop until the condition holds. False only after a minute.
+/// Runs the event loop until the condition holds. False only after minutes.
 bool soon(const std::function<bool()>& condition);
 
 /// Until no job is running.

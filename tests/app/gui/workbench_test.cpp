@@ -19,6 +19,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScopeGuard>
 #include <QScrollBar>
 #include <QTableView>
 #include <QTest>
@@ -474,6 +475,11 @@ private slots:
 
     void anExampleThatTheDriverCannotShowOpensASavedTrace()
     {
+        // This driver submits at once. A real one can look lazy while its thread waits for a core.
+        const QByteArray vendors = qgetenv("OCL_ICD_VENDORS");
+        qputenv("OCL_ICD_VENDORS", (built("fake-vendors") + '/').c_str());
+        const QScopeGuard restore(
+            [&] { vendors.isNull() ? qunsetenv("OCL_ICD_VENDORS") : qputenv("OCL_ICD_VENDORS", vendors); });
         WindowDriver driver;
         driver.clickEntry("examples", 0);
         QVERIFY(driver.awaitTrace());

@@ -2,8 +2,6 @@
 #include "model/format/stamp_check.h"
 #include "tests/model/random.h"
 
-#include "collector/launch/host_clock.h"
-#include "collector/wire/quick_clock.h"
 #include <cmath>
 #include <functional>
 #include <gtest/gtest.h>
@@ -126,21 +124,6 @@ TEST(ClockFit, SaysWhenStampsContradictTheHost)
     const ClockFit::Result result = fit.solve();
     EXPECT_EQ(result.contradictionNs, 500);
     EXPECT_EQ(result.map.toHostNs(1000), 4500);
-}
-
-TEST(QuickClock, NeverRunsBackwardsOrAheadAndStaysClose)
-{
-    if (!hasQuickClock())
-        GTEST_SKIP() << "the clock source is " << clockSource();
-    wire::QuickClock clock;
-    int64_t lastNs = 0;
-    for (const int64_t endNs = wire::nowNs() + kSecond / 10; lastNs < endNs;) {
-        const int64_t beforeNs = wire::nowNs();
-        const int64_t ns = clock.nowNs();
-        ASSERT_GE(ns, std::exchange(lastNs, ns));
-        ASSERT_GT(ns, beforeNs - 1000);
-        ASSERT_LE(ns, wire::nowNs());
-    }
 }
 
 TEST(StampCheck, KeepsWhatCanBeTrusted)

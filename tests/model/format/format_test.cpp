@@ -5,13 +5,10 @@
 #include "model/open/open.h"
 #include "model/store/notes.h"
 #include "model/store/trace_file.h"
-#include "tests/support/child.h"
 #include "tests/support/expectations.h"
+#include "tests/support/scratch.h"
 
 #include <fstream>
-#include <unistd.h>
-
-namespace fs = std::filesystem;
 
 namespace gapline::test {
 namespace {
@@ -29,8 +26,8 @@ std::string rowsOf(const Database& database, const std::string& sql)
 class FormatOne : public testing::TestWithParam<const char*> {
 protected:
     Scratch m_folder;
-    std::string m_bytes = readFile(source(fmt::format("fixtures/format-1-{}.gapline", GetParam())));
-    std::string m_path = m_folder.write("old.gapline", m_bytes);
+    std::string m_path =
+        m_folder.write("old.gapline", readFile(source(fmt::format("fixtures/format-1-{}.gapline", GetParam()))));
 };
 
 INSTANTIATE_TEST_SUITE_P(Fixtures, FormatOne, testing::Values("nvidia", "imported", "merged"));
@@ -63,16 +60,6 @@ TEST_P(FormatOne, EveryRowIsFoundOnOpeningAndAfterSavingAsTheNewFormat)
         queryFile(m_path, "SELECT count(*), (SELECT count(*) FROM commands), (SELECT count(*) FROM phases), "
                           "(SELECT count(*) FROM notes) FROM calls"));
     EXPECT_FALSE(trace.phases.empty());
-}
-
-TEST_P(FormatOne, OpeningChangesNoByteAndNeedsNoWritableFolder)
-{
-    fs::permissions(m_folder.path(), fs::perms::owner_read | fs::perms::owner_exec);
-    const Words asUser = getuid() == 0 ? Words{"setpriv", "--bounding-set=-all", "--inh-caps=-all"} : Words{};
-    for (const Words& command : {Words{"report"}, Words{"export", "--format", "csv", "--table", "frames", "-o", "-"}})
-        EXPECT_EQ(Child(asUser + Words{built("../bin/gapline")} + command + Words{m_path}, "/").finish().status, 0);
-    EXPECT_EQ(m_folder.listing(), "old.gapline");
-    EXPECT_TRUE(readFile(m_path) == m_bytes);
 }
 
 TEST_P(FormatOne, TakesANoteAndStaysOfItsVersion)

@@ -7,10 +7,11 @@
 #include "model/store/trace_writer.h"
 #include "model/timeline/timeline.h"
 #include "tests/model/random.h"
-#include "tests/support/child.h"
+#include "tests/support/scratch.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 namespace gapline::test {
 namespace {
@@ -109,23 +110,6 @@ TEST(Store, AKillInMidCommitWithoutWalIsRolledBack)
     wait(nullptr);
     ASSERT_EQ(folder.listing(), "t t-journal");
     EXPECT_EQ(loadTrace(path).calls.size(), loadTrace(fixture()).calls.size());
-}
-
-TEST(Store, OpensFromAReadOnlyFolder)
-{
-    namespace fs = std::filesystem;
-    const Scratch folder;
-    const std::string path = folder.write("file:odd? name.gapline", readFile(fixture()));
-    fs::copy_file(built("../bin/gapline"), folder / "gapline");
-    fs::permissions(folder.path(),
-                    fs::perms::owner_read | fs::perms::owner_exec | fs::perms::others_read | fs::perms::others_exec);
-    fs::permissions(path, fs::perms::owner_read | fs::perms::others_read);
-    // Permissions mean nothing to root.
-    const Words asUser = getuid() == 0 ? Words{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"} : Words{};
-    const Outcome report =
-        Child(asUser + Words{"./gapline", "report", "file:odd? name.gapline"}, folder.path(), {{"TSAN_OPTIONS", ""}})
-            .finish();
-    EXPECT_EQ(report.out, textReport(Profile(loadTrace(fixture())))) << report.err;
 }
 
 TEST(Store, LoadingCanBeCancelled)

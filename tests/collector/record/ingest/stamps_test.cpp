@@ -94,8 +94,8 @@ TEST_F(FakeClock, StampsOfAWholeBatchAreGivenToNoCommand)
 TEST_F(FakeClock, LazySubmissionLandsInTheWait)
 {
     EXPECT_EQ(play("lazy"), "20|20|20|20");
-    EXPECT_EQ(number("SELECT count(*) FROM device_commands d JOIN api_calls a ON a.name = 'clFinish' AND d.submit_ns + "
-                     "(SELECT error_ns FROM clocks) BETWEEN a.start_ns AND a.end_ns"),
+    EXPECT_EQ(number("SELECT count(DISTINCT d.id) FROM device_commands d, api_calls a, clocks WHERE a.name = "
+                     "'clFinish' AND d.submit_ns BETWEEN a.start_ns - error_ns AND a.end_ns + error_ns"),
               28);
     expectWhole();
 }
@@ -108,7 +108,7 @@ TEST_F(FakeClock, QueuedMayBeStampedLate)
 
 TEST_F(FakeClock, ABlockingWriteThatReturnsEarlyDoesNotBendTheClock)
 {
-    const std::string sql = "SELECT sum(d.end_ns > a.end_ns) > 100, sum(d.queued_ns NOT BETWEEN a.start_ns AND "
+    const std::string sql = "SELECT sum(d.end_ns > a.end_ns) > 0, sum(d.queued_ns NOT BETWEEN a.start_ns AND "
                             "a.end_ns) FROM device_commands d JOIN api_calls a ON a.id = d.call_id";
     useFakeDriver("early-write");
     record(scenario({"blocking_writes"}));

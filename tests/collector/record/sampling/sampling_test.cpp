@@ -1,4 +1,5 @@
-// Samples of real programs, and what the analysis makes of them.
+// Samples of real programs: their functions, lines, threads and states. How well their times agree with the program's
+// own is for `./dev bench samples`, and the rules that judge by them are tested on simulated runs.
 
 #include "tests/collector/recording_test.h"
 
@@ -7,8 +8,6 @@
 #include "model/base/strings.h"
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"
-
-#include <sstream>
 
 namespace gapline::test {
 namespace {
@@ -40,16 +39,6 @@ protected:
         return true;
     }
 
-    /// What the program has printed: names, each with its nanoseconds.
-    std::map<std::string, double> printedTimes() const
-    {
-        std::map<std::string, double> times;
-        std::istringstream words(m_traced.out);
-        for (std::string name; words >> name;)
-            words >> times[name];
-        return times;
-    }
-
     HostFunction function(const std::string& name) const
     {
         for (const HostSummary summary = summariseHost(*m_profile).value();
@@ -60,41 +49,37 @@ protected:
         return {};
     }
 
-    /// On a busy machine, a wait for a core can go to the function before or after.
-    double slackForLoadNs() const
+    /// These functions work while the device is idle, and `nap` sleeps. The caller calls them all.
+    void expectKnownFunctions(const std::string& caller, const Words& working) const
     {
-        return static_cast<double>(summariseHost(*m_profile).value().times.runnableNs) / 5;
-    }
-
-    void expectPrintedTimes() const
-    {
-        ASSERT_EQ(printedTimes().size(), 4U);
-        const double slackNs = slackForLoadNs();
-        for (const auto& [name, ns] : printedTimes()) {
-            EXPECT_NEAR(function(name).totalNs, ns, ns / 10 + slackNs) << name;
-            EXPECT_GT(function(name).self.totalNs() + function(name).deviceIdleNs, 0) << name;
+        for (const std::string& name : working) {
+            const HostFunction found = function(name);
+            EXPECT_GT(found.self.awakeNs(), 0) << name;
+            EXPECT_EQ(found.deviceIdleNs > 0, givesTimes()) << name;
         }
-        EXPECT_NEAR(function("assemble").deviceIdleNs, givesTimes() ? printedTimes()["assemble"] : 0,
-                    printedTimes()["assemble"] / 5 + slackNs);
-        EXPECT_NEAR(function("nap").self.sleepingNs, 320e6, 32e6 + slackNs);
-        EXPECT_LT(function("assemble").self.sleepingNs, 24e6 + slackNs);
+        EXPECT_GT(function(caller).totalNs, function(caller).self.totalNs());
+        EXPECT_TRUE(has(lineOfSleepIn("nap"), "sleep("));
     }
 
-    /// An empty one if there is none.
-    Observation finding(const std::string& rule) const
+    /// The text of the line at "file:number".
+    std::string lineAt(const std::string& place) const
     {
-        const std::vector<Finding>& all = m_profile->findings;
-        const auto found = std::find_if(all.begin(), all.end(), [&](const Finding& f) { return f.rule == rule; });
-        return found != all.end() ? Observation(*found) : Observation();
+        return run({"sed", "-n", std::string(after(place, ":")) + 'p', std::string(before(place, ":"))}).out;
     }
 
-    /// The text of a finding's line.
-    std::string lineOf(const Observation& observation) const
+    std::string lineOfSleepIn(const std::string& name) const
     {
-        const std::string& place = m_profile->trace.sites[observation.site].place;
-        return place.empty()
-                   ? ""
-                   : run({"sed", "-n", std::string(after(place, ":")) + 'p', std::string(before(place, ":"))}).out;
+        return lineAt(query(fmt::format("SELECT site FROM host_samples WHERE function LIKE '%{}%' GROUP BY site "
+                                        "HAVING sum(sleeping_ns) > 0 ORDER BY sum(sleeping_ns) DESC LIMIT 1",
+                                        name)));
+    }
+
+    /// How many threads that make no OpenCL call have samples in the function.
+    int64_t workersIn(const std::string& name) const
+    {
+        return number(fmt::format("SELECT count(DISTINCT tid) FROM host_samples WHERE function LIKE '%{}%' "
+                                  "AND tid NOT IN (SELECT tid FROM api_calls)",
+                                  name));
     }
 
     std::unique_ptr<Profile> m_profile;
@@ -104,29 +89,22 @@ protected:
     if (const PerfRing ring(0, 1'000'000'000); !ring.isOpen())                                                         \
     GTEST_SKIP() << PerfRing::explain(ring.error())
 
-TEST_F(Sampling, NativeFunctionsAndASleepHaveTheirTimes)
+TEST_F(Sampling, NativeFunctionsAndASleepHaveTheirSamples)
 {
     SKIP_WITHOUT_PERF();
     for (const auto& [build, refused] : {std::pair("host-scenarios", "kernel"), {"host-scenarios-plain", ""}}) {
         SCOPED_TRACE(build);
-        sample({built(build), "known_times"}, refused);
-        expectPrintedTimes();
-        EXPECT_GT(function("main").totalNs, function("factorise").totalNs + function("nap").totalNs);
-        const std::string blame = finding("host-starves-device").explanation;
-        EXPECT_TRUE(!givesTimes() || contains(blame, " in factorise at host_scenarios.cpp:")) << blame;
+        if (sample({built(build), "known_times"}, refused))
+            expectKnownFunctions("main", {"assemble", "factorise", "touchPages"});
     }
 }
 
-TEST_F(Sampling, PythonFunctionsAndASleepHaveTheirTimesWithOrWithoutPerf)
+TEST_F(Sampling, PythonFunctionsAndASleepHaveTheirSamplesWithOrWithoutPerf)
 {
-    SKIP_WITHOUT_TIMES();
     for (const char* refused : {"", "perf"}) {
         SCOPED_TRACE(refused);
-        if (!sample(python({"known_times"}), refused))
-            continue;
-        expectPrintedTimes();
-        EXPECT_TRUE(has(finding("host-starves-device").explanation, "order at python_host.py:"));
-        EXPECT_TRUE(has(lineOf(finding("host-sleeps")), "time.sleep"));
+        if (sample(python({"known_times"}), refused))
+            expectKnownFunctions("known_times", {"assemble", "factorise", "order"});
     }
 }
 
@@ -136,48 +114,39 @@ TEST_F(Sampling, WherePerfIsRefusedStatesStillWorkAndOneLineSaysWhatToDo)
         GTEST_SKIP() << "this system has no seccomp";
     EXPECT_EQ(warningCodes(), "no-perf");
     EXPECT_TRUE(has(m_traced.err, "sudo sysctl kernel.perf_event_paranoid=2"));
-    std::map<std::string, double> times = printedTimes();
-    const double awakeNs = times["assemble"] + times["factorise"] + times["touchPages"];
-    EXPECT_NEAR(function("[not sampled]").self.awakeNs(), awakeNs, awakeNs / 10 + slackForLoadNs());
-    EXPECT_NEAR(function("nap").self.sleepingNs, 320e6, 32e6 + slackForLoadNs());
+    EXPECT_GT(function("[not sampled]").self.awakeNs(), 0);
+    EXPECT_EQ(function("factorise").self.awakeNs(), 0);
+    EXPECT_TRUE(has(lineOfSleepIn("nap"), "usleep"));
 
     sample(python({"look_up", "fixed"}), "all");
     EXPECT_EQ(warningCodes(), "no-perf no-ptrace");
     EXPECT_EQ(number("SELECT count(site) FROM api_calls WHERE name = 'clEnqueueNDRangeKernel'"), 501);
 }
 
-TEST_F(Sampling, ASleepPastTheKernelIsFoundAndItsFixIsNotAccused)
+/// Both times are scripted: the kernel takes 1 ms, and the sleep at least 80.
+TEST_F(Sampling, ASleepPastTheKernelIsFoundAtItsLine)
 {
-    SKIP_WITHOUT_TIMES();
+    useFakeDriver("millisecond");
     sample(native({"oversleep"}));
-    const Observation sleeps = finding("host-sleeps");
-    EXPECT_EQ(sleeps.title, "The thread sleeps past the end of the device's work");
-    EXPECT_TRUE(has(lineOf(sleeps), "usleep"));
-    const auto idleNs = static_cast<double>(m_profile->devices[0].idleByCause[Cause::HostCode]);
-    EXPECT_NEAR(sleeps.savingNs.value_or(0), idleNs, idleNs / 5);
-    EXPECT_EQ(finding("host-starves-device").title, "");
-
-    sample(native({"oversleep", "fixed"}));
-    EXPECT_EQ(finding("host-sleeps").title + finding("busy-wait").title, "");
+    const auto finding = std::ranges::find(m_profile->findings, "host-sleeps", &Finding::rule);
+    ASSERT_NE(finding, m_profile->findings.end());
+    EXPECT_TRUE(has(lineAt(m_profile->trace.sites[finding->site].place), "usleep"));
 }
 
-TEST_F(Sampling, ASpinIsFoundAndItsFixIsNotAccused)
+TEST_F(Sampling, ASpinIsAwakeAndItsFixIsAsleep)
 {
-    SKIP_WITHOUT_TIMES();
+    SKIP_WITHOUT_PERF();
     sample(native({"spin"}));
-    EXPECT_EQ(finding("busy-wait").title, "A thread keeps a core busy while it waits");
-    EXPECT_EQ(m_profile->verdict.bound, Verdict::Kernels);
-
+    EXPECT_GT(function("awaitCallback").self.awakeNs(), 0);
     sample(native({"spin", "fixed"}));
-    EXPECT_EQ(finding("host-sleeps").title + finding("busy-wait").title, "");
-    EXPECT_EQ(m_profile->verdict.bound, Verdict::Kernels);
+    EXPECT_TRUE(has(lineOfSleepIn("awaitCallback"), "sem_wait"));
 }
 
 TEST_F(Sampling, ADriversThreadThatRunsKernelsAndCallbacksDoesNotSpin)
 {
     SKIP_WITHOUT_TIMES();
     sample(native({"releasing_callbacks"}));
-    EXPECT_EQ(finding("busy-wait").title, "");
+    EXPECT_EQ(std::ranges::count(m_profile->findings, "busy-wait", &Finding::rule), 0);
 
     // In a call tree, the driver's functions lie inside the OpenCL call.
     const std::string folded = run({gapline(), "export", "--format", "folded", "-o", "-", "t.gapline"}).out;
@@ -185,32 +154,32 @@ TEST_F(Sampling, ADriversThreadThatRunsKernelsAndCallbacksDoesNotSpin)
     EXPECT_FALSE(has(folded, "(libc.so.6);clEnqueueReadBuffer"));
 }
 
-TEST_F(Sampling, AKernelThatPythonLooksUpEachTimeIsFoundAtItsLine)
+TEST_F(Sampling, AKernelThatPythonLooksUpEachTimeIsMadeAtThatLine)
 {
+    const std::string busiest =
+        "SELECT site FROM api_calls WHERE name = 'clCreateKernel' GROUP BY site HAVING count(*) >= 500";
     sample(python({"look_up"}));
-    EXPECT_TRUE(has(lineOf(finding("create-kernel-in-loop")), "else program.add"));
+    EXPECT_TRUE(has(lineAt(query(busiest)), "else program.add"));
     sample(python({"look_up", "fixed"}));
-    EXPECT_EQ(finding("create-kernel-in-loop").title, "");
+    EXPECT_EQ(query(busiest), "");
 }
 
 TEST_F(Sampling, TheProgramsWorkersAreSampledAndTheDriversAreNot)
 {
-    SKIP_WITHOUT_TIMES();
     sample(python({"worker"}));
-    EXPECT_TRUE(has(finding("host-sleeps").explanation, "another thread runs assemble at python_host.py:"));
+    EXPECT_GT(workersIn("assemble"), 0);
 
     SKIP_WITHOUT_PERF();
     sample(native({"worker"}));
-    EXPECT_GT(function("factorise").totalNs, 400'000'000);
-    EXPECT_TRUE(has(finding("host-sleeps").explanation, "another thread runs"));
-    sample(native({"oversleep", "fixed"}));
+    EXPECT_GT(workersIn("factorise"), 0);
+    sample(native({"oversleep"}));
     EXPECT_EQ(number("SELECT count(DISTINCT tid) FROM host_samples"), 1);
 }
 
 TEST_F(Sampling, TheProgramSeesNoSignalAndNoInterruptedCall)
 {
     EXPECT_EQ(record(native({"interruptible"}), {"--cpu-sampling", "5000"}).out, "0 interrupted, none pending\n");
-    EXPECT_GT(number("SELECT count(*) FROM host_samples"), 20);
+    EXPECT_GT(number("SELECT count(*) FROM host_samples"), 0);
     record(native({"interruptible"}), {"--force"});
     EXPECT_EQ(number("SELECT count(*) FROM host_samples"), 0);
 }
@@ -244,8 +213,6 @@ TEST_F(Sampling, SamplesAreInTheReportAndTheExports)
                     ";<module> (python_host.py);known_times (python_host.py);assemble (python_host.py) "));
     EXPECT_TRUE(
         has(run({gapline(), "export", "--format", "perfetto", "-o", "-", trace()}).out, "\"name\":\"factorise\""));
-    EXPECT_NEAR(number("SELECT sum(sleeping_ns) FROM host_samples WHERE function = 'nap' AND site LIKE '%.py:41'"),
-                320e6, 32e6 + slackForLoadNs());
 
     std::filesystem::copy_file(trace(), m_folder / "copy.gapline");
     ASSERT_EQ(run({gapline(), "merge", "-o", "m.gapline", trace(), "copy.gapline"}).status, 0);

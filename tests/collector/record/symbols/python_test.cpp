@@ -59,11 +59,9 @@ TEST_F(PythonStacks, ScriptsThatTakeOneAddressInTurnKeepTheirOwnSamples)
         GTEST_SKIP() << "samples would be of the emulator";
     for (const std::string& python : interpreters()) {
         record({python, source("targets/python_reuse.py"), "samples"}, {"--force", "--cpu-sampling", "auto"});
-        EXPECT_EQ(
-            query("SELECT site FROM host_samples WHERE site LIKE '/case%' GROUP BY site ORDER BY sum(sleeping_ns) "
-                  "DESC LIMIT 1"),
-            "/case15.py:2")
+        EXPECT_GT(number("SELECT count(*) FROM host_samples WHERE site = '/case15.py:3' AND sleeping_ns > 0"), 0)
             << python;
+        EXPECT_EQ(query("SELECT DISTINCT site FROM host_samples WHERE site LIKE '/case%:3'"), "/case15.py:3") << python;
     }
 }
 
