@@ -77,6 +77,14 @@ void say(const std::string& message)
     fputs(("gapline: " + printable(ownSecrets().output(message)) + '\n').c_str(), stderr);
 }
 
+void sayNews(const News& news)
+{
+    if (news.kind == News::Kind::WaitingForChildren)
+        say(news.text + ". Ctrl-C ends the wait.");
+    else
+        say(news.text);
+}
+
 int runReport(const Request& request)
 {
     TerminalJob job;

@@ -48,5 +48,6 @@ SecretMask& ownSecrets();
 
 /// Writes a line of Gapline's own to stderr, with secrets masked.
 void say(const std::string& message);
+void sayNews(const News& news);
 
 } // namespace gapline

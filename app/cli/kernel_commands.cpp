@@ -14,7 +14,7 @@ int runCapture(CaptureOptions options)
 {
     SignalRelay relay;
     options.signalMask = relay.originalMask();
-    options.onNews = say;
+    options.onNews = sayNews;
     CaptureRun run(options);
     const std::jthread listener = relay.listen([&](int signal, bool hasIt) { run.target().takeSignal(signal, hasIt); });
     const CaptureResult result = run.wait();

@@ -119,7 +119,7 @@ CLI::App* addTry(CLI::App& app, TryRequest& request)
 {
     CLI::App* command =
         app.add_subcommand("try", "Apply each fix to the unmodified program, measure it and check the results");
-    TrialRequest& trial = *request.options.trial;
+    TrialRequest& trial = request.options.trial.emplace();
     useProfileSettings(request.options);
     command->add_flag("--json", request.asJson, "Print JSON, for scripts");
     command->add_option("--rule", trial.rule, "Try only the fixes of this rule")

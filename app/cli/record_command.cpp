@@ -3,6 +3,7 @@
 #include "app/cli/commands.h"
 #include "collector/launch/process_table.h"
 #include "collector/launch/signal_relay.h"
+#include "collector/remote/protocol.h"
 #include "model/base/text.h"
 
 #include <functional>
@@ -24,9 +25,7 @@ RecordResult record(RecordOptions options)
 {
     SignalRelay relay;
     options.signalMask = relay.originalMask();
-    options.onNews = [](const std::string& news) {
-        say(news + (news.starts_with("the program has ended") ? ". Ctrl-C ends the wait." : ""));
-    };
+    options.onNews = sayNews;
     if (options.capture.startsPaused)
         say(fmt::format("paused; start with: gapline resume {}", getpid()));
     const std::unique_ptr<Run> run = startRecording(std::move(options));
@@ -38,10 +37,10 @@ RecordResult record(RecordOptions options)
     });
     RecordResult result = run->wait();
 
-    if (!result.failure.empty())
-        throw LaunchError(
-            result.path.empty() && (result.exitStatus == 126 || result.exitStatus == 127) ? result.exitStatus : 125,
-            result.failure);
+    if (!result.failure.empty()) {
+        const bool neverStarted = result.path.empty() && (result.exitStatus == 126 || result.exitStatus == 127);
+        throw LaunchError(neverStarted ? result.exitStatus : remote::kFailed, result.failure);
+    }
     for (const std::string& warning : result.warnings)
         say(warning);
     if (result.isUseful)

@@ -64,10 +64,10 @@ std::vector<std::string> ruleNames()
 std::vector<std::string> liveRemedyKeys()
 {
     std::vector<std::string> keys;
-    for (const LiveRemedyNames& names : kLiveRemedies) {
+    for (size_t i = 0; i < kLiveRemedies.size(); ++i) {
         // That one needs a size from the analysis.
-        if (names.title != titleOf(LiveRemedy::ChangeGroups))
-            keys.emplace_back(names.key);
+        if (static_cast<LiveRemedy>(i) != LiveRemedy::ChangeGroups)
+            keys.emplace_back(kLiveRemedies[i].key);
     }
     return keys;
 }
@@ -88,9 +88,9 @@ int runTry(TryRequest request)
 
     ProgressLine progress;
     options.onProgress = [&](const std::string& step) { progress.show(step); };
-    options.onNews = [&](const std::string& news) {
+    options.onNews = [&](const News& news) {
         progress.clear();
-        say(news);
+        sayNews(news);
     };
     const std::unique_ptr<Run> run = startRecording(std::move(options));
     const std::stop_callback onStop(job.stop, [&] { run->stop(); });

@@ -5,7 +5,7 @@
 namespace gapline {
 
 struct TryRequest {
-    RecordOptions options{.trial = TrialRequest()};
+    RecordOptions options;
     bool asJson = false;
     std::vector<std::string> everywhere; ///< Remedies to apply at every site, in place of a trial.
 };

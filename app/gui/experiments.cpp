@@ -148,8 +148,8 @@ void Experiments::tryFixes(RecordOptions options, const std::shared_ptr<const Tr
         RecordOptions wanted = options;
         const auto plan = std::make_shared<std::string>();
         wanted.onOutput = [](std::string_view) {};
-        wanted.onNews = [plan](const std::string& news) {
-            *plan = news.starts_with("trying") ? " (" + news + ")" : "";
+        wanted.onNews = [plan](const News& news) {
+            *plan = news.kind == News::Kind::TrialPlan ? " (" + news.text + ")" : "";
         };
         wanted.onProgress = [&, plan](const std::string& step) {
             task.post([this, text = asSentence(toQString(step + *plan))] { emit status(text); });
@@ -173,15 +173,12 @@ void Experiments::tryFixes(RecordOptions options, const std::shared_ptr<const Tr
 void Experiments::chooseTuning(Index launch)
 {
     const Trace& trace = m_document.session().timeline()->trace();
-    const CaptureOptions wanted{.kernel = trace.names[trace.commands[launch].name],
-                                .launch = static_cast<uint64_t>(launchNumberOf(trace, launch)),
-                                .onOutput = [](std::string_view) {}};
-    const QString kernel = toQString(wanted.kernel);
-    const auto tuneWith = [this, wanted, kernel](const RecordOptions& options) {
-        CaptureOptions capture = wanted;
-        capture.command = options.command;
-        capture.folder = options.folder;
-        capture.environment = environmentFor(options);
+    const std::string name = trace.names[trace.commands[launch].name];
+    const auto number = static_cast<uint64_t>(launchNumberOf(trace, launch));
+    const QString kernel = toQString(name);
+    const auto tuneWith = [this, name, number, kernel](const TargetOptions& target) {
+        CaptureOptions capture{target, name, number};
+        capture.onOutput = [](std::string_view) {};
         emit status(tr("Capturing and tuning %1").arg(kernel));
         start(tr("Tuning"), [this, capture](const Job& job) -> LatestJob::Delivery {
             return [this, picture = pictureOf(captureAndTune(capture, {}, job))] { emit tuned(picture); };
@@ -191,7 +188,7 @@ void Experiments::chooseTuning(Index launch)
             .button = tr("&Tune"),
             .explanation = tr("Gapline runs this program once to capture launch %1 of %2, and then replays that launch "
                               "for up to a minute.")
-                               .arg(QString::number(wanted.launch), kernel)},
+                               .arg(QString::number(number), kernel)},
            tuneWith);
 }
 

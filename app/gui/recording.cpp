@@ -45,8 +45,8 @@ RecordOptions Recording::withCallbacks(RecordOptions options)
             m_droppedOutput = true;
         }
     };
-    options.onNews = [this](const std::string& text) {
-        QMetaObject::invokeMethod(this, [this, text] { emit news(QString::fromStdString(text)); });
+    options.onNews = [this](const News& item) {
+        QMetaObject::invokeMethod(this, [this, text = item.text] { emit news(QString::fromStdString(text)); });
     };
     options.onFinishing = [this] { QMetaObject::invokeMethod(this, &Recording::finishing); };
     return options;

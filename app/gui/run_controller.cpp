@@ -38,7 +38,8 @@ RunController::~RunController()
 
 void RunController::runExample(const Example& example, bool isFixed)
 {
-    RecordOptions options{.command = {installedPath("lib/gapline/examples") / example.program}};
+    RecordOptions options;
+    options.command = {installedPath("lib/gapline/examples") / example.program};
     if (isFixed)
         options.command.emplace_back("--fixed");
     try {

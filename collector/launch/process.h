@@ -41,4 +41,10 @@ pid_t spawn(const SpawnOptions& options);
 /// The exit status of a child that has ended, or 128 + n for signal n.
 std::optional<int> reap(pid_t pid, bool block);
 
+/// Whether such a status stands for a signal.
+inline bool isBySignal(int status)
+{
+    return status > 128 && status <= 128 + SIGRTMAX;
+}
+
 } // namespace gapline

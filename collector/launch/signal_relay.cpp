@@ -45,15 +45,12 @@ SignalRelay::SignalRelay()
     // If it is ignored, children leave no exit status.
     std::signal(SIGCHLD, SIG_DFL);
 
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        throw Error("cannot make a socket: {}", systemMessage());
-    m_witnessLink = FileDescriptor(ends[0]);
-    const FileDescriptor otherEnd(ends[1]);
+    SocketPair link = SocketPair::open();
+    m_witnessLink = std::move(link.ours);
     m_witness = fork();
     if (m_witness == 0) {
         m_witnessLink.reset();
-        witness(otherEnd.get());
+        witness(link.theirs.get());
     }
 }
 

@@ -28,27 +28,57 @@ std::string describeWait(const std::vector<ProcessInfo>& children)
 
 } // namespace
 
-Target::Target(SpawnOptions options, OutputSink onOutput)
-    : m_onOutput(std::move(onOutput)),
-      m_sessionEntry(fmt::format("{}={}", wire::kSessionVariable, options.environment.value(wire::kSessionVariable)))
+Environment environmentFor(const TargetOptions& options)
 {
+    Environment environment = Environment::inherited();
+    if (!options.folder.empty()) {
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(options.folder, ignored))
+            throw Error("cannot run in {}: there is no such folder", options.folder.string());
+        environment.set("PWD", std::filesystem::absolute(options.folder).lexically_normal());
+    }
+    for (const auto& [name, value] : options.variables)
+        environment.set(name, value);
+    return environment;
+}
+
+std::filesystem::path programFor(const TargetOptions& options)
+{
+    return findProgram(options.command.at(0), environmentFor(options).value("PATH"), options.folder);
+}
+
+Target::Target(TargetOptions options, const SessionFolder& session)
+    : m_options(std::move(options)),
+      m_sessionEntry(fmt::format("{}={}", wire::kSessionVariable, session.path().string()))
+{
+    SpawnOptions process{.program = programFor(m_options),
+                         .arguments = m_options.command,
+                         .environment = environmentFor(m_options),
+                         .folder = m_options.folder,
+                         .input = m_options.input,
+                         .signalMask = m_options.signalMask};
+    process.environment.inject(session.tracer(), session.path());
     Pipe pipe;
     FileDescriptor noInput;
-    if (m_onOutput) {
+    if (m_options.onOutput) {
         pipe = Pipe::open();
         noInput = FileDescriptor(open("/dev/null", O_RDONLY | O_CLOEXEC));
-        options.input = options.input >= 0 ? options.input : noInput.get();
-        options.output = pipe.writeEnd.get();
-        options.ownSession = m_leadsGroup = true;
+        if (process.input < 0)
+            process.input = noInput.get();
+        process.output = pipe.writeEnd.get();
+        process.ownSession = true;
         m_output = std::move(pipe.readEnd);
         fcntl(m_output.get(), F_SETFL, O_NONBLOCK);
     }
-    m_process = readProcess(spawn(options));
+    m_startNs = wire::nowNs();
+    m_process = readProcess(spawn(process));
 }
 
 std::vector<ProcessInfo> Target::children(const Members& members) const
 {
     std::vector<ProcessInfo> all = processesWithVariable(m_sessionEntry, m_process.startTicks);
+    if (!members)
+        return all;
     for (const ProcessInfo& member : members()) {
         const bool isListed =
             std::any_of(all.begin(), all.end(), [&](const ProcessInfo& p) { return p.pid == member.pid; });
@@ -63,7 +93,7 @@ bool Target::readOutput()
     std::array<char, 65536> block; // Filled by read.
     const ssize_t size = m_output ? read(m_output.get(), block.data(), block.size()) : -1;
     if (size > 0)
-        m_onOutput({block.data(), static_cast<size_t>(size)});
+        m_options.onOutput({block.data(), static_cast<size_t>(size)});
     else if (size == 0)
         m_output.reset();
     return size > 0;
@@ -80,12 +110,17 @@ void Target::pause(int milliseconds)
 
 void Target::enforceStop(const Members& members)
 {
+    if (m_options.timeoutNs && wire::nowNs() - m_startNs > *m_options.timeoutNs) {
+        m_hasTimedOut = true;
+        stop();
+    }
     const int64_t askedNs = m_stopAskedNs;
     const bool isOverdue = askedNs != 0 && wire::nowNs() - askedNs > kGraceNs;
     if (askedNs == 0 || (std::exchange(m_sentTerm, true) && !isOverdue))
         return;
     const int signal = isOverdue ? SIGKILL : SIGTERM;
-    const bool reachesGroup = !m_status && m_leadsGroup;
+    const bool leadsGroup = static_cast<bool>(m_options.onOutput);
+    const bool reachesGroup = leadsGroup && !m_status;
     for (const ProcessInfo& child : children(members)) {
         if (reachesGroup ? getpgid(child.pid) != m_process.pid : child.pid != m_process.pid)
             kill(child.pid, signal);
@@ -94,7 +129,7 @@ void Target::enforceStop(const Members& members)
         kill(reachesGroup ? -m_process.pid : m_process.pid, signal);
 }
 
-int Target::wait(const Members& members, const NewsSink& onNews)
+int Target::wait(const Members& members)
 {
     std::optional<int> status;
     while (!status) {
@@ -103,6 +138,9 @@ int Target::wait(const Members& members, const NewsSink& onNews)
         const std::lock_guard lock(m_mutex);
         status = m_status = reap(m_process.pid, false);
     }
+
+    if (m_options.stopsChildrenOfCrash && isBySignal(*status))
+        stop();
 
     const int64_t endedNs = m_endNs = wire::nowNs();
     bool hasSpoken = false;
@@ -115,8 +153,8 @@ int Target::wait(const Members& members, const NewsSink& onNews)
             continue;
         if (m_wasTerminated && waitedNs > kGraceNs)
             break;
-        if (onNews && waitedNs > kQuietWaitNs && !std::exchange(hasSpoken, true))
-            onNews(describeWait(left));
+        if (m_options.onNews && waitedNs > kQuietWaitNs && !std::exchange(hasSpoken, true))
+            m_options.onNews({News::Kind::WaitingForChildren, describeWait(left)});
         enforceStop(members);
         pause(kChildrenPollMs);
         m_endNs = wire::nowNs();

@@ -2,7 +2,8 @@
 
 #include "collector/launch/process.h"
 #include "collector/launch/process_table.h"
-#include "collector/wire/file_descriptor.h"
+#include "collector/launch/session_folder.h"
+#include "model/base/fields.h"
 
 #include <atomic>
 #include <functional>
@@ -10,27 +11,54 @@
 
 namespace gapline {
 
-/// The launched program and the children that inherit the tracer from it.
+/// Something to tell the user while the program runs.
+struct News {
+    enum class Kind : uint8_t { Other, WaitingForChildren, TrialPlan };
+
+    Kind kind = Kind::Other;
+    std::string text;
+    FIELDS(kind, text)
+};
+
+/// The user's program, and how it is to run.
+struct TargetOptions {
+    std::vector<std::string> command;
+    std::filesystem::path folder; ///< Where it runs. Empty for the current one.
+    std::vector<std::pair<std::string, std::string>> variables;
+    int input = -1;                     ///< Its standard input, if not the usual one.
+    std::optional<sigset_t> signalMask; ///< If not the calling thread's.
+    std::optional<int64_t> timeoutNs;   ///< After this long it is stopped.
+    bool stopsChildrenOfCrash = false;  ///< What a crash leaves behind may never end by itself.
+
+    /// If set, it gets stdout and stderr, and the program runs away from the terminal with no input but `input`.
+    std::function<void(std::string_view)> onOutput;
+    std::function<void(const News&)> onNews;
+};
+
+/// The program's, before anything is injected. Throws Error if its folder does not exist.
+Environment environmentFor(const TargetOptions& options);
+
+/// The file that the command names. Throws LaunchError.
+std::filesystem::path programFor(const TargetOptions& options);
+
+/// The user's program with one of Gapline's libraries in it, and the children that inherit that library. Recordings,
+/// captures and trials all start it so.
 class Target {
 public:
-    using OutputSink = std::function<void(std::string_view)>;
-    using NewsSink = std::function<void(const std::string&)>;
     using Members = std::function<std::vector<ProcessInfo>()>;
 
-    /// With a sink for its output, the program gets a session of its own, and no input but that of the options.
-    /// Throws LaunchError.
-    Target(SpawnOptions options, OutputSink onOutput);
+    /// Starts the program with the session's library. Throws LaunchError.
+    Target(TargetOptions options, const SessionFolder& session);
 
     /// Waits for the program and then for its children, and returns the program's status. `members` adds the traced
     /// processes that /proc may not give away.
-    int wait(const Members& members, const NewsSink& onNews);
+    int wait(const Members& members = {});
 
-    /// The program's, once it has ended. For the thread that waits.
-    std::optional<int> status() const { return m_status; }
-    /// After the wait: when the program, or the last of its children, was seen to end.
-    int64_t endNs() const { return m_endNs; }
+    /// After the wait: from the start until the program, or the last of its children, was seen to end.
+    int64_t runNs() const { return m_endNs - m_startNs; }
+    bool hasTimedOut() const { return m_hasTimedOut; }
 
-    /// See Recorder.
+    /// See Run.
     void stop();
     void takeSignal(int signal, bool targetHasIt);
 
@@ -40,14 +68,15 @@ private:
     void pause(int milliseconds);
     bool readOutput();
 
-    OutputSink m_onOutput;
+    TargetOptions m_options;
     FileDescriptor m_output;
     std::string m_sessionEntry;
     ProcessInfo m_process;
-    bool m_leadsGroup = false;
     std::mutex m_mutex; ///< Keeps a signal from going to the pid after it was reaped.
     std::optional<int> m_status;
+    int64_t m_startNs = 0;
     int64_t m_endNs = 0;
+    bool m_hasTimedOut = false;
     std::atomic<int64_t> m_stopAskedNs{0};
     std::atomic<bool> m_wasTerminated{false};
     std::atomic<bool> m_endsWait{false};

@@ -5,7 +5,6 @@
 #include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
-#include "model/store/masked_tables.h"
 
 #include <fstream>
 #include <mutex>
@@ -21,11 +20,12 @@ constexpr int kSshFailed = 255;
 constexpr size_t kMaxComplaintBytes = 2000;
 
 /// The only words that the remote shell sees. A path in the home folder works without its "~/".
-std::string serverCommand(std::string program, int version)
+std::string serverCommand(std::string program)
 {
     if (program.starts_with("~/"))
         program.replace(0, 1, ".");
-    return joinShellWords({program.empty() ? "gapline" : program, "record", "--serve", std::to_string(version)});
+    return joinShellWords(
+        {program.empty() ? "gapline" : program, "record", "--serve", std::to_string(remote::kVersion)});
 }
 
 class RemoteRun : public Run {
@@ -38,20 +38,16 @@ public:
             throw Error("\"{}\" is not a host. Write HOST or USER@HOST, and put other settings in ~/.ssh/config", host);
         if (m_options.trial && !m_options.trial->fixedOutput.empty())
             m_fixedOutput.emplace(m_options.trial->fixedOutput, m_options.replaceOutput);
-        const int version = m_options.trial ? remote::kVersion : remote::kRecordingVersion;
-        std::array<int, 2> ends{};
-        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-            throw Error("cannot make a socket: {}", systemMessage());
-        m_link = FileDescriptor(ends[0]);
-        const FileDescriptor otherEnd(ends[1]);
+        SocketPair link = SocketPair::open();
+        m_link = std::move(link.ours);
         Pipe complaints = Pipe::open();
         const Environment environment = Environment::inherited();
         m_ssh = spawn({.program = findProgram("ssh", environment.value("PATH")),
                        .arguments = {"ssh", "-T", "-o", "ServerAliveInterval=15", "-o", "RemoteCommand=none", "--",
-                                     host, serverCommand(m_options.remoteProgram, version)},
+                                     host, serverCommand(m_options.remoteProgram)},
                        .environment = environment,
-                       .input = otherEnd.get(),
-                       .output = otherEnd.get(),
+                       .input = link.theirs.get(),
+                       .output = link.theirs.get(),
                        .errors = complaints.writeEnd.get(),
                        .ownSession = static_cast<bool>(m_options.onOutput),
                        .signalMask = m_options.signalMask});
@@ -70,7 +66,7 @@ public:
 
     RecordResult wait() override
     {
-        tell(Kind::Request, remote::encode(m_options));
+        tell(Kind::Request, archive::pack(m_options));
         try {
             converse();
         } catch (const Error& error) {
@@ -151,20 +147,12 @@ private:
         file.close();
         if (!file)
             failToWrite(output, systemMessage());
-        // The Gapline there may be one that masks nothing.
-        try {
-            maskNewTrace(output.workingPath());
-        } catch (const SqliteError& error) {
-            // A recording that failed there may be damaged, and that failure is the one to report.
-            if (m_result.failure.empty())
-                failToWrite(output, error.what());
-        }
     }
 
-    void tell(Kind kind, std::string_view body = {})
+    void tell(Kind kind, std::string body = {})
     {
         const std::lock_guard lock(m_mutex);
-        remote::send(m_link.get(), kind, body);
+        wire::sendMessage(m_link.get(), remote::Frame{kind, std::move(body)});
     }
 
     void converse()
@@ -174,74 +162,111 @@ private:
             std::array<pollfd, 2> watched{{{m_link.get(), POLLIN, 0}, {m_complaints.get(), POLLIN, 0}}};
             poll(watched.data(), watched.size(), -1);
             if (watched[1].revents != 0) {
-                if (!remote::readSome(m_complaints.get(), m_complaint))
+                if (!wire::readSome(m_complaints.get(), m_complaint))
                     m_complaints.reset();
                 m_complaint.erase(0, m_complaint.size() - std::min(m_complaint.size(), kMaxComplaintBytes));
             } else if (watched[0].revents != 0) {
-                isOpen = remote::readSome(m_link.get(), bytes);
+                isOpen = wire::readSome(m_link.get(), bytes);
             }
-            if (const size_t at = m_isGreeted ? std::string::npos : bytes.find(remote::kGreeting);
-                at != std::string::npos) {
-                bytes.erase(0, at + remote::kGreeting.size());
-                m_isGreeted = true;
-            }
-            while (const std::optional<remote::Frame> frame = m_isGreeted ? remote::takeFrame(bytes) : std::nullopt)
-                take(*frame);
+            takeFrames(bytes);
         }
         // What ssh has to say about its end can come after that.
         constexpr int kLastWordsMs = 200;
         for (pollfd last{m_complaints.get(), POLLIN, 0};
              !m_hasTrace && m_complaints && poll(&last, 1, kLastWordsMs) > 0 &&
-             m_complaint.size() < 2 * kMaxComplaintBytes && remote::readSome(last.fd, m_complaint);) {
+             m_complaint.size() < 2 * kMaxComplaintBytes && wire::readSome(last.fd, m_complaint);) {
         }
     }
 
-    void announce(const std::string& news) const
+    void announce(News::Kind kind, const std::string& text) const
     {
         if (m_options.onNews)
-            m_options.onNews(news);
+            m_options.onNews({kind, printable(text)});
     }
 
-    void take(const remote::Frame& frame)
+    void takeFrames(std::string& bytes)
     {
-        if (frame.kind == Kind::Path) {
-            m_remotePath = printable(frame.body);
-            m_isRunning = true;
-            announce(m_options.trial ? "trying on " + m_options.sshHost
-                                     : fmt::format("recording on {}, in {}", m_options.sshHost, m_remotePath));
-        } else if (frame.kind == Kind::Progress && m_options.onProgress) {
-            m_options.onProgress(printable(frame.body));
-        } else if (frame.kind == Kind::FixedData && m_fixedOutput) {
-            if (!m_fixedFile.is_open())
-                m_fixedFile.open(m_fixedOutput->workingPath(), std::ios::binary);
-            append(m_fixedFile, *m_fixedOutput, frame.body);
-        } else if (frame.kind == Kind::Output && m_options.onOutput) {
-            m_options.onOutput(frame.body);
-        } else if (frame.kind == Kind::Output) {
-            fwrite(frame.body.data(), 1, frame.body.size(), stdout);
-            fflush(stdout);
-        } else if (frame.kind == Kind::News) {
-            announce(printable(frame.body));
-        } else if (frame.kind == Kind::Refusal) {
-            m_result = remote::decodeResult(frame.body);
+        if (!m_isGreeted) {
+            if (!contains(bytes, remote::kGreeting))
+                return;
+            bytes = std::string(after(bytes, remote::kGreeting));
+            m_isGreeted = true;
+        }
+        while (const std::optional<remote::Frame> frame = wire::takeMessage<remote::Frame>(bytes))
+            take(frame->kind, frame->body);
+    }
+
+    void take(Kind kind, const std::string& body)
+    {
+        switch (kind) {
+        case Kind::Path:
+            return noteStart(body);
+        case Kind::Output:
+            return showOutput(body);
+        case Kind::News: {
+            const auto news = wire::decode<News>(body);
+            return announce(news.kind, news.text);
+        }
+        case Kind::Progress:
+            if (m_options.onProgress)
+                m_options.onProgress(printable(body));
+            return;
+        case Kind::FixedData:
+            return appendFixed(body);
+        case Kind::Refusal:
+            m_result = wire::decode<RecordResult>(body);
             m_result.failure = fmt::format("on {}: {}", m_options.sshHost, printable(m_result.failure));
             m_wasRefused = true;
-        } else if (frame.kind == Kind::Result) {
-            m_result = remote::decodeResult(frame.body);
+            return;
+        case Kind::Result:
+            m_result = wire::decode<RecordResult>(body);
             m_hasResult = true;
             m_isRunning = false;
             m_file.open(tracePath(), std::ios::binary);
-            announce("fetching the trace");
-        } else if (frame.kind == Kind::Data) {
-            append(m_file, m_output, frame.body);
-        } else if (frame.kind == Kind::End) {
-            std::error_code ignored;
-            if (std::to_string(std::filesystem::file_size(tracePath(), ignored)) != frame.body)
-                throw Error("{} did not arrive whole", tracePath().string());
-            finishFile(m_file, m_output);
-            m_hasTrace = true;
-            tell(Kind::Received);
+            return announce(News::Kind::Other, "fetching the trace");
+        case Kind::Data:
+            return append(m_file, m_output, body);
+        case Kind::End:
+            return finishFetch(wire::decode<uint64_t>(body));
+        default:
+            throw wire::foreignBytes();
         }
+    }
+
+    void noteStart(const std::string& remotePath)
+    {
+        m_remotePath = printable(remotePath);
+        m_isRunning = true;
+        if (m_options.trial)
+            announce(News::Kind::TrialPlan, "trying on " + m_options.sshHost);
+        else
+            announce(News::Kind::Other, fmt::format("recording on {}, in {}", m_options.sshHost, m_remotePath));
+    }
+
+    void showOutput(std::string_view bytes) const
+    {
+        if (m_options.onOutput)
+            return m_options.onOutput(bytes);
+        fwrite(bytes.data(), 1, bytes.size(), stdout);
+        fflush(stdout);
+    }
+
+    void appendFixed(std::string_view bytes)
+    {
+        if (!m_fixedOutput)
+            return;
+        if (!m_fixedFile.is_open())
+            m_fixedFile.open(m_fixedOutput->workingPath(), std::ios::binary);
+        append(m_fixedFile, *m_fixedOutput, bytes);
+    }
+
+    void finishFetch(uint64_t bytes)
+    {
+        if (std::error_code ignored; std::filesystem::file_size(tracePath(), ignored) != bytes)
+            throw Error("{} did not arrive whole", tracePath().string());
+        finishFile(m_file, m_output);
+        m_hasTrace = true;
+        tell(Kind::Received);
     }
 
     std::string explainFailure(int status) const
@@ -260,6 +285,8 @@ private:
                 "the link to {0} was lost{1}. The program is stopped there once that host notices, and its trace stays "
                 "there as {2}. Fetch it with: scp {3} .",
                 host, said, m_remotePath, joinShellWords({host + ':' + m_remotePath}));
+        // ssh has one status for all of its failures, and shells differ in theirs, so only their words tell these
+        // apart.
         if (status == kSshFailed && contains(m_complaint, "Host key verification failed"))
             return fmt::format("cannot connect to {0}, because its host key is unknown or has changed{1}. Run ssh {0} "
                                "in a terminal to check it",
@@ -268,9 +295,9 @@ private:
             return fmt::format("cannot connect to {}{}", host, said);
         if (status == 126 || status == 127 || contains(m_complaint, "not found"))
             return fmt::format("Gapline was not found on {}{}. Install it there, or give its path there", host, said);
-        return fmt::format("the Gapline on {} is too old to record for this one, or is some other program{}. Install "
-                           "{} or later there",
-                           host, said, GAPLINE_VERSION);
+        return fmt::format(
+            "the Gapline on {} is of another version than this one, or is some other program{}. Install {} there", host,
+            said, GAPLINE_VERSION);
     }
 
     RecordOptions m_options;

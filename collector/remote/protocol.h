@@ -4,55 +4,42 @@
 // streams, so the remote shell never sees a word of the user's command line.
 
 #include "collector/record/run/run.h"
+#include "collector/wire/messages.h"
 
 namespace gapline::remote {
 
-/// A server speaks every version up to its own.
-inline constexpr int kVersion = 2;
-/// The one that a plain recording needs. Trials came with the next.
-inline constexpr int kRecordingVersion = 1;
+/// Both sides must have the same. Change it with any message, or with the FIELDS of anything in one.
+inline constexpr int kVersion = 3;
 /// The server's first line. What a login script prints before it is passed over.
 inline constexpr std::string_view kGreeting = "\ngapline-serving\n";
 /// The exit status when Gapline itself failed, on either side.
 inline constexpr int kFailed = 125;
 
-enum class Kind : char {
+/// A frame's body is an archive of the type that is named here, or else plain bytes.
+enum class Kind : uint8_t {
     // To the server.
-    Request = 'Q',
-    Stop = 'S',
-    Pause = 'P',
-    Resume = 'R',
-    Received = 'A', ///< The trace has arrived, so the server's copy can go.
+    Request, ///< RecordOptions.
+    Stop,
+    Pause,
+    Resume,
+    Received, ///< The trace has arrived, so the server's copy can go.
     // From it.
-    Path = 'T',
-    Output = 'O',
-    News = 'N',
-    Progress = 'G',
-    FixedData = 'F', ///< Of a trial's recording with the fixes, which comes before the result.
-    Refusal = 'E',
-    Result = 'X',
-    Data = 'D',
-    End = 'Z',
+    Path,
+    Output,
+    News, ///< News.
+    Progress,
+    FixedData, ///< Of a trial's recording with the fixes, which comes before the result.
+    Refusal,   ///< RecordResult.
+    Result,    ///< RecordResult.
+    Data,
+    End, ///< The trace's size, as a uint64_t.
 };
 
 struct Frame {
     Kind kind{};
     std::string body;
+    FIELDS(kind, body)
 };
-
-/// False if the other side has gone. The descriptor may be a pipe, in which case SIGPIPE must be blocked.
-bool send(int fd, Kind kind, std::string_view body = {});
-
-/// Moves the first whole frame out of the bytes. Throws Error if they are no frame.
-std::optional<Frame> takeFrame(std::string& bytes);
-
-/// Appends what one read gives. False at the end.
-bool readSome(int fd, std::string& bytes);
-
-std::string encode(const RecordOptions& options);
-std::string encode(const RecordResult& result);
-RecordOptions decodeOptions(std::string_view body);
-RecordResult decodeResult(std::string_view body);
 
 /// `gapline record --serve`: runs one recording for the client on the standard streams. If the link drops, the
 /// program is stopped and its trace stays.

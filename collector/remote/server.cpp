@@ -13,6 +13,14 @@ namespace {
 
 constexpr int kPollMs = 50;
 
+/// sshd starts the server in the home folder.
+std::string withoutTilde(std::string path)
+{
+    if (path == "~" || path.starts_with("~/"))
+        path.replace(0, 1, fs::current_path());
+    return path;
+}
+
 class Server {
 public:
     int run()
@@ -29,29 +37,29 @@ public:
             deliver(done.get());
             return 0;
         } catch (const LaunchError& error) {
-            reply(Kind::Refusal, encode(RecordResult{.exitStatus = error.status(), .failure = error.what()}));
+            reply(Kind::Refusal, archive::pack(RecordResult{.exitStatus = error.status(), .failure = error.what()}));
         } catch (const std::exception& error) {
-            reply(Kind::Refusal, encode(RecordResult{.exitStatus = kFailed, .failure = causeOf(error)}));
+            reply(Kind::Refusal, archive::pack(RecordResult{.exitStatus = kFailed, .failure = causeOf(error)}));
         }
         return kFailed;
     }
 
 private:
-    void reply(Kind kind, std::string_view body = {})
+    void reply(Kind kind, std::string_view body)
     {
         const std::lock_guard lock(m_mutex);
-        if (m_isLinked && !send(STDOUT_FILENO, kind, body))
+        if (m_isLinked && !wire::sendMessage(STDOUT_FILENO, Frame{kind, std::string(body)}))
             m_isLinked = false;
     }
 
     std::optional<Frame> next(int timeoutMs = -1)
     {
         for (pollfd input{STDIN_FILENO, POLLIN, 0}; m_isLinked;) {
-            if (std::optional<Frame> frame = takeFrame(m_input))
+            if (std::optional<Frame> frame = wire::takeMessage<Frame>(m_input))
                 return frame;
             if (poll(&input, 1, timeoutMs) == 0)
                 break;
-            if (!readSome(STDIN_FILENO, m_input))
+            if (!wire::readSome(STDIN_FILENO, m_input))
                 m_isLinked = false;
         }
         return std::nullopt;
@@ -59,22 +67,18 @@ private:
 
     RecordOptions optionsFor(std::string_view request)
     {
-        RecordOptions options = decodeOptions(request);
+        auto options = wire::decode<RecordOptions>(request);
         if (options.command.empty())
             throw Error("no program was named");
-        // sshd starts this in the home folder.
-        for (std::string* path : {options.command.data(), &(m_folder = options.folder)}) {
-            if (*path == "~" || path->starts_with("~/"))
-                path->replace(0, 1, fs::current_path());
-        }
-        options.folder = m_folder;
+        options.command[0] = withoutTilde(options.command[0]);
+        options.folder = withoutTilde(options.folder);
         const fs::path folder = cacheFolder() / "remote";
         if (std::error_code problem; !fs::create_directories(folder, problem) && problem)
             throw Error("cannot make {} for the trace: {}", folder.string(), problem.message());
         options.outputFolder = folder;
         options.signalMask = m_signalMask;
         options.onOutput = [this](std::string_view bytes) { reply(Kind::Output, bytes); };
-        options.onNews = [this](const std::string& news) { reply(Kind::News, news); };
+        options.onNews = [this](const News& news) { reply(Kind::News, archive::pack(news)); };
         options.onProgress = [this](const std::string& step) { reply(Kind::Progress, step); };
         if (options.trial && !options.trial->fixedOutput.empty())
             options.trial->fixedOutput = m_fixedTrace = folder / fmt::format("fixed-{}.gapline", getpid());
@@ -93,7 +97,7 @@ private:
     void sendFile(Kind kind, const fs::path& path)
     {
         const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-        for (std::string block; m_isLinked && readSome(file.get(), block); block.clear())
+        for (std::string block; m_isLinked && wire::readSome(file.get(), block); block.clear())
             reply(kind, block);
     }
 
@@ -104,9 +108,9 @@ private:
         std::error_code ignored;
         sendFile(Kind::FixedData, m_fixedTrace);
         fs::remove(m_fixedTrace, ignored);
-        reply(Kind::Result, encode(result));
+        reply(Kind::Result, archive::pack(result));
         sendFile(Kind::Data, result.path);
-        reply(Kind::End, std::to_string(fs::file_size(result.path, ignored)));
+        reply(Kind::End, archive::pack(uint64_t{fs::file_size(result.path, ignored)}));
         while (const std::optional<Frame> answer = next()) {
             if (answer->kind == Kind::Received) {
                 fs::remove(result.path, ignored);
@@ -130,7 +134,6 @@ private:
     std::mutex m_mutex;
     std::atomic<bool> m_isLinked = true;
     std::string m_input;
-    std::string m_folder;
     fs::path m_fixedTrace;
 };
 
@@ -138,8 +141,8 @@ private:
 
 int serve(int version)
 {
-    if (version > kVersion)
-        throw Error("this is Gapline " GAPLINE_VERSION ", which is too old for that request");
+    if (version != kVersion)
+        throw Error("this is Gapline " GAPLINE_VERSION ", and the other host has another version");
     if (write(STDOUT_FILENO, kGreeting.data(), kGreeting.size()) != std::ssize(kGreeting))
         return kFailed;
     return Server().run();

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <system_error>
 #include <unistd.h>
 #include <utility>
@@ -49,6 +50,20 @@ struct Pipe {
         std::array<int, 2> ends{};
         if (pipe2(ends.data(), O_CLOEXEC) != 0)
             throw Error("cannot make a pipe: {}", systemMessage());
+        return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+    }
+};
+
+/// A stream in both directions, to a child process.
+struct SocketPair {
+    FileDescriptor ours;
+    FileDescriptor theirs;
+
+    static SocketPair open()
+    {
+        std::array<int, 2> ends{};
+        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+            throw Error("cannot make a socket: {}", systemMessage());
         return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
     }
 };

@@ -1,5 +1,6 @@
 #include "model/compare/comparison.h"
 
+#include "model/base/gain.h"
 #include "model/findings/predecessors.h"
 
 #include <cmath>
@@ -19,8 +20,9 @@ constexpr double kNegligibleShare = 0.005;
 
 bool isWithin(const Change& change, double share, double floorNs)
 {
-    return static_cast<double>(std::abs(change.deltaNs())) <=
-           std::max(floorNs, share * static_cast<double>(std::max(change.beforeNs, change.afterNs)));
+    const int64_t noiseNs = std::max(scaled(1, floorNs), scaled(std::max(change.beforeNs, change.afterNs), share));
+    const Gain gain = gainWithNoise(change.beforeNs, change.afterNs, noiseNs);
+    return !gain.isFaster() && !gain.isSlower();
 }
 
 void rank(std::vector<Change>& changes)

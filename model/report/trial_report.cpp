@@ -34,11 +34,11 @@ std::string describeSpeedUp(const Gain& gain)
 
 std::string describeStretch(const char* name, const Gain& gain)
 {
-    if (gain.lowNs.value_or(0) > 0)
+    if (gain.isFaster())
         return fmt::format("{} takes {}, and saves {}: {}.", name, formatDuration(gain.beforeNs),
                            describeInterval(gain), describeSpeedUp(gain));
     return fmt::format("{} takes {}, and {}: the saving is {}.", name, formatDuration(gain.beforeNs),
-                       gain.highNs.value_or(0) < 0 ? "gets slower" : "shows no clear change", describeInterval(gain));
+                       gain.isSlower() ? "gets slower" : "shows no clear change", describeInterval(gain));
 }
 
 std::string describeWhere(const FixTrial& trial)

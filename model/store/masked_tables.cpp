@@ -162,26 +162,4 @@ bool holdsCommandLine(std::string_view key)
     return key == "command_line" || key.starts_with("atp:");
 }
 
-void maskNewTrace(const std::string& path)
-{
-    Database database(path, SQLITE_OPEN_READWRITE);
-    distrust(database);
-    const int version = std::stoi(database.firstValue("PRAGMA user_version"));
-    // The Gapline that writes a newer format has masked it.
-    if (version > kFormatVersion)
-        return;
-    database.execute("BEGIN");
-    addMaskFunction(database, "main");
-    for (const MaskedColumn& masked : kMaskedColumns) {
-        if (tableNamed(masked.table).since <= version)
-            database.execute(fmt::format("UPDATE {0} SET \"{1}\" = {2} WHERE \"{1}\" != {2}", masked.table,
-                                         masked.column, maskingSql(masked)));
-    }
-    const bool hasChanged = sqlite3_total_changes(database.handle()) > 0;
-    database.execute("COMMIT");
-    // The old values would stay in the file's free space.
-    if (hasChanged)
-        database.execute("VACUUM");
-}
-
 } // namespace gapline

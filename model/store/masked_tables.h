@@ -18,8 +18,4 @@ bool isMaskedColumn(std::string_view table, std::string_view column);
 /// Whether the value of this key of `meta` is a command line, or a part of one.
 bool holdsCommandLine(std::string_view key);
 
-/// Masks a trace in the file itself. Only for a new one, such as another host's older Gapline has just sent. Throws
-/// SqliteError.
-void maskNewTrace(const std::string& path);
-
 } // namespace gapline

@@ -2,6 +2,7 @@
 
 // What `gapline try` measured, which is kept as rows of the trace.
 
+#include "model/base/gain.h"
 #include "model/trace/trace_source.h"
 
 #include <array>
@@ -9,14 +10,6 @@
 #include <vector>
 
 namespace gapline {
-
-/// What a fix saves of some stretch, with its 99% interval. Negative if the fix is slower.
-struct Gain {
-    int64_t beforeNs = 0;
-    int64_t savedNs = 0;
-    std::optional<int64_t> lowNs; ///< One pair of runs gives no interval.
-    std::optional<int64_t> highNs;
-};
 
 /// One fix, applied to the running program.
 struct FixTrial {

@@ -34,11 +34,11 @@ void parseAtp(const std::string& text)
 void parseFrames(const std::string& text)
 {
     std::string rest = text;
-    while (const std::optional<remote::Frame> frame = remote::takeFrame(rest)) {
+    while (const std::optional<remote::Frame> frame = wire::takeMessage<remote::Frame>(rest)) {
         if (frame->kind == remote::Kind::Request)
-            remote::decodeOptions(frame->body);
+            wire::decode<RecordOptions>(frame->body);
         else
-            remote::decodeResult(frame->body);
+            wire::decode<RecordResult>(frame->body);
     }
 }
 

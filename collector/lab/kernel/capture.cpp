@@ -96,8 +96,7 @@ fs::path captureLibraryPath()
 }
 
 CaptureRun::CaptureRun(CaptureOptions options)
-    : m_options(std::move(options)),
-      m_program(findProgram(m_options.command.at(0), m_options.environment.value("PATH"), m_options.folder)),
+    : m_options(std::move(options)), m_program(programFor(m_options)),
       m_output(m_options.output, m_options.replaceOutput), m_session(captureLibraryPath())
 {
     const fs::path boardPath = m_session.path() / CaptureBoard::kFileName;
@@ -108,27 +107,20 @@ CaptureRun::CaptureRun(CaptureOptions options)
     writeText(board.output, fs::absolute(m_output.workingPath()), "capture's path");
     board.launch = m_options.launch;
 
-    Environment environment = m_options.environment;
-    environment.inject(m_session.tracer(), m_session.path());
+    const Environment environment = environmentFor(m_options);
     // From their caches these libraries would load a binary, and the capture would have no source.
     for (const auto& [name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"), {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
         if (environment.value(name).empty())
-            environment.set(name, value);
+            m_options.variables.emplace_back(name, value);
     }
-    m_target.emplace(SpawnOptions{.program = m_program,
-                                  .arguments = m_options.command,
-                                  .environment = environment,
-                                  .folder = m_options.folder,
-                                  .input = m_options.input,
-                                  .signalMask = m_options.signalMask},
-                     m_options.onOutput);
+    m_target.emplace(m_options, m_session);
 }
 
 CaptureResult CaptureRun::wait(const Job& job)
 {
     CaptureResult result;
     const std::stop_callback onStop(job.stop, [this] { m_target->stop(); });
-    result.exitStatus = m_target->wait([] { return std::vector<ProcessInfo>(); }, m_options.onNews);
+    result.exitStatus = m_target->wait();
     job.throwIfStopped();
 
     const MappedFile mapped(m_session.path() / CaptureBoard::kFileName);

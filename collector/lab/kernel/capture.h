@@ -1,6 +1,5 @@
 #pragma once
 
-#include "collector/launch/session_folder.h"
 #include "collector/launch/target.h"
 #include "collector/wire/captured_launch.h"
 #include "model/base/job.h"
@@ -8,19 +7,11 @@
 
 namespace gapline {
 
-struct CaptureOptions {
-    std::vector<std::string> command;
-    std::filesystem::path folder; ///< Where the program runs. Empty for the current one.
-    Environment environment = Environment::inherited();
+struct CaptureOptions : TargetOptions {
     std::string kernel;
     uint64_t launch = 1; ///< Among those of kernels with this name, in all of the program's processes.
     std::filesystem::path output;
     bool replaceOutput = false;
-    int input = -1; ///< The program's standard input, if not the usual one.
-    std::optional<sigset_t> signalMask;
-    /// If set, it gets the program's stdout and stderr, and the program runs away from the terminal with no input.
-    Target::OutputSink onOutput;
-    Target::NewsSink onNews;
 };
 
 struct CaptureResult {

@@ -312,7 +312,7 @@ Tuning captureAndTune(CaptureOptions capture, const TuneOptions& options, const 
     if (const CaptureResult result = CaptureRun(capture).wait(job); !result.refusal.empty())
         throw Error("{}", result.refusal);
     TuneOptions asTheProgram = options;
-    asTheProgram.environment = capture.environment;
+    asTheProgram.environment = environmentFor(capture);
     return tune(capture.output, asTheProgram, job);
 }
 

@@ -7,8 +7,6 @@
 #include "model/base/statistics.h"
 #include "model/store/details.h"
 
-#include <fmt/ranges.h>
-
 namespace gapline {
 namespace {
 
@@ -37,7 +35,7 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
 {
     const Command& launch = trace.commands[index];
     const std::string& kernel = trace.names[launch.name];
-    const RecordOptions& options = runner.options();
+    const CaptureOptions capture{runner.nextTarget(), kernel, static_cast<uint64_t>(launchNumberOf(trace, index))};
     if (sharesItsName(trace, launch) || kernel.size() >= sizeof(TrialBoard::GroupChange::kernel))
         throw Error("The program has several different kernels named {}", kernel);
     // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
@@ -46,19 +44,11 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
     if (!details.kernelSource.empty() && isWhole)
         refuseIfObserved({.source = details.kernelSource,
                           .options = details.buildOptions,
-                          .folder = std::filesystem::current_path() / options.folder},
+                          .folder = std::filesystem::current_path() / capture.folder},
                          kernel);
 
     announce("capturing and tuning " + kernel);
-    Tuning tuning = captureAndTune({.command = options.command,
-                                    .folder = options.folder,
-                                    .environment = runner.environment(),
-                                    .kernel = kernel,
-                                    .launch = static_cast<uint64_t>(launchNumberOf(trace, index)),
-                                    .input = runner.input().rewound(),
-                                    .signalMask = options.signalMask,
-                                    .onOutput = [](std::string_view) {}},
-                                   {.limitNs = kTuningLimitNs, .withCounters = false}, job);
+    Tuning tuning = captureAndTune(capture, {.limitNs = kTuningLimitNs, .withCounters = false}, job);
     refuseIfObserved(tuning.launch.program, kernel);
     if (!tuning.isImproved())
         throw Error("Of {} work-group sizes for {}, none was clearly faster with the same output",
@@ -68,33 +58,34 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
 
 } // namespace
 
-void chooseGroups(const Trace& trace, const LiveFix& fix, const ProgramRunner& runner, const Job& job,
-                  const std::function<void(const std::string&)>& announce, Contender& contender)
+void chooseGroups(const Trace& trace, const ProgramRunner& runner, const Job& job,
+                  const std::function<void(const std::string&)>& announce, Trial& trial)
 {
-    FixTrial& trial = contender.trial;
     Tuning tuning;
     try {
-        tuning = tuneLaunch(trace, fix.launch, runner, job, announce);
+        tuning = tuneLaunch(trace, trial.fixes.at(0).launch, runner, job, announce);
     } catch (const Error& error) {
         job.throwIfStopped();
-        contender.isRunning = false;
-        trial.reason = runner.secrets().buildLog(error.what()) + '.';
+        trial.isSettled = true;
+        trial.result.reason = runner.secrets().buildLog(error.what()) + '.';
         return;
     }
-    TrialBoard::GroupChange& change = contender.plan.groups.emplace_back();
+    TrialBoard::GroupChange& change = trial.groups.emplace_back();
     tuning.launch.kernel.copy(change.kernel.data(), change.kernel.size() - 1);
     change.dimensions = static_cast<uint32_t>(tuning.launch.global.size());
     std::ranges::copy(tuning.baseline.group, change.from.begin());
     std::ranges::copy(tuning.best.group, change.to.begin());
 
-    int64_t costNs = 0;
-    for (const Finding* finding : fix.findings)
-        costNs = std::max(costNs, finding->costNs);
-    trial.predictedNs = scaled(costNs, 1 - ratio(tuning.best.ns, tuning.baseline.ns));
-    trial.condition = tuning.condition;
-    trial.fix = tuning.best.group.empty() ? "No group size" : "Groups of " + describeWorkSize(tuning.best.group);
-    addReason(trial, fmt::format("The work-group size of {} is {} in place of {}.", tuning.launch.kernel,
-                                 describeWorkSize(tuning.best.group), describeWorkSize(tuning.baseline.group)));
+    const std::string best = describeWorkSize(tuning.best.group);
+    trial.result.fix = tuning.best.group.empty() ? "No group size" : "Groups of " + best;
+    trial.result.predictedNs = scaled(trial.costNs, 1 - ratio(tuning.best.ns, tuning.baseline.ns));
+    trial.addReason(fmt::format("The work-group size of {} is {} in place of {}.", tuning.launch.kernel, best,
+                                describeWorkSize(tuning.baseline.group)));
+    // The tuner has looked at the kernel, so it knows better than the finding what the change rests on.
+    trial.conditions.clear();
+    trial.result.condition.clear();
+    if (!tuning.condition.empty())
+        trial.addCondition(tuning.condition);
 }
 
 } // namespace gapline

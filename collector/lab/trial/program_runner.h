@@ -1,7 +1,6 @@
 #pragma once
 
 #include "collector/lab/trial/run_input.h"
-#include "collector/launch/session_folder.h"
 #include "collector/record/run/run.h"
 #include "collector/wire/trial_board.h"
 #include "model/secrets/secret_mask.h"
@@ -16,7 +15,7 @@ struct RunOutcome {
     std::unique_ptr<TrialBoard> board;
     std::string lastWords; ///< The last line of its output, with secrets masked.
 
-    bool hasCrashed() const;
+    bool hasFailed() const { return hasHung || isBySignal(exitStatus); }
     /// "was ended by signal 11 (SIGSEGV)".
     std::string describeEnd() const;
 };
@@ -25,7 +24,6 @@ struct RunOutcome {
 /// input. A run ends with all its children. Every member throws Cancelled once the job is stopped.
 class ProgramRunner {
 public:
-    /// Throws LaunchError if the program cannot be found.
     ProgramRunner(const RecordOptions& options, Job job);
 
     /// The board says what to apply. `limitNs` is the time after which the program counts as hung.
@@ -35,24 +33,22 @@ public:
     RecordResult record(const std::filesystem::path& trace, std::optional<int64_t> limitNs,
                         TrialBoard* board = nullptr);
 
-    const RecordOptions& options() const { return m_options; }
-    const Environment& environment() const { return m_environment; }
+    /// For one more run: with its input at the start, and its output thrown away.
+    TargetOptions nextTarget() const;
+
     /// Knows those of the command line.
     const SecretMask& secrets() const { return m_secrets; }
-    const RunInput& input() const { return m_input; }
     const std::filesystem::path& folder() const { return m_session.path(); }
 
 private:
     RecordOptions m_options;
     Job m_job;
-    Environment m_environment;
-    std::filesystem::path m_program;
     RunInput m_input;
     SessionFolder m_session;
     SecretMask m_secrets = SecretMask::ofEnvironment();
 };
 
 /// Runs the program once, on this process's own streams, with these remedies at every site. That tests their guards.
-RunOutcome runEverywhere(const RecordOptions& options, LiveRemedies remedies);
+RunOutcome runEverywhere(const TargetOptions& options, LiveRemedies remedies);
 
 } // namespace gapline

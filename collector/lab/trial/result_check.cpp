@@ -16,19 +16,27 @@ bool readSameData(const TrialBoard& a, const TrialBoard& b)
 /// Empty if a run's results were all seen.
 std::string whyUnseen(const TrialBoard& board)
 {
-    if (const auto reason = static_cast<size_t>(board.unseen.load()); reason != 0 && reason < kGuardReasonTexts.size())
+    const auto reason = static_cast<size_t>(board.unseen.load());
+    if (reason != 0 && reason < kGuardReasonTexts.size())
         return kGuardReasonTexts[reason];
-    return board.readCount == 0  ? "the program reads nothing back"
-           : !isAllHashed(board) ? "not all that the program reads back could be hashed"
-                                 : "";
+    if (board.readCount == 0)
+        return "the program reads nothing back";
+    if (!isAllHashed(board))
+        return "not all that the program reads back could be hashed";
+    return {};
+}
+
+/// Any times that it has no longer count.
+void reject(Trial& trial, FixTrial::Outcome outcome, std::string reason)
+{
+    trial.isSettled = true;
+    trial.result.outcome = outcome;
+    trial.result.reason = std::move(reason);
+    trial.result.part.reset();
+    trial.result.whole.reset();
 }
 
 } // namespace
-
-void addReason(FixTrial& trial, const std::string& sentence)
-{
-    trial.reason += (trial.reason.empty() ? "" : " ") + sentence;
-}
 
 ResultCheck::ResultCheck(RunOutcome first, const RunOutcome& second)
     : m_first(std::move(first)), m_hasSameStatus(m_first.exitStatus == second.exitStatus),
@@ -43,43 +51,46 @@ std::optional<bool> ResultCheck::isDeterministic() const
     return whyUnseen(*m_first.board).empty() ? std::optional(true) : std::nullopt;
 }
 
-bool ResultCheck::notesBaseline(const RunOutcome& run)
+bool ResultCheck::acceptsBaseline(const RunOutcome& run, Trial& trial)
 {
     m_hasSameStatus &= run.exitStatus == m_first.exitStatus;
-    return !run.hasHung && !run.hasCrashed();
+    if (run.hasFailed())
+        reject(trial, FixTrial::Failed, fmt::format("In one run without any fix, the program {}.", run.describeEnd()));
+    return !run.hasFailed();
 }
 
-bool ResultCheck::acceptsEnd(const RunOutcome& run, FixTrial& trial)
+bool ResultCheck::acceptsEnd(const RunOutcome& run, Trial& trial)
 {
-    const bool hasFailed = run.hasHung || run.hasCrashed();
-    if (!hasFailed && (run.exitStatus == m_first.exitStatus || !m_hasSameStatus))
+    const bool changesStatus = m_hasSameStatus && run.exitStatus != m_first.exitStatus;
+    if (!run.hasFailed() && !changesStatus)
         return true;
-    trial.outcome = hasFailed ? FixTrial::Failed : FixTrial::ChangesResults;
-    trial.results = hasFailed ? FixTrial::Unknown : FixTrial::Differ;
-    trial.reason =
-        fmt::format("With the fix the program {}. Without it, it {}.", run.describeEnd(), m_first.describeEnd());
+    reject(trial, run.hasFailed() ? FixTrial::Failed : FixTrial::ChangesResults,
+           fmt::format("With the fix the program {}. Without it, it {}.", run.describeEnd(), m_first.describeEnd()));
+    trial.result.results = run.hasFailed() ? FixTrial::Unknown : FixTrial::Differ;
     if (!run.lastWords.empty())
         m_lastLines.push_back(
-            fmt::format(R"(With the fix "{}", the program's last line was "{}".)", trial.fix, run.lastWords));
+            fmt::format(R"(With the fix "{}", the program's last line was "{}".)", trial.result.fix, run.lastWords));
     return false;
 }
 
-bool ResultCheck::acceptsResults(const RunOutcome& run, FixTrial& trial)
+bool ResultCheck::acceptsResults(const RunOutcome& run, Trial& trial)
 {
     if (!acceptsEnd(run, trial))
         return false;
-    if (m_hasSameData && m_hasSameStatus && !readSameData(*m_first.board, *run.board)) {
-        trial.outcome = FixTrial::ChangesResults;
-        trial.results = FixTrial::Differ;
-        trial.reason = "With the fix the program reads back other data than in two runs without it. Do not apply it.";
+    const bool repeats = m_hasSameData && m_hasSameStatus;
+    if (repeats && !readSameData(*m_first.board, *run.board)) {
+        reject(trial, FixTrial::ChangesResults,
+               "With the fix the program reads back other data than in two runs without it. Do not apply it.");
+        trial.result.results = FixTrial::Differ;
         return false;
     }
-    std::string unseen = isDeterministic() == false ? "they differ from run to run without any fix" : "";
-    for (const TrialBoard* board : {m_first.board.get(), run.board.get()})
-        unseen = unseen.empty() ? whyUnseen(*board) : unseen;
-    trial.results = unseen.empty() ? FixTrial::Same : FixTrial::Unknown;
-    if (!unseen.empty())
-        addReason(trial, fmt::format("The results are unknown, because {}.", unseen));
+    std::string unseen = repeats ? whyUnseen(*m_first.board) : "they differ from run to run without any fix";
+    if (unseen.empty())
+        unseen = whyUnseen(*run.board);
+    if (unseen.empty())
+        trial.result.results = FixTrial::Same;
+    else
+        trial.addReason(fmt::format("The results are unknown, because {}.", unseen));
     return true;
 }
 

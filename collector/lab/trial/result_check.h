@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/lab/trial/program_runner.h"
-#include "model/store/trials.h"
+#include "collector/lab/trial/trial.h"
 
 namespace gapline {
 
@@ -13,14 +13,15 @@ public:
     /// Nothing if the two runs agree in what could be seen of them, and that was not all.
     std::optional<bool> isDeterministic() const;
 
-    /// Sets the trial's outcome, and returns false, if this run with its fix hung, crashed or had another exit status.
-    bool acceptsEnd(const RunOutcome& run, FixTrial& trial);
+    // Each of these returns false, and settles the trial with the reason, unless the run is acceptable.
 
-    /// The same for a run that hashes too. It also sets the trial's results.
-    bool acceptsResults(const RunOutcome& run, FixTrial& trial);
-
-    /// Whether a further run without a fix ended as the first did. If not, the program is not deterministic.
-    bool notesBaseline(const RunOutcome& run);
+    /// A run with the fix must not hang, crash or have another exit status.
+    bool acceptsEnd(const RunOutcome& run, Trial& trial);
+    /// One that hashes must also read back the same data. This sets the trial's results too.
+    bool acceptsResults(const RunOutcome& run, Trial& trial);
+    /// A further run without a fix must not hang or crash. Another exit status shows that the program is not
+    /// deterministic.
+    bool acceptsBaseline(const RunOutcome& run, Trial& trial);
 
     /// A sentence for each run that was not accepted. A program's output may be private, so no trial holds it.
     const std::vector<std::string>& lastLines() const { return m_lastLines; }
@@ -31,8 +32,5 @@ private:
     bool m_hasSameData;
     std::vector<std::string> m_lastLines;
 };
-
-/// Appends a sentence to its reason.
-void addReason(FixTrial& trial, const std::string& sentence);
 
 } // namespace gapline

@@ -1,6 +1,6 @@
 #include "collector/lab/trial/trial_run.h"
 
-#include "collector/lab/trial/contenders.h"
+#include "collector/lab/trial/experiment.h"
 #include "collector/lab/trial/group_choice.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
@@ -29,8 +29,7 @@ class TrialRun : public Run {
 public:
     explicit TrialRun(RecordOptions options)
         : m_options(std::move(options)), m_request(*m_options.trial),
-          m_output(outputFor(m_options, findProgram(m_options.command.at(0), environmentFor(m_options).value("PATH"),
-                                                    m_options.folder)))
+          m_output(outputFor(m_options, programFor(m_options)))
     {
         if (!m_request.fixedOutput.empty())
             m_fixedOutput.emplace(m_request.fixedOutput, m_options.replaceOutput);
@@ -44,7 +43,7 @@ public:
     RecordResult wait() override
     {
         ProgramRunner runner(m_options, m_job);
-        tell(describeRuns(m_request));
+        tell({News::Kind::Other, describeRuns(m_request)});
         // This one comes before the recording, which should see the driver's caches as later runs will.
         RunOutcome first = runChecked(runner);
         m_limitNs = m_request.limitNs.value_or(kLeastLimitNs + kHangFactor * first.wholeNs);
@@ -89,7 +88,7 @@ private:
         }
     }
 
-    void tell(const std::string& news) const
+    void tell(const News& news) const
     {
         if (m_options.onNews)
             m_options.onNews(news);
@@ -109,28 +108,35 @@ private:
         auto board = std::make_unique<TrialBoard>();
         board->checksResults = true;
         RunOutcome run = runner.run(std::move(board), m_limitNs > 0 ? m_limitNs : m_request.limitNs);
-        if (run.hasHung || run.hasCrashed())
+        if (run.hasFailed())
             throw Error("{}", describeFirstEnd("no fix can be tried: without any, the program ", run));
         return run;
     }
 
     /// Says what is to come, and returns the most pairs for each fix.
-    int budget(const std::vector<LiveFix>& fixes, int64_t runNs)
+    int budget(const std::vector<Trial>& trials, int64_t runNs)
     {
-        const auto count = std::ssize(fixes);
-        const auto countOf = [&](LiveRemedy remedy) {
-            return std::count_if(fixes.begin(), fixes.end(), [&](const LiveFix& fix) { return fix.remedy == remedy; });
-        };
-        const int64_t runsPerPair = count + 1 + (count > 1 ? 2 : 0);
+        int64_t count = 0;
+        int64_t tunings = 0;
+        int64_t checks = 0;
+        for (const Trial& trial : trials) {
+            count += !trial.isSettled;
+            tunings += trial.uses(LiveRemedy::ChangeGroups);
+            checks += !trial.isSettled + trial.uses(LiveRemedy::CacheBuilds);
+        }
+        if (count == 0)
+            return 0;
+        // The fixes together need up to two checking runs, and pairs of their own.
+        const int64_t togetherRuns = count > 1 ? 2 : 0;
+        const int64_t runsPerPair = count + 1 + togetherRuns;
         const int pairs = m_request.mostPairs.value_or(static_cast<int>(
             std::clamp<int64_t>(kDefaultBudgetNs / (runsPerPair * runNs), kLeastDefaultPairs, kMostDefaultPairs)));
-        const int64_t tunings = countOf(LiveRemedy::ChangeGroups);
-        const int64_t checks = count + countOf(LiveRemedy::CacheBuilds) + (count > 1 ? 2 : 0);
-        const int64_t more = pairs * runsPerPair + checks + tunings + m_fixedOutput.has_value();
+        const int64_t more = pairs * runsPerPair + checks + togetherRuns + tunings + m_fixedOutput.has_value();
         m_mostRuns = m_runCount + more;
-        tell(fmt::format("trying {}: at most {} more runs of {} each, which take up to about {}",
-                         count == 1 ? "1 fix" : fmt::format("{} fixes", count), more, formatDuration(runNs),
-                         describeWait(more * runNs + tunings * kTuningLimitNs)));
+        tell({News::Kind::TrialPlan,
+              fmt::format("trying {}: at most {} more runs of {} each, which take up to about {}",
+                          count == 1 ? "1 fix" : fmt::format("{} fixes", count), more, formatDuration(runNs),
+                          describeWait(more * runNs + tunings * kTuningLimitNs))});
         return pairs;
     }
 
@@ -139,44 +145,33 @@ private:
         const Profile profile(loadTrace(recording.path, m_job), m_job);
         const RunOutcome second = runChecked(runner);
         ResultCheck check(std::move(first), second);
-        Lineup lineup = chooseFixes(profile, m_request);
-        const SiteKeys keys(profile.trace);
-        Contest contest(runner, keys, check, m_limitNs, [this](const std::string& step) { announce(step); });
-        const int pairs = lineup.fixes.empty() ? 0 : budget(lineup.fixes, second.wholeNs);
-
-        std::vector<Contender> contenders;
-        std::vector<Contender*> timed;
-        contenders.reserve(lineup.fixes.size());
-        for (const LiveFix& fix : lineup.fixes) {
-            Contender& contender = contenders.emplace_back(contenderFor(profile.trace, fix));
-            if (fix.remedy == LiveRemedy::ChangeGroups)
-                chooseGroups(
-                    profile.trace, fix, runner, m_job, [this](const auto& step) { announce(step); }, contender);
-            if (contender.isRunning)
-                contest.check(contender);
-            if (contender.isRunning)
-                timed.push_back(&contender);
+        std::vector<Trial> trials = planTrials(profile, m_request);
+        const int pairs = budget(trials, second.wholeNs);
+        const auto announceStep = [this](const std::string& step) { announce(step); };
+        for (Trial& trial : trials) {
+            if (trial.uses(LiveRemedy::ChangeGroups))
+                chooseGroups(profile.trace, runner, m_job, announceStep, trial);
         }
-        contest.time(timed, pairs);
 
-        std::erase_if(timed, [](const Contender* contender) { return contender->trial.outcome != FixTrial::Faster; });
-        std::optional<Contender> all = timed.empty() ? std::nullopt : std::optional(combine(timed));
-        if (all && all->isRunning)
-            contest.check(*all);
-        if (all && all->isRunning)
-            contest.time({&*all}, pairs);
-        if (all && all->trial.outcome == FixTrial::Faster && m_fixedOutput)
-            recordFixed(runner, *keys.boardFor(std::array{&std::as_const(all->plan)}, &all->plan), recording);
+        const auto runProgram = [&](const std::string& step, std::unique_ptr<TrialBoard> board) {
+            announce(step);
+            return runner.run(std::move(board), m_limitNs);
+        };
+        const SiteKeys keys = siteKeysOf(profile.trace);
+        Experiment experiment(runProgram, keys, check, pairs);
+        std::optional<Trial> all = experiment.run(trials);
+        if (all && all->result.outcome == FixTrial::Faster && m_fixedOutput)
+            recordFixed(runner, *boardFor(keys, {&*all}, &*all), recording);
 
         recording.lastLines = check.lastLines();
-        FixTrials trials{contest.baselinesNs().empty() ? second.wholeNs : median(contest.baselinesNs()),
-                         check.isDeterministic()};
-        for (Contender& contender : contenders)
-            trials.trials.push_back(std::move(contender.trial));
-        trials.trials.insert(trials.trials.end(), lineup.others.begin(), lineup.others.end());
+        FixTrials results{.baselineNs = second.wholeNs, .isDeterministic = check.isDeterministic()};
+        if (!experiment.baselinesNs().empty())
+            results.baselineNs = median(experiment.baselinesNs());
+        for (Trial& trial : trials)
+            results.trials.push_back(std::move(trial.result));
         if (all)
-            trials.combined = std::move(all->trial);
-        return trials;
+            results.combined = std::move(all->result);
+        return results;
     }
 
     void recordFixed(ProgramRunner& runner, TrialBoard& board, RecordResult& before)

@@ -145,9 +145,10 @@ private:
     {
         try {
             const auto source = TraceSource::temporary("the trial recording");
-            RecordOptions options{.command = {probePath(), "trial", std::to_string(number)},
-                                  .output = source->databasePath(),
-                                  .replaceOutput = true};
+            RecordOptions options;
+            options.command = {probePath(), "trial", std::to_string(number)};
+            options.output = source->databasePath();
+            options.replaceOutput = true;
             std::string said;
             options.onOutput = [&](std::string_view bytes) { said += bytes; };
             const RecordResult result = runLocally(std::move(options))->wait();

@@ -1,12 +1,9 @@
 // A recording on this host.
 
 #include "collector/launch/install_paths.h"
-#include "collector/launch/session_folder.h"
-#include "collector/launch/target.h"
 #include "collector/record/ingest/trace_builder.h"
 #include "collector/record/run/device_facts.h"
 #include "collector/record/run/diagnosis.h"
-
 #include "collector/record/run/run.h"
 #include "model/base/text.h"
 
@@ -18,8 +15,7 @@ namespace {
 class LocalRun : public Run {
 public:
     explicit LocalRun(RecordOptions options)
-        : m_options(std::move(options)), m_environment(environmentFor(m_options)),
-          m_program(findProgram(m_options.command.at(0), m_environment.value("PATH"), m_options.folder)),
+        : m_options(std::move(options)), m_environment(environmentFor(m_options)), m_program(programFor(m_options)),
           m_output(outputFor(m_options, m_program)), m_session(tracerPath()), m_backlog(m_options.backlogBytes),
           m_intake(m_session.listen(), m_options.settings, m_options.capture, m_options.sharedMemoryBytes, m_backlog,
                    m_options.samplingHz)
@@ -32,14 +28,7 @@ public:
         } catch (const SqliteError& error) {
             throw Error("cannot write {}: {}", m_output.path().string(), error.what());
         }
-        m_environment.inject(m_session.tracer(), m_session.path());
-        m_target.emplace(SpawnOptions{.program = m_program,
-                                      .arguments = m_options.command,
-                                      .environment = m_environment,
-                                      .folder = m_options.folder,
-                                      .input = m_options.input,
-                                      .signalMask = m_options.signalMask},
-                         m_options.onOutput);
+        m_target.emplace(m_options, m_session);
         m_writingThread = std::thread([this] { writeBatches(); });
     }
 
@@ -67,7 +56,7 @@ public:
     RecordResult wait() override
     {
         RecordResult result;
-        result.exitStatus = m_target->wait([this] { return m_intake.members(); }, m_options.onNews);
+        result.exitStatus = m_target->wait([this] { return m_intake.members(); });
         m_hasTargetEnded = true;
         Intake::Notes notes = m_intake.finish();
         for (const std::string& sentence : m_session.failedJoins())
@@ -147,10 +136,10 @@ private:
 
     void addCallCosts(const CallCosts& costs)
     {
-        constexpr uint64_t kLeastSamples = 5;
+        constexpr uint64_t kLeastTimedCalls = 5;
         constexpr std::array kKeys{"argument_cost_ns", "enqueue_cost_ns", "call_cost_ns"};
         for (size_t i = 0; i < costs.size(); ++i) {
-            if (costs[i].count >= kLeastSamples)
+            if (costs[i].count >= kLeastTimedCalls)
                 m_writer->add(MetaRow{kKeys.at(i), std::to_string(costs[i].ns / costs[i].count)});
         }
     }
@@ -227,7 +216,6 @@ private:
     RecordOptions m_options;
     Environment m_environment;
     std::stop_source m_calibrationStop;
-    /// It takes the environment before the tracer is put into that.
     Calibration m_calibration{CalibrationOptions{m_environment, m_calibrationStop.get_token()}};
     fs::path m_program;
     OutputFile m_output;
@@ -243,20 +231,6 @@ private:
 };
 
 } // namespace
-
-Environment environmentFor(const RecordOptions& options)
-{
-    Environment environment = Environment::inherited();
-    if (!options.folder.empty()) {
-        std::error_code ignored;
-        if (!fs::is_directory(options.folder, ignored))
-            throw Error("cannot run in {}: there is no such folder", options.folder.string());
-        environment.set("PWD", fs::absolute(options.folder).lexically_normal());
-    }
-    for (const auto& [name, value] : options.variables)
-        environment.set(name, value);
-    return environment;
-}
 
 OutputFile outputFor(const RecordOptions& options, const fs::path& program)
 {

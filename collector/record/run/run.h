@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/launch/process.h"
+#include "collector/launch/target.h"
 #include "collector/record/intake/intake.h"
 #include "collector/record/sampling/rates.h"
 #include "model/store/output_file.h"
@@ -18,36 +18,33 @@ struct TrialRequest {
     std::optional<int> mostPairs;      ///< Of timed runs, for each fix.
     std::optional<int64_t> limitNs;    ///< After this long a run counts as hung.
     std::filesystem::path fixedOutput; ///< If set, the program is also recorded with the faster fixes.
+    FIELDS(rule, findings, mostPairs, limitNs, fixedOutput)
 };
 
-struct RecordOptions {
-    std::vector<std::string> command;
-    std::filesystem::path folder; ///< Where the target runs. Empty for the current one.
-    std::vector<std::pair<std::string, std::string>> variables;
+struct RecordOptions : TargetOptions {
     std::filesystem::path output; ///< Empty for the program's name with the next free number.
     bool replaceOutput = false;
     std::filesystem::path outputFolder; ///< For a numbered trace.
     wire::Settings settings;
     Capture capture;
     uint32_t samplingHz = 0; ///< For each thread. Zero for no samples.
-    bool calibrates =
-        true;            ///< Whether it may measure what the driver spends on profiling, after the program has ended.
-    std::string sshHost; ///< Where to record, if not here. The trace is fetched at the end.
+    /// Whether it may measure what the driver spends on profiling, after the program has ended.
+    bool calibrates = true;
+    std::string sshHost;       ///< Where to record, if not here. The trace is fetched at the end.
     std::string remoteProgram; ///< Gapline's path there, if it is not in PATH.
     size_t backlogBytes = size_t{128} << 20;
     size_t sharedMemoryBytes = wire::kMaxChunks * wire::kChunkBytes; ///< For each process.
-    std::optional<sigset_t> signalMask;                              ///< The target's, if not the calling thread's.
-    int input = -1;                    ///< The target's standard input, if not the usual one.
-    std::optional<TrialRequest> trial; ///< To try the fixes too.
+    std::optional<TrialRequest> trial;                               ///< To try the fixes too.
 
     /// Gets each step of a trial.
     std::function<void(const std::string&)> onProgress;
-    /// If set, it gets the target's stdout and stderr, and the target runs away from the terminal with no input.
-    std::function<void(std::string_view)> onOutput;
-    /// Gets news for the user while the recording runs, such as what it is waiting for.
-    std::function<void(const std::string&)> onNews;
     /// Readers should let go of the trace now, so that it can become a single file.
     std::function<void()> onFinishing;
+
+    // What another host is told.
+    FIELDS(command, folder, variables, settings.timeOneIn, settings.withSource, settings.timeUnmaps,
+           capture.startsPaused, capture.delayNs, capture.durationNs, samplingHz, calibrates, backlogBytes,
+           sharedMemoryBytes, trial)
 };
 
 /// Those of `gapline profile`, which disturb a program least.
@@ -69,6 +66,9 @@ struct RecordResult {
     std::optional<FixTrials> trials;
     /// What the program said last where a fix made it fail, in sentences. They are shown, and never stored.
     std::vector<std::string> lastLines;
+
+    // What another host tells. The rest is in its trace.
+    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, lastLines)
 };
 
 /// A program that runs with the tracer in it, here or on another host, and whose trace is being written.
@@ -95,9 +95,6 @@ public:
     /// children instead. For any thread.
     virtual void takeSignal(int signal, bool targetHasIt) = 0;
 };
-
-/// The target's, before anything is injected. Throws Error if its folder does not exist.
-Environment environmentFor(const RecordOptions& options);
 
 /// Claims the file that the options name, or the next free one for the program.
 OutputFile outputFor(const RecordOptions& options, const std::filesystem::path& program);

@@ -4,7 +4,6 @@
 
 #include "model/query/sql.h"
 #include "model/store/details.h"
-#include "model/store/masked_tables.h"
 #include "model/store/trace_writer.h"
 #include "tests/support/ssh_server.h"
 
@@ -170,17 +169,6 @@ TEST_F(PrivateData, AnOldTraceIsMaskedInAllOutputAndNotWritten)
         outputOf({"import", "--force", "-o", "t.gapline", old});
         EXPECT_FALSE(has(readFile(trace()), kDigits));
         EXPECT_TRUE(readFile(old) == bytes);
-    }
-}
-
-TEST_F(PrivateData, WhatAnOlderServerSendsIsMaskedInTheFile)
-{
-    for (const char* fixture : {"format-1-nvidia.gapline", "format-2-python.gapline"}) {
-        const std::string fetched = writeOldTrace(fixture);
-        const std::string report = outputOf({"report", "--json", fetched});
-        maskNewTrace(fetched);
-        EXPECT_FALSE(has(readFile(fetched), kDigits));
-        EXPECT_EQ(outputOf({"report", "--json", fetched}), report);
     }
 }
 

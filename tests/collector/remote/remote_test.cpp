@@ -64,12 +64,11 @@ TEST_F(Remote, EachWayToFailHasItsOwnMessage)
         EXPECT_EQ(outcome.status, status);
         return outcome.err;
     };
-    const std::string old =
-        m_temporary.write("old gapline", "#!/bin/sh\necho 'unexpected argument --serve' >&2\nexit 125\n", true);
+    const std::string other = m_temporary.write("other gapline", "#!/bin/sh\nexec gapline record --serve 2\n", true);
     EXPECT_TRUE(has(failure(there({"true"}, {}, SshServer::kUnknownHost)), "its host key is unknown or has changed"));
     EXPECT_TRUE(
         has(failure(there({"true"}, {"--remote-gapline", "/no/gapline"})), "Gapline was not found on gpu-server"));
-    EXPECT_TRUE(has(failure(there({"true"}, {"--remote-gapline", old})), "too old"));
+    EXPECT_TRUE(has(failure(there({"true"}, {"--remote-gapline", other})), "is of another version"));
     EXPECT_TRUE(has(failure(there({"no-such-program"}), 127), "on gpu-server: cannot run no-such-program"));
     EXPECT_TRUE(has(failure(recording({"true"}, {"--ssh=-oProxyCommand=true"})), "is not a host"));
     EXPECT_EQ(m_folder.listing(), "");

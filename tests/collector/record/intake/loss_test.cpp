@@ -104,10 +104,11 @@ TEST_F(LostCalls, EachRecorderRaisesItsLimitAndEachTargetKeepsItsOwn)
         limit.rlim_cur = 40;
         setrlimit(RLIMIT_NOFILE, &limit);
         for (int round = 0; round < 2; ++round) {
-            RecordOptions options{.command = Words{"sh", "-c", R"(ulimit -Sn >&2; exec "$@")", "sh"} + children(80),
-                                  .output = trace(),
-                                  .replaceOutput = true,
-                                  .calibrates = false};
+            RecordOptions options;
+            options.command = Words{"sh", "-c", R"(ulimit -Sn >&2; exec "$@")", "sh"} + children(80);
+            options.output = trace();
+            options.replaceOutput = true;
+            options.calibrates = false;
             fmt::print(stderr, "{} calls\n", runLocally(std::move(options))->wait().callCount);
         }
         _exit(0);

@@ -1,4 +1,4 @@
-#include "collector/lab/trial/gain.h"
+#include "model/base/gain.h"
 
 #include <algorithm>
 #include <cmath>
@@ -27,8 +27,10 @@ double studentWithin(double t, size_t degrees)
 double studentQuantile(size_t degrees)
 {
     double t = 0;
-    for (int bit = 3; bit > -12; --bit)
-        t += studentWithin(t + std::ldexp(1, bit), degrees) < kConfidence ? std::ldexp(1, bit) : 0;
+    for (int bit = 3; bit > -12; --bit) {
+        if (const double larger = t + std::ldexp(1, bit); studentWithin(larger, degrees) < kConfidence)
+            t = larger;
+    }
     return t;
 }
 
@@ -68,18 +70,20 @@ Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> af
     return gain;
 }
 
-bool isTight(const Gain& gain, size_t pairs)
+Gain gainWithNoise(int64_t beforeNs, int64_t afterNs, int64_t noiseNs)
 {
-    return pairs >= kLeastPairs && static_cast<double>(*gain.highNs - *gain.lowNs) / 2 <=
-                                       std::max(kTightShareOfGain * static_cast<double>(std::abs(gain.savedNs)),
-                                                kTightShareOfTime * static_cast<double>(gain.beforeNs));
+    const int64_t savedNs = beforeNs - afterNs;
+    return {beforeNs, savedNs, savedNs - noiseNs, savedNs + noiseNs};
 }
 
-FixTrial::Outcome judgeGain(const Gain& part, const Gain& whole)
+bool isTight(const Gain& gain, size_t pairs)
 {
-    if (part.highNs.value_or(0) < 0 || whole.highNs.value_or(0) < 0)
-        return FixTrial::Slower;
-    return part.lowNs.value_or(0) > 0 ? FixTrial::Faster : FixTrial::NoGain;
+    if (pairs < kLeastPairs)
+        return false;
+    const double marginNs = static_cast<double>(*gain.highNs - *gain.lowNs) / 2;
+    const bool isSmallBesideGain = marginNs <= kTightShareOfGain * static_cast<double>(std::abs(gain.savedNs));
+    const bool isSmallBesideTime = marginNs <= kTightShareOfTime * static_cast<double>(gain.beforeNs);
+    return isSmallBesideGain || isSmallBesideTime;
 }
 
 } // namespace gapline

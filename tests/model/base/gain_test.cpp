@@ -1,4 +1,4 @@
-#include "collector/lab/trial/gain.h"
+#include "model/base/gain.h"
 
 #include <gtest/gtest.h>
 #include <random>
@@ -51,7 +51,7 @@ TEST(Gain, AFixThatChangesNothingIsRarelyCalledFaster)
             int fasterCount = 0;
             for (int i = 0; i < kTrials; ++i) {
                 const Gain gain = machine.measure(1e8, 1e8, pairs);
-                fasterCount += judgeGain(gain, gain) == FixTrial::Faster;
+                fasterCount += gain.isFaster();
             }
             EXPECT_LE(fasterCount, kTrials / 100) << spread << ", " << pairs << " pairs";
         }
@@ -65,7 +65,7 @@ TEST(Gain, ARealGainIsFoundAndItsIntervalHoldsIt)
     int heldCount = 0;
     for (int i = 0; i < 200; ++i) {
         const Gain gain = machine.measure(1e8, 8e7, 20);
-        foundCount += judgeGain(gain, gain) == FixTrial::Faster;
+        foundCount += gain.isFaster();
         heldCount += *gain.lowNs <= 20'000'000 && *gain.highNs >= 20'000'000;
     }
     EXPECT_EQ(foundCount, 200);
@@ -81,12 +81,14 @@ TEST(Gain, TheIntervalIsStudentsForASmallSpread)
     EXPECT_NEAR(static_cast<double>(*gain.highNs), 4604 * std::sqrt(2.0 / 3), 2);
 }
 
-TEST(Gain, OnePairProvesNothingAndTimeThatOnlyMovesIsNoGain)
+TEST(Gain, OnePairProvesNothingUnlessItsNoiseIsKnown)
 {
     const Gain once = estimateGain(std::vector<int64_t>{1000}, std::vector<int64_t>{10});
     EXPECT_EQ(once.savedNs, 990);
-    EXPECT_EQ(judgeGain(once, once), FixTrial::NoGain);
-    EXPECT_EQ(judgeGain({100, 50, 40, 60}, {1000, -50, -60, -40}), FixTrial::Slower);
+    EXPECT_FALSE(once.isFaster());
+    EXPECT_TRUE(gainWithNoise(1000, 899, 100).isFaster());
+    EXPECT_FALSE(gainWithNoise(1000, 900, 100).isFaster());
+    EXPECT_TRUE(gainWithNoise(1000, 1101, 100).isSlower());
 }
 
 } // namespace

@@ -1,0 +1,36 @@
+#pragma once
+
+// The one answer to "is it faster?", for trials, tuning and comparisons. It reads no clock and runs nothing.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace gapline {
+
+/// What a change saves of some time, with the interval in which the true saving lies. Negative if it is slower.
+struct Gain {
+    int64_t beforeNs = 0;
+    int64_t savedNs = 0;
+    std::optional<int64_t> lowNs; ///< One pair of runs gives no interval.
+    std::optional<int64_t> highNs;
+
+    /// Whether all of the interval is on that side of zero. If neither holds, the difference may be noise.
+    bool isFaster() const { return lowNs.value_or(0) > 0; }
+    bool isSlower() const { return highNs.value_or(0) < 0; }
+};
+
+/// The saving from equally many interleaved runs without and with a change, with its 99% interval.
+///
+/// Load on a machine multiplies times, so the estimate is the difference of the geometric means, and the interval comes
+/// from Student's t on the logarithms. Drift during the runs widens it, and does not move it.
+Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> afterNs);
+
+/// The saving from one run of each, where the caller knows by how much two equal runs can differ.
+Gain gainWithNoise(int64_t beforeNs, int64_t afterNs, int64_t noiseNs);
+
+/// Whether more runs would add little. That does not depend on which side of zero a small saving lies, so stopping
+/// here does not favour a false gain.
+bool isTight(const Gain& gain, size_t pairs);
+
+} // namespace gapline
