@@ -4,9 +4,10 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal_job.h"
-#include "collector/lab/kernel/tuning_report.h"
+#include "collector/lab/kernel/capture_file.h"
 #include "collector/launch/signal_relay.h"
 #include "model/base/text.h"
+#include "model/report/tuning_report.h"
 
 namespace gapline {
 
@@ -21,7 +22,7 @@ int runCapture(CaptureOptions options)
     if (!result.refusal.empty())
         throw Error("{}{}", result.refusal,
                     result.exitStatus == 0 ? "" : fmt::format(". The program ended with status {}", result.exitStatus));
-    say(fmt::format("captured {} ({}). Next: {}", describeLaunch(result.launch),
+    say(fmt::format("captured {} ({}). Next: {}", describeLaunch(summaryOf(result.launch)),
                     formatBytes(static_cast<int64_t>(file_size(options.output))),
                     joinShellWords({"gapline", "tune", options.output})));
     return result.exitStatus;

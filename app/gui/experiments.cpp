@@ -1,7 +1,6 @@
 #include "app/gui/experiments.h"
 
 #include "collector/lab/kernel/tune.h"
-#include "collector/lab/kernel/tuning_report.h"
 #include "collector/remote/client.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/text.h"
@@ -15,32 +14,6 @@
 
 namespace gapline {
 namespace {
-
-TuningPicture pictureOf(const Tuning& tuning)
-{
-    using Size = TuningPicture::Size;
-    TuningPicture picture;
-    for (const std::vector<std::string>& paragraphs : {describeOutcome(tuning), describeLimit(tuning)}) {
-        for (const std::string& paragraph : paragraphs)
-            picture.paragraphs << toQString(paragraph);
-    }
-    picture.paragraphs[0].prepend(toQString(printable(tuning.launch.kernel) + ": "));
-    picture.paragraphs << toQString(
-        fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.kernel.device)));
-    std::vector<GroupTrial> trials = rankedTrials(tuning);
-    // The present size is what the others are held against, so it must be in view.
-    std::stable_partition(trials.begin(), trials.end(),
-                          [&](const GroupTrial& trial) { return trial.group == tuning.baseline.group; });
-    for (const GroupTrial& trial : trials)
-        picture.sizes.push_back({toQString(labelOf(tuning, trial)), trial.ns, toQString(describeOutput(trial)),
-                                 trial.group == tuning.baseline.group ? Size::Present
-                                 : !trial.hasSameOutput()             ? Size::Wrong
-                                 : trial.group == tuning.best.group   ? Size::Best
-                                                                      : Size::Other});
-    for (const DeviceUse& use : tuning.limit.uses)
-        picture.uses.push_back({toQString(use.name), use.share, toQString(describeUse(use))});
-    return picture;
-}
 
 /// What the user should know of a trial, and the trace does not keep.
 QString noticeOf(const RecordResult& result)
@@ -181,7 +154,7 @@ void Experiments::chooseTuning(Index launch)
         capture.onOutput = [](std::string_view) {};
         emit status(tr("Capturing and tuning %1").arg(kernel));
         start(tr("Tuning"), [this, capture](const Job& job) -> LatestJob::Delivery {
-            return [this, picture = pictureOf(captureAndTune(capture, {}, job))] { emit tuned(picture); };
+            return [this, tuning = captureAndTune(capture, {}, job)] { emit tuned(tuning); };
         });
     };
     choose({.title = tr("Tune a Kernel"),

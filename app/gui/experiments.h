@@ -27,7 +27,7 @@ signals:
     void failed(const QString& message);
     /// To be shown with the trace that is opened next. It may be empty.
     void noticed(const QString& text, bool isError);
-    void tuned(const gapline::TuningPicture& picture);
+    void tuned(const gapline::Tuning& tuning);
 
 private:
     void choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);

@@ -165,8 +165,8 @@ void MainWindow::watchExperiments()
     connect(&m_experiments, &Experiments::noticed, this, [this](const QString& text, bool isError) {
         m_nextNotice = {text, isError};
     });
-    connect(&m_experiments, &Experiments::tuned, this, [this](const TuningPicture& picture) {
-        m_tuning->setPicture(picture);
+    connect(&m_experiments, &Experiments::tuned, this, [this](const Tuning& tuning) {
+        m_tuning->setTuning(tuning);
         m_panels.showTab(m_tuning);
         growDock(m_panels.tables, height() * 4 / 9);
     });

@@ -2,7 +2,6 @@
 
 #include "app/gui/launch_dialog.h"
 #include "collector/launch/install_paths.h"
-#include "collector/record/probe/run_probe.h"
 #include "model/base/text.h"
 #include "model/store/output_file.h"
 #include "views/style/look.h"

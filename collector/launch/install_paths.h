@@ -9,5 +9,10 @@ namespace gapline {
 std::filesystem::path installedPath(const std::filesystem::path& relative);
 
 std::filesystem::path tracerPath();
+std::filesystem::path helperPath();
+
+/// $XDG_CACHE_HOME/gapline, or .cache/gapline in $HOME or else in the account's home. It need not exist. Throws Error
+/// if there is no home.
+std::filesystem::path cacheFolder();
 
 } // namespace gapline

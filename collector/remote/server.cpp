@@ -1,4 +1,4 @@
-#include "collector/record/probe/run_probe.h"
+#include "collector/launch/install_paths.h"
 #include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
 #include "collector/wire/file_descriptor.h"

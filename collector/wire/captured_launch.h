@@ -4,6 +4,7 @@
 // CapturedLaunch, that one's offset, and a CRC-32 of all before it. Any change to these structs is a new version.
 
 #include "collector/wire/archive.h"
+#include "model/base/work_size.h"
 
 namespace gapline {
 
@@ -12,9 +13,6 @@ inline constexpr uint64_t kCaptureVersion = 2;
 inline constexpr uint64_t kCaptureHeaderBytes = kCaptureMagic.size() + sizeof kCaptureVersion;
 /// The most memory that a launch's arguments may hold. The file has it at most twice: before and after.
 inline constexpr uint64_t kMaxCapturedBytes = uint64_t{4} << 30;
-
-/// One for each dimension. A work-group size is empty where the driver chooses.
-using WorkSize = std::vector<uint64_t>;
 
 struct CapturedProgram {
     struct Constant {
@@ -75,13 +73,6 @@ struct CapturedArgument {
     bool hasBlock() const { return kind == Kind::Buffer || kind == Kind::Image || kind == Kind::Pointer; }
 };
 
-/// How often the whole run launched the kernel with one global size.
-struct SizeCount {
-    WorkSize global;
-    uint64_t launches = 0;
-    FIELDS(global, launches)
-};
-
 struct CapturedLaunch {
     std::string kernel;
     uint64_t number = 0; ///< Among the launches of kernels with this name, from 1.
@@ -101,13 +92,5 @@ struct CapturedLaunch {
     FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches,
            identity, hostFlags)
 };
-
-inline uint64_t itemsOf(const WorkSize& size)
-{
-    uint64_t items = 1;
-    for (const uint64_t side : size)
-        items *= side;
-    return items;
-}
 
 } // namespace gapline

@@ -2,6 +2,8 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/report/limit_text.h"
+#include "model/report/tuning_report.h"
 #include "views/style/bar_list.h"
 #include "views/style/look.h"
 
@@ -22,6 +24,61 @@ QWidget* titledList(BarList* list)
     embolden(title);
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     return stackIn(new QWidget, {title, list}, list);
+}
+
+/// The first paragraph is the answer.
+QString tuningInHtml(const Tuning& tuning)
+{
+    std::vector<std::string> paragraphs = describeOutcome(tuning);
+    paragraphs[0].insert(0, printable(tuning.launch.kernel) + ": ");
+    std::ranges::copy(describeLimit(tuning), std::back_inserter(paragraphs));
+    paragraphs.push_back(describeReplay(tuning));
+    QString html;
+    for (const std::string& paragraph : paragraphs)
+        html += QString(html.isEmpty() ? "<p><b>%1</b></p>" : "<p>%1</p>").arg(toQString(paragraph).toHtmlEscaped());
+    return html;
+}
+
+Tone toneOfSize(const Tuning& tuning, const GroupTrial& trial)
+{
+    if (trial.group == tuning.baseline.group)
+        return Tone::Accent;
+    if (!trial.hasSameOutput())
+        return Tone::Bad;
+    return trial.group == tuning.best.group ? Tone::Good : Tone::Muted;
+}
+
+std::vector<BarList::Row> rowsOfSizes(const Tuning& tuning)
+{
+    std::vector<GroupTrial> trials = rankedTrials(tuning);
+    // The present size is what the others are held against, so it must be in view.
+    std::stable_partition(trials.begin(), trials.end(),
+                          [&](const GroupTrial& trial) { return trial.group == tuning.baseline.group; });
+    // One very slow size must not press the others flat.
+    const int64_t fullNs = tuning.baseline.ns * 3 / 2;
+    std::vector<BarList::Row> rows;
+    for (const GroupTrial& trial : trials) {
+        const QString output = toQString(describeOutput(trial));
+        const Tone tone = toneOfSize(tuning, trial);
+        const QString time = trial.hasFailed() ? TuningPanel::tr("failed") : toQString(formatDuration(trial.ns));
+        const bool showsOutput = tone == Tone::Bad && !trial.hasFailed();
+        rows.push_back({toQString(labelOf(tuning, trial)), time, showsOutput ? output : QString(),
+                        std::min(1.0, ratio(trial.ns, fullNs)), colourOf(tone),
+                        TuningPanel::tr("Output: %1").arg(output)});
+    }
+    return rows;
+}
+
+std::vector<BarList::Row> rowsOfUses(const KernelLimit& limit)
+{
+    std::vector<BarList::Row> rows;
+    for (const DeviceUse& use : limit.uses) {
+        const bool isMeasured = use.accuracy == DeviceUse::Accuracy::Measured;
+        rows.push_back({toQString(labelOf(limit, use)), toQString(describeShare(use)),
+                        isMeasured ? QString() : TuningPanel::tr("bound"), std::min(1.0, use.share),
+                        colourOf(Look::Kernel), toQString(describeUse(use))});
+    }
+    return rows;
 }
 
 } // namespace
@@ -53,9 +110,9 @@ TuningPanel::TuningPanel()
     refresh();
 }
 
-void TuningPanel::setPicture(TuningPicture picture)
+void TuningPanel::setTuning(const Tuning& tuning)
 {
-    m_picture = std::move(picture);
+    m_tuning = tuning;
     refresh();
 }
 
@@ -67,28 +124,13 @@ void TuningPanel::changeEvent(QEvent* event)
 
 void TuningPanel::refresh()
 {
-    QString html;
-    for (const QString& paragraph : std::as_const(m_picture.paragraphs))
-        html += QString(html.isEmpty() ? "<p><b>%1</b></p>" : "<p>%1</p>").arg(paragraph.toHtmlEscaped());
-    m_text->setText(html.isEmpty() ? tr("Choose a kernel under Inside, and press Tune.") : html);
     for (const BarList* list : {m_sizes, m_uses})
-        list->parentWidget()->setVisible(!html.isEmpty());
-
-    // One very slow size must not press the others flat.
-    int64_t fullNs = 0;
-    for (const TuningPicture::Size& size : m_picture.sizes)
-        fullNs = size.role == TuningPicture::Size::Present ? size.ns * 3 / 2 : fullNs;
-    const std::array colours{colourOf(Tone::Muted), colourOf(Tone::Accent), colourOf(Tone::Good), colourOf(Tone::Bad)};
-    std::vector<BarList::Row> rows;
-    for (const TuningPicture::Size& size : m_picture.sizes)
-        rows.push_back({size.name, size.ns > 0 ? toQString(formatDuration(size.ns)) : tr("failed"),
-                        size.role == TuningPicture::Size::Wrong && size.ns > 0 ? size.output : QString(),
-                        std::min(1.0, ratio(size.ns, fullNs)), colours[size.role], tr("Output: %1").arg(size.output)});
-    m_sizes->setRows(std::exchange(rows, {}));
-    for (const TuningPicture::Use& use : m_picture.uses)
-        rows.push_back({use.name, use.figure.section(" (", 0, 0), use.figure.contains(" (") ? tr("bound") : QString(),
-                        std::min(1.0, use.share), colourOf(Look::Kernel), use.figure});
-    m_uses->setRows(std::move(rows));
+        list->parentWidget()->setVisible(m_tuning.has_value());
+    if (!m_tuning)
+        return m_text->setText(tr("Choose a kernel under Inside, and press Tune."));
+    m_text->setText(tuningInHtml(*m_tuning));
+    m_sizes->setRows(rowsOfSizes(*m_tuning));
+    m_uses->setRows(rowsOfUses(m_tuning->limit));
 }
 
 } // namespace gapline

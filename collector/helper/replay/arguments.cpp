@@ -1,25 +1,29 @@
 #include "collector/helper/replay/arguments.h"
 
-#include "collector/lab/kernel/kernel_code.h"
 #include "model/base/strings.h"
 
 #include <sys/mman.h>
 
-namespace gapline::replay {
+namespace gapline::helper {
 namespace {
 
 using ArgumentKind = CapturedArgument::Kind;
 
 /// Of the numbers that an argument holds, or 0 if they are not known to be floating-point ones.
-size_t floatWidthOf(cl_kernel kernel, cl_uint index, const CapturedArgument& argument, const KernelCode& code)
+size_t floatWidthOf(cl_kernel kernel, cl_uint index, const CapturedArgument& argument, const ReplaySetup& setup)
 {
     if (argument.kind == ArgumentKind::Image)
         return argument.image.channelType == CL_FLOAT ? sizeof(float) : 0;
     const std::string declared = textOf(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
-    std::string type = code.resolveType(std::string(trimmed(before(declared, "*"))));
+    std::string type(trimmed(before(declared, "*")));
+    const auto alias = std::ranges::find(setup.typedefs, type, &std::pair<std::string, std::string>::first);
+    if (alias != setup.typedefs.end())
+        type = alias->second;
     while (!type.empty() && isDigit(type.back()))
         type.pop_back();
-    return type == "float" ? sizeof(float) : type == "double" ? sizeof(double) : 0;
+    if (type == "float")
+        return sizeof(float);
+    return type == "double" ? sizeof(double) : 0;
 }
 
 uint64_t hostFlagsOf(const CapturedLaunch& launch, size_t block)
@@ -41,10 +45,10 @@ cl_mem makeBuffer(const Device& device, size_t bytes, uint64_t hostFlags)
 
 } // namespace
 
-Arguments::Arguments(const Device& device, const CaptureFile& file, cl_kernel kernel, const CapturedProgram& code)
-    : m_device(device), m_file(file), m_launch(file.launch()), m_kernel(kernel)
+Arguments::Arguments(const Device& device, const ReplaySetup& setup, cl_kernel kernel)
+    : m_device(device), m_file(setup.capture), m_launch(setup.launch), m_kernel(kernel)
 {
-    if (const auto count = infoOf<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+    if (const auto count = infoFrom<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
         count != m_launch.arguments.size())
         throw Error("the kernel takes {} arguments, and the capture has {}", count, m_launch.arguments.size());
     for (const MemoryBlock& described : m_launch.blocks) {
@@ -59,7 +63,6 @@ Arguments::Arguments(const Device& device, const CaptureFile& file, cl_kernel ke
         if (!block.memory && !block.shared)
             throw Error("the device cannot allocate {} bytes of SVM", described.bytes);
     }
-    const KernelCode source(code, m_launch.kernel);
     for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
         const CapturedArgument& argument = m_launch.arguments[i];
         try {
@@ -67,9 +70,16 @@ Arguments::Arguments(const Device& device, const CaptureFile& file, cl_kernel ke
         } catch (const Error& error) {
             throw Error("the captured argument {} does not suit the kernel: {}", i, error.what());
         }
-        if (const size_t width = argument.hasBlock() ? floatWidthOf(kernel, i, argument, source) : 0)
+        if (const size_t width = argument.hasBlock() ? floatWidthOf(kernel, i, argument, setup) : 0)
             m_blocks[argument.block].floats.push_back({argument.offset, argument.bytes, width});
     }
+}
+
+std::string_view Arguments::contents(uint64_t at, const MemoryBlock& block) const
+{
+    if (at + block.bytes > m_file.bytes().size())
+        throw Error("the capture was changed while it was being replayed");
+    return m_file.bytes().substr(at, block.bytes);
 }
 
 cl_mem Arguments::makeImage(const ImageShape& shape, cl_mem buffer) const
@@ -126,7 +136,7 @@ void Arguments::sizeFor(const WorkSize& group) const
         const CapturedArgument& argument = m_launch.arguments[i];
         // A null buffer is set as local memory is.
         const bool isNullBuffer = argument.bytes == sizeof(cl_mem) &&
-                                  infoOf<cl_uint>(clGetKernelArgInfo, m_kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER) !=
+                                  infoFrom<cl_uint>(clGetKernelArgInfo, m_kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER) !=
                                       CL_KERNEL_ARG_ADDRESS_LOCAL;
         if (argument.kind == ArgumentKind::Local && !isNullBuffer)
             CHECKED(clSetKernelArg, m_kernel, i, (argument.bytes * items + captured - 1) / captured, nullptr);
@@ -160,7 +170,7 @@ void Arguments::restore(bool isAll) const
 {
     for (size_t i = 0; i < m_blocks.size(); ++i) {
         if (isAll || m_launch.blocks[i].isChanged())
-            transfer(i, m_file.before(m_launch.blocks[i]).data(), nullptr);
+            transfer(i, contents(m_launch.blocks[i].beforeAt, m_launch.blocks[i]).data(), nullptr);
     }
     CHECKED(clFinish, m_device.queue);
 }
@@ -177,7 +187,8 @@ Comparison Arguments::compareOutput(double tolerance) const
         const MemoryBlock& block = m_launch.blocks[argument.block];
         actual.resize(block.bytes);
         transfer(argument.block, nullptr, actual.data());
-        const Comparison found = compare(actual, m_file.after(block), m_blocks[argument.block].floats, tolerance);
+        const Comparison found =
+            compare(actual, contents(block.afterAt, block), m_blocks[argument.block].floats, tolerance);
         worst.match = std::max(worst.match, found.match);
         if (const std::string name = textOf(clGetKernelArgInfo, m_kernel, i, CL_KERNEL_ARG_NAME);
             !found.difference.empty())
@@ -187,4 +198,4 @@ Comparison Arguments::compareOutput(double tolerance) const
     return worst;
 }
 
-} // namespace gapline::replay
+} // namespace gapline::helper

@@ -1,15 +1,15 @@
 #pragma once
 
+#include "collector/helper/opencl.h"
 #include "collector/helper/replay/compare.h"
-#include "collector/helper/replay/driver.h"
-#include "collector/lab/kernel/capture_file.h"
+#include "collector/wire/mapped_file.h"
 
-namespace gapline::replay {
+namespace gapline::helper {
 
 /// A captured launch's memory on the device, set as the kernel's arguments. All of these throw Error.
 class Arguments {
 public:
-    Arguments(const Device& device, const CaptureFile& file, cl_kernel kernel, const CapturedProgram& code);
+    Arguments(const Device& device, const ReplaySetup& setup, cl_kernel kernel);
 
     /// Local arguments grow with a work-group that is larger than the captured one.
     void sizeFor(const WorkSize& group) const;
@@ -25,16 +25,17 @@ private:
         std::vector<FloatRange> floats;
     };
 
+    std::string_view contents(uint64_t at, const MemoryBlock& block) const;
     cl_mem makeImage(const ImageShape& shape, cl_mem buffer) const;
     cl_mem memoryFor(const CapturedArgument& argument) const;
     void set(cl_uint index, const CapturedArgument& argument) const;
     void transfer(size_t index, const char* from, char* into) const;
 
     const Device& m_device;
-    const CaptureFile& m_file;
+    MappedFile m_file;
     const CapturedLaunch& m_launch;
     cl_kernel m_kernel;
     std::vector<Block> m_blocks;
 };
 
-} // namespace gapline::replay
+} // namespace gapline::helper

@@ -1,6 +1,5 @@
 #include "collector/helper/replay/build.h"
 
-#include "collector/driver/device_identity.h"
 #include "collector/driver/kernel_queries.h"
 #include "collector/driver/linked_api.h"
 #include "collector/helper/replay/counters.h"
@@ -8,15 +7,13 @@
 #include <array>
 #include <filesystem>
 
-namespace gapline::replay {
+namespace gapline::helper {
 namespace {
 
 cl_program programOf(const Device& device, const CapturedProgram& code)
 {
-    if (!code.source.empty()) {
-        const char* text = code.source.c_str();
-        return CREATED(clCreateProgramWithSource, device.context, 1, &text, nullptr);
-    }
+    if (!code.source.empty())
+        return device.createProgram(code.source);
     if (!code.il.empty()) {
         cl_program program = CREATED(clCreateProgramWithIL, device.context, code.il.data(), code.il.size());
         for (const CapturedProgram::Constant& constant : code.constants)
@@ -29,16 +26,11 @@ cl_program programOf(const Device& device, const CapturedProgram& code)
     return CREATED(clCreateProgramWithBinary, device.context, 1, &device.id, &size, &binary, nullptr);
 }
 
-std::string logOf(const Device& device, cl_program program)
-{
-    return textOf(clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
-}
-
 std::string binaryWithMetadata(const Device& device, cl_program program)
 {
     if (!driverOf(LinkedApi(), device.id).hasMetadataInBinary)
         return {};
-    std::string binary(infoOf<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+    std::string binary(infoFrom<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
     char* start = binary.data();
     if (binary.empty() || clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, nullptr) != CL_SUCCESS)
         return {};
@@ -50,12 +42,12 @@ enum class Likeness : uint8_t { None, SamePlatform, SameName, SameModel, SameDev
 
 Likeness likenessOf(const Device& device, const CapturedLaunch& launch)
 {
-    const bool isSamePlatform = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME) == launch.platform;
+    const bool isSamePlatform = device.platformText(CL_PLATFORM_NAME) == launch.platform;
     if (device.text(CL_DEVICE_NAME) != launch.device)
         return isSamePlatform ? Likeness::SamePlatform : Likeness::None;
     if (!isSamePlatform)
         return Likeness::SameName;
-    const bool isSameDevice = identityOf(LinkedApi(), device.id).data() == launch.identity;
+    const bool isSameDevice = device.identity() == launch.identity;
     return isSameDevice ? Likeness::SameDevice : Likeness::SameModel;
 }
 
@@ -63,29 +55,14 @@ Likeness likenessOf(const Device& device, const CapturedLaunch& launch)
 
 Device openDeviceFor(const CapturedLaunch& launch)
 {
-    std::array<cl_platform_id, 64> platforms{};
-    clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
-    Device best;
-    Likeness bestLikeness = Likeness::None;
-    for (size_t i = 0; i < platforms.size() && platforms[i]; ++i) {
-        std::array<cl_device_id, 64> ids{};
-        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, ids.size(), ids.data(), nullptr);
-        for (size_t j = 0; j < ids.size() && ids[j]; ++j) {
-            const Device device{platforms[i], ids[j]};
-            const Likeness likeness = likenessOf(device, launch);
-            if (!best.id || likeness > bestLikeness) {
-                best = device;
-                bestLikeness = likeness;
-            }
-        }
-    }
-    if (!best.id)
+    const std::vector<Device> devices = allDevices();
+    if (devices.empty())
         throw Error("there is no OpenCL device; see gapline doctor");
-    if (launch.program.source.empty() && launch.program.il.empty() && bestLikeness == Likeness::None)
+    const Device best = std::ranges::max(devices, {}, [&](const Device& device) { return likenessOf(device, launch); });
+    const bool isOnlyBinary = launch.program.source.empty() && launch.program.il.empty();
+    if (isOnlyBinary && likenessOf(best, launch) == Likeness::None)
         throw Error("it holds only a binary for {}, and there is no such device here", launch.device);
-    best.context = CREATED(clCreateContext, nullptr, 1, &best.id, nullptr, nullptr);
-    best.queue = CREATED(clCreateCommandQueue, best.context, best.id, CL_QUEUE_PROFILING_ENABLE);
-    return best;
+    return best.opened(CL_QUEUE_PROFILING_ENABLE);
 }
 
 cl_kernel buildKernel(const Device& device, const CapturedProgram& code, const std::string& name)
@@ -96,11 +73,13 @@ cl_kernel buildKernel(const Device& device, const CapturedProgram& code, const s
     const std::string options = code.options + (code.source.empty() ? "" : " -cl-kernel-arg-info") +
                                 (device.has("cl_nv_compiler_options") ? " -cl-nv-verbose" : "");
     cl_program program = programOf(device, code);
-    if (const cl_int result = clBuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr)) {
+    try {
+        device.build(program, options);
+    } catch (const Error&) {
         // The files that it includes may be gone.
         if (!code.source.empty() && !code.binary.empty())
             return buildKernel(device, {.binary = code.binary, .options = code.options}, name);
-        throw Error("the build failed with {}:\n{}", errorName(result), logOf(device, program));
+        throw;
     }
     cl_kernel kernel = clCreateKernel(program, name.c_str(), nullptr);
     if (!kernel)
@@ -112,15 +91,16 @@ ReplayedKernel describeKernel(const Device& device, cl_kernel kernel, size_t dim
 {
     using Sides = std::array<size_t, 3>;
     const auto number = [&](cl_kernel_work_group_info name) {
-        return infoOf<uint64_t>(clGetKernelWorkGroupInfo, kernel, device.id, name);
+        return infoFrom<uint64_t>(clGetKernelWorkGroupInfo, kernel, device.id, name);
     };
     const auto largest = device.info<Sides>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
-    const auto required = infoOf<Sides>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    auto* const program = infoOf<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+    const auto required =
+        infoFrom<Sides>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    auto* const program = infoFrom<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
     return {.device = device.text(CL_DEVICE_NAME),
-            .identity = identityOf(LinkedApi(), device.id).data(),
-            .platform = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_NAME),
-            .platformVersion = textOf(clGetPlatformInfo, device.platform, CL_PLATFORM_VERSION),
+            .identity = device.identity(),
+            .platform = device.platformText(CL_PLATFORM_NAME),
+            .platformVersion = device.platformText(CL_PLATFORM_VERSION),
             .driverVersion = device.text(CL_DRIVER_VERSION),
             .isCpu = device.isCpu(),
             .isGpu = (device.info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
@@ -131,8 +111,8 @@ ReplayedKernel describeKernel(const Device& device, cl_kernel kernel, size_t dim
             .largestGroup = number(CL_KERNEL_WORK_GROUP_SIZE),
             .preferredMultiple = number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
             .answers = askAboutKernel(LinkedApi(), kernel, device.id),
-            .buildLog = logOf(device, program),
+            .buildLog = device.logOf(program),
             .binary = binaryWithMetadata(device, program)};
 }
 
-} // namespace gapline::replay
+} // namespace gapline::helper

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "collector/helper/replay/driver.h"
-#include "collector/lab/kernel/replay_messages.h"
+#include "collector/helper/opencl.h"
+#include "collector/wire/helper_messages.h"
 
-namespace gapline::replay {
+namespace gapline::helper {
 
 /// The device of the capture, or else the most like it. All of these throw Error.
 Device openDeviceFor(const CapturedLaunch& launch);
@@ -13,4 +13,4 @@ cl_kernel buildKernel(const Device& device, const CapturedProgram& code, const s
 /// Its arguments must be set, since local ones count.
 ReplayedKernel describeKernel(const Device& device, cl_kernel kernel, size_t dimensions);
 
-} // namespace gapline::replay
+} // namespace gapline::helper

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <fmt/format.h>
 
-namespace gapline::replay {
+namespace gapline::helper {
 namespace {
 
 double numberAt(std::string_view bytes, size_t at, size_t width)
@@ -46,4 +46,4 @@ Comparison compare(std::string_view actual, std::string_view expected, const std
     return {Match::WithinTolerance};
 }
 
-} // namespace gapline::replay
+} // namespace gapline::helper

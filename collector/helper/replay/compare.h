@@ -1,8 +1,8 @@
 #pragma once
 
-#include "collector/lab/kernel/replay_messages.h"
+#include "collector/wire/helper_messages.h"
 
-namespace gapline::replay {
+namespace gapline::helper {
 
 /// A part of a block that is known to hold floating-point numbers. Only there can a difference be rounding.
 struct FloatRange {
@@ -19,4 +19,4 @@ struct Comparison {
 Comparison compare(std::string_view actual, std::string_view expected, const std::vector<FloatRange>& floats,
                    double tolerance);
 
-} // namespace gapline::replay
+} // namespace gapline::helper

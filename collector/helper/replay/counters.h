@@ -2,13 +2,13 @@
 
 // Counters that see a whole device, and so describe a kernel only while it runs in a loop.
 
-#include "collector/helper/replay/driver.h"
-#include "collector/lab/kernel/replay_messages.h"
+#include "collector/helper/opencl.h"
 #include "collector/wire/file_descriptor.h"
+#include "collector/wire/helper_messages.h"
 
 #include <functional>
 
-namespace gapline::replay {
+namespace gapline::helper {
 
 struct LoopTime {
     int64_t launches = 0;
@@ -36,4 +36,4 @@ private:
 /// NVML's GPM metrics.
 void readNvidiaCounters(const Device& device, const Loop& loop, ReplayResult& result);
 
-} // namespace gapline::replay
+} // namespace gapline::helper

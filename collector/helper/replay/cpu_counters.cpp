@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
-namespace gapline::replay {
+namespace gapline::helper {
 namespace {
 
 struct PerfEvent {
@@ -85,4 +85,4 @@ void CpuCounters::read(const Loop& loop, ReplayResult& result) const
         result.countersNote = "This machine has no hardware counters, as is usual for a virtual one.";
 }
 
-} // namespace gapline::replay
+} // namespace gapline::helper

@@ -6,7 +6,7 @@
 
 #include <dlfcn.h>
 
-namespace gapline::replay {
+namespace gapline::helper {
 namespace {
 
 /// nvmlGpmMetric_t.
@@ -87,4 +87,4 @@ void readNvidiaCounters(const Device& device, const Loop& loop, ReplayResult& re
     }
 }
 
-} // namespace gapline::replay
+} // namespace gapline::helper

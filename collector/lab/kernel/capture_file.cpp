@@ -1,11 +1,7 @@
 #include "collector/lab/kernel/capture_file.h"
 
-#include "collector/wire/file_descriptor.h"
-
 #include <algorithm>
 #include <fstream>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 namespace fs = std::filesystem;
@@ -83,23 +79,6 @@ Error damagedCapture(const fs::path& path)
 
 } // namespace
 
-MappedFile::MappedFile(const fs::path& path, bool isWritable)
-{
-    const FileDescriptor file(open(path.c_str(), (isWritable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK));
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0)
-        throw Error("cannot read {}: {}", path.string(), systemMessage());
-    if (!S_ISREG(status.st_mode))
-        throw Error("cannot read {}: it is not a regular file", path.string());
-    m_size = static_cast<size_t>(status.st_size);
-    if (m_size == 0)
-        return;
-    void* data = mmap(nullptr, m_size, PROT_READ | (isWritable ? PROT_WRITE : 0), MAP_SHARED, file.get(), 0);
-    if (data == MAP_FAILED)
-        throw Error("cannot read {}: {}", path.string(), systemMessage());
-    m_data = {static_cast<char*>(data), [size = m_size](char* mapped) { munmap(mapped, size); }};
-}
-
 CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
 {
     const std::string_view bytes = m_file.bytes();
@@ -124,6 +103,26 @@ void CaptureFile::verify(const Job& job) const
     const size_t end = m_file.bytes().size() - sizeof(uint64_t);
     if (checksumOf(m_file.bytes().substr(0, end), job) != wordAt(m_file.bytes(), end))
         throw damagedCapture(m_path);
+}
+
+int64_t CaptureFile::changedBytes() const
+{
+    int64_t bytes = 0;
+    for (const MemoryBlock& block : m_launch.blocks) {
+        const std::string_view was = m_file.bytes().substr(block.beforeAt, block.bytes);
+        const std::string_view is = m_file.bytes().substr(block.afterAt, block.bytes);
+        for (size_t at = 0; block.isChanged() && at < block.bytes; at += kCacheLineBytes) {
+            if (was.substr(at, kCacheLineBytes) != is.substr(at, kCacheLineBytes))
+                bytes += kCacheLineBytes;
+        }
+    }
+    return bytes;
+}
+
+LaunchSummary summaryOf(const CapturedLaunch& launch)
+{
+    return {launch.kernel, launch.number, launch.device,       launch.global,
+            launch.group,  launch.sizes,  launch.otherLaunches};
 }
 
 void sealCapture(const fs::path& path, uint64_t descriptionAt, const CapturedLaunch& launch)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/lab/kernel/replay_messages.h"
+#include "collector/wire/helper_messages.h"
 
 namespace gapline {
 

@@ -179,15 +179,20 @@ bool KernelCode::mayUseMemoryInLoops() const
     return !gap().empty() || has("goto");
 }
 
-std::string KernelCode::resolveType(const std::string& name) const
+std::vector<std::pair<std::string, std::string>> KernelCode::typedefs() const
 {
     const Tokens& code = m_source.code;
-    std::set<std::string> meanings;
+    std::map<std::string, std::set<std::string>> meanings;
     for (size_t at = 2; at + 1 < code.size(); ++at) {
-        if (code[at] == name && code[at + 1] == ";")
-            meanings.insert(code[at - 2] == "typedef" ? code[at - 1] : name);
+        if (code[at + 1] == ";")
+            meanings[code[at]].insert(code[at - 2] == "typedef" ? code[at - 1] : code[at]);
     }
-    return meanings.size() == 1 ? *meanings.begin() : name;
+    std::vector<std::pair<std::string, std::string>> known;
+    for (const auto& [name, types] : meanings) {
+        if (types.size() == 1 && *types.begin() != name)
+            known.emplace_back(name, *types.begin());
+    }
+    return known;
 }
 
 } // namespace gapline

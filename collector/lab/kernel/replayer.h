@@ -1,44 +1,46 @@
 #pragma once
 
-#include "collector/lab/kernel/replay_messages.h"
-#include "collector/launch/environment.h"
-#include "collector/wire/file_descriptor.h"
-#include "model/base/job.h"
+#include "collector/launch/helper.h"
 
 namespace gapline {
 
-/// Replays a capture in a process of its own, and starts another when a launch has crashed or hung that one.
-class Replayer {
+/// What runs a captured launch for the tuner.
+class LaunchRunner {
+public:
+    LaunchRunner() = default;
+    LaunchRunner(const LaunchRunner&) = delete;
+    LaunchRunner& operator=(const LaunchRunner&) = delete;
+    virtual ~LaunchRunner() = default;
+
+    virtual const ReplayedKernel& kernel() const = 0;
+
+    /// Throws HelperError, whose text is a clause, if the launch fails, crashes or outlasts `patienceNs`.
+    virtual ReplayResult run(const ReplayRequest& request, int64_t patienceNs) = 0;
+
+    /// A launch with a wrong output may have written anywhere. If there has been one, the next starts afresh.
+    virtual void dropIfTainted() = 0;
+};
+
+/// Replays a capture in a helper, and starts another when a launch has crashed or hung that one.
+class Replayer : public LaunchRunner {
 public:
     /// Builds the kernel. Throws Error if that fails, and Cancelled.
-    Replayer(ReplaySetup setup, Environment environment, int64_t buildPatienceNs, const Job& job);
-    Replayer(const Replayer&) = delete;
-    Replayer& operator=(const Replayer&) = delete;
-    ~Replayer() { end(); }
+    Replayer(ReplaySetup setup, Environment environment, int64_t buildPatienceNs, std::stop_token stop);
 
-    const ReplayedKernel& kernel() const { return m_kernel; }
-
-    /// A crash, or no reply within `patienceNs`, is the result's failure.
-    ReplayResult run(const ReplayRequest& request, int64_t patienceNs);
-
-    /// A launch with a wrong output may have written anywhere. If there has been one, the next gets a new process.
-    void dropIfTainted();
+    const ReplayedKernel& kernel() const override { return m_kernel; }
+    ReplayResult run(const ReplayRequest& request, int64_t patienceNs) override;
+    void dropIfTainted() override;
 
 private:
-    void start();
-    int end();
-    template <class Reply, class Request>
-    Reply ask(const Request& request, int64_t patienceNs);
+    ReplayedKernel start(const Environment& environment);
 
     ReplaySetup m_setup;
     Environment m_environment;
     int64_t m_buildPatienceNs;
-    const Job& m_job;
+    std::stop_token m_stop;
     ReplayedKernel m_kernel;
-    FileDescriptor m_socket;
-    pid_t m_pid = 0;
+    std::optional<Helper> m_helper;
     bool m_isTainted = false;
-    bool m_hasTimedOut = false;
 };
 
 } // namespace gapline

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/lab/kernel/capture.h"
-#include "collector/lab/kernel/tuning.h"
+#include "model/kernel/tuning.h"
 
 namespace gapline {
 
@@ -17,6 +17,6 @@ struct TuneOptions {
 Tuning tune(const std::filesystem::path& capture, const TuneOptions& options = {}, const Job& job = {});
 
 /// Runs the program first, and replays in its environment. Without an output, the capture is a temporary file.
-Tuning captureAndTune(CaptureOptions capture, const TuneOptions& options = {}, const Job& job = {});
+Tuning captureAndTune(CaptureOptions capture, TuneOptions options = {}, const Job& job = {});
 
 } // namespace gapline

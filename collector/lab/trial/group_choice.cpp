@@ -2,9 +2,9 @@
 
 #include "collector/lab/kernel/group_use.h"
 #include "collector/lab/kernel/tune.h"
-#include "collector/lab/kernel/tuning_report.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/statistics.h"
+#include "model/report/tuning_report.h"
 #include "model/store/details.h"
 
 namespace gapline {
@@ -23,9 +23,9 @@ bool sharesItsName(const Trace& trace, const Command& launch)
            });
 }
 
-void refuseIfObserved(const CapturedProgram& program, const std::string& kernel)
+void refuseIfObserved(const std::string& how, const std::string& kernel)
 {
-    if (const std::string how = howItObservesGroups(program, kernel); !how.empty())
+    if (!how.empty())
         throw Error("{} may depend on its work-group size: {}. gapline tune can still time other sizes", kernel, how);
 }
 
@@ -41,15 +41,16 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
     // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
     const StoredDetails details = readDetails(trace.source->databasePath(), CallId::None, trace.commandIds[index]);
     const bool isWhole = !isMasked(details.kernelSource) && !isMasked(details.buildOptions);
-    if (!details.kernelSource.empty() && isWhole)
-        refuseIfObserved({.source = details.kernelSource,
-                          .options = details.buildOptions,
-                          .folder = std::filesystem::current_path() / capture.folder},
-                         kernel);
+    if (!details.kernelSource.empty() && isWhole) {
+        const CapturedProgram program{.source = details.kernelSource,
+                                      .options = details.buildOptions,
+                                      .folder = std::filesystem::current_path() / capture.folder};
+        refuseIfObserved(howItObservesGroups(program, kernel), kernel);
+    }
 
     announce("capturing and tuning " + kernel);
     Tuning tuning = captureAndTune(capture, {.limitNs = kTuningLimitNs, .withCounters = false}, job);
-    refuseIfObserved(tuning.launch.program, kernel);
+    refuseIfObserved(tuning.howObserved, kernel);
     if (!tuning.isImproved())
         throw Error("Of {} work-group sizes for {}, none was clearly faster with the same output",
                     tuning.candidates.size(), kernel);
@@ -84,8 +85,8 @@ void chooseGroups(const Trace& trace, const ProgramRunner& runner, const Job& jo
     // The tuner has looked at the kernel, so it knows better than the finding what the change rests on.
     trial.conditions.clear();
     trial.result.condition.clear();
-    if (!tuning.condition.empty())
-        trial.addCondition(tuning.condition);
+    if (const std::string condition = describeCondition(tuning); !condition.empty())
+        trial.addCondition(condition);
 }
 
 } // namespace gapline

@@ -1,8 +1,8 @@
 #include "collector/record/doctor/doctor.h"
 
+#include "collector/launch/helper.h"
 #include "collector/launch/host_clock.h"
 #include "collector/launch/install_paths.h"
-#include "collector/record/probe/run_probe.h"
 #include "collector/record/run/run.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
@@ -34,16 +34,16 @@ public:
     bool run()
     {
         say("Gapline {}, in {}", GAPLINE_VERSION, installedPath("").string());
-        for (const fs::path& part : {tracerPath(), probePath()}) {
+        for (const fs::path& part : {tracerPath(), helperPath()}) {
             if (!fs::exists(part))
                 m_advice.push_back(fmt::format("{} is missing. Reinstall Gapline.", part.string()));
         }
         if (m_advice.empty()) {
-            const ProbeOutput listing = runProbe({"list"}, m_environment);
-            listLoaders(listing);
-            listDrivers();
+            const bool hasLoader = listLoaders();
+            listDrivers(hasLoader);
             checkHostClock();
-            tryDevices(listing);
+            if (hasLoader)
+                tryDevices();
         }
         say("\n{}", m_advice.empty() ? "Nothing to fix." : "To fix:");
         for (const std::string& advice : m_advice)
@@ -58,12 +58,26 @@ private:
         m_print(fmt::format(format, std::forward<Args>(args)...));
     }
 
-    void listLoaders(const ProbeOutput& listing)
+    /// Empty if none can be loaded.
+    fs::path findLoader()
+    {
+        Helper helper(m_environment);
+        try {
+            std::error_code ignored;
+            return fs::canonical(helper.ask(FindLoader()), ignored);
+        } catch (const HelperError& error) {
+            const std::string_view said = trimmed(helper.lastWords());
+            m_advice.push_back(fmt::format("No OpenCL loader could be loaded ({}). Install ocl-icd-libopencl1.",
+                                           printable(said.empty() ? error.what() : said)));
+            return {};
+        }
+    }
+
+    /// Returns whether one is in use.
+    bool listLoaders()
     {
         std::error_code ignored;
-        const auto line = std::find_if(listing.lines.begin(), listing.lines.end(),
-                                       [](const auto& fields) { return fields.size() == 2 && fields[0] == "loader"; });
-        const fs::path used = line != listing.lines.end() ? fs::canonical((*line)[1], ignored) : fs::path();
+        const fs::path used = findLoader();
         std::set<fs::path> loaders{used};
         const std::string folders = m_environment.value("LD_LIBRARY_PATH") +
                                     ":/usr/local/cuda/lib64:/opt/rocm/lib:/usr/local/lib:/usr/lib64:/"
@@ -77,16 +91,27 @@ private:
                 contains(contentOf(loader), "OPENCL_LAYERS") ? "with layers"
                                                              : "without layers, which Gapline does not need");
         if (used.empty())
-            m_advice.push_back(fmt::format("No OpenCL loader could be loaded ({}). Install ocl-icd-libopencl1.",
-                                           printable(trimmed(listing.text))));
-        if (!m_environment.value("OCL_ICD_FILENAMES").empty() && !used.empty() &&
-            !contains(contentOf(used), "OCL_ICD_FILENAMES"))
+            return false;
+        if (!m_environment.value("OCL_ICD_FILENAMES").empty() && !contains(contentOf(used), "OCL_ICD_FILENAMES"))
             m_advice.emplace_back(
                 "OCL_ICD_FILENAMES is set, but the loader in use does not read it. Put the loader that it is meant for "
                 "first in LD_LIBRARY_PATH, or name the drivers in .icd files.");
+        return true;
     }
 
-    void listDrivers()
+    void checkDriver(const fs::path& file, const std::string& library)
+    {
+        try {
+            Helper(m_environment).ask(LoadDriver{library});
+        } catch (const HelperError& error) {
+            m_advice.push_back(
+                fmt::format("{} names a driver that does not load ({}). Install it, or remove that file.",
+                            file.string(), printable(error.what())));
+        }
+    }
+
+    /// Without a loader the helper cannot start, so no driver can be checked.
+    void listDrivers(bool hasLoader)
     {
         say("\nDrivers");
         for (const char* name : {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "OPENCL_LAYERS"}) {
@@ -101,11 +126,8 @@ private:
                 continue;
             const std::string library(trimmed(contentOf(file)));
             say("  {}: {}", file.path().string(), printable(library));
-            const ProbeOutput loading = runProbe({"load", library}, m_environment);
-            if (loading.status != 0)
-                m_advice.push_back(
-                    fmt::format("{} names a driver that does not load ({}). Install it, or remove that file.",
-                                file.path().string(), printable(trimmed(after(loading.text, "\t")))));
+            if (hasLoader)
+                checkDriver(file, library);
         }
     }
 
@@ -119,34 +141,49 @@ private:
                                   "source if the machine has it.");
     }
 
-    void tryDevices(const ProbeOutput& listing)
+    /// Nothing if a driver crashes or hangs.
+    template <class Request>
+    typename Request::Answer list(const Request& request)
+    {
+        try {
+            return Helper(m_environment).ask(request);
+        } catch (const HelperError&) {
+            m_hasListingFailed = true;
+            return {};
+        }
+    }
+
+    void tryDevices()
     {
         say("\nPlatforms and devices");
-        int deviceCount = 0;
-        for (const std::vector<std::string>& fields : listing.lines) {
-            if (fields.size() == 3 && fields[0] == "platform")
-                say("  {} ({})", printable(fields[1]), printable(fields[2]));
-            if (fields.size() >= 3 && fields[0] == "device") {
-                say("    {}: {}{}", printable(fields[1]), fields[2],
-                    fields.size() > 3 ? ", driver " + printable(fields[3]) : "");
-                tryDevice(deviceCount++, printable(fields[1]));
+        bool hasDevice = false;
+        const std::vector<ListedPlatform> platforms = list(ListPlatforms());
+        for (size_t platform = 0; platform < platforms.size(); ++platform) {
+            say("  {} ({})", printable(platforms[platform].name), printable(platforms[platform].version));
+            size_t number = 0;
+            for (const ListedDevice& device : list(ListDevices{platform})) {
+                const std::string name = printable(trimmed(device.name));
+                say("    {}: {}{}", name, device.isCpu ? "CPU" : "GPU or accelerator",
+                    device.driverVersion.empty() ? "" : ", driver " + printable(device.driverVersion));
+                tryDevice(platform, number++, name);
+                hasDevice = true;
             }
         }
-        if (listing.status > 128)
+        if (m_hasListingFailed)
             m_advice.emplace_back(
                 "A driver crashed or hung while the devices were listed. Try them one at a time with OCL_ICD_VENDORS.");
-        else if (deviceCount == 0)
+        else if (!hasDevice)
             m_advice.emplace_back(
                 "There is no OpenCL device. Install the vendor's driver, or pocl-opencl-icd for the CPU. For a GPU, "
                 "also check that you may use its files in /dev.");
     }
 
-    void tryDevice(int number, const std::string& name)
+    void tryDevice(size_t platform, size_t number, const std::string& name)
     {
         try {
             const auto source = TraceSource::temporary("the trial recording");
             RecordOptions options;
-            options.command = {probePath(), "trial", std::to_string(number)};
+            options.command = {helperPath(), std::to_string(platform), std::to_string(number)};
             options.output = source->databasePath();
             options.replaceOutput = true;
             std::string said;
@@ -178,6 +215,7 @@ private:
     const std::function<void(const std::string&)>& m_print;
     Environment m_environment = Environment::inherited();
     std::vector<std::string> m_advice;
+    bool m_hasListingFailed = false;
     bool m_works = false;
 };
 

@@ -1,5 +1,7 @@
 #include "collector/record/probe/calibration.h"
 
+#include "collector/launch/helper.h"
+#include "collector/launch/install_paths.h"
 #include "collector/launch/process.h"
 #include "collector/launch/rank.h"
 #include "collector/record/probe/cores.h"
@@ -7,10 +9,10 @@
 #include "collector/record/probe/free_cores.h"
 #include "collector/wire/clock.h"
 #include "collector/wire/file_descriptor.h"
+#include "model/base/statistics.h"
 #include "model/base/strings.h"
 
 #include <fmt/ranges.h>
-#include <fstream>
 #include <sys/file.h>
 #include <thread>
 
@@ -65,15 +67,28 @@ std::string speedKeyOf(const DeviceRow& device, const wire::CoreMask& cores, std
                        device.computeUnits.value_or(0), fmt::join(cores, " "), quota.value_or(0));
 }
 
-std::vector<std::string> questionOn(const char* topic, const DeviceRow& device)
+WantedDevice wanted(const DeviceRow& device)
 {
-    return {topic, device.identity, device.name, device.platform, std::to_string(device.computeUnits.value_or(0))};
+    return {device.identity, device.name, device.platform, device.computeUnits.value_or(0)};
 }
 
-/// A terminal sends these to the probe too.
-bool isInterruption(int status)
+/// A request that gets no answer is noted in the cache, unless the cause has nothing to do with the device.
+template <class Request>
+std::optional<typename Request::Answer> askProbe(const Request& request, const CalibrationOptions& options,
+                                                 ProbeCache& cache, const fs::path& folder = {})
 {
-    return status == 128 + SIGINT || status == 128 + SIGTERM || status == 128 + SIGHUP;
+    if (options.stop.stop_requested())
+        return std::nullopt;
+    try {
+        return Helper(options.environment, options.stop, folder).ask(request);
+    } catch (const Cancelled&) {
+        return std::nullopt;
+    } catch (const LaunchError&) {
+        return std::nullopt;
+    } catch (const Error&) {
+        cache.addFailure();
+        return std::nullopt;
+    }
 }
 
 } // namespace
@@ -85,7 +100,8 @@ Calibration::Calibration(CalibrationOptions options)
 
 std::vector<ProfilingCostRow> Calibration::costsOf(const UsedDevice& device, const IsWorthMeasuring& isWorthMeasuring)
 {
-    return bestCostsIn(answersOn("costs", device, kHostThreads, isWorthMeasuring), device.row.id);
+    const ProbeCache cache = updatedCache<MeasureCosts>("costs", device, kHostThreads, isWorthMeasuring);
+    return bestCostsIn(cache.answers<DriverCosts>(), device.row.id);
 }
 
 std::optional<DeviceLimits> Calibration::limitsOf(const UsedDevice& device, const IsWorthMeasuring& isWorthMeasuring)
@@ -93,22 +109,24 @@ std::optional<DeviceLimits> Calibration::limitsOf(const UsedDevice& device, cons
     int64_t threadCount = kHostThreads;
     if (device.row.type == "CPU")
         threadCount = device.row.computeUnits.value_or(kHostThreads);
-    return bestLimitsIn(answersOn("limits", device, threadCount, isWorthMeasuring));
+    const ProbeCache cache = updatedCache<MeasureLimits>("limits", device, threadCount, isWorthMeasuring);
+    return bestLimitsIn(cache.answers<DeviceLimits>());
 }
 
-std::vector<std::string> Calibration::answersOn(const char* topic, const UsedDevice& device, int64_t threadCount,
-                                                const IsWorthMeasuring& isWorthMeasuring)
+template <class Request>
+ProbeCache Calibration::updatedCache(const char* topic, const UsedDevice& device, int64_t threadCount,
+                                     const IsWorthMeasuring& isWorthMeasuring)
 {
     const wire::CoreMask cores = countOf(device.cores) > 0 ? device.cores : ownCores();
     const std::optional<double> quota = coreQuota();
     const fs::path path = ProbeCache::pathFor(m_cacheFolder, topic, speedKeyOf(device.row, cores, quota));
-    const ProbeCache kept(path);
+    ProbeCache kept(path);
     if (m_isBusy || !kept.isDue() || !isWorthMeasuring())
-        return kept.answers();
+        return kept;
 
     const OnCores moved(cores);
     if (ownCores() != cores)
-        return kept.answers();
+        return kept;
     const std::optional<FileDescriptor> lock = lockHost(m_cacheFolder, m_options.stop);
     m_isBusy = !lock;
     // The lock's holder may have answered meanwhile.
@@ -116,72 +134,48 @@ std::vector<std::string> Calibration::answersOn(const char* topic, const UsedDev
     if (lock && cache.isDue()) {
         // Threads beyond the cores or the quota would only wait for each other.
         const double usableCores = std::min<double>(countOf(cores), quota.value_or(countOf(cores)));
-        measure(topic, device.row, static_cast<int>(std::min(static_cast<double>(threadCount), usableCores)), cache);
+        measure(Request{wanted(device.row)}, static_cast<int>(std::min(static_cast<double>(threadCount), usableCores)),
+                cache);
     }
-    return cache.answers();
+    return cache;
 }
 
-void Calibration::measure(const char* topic, const DeviceRow& device, int threadCount, ProbeCache& cache)
+template <class Request>
+void Calibration::measure(const Request& request, int threadCount, ProbeCache& cache)
 {
     // This check is quick, so it is no failure, and the first run on a quiet machine measures.
     m_isBusy = !hasFreeCores(threadCount, m_options.mostLostShare);
     if (m_isBusy)
         return;
-    const std::optional<ProbeOutput> output = ask(questionOn(topic, device), m_options.environment);
-    if (!output)
+    const auto measured = askProbe(request, m_options, cache);
+    if (!measured)
         return;
-    if (output->status != 0)
-        return cache.addFailure();
-    const bool hasWaited = lostShareIn(output->text) > m_options.mostLostShare;
+    const auto [lostNs, ranNs] = measured->waits;
+    const bool hasWaited = ratio(lostNs, lostNs + ranNs) > m_options.mostLostShare;
     m_isBusy = hasWaited || !hasFreeCores(threadCount, m_options.mostLostShare);
     if (m_isBusy)
         cache.addFailure();
     else
-        cache.addAnswer(output->text);
+        cache.addAnswer(measured->figures);
 }
 
-/// Nothing if the probe is missing or was interrupted, which says nothing about the device.
-std::optional<ProbeOutput> Calibration::ask(const std::vector<std::string>& arguments, const Environment& environment,
-                                            const fs::path& folder) const
-{
-    if (m_options.stop.stop_requested())
-        return std::nullopt;
-    try {
-        ProbeOutput output = runProbe(arguments, environment, folder, m_options.stop);
-        if (m_options.stop.stop_requested() || isInterruption(output.status))
-            return std::nullopt;
-        return output;
-    } catch (const LaunchError&) {
-        return std::nullopt;
-    }
-}
-
-std::string Calibration::verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, const fs::path& scratch,
-                                      bool mayBuild) const
+std::string Calibration::verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, bool mayBuild) const
 {
     const std::string key = modelKeyOf(device) + program.options + '\n' + program.source;
     ProbeCache cache(ProbeCache::pathFor(m_cacheFolder, "log", key));
-    if (const std::vector<std::string> logs = cache.answers(); !logs.empty())
+    if (const auto logs = cache.answers<std::string>(); !logs.empty())
         return logs.back();
     if (!mayBuild || !cache.isDue())
         return {};
 
     // On a hit in the driver's own cache, the log is empty.
-    Environment environment = m_options.environment;
-    environment.set("CUDA_CACHE_DISABLE", "1");
-    std::ofstream(scratch) << program.source;
-    std::vector<std::string> question = questionOn("log", device);
-    question.push_back(scratch);
-    question.push_back(program.options + " -cl-nv-verbose");
-    const std::optional<ProbeOutput> output = ask(question, environment, program.folder);
-    if (!output)
-        return {};
-    if (output->status != 0) {
-        cache.addFailure();
-        return {};
-    }
-    cache.addAnswer(output->text);
-    return output->text;
+    CalibrationOptions uncached = m_options;
+    uncached.environment.set("CUDA_CACHE_DISABLE", "1");
+    const BuildForLog request{wanted(device), program.source, program.options + " -cl-nv-verbose"};
+    const std::optional<std::string> log = askProbe(request, uncached, cache, program.folder);
+    if (log)
+        cache.addAnswer(*log);
+    return log.value_or("");
 }
 
 } // namespace gapline

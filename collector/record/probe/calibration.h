@@ -1,12 +1,13 @@
 #pragma once
 
+#include "collector/launch/environment.h"
 #include "collector/record/probe/probe_cache.h"
-#include "collector/record/probe/run_probe.h"
 #include "collector/wire/core_mask.h"
 #include "model/format/rows.h"
 #include "model/kernel/device_limits.h"
 
 #include <functional>
+#include <stop_token>
 
 namespace gapline {
 
@@ -45,16 +46,15 @@ public:
     std::vector<ProfilingCostRow> costsOf(const UsedDevice& device, const IsWorthMeasuring& isWorthMeasuring);
     std::optional<DeviceLimits> limitsOf(const UsedDevice& device, const IsWorthMeasuring& isWorthMeasuring);
 
-    /// The log of a build with NVIDIA's -cl-nv-verbose, or an empty one. The source is written to `scratch`.
-    std::string verboseLogOf(const DeviceRow& device, const ProgramToBuild& program,
-                             const std::filesystem::path& scratch, bool mayBuild) const;
+    /// The log of a build with NVIDIA's -cl-nv-verbose, or an empty one.
+    std::string verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, bool mayBuild) const;
 
 private:
-    std::vector<std::string> answersOn(const char* topic, const UsedDevice& device, int64_t threadCount,
-                                       const IsWorthMeasuring& isWorthMeasuring);
-    void measure(const char* topic, const DeviceRow& device, int threadCount, ProbeCache& cache);
-    std::optional<ProbeOutput> ask(const std::vector<std::string>& arguments, const Environment& environment,
-                                   const std::filesystem::path& folder = {}) const;
+    template <class Request>
+    ProbeCache updatedCache(const char* topic, const UsedDevice& device, int64_t threadCount,
+                            const IsWorthMeasuring& isWorthMeasuring);
+    template <class Request>
+    void measure(const Request& request, int threadCount, ProbeCache& cache);
 
     CalibrationOptions m_options;
     std::filesystem::path m_cacheFolder; ///< Empty if there is none.

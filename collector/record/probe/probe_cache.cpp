@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Part of every key. Change it with the probe's methods or output, so that earlier answers are not found.
-constexpr XXH64_hash_t kCacheVersion = 2;
+constexpr XXH64_hash_t kCacheVersion = 3;
 /// Firmware, clocks and cooling change without a new driver.
 constexpr auto kCacheLife = std::chrono::days(30);
 
@@ -55,66 +55,49 @@ fs::path ProbeCache::pathFor(const fs::path& folder, std::string_view topic, std
     return folder / fmt::format("{}-{:016x}{:016x}", topic, hash.high64, hash.low64);
 }
 
-// Each attempt is a line with its time and the length of its answer, and then that answer.
 ProbeCache::ProbeCache(fs::path path, Time now) : m_path(std::move(path)), m_now(now)
 {
     std::ostringstream file;
     file << std::ifstream(m_path).rdbuf();
-    for (std::string_view rest = file.view(); !rest.empty();) {
-        const std::string_view heading = before(rest, "\n");
-        const std::optional<uint32_t> seconds = parseInteger<uint32_t>(before(heading, " "));
-        const std::optional<size_t> bytes = parseInteger<size_t>(after(heading, " "));
-        rest = after(rest, "\n");
-        if (!seconds || !bytes || *bytes > rest.size())
-            return;
-        const Time time{std::chrono::seconds(*seconds)};
-        if (std::chrono::abs(m_now - time) < kCacheLife)
-            m_attempts.push_back({time, std::string(rest.substr(0, *bytes))});
-        rest.remove_prefix(*bytes);
-    }
+    m_attempts = archive::unpack<std::vector<Attempt>>(file.view()).value_or(std::vector<Attempt>());
+    std::erase_if(m_attempts, [&](const Attempt& attempt) { return ageOf(attempt) >= kCacheLife; });
 }
 
-std::vector<std::string> ProbeCache::answers() const
+std::chrono::seconds ProbeCache::ageOf(const Attempt& attempt) const
 {
-    std::vector<std::string> texts;
-    for (const Attempt& attempt : m_attempts) {
-        if (!attempt.answer.empty())
-            texts.push_back(attempt.answer);
-    }
-    return texts;
+    // The clock may have been set back.
+    return std::chrono::abs(m_now - Time(std::chrono::seconds(attempt.seconds)));
 }
 
 bool ProbeCache::isDue() const
 {
     if (m_attempts.empty())
         return true;
+    size_t answerCount = 0;
     size_t failuresInARow = 0;
     for (const Attempt& attempt : m_attempts) {
-        ++failuresInARow;
-        if (!attempt.answer.empty())
+        if (attempt.answer.empty()) {
+            ++failuresInARow;
+        } else {
+            ++answerCount;
             failuresInARow = 0;
+        }
     }
-    // The clock may have been set back.
-    const auto since = std::chrono::abs(m_now - m_attempts.back().time);
     if (failuresInARow > 0)
-        return since >= pauseAfter(failuresInARow, kPausesAfterFailures);
-    return since >= pauseAfter(answers().size(), kPausesAfterAnswers);
+        return ageOf(m_attempts.back()) >= pauseAfter(failuresInARow, kPausesAfterFailures);
+    return ageOf(m_attempts.back()) >= pauseAfter(answerCount, kPausesAfterAnswers);
 }
 
-void ProbeCache::addAnswer(std::string text)
+void ProbeCache::add(std::string answer)
 {
-    m_attempts.push_back({m_now, std::move(text)});
+    m_attempts.push_back({static_cast<uint32_t>(m_now.time_since_epoch().count()), std::move(answer)});
     if (!m_path.empty())
         save();
 }
 
 void ProbeCache::save() const
 {
-    std::string text;
-    for (const Attempt& attempt : m_attempts)
-        text +=
-            fmt::format("{} {}\n{}", attempt.time.time_since_epoch().count(), attempt.answer.size(), attempt.answer);
-
+    const std::string bytes = archive::pack(m_attempts);
     std::error_code problem;
     fs::create_directories(m_path.parent_path(), problem);
     removeExpiredFiles(m_path.parent_path());
@@ -123,7 +106,7 @@ void ProbeCache::save() const
     const FileDescriptor file(mkostemp(partial.data(), O_CLOEXEC));
     if (!file)
         return;
-    const bool isWhole = write(file.get(), text.data(), text.size()) == std::ssize(text);
+    const bool isWhole = write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
     if (!isWhole || rename(partial.c_str(), m_path.c_str()) != 0)
         unlink(partial.c_str());
 }

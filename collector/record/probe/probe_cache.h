@@ -1,5 +1,7 @@
 #pragma once
 
+#include "collector/wire/archive.h"
+
 #include <chrono>
 #include <filesystem>
 #include <string>
@@ -19,23 +21,40 @@ public:
 
     explicit ProbeCache(std::filesystem::path path, Time now = clockTime());
 
-    std::vector<std::string> answers() const;
+    /// The oldest first.
+    template <class Answer>
+    std::vector<Answer> answers() const
+    {
+        std::vector<Answer> all;
+        for (const Attempt& attempt : m_attempts) {
+            if (std::optional<Answer> answer = archive::unpack<Answer>(attempt.answer))
+                all.push_back(std::move(*answer));
+        }
+        return all;
+    }
 
     /// Whether to ask the probe now. It is asked again at growing intervals, both so that a poor answer gives way to a
     /// better one, and so that a probe that keeps failing delays few runs.
     bool isDue() const;
 
-    void addAnswer(std::string text);
-    void addFailure() { addAnswer({}); }
+    template <class Answer>
+    void addAnswer(const Answer& answer)
+    {
+        add(archive::pack(answer));
+    }
+    void addFailure() { add({}); }
 
     static Time clockTime() { return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()); }
 
 private:
     struct Attempt {
-        Time time;
-        std::string answer; ///< Empty for a failure.
+        uint32_t seconds = 0; ///< Since the Unix epoch.
+        std::string answer;   ///< Its archive. Empty for a failure.
+        FIELDS(seconds, answer)
     };
 
+    std::chrono::seconds ageOf(const Attempt& attempt) const;
+    void add(std::string answer);
     void save() const;
 
     std::filesystem::path m_path;

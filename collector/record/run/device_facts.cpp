@@ -75,13 +75,12 @@ std::vector<LaunchedBuild> launchedBuildsOf(TraceWriter& writer, DeviceId device
 }
 
 /// NVIDIA tells them only in the log of a build with another option, which is not for the tracer to add.
-void addRegisters(TraceWriter& writer, const DeviceRow& device, const Calibration& calibration, const fs::path& folder,
-                  const fs::path& scratch)
+void addRegisters(TraceWriter& writer, const DeviceRow& device, const Calibration& calibration, const fs::path& folder)
 {
     const Database& database = writer.database();
     std::vector<LaunchedBuild> builds = launchedBuildsOf(writer, device.id, folder);
     for (LaunchedBuild& build : builds)
-        build.log = calibration.verboseLogOf(device, build.program, scratch, false);
+        build.log = calibration.verboseLogOf(device, build.program, false);
     if (std::ranges::count(builds, "", &LaunchedBuild::log) > 1) {
         std::map<int64_t, int64_t> timesNs = deviceTimesOf(database, device.id);
         for (LaunchedBuild& build : builds) {
@@ -97,7 +96,7 @@ void addRegisters(TraceWriter& writer, const DeviceRow& device, const Calibratio
     const int64_t untilNs = wire::nowNs() + kBuildingNs;
     for (LaunchedBuild& build : builds) {
         if (build.log.empty() && wire::nowNs() < untilNs)
-            build.log = calibration.verboseLogOf(device, build.program, scratch, true);
+            build.log = calibration.verboseLogOf(device, build.program, true);
         for (const auto& [kernel, name] : build.kernels) {
             KernelResources told;
             told.addFromLog(build.log, name);
@@ -109,12 +108,11 @@ void addRegisters(TraceWriter& writer, const DeviceRow& device, const Calibratio
 
 } // namespace
 
-void addDeviceFacts(TraceWriter& writer, const UsedDevice& device, Calibration& calibration, const fs::path& folder,
-                    const fs::path& scratch)
+void addDeviceFacts(TraceWriter& writer, const UsedDevice& device, Calibration& calibration, const fs::path& folder)
 {
     addLimits(writer, device, calibration);
     if (driverOf(device.row).registers == Driver::Registers::InVerboseLog)
-        addRegisters(writer, device.row, calibration, folder, scratch / "source.cl");
+        addRegisters(writer, device.row, calibration, folder);
 }
 
 } // namespace gapline

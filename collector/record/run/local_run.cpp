@@ -174,8 +174,7 @@ private:
                 addCallCosts(notes.costs);
                 const bool isDistorted = addProfilingCosts(tables);
                 for (const DeviceRow& device : m_options.calibrates ? tables.devices : std::vector<DeviceRow>())
-                    addDeviceFacts(*m_writer, {device, tables.cores[device.id]}, m_calibration, m_options.folder,
-                                   m_session.path());
+                    addDeviceFacts(*m_writer, {device, tables.cores[device.id]}, m_calibration, m_options.folder);
                 tables.warnings.write(*m_writer);
                 m_writer->add(MetaRow{"exit_status", std::to_string(result.exitStatus)});
                 isSingleFile = m_writer->finish(!tables.lostRecords);

@@ -1,7 +1,7 @@
 #include "collector/lab/kernel/group_search.h"
 #include "collector/lab/kernel/group_use.h"
 #include "collector/lab/kernel/kernel_code.h"
-#include "collector/lab/kernel/tuning.h"
+#include "model/kernel/tuning.h"
 #include "tests/support/expectations.h"
 #include "tests/support/scratch.h"
 

@@ -1,8 +1,8 @@
 // When the probe's figures are measured, and which recordings get them.
 
+#include "collector/helper/probe/wait_meter.h"
 #include "collector/launch/rank.h"
 #include "collector/record/probe/cores.h"
-#include "collector/record/probe/wait_meter.h"
 #include "tests/collector/record/probe/quiet_figures.h"
 #include "tests/collector/recording_test.h"
 

@@ -1,8 +1,7 @@
 #pragma once
 
-// Part of gapline-probe.
-
 #include "collector/wire/clock.h"
+#include "collector/wire/helper_messages.h"
 #include "model/base/strings.h"
 
 #include <cmath>
@@ -21,12 +20,7 @@ namespace gapline {
 /// counts only as far as other processes used the same cores.
 class WaitMeter {
 public:
-    struct Result {
-        int64_t lostNs = 0; ///< Zero where the system has no scheduler counters.
-        int64_t ranNs = 0;
-    };
-
-    Result read() const
+    CoreWaits read() const
     {
         const Counters now;
         const int64_t ranNs = now.ranNs - m_start.ranNs;

@@ -1,9 +1,10 @@
-#include "collector/lab/kernel/tuning_report.h"
+#include "model/report/tuning_report.h"
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/findings/inquiry.h"
 #include "model/report/kernel_json.h"
+#include "model/report/limit_text.h"
 #include "model/report/page.h"
 
 #include <fmt/ranges.h>
@@ -31,19 +32,51 @@ std::string listSizes(const std::vector<SizeCount>& sizes)
 
 std::string describeFit(const Tuning& tuning)
 {
-    const int64_t fitting = launchesOf(tuning.fitting);
-    const int64_t unfitting = launchesOf(tuning.unfitting);
-    std::string text = unfitting == 0
-                           ? fmt::format("It fits every global size of this kernel in the run: {} ({}).",
-                                         listSizes(tuning.fitting), formatTimes(fitting))
-                           : fmt::format("It fits {} of the run's {} launches, with global size {}. It does not "
-                                         "divide {}, so keep the present size for those.",
-                                         formatCount(fitting), formatCount(fitting + unfitting),
-                                         listSizes(tuning.fitting), listSizes(tuning.unfitting));
+    std::vector<SizeCount> fitting;
+    std::vector<SizeCount> others;
+    std::ranges::partition_copy(tuning.launch.sizes, std::back_inserter(fitting), std::back_inserter(others),
+                                [&](const SizeCount& size) { return fits(tuning.best.group, size.global); });
+    const int64_t fittingCount = launchesOf(fitting);
+    std::string text;
+    if (others.empty())
+        text = fmt::format("It fits every global size of this kernel in the run: {} ({}).", listSizes(fitting),
+                           formatTimes(fittingCount));
+    else
+        text = fmt::format("It fits {} of the run's {} launches, with global size {}. It does not divide {}, so keep "
+                           "the present size for those.",
+                           formatCount(fittingCount), formatCount(launchesOf(tuning.launch.sizes)), listSizes(fitting),
+                           listSizes(others));
     if (tuning.launch.otherLaunches > 0)
         text += fmt::format(" Another build of this name was launched {}, and is not covered.",
                             formatTimes(static_cast<int64_t>(tuning.launch.otherLaunches)));
-    return text + (fitting > 1 ? " Only the captured launch was timed." : "");
+    if (fittingCount > 1)
+        text += " Only the captured launch was timed.";
+    return text;
+}
+
+const char* whySizeStays(const Tuning& tuning)
+{
+    switch (tuning.obstacle) {
+    case Tuning::Obstacle::SizeIsRequired:
+        return "the kernel requires it, with reqd_work_group_size";
+    case Tuning::Obstacle::OutputDiffers:
+        return "without a matching output, no other size can be checked";
+    case Tuning::Obstacle::OutputVaries:
+        return "the result varies from run to run, so no other size can be checked";
+    case Tuning::Obstacle::NoOutput:
+        return "this launch changes no memory, so a wrong size would not show. Capture another launch";
+    case Tuning::Obstacle::None:
+        break;
+    }
+    const auto otherCount = std::ssize(tuning.candidates) - 1;
+    const auto wrongCount = std::ranges::count(tuning.candidates, false, &GroupTrial::hasSameOutput);
+    if (otherCount == 0)
+        return tuning.isCutShort ? "the time limit left no time to try another" : "no other divides the global size";
+    if (wrongCount == otherCount)
+        return "every other size that was tried changes the output or fails";
+    if (wrongCount > 0)
+        return "no size with the same output is clearly faster";
+    return "no other that was tried is clearly faster";
 }
 
 std::string describeAdvice(const Tuning& tuning)
@@ -53,25 +86,18 @@ std::string describeAdvice(const Tuning& tuning)
         return fmt::format("Change the work-group size from {} to {}: {} in place of {}, {} times as fast.", present,
                            describeWorkSize(tuning.best.group), formatDuration(tuning.best.ns),
                            formatDuration(tuning.baseline.ns), speedUpOf(tuning.baseline.ns, tuning.best.ns));
-    const auto others = static_cast<int64_t>(tuning.candidates.size()) - 1;
-    const auto wrong = std::ranges::count(tuning.candidates, false, &GroupTrial::hasSameOutput);
-    const std::string reason = !tuning.whyKept.empty()            ? tuning.whyKept
-                               : others == 0 && tuning.isCutShort ? "the time limit left no time to try another"
-                               : others == 0                      ? "no other divides the global size"
-                               : wrong == others ? "every other size that was tried changes the output or fails"
-                               : wrong > 0       ? "no size with the same output is clearly faster"
-                                                 : "no other that was tried is clearly faster";
-    return fmt::format("Keep the work-group size ({}, {}): {}.", present, formatDuration(tuning.baseline.ns), reason);
+    return fmt::format("Keep the work-group size ({}, {}): {}.", present, formatDuration(tuning.baseline.ns),
+                       whySizeStays(tuning));
 }
 
 std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject)
 {
     if (trial.match == Match::Differs)
         return fmt::format("{} does not match the captured output: {}.", subject, printable(trial.problem));
-    return fmt::format("{} matches the captured output{}.", subject,
-                       trial.match == Match::Identical
-                           ? " exactly"
-                           : fmt::format(", within a relative tolerance of {:g} for floats", tuning.tolerance));
+    if (trial.match == Match::Identical)
+        return fmt::format("{} matches the captured output exactly.", subject);
+    return fmt::format("{} matches the captured output, within a relative tolerance of {:g} for floats.", subject,
+                       tuning.tolerance);
 }
 
 void addLimit(Page& page, const Tuning& tuning)
@@ -81,12 +107,12 @@ void addLimit(Page& page, const Tuning& tuning)
         page.paragraph(paragraph);
     page.space();
     for (const DeviceUse& use : tuning.limit.uses)
-        page.paragraph(describeUse(use), fmt::format("  {:<40}", use.name));
-    for (const auto& [name, value] : describeFacts(tuning.resources, tuning.occupancy))
+        page.paragraph(describeUse(use), fmt::format("  {:<40}", labelOf(tuning.limit, use)));
+    for (const auto& [name, value] : describeFacts(tuning.evidence.resources, tuning.evidence.occupancy))
         page.paragraph(value.value_or("unknown"), fmt::format("  {:<40}", name));
-    if (tuning.limits) {
+    if (tuning.evidence.limits) {
         page.space();
-        page.paragraph(describeLimits(*tuning.limits));
+        page.paragraph(describeLimits(*tuning.evidence.limits));
     }
 }
 
@@ -114,7 +140,7 @@ std::string describeWorkSize(const WorkSize& size)
     return size.empty() ? "the driver's choice" : fmt::format("{}", fmt::join(size, " x "));
 }
 
-std::string describeLaunch(const CapturedLaunch& launch)
+std::string describeLaunch(const LaunchSummary& launch)
 {
     return fmt::format("launch {} of {}, with global size {} and work-groups of {}", launch.number,
                        printable(launch.kernel), describeWorkSize(launch.global), describeWorkSize(launch.group));
@@ -128,24 +154,47 @@ std::string speedUpOf(int64_t beforeNs, int64_t afterNs)
 
 std::string labelOf(const Tuning& tuning, const GroupTrial& trial)
 {
-    return describeWorkSize(trial.group) + (trial.group == tuning.baseline.group ? " (now)"
-                                            : trial.group == tuning.best.group   ? " (best)"
-                                                                                 : "");
+    std::string label = describeWorkSize(trial.group);
+    if (trial.group == tuning.baseline.group)
+        label += " (now)";
+    else if (trial.group == tuning.best.group)
+        label += " (best)";
+    return label;
 }
 
 std::vector<GroupTrial> rankedTrials(const Tuning& tuning)
 {
     std::vector<GroupTrial> trials = tuning.candidates;
     std::ranges::stable_sort(trials, {},
-                             [](const GroupTrial& t) { return std::tuple(!t.hasSameOutput(), t.ns == 0, t.ns); });
+                             [](const GroupTrial& t) { return std::tuple(!t.hasSameOutput(), t.hasFailed(), t.ns); });
     return trials;
 }
 
 std::string describeOutput(const GroupTrial& trial)
 {
-    if (trial.ns == 0)
+    if (trial.hasFailed())
         return printable(trial.problem);
-    return trial.match == Match::Identical ? "identical" : trial.hasSameOutput() ? "close" : "differs";
+    constexpr std::array kMatches{"identical", "close", "differs"};
+    return kMatches.at(static_cast<size_t>(trial.match));
+}
+
+std::string describeCondition(const Tuning& tuning)
+{
+    if (!tuning.isImproved())
+        return {};
+    std::vector<std::string> parts;
+    if (tuning.observesGroups())
+        parts.push_back(fmt::format("the kernel is right for this size on all of its inputs ({})", tuning.howObserved));
+    if (tuning.growsLocalArguments)
+        parts.emplace_back("its local arguments grow in step with the work-group, as they did here");
+    if (tuning.best.match == Match::WithinTolerance)
+        parts.emplace_back("differences in rounding do not matter");
+    return fmt::format("{}", fmt::join(parts, ", and "));
+}
+
+std::string describeReplay(const Tuning& tuning)
+{
+    return fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.device));
 }
 
 std::vector<std::string> describeOutcome(const Tuning& tuning)
@@ -158,17 +207,19 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
                                          describeMatch(tuning, tuning.baseline, "The edited kernel")));
     paragraphs.push_back(describeAdvice(tuning));
     if (tuning.isImproved()) {
-        paragraphs.push_back(tuning.condition.empty() ? "Safe: the kernel cannot observe its work-group size."
-                                                      : fmt::format("Safe if {}.", tuning.condition));
+        const std::string condition = describeCondition(tuning);
+        paragraphs.push_back(condition.empty() ? "Safe: the kernel cannot observe its work-group size."
+                                               : fmt::format("Safe if {}.", condition));
         paragraphs.push_back(describeFit(tuning));
     }
     const GroupTrial& replay = tuning.original.value_or(tuning.baseline);
-    if (!tuning.original || !replay.hasSameOutput())
-        paragraphs.push_back(describeMatch(tuning, replay, "The replay") +
-                             (replay.hasSameOutput() ? ""
-                                                     : " The result may depend on the order of work-items, on the "
-                                                       "device, or on memory that is not an argument."));
-    if (tuning.kernel.device != tuning.launch.device)
+    if (!replay.hasSameOutput())
+        paragraphs.push_back(
+            describeMatch(tuning, replay, "The replay") +
+            " The result may depend on the order of work-items, on the device, or on memory that is not an argument.");
+    else if (!tuning.original)
+        paragraphs.push_back(describeMatch(tuning, replay, "The replay"));
+    if (tuning.device != tuning.launch.device)
         paragraphs.push_back(
             fmt::format("The launch was captured on another device: {}.", printable(tuning.launch.device)));
     return paragraphs;
@@ -176,26 +227,23 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
 
 std::vector<std::string> describeLimit(const Tuning& tuning)
 {
-    const KernelLimit& limit = tuning.limit;
-    std::vector<std::string> paragraphs{fmt::format(
-        "{}{}. {}", tuning.isImproved() ? "Limit, at the present size: " : "Limit: ", limit.name, limit.evidence)};
-    if (!limit.advice.empty())
-        paragraphs.push_back((limit.name == "unknown" ? "" : "What usually helps: ") + limit.advice);
-    if (!tuning.countersNote.empty())
-        paragraphs.push_back("Counters: " + printable(tuning.countersNote));
+    const KernelLimit::Kind kind = tuning.limit.kind();
+    const auto [evidence, advice] = explainLimit(tuning.limit, tuning.evidence);
+    const char* lead = tuning.isImproved() ? "Limit, at the present size" : "Limit";
+    std::vector<std::string> paragraphs{fmt::format("{}: {}. {}", lead, nameOf(kind), evidence)};
+    if (kind != KernelLimit::Kind::Unknown)
+        paragraphs.push_back("What usually helps: " + advice);
+    else if (!advice.empty())
+        paragraphs.push_back(advice);
+    if (!tuning.evidence.countersNote.empty())
+        paragraphs.push_back("Counters: " + printable(tuning.evidence.countersNote));
     return paragraphs;
-}
-
-std::string describeUse(const DeviceUse& use)
-{
-    const std::string share = use.share > 1 ? "over 100%" : formatShare(scaled(1'000'000, use.share), 1'000'000);
-    return use.caveat.empty() ? share : fmt::format("{} ({})", share, use.caveat);
 }
 
 std::string textReport(const Tuning& tuning)
 {
     Page page(Markup::Terminal);
-    page.paragraph(fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.kernel.device)));
+    page.paragraph(describeReplay(tuning));
     page.space();
     for (const std::string& paragraph : describeOutcome(tuning))
         page.paragraph(paragraph);
@@ -209,7 +257,7 @@ std::string textReport(const Tuning& tuning)
     std::vector<std::string> failures;
     for (const GroupTrial& trial : trials) {
         const bool isNamed = trial.group == tuning.baseline.group || trial.group == tuning.best.group;
-        if (trial.ns == 0)
+        if (trial.hasFailed())
             failures.push_back(fmt::format("{} {}.", describeWorkSize(trial.group), describeOutput(trial)));
         else if (rows.size() <= kMostRows || isNamed)
             rows.push_back({labelOf(tuning, trial), formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns),
@@ -235,18 +283,19 @@ std::string jsonReport(const Tuning& tuning)
     Json json;
     json.object(nullptr, [&] {
         json.text("kernel", validUtf8(tuning.launch.kernel));
-        json.text("device", validUtf8(tuning.kernel.device));
+        json.text("device", validUtf8(tuning.device));
         json.number("launch", static_cast<int64_t>(tuning.launch.number));
         writeSize(json, "global", tuning.launch.global);
-        json.flag("replay_matches", tuning.replayMatches);
+        json.flag("replay_matches", tuning.baseline.hasSameOutput());
         json.real("tolerance", tuning.tolerance);
         if (tuning.original)
             json.object("original", [&] { writeTrial(json, *tuning.original); });
         json.object("baseline", [&] { writeTrial(json, tuning.baseline); });
         json.object("best", [&] {
             writeTrial(json, tuning.best);
-            json.text("safety", tuning.condition.empty() ? "safe" : "safe if");
-            json.text("condition", validUtf8(tuning.condition));
+            const std::string condition = describeCondition(tuning);
+            json.text("safety", condition.empty() ? "safe" : "safe if");
+            json.text("condition", validUtf8(condition));
         });
         json.objects("global_sizes", tuning.launch.sizes, [&](const SizeCount& size) {
             writeSize(json, "global", size.global);
@@ -255,14 +304,15 @@ std::string jsonReport(const Tuning& tuning)
         });
         json.objects("candidates", tuning.candidates, [&](const GroupTrial& trial) { writeTrial(json, trial); });
         json.number("untried", static_cast<int64_t>(tuning.untriedCount));
-        json.text("limit", tuning.limit.name);
-        json.text("evidence", tuning.limit.evidence);
-        json.text("advice", tuning.limit.advice);
-        writeKernelFacts(json, tuning.resources, tuning.occupancy);
-        writeDeviceLimits(json, tuning.limits);
-        json.text("counters_note", validUtf8(tuning.countersNote));
+        const LimitText limit = explainLimit(tuning.limit, tuning.evidence);
+        json.text("limit", nameOf(tuning.limit.kind()));
+        json.text("evidence", limit.evidence);
+        json.text("advice", limit.advice);
+        writeKernelFacts(json, tuning.evidence.resources, tuning.evidence.occupancy);
+        writeDeviceLimits(json, tuning.evidence.limits);
+        json.text("counters_note", validUtf8(tuning.evidence.countersNote));
         json.object("counters", [&] {
-            for (const Counter& counter : tuning.counters)
+            for (const Counter& counter : tuning.evidence.counters)
                 json.real(counter.name.c_str(), counter.value);
         });
     });

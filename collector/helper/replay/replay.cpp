@@ -1,0 +1,118 @@
+#include "collector/helper/replay/replay.h"
+
+#include "collector/helper/replay/build.h"
+#include "collector/wire/clock.h"
+#include "model/base/statistics.h"
+
+namespace gapline::helper {
+namespace {
+
+constexpr size_t kMostRuns = 50;
+/// A first run may compile, so it counts only if it is too long to repeat.
+constexpr int64_t kLongRunNs = 1'000'000'000;
+
+const size_t* sidesOf(const WorkSize& size)
+{
+    return size.empty() ? nullptr : size.data();
+}
+
+} // namespace
+
+Replay::Replay(ReplaySetup setup)
+    : m_setup(std::move(setup)), m_device(openDeviceFor(m_setup.launch)),
+      m_kernel(buildKernel(m_device, m_setup.launch.program, m_setup.launch.kernel)),
+      m_arguments(m_device, m_setup, m_kernel)
+{
+}
+
+ReplayedKernel Replay::describe() const
+{
+    return describeKernel(m_device, m_kernel, m_setup.launch.global.size());
+}
+
+ReplayResult Replay::run(const ReplayRequest& request)
+{
+    m_group = request.group;
+    m_arguments.sizeFor(m_group);
+    m_arguments.restore(true);
+    const int64_t firstNs = launch();
+    Comparison output = m_arguments.compareOutput(m_setup.tolerance);
+    ReplayResult result;
+    const int64_t untilNs = wire::nowNs() + request.budgetNs / (request.readsCounters ? 10 : 1);
+    const size_t leastRuns = firstNs < request.budgetNs ? 3 : 1;
+    if (firstNs > kLongRunNs)
+        result.runsNs.push_back(firstNs);
+    while (result.runsNs.size() < leastRuns || (result.runsNs.size() < kMostRuns && wire::nowNs() < untilNs)) {
+        m_arguments.restore(output.match == Match::Differs);
+        result.runsNs.push_back(launch());
+    }
+    // A race may show in one run and not in another.
+    if (const Comparison last = m_arguments.compareOutput(m_setup.tolerance); last.match > output.match)
+        output = last;
+    result.match = output.match;
+    result.difference = output.difference;
+    if (request.readsCounters)
+        readCounters(request.budgetNs, result);
+    return result;
+}
+
+void Replay::enqueue(cl_event* event) const
+{
+    const CapturedLaunch& captured = m_setup.launch;
+    CHECKED(clEnqueueNDRangeKernel, m_device.queue, m_kernel, captured.global.size(), sidesOf(captured.origin),
+            sidesOf(captured.global), sidesOf(m_group), 0, nullptr, event);
+}
+
+/// Waits for it, and returns its time: by the device's clock, or by the host's if the driver gives none.
+int64_t Replay::launch() const
+{
+    Event event;
+    const int64_t startNs = wire::nowNs();
+    enqueue(&event.handle);
+    CHECKED(clWaitForEvents, 1, &event.handle);
+    const int64_t hostNs = wire::nowNs() - startNs;
+    const int64_t deviceNs = event.runNs().value_or(0);
+    return deviceNs > 1 ? deviceNs : hostNs;
+}
+
+/// Counters would count the restoring of inputs too. So unless that is brief, the kernel runs on its own output, and
+/// the counters stand only if it keeps its speed.
+void Replay::readCounters(int64_t loopNs, ReplayResult& result) const
+{
+    const int64_t usualNs = median(result.runsNs);
+    const int64_t beforeNs = wire::nowNs();
+    m_arguments.restore(false);
+    const bool restores = wire::nowNs() - beforeNs < usualNs / 20;
+    const int64_t batch = restores ? 1 : std::clamp<int64_t>(5'000'000 / usualNs, 1, 500);
+    std::vector<int64_t> runsNs;
+    const Loop loop = [&] {
+        LoopTime time;
+        runsNs.clear();
+        for (const int64_t startNs = wire::nowNs(); time.wallNs < loopNs; time.wallNs = wire::nowNs() - startNs) {
+            if (restores)
+                m_arguments.restore(false);
+            for (int64_t i = 1; i < batch; ++i)
+                enqueue(nullptr);
+            runsNs.push_back(launch());
+            time.launches += batch;
+        }
+        time.kernelNs = time.launches * median(runsNs);
+        return time;
+    };
+    if (m_device.isCpu())
+        m_cpuCounters.read(loop, result);
+    else if (m_device.has("cl_nv_device_attribute_query"))
+        readNvidiaCounters(m_device, loop, result);
+    else
+        result.countersNote = "Gapline reads counters only on NVIDIA's GPUs and on CPUs.";
+
+    if (restores || runsNs.empty())
+        return;
+    const double change = ratio(quantile(runsNs, 0.1), quantile(result.runsNs, 0.1));
+    if (change < 0.5 || change > 2) {
+        result.counters.clear();
+        result.countersNote = "They need a loop, and in a loop on its own output the kernel has another speed.";
+    }
+}
+
+} // namespace gapline::helper

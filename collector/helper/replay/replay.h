@@ -1,0 +1,30 @@
+#pragma once
+
+#include "collector/helper/replay/arguments.h"
+#include "collector/helper/replay/counters.h"
+
+namespace gapline::helper {
+
+/// A captured launch that is built and ready to run on the device most like the program's. All of it throws Error.
+class Replay {
+public:
+    /// Make it before the driver is first called, so that the counters see the driver's threads.
+    explicit Replay(ReplaySetup setup);
+
+    ReplayedKernel describe() const;
+    ReplayResult run(const ReplayRequest& request);
+
+private:
+    void enqueue(cl_event* event) const;
+    int64_t launch() const;
+    void readCounters(int64_t loopNs, ReplayResult& result) const;
+
+    ReplaySetup m_setup;
+    CpuCounters m_cpuCounters;
+    Device m_device;
+    cl_kernel m_kernel;
+    Arguments m_arguments;
+    WorkSize m_group;
+};
+
+} // namespace gapline::helper

@@ -1,0 +1,98 @@
+#include "collector/launch/helper.h"
+
+#include "collector/launch/install_paths.h"
+#include "collector/launch/process.h"
+#include "collector/wire/clock.h"
+#include "model/base/text.h"
+
+#include <poll.h>
+
+namespace gapline {
+namespace {
+
+/// How soon a stop or a deadline is seen.
+constexpr int kHelperPollMs = 20;
+constexpr size_t kMostLastWordsBytes = 2000;
+
+} // namespace
+
+Helper::Helper(const Environment& environment, std::stop_token stop, const std::filesystem::path& folder)
+    : m_stop(std::move(stop))
+{
+    SocketPair link = SocketPair::open();
+    Pipe errors = Pipe::open();
+    // What a kernel prints would spoil the report.
+    const FileDescriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    m_pid = spawn({.program = helperPath(),
+                   .arguments = {helperPath()},
+                   .environment = environment,
+                   .folder = folder,
+                   .input = link.theirs.get(),
+                   .output = nowhere.get(),
+                   .errors = errors.writeEnd.get(),
+                   .ownSession = true,
+                   .signalMask = sigset_t{}});
+    m_socket = std::move(link.ours);
+    m_errors = std::move(errors.readEnd);
+}
+
+std::string Helper::exchange(const HelperRequest& request, int64_t patienceNs)
+{
+    // If this fails the process has gone, and the wait finds that out.
+    wire::sendMessage(m_socket.get(), request);
+    std::optional<HelperReply> reply = awaitReply(patienceNs);
+    if (!reply) {
+        const int status = end();
+        if (isBySignal(status))
+            throw HelperError(HelperError::Cause::Ended, fmt::format("crashed: {}", strsignal(status - 128)));
+        throw HelperError(HelperError::Cause::Ended, fmt::format("ended its process with status {}", status));
+    }
+    if (reply->isRefusal)
+        throw HelperError(HelperError::Cause::Refused, reply->body);
+    return std::move(reply->body);
+}
+
+/// Nothing if the process has gone.
+std::optional<HelperReply> Helper::awaitReply(int64_t patienceNs)
+{
+    const int64_t untilNs = wire::nowNs() + patienceNs;
+    std::string bytes;
+    while (!m_stop.stop_requested()) {
+        std::array watched{pollfd{m_socket.get(), POLLIN, 0}, pollfd{m_errors.get(), POLLIN, 0}};
+        const auto& [socket, errors] = watched;
+        poll(watched.data(), watched.size(), kHelperPollMs);
+        if (errors.revents != 0)
+            readLastWords();
+        if (socket.revents != 0) {
+            if (!wire::readSome(socket.fd, bytes))
+                return std::nullopt;
+            if (std::optional<HelperReply> reply = wire::takeMessage<HelperReply>(bytes))
+                return reply;
+        } else if (wire::nowNs() > untilNs) {
+            end();
+            throw HelperError(HelperError::Cause::TimedOut, "did not finish in " + formatDuration(patienceNs));
+        }
+    }
+    end();
+    throw Cancelled();
+}
+
+void Helper::readLastWords()
+{
+    if (!wire::readSome(m_errors.get(), m_lastWords))
+        m_errors.reset();
+    if (m_lastWords.size() > kMostLastWordsBytes)
+        m_lastWords.erase(0, m_lastWords.size() - kMostLastWordsBytes);
+}
+
+/// Returns the process's status.
+int Helper::end()
+{
+    if (m_pid == 0)
+        return 0;
+    // With any compiler that the driver has started. One that is already dying keeps its own status.
+    kill(-m_pid, SIGKILL);
+    return reap(std::exchange(m_pid, 0), true).value_or(0);
+}
+
+} // namespace gapline

@@ -1,0 +1,176 @@
+#pragma once
+
+// What Gapline asks of gapline-helper, the process that calls the driver. Each request names the type of its answer.
+
+#include "collector/wire/captured_launch.h"
+#include "collector/wire/kernel_answers.h"
+#include "model/kernel/tuning.h"
+
+#include <array>
+
+namespace gapline {
+
+// For `gapline doctor`.
+
+struct FindLoader {
+    using Answer = std::string; ///< Its path.
+    FIELDS()
+};
+
+/// It is refused if a driver's library does not load.
+struct LoadDriver {
+    using Answer = std::tuple<>;
+    std::string library;
+    FIELDS(library)
+};
+
+struct ListedPlatform {
+    std::string name;
+    std::string version;
+    FIELDS(name, version)
+};
+
+struct ListPlatforms {
+    using Answer = std::vector<ListedPlatform>;
+    FIELDS()
+};
+
+struct ListedDevice {
+    std::string name;
+    std::string driverVersion;
+    bool isCpu = false;
+    FIELDS(name, driverVersion, isCpu)
+};
+
+struct ListDevices {
+    using Answer = std::vector<ListedDevice>;
+    uint64_t platform = 0; ///< Its place in the list.
+    FIELDS(platform)
+};
+
+// The probe.
+
+/// Equal cards have equal names. A CPU driver's settings change its compute units, and so its speed.
+struct WantedDevice {
+    std::string identity;
+    std::string name;
+    std::string platform;
+    int64_t computeUnits = 0;
+    FIELDS(identity, name, platform, computeUnits)
+};
+
+/// How long a measurement waited for cores that other processes held.
+struct CoreWaits {
+    int64_t lostNs = 0; ///< Zero where the system has no scheduler counters.
+    int64_t ranNs = 0;
+    FIELDS(lostNs, ranNs)
+};
+
+template <class Figures>
+struct Measured {
+    Figures figures;
+    CoreWaits waits;
+    FIELDS(figures, waits)
+};
+
+/// What profiling adds to one command.
+struct AddedCost {
+    int64_t enqueueNs = 0;
+    int64_t roundTripNs = 0;
+    int64_t streamNs = 0;
+    FIELDS(enqueueNs, roundTripNs, streamNs)
+};
+
+struct DriverCosts {
+    int64_t latencyNs = 0; ///< Of commands without profiling. It tells how quick the driver was at the time.
+    int64_t bareGapNs = 0; ///< Between the kernels of a stream without profiling.
+    // Each for a kernel, and then for a transfer.
+    std::array<AddedCost, 2> timed;
+    std::array<AddedCost, 2> ofQueue; ///< For a command without an event, on a queue with profiling.
+    FIELDS(latencyNs, bareGapNs, timed, ofQueue)
+};
+
+struct MeasureCosts {
+    using Answer = Measured<DriverCosts>;
+    WantedDevice device;
+    FIELDS(device)
+};
+
+struct MeasureLimits {
+    using Answer = Measured<DeviceLimits>;
+    WantedDevice device;
+    FIELDS(device)
+};
+
+struct BuildForLog {
+    using Answer = std::string;
+    WantedDevice device;
+    std::string source;
+    std::string options;
+    FIELDS(device, source, options)
+};
+
+// The replay.
+
+/// A kernel as it was built.
+struct ReplayedKernel {
+    std::string device;
+    std::string identity;
+    std::string platform;
+    std::string platformVersion;
+    std::string driverVersion;
+    bool isCpu = false;
+    bool isGpu = false;
+    bool missesReachMemory = false; ///< The counter cache_misses is of the last cache.
+    uint64_t computeUnits = 0;
+    WorkSize largestSides;
+    WorkSize requiredGroup;
+    uint64_t largestGroup = 0;
+    uint64_t preferredMultiple = 0;
+    wire::KernelAnswers answers;
+    std::string buildLog;
+    std::string binary; ///< Where it has metadata.
+    FIELDS(device, identity, platform, platformVersion, driverVersion, isCpu, isGpu, missesReachMemory, computeUnits,
+           largestSides, requiredGroup, largestGroup, preferredMultiple, answers.localBytes, answers.privateBytes,
+           answers.spillBytes, answers.registers, answers.threadItems, buildLog, binary)
+};
+
+/// Builds a kernel and sets its arguments. It must be the helper's first request.
+struct ReplaySetup {
+    using Answer = ReplayedKernel;
+    std::string capture;   ///< The path of the file that has the launch's blocks.
+    CapturedLaunch launch; ///< Checked against that file. Its program may be an edited one.
+    double tolerance = 0;  ///< Of a float, as a share of its value.
+    std::vector<std::pair<std::string, std::string>> typedefs; ///< Each name, and what it stands for.
+    FIELDS(capture, launch, tolerance, typedefs)
+};
+
+struct ReplayResult {
+    std::vector<int64_t> runsNs;
+    Match match = Match::Differs;
+    std::string difference; ///< Where the output first differs.
+    std::vector<Counter> counters;
+    std::string countersNote; ///< Why some or all are missing.
+    FIELDS(runsNs, match, difference, counters, countersNote)
+};
+
+/// Runs that kernel, and checks its output.
+struct ReplayRequest {
+    using Answer = ReplayResult;
+    WorkSize group;
+    int64_t budgetNs = 0; ///< For repeating the launch.
+    bool readsCounters = false;
+    FIELDS(group, budgetNs, readsCounters)
+};
+
+using HelperRequest = std::variant<FindLoader, LoadDriver, ListPlatforms, ListDevices, MeasureCosts, MeasureLimits,
+                                   BuildForLog, ReplaySetup, ReplayRequest>;
+
+/// Each request gets one.
+struct HelperReply {
+    bool isRefusal = false;
+    std::string body; ///< The answer's archive, or the reason for the refusal.
+    FIELDS(isRefusal, body)
+};
+
+} // namespace gapline
