@@ -57,7 +57,7 @@ foreach(name cg edges md md_calls)
 endforeach()
 
 # Without libFuzzer they are only compiled, so that they keep up with the code.
-foreach(name atp json records)
+foreach(name atp json records capture)
     string(REGEX REPLACE "atp|json" import source fuzz/${name}_fuzzer.cpp)
     if(GAPLINE_SANITIZE MATCHES fuzzer)
         add_executable(${name}-fuzzer ${source})

@@ -15,6 +15,12 @@ void RecordingTest::useFakeDriver(const std::string& script)
     m_variables["GAPLINE_FAKE"] = script;
 }
 
+void RecordingTest::useGroupClock()
+{
+    m_variables["LD_PRELOAD"] = built("libgroup-clock.so");
+    m_variables["ASAN_OPTIONS"] = "verify_asan_link_order=0";
+}
+
 Outcome RecordingTest::run(const Words& command) const
 {
     return Child(command, m_folder.path(), m_variables).finish();

@@ -23,6 +23,9 @@ protected:
     /// Makes later runs use the fake driver with this script.
     void useFakeDriver(const std::string& script = "");
 
+    /// Makes the tuner of later runs see the times of tests/fakes/group_clock.cpp.
+    void useGroupClock();
+
     Outcome run(const Words& command) const;
     Outcome record(const Words& command, const Words& options = {}) const { return run(recording(command, options)); }
 

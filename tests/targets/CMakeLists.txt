@@ -17,6 +17,8 @@ add_library(user-layer MODULE ../fakes/user_layer.cpp)
 add_library(user-preload MODULE ../fakes/user_preload.cpp)
 unsanitized(OpenCL-private) # It forwards more words than it was given.
 unsanitized(user-preload)
+add_library(group-clock MODULE ../fakes/group_clock.cpp)
+unsanitized(group-clock)
 add_library(no-locks MODULE ../fakes/no_locks.cpp)
 unsanitized(no-locks)
 

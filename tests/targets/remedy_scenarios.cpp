@@ -247,11 +247,6 @@ SCENARIO(rebuilds)
         // The driver itself tells whether the kernel is from a stand-in.
         const bool isKept = info<cl_program>((*reinterpret_cast<cl_icd_dispatch**>(add))->clGetKernelInfo, add,
                                              CL_KERNEL_PROGRAM) != program;
-        if (isKept && argument == "hang") {
-            if (fork() == 0)
-                signal(SIGTERM, SIG_IGN);
-            pause();
-        }
         if (isKept && (argument == "crash" || argument == "status"))
             argument == "crash" ? abort() : _exit(3);
         ok(run(rig.queue, add, nullptr, rig.buffer, holding(rig, term + (isKept && argument == "differ"))));

@@ -27,8 +27,8 @@ std::string describeWait(int64_t ns)
 
 class TrialRun : public Run {
 public:
-    explicit TrialRun(RecordOptions options)
-        : m_options(std::move(options)), m_request(*m_options.trial),
+    TrialRun(RecordOptions options, Retime retime)
+        : m_options(std::move(options)), m_request(*m_options.trial), m_retime(std::move(retime)),
           m_output(outputFor(m_options, programFor(m_options)))
     {
         if (!m_request.fixedOutput.empty())
@@ -155,7 +155,10 @@ private:
 
         const auto runProgram = [&](const std::string& step, std::unique_ptr<TrialBoard> board) {
             announce(step);
-            return runner.run(std::move(board), m_limitNs);
+            RunOutcome run = runner.run(std::move(board), m_limitNs);
+            if (m_retime)
+                m_retime(run);
+            return run;
         };
         const SiteKeys keys = siteKeysOf(profile.trace);
         Experiment experiment(runProgram, keys, check, pairs);
@@ -186,6 +189,7 @@ private:
 
     RecordOptions m_options;
     TrialRequest m_request;
+    Retime m_retime;
     OutputFile m_output;
     std::optional<OutputFile> m_fixedOutput;
     fs::path m_fixedTrace; ///< The recording with the fixes, in the temporary folder. Empty without one.
@@ -205,9 +209,9 @@ std::string describeRuns(const TrialRequest& request)
                        kFirstRuns, 2 * request.mostPairs.value_or(kMostDefaultPairs) + 2);
 }
 
-std::unique_ptr<Run> tryLocally(RecordOptions options)
+std::unique_ptr<Run> tryLocally(RecordOptions options, Retime retime)
 {
-    return std::make_unique<TrialRun>(std::move(options));
+    return std::make_unique<TrialRun>(std::move(options), std::move(retime));
 }
 
 } // namespace gapline

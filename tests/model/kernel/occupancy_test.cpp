@@ -30,5 +30,42 @@ TEST(NvidiaOccupancy, FollowsEachArchitecturesWayToAllocate)
     EXPECT_DOUBLE_EQ(occupancyShare(110, 16, 0, 32), 24.0 / 48);
 }
 
+TEST(NvidiaOccupancy, NamesWhatLimitsIt)
+{
+    const auto described = [](int64_t registers, int64_t localBytes, int64_t groupItems, int64_t groups) {
+        const KernelResources kernel{.registers = registers, .localBytes = localBytes, .architecture = 90};
+        return describeOccupancy(occupancyOf(kernel, groupItems, groups, 100).value());
+    };
+    EXPECT_EQ(described(32, 0, 256, 10'000), "at most 100%");
+    EXPECT_EQ(described(64, 0, 256, 10'000), "at most 50%, limited by registers");
+    EXPECT_EQ(described(32, 100'000, 256, 10'000), "at most 25%, limited by local memory");
+    EXPECT_EQ(described(32, 0, 32, 10'000), "at most 50%, limited by work-group size");
+    EXPECT_EQ(described(32, 0, 256, 200), "at most 25%, limited by too few work-groups");
+}
+
+TEST(PtxasLog, GivesEachKernelItsOwnFigures)
+{
+    constexpr const char* kLog = R"(ptxas info    : 0 bytes gmem
+ptxas info    : Compiling entry function 'scan_all' for 'sm_90a'
+ptxas info    : Function properties for scan_all
+ptxas         .     256 bytes stack frame, 24 bytes spill stores, 40 bytes spill loads
+ptxas info    : Used 255 registers, 1024 bytes smem
+ptxas info    : Compiling entry function 'cut' for 'sm_90'
+ptxas info    : Compiling entry function 'scan' for 'sm_90'
+ptxas info    : Function properties for scan
+ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 16 registers
+)";
+    const auto parsed = [&](const char* kernel) {
+        KernelResources resources;
+        resources.addFromLog(kLog, kernel);
+        return resources;
+    };
+    EXPECT_EQ(parsed("scan_all"), (KernelResources{255, 24, 256, std::nullopt, 90}));
+    EXPECT_EQ(parsed("scan"), (KernelResources{16, 0, 0, std::nullopt, 90}));
+    EXPECT_EQ(parsed("cut"), KernelResources{.architecture = 90});
+    EXPECT_EQ(parsed("sca"), KernelResources());
+}
+
 } // namespace
 } // namespace gapline::test

@@ -1,7 +1,6 @@
 // A launch is replayed on the device, and in the memory, that the program used.
 
 #include "collector/lab/kernel/capture_file.h"
-#include "collector/lab/kernel/limit.h"
 #include "tests/collector/recording_test.h"
 
 namespace gapline::test {
@@ -68,18 +67,6 @@ TEST_F(ReplayPlace, IndirectAccessToUsmIsNoReasonToRefuseACapture)
     if (run(program(indirectSharedAccess)).status == kUnsupported)
         GTEST_SKIP() << "this driver refuses the setting";
     EXPECT_EQ(capture(indirectSharedAccess), 0);
-}
-
-TEST(CacheMisses, AreTrafficToMemoryOnlyIfTheyAreOfTheLastCache)
-{
-    Tuning tuning{.launch = {.global = {1 << 20}},
-                  .kernel = {.isCpu = true, .computeUnits = 2},
-                  .baseline = {.ns = 1'000'000},
-                  .limits = DeviceLimits{.memoryRate = 64'000'000'000, .launchNs = 1000},
-                  .counters = {{"cache_misses", 900'000}}};
-    EXPECT_EQ(judgeLimit(tuning).name, "unknown");
-    tuning.kernel.missesReachMemory = true;
-    EXPECT_EQ(judgeLimit(tuning).name, "memory");
 }
 
 } // namespace

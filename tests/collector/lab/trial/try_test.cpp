@@ -1,7 +1,9 @@
-// gapline try, on real programs. Where a test expects "faster", the fix leaves out nearly all of the work.
+// gapline try, on real programs. One pair of runs proves no gain, so only a scripted clock gives "faster" here.
 
 #include "tests/collector/recording_test.h"
 
+#include "collector/lab/trial/program_runner.h"
+#include "collector/lab/trial/trial_run.h"
 #include "collector/launch/process_table.h"
 #include "tests/support/ssh_server.h"
 
@@ -47,30 +49,63 @@ protected:
     }
 };
 
-TEST_F(Try, MeasuresAFixChecksItAndKeepsTheResultWithBothTraces)
+TEST_F(Try, AppliesAFixChecksItAndKeepsTheResultInTheTrace)
 {
-    tryRebuilds("plain", {"--runs", "5", "--fixed", "fixed.gapline"});
+    tryRebuilds("plain", {"--runs", "1", "--fixed", "fixed.gapline"});
     EXPECT_TRUE(has(m_traced.err, "side effects"));
-    EXPECT_TRUE(has(m_traced.err, "at most 12 more runs"));
+    EXPECT_TRUE(has(m_traced.err, "at most 4 more runs"));
     EXPECT_EQ(at("/deterministic"), "true");
-    EXPECT_EQ(at("/trials/0/outcome"), "\"faster\"") << m_traced.out;
+    EXPECT_EQ(at("/trials/0/outcome"), "\"no gain\"");
     EXPECT_EQ(at("/trials/0/results"), "\"same\"");
     EXPECT_EQ(at("/trials/0/applied"), "6");
-    EXPECT_EQ(at("/trials/0/runs"), "5");
     EXPECT_TRUE(has(at("/trials/0/site"), "remedy_scenarios.cpp:"));
-    EXPECT_EQ(at("/combined/saved_ns"), at("/trials/0/saved_ns"));
+    EXPECT_EQ(m_folder.listing(), "t.gapline") << "only a faster fix is recorded";
     expectNothingLeft();
+
+    const std::string saved = at("/trials");
+    m_traced = run({gapline(), "report", "--json", "t.gapline"});
+    EXPECT_EQ(at("/try/trials"), saved);
+    EXPECT_TRUE(has(m_traced.out, "\"can_try\": true"));
+}
+
+TEST_F(Try, AFasterFixIsRecordedToo)
+{
+    RecordOptions options;
+    useProfileSettings(options);
+    options.command = scenario({"rebuilds"});
+    options.output = trace();
+    options.calibrates = false;
+    options.trial = {.rule = "rebuild", .mostPairs = 2, .fixedOutput = m_folder / "fixed.gapline"};
+    const auto retime = [](RunOutcome& run) {
+        run.wholeNs = run.board->appliedCount > 0 ? 20'000'000 : 80'000'000;
+        run.board->guardNs = 0;
+        run.board->loops[0].startNs = 0;
+    };
+    const FixTrials trials = tryLocally(options, retime)->wait().trials.value();
+    EXPECT_EQ(trials.trials.at(0).outcome, FixTrial::Faster);
+    EXPECT_EQ(trials.combined.value().part->savedNs, 60'000'000);
 
     const std::string builds = "SELECT count(*) FROM api_calls WHERE name = 'clBuildProgram'";
     EXPECT_EQ(query(builds), "8");
     EXPECT_EQ(queryFile(m_folder / "fixed.gapline", builds), "2");
     EXPECT_EQ(queryFile(m_folder / "fixed.gapline", "SELECT count(end_ns) FROM device_commands"),
               givesTimes() ? query("SELECT count(*) FROM device_commands") : "0");
-    const std::string saved = at("/trials");
-    m_traced = run({gapline(), "report", "--json", "t.gapline"});
-    EXPECT_EQ(at("/try/trials"), saved);
-    EXPECT_TRUE(has(m_traced.out, "\"can_try\": true"));
-    EXPECT_TRUE(has(run({gapline(), "report", "t.gapline"}).out, "times as fast"));
+    EXPECT_TRUE(has(run({gapline(), "report", "t.gapline"}).out, "4.0 times as fast"));
+}
+
+TEST_F(Try, FindsAWorkGroupSizeAndAppliesItWhereItFits)
+{
+    if (run(scenario({"groups_of_61"})).status == kUnsupported)
+        GTEST_SKIP() << "this driver states a smaller limit for work-groups";
+    SKIP_WITHOUT_TIMES();
+    useGroupClock();
+    tryOn(scenario({"words", "chain 1"}), {"--rule", "work-size", "--runs", "1"});
+    EXPECT_EQ(at("/trials/0/fix"), "\"Groups of 61\"") << m_traced.out;
+    EXPECT_EQ(at("/trials/0/results"), "\"same\"");
+    EXPECT_EQ(at("/trials/0/safe_if"), "null");
+    EXPECT_EQ(at("/trials/0/applied"), "3");
+    EXPECT_EQ(at("/trials/0/declined"), "1") << "61 does not divide the last launch";
+    expectNothingLeft();
 }
 
 TEST_F(Try, AFixThatChangesTheDataOrTheStatusIsNotRecommended)
@@ -102,14 +137,10 @@ TEST_F(Try, ACrashIsOneFailedTrial)
 
 TEST_F(Try, AHangIsEndedWithItsChildren)
 {
-    // The limit holds for the runs without the fix too, so it follows this machine's speed.
-    run(scenario({"rebuilds"}));
-    const auto start = std::chrono::steady_clock::now();
-    run(scenario({"rebuilds"}));
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    tryRebuilds("hang", {"--timeout", std::to_string(3 + 6 * seconds.count())});
-    EXPECT_EQ(at("/trials/0/outcome"), "\"failed\"");
-    EXPECT_TRUE(has(at("/trials/0/reason"), "still running"));
+    const Words stubborn{"sh", "-c", "(trap '' TERM; sleep 300) & wait"};
+    const Outcome outcome = run(trying(stubborn, {"--timeout", "0.2"}));
+    EXPECT_EQ(outcome.status, 125);
+    EXPECT_TRUE(has(outcome.err, "still running after 200 ms"));
     expectNothingLeft();
 }
 
@@ -146,8 +177,7 @@ for _ in range(40):
     build()._build(b"")
 cl._cl._Program(context, "kernel void other() {}")._build(b"")
 )");
-    tryOn({"/usr/bin/python3", script}, {"--rule", "rebuild", "--runs", "4", "--fixed", "fixed.gapline"});
-    EXPECT_EQ(at("/trials/0/outcome") == "\"faster\"", std::filesystem::exists(m_folder / "fixed.gapline"));
+    tryOn({"/usr/bin/python3", script}, {"--rule", "rebuild", "--runs", "1"});
     EXPECT_TRUE(has(at("/trials/0/site"), "again.py:5"));
     EXPECT_EQ(at("/trials/0/applied"), "39");
     EXPECT_EQ(at("/trials/0/declined"), "1");

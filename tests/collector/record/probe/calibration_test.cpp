@@ -1,6 +1,7 @@
 // When the probe's figures are measured, and which recordings get them.
 
 #include "collector/helper/probe/wait_meter.h"
+#include "collector/launch/install_paths.h"
 #include "collector/launch/rank.h"
 #include "collector/record/probe/cores.h"
 #include "tests/collector/record/probe/quiet_figures.h"
@@ -98,7 +99,7 @@ TEST_F(Calibrating, TheProbeSeesThatItWaitedForOtherProcesses)
     const WaitMeter meter;
     while (meter.read().ranNs < 50'000'000) {
     }
-    const WaitMeter::Result waits = meter.read();
+    const CoreWaits waits = meter.read();
     EXPECT_GT(waits.lostNs, waits.ranNs / 2);
 }
 
@@ -143,7 +144,7 @@ TEST_F(Calibrating, APoorFigureGivesWayToABetterOne)
     const std::filesystem::path path = costFiles().at(0);
     std::filesystem::remove(path);
     ProbeCache(path, ProbeCache::clockTime() - std::chrono::minutes(10))
-        .addAnswer(fmt::format("latency\t{0}\ncost\t0\t0\t0\t0\t{0}\ncost\t1\t0\t0\t0\t{0}\n", kPoorGapNs));
+        .addAnswer(DriverCosts{.latencyNs = kPoorGapNs, .bareGapNs = kPoorGapNs});
     Calibration calibration(calibrationAtAnyLoad(m_variables));
     EXPECT_EQ(calibration.costsOf(firstDeviceOf(trace()), [] { return false; }).at(0).bareGapNs, kPoorGapNs);
     EXPECT_LT(cacheCostsOf(trace(), m_variables).at(0).bareGapNs, kPoorGapNs);

@@ -7,7 +7,7 @@
 namespace gapline::test {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 class CachedAnswers : public testing::Test {
 protected:
@@ -20,20 +20,20 @@ protected:
 TEST_F(CachedAnswers, AreAskedForAgainAtGrowingIntervalsAndLastAMonth)
 {
     EXPECT_TRUE(after(0s).isDue());
-    after(0s).addAnswer("one\n2 2\n");
+    after(0s).addAnswer("one"s);
     EXPECT_FALSE(after(4min).isDue());
     EXPECT_TRUE(after(5min).isDue());
-    after(24h).addAnswer("two");
+    after(24h).addAnswer("two"s);
     EXPECT_FALSE(after(24h + 59min).isDue());
     EXPECT_TRUE(after(25h).isDue());
-    EXPECT_EQ(after(25h).answers(), (std::vector<std::string>{"one\n2 2\n", "two"}));
-    EXPECT_EQ(after(30 * 24h).answers(), std::vector<std::string>{"two"});
+    EXPECT_EQ(after(25h).answers<std::string>(), (std::vector<std::string>{"one", "two"}));
+    EXPECT_EQ(after(30 * 24h).answers<std::string>(), std::vector<std::string>{"two"});
     EXPECT_EQ(m_folder.listing(), "costs-0");
 }
 
 TEST_F(CachedAnswers, OneFailureIsRetriedAtOnceAndManyAreNot)
 {
-    after(0s).addAnswer("kept");
+    after(0s).addAnswer("kept"s);
     after(1h).addFailure();
     EXPECT_TRUE(after(1h).isDue());
     after(1h).addFailure();
@@ -41,31 +41,31 @@ TEST_F(CachedAnswers, OneFailureIsRetriedAtOnceAndManyAreNot)
     after(2h).addFailure();
     EXPECT_FALSE(after(2h + 9min).isDue());
     EXPECT_TRUE(after(2h + 10min).isDue());
-    EXPECT_EQ(after(3h).answers(), std::vector<std::string>{"kept"});
+    EXPECT_EQ(after(3h).answers<std::string>(), std::vector<std::string>{"kept"});
 }
 
 TEST_F(CachedAnswers, AFileOfTheLastReleaseOrADamagedOneHasNone)
 {
-    const std::string now = std::to_string(m_start.time_since_epoch().count());
-    for (const std::string& text :
-         {std::string("cost\t0\t0\t1373\t0\t317327\ncost\t1\t571\t131\t0\t317327\n"), now + " 99\nshort", now}) {
+    after(0s).addAnswer("whole"s);
+    const std::string whole = readFile(m_folder / "costs-0");
+    for (const std::string& text : {"cost\t0\t0\t1373\t0\t317327\n"s, whole.substr(0, whole.size() - 1)}) {
         m_folder.write("costs-0", text);
-        EXPECT_TRUE(after(0s).answers().empty()) << text;
+        EXPECT_TRUE(after(0s).answers<std::string>().empty()) << text;
         EXPECT_TRUE(after(0s).isDue());
     }
 }
 
 TEST(BestFigures, AreTheCostsOfTheQuickestMeasurementAndEachLimitAtItsBest)
 {
-    const std::string slow = "latency\t300000\ncost\t0\t0\t1\t0\t317327\ncost\t1\t0\t1\t0\t317327\n";
-    const std::string quick = "latency\t14000\ncost\t0\t51\t570\t9\t2858\ncost\t1\t101\t160\t9\t2858\n";
+    const DriverCosts slow{.latencyNs = 300'000, .bareGapNs = 317'327};
+    const DriverCosts quick{.latencyNs = 14'000, .bareGapNs = 2858, .timed = {{{51, 570, 9}, {101, 160, 9}}}};
     for (const auto& answers : {std::vector{slow, quick}, std::vector{quick, slow}}) {
         const std::vector<ProfilingCostRow> costs = bestCostsIn(answers, DeviceId{1});
         ASSERT_EQ(costs.size(), 2U);
         EXPECT_EQ(costs[0].bareGapNs, 2858);
         EXPECT_EQ(costs[1].enqueueNs, 101);
     }
-    const auto limits = bestLimitsIn({"limits\t10\t216\t900\t1\t9\t1\t9\n", "limits\t82\t113\t11\t9\t1\t9\t1\n"});
+    const auto limits = bestLimitsIn({{10, 216, 900, {1, 9}, {1, 9}}, {82, 113, 11, {9, 1}, {9, 1}}});
     EXPECT_EQ(limits->memoryRate, 82);
     EXPECT_EQ(limits->floatRate, 216);
     EXPECT_EQ(limits->launchNs, 11);
