@@ -1,9 +1,9 @@
 #pragma once
 
 // The files of this folder ask a driver questions, for the injected libraries and for Gapline's own programs alike.
-// They use libc alone. Include them after OpenCL's headers.
+// The tracer uses them too, so the questions need libc alone. Include them after OpenCL's headers.
 //
-// An *Api* makes the calls: LinkedApi, or the tracer's UnrecordedApi.
+// An *Api* makes the calls: LinkedApi, or an injected library's LoaderApi.
 
 #include "model/base/drivers.h"
 

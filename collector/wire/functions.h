@@ -9,8 +9,7 @@ namespace gapline::wire {
 /// A traced function. The numbers hold between one build's tracer and recorder only: traces store names.
 enum class Function : uint16_t {
 #define CORE(name, ...) name,
-#define EXTENSION(name, ...) name,
-#include "collector/wire/functions.def"
+#include "model/base/functions.def"
     Count
 };
 
@@ -18,8 +17,7 @@ inline constexpr size_t kFunctionCount = static_cast<size_t>(Function::Count);
 
 inline constexpr std::array<const char*, kFunctionCount> kFunctionNames = {
 #define CORE(name, ...) #name,
-#define EXTENSION(name, ...) #name,
-#include "collector/wire/functions.def"
+#include "model/base/functions.def"
 };
 
 constexpr size_t indexOf(Function function)

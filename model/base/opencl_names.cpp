@@ -1,5 +1,6 @@
 #include "model/base/opencl_names.h"
 
+#include "model/base/functions.h"
 #include "model/base/strings.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -106,28 +107,7 @@ std::optional<int32_t> errorCode(std::string_view name)
 
 CallRole roleOfCall(std::string_view functionName)
 {
-    using Start = std::pair<std::string_view, CallRole>;
-    static constexpr std::array kStarts{Start{"clEnqueue", CallRole::Enqueue},
-                                        Start{"clFinish", CallRole::Finish},
-                                        Start{"clWaitForEvents", CallRole::WaitForEvents},
-                                        Start{"clFlush", CallRole::Flush},
-                                        Start{"clBuildProgram", CallRole::Build},
-                                        Start{"clCompileProgram", CallRole::Build},
-                                        Start{"clLinkProgram", CallRole::Build},
-                                        Start{"clSetUserEventStatus", CallRole::CompleteUserEvent},
-                                        Start{"clCreate", CallRole::Create},
-                                        Start{"clRetain", CallRole::Retain},
-                                        Start{"clRelease", CallRole::Release},
-                                        Start{"clSVMFree", CallRole::Release},
-                                        Start{"clMemFree", CallRole::Release},
-                                        Start{"clMemBlockingFree", CallRole::Release},
-                                        Start{"clSetKernelArg", CallRole::SetArgument},
-                                        Start{"clGet", CallRole::Query}};
-    for (const auto& [start, role] : kStarts) {
-        if (functionName.starts_with(start))
-            return role;
-    }
-    return contains(functionName, "Alloc") ? CallRole::Create : CallRole::Other;
+    return roleOfFunction(functionName);
 }
 
 const char* nounOf(ObjectKind kind)

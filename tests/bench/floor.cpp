@@ -1,7 +1,7 @@
 // The least that any tracer of these workloads must do: read the clock twice for each call, store 48 bytes, and keep an
 // event for each command, whose stamps it reads after the next wait. It is preloaded, since not every loader has
 // layers. It serves programs that call OpenCL from one thread. With GAPLINE_FLOOR_CALLS set, it times no command.
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 #include "collector/wire/clock.h"
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace {
 
-using gapline::tracer::Word;
+using gapline::inject::Word;
 /// OpenCL's arguments are all integers or pointers, and no function here has more.
 using Arguments = std::array<Word, 9>;
 using Real = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word);

@@ -1,7 +1,7 @@
 // The calls of one step of md.py, from stacks as deep as OpenMM's, for md_calls.py to run on the null driver: 22
 // launches with 102 arguments on two queues, two markers and two barriers, most between a retain and a release of the
 // queue.
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 #include "collector/wire/clock.h"
 
 #include <array>

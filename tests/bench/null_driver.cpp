@@ -1,7 +1,7 @@
 // A loader and driver in one that does nothing, so that a benchmark sees only the tracer. It calls itself NVIDIA's, to
 // be traced as that is. With GAPLINE_NULL_DIRTY set, an enqueue pushes the tracer's data out of the first-level cache,
 // as a real driver's work does.
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 #include "collector/wire/clock.h"
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace {
 
-using gapline::tracer::Word;
+using gapline::inject::Word;
 
 /// Handles lie as far apart as a driver's objects do.
 struct alignas(512) NullObject {

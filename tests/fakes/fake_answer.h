@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <cstring>
 

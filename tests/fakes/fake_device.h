@@ -26,7 +26,7 @@
 //   slow-build           a build with a callback goes on, and a query for its log ends the program
 // fake_vendors.h has more words.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <array>
 #include <atomic>

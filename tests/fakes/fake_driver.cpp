@@ -248,6 +248,7 @@ void addObjects(cl_icd_dispatch& table)
     table.clRetainProgram = table.clReleaseProgram = ignore;
     table.clRetainKernel = table.clReleaseKernel = ignore;
     table.clReleaseCommandQueue = ignore;
+    table.clGetKernelInfo = [](auto...) { return CL_INVALID_VALUE; };
     table.clGetKernelWorkGroupInfo = [](auto...) { return CL_INVALID_VALUE; };
     table.clCreateKernel = [](auto, auto, cl_int* error) {
         for (const int64_t untilNs = gapline::wire::nowNs() + (plays("slow-create") ? 30'000 : 0);

@@ -120,7 +120,6 @@ cl_context createScarceContext(const cl_context_properties* properties, cl_uint 
 /// What the guards of `gapline try` ask about every object.
 void addUnansweredQueries(cl_icd_dispatch& table)
 {
-    table.clGetKernelInfo = [](auto...) { return CL_INVALID_VALUE; };
     table.clGetMemObjectInfo = [](auto...) { return CL_INVALID_VALUE; };
     table.clSetKernelExecInfo = [](auto...) { return CL_SUCCESS; };
     table.clRetainCommandQueue = [](auto) { return CL_SUCCESS; };

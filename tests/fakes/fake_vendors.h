@@ -9,7 +9,7 @@
 //   stuck           making a context creates the file GAPLINE_FAKE_FILE, and never ends
 // With the first three, every program's binary is the file GAPLINE_FAKE_FILE.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 namespace fake {
 

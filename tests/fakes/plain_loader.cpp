@@ -1,14 +1,14 @@
 // A loader without layers, as NVIDIA's is. It loads the one driver that GAPLINE_PLAIN_DRIVER names, so a test can also
 // tell that the program's own loader was not swapped for another.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <cstdlib>
 #include <dlfcn.h>
 
 namespace {
 
-using gapline::tracer::Word;
+using gapline::inject::Word;
 
 const cl_icd_dispatch& tableOf(Word object)
 {

@@ -1,6 +1,6 @@
 // A user's own loader layer, which reports each clFinish.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <CL/cl_layer.h>
 #include <algorithm>

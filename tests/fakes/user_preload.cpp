@@ -1,6 +1,6 @@
 // A user's own preloaded library: it reports each clFinish, and passes that and getuid on through RTLD_NEXT.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <cstdio>
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "tests/model/auto_timing.h"
 
-#include "collector/inject/tracer/support.h"
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/timing_policy.h"
 #include "model/analysis/dependencies.h"
 
@@ -16,8 +16,8 @@ constexpr size_t kCommandsBetweenSweeps = 1024;
 constexpr int64_t kClockOriginNs = 1'000'000'000;
 
 struct TracedQueue {
-    tracer::QueueForecast forecast;
-    std::deque<std::pair<Index, tracer::TimingChoice>> pending;
+    inject::tracer::QueueForecast forecast;
+    std::deque<std::pair<Index, inject::tracer::TimingChoice>> pending;
     int64_t sweptNs = 0;
     size_t sinceSweep = 0;
 };
@@ -26,7 +26,7 @@ struct TracedQueue {
 
 Trace timedAutomatically(Trace trace, int64_t costNs)
 {
-    const auto policy = std::make_unique<tracer::TimingPolicy>();
+    const auto policy = std::make_unique<inject::tracer::TimingPolicy>();
     const Dependencies dependencies(trace);
     std::vector<TracedQueue> queues(trace.queues.size());
     const auto readUntil = [&](TracedQueue& queue, int64_t ns) {
@@ -53,9 +53,9 @@ Trace timedAutomatically(Trace trace, int64_t costNs)
             if (call.startNs - queue.sweptNs >= kSweepIntervalNs || queue.sinceSweep >= kCommandsBetweenSweeps)
                 readUntil(queue, call.startNs);
             const Command& command = trace.commands[call.command()];
-            const uint64_t code = tracer::mix(1, command.name);
-            const tracer::TimingChoice choice =
-                policy->choose(queue.forecast, {code, tracer::mix(code, command.scalarsHash), costNs}, call.startNs);
+            const uint64_t code = inject::mix(1, command.name);
+            const inject::tracer::TimingChoice choice =
+                policy->choose(queue.forecast, {code, inject::mix(code, command.scalarsHash), costNs}, call.startNs);
             if (choice.isReadingDue)
                 readUntil(queue, call.startNs);
             queue.sinceSweep += choice.isTimed ? 1 : 0;

@@ -24,7 +24,7 @@ SCENARIO(reach)
     for (int i = 0; i < 3; ++i) {
         rig.launch();
         if (argument == "pipe")
-            ok(rig.extension<gapline::tracer::HostPipeEnqueuer>("clEnqueueReadHostPipeINTEL")(
+            ok(rig.extension<gapline::inject::HostPipeEnqueuer>("clEnqueueReadHostPipeINTEL")(
                 rig.queue, rig.program, "results", CL_FALSE, own.data(), Rig::kBytes, 0, nullptr, nullptr));
         ok(clFinish(rig.queue));
     }

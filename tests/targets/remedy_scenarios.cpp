@@ -2,10 +2,12 @@
 
 #include "tests/targets/scenario.h"
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
 #include <iostream>
+#include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
@@ -233,6 +235,58 @@ SCENARIO(guard_uploads)
     printf("too long %d\n", clEnqueueWriteBuffer(rig.queue, table, CL_TRUE, 0, 1 << 30, &value, 0, nullptr, nullptr));
 }
 
+/// For the fake driver, which can hold commands back until a flush: says whether a launch has run without one.
+SCENARIO(never_flushes)
+{
+    const Rig rig;
+    rig.read();
+    cl_event event = nullptr;
+    rig.launch(nullptr, {}, &event);
+    printf("complete %d\n", info<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_COMPLETE);
+}
+
+/// Builds one source twice. The first time it is in pieces, whose lengths leave text out or count the zero byte.
+SCENARIO(counted_zero)
+{
+    const Rig rig;
+    std::array pieces{"kernel void bump(global int* to) NOT THIS", "{ *to += 1; }", " // The end."};
+    const std::array lengths{strlen(pieces[0]) - strlen("NOT THIS"), strlen(pieces[1]) + 1, strlen(pieces[2]) + 1};
+    const char* whole = "kernel void bump(global int* to) { *to += 1; } // The end.";
+    for (cl_program program : {clCreateProgramWithSource(rig.context, 3, pieces.data(), lengths.data(), Checked()),
+                               clCreateProgramWithSource(rig.context, 1, &whole, nullptr, Checked())}) {
+        ok(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+        ok(run(rig.queue, clCreateKernel(program, "bump", Checked()), nullptr, rig.buffer));
+    }
+    printf("sum %d\n", rig.read());
+}
+
+/// Releases a buffer, and forks while another thread is in and out of calls. Each child makes such a buffer, and at
+/// last the parent does.
+SCENARIO(forks_beside_a_thread)
+{
+    const Rig rig;
+    ok(clReleaseMemObject(rig.newBuffer(1000)));
+    cl_kernel churn = clCreateKernel(buildAdder(rig), "churn", Checked());
+    const std::jthread busy([&](const std::stop_token& stop) {
+        while (!stop.stop_requested())
+            ok(clSetKernelArg(churn, 1, sizeof kLongRounds, &kLongRounds));
+    });
+    int ended = 0;
+    for (int status = 0; ended < 100; ++ended) {
+        if (fork() == 0) {
+            alarm(60); // It turns a deadlock into a wrong line.
+            rig.newBuffer(1000);
+            _exit(0);
+        }
+        if (wait(&status) < 0 || status != 0)
+            break;
+    }
+    rig.newBuffer(1000);
+    rig.launch();
+    ok(clFinish(rig.queue));
+    printf("%d children ended\n", ended);
+}
+
 /// Builds one program again and again. The argument says how it misbehaves, mostly once it is being kept.
 SCENARIO(rebuilds)
 {
@@ -244,7 +298,7 @@ SCENARIO(rebuilds)
     const auto round = [&] {
         cl_program program = buildAdder(rig);
         cl_kernel add = clCreateKernel(program, "add", Checked());
-        // The driver itself tells whether the kernel is from a stand-in.
+        // The driver itself tells whether the kernel is from a substitute.
         const bool isKept = info<cl_program>((*reinterpret_cast<cl_icd_dispatch**>(add))->clGetKernelInfo, add,
                                              CL_KERNEL_PROGRAM) != program;
         if (isKept && (argument == "crash" || argument == "status"))

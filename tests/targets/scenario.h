@@ -3,7 +3,7 @@
 // Small OpenCL programs for the tests to record, all in one binary: `scenarios NAME [ARGUMENT]`.
 // What they print must not depend on whether they are traced.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <cstdio>
 #include <cstdlib>

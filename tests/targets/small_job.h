@@ -2,7 +2,7 @@
 
 // A job of eight calls, for the programs that differ only in how they reach a loader. It prints the platform's name.
 
-#include "collector/inject/tracer/opencl.h"
+#include "collector/inject/core/opencl.h"
 
 #include <array>
 #include <cstdio>

@@ -6,7 +6,7 @@
 
 #include <bit>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Small numbers often select a mode, so each is a class of its own. Others count by their power of two.
 inline uint8_t magnitudeOf(uint64_t value)
@@ -67,4 +67,4 @@ inline cl_int setArgument(Call& call, PointerTo<Function::clSetKernelArg> real, 
     return result;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

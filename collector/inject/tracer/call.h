@@ -1,12 +1,13 @@
 #pragma once
 
+#include "collector/inject/core/call_arguments.h"
+#include "collector/inject/core/loader.h"
 #include "collector/inject/tracer/handles.h"
-#include "collector/inject/tracer/loader.h"
 #include "collector/inject/tracer/stream.h"
 
 #include <type_traits>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// `isQuick`: for a frequent call, whose times may be a little early.
 inline int64_t threadTimeNs(bool isQuick)
@@ -107,16 +108,4 @@ private:
     bool m_isQuick = false;
 };
 
-/// Calls `function` with as many of the leading values as it takes.
-template <class R, class... Wanted, class... Values>
-R callWithLeading(R (*function)(Wanted...), Values&&... values)
-{
-    const std::tuple<Values&...> all{values...};
-    return [&]<size_t... I>(std::index_sequence<I...>)
-    {
-        return function(std::get<I>(all)...);
-    }
-    (std::index_sequence_for<Wanted...>{});
-}
-
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

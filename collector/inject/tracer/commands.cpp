@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 void emitGeometry(cl_uint dimensions, Sizes size, Sizes groupSize, Sizes origin)
@@ -218,4 +218,4 @@ void describeSvmFree(Command& /*command*/, cl_uint count, void** pointers,
     }
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -5,7 +5,7 @@
 
 #include "collector/inject/tracer/enqueue.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 using Sizes = const size_t*;
 
@@ -50,4 +50,4 @@ void describeSvmUnmap(Command& command, void* pointer);
 void describeSvmFree(Command& command, cl_uint count, void** pointers,
                      void(CL_CALLBACK* freeFunction)(cl_command_queue, cl_uint, void**, void*));
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

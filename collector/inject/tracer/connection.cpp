@@ -1,7 +1,7 @@
 #include "collector/inject/tracer/connection.h"
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/lifecycle.h"
-#include "collector/inject/tracer/support.h"
 #include "collector/inject/tracer/thread_board.h"
 #include "collector/wire/clock.h"
 #include "collector/wire/futex.h"
@@ -16,7 +16,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 /// The recorder wakes a thread that waits for a chunk. This is only for noticing that it has died.
@@ -270,4 +270,4 @@ void leaveAfterFork()
     g_link.store(Link::New);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

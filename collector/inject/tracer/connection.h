@@ -4,7 +4,7 @@
 
 #include "collector/wire/segment.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 enum class Link : uint8_t { New, Joining, Recording, Off };
 
@@ -44,4 +44,4 @@ inline bool isRecording()
     return g_link.load(std::memory_order_acquire) == Link::Recording;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -1,8 +1,8 @@
 #include "collector/inject/tracer/devices.h"
 
+#include "collector/inject/core/loader_api.h"
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/stream.h"
-#include "collector/inject/tracer/support.h"
-#include "collector/inject/tracer/unrecorded_api.h"
 
 #include "collector/driver/device_identity.h"
 
@@ -11,7 +11,7 @@
 #include <dirent.h>
 #include <sched.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr Function kDeviceInfo = Function::clGetDeviceInfo;
@@ -47,7 +47,7 @@ void emitDevice(const Loader& loader, cl_device_id device, ObjectId id)
     const auto add = [&](const char* text) { end = std::copy_n(text, strnlen(text, kMaxText), end) + 1; };
     add(DeviceText(loader, device, CL_DEVICE_NAME).text());
     add(DeviceText(loader, device, CL_DEVICE_VENDOR).text());
-    add(identityOf(UnrecordedApi{loader}, device).data());
+    add(identityOf(LoaderApi{loader}, device).data());
     add(platformName.text());
     add(PlatformText(loader, platform, CL_PLATFORM_VERSION).text());
     add(DeviceText(loader, device, CL_DRIVER_VERSION).text());
@@ -75,4 +75,4 @@ ObjectId rootDeviceId(const Loader& loader, cl_device_id device)
     return id;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -6,7 +6,7 @@
 
 #include <utility>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 using Flag = wire::CommandRecord::Flag;
@@ -87,7 +87,7 @@ bool Command::accept(cl_command_queue queue, const void* result)
                        m_queue,
                        m_choice};
             if (m_eventOut)
-                callUnrecorded<Function::clRetainEvent>(loader(), m_event);
+                callBelow<Function::clRetainEvent>(loader(), m_event);
             if (m_handle)
                 m_handle->heldCommand.set(record.id);
         }
@@ -195,4 +195,4 @@ cl_int enqueueWaitForEvents(Call& call, PointerTo<Function::clEnqueueWaitForEven
     return result;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -4,7 +4,7 @@
 
 #include "collector/inject/tracer/pending.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 class Command {
 public:
@@ -55,4 +55,4 @@ cl_int enqueueBarrier(Call& call, PointerTo<Function::clEnqueueBarrier> real, cl
 cl_int enqueueWaitForEvents(Call& call, PointerTo<Function::clEnqueueWaitForEvents> real, cl_command_queue queue,
                             cl_uint count, const cl_event* events);
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

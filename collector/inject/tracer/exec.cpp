@@ -1,9 +1,9 @@
 // Tells the recorder which programs the target starts, so that it can say why one of them was not traced.
 // These run between vfork and exec too, so they allocate nothing.
 
+#include "collector/inject/core/loader.h"
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/connection.h"
-#include "collector/inject/tracer/loader.h"
-#include "collector/inject/tracer/support.h"
 
 #include <alloca.h>
 #include <cstdarg>
@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 using namespace gapline;
-using namespace gapline::tracer;
+using namespace gapline::inject;
+using namespace gapline::inject::tracer;
 
 namespace {
 

@@ -1,10 +1,10 @@
 #include "collector/inject/tracer/handles.h"
 
-#include "collector/inject/tracer/support.h"
+#include "collector/inject/core/support.h"
 
 #include <array>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr size_t kBucketCount = size_t{1} << 17;
@@ -60,4 +60,4 @@ void forgetHandles()
     }
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

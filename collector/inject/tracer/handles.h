@@ -8,7 +8,7 @@
 
 #include <bit>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 using wire::ObjectId;
 using wire::ObjectKind;
@@ -88,4 +88,4 @@ inline uint64_t addressOf(const void* pointer)
     return reinterpret_cast<uintptr_t>(pointer);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constinit pthread_key_t g_threadKey = 0;
@@ -26,6 +26,7 @@ void endThread(void* /*value*/)
 void startChild()
 {
     const KeepErrno keep;
+    t_context = {};
     t_thread = {};
     leaveAfterFork();
     forgetHandles();
@@ -53,4 +54,4 @@ void watchThisThread()
         pthread_setspecific(g_threadKey, &t_thread);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -2,7 +2,7 @@
 
 // What the tracer does when a thread ends or the process forks.
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Installs the fork and thread-exit handlers, once. Only the joining thread calls it.
 void watchForksAndThreads();
@@ -10,4 +10,4 @@ void watchForksAndThreads();
 /// Has this thread give back what it holds when it ends.
 void watchThisThread();
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "collector/inject/tracer/support.h"
+#include "collector/inject/core/support.h"
 
 #include <utility>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Nodes that any thread takes and any other gives back, without a lock. Each has a `next`.
 template <class Node>
@@ -38,4 +38,4 @@ private:
     // NOLINTEND(bugprone-dynamic-static-initializers)
 };
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -2,7 +2,7 @@
 
 #include "collector/inject/tracer/queues.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 Handle* recordObject(const void* key, ObjectKind kind, wire::ObjectRecord record, std::string_view name)
 {
@@ -108,4 +108,4 @@ void noteDeviceUsm(Call& call, void* pointer, cl_context context, cl_device_id /
     noteHostUsm(call, pointer, context, properties, bytes);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -5,7 +5,7 @@
 
 #include "collector/inject/tracer/call.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Gives `key` a new id and records the object. Null if memory has run out.
 Handle* recordObject(const void* key, ObjectKind kind, wire::ObjectRecord record, std::string_view name = {});
@@ -38,4 +38,4 @@ void noteHostUsm(Call& call, void* pointer, cl_context context, const void* prop
 void noteDeviceUsm(Call& call, void* pointer, cl_context context, cl_device_id device, const void* properties,
                    size_t bytes);
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

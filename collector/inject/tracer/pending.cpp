@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 /// How far out of the driver's order a queue's list can be when several threads enqueue.
@@ -77,13 +77,13 @@ Pending* pinOwn(const Cover& cover)
 void readStamps(const Pending& node, wire::StampsRecord& stamps)
 {
     for (cl_uint i = 0; i < stamps.raw.size(); ++i) {
-        if (callUnrecorded<Function::clGetEventProfilingInfo>(*node.loader, node.event, CL_PROFILING_COMMAND_QUEUED + i,
-                                                              sizeof(cl_ulong), &stamps.raw[i], nullptr) == CL_SUCCESS)
+        if (callBelow<Function::clGetEventProfilingInfo>(*node.loader, node.event, CL_PROFILING_COMMAND_QUEUED + i,
+                                                         sizeof(cl_ulong), &stamps.raw[i], nullptr) == CL_SUCCESS)
             stamps.readMask |= 1U << i;
     }
     if (g_hasDeviceQueue.load(std::memory_order_relaxed) && !node.isUnmap)
-        callUnrecorded<Function::clGetEventProfilingInfo>(*node.loader, node.event, CL_PROFILING_COMMAND_COMPLETE,
-                                                          sizeof(cl_ulong), &stamps.complete, nullptr);
+        callBelow<Function::clGetEventProfilingInfo>(*node.loader, node.event, CL_PROFILING_COMMAND_COMPLETE,
+                                                     sizeof(cl_ulong), &stamps.complete, nullptr);
 }
 
 /// Reads commands, and then those that they cover. Nodes stay listed while they are read, so that a second thread whose
@@ -119,8 +119,8 @@ public:
             if (!node)
                 break;
             cl_int status = CL_QUEUED;
-            callUnrecorded<Function::clGetEventInfo>(*node->loader, node->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                     sizeof status, &status, nullptr);
+            callBelow<Function::clGetEventInfo>(*node->loader, node->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                sizeof status, &status, nullptr);
             const ObjectId id = node->id;
             leave(list, node, false, false);
             if (status == CL_COMPLETE)
@@ -182,7 +182,7 @@ private:
         if (node->event && node->handle)
             node->handle->heldCommand.set(ObjectId::None);
         if (node->event)
-            callUnrecorded<Function::clReleaseEvent>(*node->loader, node->event);
+            callBelow<Function::clReleaseEvent>(*node->loader, node->event);
         if (list.size.fetch_sub(1, std::memory_order_relaxed) == 1)
             --g_busyQueueCount;
         NodePool<Pending>::give(node);
@@ -200,8 +200,8 @@ private:
         if (isCovered)
             readStamps(node, stamps);
         if (stamps.readMask != kEveryStamp) {
-            if (callUnrecorded<Function::clGetEventInfo>(*node.loader, node.event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                         sizeof stamps.status, &stamps.status, nullptr) != CL_SUCCESS)
+            if (callBelow<Function::clGetEventInfo>(*node.loader, node.event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                    sizeof stamps.status, &stamps.status, nullptr) != CL_SUCCESS)
                 stamps.status = CL_INVALID_EVENT;
             if (stamps.status > CL_COMPLETE) {
                 if (node.isUnmap)
@@ -295,4 +295,4 @@ void forgetPending()
     g_busyQueueCount.store(0);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -7,7 +7,7 @@
 
 #include "collector/inject/tracer/timing.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 inline constexpr ObjectId kEveryCommand{UINT64_MAX};
 
@@ -62,4 +62,4 @@ bool readProbed(Queue& queue);
 uint32_t busyQueueCount();
 void forgetPending();
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -3,6 +3,7 @@
 #include "collector/inject/tracer/stream.h"
 
 using namespace gapline;
+using namespace gapline::inject;
 
 /// Begins a phase, or with a null name ends the innermost one.
 GAPLINE_EXPORT void gapline_phase_v1(const char* name)

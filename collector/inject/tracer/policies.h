@@ -1,17 +1,16 @@
 #pragma once
 
-// The policies named in collector/wire/functions.def. Each one's `run` calls the driver and publishes the call.
+// The policies named in model/base/functions.def. Each one's `run` calls the driver and publishes the call.
 
+#include "collector/inject/core/dispatcher.h"
 #include "collector/inject/tracer/arguments.h"
 #include "collector/inject/tracer/commands.h"
 #include "collector/inject/tracer/objects.h"
 #include "collector/inject/tracer/programs.h"
 #include "collector/inject/tracer/sweeper.h"
 #include "collector/inject/tracer/waits.h"
-#include "collector/inject/tracer/wrappers.h"
-#include "model/base/command_types.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 enum class Stacks {
     Always,
@@ -195,32 +194,27 @@ struct LookUp : Plain {
     }
 };
 
-inline constexpr int kNeverBlocks = -1;
-
 /// Any enqueue whose arguments end in a wait list and an event, and for a map in an error code.
-template <cl_command_type Type, auto Describe = describeNothing, int BlockingAt = kNeverBlocks>
+template <auto Describe = describeNothing>
 struct Enqueue : Plain {
     static constexpr wire::CallClass kClass = wire::CallClass::Enqueue;
     static constexpr bool kIsQuick = true;
-    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is constexpr.
-    static constexpr bool kIsFrequent = Type == CL_COMMAND_NDRANGE_KERNEL;
 
-    template <class R, class First, class... Rest>
+    template <CommandType Type, class R, class First, class... Rest>
     static R run(Call& call, R (*real)(First, Rest...), First first, Rest... rest)
     {
+        constexpr cl_command_type kCode = codeOf(Type);
         constexpr size_t kEventAt = sizeof...(Rest) - (std::is_pointer_v<R> ? 1 : 0);
         constexpr bool kFirstIsQueue = std::is_same_v<First, cl_command_queue>;
         std::tuple<First, Rest...> args{first, rest...};
-        bool blocking = false;
-        if constexpr (BlockingAt != kNeverBlocks)
-            blocking = std::get<BlockingAt>(args);
+        const bool blocking = isBlocking<Type>(rest...);
 
         Queue* known = nullptr;
         if constexpr (kFirstIsQueue)
             known = knownQueue(call.subject);
         else
             known = queueOfCommandBuffer(std::get<2>(args));
-        Command command(call, known, Type, blocking, std::get<kEventAt>(args), known ? shapeOf(rest...) : Shape());
+        Command command(call, known, kCode, blocking, std::get<kEventAt>(args), known ? shapeOf(rest...) : Shape());
         std::get<kEventAt>(args) = command.eventPointer();
         // The end of the call bounds the command's QUEUED, so it must not be early.
         if (command.eventPointer())
@@ -244,4 +238,8 @@ struct Enqueue : Plain {
     }
 };
 
-} // namespace gapline::tracer
+struct Launch : Enqueue<describeLaunch> {
+    static constexpr bool kIsFrequent = true;
+};
+
+} // namespace gapline::inject::tracer

@@ -1,9 +1,9 @@
 #include "collector/inject/tracer/programs.h"
 
+#include "collector/inject/core/loader_api.h"
+#include "collector/inject/core/program_binaries.h"
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/objects.h"
-#include "collector/inject/tracer/program_binaries.h"
-#include "collector/inject/tracer/support.h"
-#include "collector/inject/tracer/unrecorded_api.h"
 
 #include "collector/driver/kernel_queries.h"
 #include "model/base/exec_info.h"
@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 Handle* recordKernel(const Loader& loader, cl_kernel kernel, const wire::ObjectRecord& record)
@@ -43,7 +43,7 @@ void emitBinaries(const Loader& loader, cl_program program, std::span<const cl_d
 {
     // Copying this much takes some milliseconds, and building it far longer.
     constexpr size_t kMostBytes = size_t{16} << 20;
-    const UnrecordedApi api{loader};
+    const LoaderApi api{loader};
     if (devices.empty() || !driverOf(api, devices.front()).hasMetadataInBinary)
         return;
     const ProgramBinaries binaries(loader, program, kMostBytes);
@@ -92,7 +92,7 @@ void noteExecInfo(Call& /*call*/, cl_int /*result*/, cl_kernel /*kernel*/, cl_ui
 
 wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device)
 {
-    return askAboutKernel(UnrecordedApi{loader}, kernel, device);
+    return askAboutKernel(LoaderApi{loader}, kernel, device);
 }
 
 void noteRecordedLaunch(Call& call, cl_int /*result*/, cl_command_buffer_khr /*buffer*/, Word /*queue*/,
@@ -109,9 +109,7 @@ void noteProgram(Call& call, cl_program program)
 void noteProgramSource(Call& call, cl_program program, cl_context /*context*/, cl_uint count, const char** strings,
                        const size_t* lengths)
 {
-    const auto piece = [&](cl_uint i) {
-        return lengths && lengths[i] ? std::string_view(strings[i], lengths[i]) : std::string_view(strings[i]);
-    };
+    const auto piece = [&](cl_uint i) { return sourcePiece(strings, lengths, i); };
     // The hash tells equal sources apart from others in a trace that holds no source.
     wire::ObjectRecord record{.parent = call.record.object};
     for (cl_uint i = 0; i < count; ++i) {
@@ -178,4 +176,4 @@ Handle* adoptKernel(const Loader& loader, cl_kernel kernel)
     return recordKernel(loader, kernel, {.adopted = 1});
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -4,7 +4,7 @@
 
 #include "collector/inject/tracer/call.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 void noteProgram(Call& call, cl_program program);
 void noteProgramSource(Call& call, cl_program program, cl_context context, cl_uint count, const char** strings,
@@ -45,4 +45,4 @@ inline void notePointerArgument(Call& call, cl_int /*result*/, cl_kernel /*kerne
     emit(wire::KernelArgumentRecord{ObjectId::None, addressOf(pointer)});
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

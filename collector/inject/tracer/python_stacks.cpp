@@ -1,13 +1,13 @@
 #include "collector/inject/tracer/python_stacks.h"
 
-#include "collector/inject/tracer/interpreter.h"
-#include "collector/inject/tracer/own_memory.h"
+#include "collector/inject/core/interpreter.h"
+#include "collector/inject/core/own_memory.h"
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/stream.h"
-#include "collector/inject/tracer/support.h"
 #include "collector/inject/tracer/thread_board.h"
 #include "collector/python/stack_hash.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 using State = wire::InterpreterRecord::State;
@@ -136,4 +136,4 @@ void forgetPython()
     g_hasSeenDamage.store(false);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

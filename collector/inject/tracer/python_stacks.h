@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Whether this process has an interpreter whose frames can be read.
 inline constinit std::atomic<bool> g_hasPython{false};
@@ -20,4 +20,4 @@ wire::StackId addPythonFrames(wire::StackId native);
 /// In a new child, whose recording knows nothing yet.
 void forgetPython();
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -1,10 +1,10 @@
 #include "collector/inject/tracer/queues.h"
 
+#include "collector/inject/core/loader_api.h"
 #include "collector/inject/tracer/devices.h"
 #include "collector/inject/tracer/objects.h"
-#include "collector/inject/tracer/unrecorded_api.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr Function kQueueInfo = Function::clGetCommandQueueInfo;
@@ -38,7 +38,7 @@ Queue* recordQueue(const Loader& loader, cl_command_queue key, cl_device_id devi
     queue->device.set(device);
     queue->profiles.set(addedProfiling || (record.flags & kProfiling));
     queue->hidesProfiling.set(addedProfiling);
-    const Driver& driver = driverOf(UnrecordedApi{loader}, device);
+    const Driver& driver = driverOf(LoaderApi{loader}, device);
     queue->canSwitch.set(driver.canSwitchProfiling && addedProfiling && g_settings.timeOneIn > 1);
     // `auto` times few commands, and chooses the next by their durations.
     queue->readsLate.set(driver.readsTimesSlowlyAtWork && g_settings.timeOneIn != wire::Settings::kAutoTiming);
@@ -83,8 +83,8 @@ bool enterAndSwitch(Queue& queue, const Loader& loader, bool wantsProfiling)
 {
     if (int32_t none = 0; !queue.enqueuers.compare_exchange_strong(none, Queue::kSwitching))
         return false;
-    if (callUnrecorded<Function::clSetCommandQueueProperty>(loader, queue.key.get(), kProfiling,
-                                                            cl_bool{wantsProfiling}, nullptr) == CL_SUCCESS)
+    if (callBelow<Function::clSetCommandQueueProperty>(loader, queue.key.get(), kProfiling, cl_bool{wantsProfiling},
+                                                       nullptr) == CL_SUCCESS)
         queue.isSwitchedOff.set(!wantsProfiling);
     else
         queue.canSwitch.set(queue.isSwitchedOff.get());
@@ -197,4 +197,4 @@ cl_int setQueueProperty(Call& call, PointerTo<Function::clSetCommandQueuePropert
     return call.record.error;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

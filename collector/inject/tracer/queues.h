@@ -2,11 +2,11 @@
 
 // Command queues. The tracer turns their profiling on, and answers the program as if it had not.
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/call.h"
-#include "collector/inject/tracer/support.h"
 #include "collector/inject/tracer/timing_policy.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Only then can a kernel have children, and its COMPLETE differ from its END.
 inline constinit std::atomic<bool> g_hasDeviceQueue{false};
@@ -107,4 +107,4 @@ cl_int getQueueInfo(Call& call, PointerTo<Function::clGetCommandQueueInfo> real,
 cl_int setQueueProperty(Call& call, PointerTo<Function::clSetCommandQueueProperty> real, cl_command_queue queue,
                         cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* oldOut);
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// An atomic whose readers need no ordering, because the program has to order its own use of a handle.
 template <class T>
@@ -18,4 +18,4 @@ private:
     std::atomic<T> m_value{};
 };
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

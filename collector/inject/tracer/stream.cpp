@@ -1,13 +1,13 @@
 #include "collector/inject/tracer/stream.h"
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/lifecycle.h"
-#include "collector/inject/tracer/support.h"
 
 #include <algorithm>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constinit std::atomic<uint32_t> g_lastStream{0};
@@ -93,4 +93,4 @@ void emitInPieces(wire::RecordType type, uint16_t code, std::string_view body, s
         emitTracerSpan(wire::TracerWork::Backlog, waitedSinceNs);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

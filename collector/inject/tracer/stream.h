@@ -2,6 +2,7 @@
 
 // Appends records to the calling thread's stream. While the link is Off, records go nowhere.
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/tracer/connection.h"
 #include "collector/inject/tracer/thread_state.h"
 #include "collector/wire/clock.h"
@@ -11,7 +12,7 @@
 #include <new>
 #include <string_view>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Joins the recorder if need be and starts this thread's stream.
 void openStream();
@@ -24,12 +25,6 @@ inline void commit(ThreadState& thread)
 {
     thread.chunk->committed.store(static_cast<uint32_t>(wire::Chunk::kCapacity - thread.room),
                                   std::memory_order_release);
-}
-
-template <class T>
-std::string_view bytesOf(const T* values, size_t count = 1)
-{
-    return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
 template <class Record, class Code>
@@ -52,7 +47,7 @@ inline void prepareToWrite(const char* cursor, size_t bytes)
     constexpr size_t kAheadBytes = 512;
     for (size_t at = kAheadBytes; at < kAheadBytes + bytes; at += 64) {
 #ifdef __x86_64__
-        asm("prefetchw (%0,%1)" : : "r"(cursor), "r"(at));
+        asm("prefetchw %0" : : "m"(cursor[at]));
 #else
         __builtin_prefetch(cursor + at, 1);
 #endif
@@ -87,4 +82,4 @@ void emit(const Record& record, Code code = 0)
         emit(wire::TracerSpanRecord{startNs, t_thread.quickClock.pass(wire::nowNs())}, work);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

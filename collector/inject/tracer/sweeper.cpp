@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr uint32_t kEnqueuesBetweenSweeps = 1024;
@@ -289,4 +289,4 @@ void forgetSweepers()
     t_sweeper = nullptr;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -5,7 +5,7 @@
 
 #include "collector/inject/tracer/queues.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// After a command was added to the queue's list. Keeps the list of a program that never waits short. Returns whether
 /// that took time.
@@ -23,4 +23,4 @@ void hurrySweeper();
 
 void forgetSweepers();
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 void postThisThread()
 {
@@ -29,4 +29,4 @@ void postInterpreter(const wire::PythonLayout& layout, uint64_t address)
     }
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -4,7 +4,7 @@
 
 #include "collector/wire/board.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Null unless the process has joined a recorder.
 inline constinit wire::Board* g_board = nullptr;
@@ -29,4 +29,4 @@ inline void postPythonState(uint64_t state)
     }
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -1,6 +1,6 @@
 #include "collector/inject/tracer/timing.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 TimingChoice chooseByCost(Queue& queue, cl_command_type type, Shape shape, bool hasEvent)
@@ -46,4 +46,4 @@ TimingChoice chooseTiming(Queue& queue, cl_command_type type, Shape shape, bool 
     return {(mix(mix(0, t_thread.random), 0) >> 16) % g_settings.timeOneIn == 0};
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

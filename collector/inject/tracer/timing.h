@@ -1,11 +1,13 @@
 #pragma once
+
 // Chooses the commands that are timed, by the mode of the recording. timing_policy.h has the mode `auto`.
 
+#include "collector/inject/core/call_arguments.h"
 #include "collector/inject/tracer/queues.h"
 
 #include <bit>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 inline constinit TimingPolicy g_timingPolicy;
 
@@ -27,13 +29,7 @@ Shape shapeOf(Args... args)
     if constexpr (sizeof...(Args) == 8 && std::is_same_v<std::tuple_element_t<0, std::tuple<Args...>>, cl_kernel>) {
         return shapeOfLaunch(std::get<0>(all), std::get<1>(all), std::get<3>(all));
     } else {
-        size_t bytes = 0;
-        const auto take = [&bytes](auto value) {
-            if constexpr (std::is_same_v<decltype(value), size_t>)
-                bytes = value;
-        };
-        (take(args), ...);
-        return {static_cast<uint64_t>(std::bit_width(bytes))};
+        return {static_cast<uint64_t>(std::bit_width(lastOf<size_t>(args...)))};
     }
 }
 
@@ -47,4 +43,4 @@ inline void noteWait(Queue* queue, const wire::CallRecord& wait, bool isDrained)
         g_timingPolicy.noteWait(queue->forecast, wait.startNs, wait.endNs, isDrained);
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -1,11 +1,11 @@
 #include "collector/inject/tracer/timing_policy.h"
 
-#include "collector/inject/tracer/support.h"
+#include "collector/inject/core/support.h"
 #include "model/base/host_silence.h"
 
 #include <algorithm>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr int64_t kInverseBudgetShare = 50;
@@ -240,4 +240,4 @@ void TimingPolicy::noteWait(QueueForecast& queue, int64_t startNs, int64_t endNs
     }
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -14,7 +14,7 @@
 #include <array>
 #include <cstdint>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 /// Commands that can be expected to take about as long: one kernel or type of transfer, with sizes and scalar arguments
 /// of one order of magnitude.
@@ -107,4 +107,4 @@ private:
     std::array<Relaxed<bool>, 65536> m_seenCodes{};
 };
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 /// With its tail as a member, it takes the hot path.
@@ -113,4 +113,4 @@ cl_int getEventProfilingInfo(Call& call, PointerTo<Function::clGetEventProfiling
     return call.record.error;
 }
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

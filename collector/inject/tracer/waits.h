@@ -4,7 +4,7 @@
 
 #include "collector/inject/tracer/call.h"
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 
 void emitWaitList(cl_uint count, const cl_event* events);
 
@@ -15,4 +15,4 @@ cl_int getEventInfo(Call& call, PointerTo<Function::clGetEventInfo> real, cl_eve
 cl_int getEventProfilingInfo(Call& call, PointerTo<Function::clGetEventProfilingInfo> real, cl_event event,
                              cl_profiling_info name, size_t capacity, void* value, size_t* sizeOut);
 
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer

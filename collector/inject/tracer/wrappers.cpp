@@ -1,13 +1,11 @@
 // The one wrapper template, which records a call.
 
-#include "collector/inject/tracer/wrappers.h"
-
 #include "collector/inject/tracer/policies.h"
 #include "collector/inject/tracer/stacks.h"
 
 #include <utility>
 
-namespace gapline::tracer {
+namespace gapline::inject::tracer {
 namespace {
 
 constexpr uint8_t kQueriesPerStack = 61; // A prime, so that it does not lock onto a loop.
@@ -19,12 +17,11 @@ constexpr int64_t kInterruptedNs = 20'000;
 template <Function>
 struct PolicyOf;
 
-#define CORE(name, arity, ...)                                                                                         \
+#define CORE(name, arity, effect, policy, ...)                                                                         \
     template <>                                                                                                        \
-    struct PolicyOf<Function::name> : __VA_ARGS__ {                                                                    \
+    struct PolicyOf<Function::name> : policy {                                                                         \
     };
-#define EXTENSION CORE
-#include "collector/wire/functions.def"
+#include "model/base/functions.def"
 
 template <Function F>
 bool wantsStack(ThreadState& thread)
@@ -84,38 +81,40 @@ Handle* handleOfFirst(First first, Rest... /*rest*/)
 }
 
 template <Function F, class Pointer = PointerTo<F>>
-struct Wrapper;
+struct Handler;
 
 /// Whether the next call needs nothing special, which is so for nearly all. It counts the call if so.
 [[gnu::always_inline]] inline bool takeRoutineCall(ThreadState& thread)
 {
-    if (thread.forwarding.frame != 0 || thread.routineCallsLeft == 0 || isPaused()) [[unlikely]]
+    if (t_context.forwarding.isActive() || thread.routineCallsLeft == 0 || isPaused()) [[unlikely]]
         return false;
     --thread.routineCallsLeft;
     return true;
 }
 
 template <Function F, class R, class... Args>
-struct Wrapper<F, R (*)(Args...)> {
+struct Handler<F, R (*)(Args...)> {
     using Pointer = R (*)(Args...);
     using Policy = PolicyOf<F>;
 
-    [[gnu::always_inline]] static R enter(Args... args, void* real, const Loader& loader, Entry entry)
+    [[gnu::always_inline]] static R handle(Args... args, void* real, const Loader& loader, Entry entry)
     {
-        ThreadState& thread = t_thread;
         if constexpr (Policy::kIsFrequent) {
-            if (takeRoutineCall(thread)) [[likely]]
+            if (takeRoutineCall(t_thread)) [[likely]]
                 return recordRoutine(args..., real, loader, entry);
         }
-        // The same call at a second way in, such as the layer behind the exported entry point. A callback that calls
-        // the same function again comes by the same way, and is recorded.
-        const Forwarding& outer = thread.forwarding;
-        if (outer.function == F && outer.real != real && outer.encloses(entry.frame))
-            return reinterpret_cast<Pointer>(real)(args...);
         return recordAny(args..., real, loader, entry);
     }
 
 private:
+    static auto runPolicy(Call& call, Pointer real, Args... args)
+    {
+        if constexpr (Policy::kClass == wire::CallClass::Enqueue)
+            return Policy::template run<traitsOf(F).command>(call, real, args...);
+        else
+            return Policy::run(call, real, args...);
+    }
+
     static R record(Args... args, void* real, Call& call, Entry entry, const Forwarding& outer)
     {
         ThreadState& thread = t_thread;
@@ -127,9 +126,8 @@ private:
             call.subject = handleOfFirst(args...);
             call.record.object = idOf(call.subject);
         }
-        thread.forwarding = {entry.frame, real, F};
-        const auto result = Policy::run(call, reinterpret_cast<Pointer>(real), args...);
-        thread.forwarding = outer;
+        const ForwardingScope scope({entry.frame, real, F}, outer);
+        const auto result = runPolicy(call, reinterpret_cast<Pointer>(real), args...);
         thread.lastCallNs = call.record.endNs - call.record.startNs;
         return static_cast<R>(result);
     }
@@ -146,14 +144,14 @@ private:
         ThreadState& thread = t_thread;
         if (thread.stream == 0) [[unlikely]]
             openStream();
-        Forwarding outer = thread.forwarding;
-        if (!outer.encloses(entry.frame))
+        Forwarding outer = t_context.forwarding;
+        if (!outer.encloses(entry))
             outer = {};
         const bool isSilent = isPaused();
         const CostMeasurement measurement(Policy::kClass, Policy::kIsQuick);
         // The cost that is measured must be that of the usual path.
         if constexpr (Policy::kIsFrequent) {
-            if (outer.frame == 0 && !isSilent)
+            if (!outer.isActive() && !isSilent)
                 return recordRoutine(args..., real, loader, entry);
         }
         Call call(F, loader);
@@ -164,6 +162,10 @@ private:
 };
 
 } // namespace
-} // namespace gapline::tracer
+} // namespace gapline::inject::tracer
 
-#include "collector/inject/tracer/entry_points.inc"
+namespace gapline::inject {
+using tracer::Handler;
+}
+
+#include "collector/inject/core/dispatcher.inc"

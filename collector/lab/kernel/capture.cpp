@@ -92,7 +92,7 @@ void addSizes(const CaptureBoard& board, CapturedLaunch& launch)
 
 fs::path captureLibraryPath()
 {
-    return installedPath("lib/gapline/libgapline-capture.so");
+    return installedPath("lib/gapline/" GAPLINE_LAB_NAME);
 }
 
 CaptureRun::CaptureRun(CaptureOptions options)

@@ -16,7 +16,7 @@ constexpr size_t kKeptOutputBytes = 300;
 
 fs::path remediesPath()
 {
-    return installedPath("lib/gapline/" GAPLINE_REMEDIES_NAME);
+    return installedPath("lib/gapline/" GAPLINE_LAB_NAME);
 }
 
 /// Puts it where the injected library of a run with these options finds it.

@@ -1,7 +1,7 @@
 // The note is MessagePack. LLVM's "User Guide for AMDGPU Backend" describes its keys.
 
+#include "collector/driver/elf_sections.h"
 #include "collector/record/resources/binary_metadata.h"
-#include "collector/record/resources/elf_sections.h"
 
 #include <memory>
 #include <msgpack.h>

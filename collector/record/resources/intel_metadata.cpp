@@ -1,7 +1,7 @@
 // The section is YAML. Intel's compute-runtime reads it in zeinfo_decoder.cpp.
 
+#include "collector/driver/elf_sections.h"
 #include "collector/record/resources/binary_metadata.h"
-#include "collector/record/resources/elf_sections.h"
 #include "collector/record/resources/yaml_document.h"
 #include "model/base/strings.h"
 

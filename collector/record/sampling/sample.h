@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/record/symbols/python_code.h"
+#include "collector/python/python_code.h"
 #include "collector/record/symbols/stack_table.h"
 
 namespace gapline {

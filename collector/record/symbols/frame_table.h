@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collector/python/python_code.h"
 #include "collector/record/symbols/binary_symbols.h"
 #include "collector/record/symbols/elf_image.h"
-#include "collector/record/symbols/python_code.h"
 #include "model/store/trace_writer.h"
 
 namespace gapline {

@@ -30,7 +30,7 @@ CodeFrames StackTable::resolve(const ModuleMap& modules, const std::vector<uint6
         // One byte back lies inside the call, which is where addr2line has to look too.
         if (!module)
             frames.addNative({}, false, address - 1, stack);
-        else if (!module->path.ends_with(GAPLINE_TRACER_NAME) && !module->path.ends_with(GAPLINE_REMEDIES_NAME))
+        else if (!module->path.ends_with(GAPLINE_TRACER_NAME) && !module->path.ends_with(GAPLINE_LAB_NAME))
             frames.addNative(module->path, module->isExecutable, address - module->bias - 1, stack);
     }
     return stack;

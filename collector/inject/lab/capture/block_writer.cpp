@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-namespace gapline::capture {
+namespace gapline::inject::lab {
 namespace {
 
 constexpr uint64_t kPieceBytes = uint64_t{16} << 20;
@@ -90,4 +90,4 @@ uint64_t BlockWriter::addDescription(const CapturedLaunch& launch)
     return at;
 }
 
-} // namespace gapline::capture
+} // namespace gapline::inject::lab

@@ -5,7 +5,7 @@
 #include <functional>
 #include <stdexcept>
 
-namespace gapline::capture {
+namespace gapline::inject::lab {
 
 /// Why a launch cannot be captured, in words for the user.
 using Refusal = std::runtime_error;
@@ -35,4 +35,4 @@ private:
     uint64_t m_end = 0;
 };
 
-} // namespace gapline::capture
+} // namespace gapline::inject::lab

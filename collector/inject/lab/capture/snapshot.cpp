@@ -1,7 +1,7 @@
 #include "collector/inject/lab/capture/snapshot.h"
 
-#include "collector/inject/tracer/program_binaries.h"
-#include "collector/inject/tracer/unrecorded_api.h"
+#include "collector/inject/core/loader_api.h"
+#include "collector/inject/core/program_binaries.h"
 
 #include "collector/driver/device_identity.h"
 
@@ -9,12 +9,9 @@
 #include <bit>
 #include <thread>
 
-namespace gapline::capture {
+namespace gapline::inject::lab {
 namespace {
 
-using tracer::callUnrecorded;
-using tracer::Queried;
-using tracer::query;
 using ArgumentKind = CapturedArgument::Kind;
 
 constexpr Function kMemoryInfo = Function::clGetMemObjectInfo;
@@ -32,10 +29,13 @@ uintptr_t addressIn(std::string_view bytes)
     return archive::unpack<uintptr_t>(bytes).value_or(0);
 }
 
-const std::pair<const uintptr_t, Allocation>* allocationAt(const Objects& objects, uintptr_t address)
+const Allocations::value_type* allocationAt(const Allocations& allocations, uintptr_t address)
 {
-    auto found = objects.allocations.upper_bound(address);
-    return found != objects.allocations.begin() && address - (--found)->first < found->second.bytes ? &*found : nullptr;
+    const auto next = allocations.upper_bound(address);
+    if (next == allocations.begin())
+        return nullptr;
+    const auto& candidate = *std::prev(next);
+    return address - candidate.first < candidate.second.bytes ? &candidate : nullptr;
 }
 
 cl_device_id rootOf(const Loader& loader, cl_device_id device)
@@ -50,30 +50,23 @@ cl_device_id rootOf(const Loader& loader, cl_device_id device)
     return device;
 }
 
-bool hasSetting(const WantedKernel& kernel, ExecReach reach)
-{
-    return std::ranges::any_of(kernel.settings, [&](const auto& setting) { return setting.second == reach; });
-}
-
 } // namespace
 
 Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
-    : m_loader(loader), m_call(call), m_objects(withObjects([](const Objects& objects) { return objects; })),
+    : m_loader(loader), m_call(call), m_allocations(Locked()->allocations),
       m_device(query<Function::clGetCommandQueueInfo, cl_device_id>(loader, call.queue, CL_QUEUE_DEVICE)),
       m_platform(query<Function::clGetDeviceInfo, cl_platform_id>(loader, m_device, CL_DEVICE_PLATFORM)), m_writer(path)
 {
     if (!m_device)
         throw Refusal("its queue is not valid");
-    const WantedKernel& kernel = m_objects.wanted.at(call.kernel);
-    if (hasSetting(kernel, ExecReach::ListedPointers) || hasSetting(kernel, ExecReach::Anything))
+    const Kernel kernel = copyOf(call.kernel).value();
+    m_launch.kernel = kernel.name;
+    if (kernel.reachesBeyondArguments())
         throw Refusal("clSetKernelExecInfo lets it use memory that is not among its arguments");
 
-    const auto count = query<Function::clGetKernelInfo, cl_uint>(loader, call.kernel, CL_KERNEL_NUM_ARGS);
-    for (cl_uint i = 0; i < count; ++i) {
+    for (size_t i = 0; i < kernel.arguments.size(); ++i) {
         try {
-            if (!kernel.arguments.contains(i))
-                throw Refusal("was set by a function that Gapline does not know");
-            m_launch.arguments.push_back(describe(kernel.arguments.at(i)));
+            m_launch.arguments.push_back(describe(kernel.arguments[i]));
         } catch (const Refusal& refusal) {
             throw Refusal("argument " + std::to_string(i) + " " + refusal.what());
         }
@@ -89,7 +82,7 @@ Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
     describeProgram(*kernel.program);
 
     // Such a kernel can reach another allocation only through a pointer in its arguments or their memory.
-    const bool followsPointers = hasSetting(kernel, ExecReach::AllAllocations);
+    const bool followsPointers = kernel.hasSetting(ExecReach::AllAllocations);
     drain();
     for (size_t i = 0; i < m_places.size(); ++i) {
         m_writer.addBefore(m_launch.blocks[i], [&](uint64_t offset, size_t bytes, char* into) {
@@ -100,68 +93,68 @@ Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
     }
 }
 
-uint64_t Snapshot::finish(const char* kernel, uint64_t number)
+uint64_t Snapshot::finish(uint64_t number)
 {
-    require(callUnrecorded<Function::clFinish>(m_loader, m_call.queue), "run it");
+    require(callBelow<Function::clFinish>(m_loader, m_call.queue), "run it");
     for (size_t i = 0; i < m_places.size(); ++i)
         m_writer.addAfter(m_launch.blocks[i],
                           [&](uint64_t offset, size_t bytes, char* into) { readBlock(i, offset, bytes, into); });
-    m_launch.kernel = kernel;
     m_launch.number = number;
     m_launch.device = Queried<Function::clGetDeviceInfo>(m_loader, m_device, CL_DEVICE_NAME).text();
     m_launch.platform = Queried<Function::clGetPlatformInfo>(m_loader, m_platform, CL_PLATFORM_NAME).text();
-    m_launch.identity = identityOf(tracer::UnrecordedApi{m_loader}, rootOf(m_loader, m_device)).data();
-    m_launch.origin = m_call.origin;
-    m_launch.global = m_call.global;
-    m_launch.group = m_call.group;
+    m_launch.identity = identityOf(LoaderApi{m_loader}, rootOf(m_loader, m_device)).data();
+    m_launch.origin = m_call.copy(m_call.origin);
+    m_launch.global = m_call.copy(m_call.global);
+    m_launch.group = m_call.copy(m_call.group);
     return m_writer.addDescription(m_launch);
 }
 
-void Snapshot::describeProgram(const KnownProgram& program)
+void Snapshot::describeProgram(const Program& program)
 {
     if (program.isBuiltIn)
         throw Refusal("it is built into the device, and has no code to keep");
-    m_build = program.build;
-    CapturedProgram& code = m_launch.program = program.code;
+    CapturedProgram& code = m_launch.program = readLocked(program.code);
     const bool hasOtherForm = !code.source.empty() || !code.il.empty();
     if (hasOtherForm && code.source.find("include") == std::string::npos)
         return;
-    auto* const built = query<Function::clGetKernelInfo, cl_program>(m_loader, m_call.kernel, CL_KERNEL_PROGRAM);
-    code.binary = tracer::ProgramBinaries(m_loader, built).of(m_device);
+    code.binary = ProgramBinaries(m_loader, program.handle).of(m_device);
     if (!hasOtherForm && code.binary.empty())
         throw Refusal("its program has no source, and the driver gives no binary for it");
 }
 
-CapturedArgument Snapshot::describe(const SetArgument& set)
+CapturedArgument Snapshot::describe(const Argument& argument)
 {
-    if (set.value.empty())
-        return {.kind = ArgumentKind::Local, .bytes = set.localBytes};
-    const uintptr_t address = addressIn(set.value);
-    if (set.isPointer && address != 0)
-        return describePointer(address);
-    const auto handle = m_objects.handles.find(std::bit_cast<const void*>(address));
-    if (handle == m_objects.handles.end()) {
-        refusePointersIn(set.value, "");
-        return {.kind = ArgumentKind::Value, .value = set.value};
-    }
-    if (handle->second.kind == KnownHandle::Kind::Queue)
-        throw Refusal("is a queue on the device");
-    if (handle->second.references <= 0)
-        throw Refusal("was released before the launch");
-    if (handle->second.kind == KnownHandle::Kind::Memory)
-        return describeMemory(std::bit_cast<cl_mem>(address));
-    const auto property = [&](cl_sampler_info name) {
-        return query<Function::clGetSamplerInfo, cl_uint>(m_loader, std::bit_cast<cl_sampler>(address), name);
+    const auto samplerProperty = [&](cl_sampler_info name) {
+        return query<Function::clGetSamplerInfo, cl_uint>(m_loader, argument.as<cl_sampler>(), name);
     };
-    return {.kind = ArgumentKind::Sampler,
-            .isNormalized = property(CL_SAMPLER_NORMALIZED_COORDS) != 0,
-            .addressing = property(CL_SAMPLER_ADDRESSING_MODE),
-            .filter = property(CL_SAMPLER_FILTER_MODE)};
+    switch (argument.kind) {
+    case Argument::Kind::Value:
+        refusePointersIn(argument.value, "");
+        return {.kind = ArgumentKind::Value, .value = argument.value};
+    case Argument::Kind::Local:
+        return {.kind = ArgumentKind::Local, .bytes = argument.localBytes};
+    case Argument::Kind::Memory:
+        if (!copyOf(argument.as<cl_mem>()))
+            throw Refusal("was released before the launch");
+        return describeMemory(argument.as<cl_mem>());
+    case Argument::Kind::Sampler:
+        return {.kind = ArgumentKind::Sampler,
+                .isNormalized = samplerProperty(CL_SAMPLER_NORMALIZED_COORDS) != 0,
+                .addressing = samplerProperty(CL_SAMPLER_ADDRESSING_MODE),
+                .filter = samplerProperty(CL_SAMPLER_FILTER_MODE)};
+    case Argument::Kind::Pointer:
+        return describePointer(addressIn(argument.value));
+    case Argument::Kind::Queue:
+        throw Refusal("is a queue on the device");
+    case Argument::Kind::Unset:
+        break;
+    }
+    throw Refusal("was set by a function that Gapline does not know");
 }
 
 CapturedArgument Snapshot::describePointer(uintptr_t address)
 {
-    const auto* allocation = allocationAt(m_objects, address);
+    const auto* allocation = allocationAt(m_allocations, address);
     if (!allocation)
         throw Refusal("points outside every SVM and USM allocation, so its size is unknown");
     // A kernel may index backwards from its pointer, so the block is all of the allocation.
@@ -214,6 +207,13 @@ ImageShape Snapshot::shapeOf(cl_mem image) const
     const auto type = query<kMemoryInfo, cl_mem_object_type>(m_loader, image, CL_MEM_TYPE);
     const bool hasRows =
         type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D;
+    WorkSize region{size(CL_IMAGE_WIDTH), hasRows ? size(CL_IMAGE_HEIGHT) : 1, 1};
+    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        region[1] = size(CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
+        region[2] = size(CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE3D)
+        region[2] = size(CL_IMAGE_DEPTH);
     return {.type = type,
             .channelOrder = format.image_channel_order,
             .channelType = format.image_channel_data_type,
@@ -221,13 +221,7 @@ ImageShape Snapshot::shapeOf(cl_mem image) const
                       (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE),
             .elementBytes = size(CL_IMAGE_ELEMENT_SIZE),
             .rowPitch = hasRows ? size(CL_IMAGE_ROW_PITCH) : 0,
-            .region = {size(CL_IMAGE_WIDTH),
-                       hasRows                               ? size(CL_IMAGE_HEIGHT)
-                       : type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? size(CL_IMAGE_ARRAY_SIZE)
-                                                             : 1,
-                       type == CL_MEM_OBJECT_IMAGE3D         ? size(CL_IMAGE_DEPTH)
-                       : type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? size(CL_IMAGE_ARRAY_SIZE)
-                                                             : 1}};
+            .region = region};
 }
 
 /// Gives the argument the block of this handle, and widens that to hold it.
@@ -250,8 +244,8 @@ void Snapshot::place(CapturedArgument& argument, MemoryBlock::Kind kind, void* h
 
 void Snapshot::refusePointersIn(std::string_view bytes, const std::string& subject) const
 {
-    for (size_t at = 0; !m_objects.allocations.empty() && at < bytes.size(); at += sizeof(uintptr_t)) {
-        if (allocationAt(m_objects, addressIn(bytes.substr(at, sizeof(uintptr_t)))))
+    for (size_t at = 0; !m_allocations.empty() && at < bytes.size(); at += sizeof(uintptr_t)) {
+        if (allocationAt(m_allocations, addressIn(bytes.substr(at, sizeof(uintptr_t)))))
             throw Refusal(subject + "has pointers into shared memory, which would be wrong in another process");
     }
 }
@@ -261,26 +255,24 @@ void Snapshot::drain() const
 {
     cl_event marker = nullptr;
     if (m_call.waitCount > 0)
-        require(callUnrecorded<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, m_call.waitCount,
-                                                                      m_call.waits, nullptr),
+        require(callBelow<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, m_call.waitCount, m_call.waits,
+                                                                 nullptr),
                 "wait for its events");
     // The program may mean to complete a user event only after this enqueue, and then a plain wait would never end.
-    if (m_objects.openUserEvents > 0) {
-        require(callUnrecorded<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, 0U, nullptr, &marker),
+    if (Locked()->openUserEvents > 0) {
+        require(callBelow<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, 0U, nullptr, &marker),
                 "wait for its queue");
-        callUnrecorded<Function::clFlush>(m_loader, m_call.queue);
-        const auto isOver = [&] {
-            return query<Function::clGetEventInfo, cl_int>(m_loader, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) <= 0;
-        };
+        callBelow<Function::clFlush>(m_loader, m_call.queue);
+        const auto isOver = [&] { return statusOf(m_loader, marker) <= CL_COMPLETE; };
         const auto until = std::chrono::steady_clock::now() + kUserEventPatience;
         while (!isOver() && std::chrono::steady_clock::now() < until)
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
         const bool isStuck = !isOver();
-        callUnrecorded<Function::clReleaseEvent>(m_loader, marker);
+        callBelow<Function::clReleaseEvent>(m_loader, marker);
         if (isStuck)
             throw Refusal("it seems to wait for a user event that the program completes later. Try another launch");
     }
-    require(callUnrecorded<Function::clFinish>(m_loader, m_call.queue), "finish the commands before it");
+    require(callBelow<Function::clFinish>(m_loader, m_call.queue), "finish the commands before it");
 }
 
 void Snapshot::readBlock(size_t block, uint64_t offset, size_t bytes, char* into) const
@@ -291,23 +283,22 @@ void Snapshot::readBlock(size_t block, uint64_t offset, size_t bytes, char* into
     const char* const from = static_cast<const char*>(where.handle) + offset;
     cl_int result = CL_INVALID_OPERATION;
     if (where.isUsm) {
-        const auto lookUp = reinterpret_cast<tracer::PointerTo<Function::clGetExtensionFunctionAddressForPlatform>>(
-            m_loader[Function::clGetExtensionFunctionAddressForPlatform]);
-        if (const auto copy = reinterpret_cast<clEnqueueMemcpyINTEL_fn>(lookUp(m_platform, "clEnqueueMemcpyINTEL")))
+        void* const address = LoaderApi{m_loader}.getExtensionFunction(m_platform, "clEnqueueMemcpyINTEL");
+        if (const auto copy = reinterpret_cast<clEnqueueMemcpyINTEL_fn>(address))
             result = copy(m_call.queue, CL_TRUE, into, from, bytes, 0, nullptr, nullptr);
     } else if (described.kind == MemoryBlock::Kind::Shared) {
-        result = callUnrecorded<Function::clEnqueueSVMMemcpy>(m_loader, m_call.queue, CL_TRUE, into, from, bytes, 0U,
-                                                              nullptr, nullptr);
+        result = callBelow<Function::clEnqueueSVMMemcpy>(m_loader, m_call.queue, CL_TRUE, into, from, bytes, 0U,
+                                                         nullptr, nullptr);
     } else if (query<kMemoryInfo, cl_mem_flags>(m_loader, memory, CL_MEM_FLAGS) &
                (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) {
         return readThroughCopy(block, offset, bytes, into);
     } else if (described.kind == MemoryBlock::Kind::Image) {
-        result = callUnrecorded<Function::clEnqueueReadImage>(m_loader, m_call.queue, memory, CL_TRUE, kCorner.data(),
-                                                              described.image.region.data(), size_t{0}, size_t{0}, into,
-                                                              0U, nullptr, nullptr);
+        result = callBelow<Function::clEnqueueReadImage>(m_loader, m_call.queue, memory, CL_TRUE, kCorner.data(),
+                                                         described.image.region.data(), size_t{0}, size_t{0}, into, 0U,
+                                                         nullptr, nullptr);
     } else {
-        result = callUnrecorded<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, memory, CL_TRUE,
-                                                               where.begin + offset, bytes, into, 0U, nullptr, nullptr);
+        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, memory, CL_TRUE, where.begin + offset,
+                                                          bytes, into, 0U, nullptr, nullptr);
     }
     require(result, "read an argument");
 }
@@ -318,23 +309,24 @@ void Snapshot::readThroughCopy(size_t block, uint64_t offset, size_t bytes, char
     auto* const memory = static_cast<cl_mem>(m_places[block].handle);
     const MemoryBlock& described = m_launch.blocks[block];
     cl_int result = CL_SUCCESS;
-    cl_mem copy = reinterpret_cast<tracer::PointerTo<Function::clCreateBuffer>>(m_loader[Function::clCreateBuffer])(
-        query<kMemoryInfo, cl_context>(m_loader, memory, CL_MEM_CONTEXT), CL_MEM_READ_WRITE, bytes, nullptr, &result);
+    cl_mem copy =
+        callBelow<Function::clCreateBuffer>(m_loader, query<kMemoryInfo, cl_context>(m_loader, memory, CL_MEM_CONTEXT),
+                                            CL_MEM_READ_WRITE, bytes, nullptr, &result);
     require(result, "make a buffer");
     if (described.kind == MemoryBlock::Kind::Image)
-        result = callUnrecorded<Function::clEnqueueCopyImageToBuffer>(m_loader, m_call.queue, memory, copy,
-                                                                      kCorner.data(), described.image.region.data(),
-                                                                      size_t{0}, 0U, nullptr, nullptr);
+        result = callBelow<Function::clEnqueueCopyImageToBuffer>(m_loader, m_call.queue, memory, copy, kCorner.data(),
+                                                                 described.image.region.data(), size_t{0}, 0U, nullptr,
+                                                                 nullptr);
     else
-        result = callUnrecorded<Function::clEnqueueCopyBuffer>(m_loader, m_call.queue, memory, copy,
-                                                               m_places[block].begin + offset, size_t{0}, bytes, 0U,
-                                                               nullptr, nullptr);
-    callUnrecorded<Function::clFinish>(m_loader, m_call.queue);
+        result = callBelow<Function::clEnqueueCopyBuffer>(m_loader, m_call.queue, memory, copy,
+                                                          m_places[block].begin + offset, size_t{0}, bytes, 0U, nullptr,
+                                                          nullptr);
+    callBelow<Function::clFinish>(m_loader, m_call.queue);
     if (result == CL_SUCCESS)
-        result = callUnrecorded<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, copy, CL_TRUE, size_t{0}, bytes,
-                                                               into, 0U, nullptr, nullptr);
-    callUnrecorded<Function::clReleaseMemObject>(m_loader, copy);
+        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, copy, CL_TRUE, size_t{0}, bytes, into,
+                                                          0U, nullptr, nullptr);
+    callBelow<Function::clReleaseMemObject>(m_loader, copy);
     require(result, "copy an argument");
 }
 
-} // namespace gapline::capture
+} // namespace gapline::inject::lab

@@ -1,19 +1,26 @@
 #pragma once
 
 #include "collector/inject/lab/capture/block_writer.h"
-#include "collector/inject/lab/capture/objects.h"
+#include "collector/inject/lab/objects.h"
 
-namespace gapline::capture {
+namespace gapline::inject::lab {
 
 /// The arguments of an enqueue.
 struct Launch {
     cl_command_queue queue = nullptr;
     cl_kernel kernel = nullptr;
-    WorkSize origin;
-    WorkSize global; ///< Empty if the driver is going to refuse it.
-    WorkSize group;
+    cl_uint dimensions = 0;
+    const size_t* origin = nullptr;
+    const size_t* global = nullptr;
+    const size_t* group = nullptr;
     cl_uint waitCount = 0;
     const cl_event* waits = nullptr;
+
+    /// One of its three sizes. Empty if that is not given, or if the driver is going to refuse the launch.
+    WorkSize copy(const size_t* size) const
+    {
+        return size && dimensions <= 3 ? WorkSize(size, size + dimensions) : WorkSize();
+    }
 };
 
 /// One launch on its way into a file. It drains the launch's queue before and after, and changes no memory.
@@ -23,8 +30,7 @@ public:
     Snapshot(const Loader& loader, const Launch& call, const char* path);
 
     /// Call it after the enqueue. Returns where the description is in the file. Throws Refusal.
-    uint64_t finish(const char* kernel, uint64_t number);
-    uint64_t build() const { return m_build; }
+    uint64_t finish(uint64_t number);
 
 private:
     /// Where a block is in the program.
@@ -35,8 +41,8 @@ private:
         bool isUsm = false;
     };
 
-    void describeProgram(const KnownProgram& program);
-    CapturedArgument describe(const SetArgument& set);
+    void describeProgram(const Program& program);
+    CapturedArgument describe(const Argument& argument);
     CapturedArgument describePointer(uintptr_t address);
     CapturedArgument describeMemory(cl_mem memory);
     ImageShape shapeOf(cl_mem image) const;
@@ -48,13 +54,12 @@ private:
 
     const Loader& m_loader;
     const Launch& m_call;
-    Objects m_objects;
+    Allocations m_allocations;
     cl_device_id m_device;
     cl_platform_id m_platform;
-    uint64_t m_build = 0;
     CapturedLaunch m_launch;
     std::vector<Place> m_places;
     BlockWriter m_writer;
 };
 
-} // namespace gapline::capture
+} // namespace gapline::inject::lab

@@ -1,13 +1,16 @@
-// Where a stand-in comes from: an earlier build in this process, or a binary that an earlier run has saved.
+// Where a substitute comes from: an earlier build in this process, or a binary that an earlier run has saved.
 
-#include "collector/inject/lab/remedies/programs.h"
-#include "collector/inject/lab/remedies/shelf.h"
+#include "collector/inject/lab/remedies/builds.h"
+#include "collector/inject/core/support.h"
+#include "collector/inject/lab/remedies/pool.h"
+#include "collector/inject/lab/remedies/program_traits.h"
+#include "model/base/strings.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 namespace {
 
 bool includesHeader(std::string_view source, std::string_view options)
@@ -17,31 +20,31 @@ bool includesHeader(std::string_view source, std::string_view options)
         if (source.substr(at).starts_with("include"))
             return true;
     }
-    return options.find("-include") != std::string_view::npos;
+    return contains(options, "-include");
 }
 
 /// With a device, the code is a binary for it. Null if the build fails.
-std::shared_ptr<Built> buildAnew(const Call& call, cl_context context, const std::string& code, cl_device_id device,
+std::shared_ptr<Build> buildAnew(const Call& call, cl_context context, const std::string& code, cl_device_id device,
                                  std::span<const cl_device_id> devices, const std::string& options)
 {
     const char* text = code.data();
     const auto* binary = reinterpret_cast<const unsigned char*>(text);
     const size_t bytes = code.size();
-    cl_program handle = device ? REAL(clCreateProgramWithBinary)(context, 1, &device, &bytes, &binary, nullptr, nullptr)
-                               : REAL(clCreateProgramWithSource)(context, 1, &text, &bytes, nullptr);
+    cl_program handle = device ? REAL(clCreateProgramWithBinary, context, 1, &device, &bytes, &binary, nullptr, nullptr)
+                               : REAL(clCreateProgramWithSource, context, 1, &text, &bytes, nullptr);
     if (!handle)
         return nullptr;
-    std::shared_ptr<Built> built(new Built{call.loader, handle});
-    const cl_int result = REAL(clBuildProgram)(handle, static_cast<cl_uint>(devices.size()), devices.data(),
-                                               options.c_str(), nullptr, nullptr);
+    auto built = std::make_shared<Build>(call.loader, handle);
+    const cl_int result = REAL(clBuildProgram, handle, static_cast<cl_uint>(devices.size()), devices.data(),
+                               options.c_str(), nullptr, nullptr);
     return result == CL_SUCCESS ? built : nullptr;
 }
 
-std::string cachePath(const Call& call, cl_device_id device, std::string key)
+std::string cachePath(const Call& call, cl_device_id device, uint64_t hash)
 {
     for (const cl_device_info name : {CL_DEVICE_NAME, CL_DRIVER_VERSION})
-        key += tracer::Queried<Function::clGetDeviceInfo>(call.loader, device, name).text();
-    return sessionFolder() + "/build-" + std::to_string(wire::stableHash(key));
+        hash = wire::stableHash(Queried<Function::clGetDeviceInfo>(call.loader, device, name).text(), hash);
+    return session().trialFolder + "/build-" + std::to_string(hash);
 }
 
 std::string loadBinary(const std::string& path)
@@ -58,11 +61,10 @@ std::string loadBinary(const std::string& path)
 
 void saveBinary(const Call& call, cl_program program, const std::string& path)
 {
-    std::string binary(tracer::query<Function::clGetProgramInfo, size_t>(call.loader, program, CL_PROGRAM_BINARY_SIZES),
-                       '\0');
+    std::string binary(query<Function::clGetProgramInfo, size_t>(call.loader, program, CL_PROGRAM_BINARY_SIZES), '\0');
     char* data = binary.data();
     if (binary.empty() ||
-        REAL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr) != CL_SUCCESS)
+        REAL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr) != CL_SUCCESS)
         return;
     std::string partial = path + "-XXXXXX";
     const int file = mkostemp(partial.data(), O_CLOEXEC);
@@ -73,49 +75,74 @@ void saveBinary(const Call& call, cl_program program, const std::string& path)
     close(file);
 }
 
+/// Why a build of the program's code might not be the one that the program asks for.
+GuardReason whyNoSubstitute(const Program& program, bool hasCallback)
+{
+    if (Locked()->isIncomplete)
+        return GuardReason::UnknownFunction;
+    if (hasCallback || !program.isReproducible)
+        return GuardReason::UnusualBuild;
+    if (!program.binaryDevice && includesHeader(program.code.source, program.code.options))
+        return GuardReason::Includes;
+    return GuardReason::None;
+}
+
+/// The one device of a program whose binary can stand for its source. Null if there is none.
+cl_device_id deviceForCache(const Call& call, const Program& program)
+{
+    if (contains(program.code.options, "-cl-kernel-arg-info"))
+        return nullptr;
+    // The query fails if there are several.
+    return query<Function::clGetProgramInfo, cl_device_id>(call.loader, program.handle, CL_PROGRAM_DEVICES);
+}
+
 } // namespace
 
-std::shared_ptr<Built> findStandIn(const Call& call, const Program& program, std::span<const cl_device_id> devices,
-                                   const std::string& options, bool hasCallback)
+std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, std::span<const cl_device_id> devices,
+                                      bool hasCallback)
 {
     const bool keeps = call.wants(LiveRemedy::KeepProgram);
     const bool caches = call.wants(LiveRemedy::CacheBuilds) && !program.binaryDevice;
     if (!keeps && !caches)
         return nullptr;
-    // The query fails if there are several.
-    auto* device =
-        tracer::query<Function::clGetProgramInfo, cl_device_id>(call.loader, program.handle, CL_PROGRAM_DEVICES);
-    const bool canCache = caches && device && options.find("-cl-kernel-arg-info") == std::string::npos;
-    if (Locked()->isBlind)
-        return tally(GuardReason::UnknownFunction), nullptr;
-    if (hasCallback || program.code.empty() || (!keeps && !canCache))
-        return tally(GuardReason::UnusualBuild), nullptr;
-    if (!program.binaryDevice && includesHeader(program.code, options))
-        return tally(GuardReason::Includes), nullptr;
-
-    std::string key = options + '\0' + program.code;
-    const std::string path = canCache ? cachePath(call, device, key) : "";
-    key << program.binaryDevice;
-    for (cl_device_id one : devices)
-        key << one;
-    GuardReason doubt = GuardReason::None;
-    if (const auto kept = keeps ? unshelve(Shelved::Build, program.context, key, doubt) : std::nullopt)
-        return tally(GuardReason::None), kept->built;
-
-    const std::string cached = canCache ? loadBinary(path) : "";
-    auto built = cached.empty() ? nullptr : buildAnew(call, program.context, cached, device, devices, options);
-    const bool isLoaded = built != nullptr;
-    if (!isLoaded)
-        built = buildAnew(call, program.context, program.code, program.binaryDevice, devices, options);
-    if (!built)
+    cl_device_id cacheDevice = caches ? deviceForCache(call, program) : nullptr;
+    GuardReason reason = whyNoSubstitute(program, hasCallback);
+    if (reason == GuardReason::None && !keeps && !cacheDevice)
+        reason = GuardReason::UnusualBuild;
+    if (reason != GuardReason::None) {
+        decline(reason);
         return nullptr;
-    if (canCache && !isLoaded)
-        saveBinary(call, built->handle, path);
-    const bool isShared = keeps && !hasGlobals(call, built->handle);
-    if (isShared)
-        shelve(call, {Shelved::Build, program.context, std::move(key), program.context, nullptr, built});
-    tally(isLoaded ? GuardReason::None : keeps && !isShared ? GuardReason::Globals : GuardReason::FirstBuild);
-    return built;
+    }
+
+    const std::string& code = program.binaryDevice ? program.code.binary : program.code.source;
+    const std::string& options = program.code.options;
+    PoolKey key{PoolKey::Kind::Build, program.context, options + '\0' + code};
+    key.details += bytesOf(&program.binaryDevice);
+    key.details += bytesOf(devices.data(), devices.size());
+    if (keeps) {
+        if (const PoolAnswer kept = takeFromPool(key); kept.build && guardAllows(GuardReason::None))
+            return kept.build;
+    }
+
+    const std::string path = cacheDevice ? cachePath(call, cacheDevice, program.buildHash) : "";
+    std::shared_ptr<Build> build;
+    if (const std::string cached = loadBinary(path); !cached.empty())
+        build = buildAnew(call, program.context, cached, cacheDevice, devices, options);
+    const bool isFromCache = build != nullptr;
+    if (!isFromCache)
+        build = buildAnew(call, program.context, code, program.binaryDevice, devices, options);
+    if (!build)
+        return nullptr;
+    if (cacheDevice && !isFromCache)
+        saveBinary(call, build->handle, path);
+
+    reason = GuardReason::FirstBuild;
+    if (keeps && hasGlobals(call, build->handle))
+        reason = GuardReason::Globals;
+    else if (keeps)
+        addToPool(call, {.key = std::move(key), .context = program.context, .build = build});
+    guardAllows(isFromCache ? GuardReason::None : reason);
+    return build;
 }
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -1,16 +1,16 @@
 #include "collector/inject/lab/remedies/loops.h"
 
-#include "collector/inject/lab/remedies/hooks.h"
+#include "collector/inject/lab/remedies/waits.h"
 #include "collector/wire/clock.h"
 
 #include <utility>
 
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 namespace {
 
 std::span<TrialBoard::Loop> loops()
 {
-    return std::span(board()->loops).first(std::min<size_t>(board()->loopCount, board()->loops.size()));
+    return std::span(trialBoard().loops).first(std::min<size_t>(trialBoard().loopCount, trialBoard().loops.size()));
 }
 
 } // namespace
@@ -19,11 +19,11 @@ void openLoops()
 {
     static constinit thread_local bool hasEnqueued = false;
     if (!std::exchange(hasEnqueued, true))
-        ++board()->threadCount;
+        ++trialBoard().threadCount;
     for (TrialBoard::Loop& loop : loops()) {
-        if (loop.startNs != 0 || board()->commandCount + 1 < loop.first)
+        if (loop.startNs != 0 || trialBoard().commandCount + 1 < loop.first)
             continue;
-        payDebts();
+        makeDeferredWaits();
         int64_t never = 0;
         loop.startNs.compare_exchange_strong(never, wire::nowNs());
     }
@@ -31,7 +31,7 @@ void openLoops()
 
 void countCommand(Queue& queue, uint64_t number)
 {
-    const uint64_t count = ++board()->commandCount;
+    const uint64_t count = ++trialBoard().commandCount;
     for (size_t i = 0; i < loops().size(); ++i) {
         TrialBoard::Loop& loop = loops()[i];
         if (count >= loop.first && count <= loop.last)
@@ -53,22 +53,22 @@ void extendLoops(Queue& queue, uint64_t number)
 bool endsLoop(const Queue& queue)
 {
     for (size_t i = 0; i < loops().size(); ++i) {
-        if (queue.lastInLoop[i] > queue.waited && board()->commandCount >= loops()[i].last)
+        if (queue.lastInLoop[i] > queue.waited && trialBoard().commandCount >= loops()[i].last)
             return true;
     }
     return false;
 }
 
-GuardTimer::GuardTimer() : m_startNs(inFlight(*Locked()).empty() ? wire::nowNs() : 0) {}
+GuardTimer::GuardTimer() : m_startNs(Locked()->inFlight().empty() ? wire::nowNs() : 0) {}
 
 GuardTimer::~GuardTimer()
 {
     const int64_t ns = m_startNs != 0 ? wire::nowNs() - m_startNs : 0;
-    board()->guardNs += ns;
+    trialBoard().guardNs += ns;
     for (TrialBoard::Loop& loop : loops()) {
-        if (loop.startNs != 0 && board()->commandCount < loop.last)
+        if (loop.startNs != 0 && trialBoard().commandCount < loop.last)
             loop.guardNs += ns;
     }
 }
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -2,9 +2,9 @@
 
 // Times the loops that the fixes act on, between the same two points of the program in every run.
 
-#include "collector/inject/lab/remedies/state.h"
+#include "collector/inject/lab/objects.h"
 
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 
 /// Before an enqueue.
 void openLoops();
@@ -30,4 +30,4 @@ private:
     int64_t m_startNs;
 };
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -1,13 +1,13 @@
 #include "collector/inject/lab/remedies/program_traits.h"
 
-#include "collector/inject/tracer/program_binaries.h"
-#include "collector/inject/tracer/unrecorded_api.h"
-#include "collector/record/resources/elf_sections.h"
+#include "collector/driver/elf_sections.h"
+#include "collector/inject/core/loader_api.h"
+#include "collector/inject/core/program_binaries.h"
 #include "model/base/strings.h"
 
 #include <elf.h>
 
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 namespace {
 
 constexpr std::string_view kPrintf = "printf";
@@ -31,14 +31,14 @@ bool binaryHasGlobals(std::string_view binary)
 
 bool hasGlobals(const Call& call, cl_program program)
 {
-    const tracer::Queried<Function::clGetProgramInfo> devices(call.loader, program, CL_PROGRAM_DEVICES);
-    std::optional<tracer::ProgramBinaries> binaries;
+    const Queried<Function::clGetProgramInfo> devices(call.loader, program, CL_PROGRAM_DEVICES);
+    std::optional<ProgramBinaries> binaries;
     for (cl_device_id device : devices.as<cl_device_id>()) {
-        const auto bytes = tracer::query<Function::clGetProgramBuildInfo, size_t>(
-            call.loader, program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
+        const auto bytes = query<Function::clGetProgramBuildInfo, size_t>(call.loader, program, device,
+                                                                          CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
         if (bytes == 0)
             continue;
-        if (!driverOf(tracer::UnrecordedApi{call.loader}, device).countsHeadersAsGlobals)
+        if (!driverOf(LoaderApi{call.loader}, device).countsHeadersAsGlobals)
             return true;
         if (!binaries)
             binaries.emplace(call.loader, program);
@@ -55,7 +55,7 @@ bool sourceMayPrint(std::string_view source)
 
 bool binaryMayPrint(const Call& call, cl_device_id device, std::string_view binary)
 {
-    const Driver& driver = driverOf(tracer::UnrecordedApi{call.loader}, device);
+    const Driver& driver = driverOf(LoaderApi{call.loader}, device);
     if (driver.markOfReadableBinary.empty() || !contains(binary, driver.markOfReadableBinary))
         return true;
     while (contains(binary, kPrintf)) {
@@ -67,4 +67,4 @@ bool binaryMayPrint(const Call& call, cl_device_id device, std::string_view bina
     return false;
 }
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

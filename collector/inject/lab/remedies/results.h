@@ -2,11 +2,12 @@
 
 // Hashes what the program reads back, in the runs that check results.
 
-#include "collector/inject/lab/remedies/call.h"
+namespace gapline::inject::lab {
 
-namespace gapline::remedies {
+/// Hashes the reads that are complete. Call it wherever the program may learn that.
+void collectResults();
 
-/// Hashes the reads that are over. Call it wherever the program may learn that.
-void collectResults(const Call& call);
+/// In a new child, which must not ask about the parent's reads.
+void forgetShadowReads();
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -1,17 +1,17 @@
 // Finds the site of a call: the innermost of its frames that was a site in the recording.
 
-#include "collector/inject/lab/remedies/call.h"
-#include "collector/inject/tracer/interpreter.h"
-#include "collector/inject/tracer/own_memory.h"
-#include "collector/inject/tracer/support.h"
-#include "collector/inject/tracer/unwound.h"
-#include "collector/record/symbols/python_code.h"
+#include "collector/inject/core/interpreter.h"
+#include "collector/inject/core/own_memory.h"
+#include "collector/inject/core/support.h"
+#include "collector/inject/core/unwound.h"
+#include "collector/inject/lab/call.h"
+#include "collector/python/python_code.h"
 
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
 
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 namespace {
 
 /// A site's remedies, with this bit. Zero for a frame that is no site.
@@ -19,15 +19,16 @@ using Match = uint32_t;
 constexpr Match kIsSite = 1 << 16;
 constexpr uint64_t kMatchBits = 2 * kIsSite - 1;
 
-constinit std::atomic<const tracer::Interpreter*> g_python{nullptr};
-constinit tracer::OwnMemory g_pythonMemory;
+constinit std::atomic<const Interpreter*> g_python{nullptr};
+constinit OwnMemory g_pythonMemory;
 /// The top bits of a Python frame's key, with its match.
 constinit std::array<std::atomic<uint64_t>, 65536> g_pythonMatches{};
 
 Match matchOf(std::string_view path, uint64_t position)
 {
     const uint64_t key = TrialBoard::Site::keyOf(path, position);
-    const auto sites = std::span(board()->sites).first(std::min<size_t>(board()->siteCount, TrialBoard::kMostSites));
+    const auto sites =
+        std::span(trialBoard().sites).first(std::min<size_t>(trialBoard().siteCount, TrialBoard::kMostSites));
     const auto found = std::partition_point(sites.begin(), sites.end(), [&](const auto& s) { return s.key < key; });
     return found != sites.end() && found->key == key ? kIsSite | found->remedies : 0;
 }
@@ -47,12 +48,12 @@ Match matchNative(uint64_t returnAddress)
     return matchOf(path, returnAddress - 1 - binary->l_addr);
 }
 
-[[gnu::noinline]] Match matchNewStack(tracer::Entry entry, const tracer::StackMiss& miss)
+[[gnu::noinline]] Match matchNewStack(Entry entry, const StackMiss& miss)
 {
-    const tracer::KeepErrno keep;
-    if (const auto found = g_python ? tracer::Interpreter() : tracer::Interpreter::find(); found.isKnown)
-        g_python = new tracer::Interpreter(found);
-    const tracer::Unwound stack(entry);
+    const KeepErrno keep;
+    if (const auto found = g_python ? Interpreter() : Interpreter::find(); found.isKnown)
+        g_python = new Interpreter(found);
+    const Unwound stack(entry);
     Match match = 0;
     for (size_t i = 0; i < stack.count && match == 0; ++i)
         match = matchNative(stack.addresses[i]);
@@ -61,7 +62,7 @@ Match matchNative(uint64_t returnAddress)
     return match;
 }
 
-Match matchPython(const tracer::Interpreter& python)
+Match matchPython(const Interpreter& python)
 {
     const uint64_t state = python.stateOfThisThread();
     const python::Walker walker(python.layout, g_pythonMemory);
@@ -69,7 +70,7 @@ Match matchPython(const tracer::Interpreter& python)
     const auto visit = [&](const wire::PythonFrame& frame, const char* code) {
         if (match != 0)
             return;
-        const uint64_t key = tracer::mix(tracer::mix(1, frame.code), static_cast<uint32_t>(frame.offset));
+        const uint64_t key = mix(mix(1, frame.code), static_cast<uint32_t>(frame.offset));
         std::atomic<uint64_t>& known = g_pythonMatches[key % g_pythonMatches.size()];
         if (const uint64_t held = known.load(std::memory_order_relaxed); (held ^ key) <= kMatchBits) {
             match = held & kMatchBits;
@@ -86,14 +87,14 @@ Match matchPython(const tracer::Interpreter& python)
 
 } // namespace
 
-LiveRemedies remediesAt(tracer::Entry entry)
+LiveRemedies remediesAt(Entry entry)
 {
-    tracer::StackMiss miss;
-    const wire::StackId known = tracer::findStack(entry, miss);
+    StackMiss miss;
+    const wire::StackId known = findStack(entry, miss);
     const auto native = static_cast<LiveRemedies>(known != wire::StackId::None ? static_cast<uint64_t>(known)
                                                                                : matchNewStack(entry, miss));
-    const tracer::Interpreter* python = g_python;
+    const Interpreter* python = g_python;
     return native == 0 && python ? static_cast<LiveRemedies>(matchPython(*python)) : native;
 }
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -1,57 +1,111 @@
 // The two remedies for writes: skip one whose bytes are there already, and make one from a copy.
 
-#include "collector/inject/lab/remedies/command.h"
-#include "collector/inject/lab/remedies/hooks.h"
+#include "collector/inject/lab/command.h"
+#include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/loops.h"
-#include "collector/inject/lab/remedies/queues.h"
+#include "collector/inject/lab/remedies/waits.h"
 
-#include <algorithm>
-
-namespace gapline::remedies {
+namespace gapline::inject::lab {
 namespace {
 
 constexpr size_t kMostStagedBytes = size_t{256} << 20;
 constexpr size_t kMostStagedWrites = 4096;
 constexpr size_t kMostComparedBytes = size_t{2} << 30;
 
-/// A write's source is read now, and not when the command runs. That is the same only if nothing can change it.
-GuardReason doubtAboutSource(const Command& command)
+/// A write that the driver is going to accept, as far as its buffer and its source go.
+struct Write {
+    cl_mem buffer = nullptr;
+    std::shared_ptr<Storage> storage;
+    size_t offset = 0;
+    std::string_view data;
+};
+
+/// Nothing for a call that is going to fail, whose source may not be readable.
+std::optional<Write> validWrite(const Call& call, cl_mem buffer, size_t offset, size_t bytes, const void* source)
 {
-    const Locked state;
-    const std::vector<Place> busy = inFlight(*state);
-    const auto writesHost = [](const Place& place) { return place.queue->writesHost > place.queue->over; };
-    return state->isBlind                                                             ? GuardReason::UnknownFunction
-           : !command.queue()->isInOrder                                              ? GuardReason::OutOfOrder
-           : state->openUserEvents > 0                                                ? GuardReason::UserEvent
-           : command.isWatched() || std::any_of(busy.begin(), busy.end(), writesHost) ? GuardReason::InFlight
-                                                                                      : GuardReason::None;
+    const std::optional<Memory> memory = copyOf(buffer);
+    if (!memory || !source || bytes == 0)
+        return std::nullopt;
+    const auto capacity = query<Function::clGetMemObjectInfo, size_t>(call.loader, buffer, CL_MEM_SIZE);
+    if (bytes > capacity || offset > capacity - bytes)
+        return std::nullopt;
+    return Write{buffer, memory->storage, offset, {static_cast<const char*>(source), bytes}};
 }
 
-GuardReason doubtAboutRepeat(const Command& command, const Storage& storage, const Upload& wanted,
-                             std::string_view data)
+/// A remedy reads the source now, and not when the command runs. That is the same only if nothing can change it.
+GuardReason whyNotReadNow(const Command& command, const Write& write, size_t mostBytes)
 {
-    const std::shared_ptr<const Upload> last = (Locked(), storage.upload);
-    if (!last || last->buffer != wanted.buffer || last->offset != wanted.offset ||
-        (last->place.queue != command.queue() && !(Locked(), last->place.isOver())))
+    if (write.data.size() > mostBytes)
+        return GuardReason::TooLarge;
+    const Locked objects;
+    if (objects->isIncomplete)
+        return GuardReason::UnknownFunction;
+    if (!command.queue()->isInOrder)
+        return GuardReason::OutOfOrder;
+    if (objects->openUserEvents > 0)
+        return GuardReason::UserEvent;
+    const auto writesHost = [](const CommandId& last) { return last.queue->writesHost > last.queue->completed; };
+    if (command.isWatched() || std::ranges::any_of(objects->inFlight(), writesHost))
+        return GuardReason::InFlight;
+    return GuardReason::None;
+}
+
+GuardReason whyNotRepeated(const Command& command, const Write& write)
+{
+    const std::shared_ptr<const Upload> last = readLocked(write.storage->upload);
+    if (!last || last->buffer != write.buffer || last->offset != write.offset)
+        return GuardReason::MayBeWritten;
+    if (const Locked objects; last->command.queue != command.queue() && !last->command.isComplete())
         return GuardReason::MayBeWritten;
     const GuardTimer timer;
-    return last->bytes == data ? GuardReason::None : GuardReason::DataChanged;
+    return last->bytes == write.data ? GuardReason::None : GuardReason::DataChanged;
 }
 
-/// Null if the write has to be made from the program's own memory.
-std::unique_ptr<std::string> stage(const Call& call, const Command& command, std::string_view data, bool blocks)
+/// A copy of the data to write from. Null if the write has to be made from the program's own memory.
+std::unique_ptr<std::string> stage(const Command& command, const Write& write, bool blocks)
 {
     Queue& queue = *command.queue();
-    GuardReason doubt = data.size() > kMostStagedBytes ? GuardReason::TooLarge : doubtAboutSource(command);
-    // On most drivers a blocking write waits for all that is ahead of it, and programs rely on that.
-    if (doubt == GuardReason::None && blocks)
-        doubt = doubtAboutWait(*Locked(), queue);
-    if (doubt != GuardReason::None)
-        return tally(doubt), nullptr;
-    if (const Locked state;
-        state->stagedBytes + data.size() <= kMostStagedBytes && queue.staged.size() < kMostStagedWrites)
-        return std::make_unique<std::string>();
-    return finishQueue(call, queue) == CL_SUCCESS ? std::make_unique<std::string>() : nullptr;
+    GuardReason reason = whyNotReadNow(command, write, kMostStagedBytes);
+    bool hasRoom = false;
+    {
+        const Locked objects;
+        // On most drivers a blocking write waits for all that is ahead of it, and programs rely on that.
+        if (reason == GuardReason::None && blocks)
+            reason = whyWaitIsNeeded(*objects, queue);
+        hasRoom =
+            objects->stagedBytes + write.data.size() <= kMostStagedBytes && queue.staged.size() < kMostStagedWrites;
+    }
+    if (reason != GuardReason::None) {
+        decline(reason);
+        return nullptr;
+    }
+    if (!hasRoom && finishQueue(queue) != CL_SUCCESS)
+        return nullptr;
+    return std::make_unique<std::string>(write.data);
+}
+
+void rememberUpload(const Command& command, Storage& storage, std::shared_ptr<Upload> upload)
+{
+    upload->command = command.id();
+    // Another thread may have enqueued a command on the buffer in the meantime.
+    const Locked objects;
+    if (storage.uses.size() == 1 && storage.uses[0].number == upload->command.number)
+        storage.upload = std::move(upload);
+}
+
+/// Keeps the copy until its write is complete, and defers the wait of a write that was to block.
+cl_int endStagedWrite(const Call& call, const CommandId& write, std::unique_ptr<std::string> copy, bool blocks)
+{
+    Queue& queue = *write.queue;
+    {
+        const Locked objects;
+        objects->stagedBytes += copy->size();
+        queue.staged.push_back({write.number, std::move(copy)});
+    }
+    if (blocks)
+        return deferWait(queue, write.number) ? REAL(clFlush, queue.handle) : finishQueue(queue);
+    guardAllows(GuardReason::None);
+    return CL_SUCCESS;
 }
 
 } // namespace
@@ -59,71 +113,45 @@ std::unique_ptr<std::string> stage(const Call& call, const Command& command, std
 cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t bytes,
                    const void* source, cl_uint waitCount, const cl_event* waits, cl_event* event)
 {
-    Command command(call, queue, effect::ReadsHost);
+    Command command(call, queue, CommandType::WRITE_BUFFER, blocks);
     command.follows(waitCount, waits);
     command.uses(buffer, false);
-    command.blocks(blocks);
-    std::shared_ptr<Storage> storage;
-    if (const Locked state; const Memory* memory = find(state->memories, buffer))
-        storage = memory->storage;
+    const auto enqueue = [&](cl_bool isBlocking, size_t count, const void* from) {
+        return REAL(clEnqueueWriteBuffer, queue, buffer, isBlocking, offset, count, from, waitCount, waits, event);
+    };
     const bool skips = call.wants(LiveRemedy::SkipUpload);
     const bool stages = call.wants(LiveRemedy::StageWrite);
-    // The source of a call that is going to fail may not be readable.
-    const size_t capacity = (skips || stages) && storage && source && command.queue()
-                                ? tracer::query<Function::clGetMemObjectInfo, size_t>(call.loader, buffer, CL_MEM_SIZE)
-                                : 0;
-    const bool isValid = bytes > 0 && bytes <= capacity && offset <= capacity - bytes;
-    const std::string_view data(static_cast<const char*>(source), isValid ? bytes : 0);
+    std::optional<Write> write;
+    if ((skips || stages) && command.queue())
+        write = validWrite(call, buffer, offset, bytes, source);
 
     std::shared_ptr<Upload> upload;
-    if (isValid && skips) {
-        Upload wanted{buffer, offset};
-        const GuardReason doubt = bytes > kMostComparedBytes ? GuardReason::TooLarge : doubtAboutSource(command);
-        if (tally(doubt != GuardReason::None ? doubt : doubtAboutRepeat(command, *storage, wanted, data))) {
+    if (write && skips) {
+        if (const GuardReason reason = whyNotReadNow(command, *write, kMostComparedBytes);
+            reason != GuardReason::None) {
+            decline(reason);
+        } else if (guardAllows(whyNotRepeated(command, *write))) {
             // One byte that is there already gives the program the same event, order and errors.
-            const bool isNeeded = blocks || waitCount > 0 || waits || event;
+            const bool needsCommand = blocks || waitCount > 0 || waits || event;
             command.begin();
-            return command.end(
-                isNeeded ? REAL(clEnqueueWriteBuffer)(queue, buffer, blocks, offset, 1, source, waitCount, waits, event)
-                         : CL_SUCCESS,
-                event);
-        }
-        if (doubt == GuardReason::None) {
+            return command.end(needsCommand ? enqueue(blocks, 1, source) : CL_SUCCESS, event);
+        } else {
             const GuardTimer timer;
-            wanted.bytes = data;
-            upload = std::make_shared<Upload>(std::move(wanted));
+            upload = std::make_shared<Upload>(Upload{buffer, offset, std::string(write->data)});
         }
     }
 
-    std::unique_ptr<std::string> copy = isValid && stages ? stage(call, command, data, blocks) : nullptr;
-    if (copy) {
-        *copy = data;
-        command.lacks(effect::ReadsHost);
-    }
+    std::unique_ptr<std::string> copy = write && stages ? stage(command, *write, blocks) : nullptr;
+    if (copy)
+        command.setStaged();
     command.uses(buffer, true);
     command.begin();
-    const cl_int result = command.end(REAL(clEnqueueWriteBuffer)(queue, buffer, copy ? CL_FALSE : blocks, offset, bytes,
-                                                                 copy ? copy->data() : source, waitCount, waits, event),
-                                      event);
-    if (result != CL_SUCCESS)
+    const cl_int result = copy ? enqueue(CL_FALSE, bytes, copy->data()) : enqueue(blocks, bytes, source);
+    if (command.end(result, event) != CL_SUCCESS)
         return result;
-    const Place place{command.queue(), command.number()};
-    if (upload) {
-        upload->place = place;
-        // Another thread may have enqueued a command on the buffer in the meantime.
-        if (const Locked state; storage->uses.size() == 1 && storage->uses[0].number == place.number)
-            storage->upload = std::move(upload);
-    }
-    if (!copy)
-        return result;
-    {
-        const Locked state;
-        state->stagedBytes += bytes;
-        place.queue->staged.emplace_back(place.number, std::move(copy));
-    }
-    if (!blocks)
-        return tally(GuardReason::None), result;
-    return owe(*place.queue, place.number) ? REAL(clFlush)(queue) : finishQueue(call, *place.queue);
+    if (upload)
+        rememberUpload(command, *write->storage, std::move(upload));
+    return copy ? endStagedWrite(call, command.id(), std::move(copy), blocks) : CL_SUCCESS;
 }
 
-} // namespace gapline::remedies
+} // namespace gapline::inject::lab

@@ -1,0 +1,208 @@
+// The hooks for programs. One whose build is left out stays unbuilt, and a substitute answers for it.
+
+#include "collector/inject/core/call_arguments.h"
+#include "collector/inject/core/support.h"
+#include "collector/inject/lab/hooks.h"
+#include "collector/inject/lab/remedies/builds.h"
+#include "collector/inject/lab/remedies/pool.h"
+#include "collector/inject/lab/remedies/program_traits.h"
+#include "collector/inject/lab/remedies/waits.h"
+
+#include <filesystem>
+
+namespace gapline::inject::lab {
+namespace {
+
+using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
+
+void addProgram(Program program)
+{
+    cl_program handle = program.handle;
+    Locked()->programs[handle] = std::make_shared<Program>(std::move(program));
+}
+
+PoolKey keyOfUnbuilt(const Program& program)
+{
+    return {PoolKey::Kind::UnbuiltProgram, program.context,
+            std::string(bytesOf(&program.binaryDevice)) + program.code.binary};
+}
+
+/// The kept kernels hold references to it, and would keep it from being built again.
+void dropKernelsOf(const Call& call, cl_program program)
+{
+    clearPool(call, [&](const PoolItem& item) {
+        return item.key.kind == PoolKey::Kind::Kernel && item.key.owner == program;
+    });
+}
+
+/// False if it has kernels that the driver does not know to be its own.
+bool forgetBuild(const Call& call, Program& program)
+{
+    dropKernelsOf(call, program.handle);
+    std::shared_ptr<Build> releasedAfterTheLock;
+    const Locked objects;
+    if (program.substitute && program.kernelCount > 0)
+        return false;
+    releasedAfterTheLock = std::move(program.substitute);
+    program.isAskedForGlobals = false;
+    program.globals.reset();
+    program.kernelNames.clear();
+    return true;
+}
+
+/// Notes what a capture needs to make the same build.
+void noteBuildSettings(Program& program, const char* options)
+{
+    std::error_code ignored;
+    std::string folder = std::filesystem::current_path(ignored);
+    const Locked objects;
+    CapturedProgram& code = program.code;
+    code.options = options;
+    code.folder = std::move(folder);
+    program.buildHash = wire::stableHash(archive::pack(code.constants));
+    for (const std::string* part : {&code.source, &code.il, &code.binary, &code.options})
+        program.buildHash = wire::stableHash(*part, program.buildHash);
+}
+
+/// The program that the driver has to be asked about this one's build.
+cl_program builtFor(cl_program handle)
+{
+    const Locked objects;
+    const std::shared_ptr<Program> program = objects->find(handle);
+    return program ? program->builtHandle() : handle;
+}
+
+} // namespace
+
+void noteSource(const Call& /*call*/, cl_program handle, cl_context context, cl_uint count, const char** strings,
+                const size_t* lengths)
+{
+    Program program{handle, context};
+    for (cl_uint i = 0; i < count; ++i)
+        program.code.source += sourcePiece(strings, lengths, i);
+    program.isReproducible = true;
+    program.mayPrint = sourceMayPrint(program.code.source);
+    addProgram(std::move(program));
+}
+
+/// A driver can do most of its work on a binary here, so an unbuilt program that was released is handed out again.
+cl_program createFromBinary(const Call& call, cl_context context, cl_uint count, const cl_device_id* devices,
+                            const size_t* lengths, const unsigned char** binaries, cl_int* statuses, cl_int* error)
+{
+    Program program{.context = context};
+    if (count > 0 && devices && lengths && binaries && binaries[0])
+        program.code.binary = bytesOf(binaries[0], lengths[0]);
+    if (count == 1 && !program.code.binary.empty()) {
+        program.binaryDevice = devices[0];
+        program.isReproducible = true;
+        program.isPooled = call.wants(LiveRemedy::KeepProgram);
+    }
+    if (program.isPooled)
+        program.handle = static_cast<cl_program>(takeFromPool(keyOfUnbuilt(program)).handle);
+    if (program.handle) {
+        setError(statuses, CL_SUCCESS);
+        setError(error, CL_SUCCESS);
+    } else {
+        program.handle = REAL(clCreateProgramWithBinary, context, count, devices, lengths, binaries, statuses, error);
+    }
+    cl_program handle = program.handle;
+    if (!handle)
+        return nullptr;
+    if (program.binaryDevice)
+        program.mayPrint = binaryMayPrint(call, program.binaryDevice, program.code.binary);
+    addProgram(std::move(program));
+    return handle;
+}
+
+void noteIl(const Call& /*call*/, cl_program handle, cl_context context, const void* il, size_t bytes)
+{
+    addProgram({handle, context, {.il = {static_cast<const char*>(il), bytes}}});
+}
+
+void noteBuiltIn(const Call& /*call*/, cl_program handle, cl_context context)
+{
+    addProgram({.handle = handle, .context = context, .isBuiltIn = true});
+}
+
+/// Its code is not known, so it counts as unlike any other.
+void noteLinked(const Call& /*call*/, cl_program handle, cl_context context)
+{
+    addProgram({.handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle)});
+}
+
+void noteProgramChange(const Call& /*call*/, cl_program handle)
+{
+    if (const Locked objects; const auto program = objects->find(handle)) {
+        program->isPooled = false;
+        program->isReproducible = false;
+    }
+}
+
+void noteConstant(const Call& call, cl_program handle, cl_uint id, size_t bytes, const void* value)
+{
+    noteProgramChange(call, handle);
+    if (const Locked objects; const auto program = objects->find(handle))
+        program->code.constants.push_back({id, {static_cast<const char*>(value), bytes}});
+}
+
+cl_int releaseProgram(const Call& call, cl_program handle)
+{
+    const std::shared_ptr<Program> program = Locked()->find(handle);
+    if (!program || !dropReference(*program))
+        return REAL(clReleaseProgram, handle);
+    Locked()->programs.erase(handle);
+    dropKernelsOf(call, handle);
+    program->substitute.reset();
+    if (!program->isPooled || readLocked(program->kernelCount) > 0)
+        return REAL(clReleaseProgram, handle);
+    addToPool(call, {keyOfUnbuilt(*program), program->context, handle});
+    return CL_SUCCESS;
+}
+
+cl_int buildProgram(const Call& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                    const char* options, BuildCallback callback, void* data)
+{
+    const std::shared_ptr<Program> program = Locked()->find(handle);
+    if (program && !forgetBuild(call, *program))
+        return CL_INVALID_OPERATION;
+    const bool hasValidDevices = (devices == nullptr) == (count == 0);
+    if (program && hasValidDevices && readLocked(program->kernelCount) == 0) {
+        noteBuildSettings(*program, options ? options : "");
+        std::shared_ptr<Build> substitute = findSubstitute(call, *program, {devices, count}, callback || data);
+        const Locked objects;
+        program->substitute = std::move(substitute);
+        if (program->substitute)
+            return CL_SUCCESS;
+    }
+    if (const Locked objects; program)
+        program->isPooled = false;
+    return REAL(clBuildProgram, handle, count, devices, options, callback, data);
+}
+
+cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const cl_device_id* devices,
+                      const char* options, cl_uint headerCount, const cl_program* headers, const char** headerNames,
+                      BuildCallback callback, void* data)
+{
+    makeDeferredWaits();
+    noteProgramChange(call, handle);
+    if (const std::shared_ptr<Program> program = Locked()->find(handle); program && !forgetBuild(call, *program))
+        return CL_INVALID_OPERATION;
+    return REAL(clCompileProgram, handle, count, devices, options, headerCount, headers, headerNames, callback, data);
+}
+
+cl_int getProgramInfo(const Call& call, cl_program handle, cl_program_info name, size_t capacity, void* value,
+                      size_t* size)
+{
+    if (name == CL_PROGRAM_REFERENCE_COUNT)
+        dropKernelsOf(call, handle);
+    const bool isOwn = name == CL_PROGRAM_REFERENCE_COUNT || name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_IL;
+    return REAL(clGetProgramInfo, isOwn ? handle : builtFor(handle), name, capacity, value, size);
+}
+
+cl_int getBuildInfo(const Call& call, cl_program handle, cl_device_id device, cl_program_build_info name,
+                    size_t capacity, void* value, size_t* size)
+{
+    return REAL(clGetProgramBuildInfo, builtFor(handle), device, name, capacity, value, size);
+}
+
+} // namespace gapline::inject::lab

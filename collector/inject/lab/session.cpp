@@ -1,0 +1,64 @@
+#include "collector/inject/lab/session.h"
+
+#include "collector/inject/core/support.h"
+#include "collector/inject/lab/remedies/pool.h"
+#include "collector/inject/lab/remedies/results.h"
+#include "collector/inject/lab/remedies/waits.h"
+#include "collector/wire/segment.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace gapline::inject::lab {
+namespace {
+
+template <class Board>
+Board* mapBoard(const char* folder)
+{
+    if (!folder)
+        return nullptr;
+    const int file = open((std::string(folder) + '/' + Board::kFileName).c_str(), O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return nullptr;
+    void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return memory != MAP_FAILED ? static_cast<Board*>(memory) : nullptr;
+}
+
+const Session* joinSession()
+{
+    const KeepErrno keep;
+    const char* trialFolder = getenv(TrialBoard::kFolderVariable);
+    return new Session{.trialFolder = trialFolder ? trialFolder : "",
+                       .trial = mapBoard<TrialBoard>(trialFolder),
+                       .capture = mapBoard<CaptureBoard>(getenv(wire::kSessionVariable))};
+}
+
+/// A child may go on with the objects that it inherits, so it keeps the model. But this library must make no call of
+/// its own for what the parent left unfinished.
+void startChild()
+{
+    g_objectsMutex.unlock();
+    forgetDeferredWaits();
+    forgetPool();
+    forgetShadowReads();
+}
+
+/// Before the program can change its environment, close descriptors or fork.
+[[gnu::constructor]] void startEarly()
+{
+    session();
+    // With the lock held across a fork, the child gets a model that no other thread was changing.
+    pthread_atfork([] { g_objectsMutex.lock(); }, [] { g_objectsMutex.unlock(); }, startChild);
+}
+
+} // namespace
+
+const Session& session()
+{
+    static const Session* const joined = joinSession();
+    return *joined;
+}
+
+} // namespace gapline::inject::lab
