@@ -43,6 +43,7 @@ set_target_properties(model-tests PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINAR
 # The one exception: the simulated programs are timed as the tracer would time them.
 set(timing_policy ../collector/inject/tracer/timing_policy.cpp)
 target_sources(model-tests PRIVATE ${timing_policy})
+target_sources(collector-tests PRIVATE ${timing_policy})
 set_source_files_properties(model/auto_timing.cpp ${timing_policy} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
 
 add_library(bench-support STATIC bench/bench.cpp)

@@ -137,8 +137,9 @@ TEST_F(Survival, AMillionEnqueuesWithNoWaitPileUpNoEvents)
 {
     useFakeDriver("instant");
     const Outcome traced = record(scenario({"unwaited", "1000000"}));
-    // The program stops waiting for a sweeper that has lost its core, so on a busy machine it gets some way ahead.
-    EXPECT_LT(std::stoi(traced.out), 100'000);
+    // The program stops waiting for a sweeper that has lost its core, so it can get ahead by a few of the scheduler's
+    // turns.
+    EXPECT_LT(std::stoi(traced.out), 500'000);
     EXPECT_EQ(query("SELECT count(*), min(valid) FROM commands"), "1000000|15");
 }
 
@@ -157,6 +158,13 @@ TEST_F(Survival, PastTheBacklogTheTargetWaitsAndLosesNothing)
     Child recorder(recording(scenario({"flood", "300000"}), {"--backlog", "1", "--shared-memory", "1"}),
                    m_folder.path(), m_variables);
     awaitReady(recorder);
+    ASSERT_TRUE(eventuallyGives("SELECT count(*) FROM processes", "1"));
+    const std::string statusFile = "/proc/" + query("SELECT pid FROM processes") + "/status";
+    // The recorder stays stopped until the target sleeps, so it falls behind however fast it is.
+    kill(recorder.pid(), SIGSTOP);
+    recorder.send("\n");
+    EXPECT_TRUE(eventually([&] { return has(readFile(statusFile), "(sleeping)"); }));
+    kill(recorder.pid(), SIGCONT);
     EXPECT_EQ(recorder.finish().status, 0);
     EXPECT_EQ(callsOf("clSetKernelArg"), 300'001);
     EXPECT_GT(number("SELECT count(*) FROM tracer_spans s JOIN names n ON n.id = s.name_id WHERE n.text = 'waiting for "

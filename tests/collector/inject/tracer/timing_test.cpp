@@ -1,5 +1,7 @@
-// Which commands `--device-timing auto` times, and `gapline profile`.
+// Which commands `--device-timing auto` times, and `gapline profile`. A slow or busy machine buys more timing, so these
+// tests expect only what holds at any speed. timing_policy_test.cpp has the budget itself.
 
+#include "collector/wire/helper_messages.h"
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"
 #include "tests/collector/record/probe/quiet_figures.h"
@@ -14,26 +16,22 @@ protected:
     int64_t timedCount() const { return number("SELECT count(end_ns) FROM device_commands"); }
 };
 
-TEST_F(AutoTiming, ShortCommandsAreTimedInBurstsFromWaitToWaitAndTheRestIsEstimated)
+TEST_F(AutoTiming, WhatThereIsNoTimeForIsLeftUntimedAndEstimated)
 {
-    useFakeDriver();
-    ASSERT_EQ(record(scenario({"kernels", "5000"}), m_auto).status, 0);
+    useFakeDriver("instant");
+    ASSERT_EQ(record(scenario({"kernels", "50000"}), m_auto).status, 0);
     EXPECT_EQ(warningCodes(), "");
     expectCausal();
-    const int64_t runNs = number("SELECT max(end_ns) - min(start_ns) FROM api_calls WHERE name = 'clFinish'");
-    // A machine that holds the program up makes unexplained time, which buys more. So the bound is loose, and the
-    // budget itself is tested on a simulated clock.
-    const int64_t kTimingNs = 10'000;
-    EXPECT_LT(timedCount() * kTimingNs, 5'000'000 + runNs / 3);
-    // Rounds have ten commands.
-    const int64_t wholeRounds = number("SELECT count(*) FROM (SELECT 1 FROM device_commands GROUP BY (id - 1) / 10 "
-                                       "HAVING count(end_ns) = 10)");
-    EXPECT_GE(wholeRounds, 4);
-    EXPECT_GT(10 * wholeRounds, timedCount() / 2);
-    EXPECT_EQ(query("SELECT DISTINCT state FROM device_commands WHERE end_ns IS NULL"), "untimed");
+    // Even a run that is all surprises pays for less than its own length, beyond what the budget starts with. Timing
+    // all of these commands would cost half a second.
+    constexpr int64_t kTimingNs = 10'000;
+    constexpr int64_t kSavingsAndOverdraftNs = 10'000'000;
+    const int64_t runNs = number("SELECT max(end_ns) - min(start_ns) FROM api_calls");
+    EXPECT_LT(timedCount() * kTimingNs, kSavingsAndOverdraftNs + runNs);
+    EXPECT_EQ(number("SELECT count(*) FROM device_commands WHERE state = 'untimed'"), 50'000 - timedCount());
 
     const Profile profile(loadTrace(trace()));
-    EXPECT_GT(profile.trace.estimatedCount, 0);
+    EXPECT_EQ(profile.trace.estimatedCount, 50'000 - timedCount());
     EXPECT_EQ(profile.totals.kernels.at(0).timedCount, timedCount());
     EXPECT_GT(profile.trace.enqueueCostNs, 0);
 }
@@ -41,15 +39,18 @@ TEST_F(AutoTiming, ShortCommandsAreTimedInBurstsFromWaitToWaitAndTheRestIsEstima
 TEST_F(AutoTiming, ProfilingIsSwitchedOffBetweenBurstsWhereTheProgramsOwnEventsWouldPayForIt)
 {
     useFakeDriver("costly");
-    for (const char* threads : {"1", "3"}) {
+    for (const int threads : {1, 3}) {
         SCOPED_TRACE(threads);
-        const Outcome outcome = record(scenario({"eventful", threads}), m_auto + Words{"--force"});
+        const Outcome outcome = record(scenario({"eventful", std::to_string(threads)}), m_auto + Words{"--force"});
         ASSERT_EQ(outcome.status, 0) << outcome.err;
         EXPECT_TRUE(outcome.out.ends_with(" 0\n"));
         EXPECT_EQ(warningCodes(), "");
         EXPECT_GT(timedCount(), 12);
-        // A thread cannot switch while another is in an enqueue, so with several a few more are profiled.
-        EXPECT_LE(std::stoll(outcome.out), threads[0] == '1' ? timedCount() : 6000);
+        // A thread cannot switch while another is in an enqueue, so with several some more are profiled. The trace says
+        // which.
+        const int64_t profiledCount = std::stoll(outcome.out);
+        EXPECT_EQ(profiledCount, timedCount() + number("SELECT count(*) FROM commands WHERE profiled"));
+        EXPECT_TRUE(threads > 1 || profiledCount == timedCount());
     }
 }
 
@@ -65,11 +66,9 @@ TEST_F(AutoTiming, OnRocmOnlyTheTimedCommandsAreProfiled)
 TEST_F(AutoTiming, TheStatedCostHasEveryCommandOfAQueueThatCannotBeSwitched)
 {
     useFakeDriver("profiles-all instant");
-    m_variables["XDG_CACHE_HOME"] = m_folder / "cache";
-    ASSERT_EQ(record(scenario({"kernels", "5000"}), m_auto + Words{"--no-calibration"}).status, 0);
+    ASSERT_EQ(record(scenario({"kernels", "5000"}), m_auto).status, 0);
     EXPECT_EQ(number("SELECT count(*) FROM commands WHERE profiled"), 5000 - timedCount());
-    // The fake driver takes 8 µs for each. A busy machine can only add to what the probe finds.
-    EXPECT_GT(cacheCostsOf(trace(), m_variables).at(0).ofQueueNs[0].value_or(0), 4000);
+    // The fake driver takes 8 µs for each.
     alterFile(trace(), "INSERT INTO profiling_costs VALUES (1, 0, 8000, 8000, 8000, 0, 8000, 8000, 8000)");
     const Profile profile(loadTrace(trace()));
     EXPECT_GE(profile.overhead.driverNs.value_or(0), 5000 * 8000);
@@ -94,6 +93,15 @@ TEST_F(AutoTiming, RecordPointsToItOnlyWhenTimingSlowedTheProgram)
     m_variables["XDG_CACHE_HOME"] = m_folder / "cache";
     record(scenario({"kernels", "1"}));
     cacheCostsOf(trace(), m_variables);
+    // A cost in place of the measured one. It adds up to more than 5 ms for the long run alone, at any speed.
+    const AddedCost cost{.enqueueNs = 100'000};
+    std::filesystem::path costs;
+    for (const auto& file : std::filesystem::directory_iterator(m_folder / "cache/gapline")) {
+        if (file.path().filename().string().starts_with("costs-"))
+            costs = file;
+    }
+    ASSERT_TRUE(std::filesystem::remove(costs));
+    ProbeCache(costs).addAnswer(DriverCosts{.timed = {cost, cost}});
     const auto isPointedTo = [&](const char* count, const Words& options) {
         return has(run(Words{gapline(), "record"} + options + scenario({"kernels", count})).err,
                    "--device-timing auto");
