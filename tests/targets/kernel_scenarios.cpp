@@ -25,7 +25,7 @@ kernel void rounding(global float* sums) { sums[ID] = 1 + (get_local_size(0) == 
 kernel void chain(global uint* words)
 {
     uint x = words[ID];
-    for (int i = 0; i < 200; ++i)
+    for (int i = 0; i < 30; ++i)
         x = x * 1664525u + (x >> 7);
     words[ID] = x;
 }

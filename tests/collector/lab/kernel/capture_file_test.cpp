@@ -36,6 +36,8 @@ TEST(DamagedCapture, IsRefusedAndNeverPointsOutsideItself)
         else
             bytes[at] = static_cast<char>(bytes[at] ^ (1 + random() % 255));
         SCOPED_TRACE(round);
+        // Some file systems flush a file that is written over, which is slow.
+        std::filesystem::remove(folder / "k.capture");
         try {
             const CaptureFile file(folder.write("k.capture", bytes));
             ++openedCount;

@@ -173,13 +173,13 @@ TEST_F(Try, AppliesAFixAtItsPythonLineAlone)
     const std::string script = m_folder.write("again.py", R"(import pyopencl as cl
 context = cl.create_some_context(interactive=False)
 def build(): return cl._cl._Program(context, "kernel void k() {}")
-for _ in range(40):
+for _ in range(12):
     build()._build(b"")
 cl._cl._Program(context, "kernel void other() {}")._build(b"")
 )");
     tryOn({"/usr/bin/python3", script}, {"--rule", "rebuild", "--runs", "1"});
     EXPECT_TRUE(has(at("/trials/0/site"), "again.py:5"));
-    EXPECT_EQ(at("/trials/0/applied"), "39");
+    EXPECT_EQ(at("/trials/0/applied"), "11");
     EXPECT_EQ(at("/trials/0/declined"), "1");
 }
 

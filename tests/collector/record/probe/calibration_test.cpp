@@ -1,6 +1,7 @@
 // When the probe's figures are measured, and which recordings get them.
 
 #include "collector/helper/probe/wait_meter.h"
+#include "collector/launch/helper.h"
 #include "collector/launch/install_paths.h"
 #include "collector/launch/rank.h"
 #include "collector/record/probe/cores.h"
@@ -148,6 +149,25 @@ TEST_F(Calibrating, APoorFigureGivesWayToABetterOne)
     Calibration calibration(calibrationAtAnyLoad(m_variables));
     EXPECT_EQ(calibration.costsOf(firstDeviceOf(trace()), [] { return false; }).at(0).bareGapNs, kPoorGapNs);
     EXPECT_LT(cacheCostsOf(trace(), m_variables).at(0).bareGapNs, kPoorGapNs);
+}
+
+TEST_F(Calibrating, ARealDriverGivesItsLimitsAndItsCompilersLog)
+{
+    m_variables.erase("OCL_ICD_VENDORS");
+    m_variables["POCL_CACHE_DIR"] = built("kernel-cache");
+    ASSERT_EQ(record(briefProgram()).status, 0);
+    const UsedDevice device = firstDeviceOf(trace());
+    Calibration calibration(calibrationAtAnyLoad(m_variables));
+    const DeviceLimits limits = calibration.limitsOf(device, [] { return true; }).value();
+    for (const int64_t figure :
+         {limits.memoryRate, limits.floatRate, limits.launchNs, limits.pinnedRates[0], limits.pageableRates[1]})
+        EXPECT_GT(figure, 0);
+    EXPECT_EQ(calibration.limitsOf(device, [] { return false; }).value().memoryRate, limits.memoryRate);
+
+    const DeviceRow& row = device.row;
+    const BuildForLog request{{row.identity, row.name, row.platform, row.computeUnits.value()},
+                              "#warning marker\nkernel void k() {}"};
+    EXPECT_TRUE(has(Helper(calibrationAtAnyLoad(m_variables).environment).ask(request), "marker"));
 }
 
 TEST_F(Calibrating, ALockThatIsNeverGivenUpCostsOnlyTheFigures)
