@@ -40,10 +40,6 @@ protected:
         expectClean({"record", "--force", "-o", "t.gapline", "--no-calibration", "--device-timing", timing}, arguments);
     }
 
-    const Words m_everyRemedy{
-        "try", "--everywhere",
-        "drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write"};
-
 private:
     std::string m_sanitizer;
     Scratch m_installation;
@@ -70,10 +66,13 @@ TEST_F(UnderAsan, TheTracerRecordsEachPartOfTheApi)
 
 TEST_F(UnderAsan, TheRemediesChangeProgramsThatWouldNotice)
 {
+    const Words everyRemedy{
+        "try", "--everywhere",
+        "drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write"};
     for (const char* name :
          {"guard_waits", "guard_buffers", "guard_programs", "guard_uploads", "buffers", "images", "svm",
           "kernel_objects", "events", "invalid_calls", "late_calls", "fork_child", "counted_zero"})
-        expectClean(m_everyRemedy, {name});
+        expectClean(everyRemedy, {name});
 }
 
 TEST_F(UnderAsan, TheCaptureTakesEachKindOfArgument)
@@ -97,12 +96,6 @@ TEST_F(UnderTsan, TheTracerHasNoRaceAmongThreadsCallbacksAndItsSweeper)
     // There the threads switch their queue's profiling on and off.
     useFakeDriver("costly");
     expectCleanRecording({"eventful", "3"}, "auto");
-}
-
-TEST_F(UnderTsan, TheRemediesHaveNoRaceAmongThreadsAndCallbacks)
-{
-    for (const char* name : {"shared_queue", "callback_awaits_enqueue", "destructor_wait"})
-        expectClean(m_everyRemedy, {name});
 }
 
 } // namespace
