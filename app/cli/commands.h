@@ -2,6 +2,7 @@
 
 // The subcommands of `gapline`. Each returns its exit status, and leaves exceptions to main.
 
+#include "collector/lab/kernel/tune.h"
 #include "collector/remote/client.h"
 #include "model/secrets/secret_mask.h"
 
@@ -25,6 +26,16 @@ struct Request {
     bool replaces = false;
 };
 
+struct TryRequest {
+    RecordOptions options;
+    bool asJson = false;
+    std::vector<std::string> everywhere; ///< Remedies to apply at every site, in place of a trial.
+};
+
+/// The values that `--rule` and `--everywhere` take.
+std::vector<std::string> ruleNames();
+std::vector<std::string> liveRemedyKeys();
+
 inline bool isRecordingCommand(std::string_view name)
 {
     return name == "record" || name == "profile";
@@ -32,6 +43,9 @@ inline bool isRecordingCommand(std::string_view name)
 
 int runRecord(RecordOptions options);
 int runProfile(RecordOptions options);
+int runTry(TryRequest request);
+int runCapture(CaptureOptions options);
+int runTune(const std::string& capture, const TuneOptions& options, bool asJson);
 int runPause(const Request& request, bool pauses);
 int runReport(const Request& request);
 int runCompare(const Request& request);

@@ -1,7 +1,5 @@
 // `gapline capture` and `gapline tune`.
 
-#include "app/cli/kernel_commands.h"
-
 #include "app/cli/commands.h"
 #include "app/cli/terminal_job.h"
 #include "collector/lab/kernel/capture_file.h"

@@ -1,8 +1,6 @@
 #include "app/cli/commands.h"
-#include "app/cli/kernel_commands.h"
-#include "app/cli/terminal_job.h"
-#include "app/cli/try_command.h"
 #include "collector/launch/rank.h"
+#include "collector/launch/stop_signals.h"
 #include "collector/record/sampling/rates.h"
 #include "collector/remote/protocol.h"
 #include "model/base/strings.h"
@@ -15,7 +13,6 @@ namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
-constexpr int kRecorderFailed = 125;
 constexpr size_t kMebibyte = size_t{1} << 20;
 
 uint32_t parseDeviceTiming(const std::string& text)
@@ -41,6 +38,20 @@ uint32_t parseSamplingHz(const std::string& text)
             "--cpu-sampling",
             fmt::format("expected auto, off or a number from 1 to {}, not '{}'", kMostSamplingHz, text));
     return hz;
+}
+
+/// The help does not show its bounds.
+template <class Number>
+CLI::Validator within(Number least, Number most)
+{
+    return CLI::Range(least, most).description("");
+}
+
+template <class Nanoseconds>
+CLI::Option* addSeconds(CLI::App* command, const char* name, Nanoseconds& ns, const char* help, double most = 1e8)
+{
+    const auto set = [&ns](double seconds) { ns = static_cast<int64_t>(seconds * 1e9); };
+    return command->add_option_function<double>(name, set, help)->check(within(0.001, most))->type_name("SECONDS");
 }
 
 void addTraceOptions(CLI::App* command, RecordOptions& options)
@@ -78,15 +89,8 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options, bool isProfile)
             "Sample the stacks and states of the program's threads, this many times a second")
         ->type_name("auto|off|HZ")
         ->default_str(isProfile ? "auto" : "off");
-    const auto addSeconds = [&](const char* name, int64_t& ns, const char* help) {
-        record
-            ->add_option_function<double>(
-                name, [&ns](double seconds) { ns = static_cast<int64_t>(seconds * 1e9); }, help)
-            ->check(CLI::Range(0.001, 1e8).description(""))
-            ->type_name("SECONDS");
-    };
-    addSeconds("--delay", options.capture.delayNs, "Start recording this long after the launch");
-    addSeconds("--duration", options.capture.durationNs, "Record for this long; the program then runs on");
+    addSeconds(record, "--delay", options.capture.delayNs, "Start recording this long after the launch");
+    addSeconds(record, "--duration", options.capture.durationNs, "Record for this long; the program then runs on");
     record->add_flag("--paused", options.capture.startsPaused, "Record nothing until gapline resume")
         ->excludes("--delay");
     record->add_flag_callback(
@@ -102,7 +106,7 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options, bool isProfile)
         record
             ->add_option_function<size_t>(
                 name, [&bytes](size_t mebibytes) { bytes = mebibytes * kMebibyte; }, help)
-            ->check(CLI::Range(size_t{1}, maxMebibytes).description(""))
+            ->check(within(size_t{1}, maxMebibytes))
             ->type_name("MIB")
             ->default_str(std::to_string(bytes / kMebibyte));
     };
@@ -126,17 +130,12 @@ CLI::App* addTry(CLI::App& app, TryRequest& request)
         ->check(CLI::IsMember(ruleNames()).description(""))
         ->type_name("NAME");
     command
-        ->add_option_function<int>(
-            "--runs", [&](int pairs) { trial.mostPairs = pairs; },
-            "The most timed pairs of runs for each fix; by default 5 to 20, to end in about 5 minutes")
-        ->check(CLI::Range(1, 10'000).description(""))
+        ->add_option("--runs", trial.mostPairs,
+                     "The most timed pairs of runs for each fix; by default 5 to 20, to end in about 5 minutes")
+        ->check(within(1, 10'000))
         ->type_name("N");
-    command
-        ->add_option_function<double>(
-            "--timeout", [&](double seconds) { trial.limitNs = static_cast<int64_t>(seconds * 1e9); },
-            "End a run after this long; by default 20 s more than five times the first")
-        ->check(CLI::Range(0.001, 1e8).description(""))
-        ->type_name("SECONDS");
+    addSeconds(command, "--timeout", trial.limitNs,
+               "End a run after this long; by default 20 s more than five times the first");
     addTraceOptions(command, request.options);
     command->add_option("--fixed", trial.fixedOutput, "Also record the program with the faster fixes, for compare")
         ->type_name("FILE");
@@ -158,11 +157,8 @@ CLI::App* addCapture(CLI::App& app, CaptureOptions& options)
 {
     CLI::App* capture = app.add_subcommand("capture", "Run a program and save one launch of a kernel, with its data");
     capture->add_option("--kernel", options.kernel, "The kernel's name")->required()->type_name("NAME");
-    capture
-        ->add_option_function<int64_t>(
-            "--launch", [&](int64_t number) { options.launch = static_cast<uint64_t>(number); },
-            "Which of its launches, from 1")
-        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+    capture->add_option("--launch", options.launch, "Which of its launches, from 1")
+        ->check(within(int64_t{1}, INT64_MAX))
         ->type_name("N")
         ->default_str("1");
     capture
@@ -200,9 +196,7 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
         add("report", "Print the verdict, the findings and where the time went", [&] { return runReport(request); });
     addForms(report);
     report->add_flag("--markdown", request.asMarkdown, "Print Markdown, for a bug report")->excludes("--json");
-    report
-        ->add_option_function<std::string>(
-            "--part", [&](const std::string& name) { request.part = name; }, "Judge only this part of the run")
+    report->add_option("--part", request.part, "Judge only this part of the run")
         ->check(CLI::IsMember({"start-up", "warm-up", "steady", "tail"}))
         ->type_name("PART");
     report
@@ -214,10 +208,8 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
     for (const auto& [flag, limit, help] :
          {std::tuple("--from", &request.fromSeconds, "Judge only what comes after this time, from the first call"),
           {"--to", &request.toSeconds, "Judge only what comes before this time"}}) {
-        report
-            ->add_option_function<double>(
-                flag, [limit = limit](double seconds) { *limit = seconds; }, help)
-            ->check(CLI::Range(0.0, 1e9).description(""))
+        report->add_option(flag, *limit, help)
+            ->check(within(0.0, 1e9))
             ->type_name("SECONDS")
             ->excludes("--part")
             ->excludes("--phase");
@@ -227,10 +219,9 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
     CLI::App* compare = add("compare", "Set two traces side by side", [&] { return runCompare(request); });
     addForms(compare);
     compare
-        ->add_option_function<double>(
-            "--fail-over", [&](double percent) { request.failOverPercent = percent; },
-            "Exit with 3 if AFTER is slower by more than this, or failed")
-        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->add_option("--fail-over", request.failOverPercent,
+                     "Exit with 3 if AFTER is slower by more than this, or failed")
+        ->check(within(0.0, 1e9))
         ->type_name("PERCENT");
     for (const char* name : {"BEFORE", "AFTER"})
         compare
@@ -244,12 +235,7 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
                          [&request, tuning] { return runTune(request.inputs.front(), *tuning, request.asJson); });
     tune->add_flag("--json", request.asJson, "Print JSON, for scripts");
     tune->add_option("--source", tuning->source, "Time this edited source on the captured data")->type_name("FILE");
-    tune->add_option_function<double>(
-            "--time-limit", [tuning](double seconds) { tuning->limitNs = static_cast<int64_t>(seconds * 1e9); },
-            "Stop the search after this long")
-        ->check(CLI::Range(0.001, 1e6).description(""))
-        ->type_name("SECONDS")
-        ->default_str("60");
+    addSeconds(tune, "--time-limit", tuning->limitNs, "Stop the search after this long", 1e6)->default_str("60");
     addInputs(tune, "CAPTURE", "A file of gapline capture. Its code will be run")->required()->expected(1);
 
     CLI::App* import =
@@ -282,7 +268,7 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
         add(pauses ? "pause" : "resume", pauses ? "Pause a running recording" : "Resume it",
             [&request, pauses] { return runPause(request, pauses); })
             ->add_option("PID", request.pid, "Of its gapline record; by default all of yours on this host")
-            ->check(CLI::Range(1, INT_MAX).description(""))
+            ->check(within(1, INT_MAX))
             ->type_name("");
     add("doctor", "Check this machine's loaders, drivers and clocks, with a trial recording", runDoctor);
     return all;
@@ -333,7 +319,7 @@ int run(int argc, char** argv, bool isRecord)
         if (isRecord && options.command.empty())
             throw CLI::RequiredError("PROGRAM");
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : isRecord ? kRecorderFailed : kBadUsage;
+        return app.exit(error) == 0 ? 0 : isRecord ? remote::kFailed : kBadUsage;
     }
 
     if (*trying) {
@@ -365,12 +351,12 @@ int main(int argc, char** argv)
             return remote::serve(parseInteger<int>(argv[3]).value_or(INT_MAX));
         return run(argc, argv, isRecord);
     } catch (const Cancelled&) {
-        TerminalJob::resignal();
+        endByStopSignal();
     } catch (const LaunchError& error) {
         say(error.what());
         return error.status();
     } catch (const std::exception& error) {
         say(causeOf(error));
-        return isRecord ? kRecorderFailed : kBadInput;
+        return isRecord ? remote::kFailed : kBadInput;
     }
 }

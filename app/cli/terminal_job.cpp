@@ -45,9 +45,4 @@ void TerminalJob::clear()
         fputs("\r\x1b[K", stderr);
 }
 
-void TerminalJob::resignal()
-{
-    endByStopSignal();
-}
-
 } // namespace gapline

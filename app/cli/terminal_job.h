@@ -19,9 +19,6 @@ public:
     /// Removes the line of progress, before other output.
     void clear();
 
-    /// After a cancellation: ends the process by the signal that caused it.
-    [[noreturn]] static void resignal();
-
 private:
     std::stop_source m_source;
     std::chrono::steady_clock::time_point m_shownAt = std::chrono::steady_clock::now();

@@ -1,4 +1,4 @@
-#include "app/cli/try_command.h"
+// `gapline try`.
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal_job.h"

@@ -32,6 +32,11 @@ std::filesystem::path tracerPath()
     return installedPath("lib/gapline/" GAPLINE_TRACER_NAME);
 }
 
+std::filesystem::path labPath()
+{
+    return installedPath("lib/gapline/" GAPLINE_LAB_NAME);
+}
+
 std::filesystem::path helperPath()
 {
     return installedPath("lib/gapline/gapline-helper");

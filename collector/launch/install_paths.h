@@ -9,6 +9,7 @@ namespace gapline {
 std::filesystem::path installedPath(const std::filesystem::path& relative);
 
 std::filesystem::path tracerPath();
+std::filesystem::path labPath();
 std::filesystem::path helperPath();
 
 /// $XDG_CACHE_HOME/gapline, or .cache/gapline in $HOME or else in the account's home. It need not exist. Throws Error

@@ -90,14 +90,9 @@ void addSizes(const CaptureBoard& board, CapturedLaunch& launch)
 
 } // namespace
 
-fs::path captureLibraryPath()
-{
-    return installedPath("lib/gapline/" GAPLINE_LAB_NAME);
-}
-
 CaptureRun::CaptureRun(CaptureOptions options)
     : m_options(std::move(options)), m_program(programFor(m_options)),
-      m_output(m_options.output, m_options.replaceOutput), m_session(captureLibraryPath())
+      m_output(m_options.output, m_options.replaceOutput), m_session(labPath())
 {
     const fs::path boardPath = m_session.path() / CaptureBoard::kFileName;
     createBoard(boardPath);

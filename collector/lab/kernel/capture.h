@@ -20,8 +20,6 @@ struct CaptureResult {
     CapturedLaunch launch;
 };
 
-std::filesystem::path captureLibraryPath();
-
 /// A program that runs to its end with the capturing library in it. No file is left or harmed unless it succeeds.
 class CaptureRun {
 public:

@@ -3,6 +3,7 @@
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/lab/kernel/group_tuner.h"
 #include "collector/lab/kernel/kernel_code.h"
+#include "collector/launch/install_paths.h"
 #include "collector/record/probe/calibration.h"
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
@@ -151,7 +152,7 @@ Tuning captureAndTune(CaptureOptions capture, TuneOptions options, const Job& jo
 {
     std::optional<SessionFolder> temporary;
     if (capture.output.empty())
-        capture.output = temporary.emplace(captureLibraryPath()).path() / "launch.capture";
+        capture.output = temporary.emplace(labPath()).path() / "launch.capture";
     job.report("Running the program", 0);
     if (const CaptureResult result = CaptureRun(capture).wait(job); !result.refusal.empty())
         throw Error("{}", result.refusal);

@@ -14,11 +14,6 @@ namespace {
 
 constexpr size_t kKeptOutputBytes = 300;
 
-fs::path remediesPath()
-{
-    return installedPath("lib/gapline/" GAPLINE_LAB_NAME);
-}
-
 /// Puts it where the injected library of a run with these options finds it.
 void postBoard(const TrialBoard& board, const SessionFolder& session, TargetOptions& options)
 {
@@ -54,7 +49,7 @@ std::string RunOutcome::describeEnd() const
 }
 
 ProgramRunner::ProgramRunner(const RecordOptions& options, Job job)
-    : m_options(options), m_job(std::move(job)), m_input(options.input, m_job), m_session(remediesPath())
+    : m_options(options), m_job(std::move(job)), m_input(options.input, m_job), m_session(labPath())
 {
     m_secrets.command(options.command);
 }
@@ -112,7 +107,7 @@ RunOutcome runEverywhere(const TargetOptions& options, LiveRemedies remedies)
 {
     auto board = std::make_unique<TrialBoard>();
     board->everywhere = remedies;
-    return runWithBoard(std::move(board), SessionFolder(remediesPath()), options, {});
+    return runWithBoard(std::move(board), SessionFolder(labPath()), options, {});
 }
 
 } // namespace gapline
