@@ -97,6 +97,7 @@ void Loader::readLookUps()
     std::set<std::string> untraced;
     int64_t unexplainedCount = 0;
     std::vector<bool> looksUp;
+    looksUp.reserve(trace.functions.size());
     for (const Function& function : trace.functions)
         looksUp.push_back(function.name.starts_with("clGetExtensionFunctionAddress"));
     for (const Call& call : trace.calls)

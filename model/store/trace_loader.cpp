@@ -175,6 +175,7 @@ void Loader::linkCommands()
 void Loader::inferWaits()
 {
     std::vector<bool> canBlock;
+    canBlock.reserve(trace.functions.size());
     for (const Function& function : trace.functions)
         canBlock.push_back(
             function.role == CallRole::Enqueue &&
