@@ -7,6 +7,7 @@ clang-tidy gets all the batches of a library at once. That also parses the libra
 """
 
 import argparse
+import functools
 import json
 import os
 import re
@@ -14,6 +15,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,6 +25,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Versions before 22 run every check over the system's headers too, which takes most of their time.
 CLANG_TIDY = shutil.which("clang-tidy-22") or "clang-tidy"
+# A header is common if this share of a library's files includes it.
+COMMON_SHARE = 0.75
+# To precompile headers takes about as long as to parse them for this many files.
+LEAST_USERS = 4
 
 
 @dataclass
@@ -68,15 +75,44 @@ def tidy_commands(units: list[Unit]) -> list[list[str]]:
     return list(commands.values())
 
 
-def alone_commands(units: list[Unit]) -> list[list[str]]:
-    done = {unit.sources[0] for unit in units if len(unit.sources) == 1}
-    commands = []
+@functools.cache
+def library_headers(file: Path) -> frozenset[str]:
+    """The headers of C++, Qt, fmt and GoogleTest that a file includes, itself or through the project's headers."""
+    text = file.read_text()
+    headers = set(re.findall(r"^#include <(\w+|fmt/.*|gtest/.*)>", text, re.MULTILINE))
+    for name in re.findall(r'^#include "(.*\.h)"', text, re.MULTILINE):
+        if (ROOT / name).exists():
+            headers |= library_headers(ROOT / name)
+    return frozenset(headers)
+
+
+def batched_sources(units: list[Unit]) -> dict[tuple[str, ...], list[Path]]:
+    """The files that the build never compiles alone, by their compiler and flags."""
+    seen = {unit.sources[0] for unit in units if len(unit.sources) == 1}
+    groups: dict[tuple[str, ...], list[Path]] = {}
     for unit in units:
         for source in unit.sources:
-            if source not in done:
-                done.add(source)
-                commands.append([unit.compiler, *unit.flags, "-U_GLIBCXX_ASSERTIONS", "-fsyntax-only", str(source)])
-    return commands
+            if source not in seen:
+                seen.add(source)
+                groups.setdefault((unit.compiler, *unit.flags, "-U_GLIBCXX_ASSERTIONS"), []).append(source)
+    return groups
+
+
+def each_parses_alone(compiler: tuple[str, ...], sources: list[Path]) -> bool:
+    """The headers that most of the files include are precompiled. Only a file that includes all of them gets them."""
+    counts = Counter(header for source in sources for header in library_headers(source))
+    common = {header for header, count in counts.items() if count >= COMMON_SHARE * len(sources)}
+    users = {source for source in sources if common <= library_headers(source)}
+    with tempfile.TemporaryDirectory() as folder:
+        header = Path(folder, "common.h")
+        header.write_text("".join(f"#include <{name}>\n" for name in sorted(common)))
+        if len(users) >= LEAST_USERS and not passes([*compiler, "-x", "c++-header", str(header)]):
+            return False
+        results = []
+        for source in sources:
+            included = ["-include", str(header)] if source in users else []
+            results.append(passes([*compiler, *included, "-fsyntax-only", str(source)]))
+    return all(results)
 
 
 def passes(command: list[str]) -> bool:
@@ -96,13 +132,13 @@ def main() -> int:
     units = [unit for unit in read_units(arguments.build) if re.search(arguments.pattern, unit.output)]
     if not units:
         parser.error("nothing in the build matches")
-    commands = []
-    if arguments.only != "alone":
-        commands += tidy_commands(units)
-    if arguments.only != "tidy":
-        commands += alone_commands(units)
+    checks = []
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(passes, commands))) else 1
+        if arguments.only != "tidy":
+            checks += [pool.submit(each_parses_alone, *group) for group in batched_sources(units).items()]
+        if arguments.only != "alone":
+            checks += [pool.submit(passes, command) for command in tidy_commands(units)]
+    return 0 if all(check.result() for check in checks) else 1
 
 
 if __name__ == "__main__":
