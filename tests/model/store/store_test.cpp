@@ -7,7 +7,7 @@
 #include "model/store/trace_writer.h"
 #include "model/timeline/timeline.h"
 #include "tests/model/random.h"
-#include "tests/support/scratch.h"
+#include "tests/support/child.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>
