@@ -160,6 +160,8 @@ private slots:
 
     void aKernelHasItsFactsBesideItsSourceAndIsTunedFromThere()
     {
+        const ScopedVariable scriptedTimes("LD_PRELOAD", built("libgroup-clock.so"));
+        const ScopedVariable anyOrder("ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0");
         WindowDriver driver;
         driver.launch(built("scenarios"), "words 'advance 1'");
         QVERIFY(driver.awaitTrace());
@@ -170,10 +172,10 @@ private slots:
         QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("of advance"));
         confirm(driver);
         QCOMPARE(driver.find<PageTabs>()->currentPage()->objectName(), "tuning");
-        VERIFY_HAS(driver.find<QLabel>("tuningText")->text(), "advance: ");
+        VERIFY_HAS(driver.find<QLabel>("tuningText")->text(), "Change the work-group size from 1 to");
         const std::vector<BarList::Row>& sizes = driver.find<BarList>("groupSizes")->rows();
         QCOMPARE(sizes.at(0).name, "1 (now)");
-        QVERIFY(sizes.size() > 1);
+        QVERIFY(sizes.at(1).length < sizes[0].length);
     }
 };
 

@@ -60,6 +60,19 @@ Settings::Settings()
     qputenv("POCL_CACHE_DIR", built("kernel-cache").c_str());
 }
 
+ScopedVariable::ScopedVariable(const char* name, const std::string& value) : m_name(name), m_earlier(qgetenv(name))
+{
+    qputenv(name, value.c_str());
+}
+
+ScopedVariable::~ScopedVariable()
+{
+    if (m_earlier.isNull())
+        qunsetenv(m_name);
+    else
+        qputenv(m_name, m_earlier);
+}
+
 MainWindow WindowDriver::makeWindow(Mode mode)
 {
     if (mode != KeepsSettings)

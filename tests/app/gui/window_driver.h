@@ -27,6 +27,19 @@ private:
     Scratch m_folder;
 };
 
+/// Sets an environment variable for the programs that a window starts, and restores it afterwards.
+class ScopedVariable {
+public:
+    ScopedVariable(const char* name, const std::string& value);
+    ScopedVariable(const ScopedVariable&) = delete;
+    ScopedVariable& operator=(const ScopedVariable&) = delete;
+    ~ScopedVariable();
+
+private:
+    const char* m_name;
+    QByteArray m_earlier; ///< Null if it was not set.
+};
+
 /// A real window with fresh settings, worked by key and mouse events as a person would.
 class WindowDriver {
 public:

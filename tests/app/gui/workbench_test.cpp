@@ -19,7 +19,6 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QScopeGuard>
 #include <QScrollBar>
 #include <QTableView>
 #include <QTest>
@@ -476,10 +475,7 @@ private slots:
     void anExampleThatTheDriverCannotShowOpensASavedTrace()
     {
         // This driver submits at once. A real one can look lazy while its thread waits for a core.
-        const QByteArray vendors = qgetenv("OCL_ICD_VENDORS");
-        qputenv("OCL_ICD_VENDORS", (built("fake-vendors") + '/').c_str());
-        const QScopeGuard restore(
-            [&] { vendors.isNull() ? qunsetenv("OCL_ICD_VENDORS") : qputenv("OCL_ICD_VENDORS", vendors); });
+        const ScopedVariable fakeDriver("OCL_ICD_VENDORS", built("fake-vendors") + '/');
         WindowDriver driver;
         driver.clickEntry("examples", 0);
         QVERIFY(driver.awaitTrace());
@@ -522,8 +518,7 @@ private slots:
     void launchesOverSshAndStopWorks()
     {
         const SshServer server;
-        const QByteArray path = qgetenv("PATH");
-        qputenv("PATH", server.searchPath().c_str());
+        const ScopedVariable path("PATH", server.searchPath());
         WindowDriver driver;
         driver.type("host", SshServer::kHost);
         driver.launch(built("scenarios"), "forever");
@@ -537,7 +532,6 @@ private slots:
         driver.pressLaunch();
         QVERIFY(driver.awaitTrace());
         VERIFY_HAS(driver.notice(), "host key");
-        qputenv("PATH", path);
     }
 
     void aCorruptTraceGetsAMessageOrOpensAndEveryPanelSurvivesIt()
