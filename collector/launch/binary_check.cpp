@@ -1,52 +1,40 @@
 #include "collector/launch/binary_check.h"
 
-#include "collector/wire/file_descriptor.h"
+#include "collector/wire/bytes.h"
+#include "collector/wire/mapped_file.h"
+#include "model/base/strings.h"
 
-#include <algorithm>
-#include <climits>
-#include <cstring>
-#include <fstream>
 #include <link.h>
+#include <optional>
 #include <sstream>
-#include <sys/stat.h>
 #include <sys/xattr.h>
+
+/// The linker's name for this program's own ELF header.
+extern "C" const ElfW(Ehdr) __ehdr_start;
 
 namespace gapline {
 namespace {
 
-std::string readAt(std::ifstream& file, uint64_t offset, size_t size)
+std::optional<MappedFile> mappedIfReadable(const std::filesystem::path& path)
 {
-    std::string bytes(size, '\0');
-    file.clear();
-    file.seekg(static_cast<std::streamoff>(offset));
-    file.read(bytes.data(), static_cast<std::streamsize>(size));
-    bytes.resize(static_cast<size_t>(file.gcount()));
-    return bytes;
+    try {
+        return MappedFile(path);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
-template <class T>
-T readAt(std::ifstream& file, uint64_t offset)
+void inspectElf(std::string_view file, Binary& binary)
 {
-    T value{};
-    const std::string bytes = readAt(file, offset, sizeof value);
-    memcpy(&value, bytes.data(), bytes.size());
-    return value;
-}
-
-void inspectElf(std::ifstream& file, Binary& binary)
-{
-    std::ifstream self("/proc/self/exe", std::ios::binary);
-    const auto own = readAt<ElfW(Ehdr)>(self, 0);
-    const auto header = readAt<ElfW(Ehdr)>(file, 0);
+    const ElfW(Ehdr)& own = __ehdr_start;
+    const auto header = valueIn<ElfW(Ehdr)>(file);
     binary.isForeign = header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] || header.e_machine != own.e_machine;
     if (binary.isForeign)
         return;
     for (size_t i = 0; i < header.e_phnum; ++i) {
-        const auto segment = readAt<ElfW(Phdr)>(file, header.e_phoff + i * sizeof(ElfW(Phdr)));
-        if (segment.p_type == PT_INTERP) {
-            binary.interpreter = readAt(file, segment.p_offset, PATH_MAX);
-            binary.interpreter.resize(strlen(binary.interpreter.c_str()));
-        }
+        const auto segment = valueIn<ElfW(Phdr)>(file, header.e_phoff + i * sizeof(ElfW(Phdr)));
+        if (segment.p_type == PT_INTERP)
+            binary.interpreter = cStringIn(file, segment.p_offset);
     }
     binary.isStatic = binary.interpreter.empty();
 }
@@ -62,11 +50,13 @@ Binary inspectBinary(const std::filesystem::path& path)
     binary.isPrivileged = ((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
                           ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
                           (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
-    std::ifstream file(path, std::ios::binary);
-    const std::string head = readAt(file, 0, 256);
+    const std::optional<MappedFile> file = mappedIfReadable(path);
+    if (!file)
+        return binary;
+    const std::string head(file->bytes().substr(0, 256));
     if (head.starts_with(ELFMAG)) {
-        inspectElf(file, binary);
-    } else if (file.is_open()) {
+        inspectElf(file->bytes(), binary);
+    } else {
         binary.isText = head.find('\0') == std::string::npos;
         binary.isPrivileged = false;
         if (head.starts_with("#!"))
@@ -95,16 +85,8 @@ std::string whyUntraceable(const std::filesystem::path& path)
 
 bool mentionsOpenCl(const std::filesystem::path& path)
 {
-    constexpr size_t kBlockBytes = size_t{1} << 20;
-    constexpr size_t kOverlapBytes = 32;
-    std::ifstream file(path, std::ios::binary);
-    for (uint64_t offset = 0;; offset += kBlockBytes) {
-        const std::string block = readAt(file, offset, kBlockBytes + kOverlapBytes);
-        if (block.empty())
-            return false;
-        if (block.find("libOpenCL") != std::string::npos || block.find("clGetPlatformIDs") != std::string::npos)
-            return true;
-    }
+    const std::optional<MappedFile> file = mappedIfReadable(path);
+    return file && (contains(file->bytes(), "libOpenCL") || contains(file->bytes(), "clGetPlatformIDs"));
 }
 
 } // namespace gapline

@@ -1,5 +1,7 @@
 #include "collector/helper/replay/compare.h"
 
+#include "collector/wire/bytes.h"
+
 #include <cmath>
 #include <fmt/format.h>
 
@@ -8,8 +10,7 @@ namespace {
 
 double numberAt(std::string_view bytes, size_t at, size_t width)
 {
-    const std::string_view number = bytes.substr(at, width);
-    return width == sizeof(float) ? *archive::unpack<float>(number) : *archive::unpack<double>(number);
+    return width == sizeof(float) ? valueIn<float>(bytes, at) : valueIn<double>(bytes, at);
 }
 
 bool areClose(double a, double b, double tolerance)

@@ -2,12 +2,13 @@
 
 // Small tools that stand in for the C++ library, which the tracer must not bring into a program.
 
+#include "collector/wire/bytes.h"
+
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <new>
 #include <sched.h>
-#include <string_view>
 
 namespace gapline::inject {
 
@@ -54,12 +55,6 @@ void pushChain(std::atomic<Node*>& top, Node* first, Node* last)
     last->next = top.load(std::memory_order_relaxed);
     while (!top.compare_exchange_weak(last->next, first, std::memory_order_release, std::memory_order_relaxed)) {
     }
-}
-
-template <class T>
-std::string_view bytesOf(const T* values, size_t count = 1)
-{
-    return {reinterpret_cast<const char*>(values), count * sizeof(T)}; // NOLINT(bugprone-sizeof-expression)
 }
 
 constexpr uint64_t mix(uint64_t hash, uint64_t value)

@@ -1,6 +1,5 @@
 // The hooks for kernel objects, and the remedy that keeps them.
 
-#include "collector/inject/core/support.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
@@ -112,13 +111,13 @@ Argument argumentOf(Objects& objects, size_t bytes, const void* value)
     Argument argument{Argument::Kind::Value, {static_cast<const char*>(value), bytes}};
     if (bytes != sizeof(void*))
         return argument;
-    if (const Memory* memory = objects.find(argument.as<cl_mem>())) {
+    if (const Memory* memory = objects.find(valueIn<cl_mem>(argument.value))) {
         argument.kind = Argument::Kind::Memory;
         argument.storage = memory->storage;
         argument.isReadOnly = memory->flags & CL_MEM_READ_ONLY;
-    } else if (objects.find(argument.as<cl_command_queue>())) {
+    } else if (objects.find(valueIn<cl_command_queue>(argument.value))) {
         argument.kind = Argument::Kind::Queue;
-    } else if (objects.samplers.contains(argument.as<cl_sampler>())) {
+    } else if (objects.samplers.contains(valueIn<cl_sampler>(argument.value))) {
         argument.kind = Argument::Kind::Sampler;
     }
     return argument;

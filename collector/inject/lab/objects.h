@@ -4,11 +4,11 @@
 // One lock covers all of it, and is never held across a driver call.
 
 #include "collector/inject/lab/call.h"
+#include "collector/wire/bytes.h"
 #include "collector/wire/captured_launch.h"
 #include "model/base/exec_info.h"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <map>
 #include <memory>
@@ -146,15 +146,6 @@ struct Argument {
     bool isReadOnly = false;
 
     bool isSet() const { return kind != Kind::Unset; }
-
-    /// The value must have the size of a pointer.
-    template <class Handle>
-    Handle as() const
-    {
-        void* address = nullptr;
-        memcpy(&address, value.data(), sizeof address);
-        return static_cast<Handle>(address);
-    }
 };
 
 struct Kernel {

@@ -1,5 +1,7 @@
 #include "collector/lab/kernel/capture_file.h"
 
+#include "collector/wire/bytes.h"
+
 #include <algorithm>
 #include <fstream>
 #include <zlib.h>
@@ -10,11 +12,6 @@ namespace gapline {
 namespace {
 
 constexpr size_t kTrailerBytes = 2 * sizeof(uint64_t);
-
-uint64_t wordAt(std::string_view bytes, size_t offset)
-{
-    return *archive::unpack<uint64_t>(bytes.substr(offset, sizeof(uint64_t)));
-}
 
 uint64_t checksumOf(std::string_view bytes, const Job& job)
 {
@@ -86,12 +83,12 @@ CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
         throw Error("{} is not a capture; make one with: gapline capture --kernel NAME -o FILE PROGRAM", path.string());
     if (bytes.size() < kCaptureHeaderBytes + kTrailerBytes)
         throw damagedCapture(path);
-    const uint64_t version = wordAt(bytes, kCaptureMagic.size());
+    const uint64_t version = valueIn<uint64_t>(bytes, kCaptureMagic.size());
     if (version == 0 || version > kCaptureVersion)
         throw Error("{} is a capture of version {}, and this Gapline reads up to version {}; capture the launch again",
                     path.string(), version, kCaptureVersion);
     const size_t end = bytes.size() - kTrailerBytes;
-    const uint64_t at = wordAt(bytes, end);
+    const uint64_t at = valueIn<uint64_t>(bytes, end);
     auto launch = at <= end ? launchIn(bytes.substr(at, end - at), version) : std::nullopt;
     if (!launch || !isSoundLaunch(*launch, at))
         throw damagedCapture(path);
@@ -101,7 +98,7 @@ CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
 void CaptureFile::verify(const Job& job) const
 {
     const size_t end = m_file.bytes().size() - sizeof(uint64_t);
-    if (checksumOf(m_file.bytes().substr(0, end), job) != wordAt(m_file.bytes(), end))
+    if (checksumOf(m_file.bytes().substr(0, end), job) != valueIn<uint64_t>(m_file.bytes(), end))
         throw damagedCapture(m_path);
 }
 

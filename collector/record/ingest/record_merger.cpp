@@ -29,8 +29,7 @@ int64_t orderOf(const RecordView& record, int64_t latestNs)
 template <class Record>
 RecordView viewOf(const Record& record, uint16_t code = 0)
 {
-    return {{sizeof(wire::RecordHeader) + sizeof record, Record::kType, code},
-            {reinterpret_cast<const char*>(&record), sizeof record}};
+    return {{sizeof(wire::RecordHeader) + sizeof record, Record::kType, code}, bytesOf(&record)};
 }
 
 void deliverUnpacked(uint32_t stream, const RecordView& record, const RecordMerger::Sink& sink)
@@ -58,10 +57,9 @@ std::optional<RecordView> RecordMerger::peek(const Stream& stream)
 {
     constexpr size_t kMaxBodyBytes = 256;
     const std::string_view rest = std::string_view(stream.bytes).substr(stream.offset);
-    wire::RecordHeader header{};
-    if (rest.size() < sizeof header)
+    if (rest.size() < sizeof(wire::RecordHeader))
         return std::nullopt;
-    memcpy(&header, rest.data(), sizeof header);
+    const auto header = valueIn<wire::RecordHeader>(rest);
     if (header.size < sizeof header || header.size > wire::kMaxTailBytes + kMaxBodyBytes)
         throw CorruptRecord();
     if (rest.size() < wire::paddedSize(header.size))

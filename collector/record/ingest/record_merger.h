@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/record/intake/batch.h"
+#include "collector/wire/bytes.h"
 #include "collector/wire/records.h"
 
 #include <cstring>
@@ -22,9 +23,7 @@ struct RecordView {
     {
         if (payload.size() < sizeof(Record))
             throw CorruptRecord();
-        Record record;
-        memcpy(&record, payload.data(), sizeof record);
-        return record;
+        return valueIn<Record>(payload);
     }
 
     template <class Record>

@@ -1,6 +1,6 @@
 #include "collector/record/sampling/arm_link.h"
 
-#include <cstring>
+#include "collector/wire/bytes.h"
 
 namespace gapline {
 namespace {
@@ -13,10 +13,7 @@ std::optional<uint64_t> calleeAt(const ElfImage& image, uint64_t address)
     // Six bits of operation, and then a signed count of instructions.
     constexpr int kOperationBits = 6;
     constexpr uint32_t kBranchWithLink = 0b100101;
-    const std::string_view bytes = image.bytesAt(address);
-    uint32_t instruction = 0;
-    if (bytes.size() >= sizeof instruction)
-        memcpy(&instruction, bytes.data(), sizeof instruction);
+    const auto instruction = valueIn<uint32_t>(image.bytesAt(address));
     if (instruction >> (32 - kOperationBits) != kBranchWithLink)
         return std::nullopt;
     const int64_t distance = static_cast<int32_t>(instruction << kOperationBits) >> kOperationBits;

@@ -1,8 +1,7 @@
 #include "collector/record/sampling/python_reader.h"
 
 #include "collector/python/layout.h"
-
-#include <cstring>
+#include "collector/wire/bytes.h"
 
 namespace gapline {
 
@@ -26,7 +25,6 @@ std::vector<SampledStack::Python> PythonReader::framesOf(const Thread& thread)
         m_codes.clear();
         m_lastWhole.clear();
     }
-    const size_t flagsOffset = python::codeFlagsOf(m_layout);
     const python::Walker walker(m_layout, m_memory);
     // A generator that yields while it is read loses the link to its caller. Another reading then supplies that.
     std::vector<SampledStack::Python> cutOff;
@@ -50,8 +48,8 @@ std::vector<SampledStack::Python> PythonReader::framesOf(const Thread& thread)
             frames.push_back({known, frame.offset, frame.isEntry != 0});
         }
         uint32_t flags = 0;
-        if (!walked.empty() && flagsOffset + sizeof flags <= m_layout.codeBytes)
-            memcpy(&flags, walked.back().second + flagsOffset, sizeof flags);
+        if (!walked.empty())
+            flags = valueIn<uint32_t>({walked.back().second, m_layout.codeBytes}, python::codeFlagsOf(m_layout));
         if (!(flags & kResumableFlags)) {
             m_lastWhole[thread.state] = std::move(frames);
             return joined(std::move(cutOff), m_lastWhole[thread.state]);

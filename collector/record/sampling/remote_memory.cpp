@@ -1,7 +1,8 @@
 #include "collector/record/sampling/remote_memory.h"
 
+#include "collector/wire/bytes.h"
+
 #include <cerrno>
-#include <cstring>
 #include <sys/uio.h>
 
 namespace gapline {
@@ -31,12 +32,9 @@ const char* RemoteMemory::view(uint64_t address, size_t size)
 
 std::optional<uint64_t> RemoteMemory::wordAt(uint64_t address)
 {
-    uint64_t word = 0;
-    const char* bytes = view(address, sizeof word);
-    if (!bytes)
-        return std::nullopt;
-    memcpy(&word, bytes, sizeof word);
-    return word;
+    if (const char* bytes = view(address, sizeof(uint64_t)))
+        return valueIn<uint64_t>({bytes, sizeof(uint64_t)});
+    return std::nullopt;
 }
 
 } // namespace gapline

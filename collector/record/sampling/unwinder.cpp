@@ -1,9 +1,9 @@
 #include "collector/record/sampling/unwinder.h"
 
 #include "collector/record/sampling/arm_link.h"
+#include "collector/wire/bytes.h"
 #include "collector/wire/clock.h"
 
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -140,11 +140,10 @@ SampledStack Unwinder::walk(Registers registers, const StackReader& read)
 SampledStack Unwinder::unwind(const Registers& registers, std::string_view stack)
 {
     return walk(registers, [&](uint64_t address) -> std::optional<uint64_t> {
-        uint64_t word = 0;
-        if (stack.size() < sizeof word || address - registers.sp > stack.size() - sizeof word)
+        const uint64_t offset = address - registers.sp;
+        if (stack.size() < sizeof(uint64_t) || offset > stack.size() - sizeof(uint64_t))
             return std::nullopt;
-        memcpy(&word, stack.data() + (address - registers.sp), sizeof word);
-        return word;
+        return valueIn<uint64_t>(stack, offset);
     });
 }
 

@@ -1,8 +1,8 @@
 #include "collector/record/symbols/elf_image.h"
 
+#include "collector/wire/bytes.h"
 #include "model/base/strings.h"
 
-#include <cstring>
 #include <dwarf.h>
 #include <fcntl.h>
 #include <filesystem>
@@ -14,16 +14,6 @@
 
 namespace gapline {
 namespace {
-
-/// Zero beyond the end.
-template <class T>
-T valueIn(std::string_view bytes, size_t offset)
-{
-    T value{};
-    if (offset < bytes.size() && sizeof value <= bytes.size() - offset)
-        memcpy(&value, bytes.data() + offset, sizeof value);
-    return value;
-}
 
 std::span<const Elf64_Phdr> segmentsOf(Elf* elf)
 {
@@ -138,8 +128,7 @@ void ElfImage::indexMethodTables()
         const auto flags = valueIn<uint64_t>(bytesAt(place), 8);
         if (name == pointers.end() || !(flags & kCallingFlags) || flags > kAllFlags)
             continue;
-        const std::string_view bytes = bytesAt(name->second).substr(0, kLongestName);
-        const std::string_view text = bytes.substr(0, bytes.find('\0'));
+        const std::string_view text = cStringIn(bytesAt(name->second).substr(0, kLongestName));
         if (!isIdentifier(text))
             continue;
         if (std::string_view& known = names.try_emplace(function, text).first->second; known != text)

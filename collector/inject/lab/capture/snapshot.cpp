@@ -24,11 +24,6 @@ void require(cl_int result, const char* what)
         throw Refusal(std::string("the driver could not ") + what + ": error " + std::to_string(result));
 }
 
-uintptr_t addressIn(std::string_view bytes)
-{
-    return archive::unpack<uintptr_t>(bytes).value_or(0);
-}
-
 const Allocations::value_type* allocationAt(const Allocations& allocations, uintptr_t address)
 {
     const auto next = allocations.upper_bound(address);
@@ -125,7 +120,7 @@ void Snapshot::describeProgram(const Program& program)
 CapturedArgument Snapshot::describe(const Argument& argument)
 {
     const auto samplerProperty = [&](cl_sampler_info name) {
-        return query<Function::clGetSamplerInfo, cl_uint>(m_loader, argument.as<cl_sampler>(), name);
+        return query<Function::clGetSamplerInfo, cl_uint>(m_loader, valueIn<cl_sampler>(argument.value), name);
     };
     switch (argument.kind) {
     case Argument::Kind::Value:
@@ -134,16 +129,16 @@ CapturedArgument Snapshot::describe(const Argument& argument)
     case Argument::Kind::Local:
         return {.kind = ArgumentKind::Local, .bytes = argument.localBytes};
     case Argument::Kind::Memory:
-        if (!copyOf(argument.as<cl_mem>()))
+        if (!copyOf(valueIn<cl_mem>(argument.value)))
             throw Refusal("was released before the launch");
-        return describeMemory(argument.as<cl_mem>());
+        return describeMemory(valueIn<cl_mem>(argument.value));
     case Argument::Kind::Sampler:
         return {.kind = ArgumentKind::Sampler,
                 .isNormalized = samplerProperty(CL_SAMPLER_NORMALIZED_COORDS) != 0,
                 .addressing = samplerProperty(CL_SAMPLER_ADDRESSING_MODE),
                 .filter = samplerProperty(CL_SAMPLER_FILTER_MODE)};
     case Argument::Kind::Pointer:
-        return describePointer(addressIn(argument.value));
+        return describePointer(valueIn<uintptr_t>(argument.value));
     case Argument::Kind::Queue:
         throw Refusal("is a queue on the device");
     case Argument::Kind::Unset:
@@ -245,7 +240,7 @@ void Snapshot::place(CapturedArgument& argument, MemoryBlock::Kind kind, void* h
 void Snapshot::refusePointersIn(std::string_view bytes, const std::string& subject) const
 {
     for (size_t at = 0; !m_allocations.empty() && at < bytes.size(); at += sizeof(uintptr_t)) {
-        if (allocationAt(m_allocations, addressIn(bytes.substr(at, sizeof(uintptr_t)))))
+        if (allocationAt(m_allocations, valueIn<uintptr_t>(bytes, at)))
             throw Refusal(subject + "has pointers into shared memory, which would be wrong in another process");
     }
 }

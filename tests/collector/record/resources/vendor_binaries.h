@@ -2,7 +2,8 @@
 
 // Small binaries with the layout of AMD's and Intel's, for a kernel named "increment".
 
-#include <cstring>
+#include "collector/wire/bytes.h"
+
 #include <elf.h>
 #include <map>
 #include <string>
@@ -17,12 +18,6 @@ struct MadeSection {
     std::string bytes;
 };
 
-template <class Header>
-std::string bytesOfHeader(const Header& header)
-{
-    return {reinterpret_cast<const char*>(&header), sizeof header};
-}
-
 inline std::string elfWith(std::vector<MadeSection> sections)
 {
     sections.push_back({".shstrtab", SHT_STRTAB});
@@ -32,11 +27,12 @@ inline std::string elfWith(std::vector<MadeSection> sections)
     std::string table;
     uint32_t nameAt = 0;
     for (const MadeSection& section : sections) {
-        table += bytesOfHeader(Elf64_Shdr{.sh_name = nameAt,
-                                          .sh_type = section.type,
-                                          .sh_flags = section.flags,
-                                          .sh_offset = sizeof(Elf64_Ehdr) + contents.size(),
-                                          .sh_size = section.bytes.size()});
+        const Elf64_Shdr entry{.sh_name = nameAt,
+                               .sh_type = section.type,
+                               .sh_flags = section.flags,
+                               .sh_offset = sizeof(Elf64_Ehdr) + contents.size(),
+                               .sh_size = section.bytes.size()};
+        table += bytesOf(&entry);
         contents += section.bytes;
         nameAt += section.name.size() + 1;
     }
@@ -46,7 +42,7 @@ inline std::string elfWith(std::vector<MadeSection> sections)
                             .e_shentsize = sizeof(Elf64_Shdr),
                             .e_shnum = count,
                             .e_shstrndx = static_cast<uint16_t>(count - 1)};
-    return bytesOfHeader(header) + contents + table;
+    return std::string(bytesOf(&header)) + contents + table;
 }
 
 inline std::string amdCodeObject(const std::map<std::string, uint8_t>& counts, std::vector<MadeSection> more = {})
@@ -62,7 +58,7 @@ inline std::string amdCodeObject(const std::map<std::string, uint8_t>& counts, s
         metadata += text(key) + kByteFollows + static_cast<char>(count);
 
     const Elf64_Nhdr note{.n_namesz = 7, .n_descsz = static_cast<uint32_t>(metadata.size()), .n_type = 32};
-    more.push_back({".note", SHT_NOTE, SHF_ALLOC, bytesOfHeader(note) + std::string("AMDGPU\0\0", 8) + metadata});
+    more.push_back({".note", SHT_NOTE, SHF_ALLOC, std::string(bytesOf(&note)).append("AMDGPU\0\0", 8) + metadata});
     more.push_back({".dynamic", SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, std::string(112, '\0')});
     return elfWith(more);
 }
