@@ -105,7 +105,7 @@ void serve()
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const rlimit none{};
     setrlimit(RLIMIT_CORE, &none);
-    for (std::string bytes; wire::readSome(STDIN_FILENO, bytes);) {
+    for (std::string bytes; readSome(STDIN_FILENO, bytes);) {
         if (const std::optional<HelperRequest> request = wire::takeMessage<HelperRequest>(bytes))
             wire::sendMessage(STDIN_FILENO, replyTo(*request));
     }

@@ -22,7 +22,7 @@ Helper::Helper(const Environment& environment, std::stop_token stop, const std::
     SocketPair link = SocketPair::open();
     Pipe errors = Pipe::open();
     // What a kernel prints would spoil the report.
-    const FileDescriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    const FileDescriptor nowhere("/dev/null", O_WRONLY);
     m_pid = spawn({.program = helperPath(),
                    .arguments = {helperPath()},
                    .environment = environment,
@@ -64,7 +64,7 @@ std::optional<HelperReply> Helper::awaitReply(int64_t patienceNs)
         if (errors.revents != 0)
             readLastWords();
         if (socket.revents != 0) {
-            if (!wire::readSome(socket.fd, bytes))
+            if (!readSome(socket.fd, bytes))
                 return std::nullopt;
             if (std::optional<HelperReply> reply = wire::takeMessage<HelperReply>(bytes))
                 return reply;
@@ -79,7 +79,7 @@ std::optional<HelperReply> Helper::awaitReply(int64_t patienceNs)
 
 void Helper::readLastWords()
 {
-    if (!wire::readSome(m_errors.get(), m_lastWords))
+    if (!readSome(m_errors.get(), m_lastWords))
         m_errors.reset();
     if (m_lastWords.size() > kMostLastWordsBytes)
         m_lastWords.erase(0, m_lastWords.size() - kMostLastWordsBytes);

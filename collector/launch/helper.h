@@ -1,7 +1,6 @@
 #pragma once
 
 #include "collector/launch/environment.h"
-#include "collector/wire/file_descriptor.h"
 #include "collector/wire/helper_messages.h"
 #include "collector/wire/messages.h"
 

@@ -21,12 +21,7 @@ std::string readProcFile(pid_t pid, const char* name)
 {
     if (!hasOwnProc())
         return {};
-    const FileDescriptor file(open(fmt::format("/proc/{}/{}", pid, name).c_str(), O_RDONLY | O_CLOEXEC));
-    std::string text;
-    std::array<char, 4096> block{};
-    for (ssize_t size = 0; file && (size = read(file.get(), block.data(), block.size())) > 0;)
-        text.append(block.data(), static_cast<size_t>(size));
-    return text;
+    return contentOf(fmt::format("/proc/{}/{}", pid, name));
 }
 
 /// For a file whose entries end in zero bytes.

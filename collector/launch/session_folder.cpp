@@ -69,7 +69,7 @@ SessionFolder::SessionFolder(const fs::path& tracer) : m_tracer(tracer)
 void SessionFolder::startJanitor()
 {
     Pipe pipe = Pipe::open();
-    const FileDescriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+    const FileDescriptor nowhere("/dev/null", O_WRONLY);
     const std::string script = R"(read -r _; rm -f "$0"/*; rmdir "$0")";
     m_janitor = spawn({.program = "/bin/sh",
                        .arguments = {"sh", "-c", script, m_path},

@@ -62,7 +62,7 @@ Target::Target(TargetOptions options, const SessionFolder& session)
     FileDescriptor noInput;
     if (m_options.onOutput) {
         pipe = Pipe::open();
-        noInput = FileDescriptor(open("/dev/null", O_RDONLY | O_CLOEXEC));
+        noInput = FileDescriptor("/dev/null", O_RDONLY);
         if (process.input < 0)
             process.input = noInput.get();
         process.output = pipe.writeEnd.get();

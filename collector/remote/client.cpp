@@ -2,7 +2,6 @@
 
 #include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
-#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 
@@ -162,11 +161,11 @@ private:
             std::array<pollfd, 2> watched{{{m_link.get(), POLLIN, 0}, {m_complaints.get(), POLLIN, 0}}};
             poll(watched.data(), watched.size(), -1);
             if (watched[1].revents != 0) {
-                if (!wire::readSome(m_complaints.get(), m_complaint))
+                if (!readSome(m_complaints.get(), m_complaint))
                     m_complaints.reset();
                 m_complaint.erase(0, m_complaint.size() - std::min(m_complaint.size(), kMaxComplaintBytes));
             } else if (watched[0].revents != 0) {
-                isOpen = wire::readSome(m_link.get(), bytes);
+                isOpen = readSome(m_link.get(), bytes);
             }
             takeFrames(bytes);
         }
@@ -174,7 +173,7 @@ private:
         constexpr int kLastWordsMs = 200;
         for (pollfd last{m_complaints.get(), POLLIN, 0};
              !m_hasTrace && m_complaints && poll(&last, 1, kLastWordsMs) > 0 &&
-             m_complaint.size() < 2 * kMaxComplaintBytes && wire::readSome(last.fd, m_complaint);) {
+             m_complaint.size() < 2 * kMaxComplaintBytes && readSome(last.fd, m_complaint);) {
         }
     }
 

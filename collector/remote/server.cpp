@@ -1,7 +1,6 @@
 #include "collector/launch/install_paths.h"
 #include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
-#include "collector/wire/file_descriptor.h"
 
 #include <future>
 #include <poll.h>
@@ -59,7 +58,7 @@ private:
                 return frame;
             if (poll(&input, 1, timeoutMs) == 0)
                 break;
-            if (!wire::readSome(STDIN_FILENO, m_input))
+            if (!readSome(STDIN_FILENO, m_input))
                 m_isLinked = false;
         }
         return std::nullopt;
@@ -96,8 +95,8 @@ private:
 
     void sendFile(Kind kind, const fs::path& path)
     {
-        const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-        for (std::string block; m_isLinked && wire::readSome(file.get(), block); block.clear())
+        const FileDescriptor file(path, O_RDONLY);
+        for (std::string block; m_isLinked && readSome(file.get(), block); block.clear())
             reply(kind, block);
     }
 

@@ -15,6 +15,8 @@ class FileDescriptor {
 public:
     FileDescriptor() = default;
     explicit FileDescriptor(int fd) : m_fd(fd) {}
+    /// It is closed, with errno set, if that fails. No child inherits it, and only its owner can read a new file.
+    FileDescriptor(const std::string& path, int flags) : m_fd(open(path.c_str(), flags | O_CLOEXEC, 0600)) {}
     FileDescriptor(FileDescriptor&& other) noexcept : m_fd(std::exchange(other.m_fd, -1)) {}
     FileDescriptor& operator=(FileDescriptor&& other) noexcept
     {
@@ -35,6 +37,37 @@ public:
 private:
     int m_fd = -1;
 };
+
+/// Appends what one read gives. False at the end.
+inline bool readSome(int fd, std::string& bytes)
+{
+    std::array<char, 65536> block; // Filled by read.
+    const ssize_t size = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()));
+    if (size > 0)
+        bytes.append(block.data(), static_cast<size_t>(size));
+    return size > 0;
+}
+
+/// Empty if the file cannot be read.
+inline std::string contentOf(const std::string& path)
+{
+    std::string bytes;
+    for (const FileDescriptor file(path, O_RDONLY); readSome(file.get(), bytes);) {
+    }
+    return bytes;
+}
+
+/// For caches. A reader sees all of the bytes or none, only the owner can be one, and a failure leaves no trace.
+inline void replaceFile(const std::string& path, std::string_view bytes)
+{
+    std::string partial = path + "-XXXXXX";
+    const FileDescriptor file(mkostemp(partial.data(), O_CLOEXEC));
+    if (!file)
+        return;
+    const bool isWhole = write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
+    if (!isWhole || rename(partial.c_str(), path.c_str()) != 0)
+        unlink(partial.c_str());
+}
 
 inline std::string systemMessage(int error = errno)
 {

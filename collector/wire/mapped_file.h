@@ -15,7 +15,7 @@ public:
     /// Throws Error.
     explicit MappedFile(const std::filesystem::path& path, bool isWritable = false)
     {
-        const FileDescriptor file(open(path.c_str(), (isWritable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK));
+        const FileDescriptor file(path, (isWritable ? O_RDWR : O_RDONLY) | O_NONBLOCK);
         struct stat status {};
         if (!file || fstat(file.get(), &status) != 0)
             throw Error("cannot read {}: {}", path.string(), systemMessage());

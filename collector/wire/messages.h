@@ -3,11 +3,7 @@
 // Messages on a stream, such as a socket to the helper or the link to another host. Each is a length and an archive.
 
 #include "collector/wire/archive.h"
-#include "model/base/error.h"
-
-#include <array>
-#include <sys/socket.h>
-#include <unistd.h>
+#include "collector/wire/file_descriptor.h"
 
 namespace gapline::wire {
 
@@ -25,16 +21,6 @@ bool sendMessage(int fd, const Message& message)
         left.remove_prefix(static_cast<size_t>(size));
     }
     return true;
-}
-
-/// Appends what one read gives. False at the end.
-inline bool readSome(int fd, std::string& bytes)
-{
-    std::array<char, 65536> block; // Filled by read.
-    const ssize_t size = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()));
-    if (size > 0)
-        bytes.append(block.data(), static_cast<size_t>(size));
-    return size > 0;
 }
 
 inline Error foreignBytes()

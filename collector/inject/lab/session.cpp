@@ -4,11 +4,10 @@
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/results.h"
 #include "collector/inject/lab/remedies/waits.h"
+#include "collector/wire/file_descriptor.h"
 #include "collector/wire/segment.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace gapline::inject::lab {
 namespace {
@@ -18,11 +17,8 @@ Board* mapBoard(const char* folder)
 {
     if (!folder)
         return nullptr;
-    const int file = open((std::string(folder) + '/' + Board::kFileName).c_str(), O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return nullptr;
-    void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
+    const FileDescriptor file(std::string(folder) + '/' + Board::kFileName, O_RDWR);
+    void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
     return memory != MAP_FAILED ? static_cast<Board*>(memory) : nullptr;
 }
 

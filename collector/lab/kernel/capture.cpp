@@ -29,7 +29,7 @@ void writeText(std::array<char, Size>& field, const std::string& text, const cha
 /// Its pages are reserved, because touching a mapped page for which the disk has no room raises SIGBUS.
 void createBoard(const fs::path& path)
 {
-    const FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    const FileDescriptor file(path, O_RDWR | O_CREAT | O_EXCL);
     int error = errno;
     if (file)
         error = posix_fallocate(file.get(), 0, sizeof(CaptureBoard));

@@ -6,12 +6,9 @@
 #include "collector/record/run/run.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
-
 #include "model/store/trace_loader.h"
 
-#include <fstream>
 #include <set>
-#include <sstream>
 
 namespace fs = std::filesystem;
 
@@ -19,13 +16,6 @@ namespace gapline {
 namespace {
 
 constexpr int64_t kSlowClockNs = 200;
-
-std::string contentOf(const fs::path& path)
-{
-    std::ostringstream text;
-    text << std::ifstream(path, std::ios::binary).rdbuf();
-    return text.str();
-}
 
 class Doctor {
 public:
@@ -124,7 +114,7 @@ private:
              fs::directory_iterator(chosen.empty() ? "/etc/OpenCL/vendors" : chosen, ignored)) {
             if (file.path().extension() != ".icd")
                 continue;
-            const std::string library(trimmed(contentOf(file)));
+            const std::string library(trimmed(contentOf(file.path())));
             say("  {}: {}", file.path().string(), printable(library));
             if (hasLoader)
                 checkDriver(file, library);

@@ -43,7 +43,7 @@ std::optional<FileDescriptor> lockHost(const fs::path& folder, const std::stop_t
     std::error_code problem;
     fs::create_directories(folder, problem);
     const fs::path path = ProbeCache::pathFor(folder, "lock", hostName());
-    FileDescriptor lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    FileDescriptor lock(path, O_RDWR | O_CREAT);
     const int64_t untilNs = wire::nowNs() + kLockPatienceNs;
     while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         if (stop.stop_requested() || wire::nowNs() > untilNs)

@@ -1,14 +1,10 @@
 #include "collector/record/probe/probe_cache.h"
 
 #include "collector/wire/file_descriptor.h"
+#include "collector/wire/hash.h"
 #include "model/base/strings.h"
 
-#include <fstream>
 #include <span>
-#include <sstream>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 namespace fs = std::filesystem;
 
@@ -57,9 +53,7 @@ fs::path ProbeCache::pathFor(const fs::path& folder, std::string_view topic, std
 
 ProbeCache::ProbeCache(fs::path path, Time now) : m_path(std::move(path)), m_now(now)
 {
-    std::ostringstream file;
-    file << std::ifstream(m_path).rdbuf();
-    m_attempts = archive::unpack<std::vector<Attempt>>(file.view()).value_or(std::vector<Attempt>());
+    m_attempts = archive::unpack<std::vector<Attempt>>(contentOf(m_path)).value_or(std::vector<Attempt>());
     std::erase_if(m_attempts, [&](const Attempt& attempt) { return ageOf(attempt) >= kCacheLife; });
 }
 
@@ -91,24 +85,13 @@ bool ProbeCache::isDue() const
 void ProbeCache::add(std::string answer)
 {
     m_attempts.push_back({static_cast<uint32_t>(m_now.time_since_epoch().count()), std::move(answer)});
-    if (!m_path.empty())
-        save();
-}
-
-void ProbeCache::save() const
-{
-    const std::string bytes = archive::pack(m_attempts);
+    if (m_path.empty())
+        return;
     std::error_code problem;
     fs::create_directories(m_path.parent_path(), problem);
     removeExpiredFiles(m_path.parent_path());
-    // Only its owner can read it, since a build log can quote the source.
-    std::string partial = m_path.string() + "-XXXXXX";
-    const FileDescriptor file(mkostemp(partial.data(), O_CLOEXEC));
-    if (!file)
-        return;
-    const bool isWhole = write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
-    if (!isWhole || rename(partial.c_str(), m_path.c_str()) != 0)
-        unlink(partial.c_str());
+    // That keeps it private, as it must be: a build log can quote the source.
+    replaceFile(m_path, archive::pack(m_attempts));
 }
 
 } // namespace gapline

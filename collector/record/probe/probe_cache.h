@@ -55,7 +55,6 @@ private:
 
     std::chrono::seconds ageOf(const Attempt& attempt) const;
     void add(std::string answer);
-    void save() const;
 
     std::filesystem::path m_path;
     Time m_now;

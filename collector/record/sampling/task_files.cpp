@@ -20,7 +20,7 @@ TaskFiles::TaskFiles(pid_t pid, pid_t tid, int keptDescriptorsBelow)
 std::string_view TaskFiles::readAnew(File& file)
 {
     if (!file.descriptor)
-        file.descriptor = FileDescriptor(open((m_folder + file.name).c_str(), O_RDONLY | O_CLOEXEC));
+        file.descriptor = FileDescriptor((m_folder + file.name), O_RDONLY);
     // Each read from the start makes the kernel write the file anew.
     const auto readAll = [&] { return pread(file.descriptor.get(), m_text.data(), m_text.size(), 0); };
     ssize_t size = readAll();

@@ -1,16 +1,15 @@
 #include "collector/record/symbols/elf_image.h"
 
 #include "collector/wire/bytes.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
 #include <dwarf.h>
-#include <fcntl.h>
 #include <filesystem>
 #include <libelf.h>
 #include <map>
 #include <span>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 namespace gapline {
 namespace {
@@ -51,10 +50,9 @@ ElfImage::ElfImage(const std::string& path)
         m_copy.assign(reinterpret_cast<const char*>(own), own->e_shoff + size_t{own->e_shnum} * own->e_shentsize);
         m_elf = elf_memory(m_copy.data(), m_copy.size());
     } else if (std::filesystem::is_regular_file(path, ignored)) {
-        const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-        m_elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
+        const FileDescriptor file(path, O_RDONLY);
+        m_elf = elf_begin(file.get(), ELF_C_READ_MMAP, nullptr);
         elf_cntl(m_elf, ELF_C_FDREAD);
-        close(fd);
     }
     size_t size = 0;
     if (const char* bytes = elf_rawfile(m_elf, &size))

@@ -1,9 +1,7 @@
 #include "collector/inject/lab/capture/block_writer.h"
 
 #include <algorithm>
-#include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 namespace gapline::inject::lab {
 namespace {
@@ -31,16 +29,11 @@ bool forEachPiece(const MemoryBlock& block, const BlockWriter::Read& read, Use u
 
 } // namespace
 
-BlockWriter::BlockWriter(const char* path) : m_file(open(path, O_RDWR | O_TRUNC | O_CLOEXEC))
+BlockWriter::BlockWriter(const char* path) : m_file(path, O_RDWR | O_TRUNC)
 {
-    if (m_file < 0)
+    if (!m_file)
         failToWrite();
     append(std::string(kCaptureMagic) + archive::pack(kCaptureVersion));
-}
-
-BlockWriter::~BlockWriter()
-{
-    close(m_file);
 }
 
 void BlockWriter::append(std::string_view bytes)
@@ -49,7 +42,7 @@ void BlockWriter::append(std::string_view bytes)
     if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) == 0 && m_end + bytes.size() > size.rlim_cur)
         failToWrite(EFBIG);
     while (!bytes.empty()) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(m_file, bytes.data(), bytes.size()));
+        const ssize_t written = TEMP_FAILURE_RETRY(write(m_file.get(), bytes.data(), bytes.size()));
         if (written <= 0)
             failToWrite();
         m_end += static_cast<uint64_t>(written);
@@ -60,7 +53,7 @@ void BlockWriter::append(std::string_view bytes)
 bool BlockWriter::holds(uint64_t offset, std::string_view bytes) const
 {
     std::string stored(bytes.size(), '\0');
-    return pread(m_file, stored.data(), stored.size(), static_cast<off_t>(offset)) == std::ssize(stored) &&
+    return pread(m_file.get(), stored.data(), stored.size(), static_cast<off_t>(offset)) == std::ssize(stored) &&
            stored == bytes;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/wire/captured_launch.h"
+#include "collector/wire/file_descriptor.h"
 
 #include <functional>
 #include <stdexcept>
@@ -17,9 +18,6 @@ public:
 
     /// The file must exist. All of these throw Refusal.
     explicit BlockWriter(const char* path);
-    BlockWriter(const BlockWriter&) = delete;
-    BlockWriter& operator=(const BlockWriter&) = delete;
-    ~BlockWriter();
 
     void addBefore(MemoryBlock& block, const Read& read);
     /// Adds nothing if the block is as it was.
@@ -31,7 +29,7 @@ private:
     void append(std::string_view bytes);
     bool holds(uint64_t offset, std::string_view bytes) const;
 
-    int m_file;
+    FileDescriptor m_file;
     uint64_t m_end = 0;
 };
 

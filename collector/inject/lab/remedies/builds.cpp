@@ -1,14 +1,11 @@
 // Where a substitute comes from: an earlier build in this process, or a binary that an earlier run has saved.
 
 #include "collector/inject/lab/remedies/builds.h"
-#include "collector/inject/core/support.h"
+#include "collector/inject/core/program_binaries.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace gapline::inject::lab {
 namespace {
@@ -45,34 +42,6 @@ std::string cachePath(const Call& call, cl_device_id device, uint64_t hash)
     for (const cl_device_info name : {CL_DEVICE_NAME, CL_DRIVER_VERSION})
         hash = wire::stableHash(Queried<Function::clGetDeviceInfo>(call.loader, device, name).text(), hash);
     return session().trialFolder + "/build-" + std::to_string(hash);
-}
-
-std::string loadBinary(const std::string& path)
-{
-    const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    struct stat status {};
-    if (file < 0)
-        return {};
-    std::string binary(fstat(file, &status) == 0 ? status.st_size : 0, '\0');
-    const bool isWhole = read(file, binary.data(), binary.size()) == std::ssize(binary);
-    close(file);
-    return isWhole ? binary : "";
-}
-
-void saveBinary(const Call& call, cl_program program, const std::string& path)
-{
-    std::string binary(query<Function::clGetProgramInfo, size_t>(call.loader, program, CL_PROGRAM_BINARY_SIZES), '\0');
-    char* data = binary.data();
-    if (binary.empty() ||
-        REAL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr) != CL_SUCCESS)
-        return;
-    std::string partial = path + "-XXXXXX";
-    const int file = mkostemp(partial.data(), O_CLOEXEC);
-    if (file < 0)
-        return;
-    if (write(file, data, binary.size()) == std::ssize(binary))
-        rename(partial.c_str(), path.c_str());
-    close(file);
 }
 
 /// Why a build of the program's code might not be the one that the program asks for.
@@ -126,7 +95,7 @@ std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, 
 
     const std::string path = cacheDevice ? cachePath(call, cacheDevice, program.buildHash) : "";
     std::shared_ptr<Build> build;
-    if (const std::string cached = loadBinary(path); !cached.empty())
+    if (const std::string cached = contentOf(path); !cached.empty())
         build = buildAnew(call, program.context, cached, cacheDevice, devices, options);
     const bool isFromCache = build != nullptr;
     if (!isFromCache)
@@ -134,7 +103,7 @@ std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, 
     if (!build)
         return nullptr;
     if (cacheDevice && !isFromCache)
-        saveBinary(call, build->handle, path);
+        replaceFile(path, ProgramBinaries(call.loader, build->handle).of(cacheDevice));
 
     reason = GuardReason::FirstBuild;
     if (keeps && hasGlobals(call, build->handle))
