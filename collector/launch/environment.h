@@ -8,6 +8,9 @@ namespace gapline {
 /// A process's variables, in their original order.
 class Environment {
 public:
+    Environment() = default;
+    /// "NAME=value" each.
+    explicit Environment(std::vector<std::string> entries) : m_entries(std::move(entries)) {}
     static Environment inherited();
 
     /// Empty if it is not set.
@@ -17,7 +20,6 @@ public:
     /// Adds the tracer behind the user's own preloaded libraries and layers, which stay in force.
     void inject(const std::string& tracer, const std::string& sessionFolder);
 
-    /// "NAME=value" each.
     const std::vector<std::string>& entries() const { return m_entries; }
 
 private:

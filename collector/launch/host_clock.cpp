@@ -40,9 +40,8 @@ int64_t suspendedNs()
     // An interruption between the readings only makes the difference smaller.
     int64_t mostNs = INT64_MIN;
     for (int i = 0; i < 3; ++i) {
-        timespec boot{};
-        clock_gettime(CLOCK_BOOTTIME, &boot);
-        mostNs = std::max(mostNs, boot.tv_sec * 1'000'000'000 + boot.tv_nsec - wire::nowNs());
+        const int64_t bootNs = wire::readClockNs(CLOCK_BOOTTIME);
+        mostNs = std::max(mostNs, bootNs - wire::nowNs());
     }
     return mostNs;
 }

@@ -128,14 +128,7 @@ ProcessInfo readProcess(pid_t pid)
     if (!process.name.empty() && fullName.starts_with(process.name))
         process.name = fullName;
     process.variables = readProcList(pid, "environ");
-    process.rank = rankIn([&](const char* name) {
-        const std::string start = std::string(name) + '=';
-        for (const std::string& variable : process.variables) {
-            if (variable.starts_with(start))
-                return variable.substr(start.size());
-        }
-        return std::string();
-    });
+    process.rank = rankIn(Environment(process.variables));
     return process;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <functional>
+#include "collector/launch/environment.h"
+
 #include <optional>
-#include <string>
 
 namespace gapline {
 
-/// The MPI rank that Open MPI, MPICH, PMIx or Slurm has put in an environment. `valueOf` gives "" for what is not set.
-std::optional<int64_t> rankIn(const std::function<std::string(const char*)>& valueOf);
+/// The MPI rank that Open MPI, MPICH, PMIx or Slurm has put in an environment.
+std::optional<int64_t> rankIn(const Environment& environment);
 
 std::string hostName();
 

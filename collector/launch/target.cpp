@@ -80,8 +80,7 @@ std::vector<ProcessInfo> Target::children(const Members& members) const
     if (!members)
         return all;
     for (const ProcessInfo& member : members()) {
-        const bool isListed =
-            std::any_of(all.begin(), all.end(), [&](const ProcessInfo& p) { return p.pid == member.pid; });
+        const bool isListed = std::ranges::count(all, member.pid, &ProcessInfo::pid) > 0;
         if (!isListed && isStillRunning(member))
             all.push_back(member);
     }

@@ -5,12 +5,17 @@
 
 namespace gapline::wire {
 
+inline int64_t readClockNs(clockid_t clock)
+{
+    timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 /// The host clock of every recording.
 inline int64_t nowNs()
 {
-    timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+    return readClockNs(CLOCK_MONOTONIC);
 }
 
 } // namespace gapline::wire

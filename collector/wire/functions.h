@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
+#include "model/base/functions.h"
 
 namespace gapline::wire {
 
@@ -15,14 +13,14 @@ enum class Function : uint16_t {
 
 inline constexpr size_t kFunctionCount = static_cast<size_t>(Function::Count);
 
-inline constexpr std::array<const char*, kFunctionCount> kFunctionNames = {
-#define CORE(name, ...) #name,
-#include "model/base/functions.def"
-};
-
 constexpr size_t indexOf(Function function)
 {
     return static_cast<size_t>(function);
+}
+
+constexpr const FunctionTraits& traitsOf(Function function)
+{
+    return kFunctionTraits[indexOf(function)];
 }
 
 } // namespace gapline::wire

@@ -1,8 +1,9 @@
 #pragma once
 
-// Sleeping on a word that two processes share. The waits of std::atomic work only within one process.
+// Sleeping on a word. The waits of std::atomic have no timeout, and work only within one process.
 
 #include <atomic>
+#include <climits>
 #include <cstdint>
 #include <ctime>
 #include <linux/futex.h>
@@ -17,10 +18,17 @@ inline void awaitChange(std::atomic<uint32_t>& word, uint32_t seen, const timesp
     syscall(SYS_futex, &word, FUTEX_WAIT, seen, &timeout, nullptr, 0);
 }
 
-inline void changeAndWake(std::atomic<uint32_t>& word, int threadCount)
+inline void wake(std::atomic<uint32_t>& word, int threadCount = INT_MAX)
 {
-    word.fetch_add(1);
     syscall(SYS_futex, &word, FUTEX_WAKE, threadCount, nullptr, nullptr, 0);
+}
+
+/// Returns the word's new value.
+inline uint32_t changeAndWake(std::atomic<uint32_t>& word, int threadCount = INT_MAX)
+{
+    const uint32_t value = ++word;
+    wake(word, threadCount);
+    return value;
 }
 
 } // namespace gapline::wire

@@ -3,17 +3,11 @@
 // Reading the arguments of the program's calls.
 
 #include "collector/inject/core/opencl.h"
-#include "model/base/functions.h"
 
 #include <cstring>
 #include <utility>
 
 namespace gapline::inject {
-
-constexpr const FunctionTraits& traitsOf(Function function)
-{
-    return kFunctionTraits[wire::indexOf(function)];
-}
 
 /// Calls `function` with as many of the leading values as it takes.
 template <class R, class... Wanted, class... Values>

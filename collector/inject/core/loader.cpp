@@ -2,7 +2,6 @@
 
 #include "collector/inject/core/modules.h"
 #include "collector/inject/core/support.h"
-#include "model/base/functions.h"
 
 #include <algorithm>
 #include <cstring>
@@ -55,7 +54,7 @@ const Loader* addLoader(void* handle, const void* entry)
     if (!loader)
         return nullptr;
     for (size_t i = 0; i < wire::kFunctionCount; ++i)
-        loader->functions[i] = symbolIn(handle, wire::kFunctionNames[i]);
+        loader->functions[i] = symbolIn(handle, kFunctionTraits[i].name.data());
     // Pending events outlive a dlclose of the loader, so it has to stay.
     const char* path = moduleAt(entry).path;
     if (void* own = path && path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : nullptr)

@@ -1,7 +1,10 @@
 #include "collector/inject/tracer/commands.h"
 
+#include "collector/inject/core/loader_api.h"
 #include "collector/inject/tracer/objects.h"
 #include "collector/inject/tracer/programs.h"
+
+#include "collector/driver/kernel_queries.h"
 
 #include <algorithm>
 
@@ -45,7 +48,7 @@ void describePointers(Command& command, const void* from, const void* to, size_t
     };
     const int64_t startNs = wire::nowNs();
     emit(wire::KernelLimitsRecord{limit(CL_KERNEL_WORK_GROUP_SIZE), limit(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-                                  askKernel(loader, kernel, queue.device.get())});
+                                  askAboutKernel(LoaderApi{loader}, kernel, queue.device.get())});
     emitTracerSpan(wire::TracerWork::Describe, startNs);
 }
 

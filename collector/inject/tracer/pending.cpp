@@ -118,9 +118,7 @@ public:
             Pending* node = pinBack(list, back);
             if (!node)
                 break;
-            cl_int status = CL_QUEUED;
-            callBelow<Function::clGetEventInfo>(*node->loader, node->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                sizeof status, &status, nullptr);
+            const cl_int status = statusOf(*node->loader, node->event);
             const ObjectId id = node->id;
             leave(list, node, false, false);
             if (status == CL_COMPLETE)

@@ -5,7 +5,6 @@
 #include "collector/inject/core/support.h"
 #include "collector/inject/tracer/objects.h"
 
-#include "collector/driver/kernel_queries.h"
 #include "model/base/exec_info.h"
 
 #include <algorithm>
@@ -88,11 +87,6 @@ void noteExecInfo(Call& /*call*/, cl_int /*result*/, cl_kernel /*kernel*/, cl_ui
     const ExecReach reach = reachOfSetting(name, data);
     const std::string_view pointers = reach == ExecReach::ListedPointers ? data : std::string_view();
     emit(wire::ExecInfoRecord{name, static_cast<uint32_t>(reach)}, 0, pointers);
-}
-
-wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device)
-{
-    return askAboutKernel(LoaderApi{loader}, kernel, device);
 }
 
 void noteRecordedLaunch(Call& call, cl_int /*result*/, cl_command_buffer_khr /*buffer*/, Word /*queue*/,

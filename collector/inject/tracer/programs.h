@@ -31,8 +31,6 @@ inline Handle* kernelFor(const Loader& loader, cl_kernel kernel)
     return handle ? handle : adoptKernel(loader, kernel);
 }
 
-wire::KernelAnswers askKernel(const Loader& loader, cl_kernel kernel, cl_device_id device);
-
 void noteExecInfo(Call& call, cl_int result, cl_kernel kernel, cl_uint name, size_t bytes, const void* value);
 
 /// The kernel is the fourth parameter in every version of the extension.

@@ -1,13 +1,12 @@
 #include "collector/inject/tracer/sweeper.h"
 
 #include "collector/inject/tracer/pending.h"
+#include "collector/wire/futex.h"
 
 #include <algorithm>
-#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -43,24 +42,6 @@ constinit std::atomic<uint32_t> g_answers{0}; ///< The request that the last swe
 constinit std::atomic<int64_t> g_hurriedNs{0};
 constinit std::atomic<Life> g_life{Life::Running};
 [[gnu::tls_model("initial-exec")]] constinit thread_local Sweeper* t_sweeper = nullptr;
-
-void sleepWhile(std::atomic<uint32_t>& word, uint32_t value, int64_t mostNs)
-{
-    const timespec limit{0, mostNs};
-    syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, &limit);
-}
-
-void wakeAll(std::atomic<uint32_t>& word)
-{
-    syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-uint32_t request()
-{
-    const uint32_t number = ++g_requests;
-    wakeAll(g_requests);
-    return number;
-}
 
 bool mayAsk()
 {
@@ -117,18 +98,19 @@ void* runSweeper(void* self)
         for (Queue* queue = firstQueue(); queue; queue = queue->next)
             sweep(*queue, pauseNs < kPauseNs);
         g_answers.store(number);
-        wakeAll(g_answers);
+        wire::wake(g_answers);
 
         const int64_t endNs = wire::nowNs();
         const bool isBusy = busyQueueCount() > 0;
         busyNs = isBusy ? endNs : busyNs;
         if (g_life.load() != Life::Running && number == g_requests.load())
             break;
-        sleepWhile(g_requests, number, isBusy ? std::clamp(4 * (endNs - startNs), pauseNs, kPauseNs) : kPauseNs);
+        const int64_t restNs = isBusy ? std::clamp(4 * (endNs - startNs), pauseNs, kPauseNs) : kPauseNs;
+        wire::awaitChange(g_requests, number, {0, restNs});
     }
     t_sweeper->isTaken.store(false);
     --g_sweeperCount;
-    wakeAll(g_answers);
+    wire::wake(g_answers);
     // An enqueue may have counted on this thread just now.
     if (busyQueueCount() > 0)
         startSweepers(1);
@@ -162,7 +144,7 @@ void awaitSweepers(IsDone isDone)
 {
     for (uint32_t answer = g_answers.load(); !isDone(answer) && g_sweeperCount.load() > 0 && !isAnySweeperBlocked();
          answer = g_answers.load())
-        sleepWhile(g_answers, answer, kBlockedAfterNs / 2);
+        wire::awaitChange(g_answers, answer, {0, kBlockedAfterNs / 2});
 }
 
 void askFor(Queue* only)
@@ -178,7 +160,7 @@ void finishSweeping()
     const int64_t startNs = wire::nowNs();
     const bool isBusy = sweepNow();
     g_life.store(Life::LastSweep);
-    request();
+    wire::changeAndWake(g_requests);
     if (!t_sweeper)
         awaitSweepers([](uint32_t) { return false; });
     g_life.store(Life::Over);
@@ -243,7 +225,7 @@ bool tendSweeper(Queue& queue)
         return false;
     const KeepErrno keep;
     (queue.outOfOrder.get() || queue.shared.get() ? list.isSweepAsked : list.isProbeAsked).store(true);
-    request();
+    wire::changeAndWake(g_requests);
     return true;
 }
 
@@ -253,7 +235,7 @@ bool askForSweep(Queue& queue)
     if (list.size.load(std::memory_order_relaxed) == 0 || list.isSweepAsked.exchange(true))
         return false;
     const KeepErrno keep;
-    request();
+    wire::changeAndWake(g_requests);
     return true;
 }
 
@@ -263,7 +245,7 @@ bool sweepNow(Queue* only)
         return false;
     const KeepErrno keep;
     askFor(only);
-    const uint32_t number = request();
+    const uint32_t number = wire::changeAndWake(g_requests);
     awaitSweepers([number](uint32_t answer) { return static_cast<int32_t>(answer - number) >= 0; });
     return true;
 }
@@ -276,7 +258,7 @@ void hurrySweeper()
     const KeepErrno keep;
     g_hurriedNs.store(wire::nowNs());
     startSweepers(count);
-    request();
+    wire::changeAndWake(g_requests);
 }
 
 void forgetSweepers()

@@ -28,7 +28,7 @@ NameId SharedTables::functionName(wire::Function function)
 {
     NameId& id = m_functionNames[wire::indexOf(function)];
     if (id == NameId::None)
-        id = writer.name(wire::kFunctionNames[wire::indexOf(function)]);
+        id = writer.name(traitsOf(function).name);
     return id;
 }
 

@@ -3,7 +3,6 @@
 #include "collector/wire/futex.h"
 
 #include <algorithm>
-#include <climits>
 #include <sys/mman.h>
 
 namespace gapline {
@@ -42,7 +41,7 @@ SegmentReader::SegmentReader(const wire::Settings& settings, size_t limitBytes)
 SegmentReader::~SegmentReader()
 {
     m_segment->header.closed.store(1);
-    wire::changeAndWake(m_segment->header.wakings, INT_MAX);
+    wire::changeAndWake(m_segment->header.wakings);
 }
 
 void SegmentReader::offer(uint32_t index)

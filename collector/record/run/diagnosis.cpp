@@ -2,7 +2,6 @@
 
 #include "collector/launch/binary_check.h"
 #include "collector/launch/process.h"
-#include "model/base/text.h"
 
 namespace gapline {
 namespace {
@@ -40,24 +39,6 @@ std::vector<std::string> explainUntraced(const std::filesystem::path& target, co
         sentences.push_back(fmt::format("{} more were not traced.", restCount));
     }
     return sentences;
-}
-
-std::string explainNoCalls(const std::filesystem::path& target)
-{
-    return fmt::format("{} made no OpenCL call.", target.filename().string());
-}
-
-std::string explainAddressLimit(size_t bytes)
-{
-    return fmt::format("The program's address space was limited to {} (ulimit -v), and tracing takes some of that. If "
-                       "it fails only when it is traced, raise the limit.",
-                       formatBytes(static_cast<int64_t>(bytes)));
-}
-
-std::string explainNoDriver()
-{
-    return "No OpenCL driver was found: clGetPlatformIDs returned CL_PLATFORM_NOT_FOUND_KHR. Install your device's "
-           "driver, or pocl-opencl-icd to run on the CPU.";
 }
 
 } // namespace gapline

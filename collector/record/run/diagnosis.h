@@ -1,6 +1,6 @@
 #pragma once
 
-// Says why a recording is empty, or why a program that it started is missing from it.
+// Says why a program that was started is missing from a recording.
 
 #include "collector/launch/environment.h"
 #include "collector/record/intake/intake.h"
@@ -13,10 +13,5 @@ namespace gapline {
 /// mention OpenCL are left out.
 std::vector<std::string> explainUntraced(const std::filesystem::path& target, const Intake::Notes& notes,
                                          const Environment& environment, bool recordedAny);
-
-std::string explainNoCalls(const std::filesystem::path& target);
-std::string explainNoDriver();
-/// For a program that has failed under `ulimit -v`.
-std::string explainAddressLimit(size_t bytes);
 
 } // namespace gapline

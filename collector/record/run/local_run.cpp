@@ -122,16 +122,21 @@ private:
             tables.warnings.add("no-calls",
                                 "The program made no OpenCL call while recording was on: it was delayed or paused.");
         else if (!recordedAny && untraced.empty())
-            tables.warnings.add("no-calls", explainNoCalls(m_program));
+            tables.warnings.add("no-calls", fmt::format("{} made no OpenCL call.", m_program.filename().string()));
         if (m_options.settings.timeOneIn != wire::Settings::kAutoTiming)
             tables.warnings.count(Warnings::Untimed, tables.untimedCount);
         if (notes.lacksProc)
             tables.warnings.add("no-proc", "No samples were taken, because /proc is that of another PID namespace. "
                                            "Mount one for Gapline's, as unshare --mount-proc does.");
         if (lacksDriver)
-            tables.warnings.add("no-driver", explainNoDriver());
+            tables.warnings.add("no-driver", "No OpenCL driver was found: clGetPlatformIDs returned "
+                                             "CL_PLATFORM_NOT_FOUND_KHR. Install your device's driver, or "
+                                             "pocl-opencl-icd to run on the CPU.");
         if (notes.addressLimit && (result.exitStatus != 0 || lacksDriver))
-            tables.warnings.add("address-limit", explainAddressLimit(*notes.addressLimit));
+            tables.warnings.add("address-limit",
+                                fmt::format("The program's address space was limited to {} (ulimit -v), and tracing "
+                                            "takes some of that. If it fails only when it is traced, raise the limit.",
+                                            formatBytes(static_cast<int64_t>(*notes.addressLimit))));
     }
 
     void addCallCosts(const CallCosts& costs)

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdlib>
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 namespace gapline {
 namespace {
@@ -28,14 +27,6 @@ bool isArmBinary(Elf* elf)
     return header && header->e_machine == EM_AARCH64;
 }
 
-FrameRules::Expression copyOf(const Dwarf_Op* operations, size_t count)
-{
-    FrameRules::Expression copy;
-    for (size_t i = 0; i < count; ++i)
-        copy.push_back({operations[i].atom, operations[i].number, operations[i].number2});
-    return copy;
-}
-
 std::optional<uint64_t> registerPlus(RegisterNumbers numbers, const Registers& registers, uint64_t number,
                                      uint64_t offset)
 {
@@ -55,7 +46,7 @@ std::optional<uint64_t> evaluate(const FrameRules::Expression& expression, Regis
     std::array<uint64_t, 8> values{};
     size_t count = 0;
     const auto pop = [&] { return count > 0 ? values[--count] : 0; };
-    for (const auto& [code, first, second] : expression) {
+    for (const auto& [code, first, second, position] : expression) {
         std::optional<uint64_t> value;
         if (code == DW_OP_call_frame_cfa) {
             value = frame;
@@ -108,11 +99,11 @@ FrameRules::Rule FrameRules::readRule(uint64_t address) const
     Dwarf_Op* operations = nullptr;
     size_t count = 0;
     if (dwarf_frame_cfa(frame, &operations, &count) == 0)
-        rule.frame = copyOf(operations, count);
+        rule.frame.assign(operations, operations + count);
     if (dwarf_frame_register(frame, numbers.framePointer, room.data(), &operations, &count) == 0)
-        rule.framePointer = copyOf(operations, count);
+        rule.framePointer.assign(operations, operations + count);
     if (dwarf_frame_register(frame, numbers.returnAddress, room.data(), &operations, &count) == 0) {
-        rule.returnAddress = copyOf(operations, count);
+        rule.returnAddress.assign(operations, operations + count);
         rule.isOutermost = count == 0 && operations != nullptr;
     }
     free(frame);

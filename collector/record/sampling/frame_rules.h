@@ -2,10 +2,9 @@
 
 #include "collector/record/symbols/elf_image.h"
 
+#include <elfutils/libdw.h>
 #include <functional>
 #include <vector>
-
-struct Dwarf_CFI_s;
 
 namespace gapline {
 
@@ -38,12 +37,7 @@ public:
     /// Replaces the registers of the frame at a link-time address with its caller's.
     Step step(uint64_t address, Registers& registers, const StackReader& read);
 
-    struct Operation {
-        uint8_t code = 0;
-        uint64_t first = 0;
-        uint64_t second = 0;
-    };
-    using Expression = std::vector<Operation>;
+    using Expression = std::vector<Dwarf_Op>;
 
 private:
     /// The last two give the address of a saved register. They are empty for one that is not saved.
@@ -58,7 +52,7 @@ private:
 
     ElfImage m_image;
     bool m_isArm;
-    Dwarf_CFI_s* m_tables;
+    Dwarf_CFI* m_tables;
     std::unordered_map<uint64_t, Rule> m_rules;
 };
 

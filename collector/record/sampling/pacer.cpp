@@ -1,26 +1,18 @@
 #include "collector/record/sampling/pacer.h"
 
 #include "collector/record/sampling/rates.h"
+#include "collector/wire/clock.h"
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
 namespace gapline {
 namespace {
 
-constexpr int64_t kSecondNs = 1'000'000'000;
 /// A little off the round number, so that perf does not keep step with a program's own timer.
 constexpr int64_t kOffBeatNs = 1'013'700'000;
 /// With many threads, the ticks get rarer before they take more than one part in this many of a core.
 constexpr int64_t kCoreParts = 3;
-
-int64_t threadCpuNs()
-{
-    timespec used{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * kSecondNs + used.tv_nsec;
-}
 
 } // namespace
 
@@ -28,7 +20,7 @@ Pacer::Pacer(uint32_t hz) : m_periodNs(kOffBeatNs / std::clamp<uint32_t>(hz, 1, 
 
 void Pacer::advance(int64_t startNs)
 {
-    const int64_t usedNs = threadCpuNs();
+    const int64_t usedNs = wire::readClockNs(CLOCK_THREAD_CPUTIME_ID);
     const int64_t costNs = usedNs - std::exchange(m_usedCpuNs, usedNs);
     // A rest after one costly tick, such as the first to read a large binary, would only widen the gap.
     const int64_t steadyCostNs = std::min(costNs, std::exchange(m_lastCostNs, costNs));
