@@ -1,5 +1,6 @@
 #include "collector/record/ingest/object_table.h"
 
+#include "collector/wire/bytes.h"
 #include "model/base/exec_info.h"
 #include "model/base/text.h"
 
@@ -36,7 +37,7 @@ void ObjectTable::addDevice(const wire::DeviceRecord& record, std::string_view t
                   .memoryBytes = unlessZero(record.memoryBytes)};
     for (std::string* field :
          {&row.name, &row.vendor, &row.identity, &row.platform, &row.platformVersion, &row.driverVersion}) {
-        const std::string_view text = texts.substr(0, texts.find('\0'));
+        const std::string_view text = cStringIn(texts);
         *field = validUtf8(text.substr(0, text.find_last_not_of(' ') + 1));
         texts.remove_prefix(std::min(texts.size(), text.size() + 1));
     }
@@ -65,8 +66,8 @@ void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_v
         const Kernel* original = kernel(record.parent);
         Kernel made = original ? *original : Kernel();
         made.name = nameId;
-        if (!original)
-            made.inBinaries = m_programs.kernelNamed(record.parent, name);
+        if (const KernelsOfBuild* build = find(m_builds, record.parent); build && build->contains(name))
+            made.inBinaries = build->find(name)->second;
         // Its arguments may have been set unseen too.
         if (record.adopted)
             made.unnamed.insert(kMaxArguments);
@@ -85,7 +86,7 @@ void ObjectTable::free(wire::ObjectId local, CallId call)
 {
     m_shared.writer.add(FreeRow{idOf(local), call});
     m_kernels.erase(local);
-    m_programs.forget(local);
+    m_builds.erase(local);
     m_memory.erase(local);
     if (const auto address = m_addresses.extract(local)) {
         // Another thread may have been given the address already.

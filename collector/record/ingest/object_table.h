@@ -41,7 +41,7 @@ public:
 
     void setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord& record, std::span<const uint64_t> pointers);
 
-    void noteBuild(wire::ObjectId program, std::string_view binaries) { m_programs.noteBuild(program, binaries); }
+    void noteBuild(wire::ObjectId program, std::string_view binaries) { m_builds[program] = kernelsOfBuild(binaries); }
 
     /// Whether a launch now could use memory that is not in its `memory()`.
     bool reachesUnnamed(const Kernel& kernel) const;
@@ -64,7 +64,7 @@ private:
     std::unordered_map<wire::ObjectId, DeviceId> m_devices;
     std::unordered_map<wire::ObjectId, Queue> m_queues;
     std::unordered_map<wire::ObjectId, Kernel> m_kernels;
-    BuiltPrograms m_programs;
+    std::unordered_map<wire::ObjectId, KernelsOfBuild> m_builds; ///< By program. The binaries are not kept.
     std::unordered_set<wire::ObjectId> m_memory;
     std::map<uint64_t, Allocation> m_allocations;
     std::unordered_map<wire::ObjectId, uint64_t> m_addresses;

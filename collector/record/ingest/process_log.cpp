@@ -135,9 +135,8 @@ void ProcessLog::attach(Attachments& attached, const RecordView& record)
         attached.argument = record.as<wire::KernelArgumentRecord>();
         return;
     case RecordType::ExecInfo:
-        attached.execInfo.emplace(record.as<wire::ExecInfoRecord>(), std::vector<uint64_t>());
-        for (const uint64_t pointer : record.tailItems<wire::ExecInfoRecord, uint64_t>())
-            attached.execInfo->second.push_back(pointer);
+        attached.execInfo.emplace(record.as<wire::ExecInfoRecord>(),
+                                  record.tailItems<wire::ExecInfoRecord, uint64_t>());
         return;
     case RecordType::LookUp:
         attached.lookUp = LookUpRow{.name = m_shared.writer.name(record.tail<wire::LookUpRecord>()),

@@ -18,76 +18,66 @@ struct ThreadMemory {
     bool isMixed = false; ///< One buffer holds both, in unknown parts.
 };
 
-class ZeInfo {
-public:
-    explicit ZeInfo(std::string_view text) : m_yaml(text) {}
+/// A key that is left out stands for zero.
+int64_t countIn(YamlNode node)
+{
+    return std::max(parseInteger<int32_t>(node.text()).value_or(0), 0);
+}
 
-    KernelsOfBinary kernels() const
-    {
-        // Another major version could mean other things by the same keys.
-        const std::string_view version = m_yaml.text(m_yaml.root(), "version");
-        if (!version.starts_with("1."))
-            return {};
-        const bool hasSizes = parseInteger(after(version, ".")) >= kFirstMinorWithSizes;
-        KernelsOfBinary kernels;
-        for (Node kernel : m_yaml.items(m_yaml.member(m_yaml.root(), "kernels")))
-            kernels.emplace(m_yaml.text(kernel, "name"), resourcesOf(kernel, hasSizes));
-        return kernels;
+ThreadMemory memoryInBuffers(YamlNode kernel, int64_t threadItems)
+{
+    ThreadMemory memory;
+    for (const YamlNode buffer : kernel["per_thread_memory_buffers"].items()) {
+        int64_t bytes = countIn(buffer["size"]);
+        if (buffer["is_simt_thread"].text() == "true")
+            bytes *= threadItems;
+        const std::string_view usage = buffer["usage"].text();
+        if (usage == "private_space")
+            memory.privateBytes += bytes;
+        else if (usage == "spill_fill_space")
+            memory.spillBytes += bytes;
+        else
+            memory.isMixed = true;
     }
+    return memory;
+}
 
-private:
-    using Node = YamlDocument::Node;
+KernelResources resourcesOfIntelKernel(YamlNode kernel, bool hasSizes)
+{
+    constexpr int64_t kWidestThread = 64;
+    const YamlNode environment = kernel["execution_env"];
+    KernelResources resources;
+    if (const int64_t registers = countIn(environment["grf_count"]); registers > 0)
+        resources.registers = registers;
+    const int64_t threadItems = countIn(environment["simd_size"]);
+    if (threadItems == 0 || threadItems > kWidestThread)
+        return resources;
 
-    /// A key that is left out stands for zero.
-    int64_t number(Node mapping, std::string_view key) const
-    {
-        return std::max(parseInteger<int32_t>(m_yaml.text(mapping, key)).value_or(0), 0);
-    }
-
-    ThreadMemory memoryInBuffers(Node kernel, int64_t threadItems) const
-    {
-        ThreadMemory memory;
-        for (Node buffer : m_yaml.items(m_yaml.member(kernel, "per_thread_memory_buffers"))) {
-            int64_t bytes = number(buffer, "size");
-            if (m_yaml.text(buffer, "is_simt_thread") == "true")
-                bytes *= threadItems;
-            const std::string_view usage = m_yaml.text(buffer, "usage");
-            if (usage == "private_space")
-                memory.privateBytes += bytes;
-            else if (usage == "spill_fill_space")
-                memory.spillBytes += bytes;
-            else
-                memory.isMixed = true;
-        }
-        return memory;
-    }
-
-    KernelResources resourcesOf(Node kernel, bool hasSizes) const
-    {
-        constexpr int64_t kWidestThread = 64;
-        Node environment = m_yaml.member(kernel, "execution_env");
-        KernelResources resources;
-        if (const int64_t registers = number(environment, "grf_count"); registers > 0)
-            resources.registers = registers;
-        const int64_t threadItems = number(environment, "simd_size");
-        if (threadItems == 0 || threadItems > kWidestThread)
-            return resources;
-
-        ThreadMemory memory = memoryInBuffers(kernel, threadItems);
-        if (hasSizes) {
-            memory.spillBytes = number(environment, "spill_size");
-            if (const int64_t inScratch = number(environment, "private_size"); inScratch > 0)
-                memory.privateBytes = inScratch;
-        } else if (memory.isMixed) {
-            return resources;
-        }
-        resources.spillBytes = bytesOfItem(memory.spillBytes, threadItems);
-        resources.privateBytes = bytesOfItem(memory.privateBytes, threadItems);
+    ThreadMemory memory = memoryInBuffers(kernel, threadItems);
+    if (hasSizes) {
+        memory.spillBytes = countIn(environment["spill_size"]);
+        if (const int64_t inScratch = countIn(environment["private_size"]); inScratch > 0)
+            memory.privateBytes = inScratch;
+    } else if (memory.isMixed) {
         return resources;
     }
+    resources.spillBytes = bytesOfItem(memory.spillBytes, threadItems);
+    resources.privateBytes = bytesOfItem(memory.privateBytes, threadItems);
+    return resources;
+}
 
-    YamlDocument m_yaml;
-};
+KernelsOfBinary kernelsOfZeInfo(YamlNode root)
+{
+    // Another major version could mean other things by the same keys.
+    const std::string_view version = root["version"].text();
+    if (!version.starts_with("1."))
+        return {};
+    const bool hasSizes = parseInteger(after(version, ".")) >= kFirstMinorWithSizes;
+    KernelsOfBinary kernels;
+    for (const YamlNode kernel : root["kernels"].items())
+        kernels.emplace(kernel["name"].text(), resourcesOfIntelKernel(kernel, hasSizes));
+    return kernels;
+}
 
 } // namespace
 
@@ -95,7 +85,7 @@ KernelsOfBinary kernelsOfIntelZebin(std::string_view binary)
 {
     for (const ElfSection& section : elfSectionsOf(binary)) {
         if (section.name == ".ze_info")
-            return ZeInfo(before(section.bytes, {"\0", 1})).kernels();
+            return kernelsOfZeInfo(YamlDocument(before(section.bytes, {"\0", 1})).root());
     }
     return {};
 }
