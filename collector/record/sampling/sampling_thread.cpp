@@ -16,41 +16,47 @@ SamplingThread::SamplingThread(uint32_t hz, int keptDescriptorsBelow, size_t mos
 {
 }
 
-void SamplingThread::announceOrders()
+void SamplingThread::give(Order order)
 {
-    m_hasNewOrders = true;
+    const std::lock_guard lock(m_mutex);
+    if (!m_hasEnded)
+        m_orders.push_back(std::move(order));
     m_changed.notify_all();
 }
 
 void SamplingThread::add(uint32_t key, pid_t pid, std::shared_ptr<wire::Board> board)
 {
-    const std::lock_guard lock(m_mutex);
-    if (m_hasEnded)
-        return;
-    m_orders.added.push_back({key, pid, std::move(board)});
-    m_unfinished.insert(key);
-    announceOrders();
+    if (const std::lock_guard lock(m_mutex); !m_hasEnded)
+        m_unfinished.insert(key);
+    give([this, key, pid, board = std::move(board)] { m_samplers.try_emplace(key, pid, board, m_context); });
 }
 
 void SamplingThread::remove(uint32_t key)
 {
-    const std::lock_guard lock(m_mutex);
-    m_orders.removed.push_back(key);
-    announceOrders();
+    give([this, key] {
+        m_samplers.at(key).stop();
+        publish();
+        m_samplers.erase(key);
+        const std::lock_guard lock(m_mutex);
+        m_unfinished.erase(key);
+    });
 }
 
 void SamplingThread::setPaused(bool isPaused)
 {
-    const std::lock_guard lock(m_mutex);
-    m_orders.isPaused = isPaused;
-    announceOrders();
+    give([this, isPaused] { m_isPaused = isPaused; });
 }
 
 void SamplingThread::giveUpDescriptors()
 {
+    give([this] {
+        if (std::exchange(m_context.keptDescriptorsBelow, 0) > 0)
+            stopAll();
+        const std::lock_guard lock(m_mutex);
+        m_holdsDescriptors = false;
+        m_changed.notify_all();
+    });
     std::unique_lock lock(m_mutex);
-    m_orders.givesUpDescriptors = true;
-    announceOrders();
     m_changed.wait(lock, [&] { return !m_holdsDescriptors; });
 }
 
@@ -79,14 +85,9 @@ std::optional<SampleNews> SamplingThread::takeLastNews(uint32_t key)
 
 void SamplingThread::finish()
 {
-    if (!m_thread.joinable())
-        return;
-    {
-        const std::lock_guard lock(m_mutex);
-        m_orders.ends = true;
-        announceOrders();
-    }
-    m_thread.join();
+    give([this] { m_ends = true; });
+    if (m_thread.joinable())
+        m_thread.join();
 }
 
 void SamplingThread::run()
@@ -107,13 +108,10 @@ void SamplingThread::run()
 
 void SamplingThread::serve()
 {
-    bool isTicking = false;
-    for (bool ends = false; !ends;) {
-        Orders orders = awaitOrders(isTicking);
-        ends = orders.ends;
-        const bool wantsSamples = !orders.isPaused && !ends;
-        obey(std::move(orders));
-        isTicking = wantsSamples && !m_samplers.empty();
+    for (bool isTicking = false; !m_ends;) {
+        for (const Order& order : awaitOrders(isTicking))
+            order();
+        isTicking = !m_isPaused && !m_ends && !m_samplers.empty();
 
         const int64_t startNs = wire::nowNs();
         if (!isTicking) {
@@ -127,44 +125,15 @@ void SamplingThread::serve()
     }
 }
 
-SamplingThread::Orders SamplingThread::awaitOrders(bool isTicking)
+std::vector<SamplingThread::Order> SamplingThread::awaitOrders(bool isTicking)
 {
     std::unique_lock lock(m_mutex);
-    const auto hasNewOrders = [&] { return m_hasNewOrders; };
+    const auto hasNewOrders = [&] { return !m_orders.empty(); };
     if (isTicking)
         m_changed.wait_for(lock, std::chrono::nanoseconds(m_pacer.dueNs() - wire::nowNs()), hasNewOrders);
     else
         m_changed.wait(lock, hasNewOrders);
-    m_hasNewOrders = false;
-    Orders orders = m_orders;
-    m_orders.added.clear();
-    m_orders.removed.clear();
-    return orders;
-}
-
-void SamplingThread::obey(Orders orders)
-{
-    for (Joined& process : orders.added)
-        m_samplers.try_emplace(process.key, process.pid, std::move(process.board), m_context);
-
-    for (const uint32_t key : orders.removed) {
-        const auto found = m_samplers.find(key);
-        if (found == m_samplers.end())
-            continue;
-        found->second.stop();
-        publish();
-        m_samplers.erase(found);
-        const std::lock_guard lock(m_mutex);
-        m_unfinished.erase(key);
-    }
-
-    if (orders.givesUpDescriptors) {
-        if (std::exchange(m_context.keptDescriptorsBelow, 0) > 0)
-            stopAll();
-        const std::lock_guard lock(m_mutex);
-        m_holdsDescriptors = false;
-        m_changed.notify_all();
-    }
+    return std::exchange(m_orders, {});
 }
 
 bool SamplingThread::hasRoomForSamples()

@@ -36,32 +36,19 @@ public:
     void finish();
 
 private:
-    struct Joined {
-        uint32_t key = 0;
-        pid_t pid = 0;
-        std::shared_ptr<wire::Board> board;
-    };
+    /// Something for the thread to do between two ticks.
+    using Order = std::function<void()>;
 
-    /// What the thread is asked to do.
-    struct Orders {
-        std::vector<Joined> added;
-        std::vector<uint32_t> removed;
-        bool isPaused = false;
-        bool givesUpDescriptors = false;
-        bool ends = false;
-    };
-
+    void give(Order order);
     void run();
     void serve();
-    Orders awaitOrders(bool isTicking);
-    void obey(Orders orders);
+    std::vector<Order> awaitOrders(bool isTicking);
     bool hasRoomForSamples();
     void tickAll();
     void stopAll();
     void publish();
     void warnAll(const std::string& code, const std::string& text);
-    /// These need the lock.
-    void announceOrders();
+    /// It needs the lock.
     SampleNews takeLocked(uint32_t key);
 
     // Only the thread uses these.
@@ -70,11 +57,12 @@ private:
     SamplingContext m_context;
     PerfRing m_first; ///< The kernel takes many milliseconds to open its first, which would hide the program's start.
     std::map<uint32_t, ProcessSampler> m_samplers;
+    bool m_isPaused = false;
+    bool m_ends = false;
 
     std::mutex m_mutex; ///< For the rest. It is never held during a tick.
     std::condition_variable m_changed;
-    Orders m_orders;
-    bool m_hasNewOrders = false;
+    std::vector<Order> m_orders;
     std::set<uint32_t> m_unfinished; ///< The processes that can still get samples.
     std::map<uint32_t, SampleNews> m_untaken;
     size_t m_untakenBytes = 0;
