@@ -8,7 +8,7 @@ set_source_files_properties(core/dlsym.cpp PROPERTIES COMPILE_OPTIONS
     "-O2;-foptimize-sibling-calls;-fno-sanitize=all;-fno-stack-protector")
 set_source_files_properties(tracer/exec.cpp PROPERTIES COMPILE_OPTIONS "-fno-delete-null-pointer-checks;-fno-sanitize=all")
 # These hold the path of a launch, which the compiler can only inline within one unit.
-set(launch_path commands enqueue stacks timing timing_policy wrappers)
+set(launch_path enqueue stacks timing timing_policy wrappers)
 list(TRANSFORM launch_path REPLACE ".+" tracer/\\0.cpp)
 set_source_files_properties(${launch_path} PROPERTIES UNITY_GROUP calls)
 file(GLOB others CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tracer/*.cpp)
