@@ -12,8 +12,6 @@ namespace gapline {
 class TerminalJob : public Job {
 public:
     TerminalJob();
-    TerminalJob(const TerminalJob&) = delete;
-    TerminalJob& operator=(const TerminalJob&) = delete;
     ~TerminalJob();
 
     /// Removes the line of progress, before other output.

@@ -14,8 +14,6 @@ int raiseDescriptorLimit();
 class OriginalDescriptorLimit {
 public:
     OriginalDescriptorLimit();
-    OriginalDescriptorLimit(const OriginalDescriptorLimit&) = delete;
-    OriginalDescriptorLimit& operator=(const OriginalDescriptorLimit&) = delete;
     ~OriginalDescriptorLimit();
 
 private:

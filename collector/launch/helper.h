@@ -31,8 +31,6 @@ public:
     /// Throws LaunchError if the program is missing.
     explicit Helper(const Environment& environment, std::stop_token stop = {},
                     const std::filesystem::path& folder = {});
-    Helper(const Helper&) = delete;
-    Helper& operator=(const Helper&) = delete;
     ~Helper() { end(); }
 
     /// Throws HelperError, and Cancelled on a stop. The process outlives only a refusal.

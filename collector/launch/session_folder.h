@@ -13,8 +13,6 @@ class SessionFolder {
 public:
     /// Throws Error.
     explicit SessionFolder(const std::filesystem::path& tracer);
-    SessionFolder(const SessionFolder&) = delete;
-    SessionFolder& operator=(const SessionFolder&) = delete;
     ~SessionFolder();
 
     const std::filesystem::path& path() const { return m_path; }

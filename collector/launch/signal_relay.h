@@ -18,8 +18,6 @@ public:
 
     /// Call it before any thread is started. The signals stay blocked for the rest of the process.
     SignalRelay();
-    SignalRelay(const SignalRelay&) = delete;
-    SignalRelay& operator=(const SignalRelay&) = delete;
     ~SignalRelay();
 
     /// What `gapline pause` and `gapline resume` send. The handler gets these too, and they are not for the target.

@@ -33,8 +33,6 @@ public:
         if (callBelow<kInfo>(loader, program, CL_PROGRAM_BINARIES, listBytes, m_starts, nullptr) == CL_SUCCESS)
             m_count = sizes.size();
     }
-    ProgramBinaries(const ProgramBinaries&) = delete;
-    ProgramBinaries& operator=(const ProgramBinaries&) = delete;
     ~ProgramBinaries() { free(m_starts); }
 
     std::span<const cl_device_id> devices() const { return m_devices.as<cl_device_id>(); }

@@ -21,8 +21,6 @@ class SegmentReader {
 public:
     /// Throws Error if the system has no memory for it.
     SegmentReader(const wire::Settings& settings, size_t limitBytes);
-    SegmentReader(const SegmentReader&) = delete;
-    SegmentReader& operator=(const SegmentReader&) = delete;
 
     /// Tells the process to stop writing.
     ~SegmentReader();

@@ -28,8 +28,6 @@ public:
     enum class Step : uint8_t { Caller, Outermost, NeedsFramePointer, NeedsLink, Unknown };
 
     explicit FrameRules(const std::string& path);
-    FrameRules(const FrameRules&) = delete;
-    FrameRules& operator=(const FrameRules&) = delete;
     ~FrameRules();
 
     const ElfImage& image() const { return m_image; }

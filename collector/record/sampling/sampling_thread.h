@@ -16,8 +16,6 @@ public:
     /// It keeps files open only under descriptors below `keptDescriptorsBelow`, and pauses while the samples that
     /// nobody has taken fill `mostUntakenBytes`.
     SamplingThread(uint32_t hz, int keptDescriptorsBelow, size_t mostUntakenBytes);
-    SamplingThread(const SamplingThread&) = delete;
-    SamplingThread& operator=(const SamplingThread&) = delete;
     ~SamplingThread() { finish(); }
 
     void add(uint32_t key, pid_t pid, std::shared_ptr<wire::Board> board);

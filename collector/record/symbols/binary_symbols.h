@@ -18,8 +18,6 @@ class BinarySymbols {
 public:
     /// A file that cannot be read gives unknown places.
     BinarySymbols(const std::string& path, bool withSeparateDebugFile);
-    BinarySymbols(const BinarySymbols&) = delete;
-    BinarySymbols& operator=(const BinarySymbols&) = delete;
     ~BinarySymbols();
 
     /// The inlined functions at a link-time address, innermost first, and last the function that holds them.
