@@ -4,7 +4,6 @@
 #include "model/store/loader.h"
 
 #include <map>
-
 #include <set>
 
 namespace gapline {
@@ -99,13 +98,14 @@ void Loader::readLookUps()
     std::vector<bool> looksUp;
     looksUp.reserve(trace.functions.size());
     for (const Function& function : trace.functions)
-        looksUp.push_back(function.name.starts_with("clGetExtensionFunctionAddress"));
+        looksUp.push_back(function.name == "clGetExtensionFunctionAddress" ||
+                          function.name == "clGetExtensionFunctionAddressForPlatform");
     for (const Call& call : trace.calls)
         unexplainedCount += looksUp[call.function];
     read<LookUpRow>("", [&](const LookUpRow& row) {
         const std::string& name = trace.names[nameOf(row.name)];
         unexplainedCount -= row.call != CallId::None;
-        if (row.isUntraced && !name.starts_with("clGet") && !name.starts_with("clIcd"))
+        if (row.isUntraced && roleOfCall(name) != CallRole::Query)
             untraced.insert(name);
     });
     trace.hasLookUps = unexplainedCount <= 0;
@@ -121,8 +121,8 @@ void Loader::linkObjects()
         if (object.kind != ObjectKind::Pointer || object.createdBy == kNoIndex || !trace.importedFrom.empty())
             continue;
         const std::string& function = trace.nameOf(trace.calls[object.createdBy]);
-        object.isDeviceOnly = function == "clDeviceMemAllocINTEL" ||
-                              (function.starts_with("clSVMAlloc") && !(object.flags & kFineGrained));
+        const bool isSvm = function == "clSVMAlloc" || function == "clSVMAllocARM";
+        object.isDeviceOnly = function == "clDeviceMemAllocINTEL" || (isSvm && !(object.flags & kFineGrained));
     }
     read<FreeRow>("", [&](const FreeRow& row) {
         if (const Index object = objectOf(row.object); object != kNoIndex) {
