@@ -137,9 +137,7 @@ TEST_F(Survival, AMillionEnqueuesWithNoWaitPileUpNoEvents)
 {
     useFakeDriver("instant");
     const Outcome traced = record(scenario({"unwaited", "1000000"}));
-    // The program stops waiting for a sweeper that has lost its core, so it can get ahead by a few of the scheduler's
-    // turns.
-    EXPECT_LT(std::stoi(traced.out), 500'000);
+    EXPECT_LT(std::stoi(traced.out), 290'000);
     EXPECT_EQ(query("SELECT count(*), min(valid) FROM commands"), "1000000|15");
 }
 
