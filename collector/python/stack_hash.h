@@ -9,11 +9,10 @@
 
 namespace gapline::python {
 
-/// `mix(hash, value)` adds a value to a hash. The result is `seed` for a thread without frames, and nothing if a
+/// `Mix(hash, value)` adds a value to a hash. The result is `seed` for a thread without frames, and nothing if a
 /// pointer leads nowhere. Only a Walker can tell whether the frames make sense.
-template <bool HasVersions, class Memory, class Mix>
-std::optional<uint64_t> hashFrames(const wire::PythonLayout& layout, Memory& memory, uint64_t address, uint64_t seed,
-                                   Mix mix)
+template <auto Mix, bool HasVersions, class Memory>
+std::optional<uint64_t> hashFrames(const wire::PythonLayout& layout, Memory& memory, uint64_t address, uint64_t seed)
 {
     uint64_t hash = seed;
     for (size_t count = 0; address != 0 && count < kMaxFrames; ++count) {
@@ -35,22 +34,21 @@ std::optional<uint64_t> hashFrames(const wire::PythonLayout& layout, Memory& mem
         }
         // From 3.11 on the instruction is a pointer, whose low half is enough within one code object.
         const uint64_t instruction = valueAt<uint32_t>(frame, layout.frameInstruction);
-        hash = mix(hash, code * kOdd + (instruction << 32 | valueAt<uint32_t>(serial, 0)));
+        hash = Mix(hash, code * kOdd + (instruction << 32 | valueAt<uint32_t>(serial, 0)));
     }
     return hash;
 }
 
 /// For a thread of this process.
-template <class Memory, class Mix>
-std::optional<uint64_t> hashStack(const wire::PythonLayout& layout, Memory& memory, uint64_t threadState, uint64_t seed,
-                                  Mix mix)
+template <auto Mix, class Memory>
+std::optional<uint64_t> hashStack(const wire::PythonLayout& layout, Memory& memory, uint64_t threadState, uint64_t seed)
 {
     const std::optional<uint64_t> innermost = innermostFrameOf(layout, memory, threadState);
     if (!innermost)
         return std::nullopt;
     if (layout.codeVersion != 0)
-        return hashFrames<true>(layout, memory, *innermost, seed, mix);
-    return hashFrames<false>(layout, memory, *innermost, seed, mix);
+        return hashFrames<Mix, true>(layout, memory, *innermost, seed);
+    return hashFrames<Mix, false>(layout, memory, *innermost, seed);
 }
 
 } // namespace gapline::python

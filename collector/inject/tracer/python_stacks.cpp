@@ -114,8 +114,7 @@ void findPython()
         return native;
 
     const uint64_t seed = static_cast<uint64_t>(native) + g_pythonSalt;
-    const auto mixIn = [](uint64_t hash, uint64_t value) { return mix(hash, value); };
-    const std::optional<uint64_t> hash = python::hashStack(g_interpreter.layout, g_ownMemory, state, seed, mixIn);
+    const std::optional<uint64_t> hash = python::hashStack<mix>(g_interpreter.layout, g_ownMemory, state, seed);
     if (!hash) [[unlikely]] {
         emitDamage();
         return native;
