@@ -174,9 +174,8 @@ CLI::App* addCapture(CLI::App& app, CaptureOptions& options)
 
 using Subcommand = std::pair<CLI::App*, std::function<int()>>;
 
-std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
+void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& all)
 {
-    std::vector<Subcommand> all;
     const auto add = [&](const char* name, const char* help, std::function<int()> act) {
         return all.emplace_back(app.add_subcommand(name, help), std::move(act)).first;
     };
@@ -271,7 +270,6 @@ std::vector<Subcommand> addSubcommands(CLI::App& app, Request& request)
             ->check(within(1, INT_MAX))
             ->type_name("");
     add("doctor", "Check this machine's loaders, drivers and clocks, with a trial recording", runDoctor);
-    return all;
 }
 
 /// Where the program's command line begins among `record`'s arguments. CLI11 would read on in it.
@@ -295,43 +293,30 @@ int run(int argc, char** argv, bool isRecord)
         return ownSecrets().output(CLI::FailureMessage::simple(failed, error));
     });
 
-    RecordOptions profileOptions;
-    RecordOptions recordOptions;
-    const CLI::App* profile = addRecord(app, profileOptions, true);
-    const CLI::App* record = addRecord(app, recordOptions, false);
-    const bool isProfile = isRecord && argv[1] == profile->get_name();
-    RecordOptions& options = isProfile ? profileOptions : recordOptions;
-
-    TryRequest tryRequest;
-    const CLI::App* trying = addTry(app, tryRequest);
-    CaptureOptions captureOptions;
-    const CLI::App* capture = addCapture(app, captureOptions);
-
+    RecordOptions profile;
+    RecordOptions record;
+    TryRequest trial;
+    CaptureOptions capture;
     Request request;
-    const std::vector<Subcommand> subcommands = addSubcommands(app, request);
+    std::vector<Subcommand> subcommands{{addRecord(app, profile, true), [&] { return runProfile(profile); }},
+                                        {addRecord(app, record, false), [&] { return runRecord(record); }},
+                                        {addTry(app, trial), [&] { return runTry(trial); }},
+                                        {addCapture(app, capture), [&] { return runCapture(capture); }}};
+    addSubcommands(app, request, subcommands);
 
     const int ownCount = isRecord ? findProgramAt(*app.get_subcommand(argv[1]), argc, argv) : argc;
+    std::vector<std::string> program(argv + ownCount, argv + argc);
+    if (!program.empty() && program.front() == "--")
+        program.erase(program.begin());
+    profile.command = record.command = trial.options.command = capture.command = program;
     try {
         app.parse(ownCount, argv);
-        options.command.assign(argv + ownCount, argv + argc);
-        if (!options.command.empty() && options.command.front() == "--")
-            options.command.erase(options.command.begin());
-        if (isRecord && options.command.empty())
+        if (isRecord && program.empty())
             throw CLI::RequiredError("PROGRAM");
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : isRecord ? remote::kFailed : kBadUsage;
     }
 
-    if (*trying) {
-        tryRequest.options.command = options.command;
-        return runTry(std::move(tryRequest));
-    }
-    if (*capture) {
-        captureOptions.command = options.command;
-        return runCapture(std::move(captureOptions));
-    }
-    if (*record || *profile)
-        return isProfile ? runProfile(std::move(options)) : runRecord(std::move(options));
     for (const auto& [command, act] : subcommands) {
         if (*command)
             return act();
