@@ -90,7 +90,7 @@ int runReport(const Request& request)
     TerminalJob job;
     const Profile profile(loadTrace(openSources(request.inputs, job), job), job);
     const std::optional<TimeRange> range = chosenRange(request, profile);
-    const auto excerpt = range ? std::make_unique<const Excerpt>(profile, *range, job) : nullptr;
+    const auto excerpt = range ? std::make_unique<const Analysis>(profile, *range, job) : nullptr;
     job.clear();
     print(request.asJson ? jsonReport(profile, excerpt.get())
                          : textReport(profile, request.asMarkdown ? Markup::Markdown : Markup::Terminal, request.isFull,

@@ -32,8 +32,7 @@ struct TryRequest {
     std::vector<std::string> everywhere; ///< Remedies to apply at every site, in place of a trial.
 };
 
-/// The values that `--rule` and `--everywhere` take.
-std::vector<std::string> ruleNames();
+/// The values that `--everywhere` takes.
 std::vector<std::string> liveRemedyKeys();
 
 inline bool isRecordingCommand(std::string_view name)

@@ -4,6 +4,7 @@
 #include "collector/record/sampling/rates.h"
 #include "collector/remote/protocol.h"
 #include "model/base/strings.h"
+#include "model/findings/findings.h"
 
 #include <CLI/CLI.hpp>
 

@@ -52,15 +52,6 @@ int runWithRemedies(const TryRequest& request)
 
 } // namespace
 
-std::vector<std::string> ruleNames()
-{
-    return {
-#define RULE(name, function) name,
-#include "model/findings/rules.def"
-#undef RULE
-    };
-}
-
 std::vector<std::string> liveRemedyKeys()
 {
     std::vector<std::string> keys;

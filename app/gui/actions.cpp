@@ -280,7 +280,7 @@ void Actions::updateZoomChecks()
 void Actions::showSource()
 {
     if (const std::optional<size_t> card = m_panels.cards->openCard(); card && !m_session.selection())
-        m_session.showAdvice(*card);
+        m_session.showFinding(*card);
     m_panels.showTab(m_panels.source);
 }
 
@@ -289,7 +289,7 @@ void Actions::editSelection()
     const std::optional<size_t> card = m_panels.cards->openCard();
     const Session::Insight* insight = m_session.insight();
     if (card && (!insight || m_panels.cards->isAncestorOf(m_window.focusWidget())))
-        return edit(m_session.advice()[*card].site.place);
+        return edit(m_session.findings()[*card].place().place);
     for (const Frame& frame : insight ? std::span(insight->stored.stack) : std::span<const Frame>()) {
         if (frame.isSite)
             return edit(frame.place());

@@ -1,15 +1,8 @@
 #include "model/analysis/cost_check.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 
 namespace gapline {
-namespace {
-
-constexpr size_t kLeastLaunchesToCheck = 20;
-/// Tiny commands in another process need not cost exactly what the run's do.
-constexpr int64_t kCostTolerance = 2;
-
-} // namespace
 
 Trace withCheckedCosts(Trace trace)
 {
@@ -26,11 +19,12 @@ Trace withCheckedCosts(Trace trace)
     for (Index i = 0; i < trace.devices.size(); ++i) {
         Device& device = trace.devices[i];
         const std::optional<ProfilingCost>& cost = device.profilingCosts[0];
-        if (!cost || turnaroundsNs[i].size() < kLeastLaunchesToCheck)
+        if (!cost || std::ssize(turnaroundsNs[i]) < policy::kManyRepeats)
             continue;
         // Each of these is paid for each timed command, so none can exceed the time from one's end to the next's.
         const int64_t claimedNs = std::max({cost->bareGapNs, cost->streamNs, cost->enqueueNs});
-        if (claimedNs > kCostTolerance * quantile(turnaroundsNs[i], 0.5)) {
+        // Tiny commands in another process need not cost exactly what the run's do.
+        if (claimedNs > policy::kClearFactor * median(std::move(turnaroundsNs[i]))) {
             device.profilingCosts = {};
             device.profiledQueueCosts = {};
         }

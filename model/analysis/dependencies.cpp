@@ -1,12 +1,11 @@
 #include "model/analysis/dependencies.h"
 
+#include "model/analysis/policy.h"
 #include "model/base/search.h"
 
 namespace gapline {
 namespace {
 
-/// How far after a wait's return an imported command can seem to end, though the wait covered it.
-constexpr int64_t kClockSlackNs = 5000;
 constexpr Readiness kUnknown{.isKnown = false};
 
 Index lookUp(const std::vector<std::pair<Index, Index>>& sorted, Index key)
@@ -21,73 +20,166 @@ Dependencies::Dependencies(const Trace& trace)
     : m_trace(trace), m_queueCommands(trace.queues.size()), m_processQueues(trace.processes.size()),
       m_byEnd(trace.processes.size()), m_hasUntimedWork(trace.processes.size())
 {
-    bool hasUserEvents = false;
     for (Index i = 0; i < trace.calls.size(); ++i) {
-        if (trace.roleOf(trace.calls[i]) == CallRole::CompleteUserEvent && trace.calls[i].error == 0) {
+        if (trace.roleOf(trace.calls[i]) == CallRole::CompleteUserEvent && trace.calls[i].error == 0)
             m_completers.emplace_back(trace.calls[i].object(), i);
-            hasUserEvents = true;
-        }
     }
-    for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
+    std::ranges::sort(m_completers);
+    indexCommands();
+    indexQueues();
+    orderCommands();
+    findFlushes();
+}
+
+void Dependencies::indexCommands()
+{
+    for (Index i = 0; i < m_trace.commands.size(); ++i) {
+        const Command& command = m_trace.commands[i];
+        const Index process = m_trace.queues[command.queue].process;
         m_queueCommands[command.queue].push_back(i);
         if (command.isTimedWork())
-            m_byEnd[trace.queues[command.queue].process].push_back(i);
+            m_byEnd[process].push_back(i);
         else if (command.isWork())
-            m_hasUntimedWork[trace.queues[command.queue].process] = true;
+            m_hasUntimedWork[process] = true;
     }
-    const auto endsEarlier = [&](Index a, Index b) { return trace.commands[a].overNs() < trace.commands[b].overNs(); };
+    const auto endOf = [&](Index command) { return m_trace.commands[command].overNs(); };
     for (std::vector<Index>& commands : m_byEnd) {
-        if (!std::is_sorted(commands.begin(), commands.end(), endsEarlier))
-            std::stable_sort(commands.begin(), commands.end(), endsEarlier);
+        if (!std::ranges::is_sorted(commands, {}, endOf))
+            std::ranges::stable_sort(commands, {}, endOf);
     }
+}
+
+void Dependencies::indexQueues()
+{
+    for (Index i = 0; i < m_trace.queues.size(); ++i) {
+        m_queueOfObject.emplace_back(m_trace.queues[i].object, i);
+        if (!m_queueCommands[i].empty())
+            m_processQueues[m_trace.queues[i].process].push_back(i);
+    }
+    std::ranges::sort(m_queueOfObject);
+}
+
+void Dependencies::orderCommands()
+{
     // Without wait lists, a command is still known to wait for nothing else if its process has nothing else.
-    std::vector<bool> hasOneDevice(trace.processes.size(), true);
-    for (Index q = 0; q < trace.queues.size(); ++q) {
-        const Queue& queue = trace.queues[q];
-        m_queueOfObject.emplace_back(queue.object, q);
-        std::vector<Index>& siblings = m_processQueues[queue.process];
-        if (m_queueCommands[q].empty())
-            continue;
-        siblings.push_back(q);
-        if (trace.queues[siblings[0]].device != queue.device)
-            hasOneDevice[queue.process] = false;
+    std::vector<bool> areWaitsKnown;
+    for (const std::vector<Index>& queues : m_processQueues) {
+        const auto isOnFirstDevice = [&](Index i) {
+            return m_trace.queues[i].device == m_trace.queues[queues[0]].device;
+        };
+        const bool hasNothingElse = m_completers.empty() && std::ranges::all_of(queues, isOnFirstDevice);
+        areWaitsKnown.push_back(m_trace.hasWaitLists || hasNothingElse);
     }
-    std::sort(m_completers.begin(), m_completers.end());
-    std::sort(m_queueOfObject.begin(), m_queueOfObject.end());
 
     struct QueueState {
         Index last = kNoIndex;
-        Readiness barrier; ///< What every later command waits for.
-        Readiness all;
+        Index barrier = kNoIndex;     ///< What every later command waits for.
+        std::vector<Index> unordered; ///< Out of order: since the last marker for all, and with it.
+        int64_t lastEndNs = kNoTime;
     };
-    std::vector<QueueState> states(trace.queues.size());
-    m_ready.reserve(trace.commands.size());
-    for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        const Queue& queue = trace.queues[command.queue];
+    std::vector<QueueState> states(m_trace.queues.size());
+    m_ready.reserve(m_trace.commands.size());
+    for (Index i = 0; i < m_trace.commands.size(); ++i) {
+        const Command& command = m_trace.commands[i];
+        const Queue& queue = m_trace.queues[command.queue];
         QueueState& state = states[command.queue];
-        const std::span<const Wait> waits = trace.waitsOf(command.call);
-        Readiness ready =
-            command.kind() == CommandKind::Marker && waits.empty() && queue.outOfOrder ? state.all : state.barrier;
         // Of two threads that enqueue at once, either can get into the queue first.
+        const Index before = state.barrier != kNoIndex ? completionOf(state.barrier).command : kNoIndex;
         const bool overtakes =
-            command.hasRun() && ready.command != kNoIndex && command.ns[End] <= trace.commands[ready.command].ns[Start];
-        if (overtakes)
-            ready = {};
-        for (const Wait& wait : waits)
-            ready.include(completionOfEvent(wait.event));
-        ready.isKnown &= trace.hasWaitLists || (hasOneDevice[queue.process] && !hasUserEvents);
+            command.hasRun() && before != kNoIndex && command.ns[End] <= m_trace.commands[before].ns[Start];
+        const bool keepsOrder = !queue.outOfOrder && !overtakes;
+
+        if (state.barrier != kNoIndex && !overtakes)
+            m_prerequisites.push_back(state.barrier);
+        if (command.kind() == CommandKind::Marker && m_trace.waitsOf(command.call).empty()) {
+            m_prerequisites.insert(m_prerequisites.end(), state.unordered.begin(), state.unordered.end());
+            state.unordered.clear();
+        }
+        addWaitList(command.call, i, m_prerequisites);
+        m_firstPrerequisite.push_back(static_cast<Index>(m_prerequisites.size()));
+
+        Readiness ready{.isKnown = areWaitsKnown[queue.process]};
+        for (const Index prerequisite : prerequisitesOf(i))
+            ready.include(completionOf(prerequisite));
+        ready.include(otherEventsOf(command.call));
         m_ready.push_back(ready);
 
-        const Readiness done = completionOf(i);
-        const bool endsLast = state.last == kNoIndex || (!queue.outOfOrder && !overtakes) || done.ns >= state.all.ns;
+        const int64_t endNs = completionOf(i).ns;
+        const bool endsLast = state.last == kNoIndex || keepsOrder || endNs >= state.lastEndNs;
         m_lastToEnd.push_back(endsLast ? i : m_lastToEnd[state.last]);
         m_previous.push_back(std::exchange(state.last, i));
-        state.all.include(done);
-        if ((!queue.outOfOrder && !overtakes) || command.does(effect::Barrier))
-            state.barrier = done;
+        state.lastEndNs = std::max(state.lastEndNs, endNs);
+        if (queue.outOfOrder)
+            state.unordered.push_back(i);
+        if (keepsOrder || command.does(effect::Barrier))
+            state.barrier = i;
     }
+}
+
+void Dependencies::findFlushes()
+{
+    m_flushes.resize(m_trace.commands.size(), kNoIndex);
+    std::vector<Index> ofQueue(m_trace.queues.size(), kNoIndex);
+    std::vector<Index> ofThread(m_trace.threads.size(), kNoIndex); // Those that name no queue.
+    for (auto i = static_cast<Index>(m_trace.calls.size()); i-- > 0;) {
+        const Call& call = m_trace.calls[i];
+        if (call.blocks || m_trace.roleOf(call) == CallRole::Flush) {
+            const Index queue = queueOf(call);
+            (queue != kNoIndex ? ofQueue[queue] : ofThread[call.thread]) = i;
+        }
+        if (call.hasCommand)
+            m_flushes[call.command()] = std::min(ofQueue[queueOf(call)], ofThread[call.thread]);
+    }
+}
+
+void Dependencies::addWaitList(Index call, Index beforeCommand, std::vector<Index>& commands) const
+{
+    for (const Wait& wait : m_trace.waitsOf(call)) {
+        if (const Index command = m_trace.commandOfEvent(wait.event); command < beforeCommand)
+            commands.push_back(command);
+    }
+}
+
+Readiness Dependencies::otherEventsOf(Index call) const
+{
+    Readiness events;
+    for (const Wait& wait : m_trace.waitsOf(call)) {
+        if (m_trace.commandOfEvent(wait.event) == kNoIndex)
+            events.include(completionOfEvent(wait.event));
+    }
+    return events;
+}
+
+void Dependencies::forEachWait(const std::function<void(Index, std::span<const Index>)>& visit) const
+{
+    std::vector<size_t> drainedCounts(m_trace.queues.size());
+    std::vector<Index> commands;
+    for (Index i = 0; i < m_trace.calls.size(); ++i) {
+        const Call& call = m_trace.calls[i];
+        if (!call.blocks)
+            continue;
+        commands.clear();
+        const Index queue = queueOf(call);
+        if (call.hasCommand) {
+            commands.push_back(call.command());
+        } else if (m_trace.roleOf(call) == CallRole::Finish && queue != kNoIndex) {
+            const std::span<const Index> all = commandsBefore(queue, call.startNs);
+            // On a queue that keeps the order, the last stands for all.
+            const size_t first = m_trace.queues[queue].outOfOrder ? drainedCounts[queue] : all.size() - 1;
+            const std::span<const Index> drained = all.subspan(std::min(first, all.size()));
+            commands.assign(drained.begin(), drained.end());
+            drainedCounts[queue] = std::max(drainedCounts[queue], all.size());
+        } else {
+            addWaitList(i, kNoIndex, commands);
+        }
+        visit(i, commands);
+    }
+}
+
+Index Dependencies::flushOf(Index command, int64_t beforeNs) const
+{
+    const Index flush = m_flushes[command];
+    return flush != kNoIndex && m_trace.calls[flush].startNs < beforeNs ? flush : kNoIndex;
 }
 
 Readiness Dependencies::completionOf(Index command) const
@@ -156,12 +248,13 @@ Readiness Dependencies::workOf(Index index) const
 /// For a call that does not say what it waits for: the last work to have ended in time.
 Readiness Dependencies::lastWorkBefore(const Call& call) const
 {
-    constexpr int kMostSteps = 64; // Past work that other threads enqueued while it waited.
     const Index process = m_trace.threads[call.thread].process;
     const std::vector<Index>& commands = m_byEnd[process];
-    auto at = std::partition_point(commands.begin(), commands.end(),
-                                   [&](Index i) { return m_trace.commands[i].overNs() <= call.endNs + kClockSlackNs; });
-    for (int steps = 0; at != commands.begin() && steps < kMostSteps; ++steps) {
+    auto at = std::partition_point(commands.begin(), commands.end(), [&](Index i) {
+        return m_trace.commands[i].overNs() <= call.endNs + policy::kClockSlackNs;
+    });
+    // Other threads may have enqueued work while it waited.
+    for (int steps = 0; at != commands.begin() && steps < policy::kLongestSearch; ++steps) {
         const Command& command = m_trace.commands[*--at];
         if ((command.call != kNoIndex ? m_trace.calls[command.call].startNs : m_trace.enqueuedNs(command)) <
             call.startNs)

@@ -2,10 +2,9 @@
 
 #include "model/trace/trace.h"
 
-namespace gapline {
+#include <functional>
 
-/// An enqueue that does not block and takes longer than this is waiting for something, or compiling.
-inline constexpr int64_t kLongestEnqueueNs = 50'000;
+namespace gapline {
 
 /// The moment from which nothing held a command back, or at which a wait's work was over, and what came last.
 struct Readiness {
@@ -29,6 +28,19 @@ class Dependencies {
 public:
     explicit Dependencies(const Trace& trace);
 
+    /// The commands that one waits for itself, by its queue's order and by its wait list.
+    std::span<const Index> prerequisitesOf(Index command) const
+    {
+        return {m_prerequisites.data() + m_firstPrerequisite[command],
+                m_prerequisites.data() + m_firstPrerequisite[command + 1]};
+    }
+    /// The rest of a call's wait list: user events, and events that the trace lacks.
+    Readiness otherEventsOf(Index call) const;
+    /// Visits each blocking call in order, with the commands that it waits for and no earlier clFinish has drained.
+    void forEachWait(const std::function<void(Index call, std::span<const Index> commands)>& visit) const;
+    /// The first clFlush or blocking call that can have submitted the command, if any starts before this time.
+    Index flushOf(Index command, int64_t beforeNs = INT64_MAX) const;
+
     const Readiness& readinessOf(Index command) const { return m_ready[command]; }
     /// When a command was over, as its dependants see it.
     Readiness completionOf(Index command) const;
@@ -46,12 +58,19 @@ public:
     std::span<const Index> queuesOf(Index process) const { return m_processQueues[process]; }
 
 private:
+    void indexCommands();
+    void indexQueues();
+    void orderCommands();
+    void findFlushes();
+    void addWaitList(Index call, Index beforeCommand, std::vector<Index>& commands) const;
     Readiness drainOf(Index queue, int64_t beforeNs) const;
-
     Readiness lastWorkBefore(const Call& call) const;
 
     const Trace& m_trace;
     std::vector<Readiness> m_ready;
+    std::vector<Index> m_prerequisites;
+    std::vector<Index> m_firstPrerequisite{0}; ///< For each command, and one more.
+    std::vector<Index> m_flushes;
     std::vector<Index> m_previous;
     std::vector<Index> m_lastToEnd; ///< Among a command and those before it on its queue.
     std::vector<std::vector<Index>> m_queueCommands;

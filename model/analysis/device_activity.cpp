@@ -1,11 +1,8 @@
 #include "model/analysis/device_activity.h"
 
 #include "model/base/search.h"
-#include "model/base/statistics.h"
-#include "model/base/text.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace gapline {
@@ -21,6 +18,9 @@ struct DeviceWork {
     std::vector<Interval> runs;
     std::vector<Interval> untimed; ///< Where a command without times may have run.
     int64_t overNs = kNoTime;      ///< The last that a wait or a timed command shows of such commands.
+    int64_t estimatedCount = 0;
+    int64_t withoutTimesCount = 0;
+    int64_t abandonedCount = 0;
 
     void addUntimed(const Interval& interval)
     {
@@ -48,50 +48,52 @@ struct Coverage {
     }
 };
 
-/// For each command, when the first wait returned that shows it to be over.
-std::vector<int64_t> findDeadlines(const Trace& trace)
+constexpr int64_t kNeverAwaited = INT64_MAX;
+
+/// For each command, the first wait or timed command that shows it to be over. It is after the trace for one that is
+/// waited for without an end.
+std::vector<int64_t> findDeadlines(const Trace& trace, const Dependencies& dependencies)
 {
-    std::vector<int64_t> deadlinesNs(trace.commands.size(), trace.endNs + 1);
-    std::map<Index, Index> lastOn; // By the queue's object.
-    for (Index i = 0; i < trace.calls.size(); ++i) {
-        const Call& call = trace.calls[i];
-        const auto cover = [&](Index command) {
-            if (command != kNoIndex && call.blocks && !call.isOpen)
-                deadlinesNs[command] = std::min(deadlinesNs[command], call.endNs);
-        };
-        if (call.hasCommand) {
-            const Command& command = trace.commands[call.command()];
-            lastOn[trace.queues[command.queue].object] = call.command();
-            cover(command.does(effect::ReadsHost) ? kNoIndex : call.command());
-        } else if (trace.roleOf(call) == CallRole::Finish && call.object() != kNoIndex &&
-                   lastOn.contains(call.object())) {
-            cover(lastOn[call.object()]);
-        } else {
-            for (const Wait& wait : trace.waitsOf(i))
-                cover(trace.commandOfEvent(wait.event));
-        }
-    }
-    std::vector<int64_t> laterNs(trace.queues.size(), INT64_MAX);
-    for (size_t i = deadlinesNs.size(); i-- > 0;) {
-        if (const Index queue = trace.commands[i].queue; !trace.queues[queue].outOfOrder)
-            deadlinesNs[i] = laterNs[queue] = std::min(laterNs[queue], deadlinesNs[i]);
+    std::vector<int64_t> deadlinesNs(trace.commands.size(), kNeverAwaited);
+    const auto limit = [&](std::span<const Index> commands, int64_t ns) {
+        for (const Index command : commands)
+            deadlinesNs[command] = std::min(deadlinesNs[command], ns);
+    };
+    dependencies.forEachWait([&](Index index, std::span<const Index> commands) {
+        const Call& call = trace.calls[index];
+        // A driver can return from a blocking write before it has run.
+        const bool isWrite = call.hasCommand && trace.commands[call.command()].does(effect::ReadsHost);
+        limit(commands, call.isOpen || isWrite ? trace.endNs + 1 : call.endNs);
+    });
+    for (auto i = static_cast<Index>(deadlinesNs.size()); i-- > 0;) {
+        const Command& command = trace.commands[i];
+        limit(dependencies.prerequisitesOf(i), command.isTimedWork() ? command.ns[Start] : deadlinesNs[i]);
     }
     return deadlinesNs;
 }
 
-std::vector<DeviceWork> collectWork(const Trace& trace)
+/// For each device. Zero if it has none.
+std::vector<Index> findLastTimed(const Trace& trace)
+{
+    std::vector<Index> lastTimed(trace.devices.size());
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        if (trace.commands[i].isTimedWork())
+            lastTimed[trace.deviceOf(trace.commands[i])] = i;
+    }
+    return lastTimed;
+}
+
+std::vector<DeviceWork> collectWork(const Trace& trace, const Dependencies& dependencies)
 {
     std::vector<int64_t> deadlinesNs;
+    std::vector<Index> lastTimed;
     std::vector<DeviceWork> work(trace.devices.size());
-    // An in-order queue confines an untimed command between its timed neighbours.
-    std::vector<int64_t> lastEndNs(trace.queues.size(), kNoTime);
-    std::vector<Index> openUntimed(trace.queues.size(), kNoIndex);
+    std::vector<int64_t> lastEndNs(trace.queues.size(), kNoTime); // Of the timed commands of an in-order queue.
     std::vector<size_t> nextPause(trace.queues.size());
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         const Queue& queue = trace.queues[command.queue];
         DeviceWork& device = work[queue.device];
-        Index& open = openUntimed[command.queue];
         if (!command.isWork() || command.state == CommandState::Failed)
             continue;
         // What was enqueued in a pause can still be running until the queue's first command after it starts.
@@ -103,22 +105,24 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
             device.runs.push_back({command.ns[Start], command.ns[End], i});
             if (command.untimedNs > 0)
                 device.addUntimed({command.ns[End], command.overNs(), i});
-            if (queue.outOfOrder)
-                continue;
-            lastEndNs[command.queue] = command.ns[End];
-            if (const Index closed = std::exchange(open, kNoIndex); closed != kNoIndex)
-                device.untimed[closed].endNs = std::min(device.untimed[closed].endNs, command.ns[Start]);
+            if (!queue.outOfOrder)
+                lastEndNs[command.queue] = command.ns[End];
+            device.estimatedCount += command.isEstimated;
             continue;
         }
-        if (deadlinesNs.empty())
-            deadlinesNs = findDeadlines(trace);
-        if (open == kNoIndex || device.untimed[open].endNs < trace.enqueuedNs(command)) {
-            open = static_cast<Index>(device.untimed.size());
-            device.untimed.push_back({std::max(trace.enqueuedNs(command), lastEndNs[command.queue]), kNoTime, i});
+        if (deadlinesNs.empty()) {
+            deadlinesNs = findDeadlines(trace, dependencies);
+            lastTimed = findLastTimed(trace);
         }
-        device.untimed[open].endNs = std::max(device.untimed[open].endNs, deadlinesNs[i]);
-        if (command.state == CommandState::Untimed && deadlinesNs[i] <= trace.endNs)
-            device.overNs = std::max(device.overNs, deadlinesNs[i]);
+        const int64_t deadlineNs = deadlinesNs[i];
+        if (command.state == CommandState::Unfinished && deadlineNs == kNeverAwaited && i < lastTimed[queue.device]) {
+            ++device.abandonedCount;
+            continue;
+        }
+        ++device.withoutTimesCount;
+        device.untimed.push_back({std::max(trace.enqueuedNs(command), lastEndNs[command.queue]), deadlineNs, i});
+        if (command.state == CommandState::Untimed && deadlineNs <= trace.endNs)
+            device.overNs = std::max(device.overNs, deadlineNs);
     }
     return work;
 }
@@ -126,6 +130,9 @@ std::vector<DeviceWork> collectWork(const Trace& trace)
 void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
 {
     activity.timedCount = std::ssize(work.runs);
+    activity.commandCount = activity.timedCount + work.withoutTimesCount;
+    activity.estimatedCount = work.estimatedCount;
+    activity.abandonedCount = work.abandonedCount;
     if (work.runs.empty())
         return;
     sortByStart(work.runs);
@@ -168,17 +175,6 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
     activity.busyNs = busy.totalNs;
     activity.kernelNs = kernels.totalNs;
     activity.transferNs = transfers.totalNs;
-}
-
-void countCommands(const Trace& trace, std::vector<DeviceActivity>& activities)
-{
-    for (const Command& command : trace.commands) {
-        if (!command.isWork() || command.state == CommandState::Failed)
-            continue;
-        DeviceActivity& activity = activities[trace.deviceOf(command)];
-        ++activity.commandCount;
-        activity.estimatedCount += command.isEstimated ? 1 : 0;
-    }
 }
 
 } // namespace
@@ -228,24 +224,13 @@ const Gap* DeviceActivity::gapBefore(const Trace& trace, Index command) const
     return !found.empty() && found[0].after == command ? found.data() : nullptr;
 }
 
-std::vector<DeviceActivity> measureDevices(const Trace& trace)
+std::vector<DeviceActivity> measureDevices(const Trace& trace, const Dependencies& dependencies)
 {
-    std::vector<DeviceWork> work = collectWork(trace);
+    std::vector<DeviceWork> work = collectWork(trace, dependencies);
     std::vector<DeviceActivity> activities(work.size());
     for (size_t i = 0; i < work.size(); ++i)
         measure(trace, work[i], activities[i]);
-    countCommands(trace, activities);
     return activities;
-}
-
-std::string describeBusyShare(const DeviceActivity& activity)
-{
-    if (activity.timedCount == 0)
-        return "no timed commands";
-    const std::string busy = formatShare(activity.busyNs, activity.windowNs()) + " busy";
-    if (ratio(activity.untimedNs, activity.windowNs()) >= kVisibleUntimedShare)
-        return "at least " + busy + (activity.estimatedCount > 0 ? " (estimated)" : "");
-    return activity.estimatedCount > 0 ? "about " + busy + " (estimated)" : busy;
 }
 
 } // namespace gapline

@@ -1,12 +1,9 @@
 #pragma once
 
 #include "model/analysis/cause.h"
-#include "model/trace/trace.h"
+#include "model/analysis/dependencies.h"
 
 namespace gapline {
-
-/// Less untimed time than this does not change how busy a device is said to be.
-inline constexpr double kVisibleUntimedShare = 0.01;
 
 /// A stretch in which none of a device's queues ran a timed command. One that is idle can follow one that is not.
 struct Gap {
@@ -37,12 +34,13 @@ struct DeviceActivity {
     int64_t commandCount = 0;
     int64_t timedCount = 0;     ///< With those whose times are estimated,
     int64_t estimatedCount = 0; ///< which are these.
+    /// Commands that never finished, and that nothing waited for while others ran. They hold nothing up, so they count
+    /// for nothing here. The device may still have been busy with them.
+    int64_t abandonedCount = 0;
     CauseTimes idleByCause;
     std::vector<Gap> gaps;
 
     int64_t windowNs() const { return endNs - startNs; }
-    /// Whether so many commands lack times that its idle time and savings cannot be told.
-    bool isSampled() const { return 20 * timedCount < 19 * commandCount; }
 
     /// Those that reach into the range.
     std::span<const Gap> gapsIn(const TimeRange& range) const;
@@ -54,9 +52,6 @@ struct DeviceActivity {
 };
 
 /// One for each of the trace's devices, still without causes.
-std::vector<DeviceActivity> measureDevices(const Trace& trace);
-
-/// "41% busy", "at least 3% busy", "about 80% busy (estimated)" or "no timed commands".
-std::string describeBusyShare(const DeviceActivity& activity);
+std::vector<DeviceActivity> measureDevices(const Trace& trace, const Dependencies& dependencies);
 
 } // namespace gapline

@@ -6,20 +6,12 @@
 #include "model/analysis/estimates.h"
 
 #include "model/analysis/lateness.h"
+#include "model/analysis/policy.h"
 #include "model/analysis/timed_samples.h"
 #include "model/analysis/unproved_ends.h"
-#include "model/base/statistics.h"
 
 namespace gapline {
 namespace {
-
-/// How much timing alone can change a command's duration. Totals leave out corrections up to this.
-constexpr int64_t kTimingBlurNs = 4000;
-/// A command can be this much faster than the fastest sample, as when a GPU raises its clock.
-constexpr double kLeastShareOfSample = 0.8;
-/// A doubt below this share of a run is not worth a gap of its own.
-constexpr double kLeastDoubtShare = 0.05;
-constexpr int kMostSqueezes = 3;
 
 class Estimator {
 public:
@@ -31,7 +23,10 @@ public:
 
     void run(const Job& job)
     {
-        plan(job);
+        for (Index i = 0; i < m_plans.size(); ++i) {
+            job.step("Estimating times", i, m_plans.size());
+            makePlan(i);
+        }
         std::vector<Anchor> anchors = findAnchors();
         std::stable_sort(anchors.begin(), anchors.end(), [](const Anchor& a, const Anchor& b) { return a.ns < b.ns; });
         for (size_t i = 0; i < anchors.size(); ++i) {
@@ -57,8 +52,6 @@ private:
         int64_t endNs = kNoTime;
         int64_t limitNs = INT64_MAX;
         Index binding = kNoIndex; ///< The command that it starts after, unless its launch came later.
-        Index firstNeed = 0;
-        Index needCount = 0;
         bool isEstimated = false;
         bool isRefuted = false; ///< It was over sooner than any sample allows.
         bool isSettled = false;
@@ -67,64 +60,26 @@ private:
     /// A moment by which some commands were over: a wait's return, or the start of a timed command.
     struct Anchor {
         int64_t ns = 0;
-        Index firstNeed = 0;
-        Index needCount = 0;
-        Index call = kNoIndex;
         Index command = kNoIndex;
+        Index call = kNoIndex;
+        Index firstAwaited = 0; ///< By that call.
+        Index awaitedCount = 0;
     };
 
-    std::span<const Index> needsOf(const auto& item) const
+    std::span<const Index> needsOf(Index command) const { return m_dependencies.prerequisitesOf(command); }
+
+    std::span<const Index> needsOf(const Anchor& anchor) const
     {
-        return std::span(m_needs).subspan(item.firstNeed, item.needCount);
+        if (anchor.call == kNoIndex)
+            return needsOf(anchor.command);
+        return std::span(m_awaited).subspan(anchor.firstAwaited, anchor.awaitedCount);
     }
 
-    /// Lists what the call's wait list names. Returns when the last of its user events was completed.
-    int64_t addWaitList(Index call, Index before)
-    {
-        int64_t freeNs = kNoTime;
-        for (const Wait& wait : m_trace.waitsOf(call)) {
-            if (const Index other = m_trace.commandOfEvent(wait.event); other == kNoIndex)
-                freeNs = std::max(freeNs, m_dependencies.completionOfEvent(wait.event).ns);
-            else if (other < before)
-                m_needs.push_back(other);
-        }
-        return freeNs;
-    }
-
-    void plan(const Job& job)
-    {
-        struct Unordered {
-            Index barrier = kNoIndex;
-            std::vector<Index> all; ///< Since the last marker for all, and with it.
-        };
-        std::vector<Unordered> queues(m_trace.queues.size());
-        for (Index i = 0; i < m_plans.size(); ++i) {
-            job.step("Estimating times", i, m_plans.size());
-            const Command& command = m_trace.commands[i];
-            Plan& plan = m_plans[i];
-            plan.firstNeed = static_cast<Index>(m_needs.size());
-            plan.freeNs = addWaitList(command.call, i);
-            Index previous = m_dependencies.previousOf(i);
-            if (Unordered& queue = queues[command.queue]; m_trace.queues[command.queue].outOfOrder) {
-                previous = queue.barrier;
-                if (command.kind() == CommandKind::Marker && m_trace.waitsOf(command.call).empty()) {
-                    m_needs.insert(m_needs.end(), queue.all.begin(), queue.all.end());
-                    queue.all.clear();
-                }
-                queue.all.push_back(i);
-                queue.barrier = command.does(effect::Barrier) ? i : queue.barrier;
-            }
-            if (previous != kNoIndex)
-                m_needs.push_back(previous);
-            plan.needCount = static_cast<Index>(m_needs.size()) - plan.firstNeed;
-            describe(i);
-        }
-    }
-
-    void describe(Index index)
+    void makePlan(Index index)
     {
         const Command& command = m_trace.commands[index];
         Plan& plan = m_plans[index];
+        plan.freeNs = m_dependencies.otherEventsOf(command.call).ns;
         if (command.isTimedWork()) {
             plan.startNs = command.ns[Start];
             plan.endNs = command.ns[End];
@@ -137,11 +92,13 @@ private:
         if (!expected)
             return;
         plan.expected = *expected;
-        const int64_t addedNs = std::clamp<int64_t>(-m_samples.habitsOf(command).chainNs, 0, expected->runNs / 2);
+        const int64_t mostAddedNs = scaled(expected->runNs, policy::kMostShare);
+        const int64_t addedNs = std::clamp<int64_t>(-m_samples.habitsOf(command).chainNs, 0, mostAddedNs);
         plan.runNs = plan.plannedNs = expected->runNs - addedNs;
-        plan.leastNs =
-            std::clamp<int64_t>(scaled(expected->leastRunNs, kLeastShareOfSample) - kTimingBlurNs, 0, plan.runNs);
-        if (expected->doubtNs > scaled(expected->runNs, kLeastDoubtShare))
+        // A command can be somewhat faster than the fastest sample, as when a GPU raises its clock.
+        const int64_t fastestNs = scaled(expected->leastRunNs, policy::kNearlyAllShare) - policy::kTimingBlurNs;
+        plan.leastNs = std::clamp<int64_t>(fastestNs, 0, plan.runNs);
+        if (expected->doubtNs > scaled(expected->runNs, policy::kMinorShare))
             plan.untimedNs = expected->doubtNs;
         plan.expected.startNs += addedNs;
         plan.freeNs = std::max(plan.freeNs, expected->submitNs);
@@ -151,32 +108,22 @@ private:
     {
         std::vector<Anchor> anchors;
         for (Index i = 0; i < m_plans.size(); ++i) {
-            if (const Plan& plan = m_plans[i]; plan.isSettled && plan.needCount > 0)
-                anchors.push_back({plan.startNs, plan.firstNeed, plan.needCount, kNoIndex, i});
+            if (m_plans[i].isSettled && !needsOf(i).empty())
+                anchors.push_back({.ns = m_plans[i].startNs, .command = i});
         }
-        std::vector<size_t> finishedCounts(m_trace.queues.size());
-        for (Index i = 0; i < m_trace.calls.size(); ++i) {
-            const Call& call = m_trace.calls[i];
-            if (!call.blocks || call.isOpen || call.error != 0)
-                continue;
-            const auto first = static_cast<Index>(m_needs.size());
-            const Index queue = m_trace.roleOf(call) == CallRole::Finish ? m_dependencies.queueOf(call) : kNoIndex;
-            if (call.hasCommand) {
-                const Command& own = m_trace.commands[call.command()];
-                if (!own.does(effect::ReadsHost) || !m_samples.habitsOf(own).defersWrites)
-                    m_needs.push_back(call.command());
-            } else if (queue != kNoIndex) {
-                const std::span<const Index> all = m_dependencies.commandsBefore(queue, call.startNs);
-                const size_t from = m_trace.queues[queue].outOfOrder ? finishedCounts[queue] : all.size() - 1;
-                m_needs.insert(m_needs.end(), all.begin() + static_cast<ptrdiff_t>(std::min(from, all.size())),
-                               all.end());
-                finishedCounts[queue] = std::max(finishedCounts[queue], all.size());
-            } else {
-                addWaitList(i, kNoIndex);
-            }
-            if (m_needs.size() > first)
-                anchors.push_back({call.endNs, first, static_cast<Index>(m_needs.size()) - first, i});
-        }
+        m_dependencies.forEachWait([&](Index index, std::span<const Index> commands) {
+            const Call& call = m_trace.calls[index];
+            if (commands.empty() || call.isOpen || call.error != 0)
+                return;
+            const Command& first = m_trace.commands[commands[0]];
+            if (call.hasCommand && first.does(effect::ReadsHost) && m_samples.habitsOf(first).defersWrites)
+                return;
+            anchors.push_back({.ns = call.endNs,
+                               .call = index,
+                               .firstAwaited = static_cast<Index>(m_awaited.size()),
+                               .awaitedCount = static_cast<Index>(commands.size())});
+            m_awaited.insert(m_awaited.end(), commands.begin(), commands.end());
+        });
         return anchors;
     }
 
@@ -196,7 +143,7 @@ private:
     void play(Index index)
     {
         Plan& plan = m_plans[index];
-        const Index last = lastOf(needsOf(plan));
+        const Index last = lastOf(needsOf(index));
         const int64_t launchNs = std::max(plan.freeNs, plan.isEstimated ? plan.expected.startNs : kNoTime);
         const int64_t readyNs =
             last == kNoIndex ? kNoTime : m_plans[last].endNs + (plan.isEstimated ? chainBefore(index) : 0);
@@ -217,7 +164,7 @@ private:
         };
         add(needsOf(anchor));
         for (size_t i = 0; i < m_covered.size(); ++i) // NOLINT(modernize-loop-convert): it grows.
-            add(needsOf(m_plans[m_covered[i]]));
+            add(needsOf(m_covered[i]));
         std::sort(m_covered.begin(), m_covered.end());
         playCovered();
     }
@@ -300,7 +247,7 @@ private:
     /// A little is left for `confine` to take from the launches.
     void squeeze(const Anchor& anchor, int64_t overNs, int64_t noiseNs)
     {
-        for (int pass = 0; pass < kMostSqueezes; ++pass) {
+        for (int pass = 0; pass < policy::kMostSqueezes; ++pass) {
             const Index last = lastOf(needsOf(anchor));
             const std::vector<Index> chain = chainTo(last);
             const auto excessNs = [&] { return m_plans[last].endNs - overNs; };
@@ -368,11 +315,11 @@ private:
                 plan.endNs = plan.limitNs;
                 plan.startNs = std::min(plan.endNs, std::max(plan.freeNs, plan.endNs - plan.untimedNs - plan.runNs));
             }
-            limit(needsOf(plan), plan.startNs != kNoTime ? plan.startNs : plan.limitNs);
+            limit(needsOf(*i), plan.startNs != kNoTime ? plan.startNs : plan.limitNs);
         }
         for (const Index i : m_covered) {
             Plan& plan = m_plans[i];
-            const Index last = lastOf(needsOf(plan));
+            const Index last = lastOf(needsOf(i));
             plan.startNs = std::max({plan.startNs, last != kNoIndex ? m_plans[last].endNs : kNoTime,
                                      plan.isEstimated ? m_trace.calls[m_trace.commands[i].call].startNs : kNoTime});
             plan.endNs = std::max(plan.endNs, plan.startNs);
@@ -392,7 +339,7 @@ private:
             command.ns = {std::min(plan.expected.queuedNs, plan.startNs),
                           std::min(plan.expected.submitNs, plan.startNs), plan.startNs, endNs};
             command.untimedNs = plan.endNs - endNs;
-            const int64_t shorterNs = std::max<int64_t>(0, plan.plannedNs - command.runNs() - kTimingBlurNs);
+            const int64_t shorterNs = std::max<int64_t>(0, plan.plannedNs - command.runNs() - policy::kTimingBlurNs);
             command.expectedNs = plan.expected.runNs - shorterNs;
             ++m_trace.estimatedCount;
         }
@@ -410,7 +357,7 @@ private:
     TimedSamples m_samples;
     std::vector<Plan> m_plans;
     std::vector<Lateness> m_lateness; ///< By queue.
-    std::vector<Index> m_needs;       ///< The commands that each plan and anchor waits for.
+    std::vector<Index> m_awaited;     ///< The commands that each wait covers.
     std::vector<Index> m_covered;
     int64_t m_doubtNs = 0; ///< That earlier rounds had no room for.
 };

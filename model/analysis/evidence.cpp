@@ -3,7 +3,7 @@
 #include "model/analysis/cost_check.h"
 #include "model/analysis/estimates.h"
 #include "model/analysis/host_runs.h"
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 
 namespace gapline {
 namespace {
@@ -27,8 +27,8 @@ std::vector<TimeRange> findBlindSpans(const Trace& trace)
 
 Evidence::Evidence(Trace loaded, const Job& job)
     : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), dependencies(trace),
-      causes(trace, threads, dependencies), devices(measureDevices(trace)),
-      totals(sumTotals(trace, dependencies, {}, job)), parts(findParts(trace)), m_blindSpans(findBlindSpans(trace))
+      causes(trace, threads, dependencies), devices(measureDevices(trace, dependencies)), lags(trace, dependencies),
+      parts(findParts(trace)), m_blindSpans(findBlindSpans(trace))
 {
     for (DeviceActivity& activity : devices) {
         causes.explain(activity, job);
@@ -107,9 +107,11 @@ int64_t Evidence::allUntimedIn(const TimeRange& range) const
     return std::max(ofDevicesNs, ofCommandsNs);
 }
 
-bool Evidence::isSampled() const
+bool Evidence::lacksTimes() const
 {
-    return std::any_of(devices.begin(), devices.end(), std::mem_fn(&DeviceActivity::isSampled));
+    return std::ranges::any_of(devices, [](const DeviceActivity& device) {
+        return ratio(device.commandCount - device.timedCount, device.commandCount) > policy::kMinorShare;
+    });
 }
 
 } // namespace gapline

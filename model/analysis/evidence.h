@@ -2,7 +2,7 @@
 
 #include "model/analysis/gap_causes.h"
 #include "model/analysis/parts.h"
-#include "model/analysis/totals.h"
+#include "model/analysis/usual_lags.h"
 
 namespace gapline {
 
@@ -36,18 +36,17 @@ struct Evidence {
     int64_t mostUntimedIn(const TimeRange& range) const;
     /// How much the totals of kernels and transfers may lack. Like them, it counts queues that overlap twice.
     int64_t allUntimedIn(const TimeRange& range) const;
-    /// Whether enough commands have no times, not even estimated ones, that idle time and savings cannot be told.
-    bool isSampled() const;
-
+    /// Whether so many commands have no times, not even estimated ones, that a replay would show nothing.
+    bool lacksTimes() const;
     /// Whether its figures rest on estimated times, or on a sample.
-    bool isEstimated() const { return trace.estimatedCount > 0 || isSampled(); }
+    bool isEstimated() const { return trace.estimatedCount > 0 || lacksTimes(); }
 
     Trace trace;
     Threads threads;
     Dependencies dependencies;
     GapCauses causes;
     std::vector<DeviceActivity> devices;
-    Totals totals;
+    UsualLags lags;
     std::vector<Part> parts;
     TimeRange work{0, 0}; ///< Over all devices' windows. Empty if no command has times.
 

@@ -1,6 +1,6 @@
 #include "model/analysis/explanation.h"
 
-#include "model/analysis/replay_graph.h"
+#include "model/analysis/policy.h"
 #include "model/analysis/wait_verdict.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
@@ -10,7 +10,7 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMaxLitCalls = 200;
+constexpr size_t kMostShownCalls = 200;
 
 class Explainer {
 public:
@@ -75,11 +75,10 @@ public:
             formatDuration(split->waitingNs),
             call.hasCommand ? fmt::format(" to start on it, {} on its own transfer", formatDuration(split->ownNs)) : "",
             formatDuration(split->wakingNs));
+        constexpr std::array kOpenings{"Removing the wait is safe:", "Removing the wait is safe if",
+                                       "The wait is required:"};
         const WaitVerdict verdict = judgeWait(m_evidence, index);
-        const char* opening = verdict.level == Safety::Required ? "The wait is required:"
-                              : verdict.level == Safety::Safe   ? "Removing the wait is safe:"
-                                                                : "Removing the wait is safe if";
-        m_result.text += fmt::format(" {} {}.", opening, verdict.reason);
+        m_result.text += fmt::format(" {} {}.", kOpenings[verdict.level()], textOf(verdict.reason));
         return m_result;
     }
 
@@ -100,7 +99,7 @@ private:
                 return;
             auto& [ns, calls] = m_functions[m_trace.calls[piece.call].function];
             ns += piece.range.lengthNs();
-            if (calls.size() < kMaxLitCalls)
+            if (calls.size() < kMostShownCalls)
                 calls.push_back(piece.call);
         });
     }
@@ -118,7 +117,8 @@ private:
     std::string lead(int64_t idleNs) const
     {
         const int64_t ns = m_result.causes[m_result.causes.largest()];
-        return ratio(ns, idleNs) > 0.9 ? ", because" : fmt::format(". For {} of that,", formatDuration(ns));
+        return ratio(ns, idleNs) > policy::kSaturatedShare ? ", because"
+                                                           : fmt::format(". For {} of that,", formatDuration(ns));
     }
 
     std::string reason()
@@ -172,7 +172,7 @@ private:
         if (waiter.call == kNoIndex || m_trace.calls[waiter.call].blocks)
             return {};
         m_result.calls.push_back(waiter.call);
-        const Index flush = firstFlushAfter(m_evidence, waiter, waiter.ns[Submit]);
+        const Index flush = m_evidence.dependencies.flushOf(m_trace.calls[waiter.call].command(), waiter.ns[Submit]);
         if (flush == kNoIndex)
             return ", and no flush was seen";
         return fmt::format("; it did so {} after {} began",
@@ -185,7 +185,7 @@ private:
         const int64_t errorNs = m_trace.devices[m_trace.deviceOf(command)].clockErrorNs.value_or(0);
         // Only where a host time meets a device time.
         m_result.isApproximate =
-            cause >= Cause::SyncReturn && cause <= Cause::Tracer && m_result.causes[cause] / 2 < errorNs;
+            cause >= Cause::SyncReturn && cause <= Cause::Tracer && policy::isMost(errorNs, m_result.causes[cause]);
         if (m_result.isApproximate)
             m_result.text +=
                 fmt::format(" That is approximate: the clocks agree only within {}.", formatDuration(errorNs));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/evidence.h"
+#include "model/analysis/totals.h"
 
 namespace gapline {
 

@@ -2,7 +2,7 @@
 
 namespace gapline {
 
-std::array<IdlePiece, 5> GapCauses::stagesOf(const Gap& gap) const
+GapStages GapCauses::stagesOf(const Gap& gap) const
 {
     const Command& command = m_trace.commands[gap.after];
     const Readiness& ready = m_dependencies.readinessOf(gap.after);
@@ -47,17 +47,17 @@ void GapCauses::walkHost(const Command& command, const TimeRange& range,
 void GapCauses::walk(const Gap& gap, const TimeRange& range, const std::function<void(const IdlePiece&)>& visit) const
 {
     const Command& command = m_trace.commands[gap.after];
-    const std::array<IdlePiece, 5> stages = stagesOf(gap);
-    for (size_t i = 0; i < stages.size(); ++i) {
-        IdlePiece piece = stages[i];
+    const auto visitWithin = [&](IdlePiece piece) {
         piece.range = piece.range.within(range);
-        if (piece.range.isEmpty())
-            continue;
-        if (i == 0 && command.call != kNoIndex)
-            walkHost(command, piece.range, visit);
-        else
+        if (!piece.range.isEmpty())
             visit(piece);
-    }
+    };
+    const GapStages stages = stagesOf(gap);
+    if (command.call != kNoIndex)
+        walkHost(command, stages.host.range.within(range), visit);
+    else
+        visitWithin(stages.host);
+    std::ranges::for_each(stages.afterHost(), visitWithin);
 }
 
 std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap, size_t mostCalls) const
@@ -71,19 +71,21 @@ std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap, size_t mostCalls) co
         else
             pieces.push_back(piece);
     };
-    std::array<IdlePiece, 5> stages = stagesOf(gap);
+    GapStages stages = stagesOf(gap);
     const Index call = m_trace.commands[gap.after].call;
     const auto callsFrom = [&](int64_t ns) { return m_threads.callsFrom(m_trace.calls[call].thread, ns).size(); };
-    if (call == kNoIndex || callsFrom(gap.startNs) - callsFrom(stages[0].range.endNs) <= mostCalls) {
+    if (call == kNoIndex || callsFrom(gap.startNs) - callsFrom(stages.host.range.endNs) <= mostCalls) {
         walk(gap, {}, add);
         return pieces;
     }
-    stages[0].isMixed = true;
+    stages.host.isMixed = true;
     add({Cause::SyncReturn, {gap.startNs, gap.awakeNs}});
-    for (IdlePiece& piece : stages) {
+    const auto addAwake = [&](IdlePiece piece) {
         piece.range = piece.range.within({gap.awakeNs, gap.endNs});
         add(piece);
-    }
+    };
+    addAwake(stages.host);
+    std::ranges::for_each(stages.afterHost(), addAwake);
     return pieces;
 }
 

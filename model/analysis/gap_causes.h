@@ -17,6 +17,17 @@ struct IdlePiece {
     bool isMixed = false;  ///< In an outline: `cause` is only the largest of several.
 };
 
+/// A gap, by the state of the command that ends it. Each stage may be empty.
+struct GapStages {
+    IdlePiece host;       ///< Before it is enqueued.
+    IdlePiece enqueueing; ///< In its call, where the trace lacks its QUEUED.
+    IdlePiece dependent;
+    IdlePiece ready;
+    IdlePiece submitted;
+
+    auto afterHost() const { return std::array{enqueueing, dependent, ready, submitted}; }
+};
+
 /// Gives every idle nanosecond its cause, by the command that ends the gap and the thread that enqueues it.
 class GapCauses {
 public:
@@ -28,8 +39,7 @@ public:
     /// Visits pieces that cover an idle gap exactly, as far as it lies in the range, in order.
     void walk(const Gap& gap, const TimeRange& range, const std::function<void(const IdlePiece&)>& visit) const;
 
-    /// The pieces from when the command is queued, some of which may be empty. The first is the time before that.
-    std::array<IdlePiece, 5> stagesOf(const Gap& gap) const;
+    GapStages stagesOf(const Gap& gap) const;
 
     /// For drawing, at a bounded cost. Where the thread made more than `mostCalls` calls in the gap, all that it did
     /// is one piece, named after its largest cause.

@@ -1,23 +1,22 @@
 #include "model/analysis/hidden_waits.h"
 
 #include "model/analysis/host_moments.h"
+#include "model/analysis/policy.h"
 
 namespace gapline {
-namespace {
-
-/// Anything shorter happens by chance.
-constexpr int64_t kLeastWaitNs = 50'000;
-
-} // namespace
 
 bool endsJustAfter(const TimeRange& range, int64_t ns)
 {
-    return ns - range.startNs >= kLeastWaitNs && ns <= range.endNs && 2 * (range.endNs - ns) <= ns - range.startNs;
+    const int64_t beforeNs = ns - range.startNs;
+    const int64_t afterNs = range.endNs - ns;
+    const bool isBeyondChance = beforeNs >= policy::kLongestEnqueueNs;
+    return isBeyondChance && afterNs >= 0 && !policy::isMost(afterNs, beforeNs);
 }
 
 bool endsPromptlyAfter(const TimeRange& range, int64_t ns)
 {
-    return endsJustAfter(range, ns) && range.endNs - ns <= std::max(2 * kLeastWaitNs, range.lengthNs() / 50);
+    const int64_t promptNs = std::max(policy::kWakingNs, scaled(range.lengthNs(), policy::kNegligibleShare));
+    return endsJustAfter(range, ns) && range.endNs - ns <= promptNs;
 }
 
 HiddenWaits::HiddenWaits(const Evidence& evidence) : m_evidence(evidence), m_calledBack(evidence.trace.processes.size())
@@ -69,7 +68,8 @@ HiddenWaits::Found HiddenWaits::in(Index thread, const TimeRange& range) const
     if (before.sleepingNs > 0)
         return {commands.back(), std::min(before.awakeNs(), endNs - range.startNs)};
     const int64_t laterNs = timesIn(trace, thread, {endNs, range.endNs}).runningNs;
-    const bool worksOn = before.sampleCount > 0 && 10 * std::min(laterNs, range.endNs - endNs) > range.lengthNs();
+    const bool worksOn =
+        before.sampleCount > 0 && !policy::isLittle(std::min(laterNs, range.endNs - endNs), range.lengthNs());
     return worksOn ? Found() : Found{commands.back()};
 }
 

@@ -1,5 +1,6 @@
 #include "model/analysis/host_functions.h"
 
+#include "model/analysis/policy.h"
 #include "model/base/statistics.h"
 
 #include <set>
@@ -58,7 +59,7 @@ std::vector<HostFunction> HostFunctions::sorted() const
                                                             : sum.allBySite)
                             .first;
         function.caller = heaviestOf(sum.byCaller).first;
-        if (const auto [callee, ns] = heaviestOf(sum.byCallee); 2 * ns >= function.self.totalNs())
+        if (const auto [callee, ns] = heaviestOf(sum.byCallee); policy::isMost(ns, function.self.totalNs()))
             function.callee = m_trace.names[callee];
     }
     const auto rank = [](const HostFunction& f) { return std::tuple(f.deviceIdleNs, f.self.totalNs(), f.totalNs); };

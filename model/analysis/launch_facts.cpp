@@ -1,13 +1,12 @@
 #include "model/analysis/launch_facts.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 #include "model/base/text.h"
 
 #include <fmt/ranges.h>
 #include <set>
 
 namespace gapline {
-namespace {
 
 int64_t itemsIn(const std::vector<int64_t>& sizes)
 {
@@ -16,8 +15,6 @@ int64_t itemsIn(const std::vector<int64_t>& sizes)
         items = scaled(items, static_cast<double>(std::max<int64_t>(size, 1)));
     return items;
 }
-
-} // namespace
 
 LaunchFacts factsOf(const Trace& trace, Index command)
 {
@@ -69,30 +66,47 @@ std::string judgeAgainstDevice(const Trace& trace, Index command, int64_t runNs)
     const int64_t bytes = factsOf(trace, command).argumentBytes;
     if (bytes == 0)
         return {};
-    const int64_t onceNs = scaled(bytes, ratio(1'000'000'000, limits->memoryRate));
+    const int64_t onceNs = scaled(bytes, ratio(kNsPerSecond, limits->memoryRate));
     const std::string lead = fmt::format("Its arguments hold {}. At the {} measured for this device, moving them once",
-                                         formatBytes(bytes), formatRate(limits->memoryRate, 1'000'000'000));
+                                         formatBytes(bytes), formatRate(limits->memoryRate, kNsPerSecond));
     return onceNs > runNs ? lead + " would take longer than it runs, so it uses only a part, or finds them in a cache."
                           : fmt::format("{} takes {} of its time. That is only a bound: it may use some bytes many "
                                         "times, or not at all.",
                                         lead, formatShare(onceNs, runNs));
 }
 
-Index typicalLaunchOf(const Trace& trace, const Total& kernel)
+Index typicalLaunchOf(const Trace& trace, std::vector<Index> launches)
 {
-    // Not below the mean: where launches differ, the long ones hold the time.
-    const auto distance = [&](const Command& command) {
-        const int64_t aboveNs = command.runNs() - kernel.meanNs();
-        return std::pair(aboveNs < 0, std::abs(aboveNs));
+    const auto timeOf = [&](Index launch) {
+        const Command& command = trace.commands[launch];
+        return command.hasRun() ? command.runNs() : 0;
     };
-    Index typical = kernel.example;
-    for (Index i = 0; kernel.timedCount > 0 && i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        const bool isOfSameBuild = command.name == kernel.key && command.kernel == trace.commands[typical].kernel;
-        if (isOfSameBuild && command.isMeasuredWork() && distance(command) < distance(trace.commands[typical]))
-            typical = i;
+    std::ranges::stable_sort(launches, std::greater(), timeOf);
+    int64_t totalNs = 0;
+    for (const Index launch : launches)
+        addTo(totalNs, timeOf(launch));
+    auto middle = launches.begin();
+    for (int64_t sumNs = 0; middle + 1 != launches.end(); ++middle) {
+        addTo(sumNs, timeOf(*middle));
+        if (policy::isMost(sumNs, totalNs))
+            break;
     }
-    return typical;
+    const auto timed =
+        std::find_if(middle, launches.end(), [&](Index i) { return trace.commands[i].isMeasuredWork(); });
+    const bool isNear = timed != launches.end() && policy::isNearlyAll(timeOf(*timed), timeOf(*middle));
+    return isNear ? *timed : *middle;
+}
+
+Index typicalLaunchOf(const Trace& trace, const Total& kernel, const TimeRange& range)
+{
+    std::vector<Index> launches;
+    const Index build = trace.commands[kernel.example].kernel;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.name == kernel.key && command.kernel == build && range.holds(momentOf(trace, command)))
+            launches.push_back(i);
+    }
+    return launches.empty() ? kernel.example : typicalLaunchOf(trace, std::move(launches));
 }
 
 int64_t launchNumberOf(const Trace& trace, Index command)

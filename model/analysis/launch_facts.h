@@ -17,6 +17,9 @@ struct LaunchFacts {
     }
 };
 
+/// The product of a work size.
+int64_t itemsIn(const std::vector<int64_t>& sizes);
+
 /// Nothing is known of kNoIndex, or of a command that is no launch.
 LaunchFacts factsOf(const Trace& trace, Index command);
 
@@ -26,8 +29,11 @@ std::string summariseFacts(const LaunchFacts& facts);
 /// Sentences that set a launch of this length against its device's limits. Empty if those were not measured.
 std::string judgeAgainstDevice(const Trace& trace, Index command, int64_t runNs);
 
-/// A launch of the kernel that took about its mean time, or else any.
-Index typicalLaunchOf(const Trace& trace, const Total& kernel);
+/// Of these launches, one with half of the time in longer ones and half in shorter ones. It was timed, if a timed one
+/// is near. Findings, `tune` and `try` all take this one.
+Index typicalLaunchOf(const Trace& trace, std::vector<Index> launches);
+/// The same, of the build that holds a kernel's time.
+Index typicalLaunchOf(const Trace& trace, const Total& kernel, const TimeRange& range = {});
 /// Its number among the launches of kernels with its name, from 1.
 int64_t launchNumberOf(const Trace& trace, Index command);
 

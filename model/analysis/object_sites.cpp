@@ -1,10 +1,58 @@
 #include "model/analysis/object_sites.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 
 #include <map>
 
 namespace gapline {
+namespace {
+
+/// Whether these calls of one process are spread over its work.
+bool spanWork(const Trace& trace, const Dependencies& dependencies, Index process, const std::vector<Index>& calls)
+{
+    if (std::ssize(calls) < policy::kManyRepeats)
+        return false;
+    const auto enqueuedBefore = [&](int64_t ns) {
+        int64_t count = 0;
+        for (const Index queue : dependencies.queuesOf(process))
+            count += std::ssize(dependencies.commandsBefore(queue, ns));
+        return count;
+    };
+    const int64_t allCount = enqueuedBefore(INT64_MAX);
+    // With no commands at all, many objects are all that there is to go by.
+    if (allCount == 0)
+        return std::ssize(calls) >= policy::kFarFactor * policy::kManyRepeats;
+    const auto margin = static_cast<size_t>(scaled(std::ssize(calls), policy::kLittleShare));
+    const int64_t early = enqueuedBefore(trace.calls[calls[margin]].startNs);
+    const int64_t middle = enqueuedBefore(trace.calls[calls[calls.size() / 2]].startNs);
+    const int64_t late = enqueuedBefore(trace.calls[calls[calls.size() - margin]].startNs);
+    return early < middle && middle < late && policy::isSome(late - early, allCount);
+}
+
+/// Each process is judged by its own work, since ranks and children run at their own times.
+bool growWithWork(const Trace& trace, const Dependencies& dependencies, const std::vector<Index>& calls)
+{
+    std::map<Index, std::vector<Index>> byProcess;
+    for (const Index call : calls)
+        byProcess[trace.threads[trace.calls[call].thread].process].push_back(call);
+    return std::ranges::any_of(
+        byProcess, [&](const auto& entry) { return spanWork(trace, dependencies, entry.first, entry.second); });
+}
+
+} // namespace
+
+Growth growthOf(const Trace& trace, const Dependencies& dependencies, const ObjectSite& site)
+{
+    std::vector<Index> creations;
+    creations.reserve(site.live.size());
+    for (const Index object : site.live)
+        creations.push_back(trace.objects[object].createdBy);
+    if (growWithWork(trace, dependencies, creations))
+        return Growth::Objects;
+    if (site.extraReferenceCount() >= policy::kManyRepeats && growWithWork(trace, dependencies, site.liveRetains))
+        return Growth::References;
+    return Growth::None;
+}
 
 const ObjectSite::Use* ObjectSite::mostRetaining() const
 {
@@ -43,7 +91,7 @@ std::vector<ObjectSite> sumObjectSites(const Trace& trace, const TimeRange& rang
         }
     }
 
-    std::map<std::array<Index, 3>, size_t> uses;
+    std::map<std::tuple<Index, Index, Index>, size_t> uses;
     for (Index i = 0; i < trace.calls.size(); ++i) {
         const Call& call = trace.calls[i];
         const bool retains = trace.roleOf(call) == CallRole::Retain;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/trace.h"
+#include "model/analysis/dependencies.h"
 
 namespace gapline {
 
@@ -25,11 +25,17 @@ struct ObjectSite {
     std::vector<Index> liveRetains; ///< The calls that retained those.
     std::vector<Use> uses;
 
+    /// References beyond the one that each live object has.
+    int64_t extraReferenceCount() const { return createdCount + retainCount - releaseCount - std::ssize(live); }
     const Use* mostRetaining() const;
 };
 
 /// Of the objects that are created in the range. Those with the most left alive come first.
 std::vector<ObjectSite> sumObjectSites(const Trace& trace, const TimeRange& range = {});
+
+/// What piles up at a site as the work goes on. A pool that is filled before the work, or after it, does not.
+enum class Growth : uint8_t { None, Objects, References };
+Growth growthOf(const Trace& trace, const Dependencies& dependencies, const ObjectSite& site);
 
 /// The memory that an object holds by itself, which for a sub-buffer is none.
 int64_t ownBytesOf(const Trace& trace, const Object& object);

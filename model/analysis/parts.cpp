@@ -1,6 +1,7 @@
 #include "model/analysis/parts.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
+#include "model/base/text.h"
 
 #include <cmath>
 #include <fmt/ranges.h>
@@ -10,11 +11,7 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kLeastRounds = 5;
-constexpr size_t kMostLoops = 8;
-constexpr int64_t kBreakFactor = 8; // A command that stays away for this many of its usual turns has left its loop.
-constexpr double kLeastShare = 0.02;
-constexpr int64_t kColdFactor = 2;
+using policy::kLeastRepeats;
 
 /// The places in the sequence at which one command of one line recurs without a break.
 using Recurrence = std::span<const Index>;
@@ -74,12 +71,13 @@ private:
             std::vector<int64_t> steps;
             for (size_t i = 1; i < places.size(); ++i)
                 steps.push_back(places[i] - places[i - 1]);
-            // Not the median, since a command can come several times in a row in each round.
-            const int64_t mostSteps = kBreakFactor * quantile(steps, 0.8);
+            // A command that stays away for far more than its usual turn has left its loop. That turn is not the
+            // median, since a command can come several times in a row in each round.
+            const int64_t mostSteps = policy::kFarFactor * quantile(steps, policy::kNearlyAllShare);
             for (size_t i = 1, first = 0; i <= places.size(); ++i) {
                 if (i < places.size() && places[i] - places[i - 1] <= mostSteps)
                     continue;
-                if (i - first >= kLeastRounds)
+                if (i - first >= kLeastRepeats)
                     found.push_back(Recurrence(places).subspan(first, i - first));
                 first = i;
             }
@@ -105,12 +103,13 @@ private:
     std::vector<Loop> largest(std::vector<Loop> loops) const
     {
         std::erase_if(loops, [&](const Loop& loop) {
-            return ratio(lengthOf(loop), m_sequence.back().overNs - m_sequence.front().beginNs) < kLeastShare &&
-                   ratio(loop.last - loop.first, std::ssize(m_sequence)) < 0.5;
+            const int64_t workNs = m_sequence.back().overNs - m_sequence.front().beginNs;
+            const bool isLong = ratio(lengthOf(loop), workNs) >= policy::kLeastLoopShare;
+            return !isLong && !policy::isMost(loop.last - loop.first, std::ssize(m_sequence));
         });
         std::stable_sort(loops.begin(), loops.end(),
                          [&](const Loop& a, const Loop& b) { return lengthOf(a) > lengthOf(b); });
-        loops.resize(std::min(loops.size(), kMostLoops));
+        loops.resize(std::min(loops.size(), policy::kMostLoops));
         std::sort(loops.begin(), loops.end(), [](const Loop& a, const Loop& b) { return a.first < b.first; });
         return loops;
     }
@@ -125,25 +124,27 @@ private:
         std::vector<Recurrence> wide;
         std::vector<int64_t> counts;
         for (const Recurrence member : loop.members) {
-            if (ratio(member.back() - member.front(), widest) >= 0.75) {
+            if (policy::isNearlyAll(member.back() - member.front(), widest)) {
                 wide.push_back(member);
                 counts.push_back(std::ssize(member));
             }
         }
         std::sort(counts.begin(), counts.end());
+        const auto toleranceOf = [](Recurrence member) { return scaled(std::ssize(member), policy::kCountTolerance); };
         const auto support = [&](Recurrence member) {
-            const int64_t count = std::ssize(member);
-            return std::upper_bound(counts.begin(), counts.end(), count + count / 50) -
-                   std::lower_bound(counts.begin(), counts.end(), count - count / 50);
+            return std::ranges::upper_bound(counts, std::ssize(member) + toleranceOf(member)) -
+                   std::ranges::lower_bound(counts, std::ssize(member) - toleranceOf(member));
         };
-        Recurrence best = *std::max_element(wide.begin(), wide.end(), [&](Recurrence a, Recurrence b) {
-            return std::pair(support(a), a.size() + a.size() / 50) < std::pair(support(b), b.size());
+        Recurrence best = *std::ranges::max_element(wide, [&](Recurrence a, Recurrence b) {
+            return std::pair(support(a), std::ssize(a) + toleranceOf(a)) < std::pair(support(b), std::ssize(b));
         });
-        // A round can have most of its commands two or three times.
-        const double usualCount = static_cast<double>(best.size());
+        // A round can have most of its commands several times, though too seldom for an inner loop.
+        const int64_t usualCount = std::ssize(best);
         for (const Recurrence member : wide) {
-            const double times = usualCount / static_cast<double>(member.size());
-            if (3 * member.size() <= 2 * best.size() + 1 && times < 3.1 && std::abs(times - std::round(times)) < 0.1)
+            const double times = ratio(usualCount, std::ssize(member));
+            const int64_t wholeTimes = std::llround(times);
+            const bool isWhole = std::abs(times - static_cast<double>(wholeTimes)) < policy::kLittleShare;
+            if (isWhole && wholeTimes < kLeastRepeats && wholeTimes > std::llround(ratio(usualCount, std::ssize(best))))
                 best = member;
         }
         return best;
@@ -152,9 +153,11 @@ private:
     /// `startsNs` has the end of the last round too.
     static TimeRange typicalRoundOf(std::span<const int64_t> startsNs, int64_t medianNs)
     {
+        const int64_t closeEnoughNs = scaled(medianNs, policy::kNegligibleShare);
         const auto distance = [&](size_t i) {
-            return std::pair(std::max(std::abs(startsNs[i + 1] - startsNs[i] - medianNs), medianNs / 100),
-                             std::abs(static_cast<ptrdiff_t>(2 * i) - std::ssize(startsNs)));
+            const int64_t errorNs = std::abs(startsNs[i + 1] - startsNs[i] - medianNs);
+            const ptrdiff_t fromMiddle = std::abs(static_cast<ptrdiff_t>(i) - std::ssize(startsNs) / 2);
+            return std::pair(std::max(errorNs, closeEnoughNs), fromMiddle);
         };
         size_t best = 0;
         for (size_t i = 1; i + 1 < startsNs.size(); ++i)
@@ -175,11 +178,13 @@ private:
             roundsNs.push_back(startsNs[i] - startsNs[i - 1]);
 
         // Up to the last of the early rounds that is much slower than those after them.
-        const size_t earlyCount = std::clamp<size_t>(roundsNs.size() / 10, 1, 5);
-        const auto later = std::span(roundsNs).subspan(earlyCount, std::min<size_t>(roundsNs.size() - earlyCount, 9));
+        const size_t earlyCount =
+            std::clamp<int64_t>(scaled(std::ssize(roundsNs), policy::kLittleShare), 1, kLeastRepeats);
+        const size_t laterCount = std::min<size_t>(roundsNs.size() - earlyCount, policy::kManyRepeats);
+        const auto later = std::span(roundsNs).subspan(earlyCount, laterCount);
         const int64_t warmNs = median({later.begin(), later.end()});
         size_t coldCount = earlyCount;
-        while (coldCount > 0 && roundsNs[coldCount - 1] <= kColdFactor * warmNs)
+        while (coldCount > 0 && roundsNs[coldCount - 1] <= policy::kClearFactor * warmNs)
             --coldCount;
         const auto split = roundsNs.begin() + static_cast<ptrdiff_t>(coldCount);
 
@@ -196,7 +201,8 @@ private:
         const int64_t meanNs = (startsNs.back() - startsNs[coldCount]) / (roundsNs.end() - split);
         const int64_t medianNs = median({split, roundsNs.end()});
         const auto longCount = std::count_if(split, roundsNs.end(), [&](int64_t ns) { return ns > meanNs; });
-        const int64_t roundNs = meanNs > 3 * medianNs && longCount >= int64_t{kLeastRounds} ? meanNs : medianNs;
+        const bool isUneven = meanNs > policy::kUnevenFactor * medianNs && longCount >= kLeastRepeats;
+        const int64_t roundNs = isUneven ? meanNs : medianNs;
         extendTo(startsNs.back(), {Part::Steady,
                                    {},
                                    roundsNs.end() - split,
@@ -221,6 +227,15 @@ private:
 
 } // namespace
 
+std::string titleOf(const Part& part)
+{
+    if (part.kind == Part::Steady)
+        return fmt::format("steady: {} of {}", formatCount(part.rounds, "round"), formatDuration(part.roundNs));
+    if (part.kind == Part::WarmUp)
+        return "warm-up: " + (part.rounds > 0 ? formatCount(part.rounds, "round") : "commands outside any loop");
+    return keyOf(part.kind);
+}
+
 std::vector<Part> findParts(const Trace& trace)
 {
     return Finder(trace).find();
@@ -231,6 +246,14 @@ const Part* partAt(std::span<const Part> parts, int64_t ns)
     const auto found =
         std::partition_point(parts.begin(), parts.end(), [&](const Part& part) { return part.range.endNs <= ns; });
     return parts.empty() ? nullptr : found != parts.end() ? &*found : &parts.back();
+}
+
+const Part* loopAt(std::span<const Part> parts, int64_t ns)
+{
+    const Part* part = partAt(parts, ns);
+    if (part && part->kind == Part::WarmUp && part != &parts.back())
+        ++part;
+    return part && part->kind == Part::Steady ? part : nullptr;
 }
 
 } // namespace gapline

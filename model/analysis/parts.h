@@ -25,10 +25,16 @@ constexpr const char* keyOf(Part::Kind kind)
     return kPartNames[kind];
 }
 
+/// "steady: 2,046 rounds of 46.5 µs".
+std::string titleOf(const Part& part);
+
 /// They cover the run exactly, in order, and none is empty.
 std::vector<Part> findParts(const Trace& trace);
 
 /// The one that holds this time, or else the nearest. Null if there are none.
 const Part* partAt(std::span<const Part> parts, int64_t ns);
+
+/// The steady part that this time is in, or is the warm-up of. Else null.
+const Part* loopAt(std::span<const Part> parts, int64_t ns);
 
 } // namespace gapline

@@ -1,15 +1,17 @@
 #include "model/analysis/reliance.h"
 
+#include "model/analysis/policy.h"
+
 namespace gapline {
 namespace {
 
-constexpr size_t kMostCommandsToCompare = 1000;
-
-const char* firstMarkIn(const std::vector<std::pair<size_t, const char*>>& marks, size_t first, size_t end)
+std::optional<WaitReason> firstMarkIn(const std::vector<std::pair<size_t, WaitReason>>& marks, size_t first, size_t end)
 {
     const auto found =
         std::partition_point(marks.begin(), marks.end(), [&](const auto& mark) { return mark.first < first; });
-    return found != marks.end() && found->first < end ? found->second : nullptr;
+    if (found == marks.end() || found->first >= end)
+        return std::nullopt;
+    return found->second;
 }
 
 bool holdsAny(const std::vector<int64_t>& sortedNs, const TimeRange& range)
@@ -39,7 +41,7 @@ bool Reliance::Uses::hasOneBeside(Index queue, const TimeRange& range) const
 
 Reliance::Reliance(const Evidence& evidence)
     : m_trace(evidence.trace), m_relied(m_trace.queues.size()), m_writes(m_trace.queues.size()),
-      m_doubted(m_trace.queues.size()), m_processes(m_trace.processes.size())
+      m_conditions(m_trace.queues.size()), m_processes(m_trace.processes.size())
 {
     readCalls();
     readCommands();
@@ -58,7 +60,7 @@ void Reliance::readCalls()
     std::vector<bool> readsEvent;
     std::vector<bool> widensReach;
     for (const Function& function : m_trace.functions) {
-        readsEvent.push_back(function.name.starts_with("clGetEvent"));
+        readsEvent.push_back(function.name == "clGetEventInfo" || function.name == "clGetEventProfilingInfo");
         widensReach.push_back(function.name.starts_with("clSetKernel") && function.name != "clSetKernelArg");
     }
     const auto processOf = [&](const Call& call) -> ProcessFacts& {
@@ -88,13 +90,12 @@ void Reliance::readCommands()
     m_memoryUses.resize(hasSeveralQueues ? m_trace.objects.size() : 0);
     for (const Command& command : m_trace.commands) {
         const size_t position = counts[command.queue]++;
-        if (const char* reason = hostRelianceOf(command, mapCounts))
-            m_relied[command.queue].emplace_back(position, reason);
+        if (std::optional<WaitReason> reason = hostRelianceOf(command, mapCounts))
+            m_relied[command.queue].emplace_back(position, *reason);
         if (command.does(effect::ReadsHost) && (command.call == kNoIndex || !m_trace.calls[command.call].blocks))
-            m_writes[command.queue].emplace_back(
-                position, "it guards a non-blocking write, whose host memory is in use until then");
-        if (const char* doubt = doubtOf(command))
-            m_doubted[command.queue].emplace_back(position, doubt);
+            m_writes[command.queue].emplace_back(position, WaitReason::GuardsWrite);
+        if (std::optional<WaitReason> condition = conditionOf(command))
+            m_conditions[command.queue].emplace_back(position, *condition);
         for (const Index memory :
              command.does(effect::Maps | effect::Unmaps) ? m_trace.memoryOf(command) : std::vector<Index>())
             mapCounts[memory] = std::max(0, mapCounts[memory] + (command.does(effect::Maps) ? 1 : -1));
@@ -106,63 +107,63 @@ void Reliance::readCommands()
         ProcessFacts& process = m_processes[m_trace.queues[command.queue].process];
         process.work.all.push_back(use);
         const std::vector<Index> touched = m_trace.memoryOf(command);
-        if (touched.empty() || command.does(effect::Opaque) || doubtOf(command))
+        if (touched.empty() || command.does(effect::Opaque) || conditionOf(command))
             process.opaqueWork.all.push_back(use);
         for (const Index memory : touched)
             m_memoryUses[memory].all.push_back(use);
     }
 }
 
-const char* Reliance::hostRelianceOf(const Command& command, const std::vector<int>& mapCounts) const
+std::optional<WaitReason> Reliance::hostRelianceOf(const Command& command, const std::vector<int>& mapCounts) const
 {
     if (command.does(effect::WritesHost))
-        return "it guards a read, whose data the host may use next";
+        return WaitReason::GuardsRead;
     if (command.does(effect::Maps))
-        return "it guards a map, whose memory the host may use next";
+        return WaitReason::GuardsMap;
     if (command.does(effect::Opaque) ||
         (command.does(effect::ByPointer) && !command.does(effect::Unmaps) && command.hostPointer != 0))
-        return "it guards a command that may share memory with the host or another API";
+        return WaitReason::GuardsOpaque;
     for (const Index memory : m_trace.memoryOf(command)) {
         if (m_trace.objects[memory].isHostVisible() || (mapCounts[memory] > 0 && !command.does(effect::Unmaps)))
-            return "it guards a command that works on the host's own memory";
+            return WaitReason::GuardsHostMemory;
     }
     // Imports do not have a kernel's arguments.
     if (command.does(effect::Launch) && !m_trace.importedFrom.empty() &&
         m_processes[m_trace.queues[command.queue].process].hasHostVisibleMemory)
-        return "it guards a kernel that may work on the host's own memory";
+        return WaitReason::MayGuardHostMemory;
     for (const Wait& wait : m_trace.waitsOf(command.call)) {
         const Index other = m_trace.commandOfEvent(wait.event);
         if (other == kNoIndex)
-            return "it waits for a user event";
+            return WaitReason::UserEvent;
         if (m_trace.commands[other].queue != command.queue)
-            return "it also guards commands on another queue";
+            return WaitReason::GuardsOtherQueue;
     }
-    return nullptr;
+    return std::nullopt;
 }
 
-const char* Reliance::doubtOf(const Command& command) const
+std::optional<WaitReason> Reliance::conditionOf(const Command& command) const
 {
     const ProcessFacts& process = m_processes[m_trace.queues[command.queue].process];
     if (command.does(effect::ByPointer) && m_trace.memoryOf(command).empty())
-        return "the host does not touch the memory of these commands, which the trace does not name";
+        return WaitReason::UnnamedMemory;
     if (command.does(effect::Launch) && command.reachesUnnamed.value_or(process.mayReachUnnamed))
-        return "the host does not touch the memory that these kernels reach through system SVM or indirectly";
-    return nullptr;
+        return WaitReason::IndirectMemory;
+    return std::nullopt;
 }
 
-const char* Reliance::hostRelianceOn(Index queue, size_t first, size_t end, bool sparesLastWrite) const
+std::optional<WaitReason> Reliance::hostRelianceOn(Index queue, size_t first, size_t end, bool sparesLastWrite) const
 {
-    const char* reason = firstMarkIn(m_relied[queue], first, end);
+    std::optional<WaitReason> reason = firstMarkIn(m_relied[queue], first, end);
     return reason ? reason : firstMarkIn(m_writes[queue], first, end - sparesLastWrite);
 }
 
-const char* Reliance::doubtAbout(Index queue, size_t first, size_t end) const
+std::optional<WaitReason> Reliance::conditionFor(Index queue, size_t first, size_t end) const
 {
     if (!m_trace.queues[queue].isOrderKnown || !m_trace.hasObjects || !m_trace.importedFrom.empty())
-        return "the queue is in order and the kernels do not use host memory, which this trace does not show";
+        return WaitReason::UnknownQueue;
     if (!m_trace.hasLookUps || !m_trace.untracedFunctions.empty())
-        return "no command of an extension that the trace does not record needs the wait";
-    return firstMarkIn(m_doubted[queue], first, end);
+        return WaitReason::UntracedExtension;
+    return firstMarkIn(m_conditions[queue], first, end);
 }
 
 Reliance::Followers Reliance::followersOf(Index queue, std::span<const Index> commands, const TimeRange& range) const
@@ -174,14 +175,14 @@ Reliance::Followers Reliance::followersOf(Index queue, std::span<const Index> co
                     .readsEvent = holdsAny(process.eventQueriesNs, range)};
     if (!found.usesOtherQueue)
         return found;
-    found.sharesMemory = commands.size() > kMostCommandsToCompare || process.opaqueWork.hasOneBeside(queue, range) ||
-                         std::any_of(commands.begin(), commands.end(), [&](Index i) {
-                             const std::vector<Index> touched = m_trace.memoryOf(m_trace.commands[i]);
-                             return (touched.empty() && m_trace.commands[i].isWork()) || doubtOf(m_trace.commands[i]) ||
-                                    std::any_of(touched.begin(), touched.end(), [&](Index memory) {
-                                        return m_memoryUses[memory].hasOneBeside(queue, range);
-                                    });
-                         });
+    found.sharesMemory =
+        std::ssize(commands) > policy::kLongestSearch || process.opaqueWork.hasOneBeside(queue, range) ||
+        std::any_of(commands.begin(), commands.end(), [&](Index i) {
+            const std::vector<Index> touched = m_trace.memoryOf(m_trace.commands[i]);
+            return (touched.empty() && m_trace.commands[i].isWork()) || conditionOf(m_trace.commands[i]) ||
+                   std::any_of(touched.begin(), touched.end(),
+                               [&](Index memory) { return m_memoryUses[memory].hasOneBeside(queue, range); });
+        });
     return found;
 }
 

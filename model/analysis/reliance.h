@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/evidence.h"
+#include "model/analysis/wait_reason.h"
 
 namespace gapline {
 
@@ -18,17 +19,17 @@ public:
 
     explicit Reliance(const Evidence& evidence);
 
-    /// Why the host may be relying on them, or null. With `sparesLastWrite`, the source of the last does not count.
-    const char* hostRelianceOn(Index queue, size_t first, size_t end, bool sparesLastWrite) const;
+    /// Why the host may be relying on them, if it may. With `sparesLastWrite`, the source of the last does not count.
+    std::optional<WaitReason> hostRelianceOn(Index queue, size_t first, size_t end, bool sparesLastWrite) const;
 
-    /// What would have to be true of them, because the trace cannot tell. Null if nothing.
-    const char* doubtAbout(Index queue, size_t first, size_t end) const;
+    /// What would have to be true of them, because the trace cannot tell.
+    std::optional<WaitReason> conditionFor(Index queue, size_t first, size_t end) const;
 
     Followers followersOf(Index queue, std::span<const Index> commands, const TimeRange& range) const;
 
 private:
     /// The commands of a queue that have some property, each with its reason.
-    using Marks = std::vector<std::pair<size_t, const char*>>;
+    using Marks = std::vector<std::pair<size_t, WaitReason>>;
 
     /// When commands were enqueued, in order.
     struct Uses {
@@ -52,12 +53,12 @@ private:
 
     void readCalls();
     void readCommands();
-    const char* hostRelianceOf(const Command& command, const std::vector<int>& mapCounts) const;
-    const char* doubtOf(const Command& command) const;
+    std::optional<WaitReason> hostRelianceOf(const Command& command, const std::vector<int>& mapCounts) const;
+    std::optional<WaitReason> conditionOf(const Command& command) const;
 
     const Trace& m_trace;
-    std::vector<Marks> m_relied, m_writes, m_doubted; ///< By queue.
-    std::vector<Uses> m_memoryUses;                   ///< By object.
+    std::vector<Marks> m_relied, m_writes, m_conditions; ///< By queue.
+    std::vector<Uses> m_memoryUses;                      ///< By object.
     std::vector<ProcessFacts> m_processes;
 };
 

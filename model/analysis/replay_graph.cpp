@@ -1,90 +1,14 @@
 #include "model/analysis/replay_graph.h"
 
 #include "model/analysis/hidden_waits.h"
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 
 namespace gapline {
 namespace {
 
 using Node = ReplayGraph::Node;
 using Edge = ReplayGraph::Edge;
-using Usual = ReplayGraph::Usual;
-
-constexpr int64_t kRecordNs = 30;        // Writing a call's record.
-constexpr int64_t kStackNs = 120;        // Recognising a known stack.
-constexpr int64_t kIdleWaitNs = 300;     // A wait with nothing to wait for.
-constexpr int64_t kUnseenChainNs = 2000; // Between commands, on a device that was never seen to run two in a row.
-constexpr int64_t kLazyNs = 50'000;
-constexpr double kMostThatIsProfiling = 0.9;
-
-/// What the tracer adds to one call beyond its recorded spans.
-struct FixedCost {
-    int64_t insideNs = 0; ///< Half of the two clock reads falls inside the call's times.
-    int64_t aroundNs = 0;
-};
-
-FixedCost fixedCostOf(const Trace& trace, const Call& call)
-{
-    if (trace.clockReadNs == 0)
-        return {};
-    const CallRole role = trace.roleOf(call);
-    if (const int64_t measuredNs = role == CallRole::SetArgument ? trace.argumentCostNs
-                                   : role == CallRole::Enqueue   ? trace.enqueueCostNs
-                                                                 : trace.callCostNs;
-        measuredNs > trace.quickClockReadNs)
-        return {trace.quickClockReadNs, measuredNs - trace.quickClockReadNs};
-    if (role == CallRole::SetArgument)
-        return {trace.quickClockReadNs, trace.quickClockReadNs + kRecordNs / 2};
-    return {trace.clockReadNs, trace.clockReadNs + kRecordNs + (call.site != 0 ? kStackNs : 0)};
-}
-
-std::vector<std::array<Usual, 4>> measureUsuals(const Evidence& evidence)
-{
-    struct Samples {
-        std::vector<int64_t> launch, chain, wake, enqueue;
-    };
-    const Trace& trace = evidence.trace;
-    std::vector<std::array<Samples, 4>> samples(trace.devices.size());
-    const auto samplesOf = [&](const Command& command) -> Samples& {
-        return samples[trace.deviceOf(command)][ReplayGraph::classOf(command)];
-    };
-    for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        if (!command.isTimedWork() || command.call == kNoIndex)
-            continue;
-        const Call& call = trace.calls[command.call];
-        const Readiness& ready = evidence.dependencies.readinessOf(i);
-        const bool wasHeldBack = command.has(Submit) && command.ns[Submit] > call.endNs + kLazyNs;
-        if (ready.ns <= call.startNs)
-            samplesOf(command).launch.push_back(command.ns[Start] - (wasHeldBack ? command.ns[Submit] : call.startNs));
-        else if (ready.command != kNoIndex && call.endNs < ready.ns)
-            samplesOf(command).chain.push_back(command.ns[Start] - ready.ns);
-        if (!call.blocks)
-            samplesOf(command).enqueue.push_back(call.durationNs());
-    }
-    for (Index i = 0; i < trace.calls.size(); ++i) {
-        const Readiness work = trace.calls[i].blocks ? evidence.dependencies.workOf(i) : Readiness();
-        if (work.command != kNoIndex && work.ns > trace.calls[i].startNs)
-            samplesOf(trace.commands[work.command]).wake.push_back(trace.calls[i].endNs - work.ns);
-    }
-
-    std::vector<std::array<Usual, 4>> usuals(samples.size());
-    for (size_t device = 0; device < samples.size(); ++device) {
-        for (size_t kind = 0; kind < usuals[device].size(); ++kind) {
-            // Where one kind was never seen, the other stands in.
-            const auto usual = [&](std::vector<int64_t> Samples::*member) {
-                std::vector<int64_t>& own = samples[device][kind].*member;
-                return std::max<int64_t>(0, quantile(own.empty() ? samples[device][kind ^ 1].*member : own, 0.5));
-            };
-            Usual& found = usuals[device][kind];
-            found = {usual(&Samples::launch), usual(&Samples::chain), usual(&Samples::wake), usual(&Samples::enqueue),
-                     samples[device][kind].chain.size() >= 5};
-            if (!found.hasSeenChain)
-                found.chainNs = std::min(found.launchNs, kUnseenChainNs);
-        }
-    }
-    return usuals;
-}
+using Usual = UsualLags::Lags;
 
 class Builder {
 public:
@@ -98,7 +22,7 @@ public:
     void run(const Job& job)
     {
         collectNodes();
-        m_graph.edges.reserve(m_graph.nodes.size() + 3 * m_trace.commands.size() / 2);
+        m_graph.edges.reserve(m_graph.nodes.size() + m_graph.nodes.size() / 2);
         for (m_node = 0; m_node < m_graph.nodes.size(); ++m_node) {
             job.step("Building the graph", m_node, m_graph.nodes.size());
             Node& node = m_graph.nodes[m_node];
@@ -133,7 +57,7 @@ private:
     void collectNodes()
     {
         std::vector<Node>& nodes = m_graph.nodes;
-        nodes.reserve(2 * m_trace.commands.size() + 4 * m_trace.threads.size());
+        nodes.reserve(m_trace.commands.size() + m_trace.calls.size() / 2);
         for (Index thread = 0; thread < m_trace.threads.size(); ++thread) {
             const std::span<const Index> calls =
                 isBystander(thread) ? std::span<const Index>() : m_evidence.threads.callsOf(thread);
@@ -157,22 +81,18 @@ private:
         m_graph.commandNodes.resize(m_trace.commands.size(), kNoIndex);
     }
 
-    const Usual& usualFor(const Command& command) const { return m_graph.usualFor(m_trace, command); }
+    const Usual& usualFor(const Command& command) const { return m_evidence.lags.of(command); }
 
     /// The share of a command's usual launch and wake that profiling it accounts for.
     double profilingShare(const Command& command) const
     {
         const ProfilingCost* cost = profilingCostOf(m_trace, command);
         const Usual& usual = usualFor(command);
-        return cost ? std::clamp(ratio(cost->roundTripNs, usual.launchNs + usual.wakeNs), 0.0, kMostThatIsProfiling)
+        return cost ? std::clamp(ratio(cost->roundTripNs, usual.launchNs + usual.wakeNs), 0.0, policy::kSaturatedShare)
                     : 0;
     }
 
-    int64_t recordedEndOf(Index node) const
-    {
-        const Node& found = m_graph.nodes[node];
-        return found.kind == Node::Run ? m_trace.commands[found.item].overNs() : found.recordedNs;
-    }
+    int64_t recordedEndOf(Index node) const { return m_graph.recordedEndOf(m_trace, node); }
 
     /// The latest node of the call's thread, if it lies at or before the call's start.
     Index nodeAt(Index call) const
@@ -188,7 +108,8 @@ private:
     void addEdge(Index from, Edge::Kind kind, int64_t usualNs, int64_t tracingNs)
     {
         const std::span<const Edge> known = std::span(m_graph.edges).subspan(m_graph.nodes[m_node].firstEdge);
-        const auto recent = known.last(std::min<size_t>(known.size(), 4));
+        // A second edge from one node does no harm, so a long wait list is not searched.
+        const auto recent = known.last(std::min<size_t>(known.size(), policy::kManyRepeats));
         if (from != kNoIndex &&
             std::none_of(recent.begin(), recent.end(), [&](const Edge& e) { return e.from == from; }))
             m_graph.edges.push_back({usualNs, tracingNs, from, kind});
@@ -205,9 +126,11 @@ private:
             const int64_t slackNs = node.recordedNs - recordedEndOf(edge.from);
             edge.lagNs = &edge == &*binding ? slackNs : std::min(edge.lagNs, slackNs);
             // Profiling also stretches a command's own time, so between two the lag can become negative.
-            const int64_t leastNs =
-                edge.kind != Edge::Chain ? 0 : (m_graph.nodes[edge.from].recordedNs - recordedEndOf(edge.from)) / 2;
-            edge.untracedNs = std::max(edge.lagNs - edge.untracedNs, std::min(leastNs, edge.lagNs));
+            const int64_t runNs = recordedEndOf(edge.from) - m_graph.nodes[edge.from].recordedNs;
+            const int64_t leastNs = edge.kind == Edge::Chain ? -scaled(runNs, policy::kMostShare) : 0;
+            // Where work has no times, nothing tells whether the run would have gone faster without tracing.
+            const int64_t tracingNs = m_lacksTimes ? 0 : edge.untracedNs;
+            edge.untracedNs = std::max(edge.lagNs - tracingNs, std::min(leastNs, edge.lagNs));
         }
     }
 
@@ -253,7 +176,7 @@ private:
                 const Command& command = m_trace.commands[work.command];
                 const int64_t wakeNs = usualFor(command).wakeNs;
                 // A driver can return from a blocking write before it has run.
-                if (work.ns <= call.endNs + wakeNs + kLazyNs / 10)
+                if (work.ns <= call.endNs + wakeNs + policy::kClockSlackNs)
                     addEdge(m_graph.commandNodes[work.command], Edge::Wake, wakeNs,
                             scaled(wakeNs, profilingShare(command)));
             } else if (work.userEvent != kNoIndex) {
@@ -261,7 +184,8 @@ private:
             }
         };
         const Readiness work = m_evidence.dependencies.workOf(node.item);
-        const int64_t leastNs = call.hasCommand ? usualFor(m_trace.commands[call.command()]).enqueueNs : kIdleWaitNs;
+        const int64_t leastNs =
+            call.hasCommand ? usualFor(m_trace.commands[call.command()]).enqueueNs : policy::kIdleWaitNs;
         addEdge(entry, Edge::Inside, work.isKnown ? leastNs : call.durationNs(), tracingNs);
         addWork(work);
         // Work without times has no node. It cannot move ahead of the work that it followed.
@@ -278,9 +202,10 @@ private:
     {
         const Node& node = m_graph.nodes[wake];
         const std::span<const Index> later = m_evidence.threads.callsFrom(m_trace.calls[node.item].thread, idle.endNs);
-        return endsJustAfter(idle, node.recordedNs) &&
-               m_graph.threadNodes[m_trace.calls[node.item].thread].back() == wake &&
-               (later.empty() || 8 * (m_trace.calls[later[0]].startNs - idle.endNs) >= idle.lengthNs());
+        const bool isThreadsLatest = m_graph.threadNodes[m_trace.calls[node.item].thread].back() == wake;
+        const bool staysQuiet =
+            later.empty() || !policy::isLittle(m_trace.calls[later[0]].startNs - idle.endNs, idle.lengthNs());
+        return endsJustAfter(idle, node.recordedNs) && isThreadsLatest && staysQuiet;
     }
 
     /// Returns whether the thread was waiting, with no call that says so, for a command or for another thread.
@@ -288,9 +213,11 @@ private:
     {
         const TimeRange idle{recordedEndOf(previous), node.recordedNs};
         const HiddenWaits::Found wait = m_hiddenWaits.in(m_trace.calls[node.item].thread, idle);
-        const Index awaited = wait.command != kNoIndex ? m_graph.commandNodes[wait.command]
-                              : process.lastWake != kNoIndex && handsOver(process.lastWake, idle) ? process.lastWake
-                                                                                                  : kNoIndex;
+        Index awaited = kNoIndex;
+        if (wait.command != kNoIndex)
+            awaited = m_graph.commandNodes[wait.command];
+        else if (process.lastWake != kNoIndex && handsOver(process.lastWake, idle))
+            awaited = process.lastWake;
         if (awaited == kNoIndex)
             return false;
         addEdge(awaited, Edge::Host, node.recordedNs - recordedEndOf(awaited), 0);
@@ -335,6 +262,18 @@ private:
             process.endedThreads.push_back(m_lastEndedThread = m_node);
     }
 
+    /// From the end of the work before a command to its start, as it would be recorded if the command were waiting.
+    int64_t chainLagOf(const Command& command) const
+    {
+        const Usual& usual = usualFor(command);
+        if (usual.hasSeenChain)
+            return usual.chainNs;
+        if (const ProfilingCost* cost = profilingCostOf(m_trace, command))
+            return cost->bareGapNs + std::max<int64_t>(cost->streamNs, 0);
+        const std::optional<ProfilingCost>& ofKernels = m_trace.devices[m_trace.deviceOf(command)].profilingCosts[0];
+        return ofKernels ? std::max<int64_t>(ofKernels->bareGapNs, 0) : usual.chainNs;
+    }
+
     void connectRun(const Node& node)
     {
         const Command& command = m_trace.commands[node.item];
@@ -344,19 +283,16 @@ private:
         if (command.call != kNoIndex) {
             addEdge(nodeAt(command.call), Edge::Launch, usual.launchNs, launchCostNs);
             const Call& call = m_trace.calls[command.call];
-            if (!call.blocks && command.ns[Submit] > std::max(call.endNs, ready.ns) + kLazyNs) {
-                if (const Index flush = firstFlushAfter(m_evidence, command, command.ns[Submit]); flush != kNoIndex)
+            if (!call.blocks && command.ns[Submit] > std::max(call.endNs, ready.ns) + policy::kLongestEnqueueNs) {
+                if (const Index flush = m_evidence.dependencies.flushOf(node.item, command.ns[Submit]);
+                    flush != kNoIndex)
                     addEdge(nodeAt(flush), Edge::Flush, usual.launchNs, launchCostNs);
             }
         }
 
         const ProfilingCost* cost = profilingCostOf(m_trace, command);
         const int64_t chainCostNs = cost ? std::max<int64_t>(cost->streamNs, 0) : 0;
-        const std::optional<ProfilingCost>& known = m_trace.devices[m_trace.deviceOf(command)].profilingCosts[0];
-        const int64_t chainNs = usual.hasSeenChain ? usual.chainNs
-                                : cost             ? cost->bareGapNs + chainCostNs
-                                : known            ? std::max<int64_t>(known->bareGapNs, 0)
-                                                   : usual.chainNs;
+        const int64_t chainNs = chainLagOf(command);
         const auto addWork = [&](const Readiness& work) {
             if (work.command != kNoIndex)
                 addEdge(m_graph.commandNodes[work.command], Edge::Chain, chainNs, chainCostNs);
@@ -364,11 +300,9 @@ private:
                 addEdge(nodeAt(work.userEvent), Edge::Launch, usual.launchNs, launchCostNs);
         };
         addWork(ready);
-        const Index previous = m_evidence.dependencies.previousOf(node.item);
-        if (previous != kNoIndex && !m_trace.queues[command.queue].outOfOrder)
-            addWork(m_evidence.dependencies.completionOf(previous));
-        for (const Wait& wait : m_trace.waitsOf(command.call))
-            addWork(m_evidence.dependencies.completionOfEvent(wait.event));
+        for (const Index prerequisite : m_evidence.dependencies.prerequisitesOf(node.item))
+            addWork(m_evidence.dependencies.completionOf(prerequisite));
+        addWork(m_evidence.dependencies.otherEventsOf(command.call));
 
         // Commands that took turns on a device go on doing so, whichever queues they are from.
         Index& last = m_lastRun[m_trace.deviceOf(command)];
@@ -386,44 +320,24 @@ private:
     std::vector<ThreadCursor> m_threads;
     std::vector<ProcessState> m_processes;
     std::vector<Index> m_lastRun;
+    bool m_lacksTimes = m_evidence.lacksTimes();
     Index m_lastEndedThread = kNoIndex;
     Index m_node = 0;
 };
 
 } // namespace
 
-ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job) : usuals(measureUsuals(evidence))
+ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job)
 {
     Builder(*this, evidence).run(job);
 }
 
-const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command)
+ReplayGraph::NodeRange ReplayGraph::nodesIn(const TimeRange& range) const
 {
-    const Device& device = trace.devices[trace.deviceOf(command)];
-    const bool isTimed = command.isMeasuredWork() || (command.type == CommandType::MARKER && command.hasRun());
-    if (!isTimed && !(command.isProfiled && command.isWork()))
-        return nullptr;
-    const auto& costs = isTimed ? device.profilingCosts : device.profiledQueueCosts;
-    const std::optional<ProfilingCost>& cost = costs[command.kind() != CommandKind::Kernel];
-    return cost ? &*cost : nullptr;
-}
-
-Index firstFlushAfter(const Evidence& evidence, const Command& command, int64_t beforeNs)
-{
-    constexpr size_t kReach = 100'000;
-    const Trace& trace = evidence.trace;
-    const Call& enqueue = trace.calls[command.call];
-    const std::span<const Index> later = evidence.threads.callsFrom(enqueue.thread, enqueue.endNs);
-    for (const Index i : later.first(std::min(later.size(), kReach))) {
-        const Call& call = trace.calls[i];
-        if (call.startNs >= beforeNs)
-            break;
-        if (!call.blocks && trace.roleOf(call) != CallRole::Flush)
-            continue;
-        if (const Index queue = evidence.dependencies.queueOf(call); queue == kNoIndex || queue == command.queue)
-            return i;
-    }
-    return kNoIndex;
+    const auto firstFrom = [&](int64_t ns) {
+        return static_cast<Index>(std::ranges::lower_bound(nodes, ns, {}, &Node::recordedNs) - nodes.begin());
+    };
+    return {firstFrom(range.startNs), firstFrom(std::max(range.startNs, range.endNs))};
 }
 
 } // namespace gapline

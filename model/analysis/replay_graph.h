@@ -34,25 +34,19 @@ struct ReplayGraph {
         Kind kind = Host;
     };
 
-    /// What usually lies around one kind of command on one device, as recorded.
-    struct Usual {
-        int64_t launchNs = 0;
-        int64_t chainNs = 0;
-        int64_t wakeNs = 0;
-        int64_t enqueueNs = 0;
-        bool hasSeenChain = false;
+    struct NodeRange {
+        Index first = 0;
+        Index end = 0;
     };
 
     ReplayGraph(const Evidence& evidence, const Job& job);
 
-    static size_t classOf(const Command& command)
-    {
-        return (command.kind() != CommandKind::Kernel ? 1 : 0) + (command.isEstimated ? 2 : 0);
-    }
+    NodeRange nodesIn(const TimeRange& range) const;
 
-    const Usual& usualFor(const Trace& trace, const Command& command) const
+    /// When the edges that leave a node begin, as recorded.
+    int64_t recordedEndOf(const Trace& trace, Index node) const
     {
-        return usuals[trace.deviceOf(command)][classOf(command)];
+        return nodes[node].kind == Node::Run ? trace.commands[nodes[node].item].overNs() : nodes[node].recordedNs;
     }
 
     std::span<const Edge> edgesOf(Index node) const
@@ -64,15 +58,8 @@ struct ReplayGraph {
     std::vector<Node> nodes; ///< In order of time, and every edge comes from an earlier one.
     std::vector<Edge> edges;
     std::vector<std::vector<Index>> threadNodes;
-    std::vector<Index> commandNodes;          ///< kNoIndex for a command that is not timed work.
-    std::vector<std::array<Usual, 4>> usuals; ///< By device: kernels and transfers, measured and then estimated.
-    int64_t fixedCostNs = 0;                  ///< What the tracer added to all the calls, beyond its recorded spans.
+    std::vector<Index> commandNodes; ///< kNoIndex for a command that is not timed work.
+    int64_t fixedCostNs = 0;         ///< What the tracer added to all the calls, beyond its recorded spans.
 };
-
-/// Null if the driver did not profile the command for Gapline, or its device's costs are not known.
-const ProfilingCost* profilingCostOf(const Trace& trace, const Command& command);
-
-/// The first clFlush or blocking call that could have submitted the command, on its thread and before this time.
-Index firstFlushAfter(const Evidence& evidence, const Command& command, int64_t beforeNs);
 
 } // namespace gapline

@@ -1,6 +1,7 @@
 #include "model/analysis/timed_samples.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
+#include "model/analysis/usual_lags.h"
 
 #include <bit>
 #include <cmath>
@@ -9,14 +10,13 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kNeighbours = 16;
-/// A larger difference between the samples before a command and after it may be a step, at any time between.
-constexpr double kMostDrift = 1.15;
-constexpr size_t kEnoughForTail = 10;
-constexpr size_t kEnoughLags = 3;
-constexpr size_t kEnoughToCompare = 5;
-constexpr int64_t kHeldBackNs = 50'000;
-constexpr int64_t kUnseenLagNs = 2000;
+using policy::kLongestEnqueueNs;
+using policy::kUnseenLagNs;
+
+bool areEnough(const auto& samples, int64_t least = policy::kLeastRepeats)
+{
+    return std::ssize(samples) >= least;
+}
 
 bool isSample(const Command& command)
 {
@@ -40,7 +40,7 @@ struct Contrast {
 
     void addTo(int64_t& sumNs, int64_t& count) const
     {
-        if (std::min(ns[0].size(), ns[1].size()) < kEnoughToCompare)
+        if (!areEnough(ns[0]) || !areEnough(ns[1]))
             return;
         gapline::addTo(sumNs, scaled(median(ns[1]) - median(ns[0]), static_cast<double>(ns[1].size())));
         count += std::ssize(ns[1]);
@@ -53,7 +53,8 @@ void TimedSamples::Series::finish()
 {
     // A rare long run says nothing about the commands around it.
     std::vector<int64_t> sorted = runsNs;
-    const int64_t limitNs = runsNs.size() < kEnoughForTail ? 2 * median(sorted) : 2 * quantile(sorted, 0.9);
+    const double usualShare = areEnough(runsNs, policy::kManyRepeats) ? policy::kSaturatedShare : kMedian;
+    const int64_t limitNs = policy::kClearFactor * quantile(sorted, usualShare);
     int64_t allNs = 0;
     for (const int64_t runNs : runsNs) {
         sumsNs.push_back(sumsNs.back());
@@ -67,8 +68,10 @@ void TimedSamples::Series::finish()
     outlierNs = (allNs - sumsNs.back()) / count;
     // From the steps between neighbours, so that a drift does not count as an error.
     double squares = 0;
-    for (size_t i = 2; i < sumsNs.size(); ++i)
-        squares += std::pow(sumsNs[i] - 2 * sumsNs[i - 1] + sumsNs[i - 2], 2) / 2;
+    for (size_t i = 1; i < runsNs.size(); ++i) {
+        const auto step = static_cast<double>(std::min(runsNs[i], limitNs) - std::min(runsNs[i - 1], limitNs));
+        squares += step * step / 2;
+    }
     errorNs = static_cast<int64_t>(std::sqrt(squares)) / count;
 }
 
@@ -81,15 +84,15 @@ TimedSamples::Expected TimedSamples::Series::at(Index command) const
         const auto count = static_cast<int64_t>(to - from);
         return std::pair(ratio(indexSums[to] - indexSums[from], count), (sumsNs[to] - sumsNs[from]) / count);
     };
-    const size_t first = next - std::min(next, kNeighbours);
-    const size_t end = std::min(next + kNeighbours, commands.size());
+    const size_t first = next - std::min(next, policy::kNeighbours);
+    const size_t end = std::min(next + policy::kNeighbours, commands.size());
     int64_t meanNs = meanOf(first, end).second;
     int64_t lowNs = meanNs;
     if (first != next && next != end) {
         const auto [beforeAt, beforeNs] = meanOf(first, next);
         const auto [afterAt, afterNs] = meanOf(next, end);
         meanNs = beforeNs + scaled(afterNs - beforeNs, (command - beforeAt) / (afterAt - beforeAt));
-        lowNs = std::min(meanNs, scaled(std::min(beforeNs, afterNs), kMostDrift));
+        lowNs = std::min(meanNs, scaled(std::min(beforeNs, afterNs), policy::kMostDrift));
     }
     const int64_t runNs = std::max(leastNs, lowNs - errorNs);
     return {.runNs = runNs, .leastRunNs = leastNs, .doubtNs = std::max<int64_t>(0, meanNs - runNs) + outlierNs};
@@ -103,7 +106,6 @@ TimedSamples::TimedSamples(const Trace& trace, const Dependencies& dependencies)
         if (command.isProfiled)
             m_profilesUntimed[trace.deviceOf(command)] = true;
     }
-    findFlushes();
     collectRuns();
     measureHabits();
     measureLaunches();
@@ -147,25 +149,9 @@ int64_t TimedSamples::launchedNs(Index command) const
     const Call& call = m_trace.calls[m_trace.commands[command].call];
     if (call.blocks)
         return call.startNs;
-    const bool isHeld = habitsOf(m_trace.commands[command]).isLazy && m_flushes[command] != kNoIndex;
-    return isHeld ? m_trace.calls[m_flushes[command]].startNs : call.endNs;
-}
-
-void TimedSamples::findFlushes()
-{
-    m_flushes.resize(m_trace.commands.size(), kNoIndex);
-    std::vector<Index> ofQueue(m_trace.queues.size(), kNoIndex);
-    std::vector<Index> ofThread(m_trace.threads.size(), kNoIndex);
-    for (auto i = static_cast<Index>(m_trace.calls.size()); i-- > 0;) {
-        const Call& call = m_trace.calls[i];
-        if (call.blocks || m_trace.roleOf(call) == CallRole::Flush) {
-            const Index queue = m_dependencies.queueOf(call);
-            (queue != kNoIndex ? ofQueue[queue] : ofThread[call.thread]) = i;
-        }
-        if (call.hasCommand)
-            m_flushes[call.command()] =
-                std::min(ofQueue[m_trace.commands[call.command()].queue], ofThread[call.thread]);
-    }
+    const Index flush = m_dependencies.flushOf(command);
+    const bool isHeld = habitsOf(m_trace.commands[command]).isLazy && flush != kNoIndex;
+    return isHeld ? m_trace.calls[flush].startNs : call.endNs;
 }
 
 void TimedSamples::collectRuns()
@@ -182,8 +168,8 @@ void TimedSamples::collectRuns()
             series->runsNs.push_back(command.runNs());
         }
     }
-    std::erase_if(m_twins, [](const auto& twins) { return twins.second.commands.size() < 2; });
-    std::erase_if(m_onSameMemory, [](const auto& same) { return same.second.commands.size() < kEnoughToCompare; });
+    std::erase_if(m_twins, [](const auto& twins) { return twins.second.commands.size() == 1; });
+    std::erase_if(m_onSameMemory, [](const auto& same) { return !areEnough(same.second.commands); });
     for (auto& [key, series] : m_onSameMemory)
         series.finish();
     for (auto& [key, series] : m_workloads)
@@ -196,54 +182,50 @@ void TimedSamples::collectRuns()
 
 void TimedSamples::measureHabits()
 {
-    struct Lags {
-        std::vector<int64_t> chain, wake, launch, launchAlone;
+    // These launches count from `launchedNs`, unlike those of measureLags.
+    struct Launches {
+        std::vector<int64_t> allNs;
+        std::vector<int64_t> aloneNs;
         int64_t lazyVotes = 0;
     };
-    std::vector<Lags> lags(m_habits.size());
+    std::vector<Launches> launches(m_habits.size());
     for (Index i = 0; i < m_trace.commands.size(); ++i) {
         const Command& command = m_trace.commands[i];
         if (!isSample(command))
             continue;
-        if (const Call& call = m_trace.calls[command.call]; call.blocks) {
+        const Call& call = m_trace.calls[command.call];
+        if (call.blocks) {
             const bool returnedFirst = call.endNs + kUnseenLagNs < command.ns[Start];
             m_habits[m_trace.deviceOf(command)].defersWrites |= command.does(effect::ReadsHost) && returnedFirst;
             continue;
         }
-        Lags& own = lags[m_trace.deviceOf(command)];
-        const int64_t enqueuedNs = m_trace.calls[command.call].endNs;
-        const Readiness& ready = m_dependencies.readinessOf(i);
-        const int64_t flushNs = m_flushes[i] != kNoIndex ? m_trace.calls[m_flushes[i]].startNs : kNoTime;
-        const bool isHeld = flushNs != kNoTime && command.ns[Submit] >= flushNs;
-        if (isAlone(i) && flushNs > enqueuedNs + kHeldBackNs)
+        Launches& own = launches[m_trace.deviceOf(command)];
+        const Index flush = m_dependencies.flushOf(i);
+        const int64_t flushNs = flush != kNoIndex ? m_trace.calls[flush].startNs : kNoTime;
+        const bool isHeld = flush != kNoIndex && command.ns[Submit] >= flushNs;
+        own.allNs.push_back(command.ns[Start] - (isHeld ? flushNs : call.endNs));
+        if (!isAlone(i))
+            continue;
+        own.aloneNs.push_back(own.allNs.back());
+        if (flushNs > call.endNs + kLongestEnqueueNs)
             own.lazyVotes += isHeld ? 1 : -1;
-        if (ready.isKnown && ready.command != kNoIndex && ready.ns > enqueuedNs)
-            own.chain.push_back(command.ns[Start] - ready.ns);
-        own.launch.push_back(command.ns[Start] - (isHeld ? flushNs : enqueuedNs));
-        if (isAlone(i))
-            own.launchAlone.push_back(own.launch.back());
     }
-    for (Index i = 0; i < m_trace.calls.size(); ++i) {
-        const Call& call = m_trace.calls[i];
-        const Readiness work = call.blocks && !call.hasCommand ? m_dependencies.workOf(i) : Readiness();
-        if (work.isKnown && work.command != kNoIndex && work.ns > call.startNs)
-            lags[m_trace.deviceOf(m_trace.commands[work.command])].wake.push_back(call.endNs - work.ns);
-    }
-    for (size_t device = 0; device < lags.size(); ++device) {
-        Lags& own = lags[device];
+    std::vector<DeviceLags> devices = measureLags(m_trace, m_dependencies);
+    for (Index device = 0; device < devices.size(); ++device) {
+        LagSamples& lags = devices[device].classes[DeviceLags::TimedKernel];
+        lags.add(devices[device].classes[DeviceLags::TimedTransfer]);
+        const ProfilingCost cost =
+            m_trace.devices[device].profilingCosts[0].value_or(ProfilingCost{.bareGapNs = kUnseenLagNs});
         Habits& habits = m_habits[device];
-        const std::optional<ProfilingCost>& cost = m_trace.devices[device].profilingCosts[0];
-        habits.isLazy = own.lazyVotes > 0;
-        habits.chainNs = cost ? cost->bareGapNs : kUnseenLagNs;
-        if (own.chain.size() >= kEnoughToCompare)
-            habits.chainNs = median(own.chain) - (cost ? cost->streamNs : 0);
-        habits.chainNs += untimedCostOf(static_cast<Index>(device), false).streamNs;
-        habits.wakeNs = own.wake.empty() ? kUnseenLagNs : std::max<int64_t>(0, median(own.wake));
-        habits.launchNs = std::min(quantile(own.launch, 0.1), kHeldBackNs);
-        habits.noiseNs = 4 * (habits.wakeNs + std::max(habits.launchNs, kUnseenLagNs));
-        habits.chainSkewNs = skewOf(own.chain, habits.noiseNs);
-        habits.wakeSkewNs = skewOf(own.wake, habits.noiseNs);
-        habits.launchSkewNs = skewOf(own.launchAlone, habits.noiseNs);
+        habits.isLazy = launches[device].lazyVotes > 0;
+        habits.chainNs = areEnough(lags.chainNs) ? median(lags.chainNs) - cost.streamNs : cost.bareGapNs;
+        habits.chainNs += untimedCostOf(device, false).streamNs;
+        habits.wakeNs = lags.wakeNs.empty() ? kUnseenLagNs : std::max<int64_t>(0, median(lags.wakeNs));
+        habits.launchNs = std::min(quantile(launches[device].allNs, policy::kLittleShare), kLongestEnqueueNs);
+        habits.noiseNs = policy::kNoiseFactor * (habits.wakeNs + std::max(habits.launchNs, kUnseenLagNs));
+        habits.chainSkewNs = skewOf(lags.chainNs, habits.noiseNs);
+        habits.wakeSkewNs = skewOf(lags.wakeNs, habits.noiseNs);
+        habits.launchSkewNs = skewOf(launches[device].aloneNs, habits.noiseNs);
     }
 }
 
@@ -261,10 +243,11 @@ void TimedSamples::measureLaunches()
             submit.push_back(command.ns[Start] - command.ns[Submit]);
         }
         family.wakeNs = median(wake);
-        family.queuedNs = launch.size() >= kEnoughLags ? median(queued) : kHeldBackNs;
-        family.submitNs = launch.size() >= kEnoughLags ? median(submit) : kHeldBackNs;
-        if (launch.size() >= kEnoughLags)
-            family.launchNs = median(launch);
+        if (!areEnough(launch, policy::kFewestSamples))
+            continue;
+        family.queuedNs = median(queued);
+        family.submitNs = median(submit);
+        family.launchNs = median(launch);
     }
 }
 
@@ -327,9 +310,9 @@ std::array<std::optional<ProfilingCost>, 2> TimedSamples::costsOf(Index device) 
             enqueue.ns[isTimed].push_back(call.durationNs());
         // Only a command that has the device to itself, between two waits.
         const Index previous = m_dependencies.previousOf(i);
-        const Index wait = m_flushes[i];
+        const Index wait = m_dependencies.flushOf(i);
         if (wait != kNoIndex && wait <= command.call + 1 && m_trace.calls[wait].blocks &&
-            (previous == kNoIndex || m_flushes[previous] < command.call))
+            (previous == kNoIndex || m_dependencies.flushOf(previous) < command.call))
             roundTrip.ns[isTimed].push_back(m_trace.calls[wait].endNs - call.startNs);
     }
     std::array<std::optional<ProfilingCost>, 2> costs = m_trace.devices[device].profilingCosts;

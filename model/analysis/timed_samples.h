@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/dependencies.h"
+#include "model/analysis/policy.h"
 
 #include <map>
 
@@ -65,8 +66,8 @@ private:
     struct Family {
         Series series;
         std::optional<int64_t> launchNs; ///< From the call's end, or the flush that submits it, to the start.
-        int64_t queuedNs = 0;            ///< Before the start, as is the next.
-        int64_t submitNs = 0;
+        int64_t queuedNs = policy::kLongestEnqueueNs; ///< Before the start, as is the next.
+        int64_t submitNs = policy::kLongestEnqueueNs;
         int64_t wakeNs = 0;
     };
 
@@ -80,14 +81,12 @@ private:
     TwinKey twinOf(const Command& command) const;
     ProfilingCost untimedCostOf(Index device, bool isTransfer) const;
     bool isAlone(Index command) const;
-    void findFlushes();
     void collectRuns();
     void measureLaunches();
     void measureHabits();
 
     const Trace& m_trace;
     const Dependencies& m_dependencies;
-    std::vector<Index> m_flushes; ///< For each command, the next call that flushes its queue.
     std::map<FamilyKey, Family> m_families;
     std::map<WorkloadKey, Series> m_workloads; ///< The same build too, with scalar arguments of the same orders.
     std::map<TwinKey, Series> m_twins;         ///< The same exact size and line too.

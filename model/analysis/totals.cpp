@@ -69,8 +69,8 @@ struct Tally {
         for (const int64_t ns : durationsNs)
             squares += (static_cast<double>(ns) - meanNs) * (static_cast<double>(ns) - meanNs);
         total.deviationNs = std::sqrt(squares / static_cast<double>(std::max<int64_t>(total.timedCount - 1, 1)));
-        total.medianNs = quantile(durationsNs, 0.5);
-        total.p99Ns = quantile(durationsNs, 0.99);
+        total.medianNs = quantile(durationsNs, kMedian);
+        total.p99Ns = quantile(durationsNs, kP99);
         durationsNs = std::vector<int64_t>();
         return total;
     }

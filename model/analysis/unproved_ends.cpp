@@ -1,13 +1,9 @@
 #include "model/analysis/unproved_ends.h"
 
-#include "model/base/host_silence.h"
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 
 namespace gapline {
 namespace {
-
-/// A thread that a callback wakes is often this late.
-constexpr int64_t kWakingNoiseNs = 100'000;
 
 /// For an event of a marker, the work before it on its queue.
 std::vector<bool> findWatched(const Trace& trace)
@@ -65,14 +61,14 @@ void extendWatchedCommands(Trace& trace, std::span<const int64_t> limitsNs)
     }
     std::map<Index, int64_t> usualNs;
     for (auto& [name, ns] : silencesNs)
-        usualNs[name] = quantile(ns, 0.9);
+        usualNs[name] = quantile(ns, policy::kSaturatedShare);
 
     for (Index i = 0; i < trace.commands.size(); ++i) {
         Command& command = trace.commands[i];
         if (!isWatched[i] || !command.isEstimated)
             continue;
         const int64_t lateNs = silenceAfter(command) - usualNs[command.name];
-        if (lateNs > std::max(kWakingNoiseNs, usualNs[command.name]))
+        if (lateNs > std::max(policy::kWakingNs, usualNs[command.name]))
             command.untimedNs += std::clamp<int64_t>(std::min(limitsNs[i], trace.endNs) - command.overNs(), 0, lateNs);
     }
 }
@@ -114,7 +110,7 @@ void extendOverlappedCommands(Trace& trace, std::span<const int64_t> limitsNs)
         if (!command.isEstimated)
             continue;
         const int64_t unprovedNs = std::min(silencesNs[i], limitsNs[i] - command.overNs());
-        if (unprovedNs > std::max(kLeastSilenceNs, 2 * secondLongestNs[command.name]))
+        if (unprovedNs > std::max(policy::kTrustedSilenceNs, policy::kClearFactor * secondLongestNs[command.name]))
             command.untimedNs += unprovedNs;
     }
 }

@@ -37,13 +37,14 @@ public:
             if (cover->queue != kNoIndex) {
                 Later& later = laterOn[cover->queue];
                 verdict.nextWait = later.wait;
-                if (!*verdict.reason)
-                    judge(*cover, later.kept || cover->drains ? later.kept : later.keptWrite);
-                later.keptWrite = !cover->drains && verdict.level == Safety::Required ? &*cover : later.keptWrite;
-                later.wait = cover->drains ? verdict.call : later.wait;
-                later.kept = cover->drains && verdict.level == Safety::Required ? &*cover : later.kept;
+                verdict.reason = judge(*cover, later.kept || cover->drains ? later.kept : later.keptWrite);
+                if (cover->drains)
+                    later.wait = verdict.call;
+                if (verdict.isRequired())
+                    (cover->drains ? later.kept : later.keptWrite) = &*cover;
             }
-            verdict.next = verdict.level == Safety::Required || cover->queue == kNoIndex ? kNoIndex : verdict.next;
+            if (verdict.isRequired() || cover->queue == kNoIndex)
+                verdict.next = kNoIndex;
             verdicts.push_back(verdict);
         }
     }
@@ -70,23 +71,21 @@ private:
         return covers;
     }
 
-    /// With a reason already, if the call alone settles it.
+    /// With a reason and no queue, if the call alone settles it.
     Cover coverOf(Index index) const
     {
         const Dependencies& dependencies = m_evidence.dependencies;
         const Call& call = m_trace.calls[index];
-        const auto settled = [&](Safety::Level level, const char* reason) {
-            return Cover{{.call = index, .level = level, .reason = reason}};
-        };
+        const auto settled = [&](WaitReason reason) { return Cover{{.call = index, .reason = reason}}; };
         if (m_trace.roleOf(call) == CallRole::Release)
-            return settled(Safety::Required, "it frees memory that commands may still use");
+            return settled(WaitReason::FreesMemory);
         Index last = call.command();
         for (const Wait& wait : call.hasCommand ? std::span<const Wait>() : m_trace.waitsOf(index)) {
             const Index command = m_trace.commandOfEvent(wait.event);
             if (command == kNoIndex)
-                return settled(Safety::Required, "it waits for an event that no recorded command completes");
+                return settled(WaitReason::UnknownEvent);
             if (last != kNoIndex && m_trace.commands[last].queue != m_trace.commands[command].queue)
-                return settled(Safety::Required, "it also guards commands on another queue");
+                return settled(WaitReason::GuardsOtherQueue);
             last = last == kNoIndex ? command : std::max(last, command);
         }
         const bool isFinish = m_trace.roleOf(call) == CallRole::Finish;
@@ -96,10 +95,9 @@ private:
                             : isFinish       ? dependencies.queueOf(call)
                                              : kNoIndex;
         if (queue == kNoIndex || call.isOpen || call.error != 0)
-            return settled(Safety::SafeIf,
-                           "nothing relies on the work that it waits for, which the trace does not show");
+            return settled(WaitReason::UnknownWork);
         if (m_trace.queues[queue].outOfOrder)
-            return settled(Safety::Required, "its queue is out of order, so nothing else orders the commands");
+            return settled(WaitReason::OutOfOrderQueue);
         const std::span<const Index> all = dependencies.commandsOf(queue);
         const size_t end = last == kNoIndex
                                ? dependencies.commandsBefore(queue, call.startNs).size()
@@ -107,58 +105,46 @@ private:
         return {{.call = index}, queue, 0, end, !call.hasCommand || !m_trace.commands[last].does(effect::ReadsHost)};
     }
 
-    void judge(Cover& cover, const Cover* kept) const
+    WaitReason judge(Cover& cover, const Cover* kept) const
     {
         WaitVerdict& verdict = cover.verdict;
         const Call& call = m_trace.calls[verdict.call];
         const std::span<const Index> covered =
             m_evidence.dependencies.commandsOf(cover.queue).subspan(cover.first, cover.end - cover.first);
-        const auto say = [&](Safety::Level level, const char* reason) {
-            verdict.level = level;
-            verdict.reason = reason;
-        };
         // A write that is waited for at once is a blocking write by another name.
         verdict.isForWrite = !covered.empty() && m_trace.commands[covered.back()].does(effect::ReadsHost) &&
                              !m_trace.commands[covered.back()].does(effect::Opaque);
         const bool isBlockingWrite = verdict.isForWrite && m_trace.commands[covered.back()].blocking.value_or(false);
         verdict.isForWrite &= call.hasCommand || !isBlockingWrite;
-        if (const char* reason = m_reliance.hostRelianceOn(cover.queue, cover.first, cover.end, verdict.isForWrite))
-            return say(Safety::Required, reason);
+        if (const auto reason = m_reliance.hostRelianceOn(cover.queue, cover.first, cover.end, verdict.isForWrite))
+            return *reason;
         if (call.hasCommand && !verdict.isForWrite)
-            return say(Safety::Required, "the host may use the result of its command next");
+            return WaitReason::OwnResult;
         if (verdict.next == kNoIndex)
-            return say(Safety::Required, "it is the thread's last, and no later command takes its place");
+            return WaitReason::LastOfThread;
         if (!kept || kept->end < cover.end)
-            return say(Safety::Required, "no later wait of this thread covers its commands");
+            return WaitReason::NoLaterWait;
 
         const TimeRange unguarded{call.endNs, m_trace.calls[kept->verdict.call].endNs};
         const Reliance::Followers followers = m_reliance.followersOf(cover.queue, covered, unguarded);
         if (followers.opensGate)
-            return say(Safety::Required,
-                       "a user event is completed after it, and what that starts may rely on its results");
+            return WaitReason::OpensUserEvent;
         if (followers.sharesMemory)
-            return say(Safety::Required, "another queue goes on after it, and uses the same memory");
+            return WaitReason::SharesMemory;
         if (followers.freesPointer)
-            return say(Safety::Required, "SVM or USM is freed after it, which the driver does not keep for a command");
+            return WaitReason::FreesPointer;
+        const std::optional<WaitReason> condition = m_reliance.conditionFor(cover.queue, cover.first, cover.end);
         if (verdict.isForWrite)
-            return say(Safety::SafeIf,
-                       followers.usesOtherQueue || m_reliance.doubtAbout(cover.queue, cover.first, cover.end)
-                           ? "the host leaves the source memory unchanged, and allocated, until a later wait, and "
-                             "nothing that the trace does not show relies on the commands before it"
-                           : "the host leaves the source memory unchanged, and allocated, until a later wait");
-        if (const char* doubt = m_reliance.doubtAbout(cover.queue, cover.first, cover.end))
-            return say(Safety::SafeIf, doubt);
+            return followers.usesOtherQueue || condition ? WaitReason::WriteSourceAndUnknown : WaitReason::WriteSource;
+        if (condition)
+            return *condition;
         if (!m_trace.pauses.empty() && m_trace.pauses.front().startNs < unguarded.endNs)
-            return say(Safety::SafeIf, "nothing that was enqueued while the recording was paused relies on the wait");
+            return WaitReason::Paused;
         if (followers.usesOtherQueue)
-            return say(Safety::SafeIf, "the commands that follow on other queues share no data with these, as through "
-                                       "an image of a buffer or a program's global variable");
+            return WaitReason::OtherQueueFollows;
         if (followers.readsEvent)
-            return say(
-                Safety::SafeIf,
-                "the event's times or status, which are read right after it, are read after a later wait instead");
-        say(Safety::Safe, "an in-order queue already runs its commands in turn, and these waits guard no host memory. "
-                          "A host timer around one would then time only the enqueue");
+            return WaitReason::EventIsRead;
+        return WaitReason::InOrderQueue;
     }
 
     const Evidence& m_evidence;
@@ -187,7 +173,7 @@ WaitVerdict judgeWait(const Evidence& evidence, Index call)
     Judge(evidence).judgeThread(evidence.trace.calls[call].thread, verdicts);
     const auto found =
         std::find_if(verdicts.begin(), verdicts.end(), [&](const WaitVerdict& v) { return v.call == call; });
-    return found != verdicts.end() ? *found : WaitVerdict{.call = call, .reason = "it is made inside another call"};
+    return found != verdicts.end() ? *found : WaitVerdict{.call = call};
 }
 
 } // namespace gapline

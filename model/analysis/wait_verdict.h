@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/analysis/evidence.h"
-#include "model/analysis/safety.h"
+#include "model/analysis/wait_reason.h"
 
 namespace gapline {
 
@@ -11,9 +11,11 @@ struct WaitVerdict {
     Index call = kNoIndex;
     Index next = kNoIndex;     ///< The command that its thread enqueues next, unless the wait is required.
     Index nextWait = kNoIndex; ///< The thread's next wait on that queue, required or not.
-    Safety::Level level = Safety::Required;
-    bool isForWrite = false; ///< It is a blocking write, or follows a write at once.
-    const char* reason = "";
+    bool isForWrite = false;   ///< It is a blocking write, or follows a write at once.
+    WaitReason reason = WaitReason::InsideAnotherCall;
+
+    Safety::Level level() const { return levelOf(reason); }
+    bool isRequired() const { return level() == Safety::Required; }
 };
 
 /// For every call that blocks, in order. The waits that are called safe can all go at once: each is judged against

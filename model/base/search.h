@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <vector>
 
 namespace gapline {
 
 /// As std::partition_point, in a time that follows the distance from `hint`, which gets the answer. Any hint is valid.
 /// The analysis asks about millions of moments in order of time, so the last answer is close to the next.
-template <class T, class IsBefore>
-auto partitionPointNear(const std::vector<T>& items, size_t& hint, IsBefore isBefore)
+template <class Items, class IsBefore>
+auto partitionPointNear(const Items& items, size_t& hint, IsBefore isBefore)
 {
     constexpr size_t kMostReach = 64;
     size_t low = std::min(hint, items.size());

@@ -7,6 +7,10 @@
 
 namespace gapline {
 
+inline constexpr int64_t kNsPerSecond = 1'000'000'000;
+inline constexpr double kMedian = 0.5;
+inline constexpr double kP99 = 0.99;
+
 /// The value that this share of them do not exceed, or 0 if there are none. Reorders them.
 inline int64_t quantile(std::vector<int64_t>& values, double share)
 {
@@ -20,7 +24,7 @@ inline int64_t quantile(std::vector<int64_t>& values, double share)
 
 inline int64_t median(std::vector<int64_t> values)
 {
-    return quantile(values, 0.5);
+    return quantile(values, kMedian);
 }
 
 /// Saturates, since a damaged file can hold any number of year-long calls.

@@ -1,6 +1,8 @@
 #include "model/compare/comparison.h"
 
 #include "model/base/gain.h"
+#include "model/base/text.h"
+#include "model/findings/findings.h"
 #include "model/findings/predecessors.h"
 
 #include <cmath>
@@ -167,8 +169,7 @@ std::map<std::string, std::vector<Index>> launchesOf(const Profile& profile, con
     return launches;
 }
 
-std::optional<std::pair<Candidate, Remedy>> findNewPredecessor(const Profile& slow, const Profile& fast,
-                                                               const std::string& kernel)
+Claims claimNewPredecessors(const Profile& slow, const Profile& fast, const std::string& kernel)
 {
     std::set<Geometry> slowSizes;
     std::set<Geometry> fastSizes;
@@ -177,7 +178,8 @@ std::optional<std::pair<Candidate, Remedy>> findNewPredecessor(const Profile& sl
     // Another size or another device is the simpler explanation.
     if (slowSizes != fastSizes || slow.trace.devices.empty() || fast.trace.devices.empty() ||
         slow.trace.devices[0].name != fast.trace.devices[0].name)
-        return std::nullopt;
+        return {};
+    Claims claims;
     std::vector<int64_t> fastNs;
     for (const auto& [name, launches] : fastLaunches) {
         for (const Index i : launches)
@@ -185,29 +187,27 @@ std::optional<std::pair<Candidate, Remedy>> findNewPredecessor(const Profile& sl
     }
     for (const auto& [name, launches] : slowLaunches) {
         const auto known = fastLaunches.find(name);
-        std::vector<int64_t> slowNs;
-        for (const Index i : launches)
-            slowNs.push_back(slow.trace.commands[i].runNs());
         const bool isNew = known == fastLaunches.end() || 10 * known->second.size() <= fastNs.size();
-        if (!name.empty() && name != kernel && isNew && isMuchSlower(slowNs, fastNs))
-            return blamePredecessor(slow, launches, median(fastNs),
-                                    "in the other run, where that does not come before it");
+        if (!name.empty() && name != kernel && isNew)
+            claimSlowerAfter(slow, launches, fastNs, Contrast::OtherRun, claims);
     }
-    return std::nullopt;
+    return claims;
 }
 
-std::string summarise(const Comparison& comparison)
+void summarise(Comparison& comparison)
 {
     const Change& whole = comparison.work.beforeNs > 0 && comparison.work.afterNs > 0 && !comparison.work.isNoise
                               ? comparison.work
                               : comparison.run;
     const std::string times =
         fmt::format("from {} to {}", formatDuration(whole.beforeNs), formatDuration(whole.afterNs));
-    if (whole.isNoise)
-        return fmt::format("No change beyond noise: the run went {}.", times);
-    std::string text = fmt::format("{}: {} went {} ({}).", whole.deltaNs() > 0 ? "Slower" : "Faster",
-                                   &whole == &comparison.work ? "the time from first command to last" : "the run",
-                                   times, whole.describe());
+    if (whole.isNoise) {
+        comparison.headline = fmt::format("No change beyond noise: the run went {}.", times);
+        return;
+    }
+    comparison.headline = fmt::format("{}: {} went {} ({}).", whole.deltaNs() > 0 ? "Slower" : "Faster",
+                                      &whole == &comparison.work ? "the time from first command to last" : "the run",
+                                      times, whole.describe());
     const Change* main = nullptr;
     std::string subject;
     const auto consider = [&](const std::vector<Change>& changes, const char* format) {
@@ -225,9 +225,8 @@ std::string summarise(const Comparison& comparison)
     if (&whole == &comparison.run)
         consider(comparison.functions, "{}");
     if (main)
-        text += fmt::format(" The largest part is {}, from {} to {}.", subject, formatDuration(main->beforeNs),
-                            formatDuration(main->afterNs));
-    return text;
+        comparison.details = fmt::format(" The largest part is {}, from {} to {}.", subject,
+                                         formatDuration(main->beforeNs), formatDuration(main->afterNs));
 }
 
 /// Whether another run has this problem too, or so much untimed time that it could hide there. Lines move when a
@@ -292,13 +291,13 @@ Comparison::Comparison(const Profile& before, const Profile& after)
     hasFailed = afterStatus >= kFirstSignalStatus || (afterStatus != 0 && afterStatus != beforeStatus);
     if (hasFailed || beforeStatus != afterStatus) {
         const Trace& failed = hasFailed ? after.trace : before.trace;
-        summary = fmt::format(
+        headline = fmt::format(
             "The runs cannot be compared, because the {} one {}: the program {}.", hasFailed ? "later" : "earlier",
             failed.exitStatus >= kFirstSignalStatus ? "crashed or was stopped" : "failed", describeFailure(failed));
     } else {
-        summary = summarise(*this);
+        summarise(*this);
         if (!rounds.empty() && (!rounds[0].isNoise || !work.isNoise))
-            summary +=
+            details +=
                 fmt::format(" One round of the loop went from {} to {} ({}).", formatDuration(rounds[0].beforeNs),
                             formatDuration(rounds[0].afterNs), rounds[0].describe());
     }
@@ -307,20 +306,21 @@ Comparison::Comparison(const Profile& before, const Profile& after)
     for (const Change& change : std::span(kernels).first(std::min(kernels.size(), kKernelsToExplain))) {
         const bool wasSlow = change.deltaNs() < 0;
         const Profile& slow = wasSlow ? before : after;
-        auto found = change.isNoise ? std::nullopt : findNewPredecessor(slow, wasSlow ? after : before, change.name);
-        if (!found || ratio(found->first.costNs, slow.unpausedNs(slow.work)) < Inquiry::kUsualShare)
+        if (change.isNoise)
             continue;
-        auto& [candidate, remedy] = *found;
-        candidate.rule = "slowed-by-predecessor";
-        if (!slow.isSampled())
-            candidate.savingNs = Replay(slow).savingOf(candidate.changeWith(remedy));
-        findings.push_back({{candidate, remedy}, slow.trace.sites[candidate.site].place, wasSlow});
+        for (Finding& finding :
+             judgeClaims(slow, slow.totals, claimNewPredecessors(slow, wasSlow ? after : before, change.name))) {
+            finding.isInEarlierRun = wasSlow;
+            if (wasSlow)
+                finding.occurrences.clear();
+            findings.push_back(std::move(finding));
+        }
     }
     const bool hasPredecessor = !findings.empty();
     for (const Finding& finding : after.findings) {
         if (finding.isProblem && !mayHaveProblem(before, finding) &&
             !(hasPredecessor && finding.rule == findings[0].rule))
-            findings.push_back({finding, after.trace.sites[finding.site].place});
+            findings.push_back(finding);
     }
     for (const Finding& finding : before.findings) {
         if (finding.isProblem && !hasFailed && !mayHaveProblem(after, finding))

@@ -25,6 +25,7 @@ struct Change {
 struct Comparison {
     Comparison(const Profile& before, const Profile& after);
 
+    std::string summary() const { return headline + details; }
     /// Whether the devices' work, or the whole run beyond its noise, got slower by more than this.
     bool isSlowerBy(double percent) const;
 
@@ -35,17 +36,12 @@ struct Comparison {
     std::vector<Change> transfers;
     std::vector<Change> functions;
     std::vector<Change> causes;
-    std::string summary;
+    std::string headline;              ///< One sentence.
+    std::string details;               ///< Those that follow it, each after a space.
     bool hasFailed = false;            ///< The later run crashed, or failed where the earlier one did not.
     std::vector<std::string> warnings; ///< Why one of the runs may not be whole.
-    /// What explains a change, and the problems that are new. Their occurrences are in the later run, unless
-    /// `isInBefore` says otherwise.
-    struct Result : Finding {
-        std::string place;
-        bool isInBefore = false;
-    };
-    std::vector<Result> findings;
-    std::vector<std::string> mended; ///< The titles of problems that are gone.
+    std::vector<Finding> findings;     ///< What explains a change, and the problems that are new.
+    std::vector<std::string> mended;   ///< The titles of problems that are gone.
 };
 
 } // namespace gapline

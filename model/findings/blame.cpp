@@ -1,27 +1,14 @@
 #include "model/findings/blame.h"
 
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 #include "model/base/strings.h"
-#include "model/base/text.h"
 
-#include <fmt/ranges.h>
 #include <set>
 
 namespace gapline {
 namespace {
 
-constexpr int64_t kLeastSamples = 8;
-constexpr double kLeastNamedShare = 0.1;
-
-std::string describeFunction(const Trace& trace, const HostFunction& function)
-{
-    const std::string& place = trace.sites[function.site].shortPlace;
-    const std::string name = function.name == "<module>" ? "top-level code" : function.name;
-    const std::string own = place.empty() || place == name ? name : fmt::format("{} at {}", name, place);
-    // libc exports its functions under a second name too, such as __nanosleep.
-    const std::string_view callee = std::string_view(function.callee).substr(function.callee.starts_with("__") ? 2 : 0);
-    return callee.empty() ? own : fmt::format("{}, from {}", callee, own);
-}
+constexpr size_t kMostShownFunctions = 3;
 
 bool containsOneOf(std::string_view text, std::initializer_list<std::string_view> parts)
 {
@@ -55,109 +42,107 @@ const char* workInsideCall(const Trace& trace, const HostMoment& moment)
 
 } // namespace
 
+Blame::Blame(const Evidence& evidence, States states, std::span<const HostStretch> stretches)
+    : m_evidence(evidence), m_states(states), m_functions(evidence.trace)
+{
+    for (const HostStretch& stretch : stretches)
+        add(stretch.thread, stretch.range);
+}
+
 void Blame::add(Index thread, const TimeRange& range)
 {
     for (const Sample& sample : samplesIn(m_evidence.trace, thread, range)) {
-        if (m_states & (sample.isAsleep() ? Asleep : Awake))
+        if (m_states == Both || sample.isAsleep() == (m_states == Asleep))
             m_functions.add(HostMoment(m_evidence, thread, sample));
     }
 }
 
-std::vector<HostFunction> Blame::mainFunctions() const
+std::vector<HostFunction> Blame::largeFunctions() const
 {
-    std::vector<HostFunction> functions =
-        times().sampleCount >= kLeastSamples ? m_functions.sorted() : std::vector<HostFunction>();
+    if (times().sampleCount < policy::kManyRepeats)
+        return {};
+    std::vector<HostFunction> functions = m_functions.sorted();
     std::erase_if(functions, [&](const HostFunction& function) {
-        return function.kind > HostLevel::Library ||
-               ratio(function.self.totalNs(), times().totalNs()) < kLeastNamedShare;
+        return function.kind > HostLevel::Library || policy::isLittle(function.self.totalNs(), times().totalNs());
     });
-    std::stable_sort(functions.begin(), functions.end(),
-                     [](const HostFunction& a, const HostFunction& b) { return a.self.totalNs() > b.self.totalNs(); });
-    functions.resize(std::min<size_t>(functions.size(), 3));
+    std::ranges::stable_sort(functions, std::greater(), [](const HostFunction& f) { return f.self.totalNs(); });
+    functions.resize(std::min(functions.size(), kMostShownFunctions));
     return functions;
 }
 
-bool Blame::explain(Observation& observation, std::string_view lead, int64_t totalNs) const
+bool Blame::explain(FindingWriter& out, std::string_view lead, int64_t totalNs) const
 {
-    const std::vector<HostFunction> functions = mainFunctions();
     std::vector<std::string> shares;
-    for (const HostFunction& function : functions) {
-        const double share = ratio(function.self.totalNs(), times().totalNs());
-        shares.push_back(fmt::format("{} in {}", formatDuration(scaled(totalNs, share)),
-                                     describeFunction(m_evidence.trace, function)));
+    for (const HostFunction& function : largeFunctions()) {
+        const bool isLargest = shares.empty();
+        const int64_t ns = scaled(totalNs, ratio(function.self.totalNs(), times().totalNs()));
+        shares.push_back(fmt::format("{} in {}", formatDuration(ns), describeFunction(out.trace, function)));
         if (function.kind != HostLevel::Own)
             continue;
         // The line to change is where the time goes, and not the call beside it.
-        const bool leads = &function == functions.data() && share >= 0.3;
-        observation.sites.push_back(leads ? std::exchange(observation.site, function.site) : function.site);
+        if (isLargest && policy::isSome(ns, out.claim.costNs))
+            out.finding.site = function.site;
+        out.finding.sites.push_back(function.site);
         // A sleep is often in a helper, and what has to go is the call of that.
         if (m_states == Asleep)
-            observation.sites.push_back(function.caller);
+            out.finding.sites.push_back(function.caller);
     }
     if (!shares.empty())
-        observation.explanation += fmt::format(" {} {}.", lead, fmt::join(shares, "; "));
+        out.explain("{} {}.", lead, fmt::join(shares, "; "));
     return !shares.empty();
 }
 
-std::string Blame::describeMain() const
+std::optional<HostFunction> Blame::mainFunction() const
 {
-    const std::vector<HostFunction> functions = mainFunctions();
-    return !functions.empty() && 2 * functions[0].self.totalNs() >= times().totalNs()
-               ? describeFunction(m_evidence.trace, functions[0])
-               : "";
+    const std::vector<HostFunction> functions = largeFunctions();
+    if (functions.empty() || !policy::isMost(functions[0].self.totalNs(), times().totalNs()))
+        return std::nullopt;
+    return functions[0];
 }
 
-std::string describeInsideCalls(const Evidence& evidence, const Observation& observation)
+std::string describeFunction(const Trace& trace, const HostFunction& function)
 {
-    const Trace& trace = evidence.trace;
+    const std::string& place = trace.sites[function.site].shortPlace;
+    const std::string name = function.name == "<module>" ? "top-level code" : function.name;
+    const std::string own = place.empty() || place == name ? name : fmt::format("{} at {}", name, place);
+    // libc exports its functions under a second name too, such as __nanosleep.
+    const std::string_view callee =
+        function.callee.starts_with("__") ? after(function.callee, "__") : std::string_view(function.callee);
+    return callee.empty() ? own : fmt::format("{}, from {}", callee, own);
+}
+
+void explainInsideCalls(FindingWriter& out)
+{
+    const Trace& trace = out.trace;
+    if (trace.samples.isEmpty())
+        return;
     HostTimes all;
     std::set<std::string_view> functions;
     std::map<std::string_view, int64_t> byWork;
-    for (const auto& [item, costNs] : observation.occurrences) {
+    for (const auto& [item, costNs] : out.claim.occurrences) {
         if (item.kind != Item::Call || trace.calls[item.index].blocks)
             continue;
         const Call& call = trace.calls[item.index];
         for (const Sample& sample : samplesIn(trace, call.thread, {call.startNs, call.endNs})) {
             all.add(sample);
             functions.insert(trace.nameOf(call));
-            if (const char* work = workInsideCall(trace, HostMoment(evidence, call.thread, sample)))
+            if (const char* work = workInsideCall(trace, HostMoment(out.context.evidence, call.thread, sample)))
                 addTo(byWork[work], sample.weightNs());
         }
     }
     std::vector<std::pair<std::string_view, int64_t>> sorted(byWork.begin(), byWork.end());
-    std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+    std::ranges::stable_sort(sorted, std::greater(), [](const auto& work) { return work.second; });
     std::vector<std::string> shares;
     for (const auto& [work, ns] : sorted) {
-        if (ratio(ns, all.totalNs()) >= kLeastNamedShare)
+        if (!policy::isLittle(ns, all.totalNs()))
             shares.push_back(fmt::format("{} {}", formatShare(ns, all.totalNs()), work));
     }
     // Calls that are a small part of the cost say nothing about it.
-    if (shares.empty() || all.sampleCount < kLeastSamples || 3 * all.totalNs() < observation.costNs)
-        return {};
-    return fmt::format(" Inside {}, the driver spends {}.", functions.size() == 1 ? *functions.begin() : "these calls",
-                       fmt::join(shares, ", "));
-}
-
-std::string describeEntries(const Trace& trace, const Site& site)
-{
-    std::vector<std::string_view> names;
-    names.reserve(site.entries.size());
-    for (const Index entry : site.entries)
-        names.emplace_back(trace.names[entry]);
-    // A package's bare name says less than one of its functions.
-    const auto isBare = [](std::string_view name) { return !contains(name, "."); };
-    if (site.isPython && !std::all_of(names.begin(), names.end(), isBare))
-        std::erase_if(names, isBare);
-    if (names.empty() && site.library.empty())
-        return {};
-    if (names.size() > 1)
-        return fmt::format(" That line calls OpenCL through {}.", fmt::join(names, ", "));
-    if (site.isPython && names.empty())
-        return site.place.empty() ? " The calls come from Python, whose lines this trace does not have." : "";
-    if (site.isPython || site.library.empty())
-        return fmt::format(" The call is made inside {}.", names[0]);
-    return names.empty() ? fmt::format(" The call is made inside {}.", site.library)
-                         : fmt::format(" The call is made inside {}, through {}.", site.library, names[0]);
+    const bool speakForCost =
+        all.sampleCount >= policy::kManyRepeats && policy::isSome(all.totalNs(), out.claim.costNs);
+    if (speakForCost && !shares.empty())
+        out.explain("Inside {}, the driver spends {}.", functions.size() == 1 ? *functions.begin() : "these calls",
+                    fmt::join(shares, ", "));
 }
 
 } // namespace gapline

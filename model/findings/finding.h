@@ -2,6 +2,7 @@
 
 #include "model/analysis/parts.h"
 #include "model/findings/remedy.h"
+#include "model/store/trials.h"
 
 namespace gapline {
 
@@ -10,40 +11,40 @@ struct Occurrence {
     int64_t costNs = 0;
 };
 
-/// The one with half of the time in costlier ones and half in cheaper ones. They are sorted, the costliest first.
-inline const Occurrence& typicalByTime(std::span<const Occurrence> sorted)
-{
-    double left = 0;
-    for (const Occurrence& occurrence : sorted)
-        left += static_cast<double>(occurrence.costNs) / 2;
-    return *std::find_if(sorted.begin(), sorted.end() - 1, [&](const Occurrence& occurrence) {
-        return (left -= static_cast<double>(occurrence.costNs)) <= 0;
-    });
-}
+/// A claim that the selector has kept, in words. It can be shown without its trace, as in a comparison.
+struct Finding {
+    static constexpr size_t kMostShownOccurrences = 10'000;
 
-/// A pattern with its evidence: one for each line of code or kernel, however often it occurred.
-struct Observation {
-    static constexpr size_t kMaxOccurrences = 10'000;
-
+    Remedy remedy;
     std::string rule;
-    bool isProblem = true; ///< Or else a note.
+    bool isProblem = false;  ///< Or else a note.
+    bool isMainCost = false; ///< No fault is known, but most of the time goes here, so it ranks among the problems.
     std::string title;
     std::string explanation;
 
     int64_t count = 0;
     int64_t costNs = 0;
-    std::optional<int64_t> savingNs;
-    Index site = 0;
-    std::vector<Index> sites;        ///< All that the fix touches, beginning with `site`.
+    std::optional<int64_t> savingNs; ///< Of this fix alone.
+    bool isEstimated = false;        ///< Those rest on commands that were not timed.
     Part::Kind part = Part::StartUp; ///< Where most of it lies.
-    int64_t loopNs = 0;              ///< The untraced length of the loops that it lies in, if it does.
-    bool isMainCost = false; ///< No fault is known, but most of the time goes here, so it ranks among the problems.
-    std::vector<Occurrence> occurrences; ///< The costliest first.
-};
+    int64_t gainInLoopNs = 0;        ///< How much of `gainNs` lies in its loop. Never more than that loop.
+    int64_t loopNs = 0;              ///< Untraced, as is the next. Zero outside a loop.
+    int64_t runNs = 0;
 
-/// It cannot be made without a remedy, nor that without its safety.
-struct Finding : Observation {
-    Remedy remedy;
+    Index site = 0;
+    std::vector<Index> sites;            ///< All that the fix touches, beginning with `site`.
+    std::vector<Site> places;            ///< The same, for showing.
+    std::vector<Occurrence> occurrences; ///< The costliest first.
+    Index launch = kNoIndex;             ///< A typical one, if the next step is to tune a kernel.
+    bool isInEarlierRun = false;         ///< Of a comparison. It then has no occurrences.
+
+    std::vector<std::string> tryKeys; ///< What names it in another recording. None unless its fix can be tried.
+    std::optional<FixTrial> trial;
+
+    int64_t gainNs() const { return savingNs.value_or(costNs); }
+    bool isProminent() const { return isProblem || isMainCost; }
+    /// An empty one if it is not known.
+    Site place() const { return site != 0 ? places.front() : Site(); }
 };
 
 static_assert(!std::is_default_constructible_v<Safety> && !std::is_default_constructible_v<Finding>);

@@ -1,96 +1,144 @@
 #include "model/findings/host_stretches.h"
 
+#include "model/analysis/policy.h"
+
 namespace gapline {
+namespace {
 
-Candidate StretchGroup::candidate(const Inquiry& inquiry, double share) const
+/// Without its line, a release or a query says nothing of where in the program it is. The nearest enqueue or wait does.
+Index landmarkFrom(const Evidence& evidence, Index call, ptrdiff_t direction)
 {
-    const Trace& trace = inquiry.trace;
-    Candidate found;
-    for (const HostStretch& stretch : stretches)
-        found.add(stretch.gap, scaled(stretch.piece.range.lengthNs(), share));
-    const IdlePiece& last = stretches.back().piece;
-    found.site = trace.calls[trace.calls[last.call].site != 0 ? last.call : landmarkFrom(inquiry, last.next, 1)].site;
-    return found;
-}
-
-std::string StretchGroup::describePlace(const Inquiry& inquiry) const
-{
-    const IdlePiece& last = stretches.back().piece;
-    return fmt::format("Between {} and {}", inquiry.describeCall(landmarkFrom(inquiry, last.call, -1)),
-                       inquiry.describeCall(landmarkFrom(inquiry, last.next, 1)));
-}
-
-std::string StretchGroup::describeCount(int64_t costNs) const
-{
-    const int64_t count = std::ssize(stretches);
-    return fmt::format("{} with nothing queued: {}{} in all", formatTimes(count),
-                       count > 1 ? fmt::format("on average for {}, and ", formatDuration(costNs / count)) : "",
-                       formatDuration(costNs));
-}
-
-Blame StretchGroup::blame(const Evidence& evidence, Blame::States states) const
-{
-    Blame found(evidence, states);
-    for (const HostStretch& stretch : stretches)
-        found.add(stretch.thread, stretch.piece.range);
-    return found;
-}
-
-std::vector<StretchGroup> groupStretches(const Trace& trace, const std::vector<HostStretch>& all)
-{
-    constexpr int64_t kFarLonger = 20;
-    // The sites and functions of the calls around them, and whether they are far longer than the rest there.
-    using Key = std::array<Index, 5>;
-    const auto keyOf = [&](const HostStretch& stretch) {
-        const Call& before = trace.calls[stretch.piece.call];
-        const Call& after = trace.calls[stretch.piece.next];
-        return Key{before.site, before.function, after.site, after.function, 0};
-    };
-    std::map<Key, std::vector<int64_t>> lengths;
-    for (const HostStretch& stretch : all)
-        lengths[keyOf(stretch)].push_back(stretch.piece.range.lengthNs());
-    for (auto& [key, ns] : lengths)
-        ns = {quantile(ns, 0.5), std::ssize(ns)};
-
-    std::map<Key, StretchGroup> groups;
-    for (const HostStretch& stretch : all) {
-        const int64_t ns = stretch.piece.range.lengthNs();
-        Key key = keyOf(stretch);
-        // A few are one finding wherever they end.
-        if (const std::vector<int64_t>& usual = lengths[key]; usual[1] < StretchGroup::kLeastToRepeat)
-            key[2] = key[3] = 0;
-        else
-            key[4] = ns / kFarLonger > usual[0];
-        StretchGroup& group = groups[key];
-        group.stretches.push_back(stretch);
-        group.isOutlier = key[4] != 0;
-        addTo(group.totalNs, ns);
-        for (const Sample& sample : samplesIn(trace, stretch.thread, stretch.piece.range))
-            group.times.add(sample);
-    }
-    std::vector<StretchGroup> sorted;
-    sorted.reserve(groups.size());
-    for (auto& [key, group] : groups)
-        sorted.push_back(std::move(group));
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](const StretchGroup& a, const StretchGroup& b) { return a.totalNs > b.totalNs; });
-    return sorted;
-}
-
-Index landmarkFrom(const Inquiry& inquiry, Index call, ptrdiff_t direction)
-{
-    constexpr ptrdiff_t kMostSteps = 100;
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = evidence.trace;
     const Call& from = trace.calls[call];
-    const std::span<const Index> calls = inquiry.evidence.threads.callsOf(from.thread);
-    ptrdiff_t at = std::ssize(calls) - std::ssize(inquiry.evidence.threads.callsFrom(from.thread, from.startNs));
-    for (ptrdiff_t i = 0; inquiry.placeOf(call).empty() && i < kMostSteps && at >= 0 && at < std::ssize(calls);
-         ++i, at += direction) {
+    if (!trace.sites[from.site].shortPlace.empty())
+        return call;
+    const std::span<const Index> calls = evidence.threads.callsOf(from.thread);
+    ptrdiff_t at = std::ssize(calls) - std::ssize(evidence.threads.callsFrom(from.thread, from.startNs));
+    for (int steps = 0; steps < policy::kLongestSearch && at >= 0 && at < std::ssize(calls); ++steps, at += direction) {
         const Index other = calls[static_cast<size_t>(at)];
         if (trace.calls[other].hasCommand || trace.calls[other].blocks)
             return other;
     }
     return call;
+}
+
+std::vector<IdleStretch> findStretches(const RuleContext& context)
+{
+    const Evidence& evidence = context.evidence;
+    std::vector<IdleStretch> stretches;
+    std::vector<int64_t> lastEndsNs(evidence.devices.size(), context.trace.startNs);
+    context.forEachGap([&](const Gap& gap, const Item& item) {
+        if (gap.lengthNs() < policy::kLaunchNs)
+            return;
+        const size_t first = stretches.size();
+        evidence.causes.walk(gap, context.scope, [&](const IdlePiece& piece) {
+            const bool isBetweenCalls =
+                piece.cause == Cause::HostCode && piece.call != kNoIndex && piece.next != kNoIndex;
+            if (isBetweenCalls && piece.range.lengthNs() >= policy::kLaunchNs)
+                stretches.push_back(
+                    {{piece.range, context.trace.calls[piece.call].thread, piece.call, piece.next}, item});
+        });
+        const std::span<IdleStretch> inGap = std::span(stretches).subspan(first);
+        if (inGap.empty())
+            return;
+        IdleStretch& longest =
+            *std::ranges::max_element(inGap, {}, [](const IdleStretch& s) { return s.range.lengthNs(); });
+        const int64_t sinceNs = std::exchange(lastEndsNs[item.device], gap.endNs);
+        longest.hideableNs = evidence.devices[item.device].busyIn({sinceNs, gap.startNs});
+    });
+    return stretches;
+}
+
+/// A place in the program, by the calls around it.
+struct Place {
+    Index siteBefore = 0;
+    Index functionBefore = 0;
+    Index siteAfter = 0;
+    Index functionAfter = 0;
+
+    auto operator<=>(const Place&) const = default; // NOLINT(modernize-use-nullptr): it means the compiler's own 0.
+};
+
+void addStretch(StretchGroup& group, const Trace& trace, const IdleStretch& stretch)
+{
+    group.stretches.push_back(stretch);
+    group.longestNs = std::max(group.longestNs, stretch.range.lengthNs());
+    addTo(group.totalNs, stretch.range.lengthNs());
+    for (const Sample& sample : samplesIn(trace, stretch.thread, stretch.range))
+        group.times.add(sample);
+}
+
+} // namespace
+
+bool StretchGroup::areFew() const
+{
+    return std::ssize(stretches) < policy::kLeastRepeats || policy::isMost(longestNs, totalNs);
+}
+
+double StretchGroup::asleepShare() const
+{
+    return times.sampleCount >= policy::kFewestSamples ? ratio(times.inSleepsNs, times.totalNs()) : 0;
+}
+
+Pattern StretchGroup::pattern(double share) const
+{
+    Pattern found;
+    for (const IdleStretch& stretch : stretches) {
+        found.add(stretch.gap, scaled(stretch.range.lengthNs(), share));
+        found.stretches.push_back(stretch);
+    }
+    return found;
+}
+
+Index StretchGroup::site(const Evidence& evidence) const
+{
+    const HostStretch& last = stretches.back();
+    const Index own = evidence.trace.calls[last.callBefore].site;
+    return own != 0 ? own : evidence.trace.calls[landmarkFrom(evidence, last.callAfter, 1)].site;
+}
+
+std::vector<StretchGroup> findStretchGroups(const RuleContext& context)
+{
+    const Trace& trace = context.trace;
+    std::map<Place, std::vector<IdleStretch>> byPlace;
+    for (const IdleStretch& stretch : findStretches(context)) {
+        const Call& before = trace.calls[stretch.callBefore];
+        const Call& after = trace.calls[stretch.callAfter];
+        byPlace[{before.site, before.function, after.site, after.function}].push_back(stretch);
+    }
+    std::map<std::pair<Place, bool>, StretchGroup> groups;
+    for (const auto& [place, stretches] : byPlace) {
+        const bool areFew = std::ssize(stretches) < policy::kLeastRepeats;
+        std::vector<int64_t> lengthsNs(stretches.size());
+        std::ranges::transform(stretches, lengthsNs.begin(), [](const IdleStretch& s) { return s.range.lengthNs(); });
+        const int64_t usualNs = median(std::move(lengthsNs));
+        for (const IdleStretch& stretch : stretches) {
+            const bool isOutlier = !areFew && stretch.range.lengthNs() / policy::kFarFactor > usualNs;
+            // A few are one group wherever they end.
+            StretchGroup& group = groups[{areFew ? Place{place.siteBefore, place.functionBefore} : place, isOutlier}];
+            group.isOutlier = isOutlier;
+            addStretch(group, trace, stretch);
+        }
+    }
+    std::vector<StretchGroup> found;
+    for (auto& [key, group] : groups) {
+        // A few gaps in which the thread had lost its core are the machine's doing.
+        if (!group.areFew() || group.totalNs - group.times.runnableNs >= policy::kLongGapNs)
+            found.push_back(std::move(group));
+    }
+    return found;
+}
+
+void explainStretches(FindingWriter& out, std::string_view activity)
+{
+    const Evidence& evidence = out.context.evidence;
+    const HostStretch& first = out.claim.stretches.front();
+    std::string place = fmt::format("Between {} and {}", out.describeCall(landmarkFrom(evidence, first.callBefore, -1)),
+                                    out.describeCall(landmarkFrom(evidence, first.callAfter, 1)));
+    if (out.claim.joinedCount > 1)
+        place += ", and at " + formatCount(out.claim.joinedCount - 1, "other place");
+    const std::string average = out.claim.count > 1 ? fmt::format("on average for {}, and ", out.each()) : "";
+    out.explain("{}, {} {} with nothing queued: {}{} in all.", place, activity, out.times(), average, out.total());
 }
 
 } // namespace gapline

@@ -1,44 +1,37 @@
 #pragma once
 
-// The stretches of a thread's own code for which a device is idle, as the rules on host code share them.
+// The stretches of a thread's own code for which a device is idle. The time in them is either asleep or awake.
 
-#include "model/findings/blame.h"
-#include "model/findings/inquiry.h"
+#include "model/analysis/host_moments.h"
+#include "model/findings/finding_writer.h"
 
 namespace gapline {
 
-struct HostStretch {
+struct IdleStretch : HostStretch {
     Item gap;
-    IdlePiece piece;
-    Index thread = kNoIndex;
-    int64_t hideableNs = 0; ///< The device's work since the last such gap is what could hide this one.
+    int64_t hideableNs = 0; ///< How much of it the device's work since the stretch before could hide.
 };
 
 /// The stretches between the same two calls.
 struct StretchGroup {
-    static constexpr int64_t kLeastToRepeat = 5;
-
-    std::vector<HostStretch> stretches;
+    std::vector<IdleStretch> stretches;
     int64_t totalNs = 0;
+    int64_t longestNs = 0;
     HostTimes times;        ///< What the samples in them say.
     bool isOutlier = false; ///< The other stretches at this place are far shorter.
 
-    bool areFew() const { return std::ssize(stretches) < kLeastToRepeat; }
-    /// Zero without samples.
-    double asleepShare() const { return ratio(times.inSleepsNs, times.totalNs()); }
-    /// Its site and occurrences, with this share of each stretch as its cost.
-    Candidate candidate(const Inquiry& inquiry, double share) const;
-    /// "Between clFinish at a.c:3 and clFlush at a.c:9".
-    std::string describePlace(const Inquiry& inquiry) const;
-    /// "40 times with nothing queued: on average for 8 ms, and 320 ms in all".
-    std::string describeCount(int64_t costNs) const;
-    Blame blame(const Evidence& evidence, Blame::States states) const;
+    /// Whether a few hold their time. Those are as likely to be the program's own set-up, or a wait for a file.
+    bool areFew() const;
+    /// Zero where samples do not tell.
+    double asleepShare() const;
+    /// With this share of each stretch as its cost.
+    Pattern pattern(double share) const;
+    Index site(const Evidence& evidence) const;
 };
 
-/// The longest first.
-std::vector<StretchGroup> groupStretches(const Trace& trace, const std::vector<HostStretch>& all);
+std::vector<StretchGroup> findStretchGroups(const RuleContext& context);
 
-/// Without its line, a release or a query says nothing of where in the program it is. The nearest enqueue or wait does.
-Index landmarkFrom(const Inquiry& inquiry, Index call, ptrdiff_t direction);
+/// "Between clFinish at a.c:3 and clFlush at a.c:9, the thread slept 40 times with nothing queued...".
+void explainStretches(FindingWriter& out, std::string_view activity);
 
 } // namespace gapline

@@ -28,9 +28,6 @@ std::string whyNotTried(const Trace& trace, const Finding& finding);
 /// tried.
 std::vector<std::string> keysOf(const Trace& trace, const Finding& finding);
 
-/// A typical launch, if the finding's remedy is to look for another work-group size. Otherwise kNoIndex.
-Index launchToTune(const Trace& trace, const Finding& finding);
-
 /// The fixes for those findings that can be tried, in their order.
 std::vector<LiveFix> findLiveFixes(const Evidence& evidence, std::span<const Finding> findings);
 

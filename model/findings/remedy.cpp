@@ -1,57 +1,28 @@
 #include "model/findings/remedy.h"
 
+#include "model/base/strings.h"
+
 namespace gapline {
-namespace {
-
-struct ActionTraits {
-    enum Edit : uint8_t {
-        NoChange,
-        Unknown, ///< Only the rule can tell, if anything can.
-        Remove,
-        Unblock,
-        SpeedUp,
-    };
-
-    Edit edit;
-    const char* sentence;
-};
-
-const ActionTraits& traitsOf(Action action)
-{
-    static constexpr std::array kActions{
-#define ACTION(name, edit, sentence) ActionTraits{ActionTraits::edit, sentence},
-#include "model/findings/remedies.def"
-    };
-    return kActions[static_cast<size_t>(action)];
-}
-
-} // namespace
-
-std::string Remedy::sentence() const
-{
-    return fmt::format(fmt::runtime(traitsOf(action).sentence), subjects[0], subjects[1]) +
-           (remark.empty() ? "" : ' ' + remark);
-}
 
 std::string Remedy::safetyText() const
 {
-    return traitsOf(action).edit == ActionTraits::NoChange ? "" : safety.text();
+    return kind == ChangeKind::None ? "" : safety.text();
 }
 
 std::string Remedy::sentenceAndSafety() const
 {
-    return safetyText().empty() ? sentence() : sentence() + ' ' + safetyText();
+    return kind == ChangeKind::None ? sentence : sentence + ' ' + safety.text();
 }
 
-void Remedy::applyTo(const Item& item, int64_t costNs, Fix& fix) const
+std::vector<CodeLine> Remedy::exampleFor(const Site& site) const
 {
-    const ActionTraits::Edit edit = traitsOf(action).edit;
-    if (edit == ActionTraits::Remove)
-        fix.remove(item.index);
-    else if (edit == ActionTraits::Unblock)
-        fix.unblock(item.index);
-    else if (edit == ActionTraits::SpeedUp)
-        fix.speedUp(item.index, costNs);
+    const bool isPyOpenCl =
+        site.library.starts_with("_cl.") || site.shortPlace.starts_with("_cl.") || contains(site.library, "pyopencl");
+    std::string_view rest = isPyOpenCl && !pythonExample.empty() ? pythonExample : example;
+    std::vector<CodeLine> lines;
+    while (!(rest = after(rest, "\n")).empty())
+        lines.push_back({static_cast<CodeLine::Change>(rest[0]), after(before(rest, "\n").substr(1), " ")});
+    return lines;
 }
 
 } // namespace gapline

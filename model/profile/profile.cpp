@@ -1,7 +1,8 @@
 #include "model/profile/profile.h"
 
-#include "model/findings/inquiry.h"
-#include "model/findings/live_fix.h"
+#include "model/analysis/policy.h"
+#include "model/base/text.h"
+#include "model/findings/findings.h"
 
 #include <fmt/ranges.h>
 #include <set>
@@ -9,56 +10,88 @@
 namespace gapline {
 namespace {
 
-constexpr double kDistortingShare = 0.1;
-constexpr size_t kLeastToSample = 100;
+constexpr size_t kMostShownPhases = 10;
+constexpr size_t kMostShownLookUps = 3;
 
 bool isWithoutTimes(const Command& command)
 {
     return command.state == CommandState::Untimed && command.isWork() && !command.isEstimated;
 }
 
-Overhead measureOverhead(const Evidence& evidence, const Replay& replay)
+/// What the driver spent on profiling, if its costs are known.
+std::optional<int64_t> sumProfilingCosts(const Evidence& evidence)
 {
     const Trace& trace = evidence.trace;
-    Overhead overhead;
-    for (Index thread = 0; thread < trace.threads.size(); ++thread) {
-        for (const TimeRange& work : evidence.threads.tracerWorkOf(thread))
-            addTo(overhead.tracerNs, work.lengthNs());
-    }
-    for (const Part& part : evidence.parts) {
-        const int64_t lengthNs = evidence.unpausedNs(part.range);
-        if (part.kind == Part::Steady && lengthNs > overhead.loopNs && !evidence.isSampled()) {
-            overhead.loopNs = lengthNs;
-            overhead.loopDelayNs = replay.delayIn(part.range);
-        }
-    }
-    overhead.callsNs = replay.fixedCostNs();
+    const bool hasTimes = !evidence.lacksTimes();
+    std::optional<int64_t> sumNs;
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         const ProfilingCost* cost = profilingCostOf(trace, command);
         if (!cost)
             continue;
-        const bool isAlone =
-            command.call != kNoIndex && evidence.dependencies.readinessOf(i).ns <= trace.calls[command.call].startNs;
-        overhead.driverNs = overhead.driverNs.value_or(0) +
-                            std::max({int64_t{0}, cost->enqueueNs,
-                                      isAlone && !evidence.isSampled() ? cost->roundTripNs : cost->streamNs});
+        const bool isAlone = hasTimes && command.call != kNoIndex &&
+                             evidence.dependencies.readinessOf(i).ns <= trace.calls[command.call].startNs;
+        sumNs =
+            sumNs.value_or(0) + std::max({int64_t{0}, cost->enqueueNs, isAlone ? cost->roundTripNs : cost->streamNs});
     }
-    if (!evidence.isSampled())
-        overhead.delayNs = std::max<int64_t>(0, replay.recordedNs() - replay.untracedNs());
+    return sumNs;
+}
+
+Overhead measureOverhead(const Profile& profile)
+{
+    Overhead overhead{.callsNs = profile.recordingCallsNs, .driverNs = sumProfilingCosts(profile)};
+    for (Index thread = 0; thread < profile.trace.threads.size(); ++thread) {
+        for (const TimeRange& work : profile.threads.tracerWorkOf(thread))
+            addTo(overhead.tracerNs, work.lengthNs());
+    }
+    if (profile.lacksTimes())
+        return overhead;
+    overhead.delayNs = profile.ledger.within().tracingNs;
+    if (const Part* loop = profile.longestLoop()) {
+        overhead.loopDelayNs = profile.verdictOf(*loop).ledger.tracingNs;
+        overhead.loopNs = profile.verdictOf(*loop).ledger.untracedNs();
+    }
     return overhead;
+}
+
+/// Nothing unless tracing has widened the gaps visibly. What it costs at start-up widens none.
+std::optional<std::string> warnOfTracing(const Profile& profile)
+{
+    const Trace& trace = profile.trace;
+    const Ledger& work = profile.verdict.ledger;
+    const bool isMuchOfWork =
+        work.tracingNs > policy::kLeastCostNs && !policy::isLittle(work.tracingNs, work.tracedNs());
+    if (!isMuchOfWork || ratio(work.tracingNs, profile.runNs()) < policy::kMinorShare)
+        return std::nullopt;
+    const Overhead& overhead = profile.overhead;
+    const bool isForCommands = overhead.driverNs.value_or(0) + overhead.tracerNs > overhead.callsNs;
+    const bool timesMost =
+        trace.importedFrom.empty() && !policy::isMost(trace.estimatedCount, std::ssize(trace.commands));
+    const bool hasMany = std::ssize(trace.commands) >= policy::kFarFactor * policy::kManyRepeats;
+    return fmt::format("Tracing added about {} between the first command and the last, so gaps look wider. Savings and "
+                       "the verdict allow for that.{}",
+                       formatDuration(work.tracingNs),
+                       isForCommands && timesMost && hasMany ? " --device-timing auto adds less." : "");
 }
 
 } // namespace
 
-Excerpt::Excerpt(const Profile& profile, const TimeRange& chosen, const Job& job)
-    : range(chosen.within({profile.trace.startNs, profile.trace.endNs})),
-      totals(sumTotals(profile.trace, profile.dependencies, range, job))
+Analysis::Analysis(const Profile& profile, const TimeRange& chosen, const Job& job)
+    : Analysis(Replay(profile, job), chosen.within({profile.trace.startNs, profile.trace.endNs}), profile.trials)
 {
-    const Replay replay(profile, job);
-    untracedNs = profile.unpausedNs(range) - (profile.isSampled() ? 0 : replay.delayIn(range));
-    findings = findProblems(profile, replay, range, totals, job);
-    verdict = judgeRange(profile, replay, range, findings);
+}
+
+Analysis::Analysis(const Replay& replay, const TimeRange& scope, std::optional<FixTrials> tried)
+    : range(scope), totals(sumTotals(replay.evidence().trace, replay.evidence().dependencies, scope, replay.job())),
+      ledger(replay, scope), trials(std::move(tried)), recordingCallsNs(replay.graph().fixedCostNs)
+{
+    const Evidence& evidence = replay.evidence();
+    const std::vector<WaitVerdict> waits = judgeWaits(evidence, replay.job());
+    const bool isWhole = range == TimeRange();
+    verdict = judgeRange(replay, ledger, isWhole ? evidence.work : range, waits);
+    for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>())
+        partVerdicts.push_back(judgeRange(replay, ledger, part.range, waits));
+    findings = findFindings({evidence, range, totals, waits}, replay, ledger, trials);
 }
 
 TimeRange rangeOfPart(const Evidence& evidence, std::string_view name)
@@ -80,7 +113,7 @@ TimeRange rangeOfPhase(const Trace& trace, std::string_view name)
     TimeRange range{trace.endNs, trace.startNs};
     std::set<std::string_view> known;
     for (const Span& phase : trace.phases) {
-        if (known.size() < 10)
+        if (known.size() < kMostShownPhases)
             known.insert(trace.names[phase.name]);
         if (trace.names[phase.name] == name)
             range = {std::min(range.startNs, phase.startNs), std::max(range.endNs, phase.endNs)};
@@ -91,37 +124,25 @@ TimeRange rangeOfPhase(const Trace& trace, std::string_view name)
     return range;
 }
 
-Profile::Profile(Trace loaded, const Job& job) : Evidence(std::move(loaded), job)
+Profile::Profile(Trace loaded, const Job& job)
+    : Evidence(std::move(loaded), job),
+      Analysis(Replay(*this, job), {}, trace.source ? readTrials(*trace.source) : std::nullopt),
+      overhead(measureOverhead(*this))
 {
-    if (trace.source)
-        trials = readTrials(*trace.source);
-    const Replay replay(*this, job);
-    findings = findProblems(*this, replay, {}, totals, job);
-    // A gain that was measured counts for more than any prediction.
-    std::stable_partition(findings.begin(), findings.end(), [&](const Finding& finding) {
-        const FixTrial* trial = trialOf(finding);
-        return trial && trial->outcome == FixTrial::Faster;
-    });
-    overhead = measureOverhead(*this, replay);
-    verdict = judgeRange(*this, replay, work, findings);
-    if (const int64_t workNs = unpausedNs(work); verdict.gainsNs && 2 * workNs < runNs())
-        verdict.text += fmt::format(" That is from the first command to the last, which is only {} of the run.",
-                                    formatShare(workNs, runNs()));
-    for (const Part& part : parts)
-        partVerdicts.emplace_back(judgeRange(*this, replay, part.range, findings)).path.commands = {};
-    if (const std::vector<RankTime> ranks = timeRanks(trace); ranks.size() > 1 && ranks[0].deviceNs > 0) {
-        const RankTime& slowest = ranks[0];
-        const std::string& host = trace.hosts[slowest.host].name;
-        verdict.text +=
-            fmt::format(" The slowest of {} ranks is rank {}{}: its commands take {}, against {} for the median rank.",
-                        ranks.size(), slowest.rank, host.empty() ? "" : " on " + host, formatDuration(slowest.deviceNs),
-                        formatDuration(ranks[ranks.size() / 2].deviceNs));
-    }
 }
 
-const FixTrial* Profile::trialOf(const Finding& finding) const
+const Part* Profile::longestLoop() const
 {
-    return trials ? trials->find(keysOf(trace, finding)) : nullptr;
+    const auto loopNsOf = [](const Part& part) { return part.kind == Part::Steady ? part.range.lengthNs() : 0; };
+    const auto longest = std::ranges::max_element(parts, {}, loopNsOf);
+    return longest != parts.end() && longest->kind == Part::Steady ? &*longest : nullptr;
+}
+
+int64_t countEnqueues(const Trace& trace)
+{
+    return std::ranges::count_if(trace.calls, [&](const Call& call) {
+        return trace.roleOf(call) == CallRole::Enqueue && call.error == 0 && !call.isOpen;
+    });
 }
 
 std::vector<std::string> Profile::warnings() const
@@ -136,64 +157,51 @@ std::vector<std::string> Profile::warnings() const
         all.insert(all.begin(),
                    "This trace is incomplete: its recorder was killed, ran out of space or is still running.");
     if (const int64_t count = std::count_if(trace.commands.begin(), trace.commands.end(), isWithoutTimes);
-        count > 0 && (trace.estimatedCount == 0 || isSampled()))
+        count > 0 && (trace.estimatedCount == 0 || lacksTimes()))
         all.push_back(formatCount(count, "command") + " had no timing, so device totals cover only the others.");
     if (!trace.untracedFunctions.empty())
         all.push_back(fmt::format(
             "The program looked up {}, which Gapline does not trace. Any commands that it enqueued that way are "
             "missing.",
-            fmt::join(std::span(trace.untracedFunctions).first(std::min<size_t>(trace.untracedFunctions.size(), 3)),
+            fmt::join(std::span(trace.untracedFunctions)
+                          .first(std::min<size_t>(trace.untracedFunctions.size(), kMostShownLookUps)),
                       ", ")));
     if (trace.commands.empty() && countEnqueues(trace) > 0)
         all.emplace_back("The file has the host's calls, but no device records.");
-    const int64_t workNs = unpausedNs(work);
-    // What the tracer does at start-up, or while the device is busy, widens no gap.
-    int64_t inGapsNs = overhead.callsNs + overhead.driverNs.value_or(0);
-    for (const DeviceActivity& activity : devices)
-        addTo(inGapsNs, activity.idleByCause[Cause::Tracer]);
-    const int64_t delayNs = overhead.delayNs.value_or(0);
-    inGapsNs = std::min(inGapsNs, delayNs);
-    if (inGapsNs > 1'000'000 && ratio(inGapsNs, workNs) > kDistortingShare &&
-        ratio(inGapsNs, runNs()) > kDistortingShare / 2) {
-        const bool isForCommands = overhead.driverNs.value_or(0) + overhead.tracerNs > overhead.callsNs &&
-                                   trace.commands.size() >= kLeastToSample && trace.importedFrom.empty() &&
-                                   2 * trace.estimatedCount < std::ssize(trace.commands);
-        all.push_back(
-            fmt::format("Tracing added about {} ({}), so gaps look wider. Savings and the verdict allow for that.{}",
-                        formatDuration(delayNs), formatShare(delayNs, runNs()),
-                        isForCommands ? " --device-timing auto adds less." : ""));
-    }
+    if (std::optional<std::string> warning = warnOfTracing(*this))
+        all.push_back(std::move(*warning));
     return all;
 }
 
 std::vector<RankTime> timeRanks(const Trace& trace)
 {
-    std::map<int64_t, std::pair<RankTime, TimeRange>> ranks;
-    std::vector<std::pair<RankTime, TimeRange>*> ofProcess;
-    for (const Process& process : trace.processes)
-        ofProcess.push_back(process.rank ? &ranks
-                                                .try_emplace(*process.rank, RankTime{*process.rank, process.host},
-                                                             TimeRange{trace.endNs, trace.startNs})
-                                                .first->second
-                                         : nullptr);
+    struct Rank : RankTime {
+        TimeRange calls;
+    };
+    std::map<int64_t, Rank> ranks;
+    std::vector<Rank*> ofProcess(trace.processes.size());
+    for (Index i = 0; i < trace.processes.size(); ++i) {
+        if (const std::optional<int64_t> rank = trace.processes[i].rank) {
+            const Rank fresh{{*rank, trace.processes[i].host}, {trace.endNs, trace.startNs}};
+            ofProcess[i] = &ranks.try_emplace(*rank, fresh).first->second;
+        }
+    }
     if (ranks.empty())
         return {};
     for (const Call& call : trace.calls) {
-        if (auto* rank = ofProcess[trace.threads[call.thread].process])
-            rank->second = {std::min(rank->second.startNs, call.startNs), std::max(rank->second.endNs, call.endNs)};
+        if (Rank* rank = ofProcess[trace.threads[call.thread].process])
+            rank->calls = {std::min(rank->calls.startNs, call.startNs), std::max(rank->calls.endNs, call.endNs)};
     }
     for (const Command& command : trace.commands) {
-        if (auto* rank = ofProcess[trace.queues[command.queue].process]; rank && command.isTimedWork())
-            addTo(rank->first.deviceNs, command.runNs());
+        if (Rank* rank = ofProcess[trace.queues[command.queue].process]; rank && command.isTimedWork())
+            addTo(rank->deviceNs, command.runNs());
     }
     std::vector<RankTime> times;
-    for (auto& [number, rank] : ranks) {
-        rank.first.runNs = std::max<int64_t>(0, rank.second.lengthNs());
-        times.push_back(rank.first);
-    }
-    std::stable_sort(times.begin(), times.end(), [](const RankTime& a, const RankTime& b) {
-        return std::pair(a.deviceNs, a.runNs) > std::pair(b.deviceNs, b.runNs);
-    });
+    times.reserve(ranks.size());
+    for (const auto& [number, rank] : ranks)
+        times.push_back({number, rank.host, std::max<int64_t>(0, rank.calls.lengthNs()), rank.deviceNs});
+    std::ranges::stable_sort(times, std::greater(),
+                             [](const RankTime& rank) { return std::pair(rank.deviceNs, rank.runNs); });
     return times;
 }
 

@@ -1,48 +1,59 @@
 #pragma once
 
+#include "model/analysis/totals.h"
+#include "model/findings/finding.h"
 #include "model/profile/verdict.h"
-#include "model/store/trials.h"
 
 namespace gapline {
 
 /// What being traced cost the program.
 struct Overhead {
-    int64_t tracerNs = 0;            ///< Its recorded work, summed over threads.
-    int64_t callsNs = 0;             ///< An estimate of the fixed cost of all calls.
-    std::optional<int64_t> driverNs; ///< An estimate of the driver's cost for timed commands, if that was measured.
-    std::optional<int64_t> delayNs;  ///< How much longer all that made the run.
-    int64_t loopNs = 0;              ///< The longest steady part, as recorded. Zero if there is none.
-    std::optional<int64_t> loopDelayNs;
+    int64_t tracerNs = 0;               ///< Its recorded work, summed over threads.
+    int64_t callsNs = 0;                ///< An estimate of the fixed cost of all calls.
+    std::optional<int64_t> driverNs;    ///< An estimate of the driver's cost for timed commands, if that was measured.
+    std::optional<int64_t> delayNs;     ///< How much longer all that made the run.
+    std::optional<int64_t> loopDelayNs; ///< The same for the longest loop.
+    int64_t loopNs = 0;                 ///< That loop, untraced.
+};
+
+struct Profile;
+
+/// The answers for a whole run, or for a range of it.
+struct Analysis {
+    /// Of a range. It takes about as long as the profile did.
+    Analysis(const Profile& profile, const TimeRange& chosen, const Job& job = {});
+
+    TimeRange range; ///< For a whole run, all time.
+    Totals totals;
+    RunLedger ledger;
+    Verdict verdict;                   ///< For a whole run, from the first command to the last.
+    std::vector<Verdict> partVerdicts; ///< Only for a whole run.
+    std::vector<Finding> findings;
+    std::optional<FixTrials> trials;
+    int64_t recordingCallsNs = 0; ///< What the tracer added to all calls, beyond its recorded work.
+
+protected:
+    Analysis(const Replay& replay, const TimeRange& scope, std::optional<FixTrials> tried);
 };
 
 /// A trace with its analysis. The report and the window both show this, so they cannot disagree.
-struct Profile : Evidence {
+struct Profile : Evidence, Analysis {
     explicit Profile(Trace loaded, const Job& job = {});
 
     /// The trace's own, and those of the analysis.
     std::vector<std::string> warnings() const;
 
-    /// What `gapline try` measured of a finding's fix, or null.
-    const FixTrial* trialOf(const Finding& finding) const;
+    /// The longest steady part. Null if there is none.
+    const Part* longestLoop() const;
+    const Verdict& verdictOf(const Part& part) const { return partVerdicts[static_cast<size_t>(&part - parts.data())]; }
+    /// The range's analysis if there is one, and else its own.
+    const Analysis& shown(const Analysis* excerpt) const { return excerpt ? *excerpt : *this; }
 
-    std::optional<FixTrials> trials;
-    Verdict verdict; ///< From the first command to the last.
-    std::vector<Verdict> partVerdicts;
     Overhead overhead;
-    std::vector<Finding> findings;
 };
 
-/// The same analysis, of some of the run.
-struct Excerpt {
-    /// It takes about as long as the profile did.
-    Excerpt(const Profile& profile, const TimeRange& chosen, const Job& job = {});
-
-    TimeRange range;
-    int64_t untracedNs = 0;
-    Totals totals;
-    Verdict verdict;
-    std::vector<Finding> findings;
-};
+/// The calls that enqueued something, whether or not the trace has their commands.
+int64_t countEnqueues(const Trace& trace);
 
 /// The longest part of this kind. Throws if the run has none.
 TimeRange rangeOfPart(const Evidence& evidence, std::string_view name);

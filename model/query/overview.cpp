@@ -1,12 +1,11 @@
 #include "model/query/overview.h"
 
-#include "model/base/statistics.h"
-#include "model/base/strings.h"
+#include "model/analysis/policy.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 #include "model/query/tables.h"
+#include "model/report/time_tables.h"
 #include "model/timeline/focus.h"
-
-#include <cstring>
 
 namespace gapline {
 namespace {
@@ -28,7 +27,7 @@ EventFinder eventsOfResource(Resource resource, const TimeRange& range)
         return gapsWith({Cause::SyncReturn, Cause::NotSubmitted, Cause::LaunchLatency},
                         "idle for launch and synchronisation", range);
     const CommandKind kind = resource == Resource::Kernels ? CommandKind::Kernel : CommandKind::Transfer;
-    return commandsWhere(labelOf(resource), range,
+    return commandsWhere(keyOf(resource), range,
                          [kind](const Profile&, const Command& command) { return command.kind() == kind; });
 }
 
@@ -41,12 +40,15 @@ Overview::Bar untimedBar(int64_t ns, const TimeRange& range)
             .isUntimed = true};
 }
 
-} // namespace
-
-const char* labelOf(Resource resource)
+/// A near tie that falls the other way in the loop would only confuse.
+bool differsClearly(const Verdict& loop, const Verdict& run)
 {
-    return keyOf(static_cast<Verdict::Bound>(static_cast<size_t>(resource) + 1));
+    if (loop.bound == Verdict::Unknown || run.bound == Verdict::Unknown || !loop.gainsNs)
+        return false;
+    return !policy::isNearlyAll((*loop.gainsNs)[run.resource()], (*loop.gainsNs)[loop.resource()]);
 }
+
+} // namespace
 
 const char* meaningOf(Cause cause)
 {
@@ -61,42 +63,33 @@ const char* meaningOf(Cause cause)
     return kMeanings[static_cast<size_t>(cause)];
 }
 
-Headline headlineOf(const Profile& profile, const Excerpt* excerpt)
+Headline headlineOf(const Profile& profile, const Analysis* excerpt)
 {
-    const Verdict& verdict = excerpt ? excerpt->verdict : profile.verdict;
-    Headline headline{verdict.bound, std::string(before(verdict.text, ". ")), std::string(after(verdict.text, ". "))};
-    if (headline.title.ends_with('.'))
-        headline.title.pop_back();
-    if (excerpt)
+    const Verdict& verdict = profile.shown(excerpt).verdict;
+    const VerdictText text = describeVerdict(profile, profile.shown(excerpt), verdict);
+    Headline headline{verdict.bound, text.title, text.detail};
+    if (excerpt || profile.work.isEmpty())
         return headline;
-    // The scope has a place of its own.
-    if (const size_t at = headline.text.find(" That is from the first command"); at != std::string::npos)
-        headline.text.erase(at, headline.text.find(" of the run.", at) + std::strlen(" of the run.") - at);
-    if (const int64_t workNs = profile.unpausedNs(profile.work); workNs > 0)
-        headline.scope = fmt::format("first command to last: {} of the run", formatShare(workNs, profile.runNs()));
-    if (profile.trace.estimatedCount > 0)
-        headline.scope = "estimated; " + headline.scope;
-    for (const Part& part : profile.work.isEmpty() ? std::span<const Part>() : profile.parts) {
-        const int64_t hostNs = profile.unpausedNs(part.range) - profile.unpausedNs(part.range.within(profile.work));
-        if (3 * hostNs > 2 * profile.runNs())
-            headline.caveat =
-                fmt::format("Most of the run is not covered by this: {} of host time {} command.",
-                            formatDuration(hostNs), part.kind == Part::Tail ? "after the last" : "before the first");
-    }
-    if (verdict.bound == Verdict::Unknown && verdict.gainsNs && !profile.isEstimated())
+    const int64_t runNs = profile.ledger.within().untracedNs();
+    headline.scope =
+        fmt::format("{}first command to last: {} of the run", profile.trace.estimatedCount > 0 ? "estimated; " : "",
+                    formatShare(verdict.ledger.untracedNs(), runNs));
+    const int64_t beforeNs = profile.ledger.within({.endNs = profile.work.startNs}).untracedNs();
+    const int64_t afterNs = profile.ledger.within({.startNs = profile.work.endNs}).untracedNs();
+    if (const int64_t hostNs = std::max(beforeNs, afterNs); hostNs > policy::kClearFactor * (runNs - hostNs))
+        headline.caveat =
+            fmt::format("Most of the run is not covered by this: {} of host time {} command.", formatDuration(hostNs),
+                        afterNs > beforeNs ? "after the last" : "before the first");
+    if (verdict.basis == Verdict::TracingCouldDecide && !profile.isEstimated())
         headline.caveat = "First record it again with automatic device timing: use Launch, or gapline profile.";
     const Part* loop = mainLoopOf(profile);
-    if (loop && ratio(loop->range.lengthNs(), profile.work.lengthNs()) >= 0.1) {
-        const Verdict& own = profile.partVerdicts[static_cast<size_t>(loop - profile.parts.data())];
-        // A near tie that falls the other way in the loop would only confuse.
-        if (own.bound != Verdict::Unknown && verdict.bound != Verdict::Unknown && own.gainsNs &&
-            2 * (*own.gainsNs)[own.bound - 1U] > 3 * (*own.gainsNs)[verdict.bound - 1U] && own.bound != verdict.bound)
-            headline.text += fmt::format(" The loop by itself is bound by the {}.", keyOf(own.bound));
-    }
+    if (loop && !policy::isLittle(loop->range.lengthNs(), profile.work.lengthNs()) &&
+        differsClearly(profile.verdictOf(*loop), verdict))
+        headline.text += fmt::format(" The loop by itself is bound by the {}.", keyOf(profile.verdictOf(*loop).bound));
     return headline;
 }
 
-const Part* loopToShow(const Profile& profile, const Excerpt* excerpt)
+const Part* loopToShow(const Profile& profile, const Analysis* excerpt)
 {
     const TimeRange range = excerpt ? excerpt->range : focusOf(profile);
     const Part* loop = excerpt ? partAt(profile.parts, range.startNs + range.lengthNs() / 2) : mainLoopOf(profile);
@@ -105,30 +98,31 @@ const Part* loopToShow(const Profile& profile, const Excerpt* excerpt)
     return matters && !loop->typicalRound.isEmpty() ? loop : nullptr;
 }
 
-Overview::Overview(const Profile& profile, const Excerpt* excerpt, const Job& job)
+Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& job)
 {
-    const Verdict& verdict = excerpt ? excerpt->verdict : profile.verdict;
-    const TimeRange range = excerpt ? excerpt->range : TimeRange();
-    const std::array pathNs{verdict.path.hostNs, verdict.path.kernelNs, verdict.path.transferNs, verdict.path.waitNs};
+    const Analysis& shown = profile.shown(excerpt);
+    const Verdict& verdict = shown.verdict;
+    const TimeRange range = shown.range;
     constexpr std::array kMeanings{"The program's own code, and its OpenCL calls.", "Kernels running on a device.",
                                    "Data being copied or mapped.", "Launch and synchronisation overhead."};
     for (size_t i = 0; verdict.gainsNs && i < kResources.size(); ++i) {
-        Bar bar{labelOf(kResources[i]), (*verdict.gainsNs)[i], i, kMeanings[i], eventsOfResource(kResources[i], range)};
+        Bar bar{keyOf(kResources[i]), (*verdict.gainsNs)[kResources[i]], i, kMeanings[i],
+                eventsOfResource(kResources[i], range)};
         gains.bars.push_back(bar);
-        bar.ns = pathNs[i];
+        bar.ns = verdict.ledger.nsOf(kResources[i]);
         path.bars.push_back(bar);
     }
-    if (verdict.gainsNs && verdict.path.untimedNs > 0)
-        path.bars.push_back(untimedBar(verdict.path.untimedNs, range));
-    gains.wholeNs = verdict.untracedNs;
-    path.wholeNs = verdict.path.totalNs();
+    if (const int64_t untimedNs = verdict.ledger.nsOf(PathCause::Untimed); verdict.gainsNs && untimedNs > 0)
+        path.bars.push_back(untimedBar(untimedNs, range));
+    gains.wholeNs = path.wholeNs = verdict.ledger.untracedNs();
     sortBars(gains);
 
-    parts.wholeNs = profile.trace.endNs - profile.trace.startNs;
+    parts.wholeNs = profile.ledger.within().untracedNs();
     for (size_t i = 0; i < profile.parts.size(); ++i) {
-        const Part& part = profile.parts[i];
-        if (part.kind == Part::Steady || ratio(part.range.lengthNs(), parts.wholeNs) >= 0.005)
-            parts.bars.push_back({titleOf(part), part.range.lengthNs(), i, profile.partVerdicts[i].text});
+        const Verdict& own = profile.partVerdicts[i];
+        if (isWorthListing(profile, profile.parts[i]))
+            parts.bars.push_back({titleOf(profile.parts[i]), own.ledger.untracedNs(), i,
+                                  describeVerdict(profile, profile, own).joined()});
     }
 
     CauseTimes idle;
@@ -146,27 +140,34 @@ Overview::Overview(const Profile& profile, const Excerpt* excerpt, const Job& jo
     }
     sortBars(causes);
 
-    const Totals& totals = excerpt ? excerpt->totals : profile.totals;
-    int64_t workNs = 0;
+    const Totals& totals = shown.totals;
+    std::map<Index, int64_t> nsByName;
+    for (const Ledger::Row& row : verdict.ledger.rows) {
+        if (row.cause == PathCause::Kernel || row.cause == PathCause::Transfer)
+            nsByName[row.subject] += row.ns;
+    }
     for (const bool isKernel : {true, false}) {
         for (const Total& total : isKernel ? totals.kernels : totals.transfers) {
-            addTo(workNs, total.estimatedNs());
-            if (total.timedCount > 0)
-                work.bars.push_back(
-                    {total.name, total.estimatedNs(), isKernel,
-                     fmt::format("{}, typically of {}.", formatCount(total.count, "command"),
-                                 formatDuration(total.medianNs)),
-                     commandsWhere(total.name, range, [name = total.key](const Profile&, const Command& command) {
-                         return command.name == name;
-                     })});
+            if (total.timedCount == 0)
+                continue;
+            const auto isOfName = [name = total.key](const Profile&, const Command& command) {
+                return command.name == name;
+            };
+            work.bars.push_back({total.name, total.estimatedNs(), isKernel,
+                                 fmt::format("{}, typically of {}. On the critical path it takes {}.",
+                                             formatCount(total.count, "command"), formatDuration(total.medianNs),
+                                             formatDuration(nsByName[total.key])),
+                                 commandsWhere(total.name, range, isOfName)});
         }
     }
-    if (const int64_t untimedNs = profile.allUntimedIn(range); untimedNs > 0) {
-        addTo(workNs, untimedNs);
+    if (const int64_t untimedNs = profile.allUntimedIn(range); untimedNs > 0)
         work.bars.push_back(untimedBar(untimedNs, range));
-    }
     // Commands that run side by side can add up to more than the time.
+    int64_t workNs = 0;
+    for (const Bar& bar : work.bars)
+        addTo(workNs, bar.ns);
     work.wholeNs = std::max(causes.wholeNs, workNs);
+    work.isUntraced = causes.isUntraced = !isStretchedByTracing(verdict.ledger);
     sortBars(work);
 }
 

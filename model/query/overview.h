@@ -14,13 +14,13 @@ struct Headline {
     std::string caveat; ///< Why the verdict is not the whole answer, if it is not.
     std::string scope;  ///< What the verdict of a whole run covers.
 };
-Headline headlineOf(const Profile& profile, const Excerpt* excerpt);
+Headline headlineOf(const Profile& profile, const Analysis* excerpt);
 
 /// The loop whose typical round tells most about the run or the excerpt. Null if the time goes elsewhere.
-const Part* loopToShow(const Profile& profile, const Excerpt* excerpt);
+const Part* loopToShow(const Profile& profile, const Analysis* excerpt);
 
 struct Overview {
-    Overview(const Profile& profile, const Excerpt* excerpt, const Job& job);
+    Overview(const Profile& profile, const Analysis* excerpt, const Job& job);
 
     struct Bar {
         std::string name;
@@ -32,7 +32,8 @@ struct Overview {
     };
     struct List {
         std::vector<Bar> bars;
-        int64_t wholeNs = 0; ///< What their shares are of.
+        int64_t wholeNs = 0;    ///< What their bars are drawn against.
+        bool isUntraced = true; ///< Only then are they given as percentages, so that all of those have one base.
     };
 
     List gains;  ///< If each resource were free, the largest first. None if too few commands have times.
@@ -42,8 +43,6 @@ struct Overview {
     List work;   ///< Kernels and transfers, the largest first.
 };
 
-/// "host", "kernels", "transfers" or "waits".
-const char* labelOf(Resource resource);
 /// A sentence that says what a cause of idle time is.
 const char* meaningOf(Cause cause);
 

@@ -270,49 +270,47 @@ Table causeTable(const Profile& profile, const TimeRange& range, const Job& job)
     return rows.table({{"Cause"}, {"Idle", Unit::Duration, true}, {"% of the time", Unit::Count}, {"Device"}});
 }
 
+static EventFinder eventsOfChange(RankedChange::Kind kind, const std::string& name)
+{
+    if (kind == RankedChange::Idle)
+        return gapsWith(*std::ranges::find(kCauses, name, [](Cause cause) { return keyOf(cause); }), {});
+    if (kind == RankedChange::Function)
+        return callsWhere(name, {},
+                          [name](const Profile& p, const Call& call) { return p.trace.nameOf(call) == name; });
+    return commandsWhere(name, {},
+                         [name](const Profile& p, const Command& c) { return p.trace.names[c.name] == name; });
+}
+
 std::vector<RankedChange> rankChanges(const Comparison& comparison)
 {
-    std::vector<std::pair<const char*, const Change*>> changes;
-    for (const auto& [kind, list] : {std::pair("kernel", &comparison.kernels),
-                                     {"transfer", &comparison.transfers},
-                                     {"idle", &comparison.causes},
-                                     {"function", &comparison.functions}}) {
-        for (const Change& change : *list)
-            changes.emplace_back(kind, &change);
+    std::vector<RankedChange> ranked;
+    for (const auto& [kind, list] : {std::pair(RankedChange::Kernel, &comparison.kernels),
+                                     {RankedChange::Transfer, &comparison.transfers},
+                                     {RankedChange::Idle, &comparison.causes},
+                                     {RankedChange::Function, &comparison.functions}}) {
+        for (const Change& change : *list) {
+            ranked.push_back({change, kind, eventsOfChange(kind, change.name)});
+            ranked.back().change.name = change.title();
+        }
     }
     // A wait grows with whatever it waits for, so the device's side comes first.
-    const auto rank = [](const auto& entry) {
-        return std::tuple(!entry.second->isNoise, std::string_view(entry.first) != "function",
-                          std::abs(entry.second->deltaNs()));
-    };
-    std::stable_sort(changes.begin(), changes.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
-    std::vector<RankedChange> ranked;
-    for (const auto& [kind, change] : changes) {
-        const std::string name = change->name;
-        const auto* const cause =
-            std::find_if(kCauses.begin(), kCauses.end(), [&](Cause c) { return name == keyOf(c); });
-        const bool isCause = std::string_view(kind) == "idle";
-        ranked.push_back(
-            {*change, kind,
-             isCause ? gapsWith(*cause, {})
-             : std::string_view(kind) == "function"
-                 ? callsWhere(name, {},
-                              [name](const Profile& p, const Call& call) { return p.trace.nameOf(call) == name; })
-                 : commandsWhere(name, {}, [name](const Profile& p, const Command& command) {
-                       return p.trace.names[command.name] == name;
-                   })});
-        ranked.back().change.name = change->title();
-    }
+    std::ranges::stable_sort(ranked, std::greater(), [](const RankedChange& entry) {
+        return std::tuple(!entry.change.isNoise, entry.kind != RankedChange::Function,
+                          std::abs(entry.change.deltaNs()));
+    });
     return ranked;
 }
 
 Table comparisonTable(const Comparison& comparison)
 {
     Rows rows;
-    for (const auto& [change, kind, events] : rankChanges(comparison))
-        rows.add({change.name, kind, change.beforeNs, change.afterNs, change.deltaNs(), change.describe(),
-                  when(kind != "idle", change.beforeCount), when(kind != "idle", change.afterCount)},
-                 events);
+    for (const RankedChange& ranked : rankChanges(comparison)) {
+        const Change& change = ranked.change;
+        const bool isCounted = ranked.kind != RankedChange::Idle;
+        rows.add({change.name, ranked.nameOfKind(), change.beforeNs, change.afterNs, change.deltaNs(),
+                  change.describe(), when(isCounted, change.beforeCount), when(isCounted, change.afterCount)},
+                 ranked.events);
+    }
     return rows.table({{"Name"},
                        {"Kind"},
                        {"Before", Unit::Duration, true},

@@ -19,9 +19,13 @@ Table objectTable(const Profile& profile, const TimeRange& range, const Job& job
 Table causeTable(const Profile& profile, const TimeRange& range, const Job& job);
 
 struct RankedChange {
+    enum Kind : uint8_t { Kernel, Transfer, Idle, Function, Length };
+
     Change change;
-    std::string kind;   ///< "kernel", "transfer", "idle" or "function".
+    Kind kind = Length;
     EventFinder events; ///< In the later run.
+
+    const char* nameOfKind() const { return std::array{"kernel", "transfer", "idle", "function", ""}[kind]; }
 };
 /// Those that matter most first.
 std::vector<RankedChange> rankChanges(const Comparison& comparison);

@@ -1,7 +1,7 @@
 #include "model/analysis/explanation.h"
 #include "model/analysis/host_functions.h"
 #include "model/analysis/launch_facts.h"
-#include "model/findings/live_fix.h"
+#include "model/profile/verdict_text.h"
 #include "model/report/kernel_json.h"
 #include "model/report/report.h"
 #include "model/report/trial_report.h"
@@ -89,7 +89,7 @@ void writePhase(Json& json, const char* key, const Phase& phase)
     });
 }
 
-void writeFinding(Json& json, const Finding& finding, const std::string& place)
+void writeFinding(Json& json, const Finding& finding)
 {
     json.text("rule", finding.rule);
     json.text("severity", finding.isProblem ? "problem" : "note");
@@ -100,7 +100,7 @@ void writeFinding(Json& json, const Finding& finding, const std::string& place)
     json.number("count", finding.count);
     json.number("cost_ns", finding.costNs);
     json.number("saving_ns", finding.savingNs);
-    json.text("site", place);
+    json.text("site", finding.place().place);
     json.text("part", keyOf(finding.part));
 }
 
@@ -121,19 +121,29 @@ void writeOccurrences(Json& json, const Profile& profile, const Finding& finding
     });
 }
 
-void writeVerdict(Json& json, const Verdict& verdict)
+void writeVerdict(Json& json, const Verdict& verdict, const std::string& text)
 {
     json.text("bound_by", keyOf(verdict.bound));
-    json.text("text", verdict.text);
-    json.number("host_ns", verdict.path.hostNs);
-    json.number("kernel_ns", verdict.path.kernelNs);
-    json.number("transfer_ns", verdict.path.transferNs);
-    json.number("wait_ns", verdict.path.waitNs);
-    json.number("untimed_ns", verdict.path.untimedNs);
+    json.text("text", text);
+    json.number("host_ns", verdict.ledger.nsOf(Resource::Host));
+    json.number("kernel_ns", verdict.ledger.nsOf(Resource::Kernels));
+    json.number("transfer_ns", verdict.ledger.nsOf(Resource::Transfers));
+    json.number("wait_ns", verdict.ledger.nsOf(Resource::Waits));
+    json.number("untimed_ns", verdict.ledger.nsOf(PathCause::Untimed));
     json.object("gain_if_free_ns", [&] {
-        size_t i = 0;
-        for (const char* key : {"host", "kernels", "transfers", "waits"})
-            json.number(key, verdict.gainsNs ? std::optional((*verdict.gainsNs)[i++]) : std::nullopt);
+        for (const Resource resource : kResources)
+            json.number(keyOf(resource), verdict.gainsNs ? std::optional((*verdict.gainsNs)[resource]) : std::nullopt);
+    });
+}
+
+void writeLedger(Json& json, const Trace& trace, const Ledger& ledger)
+{
+    json.number("untraced_ns", ledger.untracedNs());
+    json.objects("ledger", ledger.rows, [&](const Ledger::Row& row) {
+        json.text("cause", keyOf(row.cause));
+        json.text("subject", row.nameOfSubject(trace));
+        json.text("site", trace.sites[row.site].place);
+        json.number("ns", row.ns);
     });
 }
 
@@ -168,10 +178,10 @@ void writeChange(Json& json, const Change& change)
 
 } // namespace
 
-std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
+std::string jsonReport(const Profile& profile, const Analysis* excerpt)
 {
-    const Verdict& verdict = excerpt ? excerpt->verdict : profile.verdict;
-    const Totals& totals = excerpt ? excerpt->totals : profile.totals;
+    const Analysis& shown = profile.shown(excerpt);
+    const Totals& totals = shown.totals;
     const Trace& trace = profile.trace;
     Json json;
     json.object(nullptr, [&] {
@@ -181,7 +191,7 @@ std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
         json.number("exit_status", trace.exitStatus);
         json.flag("estimated", profile.isEstimated());
         json.number("duration_ns", trace.endNs - trace.startNs);
-        json.number("untimed_ns", profile.allUntimedIn(excerpt ? excerpt->range : TimeRange()));
+        json.number("untimed_ns", profile.allUntimedIn(shown.range));
         json.number("call_count", std::ssize(trace.calls));
         json.number("command_count", std::ssize(trace.commands));
         if (excerpt) {
@@ -190,20 +200,20 @@ std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
                 json.number("end_ns", excerpt->range.endNs);
             });
         }
-        json.object("verdict", [&] { writeVerdict(json, verdict); });
-        auto partVerdict = profile.partVerdicts.begin();
+        json.object("verdict", [&] { writeVerdict(json, shown.verdict, summariseVerdict(profile, shown)); });
         json.objects("parts", profile.parts, [&](const Part& part) {
             json.text("name", keyOf(part.kind));
             json.number("start_ns", part.range.startNs);
             json.number("end_ns", part.range.endNs);
             json.number("rounds", part.rounds > 0 ? std::optional(part.rounds) : std::nullopt);
             json.number("round_ns", part.rounds > 0 ? std::optional(part.roundNs) : std::nullopt);
-            json.text("bound_by", keyOf(partVerdict++->bound));
+            json.text("bound_by", keyOf(profile.verdictOf(part).bound));
+            writeLedger(json, trace, profile.verdictOf(part).ledger);
         });
-        json.objects("findings", excerpt ? excerpt->findings : profile.findings, [&](const Finding& finding) {
-            writeFinding(json, finding, trace.sites[finding.site].place);
+        json.objects("findings", shown.findings, [&](const Finding& finding) {
+            writeFinding(json, finding);
             json.array("sites", finding.sites, [&](Index site) { json.text(nullptr, trace.sites[site].place); });
-            json.flag("can_try", whyNotTried(trace, finding).empty());
+            json.flag("can_try", !finding.tryKeys.empty());
             writeOccurrences(json, profile, finding);
         });
         profile.trials ? json.object("try", [&] { writeTrials(json, *profile.trials); }) : json.text("try", "");
@@ -215,7 +225,7 @@ std::string jsonReport(const Profile& profile, const Excerpt* excerpt)
                     [&](const Total& total) { json.number("bytes", total.bytes); });
         writeTotals(json, "functions", totals.functions,
                     [&](const Total& total) { json.number("blocked_ns", total.blockedNs); });
-        writeHost(json, trace, summariseHost(profile, excerpt ? excerpt->range : TimeRange()));
+        writeHost(json, trace, summariseHost(profile, shown.range));
         writePhase(json, "start_up", startUpOf(profile));
         writePhase(json, "tail", tailOf(profile));
         json.objects("ranks", timeRanks(trace), [&](const RankTime& rank) {
@@ -237,7 +247,7 @@ std::string jsonReport(const Comparison& comparison)
 {
     Json json;
     json.object(nullptr, [&] {
-        json.text("summary", comparison.summary);
+        json.text("summary", comparison.summary());
         json.object("run", [&] { writeChange(json, comparison.run); });
         json.object("work", [&] { writeChange(json, comparison.work); });
         for (const auto& [key, changes] : {std::pair("kernels", &comparison.kernels),
@@ -246,9 +256,9 @@ std::string jsonReport(const Comparison& comparison)
                                            {"functions", &comparison.functions},
                                            {"causes", &comparison.causes}})
             json.objects(key, *changes, [&](const Change& change) { writeChange(json, change); });
-        json.objects("findings", comparison.findings, [&](const Comparison::Result& finding) {
-            writeFinding(json, finding, finding.place);
-            json.text("in", finding.isInBefore ? "before" : "after");
+        json.objects("findings", comparison.findings, [&](const Finding& finding) {
+            writeFinding(json, finding);
+            json.text("in", finding.isInEarlierRun ? "before" : "after");
         });
         json.texts("mended", comparison.mended);
         json.texts("warnings", comparison.warnings);

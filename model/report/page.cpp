@@ -9,16 +9,14 @@ namespace {
 
 constexpr size_t kColumns = 80;
 
-/// A unit stays with its figure.
+/// A figure stays with the word after it, which is its unit.
 std::vector<std::string> wordsOf(const std::string& text)
 {
     std::vector<std::string> words;
     std::istringstream stream(text);
     for (std::string word; stream >> word;) {
-        const std::string bare = word.substr(0, word.find_first_of(".,:;)"));
-        const bool isUnit =
-            bare == "ns" || bare == "µs" || bare == "ms" || bare == "s" || bare == "B" || bare.ends_with("iB");
-        if (isUnit && !words.empty())
+        const bool followsFigure = !words.empty() && std::isdigit(static_cast<unsigned char>(words.back().back()));
+        if (followsFigure)
             words.back() += ' ' + word;
         else
             words.push_back(word);

@@ -11,23 +11,21 @@ enum class Markup : uint8_t {
 
 /// "1.83 s, 100,056 calls, 20,002 commands, 1 thread".
 std::string describeSize(const Trace& trace);
-/// "saves about 48 ms (46%)", "costs 3 ms", or nothing. The share is of `runNs`.
-std::string describeGain(const Finding& finding, int64_t runNs);
+/// "saves about 48 ms (46%)", "takes 3 ms", or nothing.
+std::string describeGain(const Finding& finding);
 /// "lu.c:212, lu.c:230".
-std::string describeSites(const Trace& trace, const Finding& finding);
+std::string describeSites(const Finding& finding);
 
-/// The run without what tracing added to it.
-int64_t untracedRunNs(const Profile& profile);
 std::string describeOverhead(const Profile& profile);
 
 /// The run's parts, the verdict and the top findings come first. Unless `isFull`, long lists are cut to their largest
 /// entries. With an excerpt, the verdict, the findings and the tables are its own.
 std::string textReport(const Profile& profile, Markup markup = Markup::Terminal, bool isFull = false,
-                       const Excerpt* excerpt = nullptr);
+                       const Analysis* excerpt = nullptr);
 std::string textReport(const Comparison& comparison, bool isFull = false);
 
 /// For scripts, with nothing cut. docs/command-line.md lists the fields.
-std::string jsonReport(const Profile& profile, const Excerpt* excerpt = nullptr);
+std::string jsonReport(const Profile& profile, const Analysis* excerpt = nullptr);
 std::string jsonReport(const Comparison& comparison);
 
 } // namespace gapline

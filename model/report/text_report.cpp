@@ -1,10 +1,11 @@
 #include "model/analysis/explanation.h"
 #include "model/analysis/host_functions.h"
 #include "model/analysis/launch_facts.h"
-#include "model/base/statistics.h"
+#include "model/analysis/policy.h"
 #include "model/base/text.h"
-#include "model/findings/live_fix.h"
+#include "model/profile/verdict_text.h"
 #include "model/report/page.h"
+#include "model/report/time_tables.h"
 #include "model/report/trial_report.h"
 
 #include <fmt/ranges.h>
@@ -17,13 +18,13 @@ constexpr size_t kTopFindings = 3;
 constexpr size_t kTopRows = 5;
 constexpr size_t kTopDevices = 4;
 
-void addFinding(Page& page, size_t number, const Finding& finding, const std::string& place, int64_t runNs,
-                bool isSpelledOut)
+void addFinding(Page& page, size_t number, const Finding& finding, bool isSpelledOut)
 {
-    const std::string gain = describeGain(finding, runNs);
+    const std::string gain = describeGain(finding);
+    const std::string place = describeSites(finding);
     if (isSpelledOut)
         page.space();
-    page.paragraph(fmt::format("{}{}{}{} [{}]", finding.isProblem || finding.isMainCost ? "" : "Note: ", finding.title,
+    page.paragraph(fmt::format("{}{}{}{} [{}]", finding.isProminent() ? "" : "Note: ", finding.title,
                                gain.empty() ? "" : ": " + gain, place.empty() || isSpelledOut ? "" : ", at " + place,
                                finding.rule),
                    fmt::format("{:>2}. ", number));
@@ -44,10 +45,10 @@ void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Findin
     std::vector<size_t> numbers;
     bool hasGroups = false;
     for (size_t i = 0; i < findings.size(); ++i) {
-        if (!whyNotTried(profile.trace, findings[i]).empty())
+        if (findings[i].tryKeys.empty())
             continue;
         numbers.push_back(i + 1);
-        hasGroups |= launchToTune(profile.trace, findings[i]) != kNoIndex;
+        hasGroups |= findings[i].launch != kNoIndex;
     }
     if (numbers.empty())
         return;
@@ -99,33 +100,6 @@ Page::Row rowOfTransfers(const Total& total)
     return rowOf(total, total.bytes > 0 ? bytes : "-", moves ? formatRate(total.bytes, total.totalNs) : "-");
 }
 
-void addDevice(Page& page, const Profile& profile, Index index)
-{
-    const DeviceActivity& activity = profile.devices[index];
-    const std::optional<int64_t>& errorNs = profile.trace.devices[index].clockErrorNs;
-    page.heading(fmt::format("{}: {}", deviceTitle(profile.trace, index), describeBusyShare(activity)));
-    if (activity.timedCount == 0)
-        return;
-    std::vector<Page::Row> rows{
-        {"  first command to last" + (errorNs ? fmt::format(" (clock ± {})", formatDuration(*errorNs)) : ""),
-         formatDuration(activity.windowNs()), ""}};
-    const auto add = [&](const std::string& label, int64_t ns) {
-        if (ns > 0)
-            rows.push_back({label, formatDuration(ns), formatShare(ns, activity.windowNs())});
-    };
-    add("kernels", activity.kernelNs);
-    add("transfers", activity.transferNs);
-    std::array causes = kCauses;
-    std::stable_sort(causes.begin(), causes.end(),
-                     [&](Cause a, Cause b) { return activity.idleByCause[a] > activity.idleByCause[b]; });
-    for (const Cause cause : causes)
-        add(fmt::format("idle: {}", keyOf(cause)), activity.idleByCause[cause]);
-    const int64_t untimedNs = profile.untimedIn(activity, {});
-    add("untimed", untimedNs);
-    add("paused", activity.untimedNs - untimedNs);
-    page.table(rows);
-}
-
 void addHost(Page& page, const Trace& trace, HostSummary host, bool isFull)
 {
     // OpenCL's functions have a table of their own, with exact times.
@@ -160,44 +134,17 @@ void addKernelFacts(Page& page, const Trace& trace, const std::vector<Total>& ke
     }
 }
 
-void addParts(Page& page, const Profile& profile)
-{
-    const int64_t runNs = profile.trace.endNs - profile.trace.startNs;
-    std::vector<Page::Row> rows{{"The run, " + formatDuration(runNs), "Time", "Share", "Bound by"}};
-    for (size_t i = 0; i < profile.parts.size(); ++i) {
-        const Part& part = profile.parts[i];
-        if (part.kind != Part::Steady && ratio(part.range.lengthNs(), runNs) < 0.005)
-            continue;
-        std::string name = keyOf(part.kind);
-        if (part.kind == Part::Steady)
-            name += fmt::format(": {} of {}", formatCount(part.rounds, "round"), formatDuration(part.roundNs));
-        else if (part.kind == Part::StartUp && i > 0)
-            name += " of the next loop";
-        else if (part.kind == Part::WarmUp)
-            name += part.rounds > 0 ? ": " + formatCount(part.rounds, "round") : ": commands outside any loop";
-        rows.push_back({name, formatDuration(part.range.lengthNs()), formatShare(part.range.lengthNs(), runNs),
-                        keyOf(profile.partVerdicts[i].bound)});
-    }
-    if (profile.work.isEmpty() || rows.size() == 1)
-        return;
-    page.table(rows);
-    page.space();
-}
-
 void addVerdicts(Page& page, const Profile& profile)
 {
     addParts(page, profile);
-    page.paragraph(profile.verdict.text);
-    const auto steadyNs = [](const Part& part) { return part.kind == Part::Steady ? part.range.lengthNs() : 0; };
-    const auto loop = std::max_element(profile.parts.begin(), profile.parts.end(),
-                                       [&](const Part& a, const Part& b) { return steadyNs(a) < steadyNs(b); });
-    if (loop == profile.parts.end() || ratio(steadyNs(*loop), profile.work.lengthNs()) < 0.1)
+    page.paragraph(summariseVerdict(profile, profile));
+    const Part* loop = profile.longestLoop();
+    if (!loop || policy::isLittle(loop->range.lengthNs(), profile.work.lengthNs()))
         return;
-    if (const Verdict& verdict = profile.partVerdicts[static_cast<size_t>(loop - profile.parts.begin())];
-        verdict.bound != profile.verdict.bound) {
+    if (const Verdict& verdict = profile.verdictOf(*loop); verdict.bound != profile.verdict.bound) {
         page.space();
-        const bool areSeveral = std::ranges::count(profile.parts, Part::Steady, &Part::kind) > 1;
-        page.paragraph((areSeveral ? "In the longest loop: " : "In the loop: ") + verdict.text);
+        page.paragraph(
+            fmt::format("In {}: {}", nameOfLongestLoop(profile), describeVerdict(profile, profile, verdict).joined()));
     }
 }
 
@@ -223,11 +170,11 @@ void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
     page.paragraph(text);
 }
 
-void addPhase(Page& page, const char* name, const Phase& phase)
+void addPhase(Page& page, const char* name, const char* when, const Phase& phase)
 {
     if (phase.range.isEmpty())
         return;
-    std::string text = formatDuration(phase.range.lengthNs());
+    std::string text = fmt::format("{} {} command", formatDuration(phase.range.lengthNs()), when);
     for (size_t i = 0; i < std::min<size_t>(phase.functions.size(), 3) &&
                        ratio(phase.functions[i].totalNs, phase.range.lengthNs()) > 0.05;
          ++i)
@@ -245,32 +192,34 @@ std::string describeSize(const Trace& trace)
                        formatCount(std::ssize(trace.threads), "thread"));
 }
 
-std::string describeGain(const Finding& finding, int64_t runNs)
+std::string describeGain(const Finding& finding)
 {
-    const int64_t ns = finding.savingNs.value_or(finding.costNs);
-    if (!finding.savingNs && ns < 1'000'000)
+    const int64_t ns = finding.gainNs();
+    if (!finding.savingNs && ns < policy::kLeastCostNs && finding.gainInLoopNs == 0)
         return {};
+    const std::string amount = (finding.savingNs ? "saves about " : "takes ") + formatDuration(ns);
     // A sum over threads or ranks is no share of anything.
-    std::string shares = ns <= runNs ? fmt::format(" ({})", formatShare(ns, runNs)) : "";
-    if (ns <= finding.loopNs && 5 * finding.loopNs < 4 * runNs)
-        shares =
-            fmt::format(" ({} of the loop, {} of the run)", formatShare(ns, finding.loopNs), formatShare(ns, runNs));
-    return (finding.savingNs ? "saves about " : "takes ") + formatDuration(ns) + shares;
+    if (ns > finding.runNs)
+        return amount;
+    const std::string ofRun = formatShare(ns, finding.runNs);
+    if (finding.loopNs == 0 || policy::isNearlyAll(finding.loopNs, finding.runNs))
+        return fmt::format("{} ({})", amount, ofRun);
+    const std::string ofLoop = formatShare(finding.gainInLoopNs, finding.loopNs);
+    if (ratio(ns - finding.gainInLoopNs, finding.loopNs) < policy::kNegligibleShare)
+        return fmt::format("{} ({} of the loop, {} of the run)", amount, ofLoop, ofRun);
+    return fmt::format("{} ({} of the run; {} is {} of the loop)", amount, ofRun, formatDuration(finding.gainInLoopNs),
+                       ofLoop);
 }
 
-std::string describeSites(const Trace& trace, const Finding& finding)
+std::string describeSites(const Finding& finding)
 {
     constexpr size_t kMostSites = 4;
     std::string text;
-    for (const Index site : std::span(finding.sites).first(std::min(finding.sites.size(), kMostSites)))
-        text += (text.empty() ? "" : ", ") + trace.sites[site].shortPlace;
-    return finding.sites.size() > kMostSites ? fmt::format("{} and {} more", text, finding.sites.size() - kMostSites)
-                                             : text;
-}
-
-int64_t untracedRunNs(const Profile& profile)
-{
-    return profile.runNs() - profile.overhead.delayNs.value_or(0);
+    for (const Site& site : std::span(finding.places).first(std::min(finding.places.size(), kMostSites)))
+        text += (text.empty() ? "" : ", ") + site.shortPlace;
+    if (finding.places.size() > kMostSites)
+        text += fmt::format(" and {} more", finding.places.size() - kMostSites);
+    return text;
 }
 
 std::string describeOverhead(const Profile& profile)
@@ -288,41 +237,38 @@ std::string describeOverhead(const Profile& profile)
     else if (!profile.work.isEmpty())
         text += "; the driver's cost for timing commands was not measured";
     if (overhead.delayNs)
-        text += fmt::format(". That made the run about {} longer ({})", formatDuration(*overhead.delayNs),
-                            formatShare(*overhead.delayNs, profile.runNs()));
-    if (overhead.loopDelayNs) {
-        const bool areSeveral = std::ranges::count(profile.parts, Part::Steady, &Part::kind) > 1;
-        text += fmt::format(", and the {}loop {} longer ({})", areSeveral ? "longest " : "",
-                            formatDuration(*overhead.loopDelayNs), formatShare(*overhead.loopDelayNs, overhead.loopNs));
-    }
+        text += fmt::format(". That made the run about {} longer", formatDuration(*overhead.delayNs));
+    if (overhead.loopDelayNs)
+        text += fmt::format(", and {} {} longer than its {}", nameOfLongestLoop(profile),
+                            formatDuration(*overhead.loopDelayNs), formatDuration(overhead.loopNs));
     return text + '.';
 }
 
-std::string textReport(const Profile& profile, Markup markup, bool isFull, const Excerpt* excerpt)
+std::string textReport(const Profile& profile, Markup markup, bool isFull, const Analysis* excerpt)
 {
     const Trace& trace = profile.trace;
-    const std::vector<Finding>& findings = excerpt ? excerpt->findings : profile.findings;
-    const Totals& totals = excerpt ? excerpt->totals : profile.totals;
+    const Analysis& shown = profile.shown(excerpt);
+    const std::vector<Finding>& findings = shown.findings;
+    const Totals& totals = shown.totals;
     Page page(markup);
     if (excerpt) {
-        page.paragraph(fmt::format("From {} to {} of the run. {}",
-                                   formatDuration(excerpt->range.startNs - trace.startNs),
-                                   formatDuration(excerpt->range.endNs - trace.startNs), excerpt->verdict.text));
+        page.paragraph(
+            fmt::format("From {} to {} of the run. {}", formatDuration(excerpt->range.startNs - trace.startNs),
+                        formatDuration(excerpt->range.endNs - trace.startNs), summariseVerdict(profile, shown)));
     } else {
         addVerdicts(page, profile);
     }
-    const TimeRange range = excerpt ? excerpt->range : TimeRange();
+    const TimeRange range = shown.range;
     const int64_t untimedNs = profile.allUntimedIn(range);
     addEstimateNote(page, trace, profile.mostUntimedIn(range));
     bool wasSpelledOut = true;
     for (size_t i = 0; i < findings.size() && (isFull || i < 3 * kTopFindings); ++i) {
         const Finding& finding = findings[i];
         const bool isSpelledOut =
-            isFull || (i < kTopFindings && (finding.isProblem || finding.isMainCost)) || (i == 0 && finding.costNs > 0);
+            isFull || (i < kTopFindings && finding.isProminent()) || (i == 0 && finding.costNs > 0);
         if (std::exchange(wasSpelledOut, isSpelledOut))
             page.space();
-        addFinding(page, i + 1, finding, describeSites(trace, finding),
-                   excerpt ? excerpt->untracedNs : untracedRunNs(profile), isSpelledOut);
+        addFinding(page, i + 1, finding, isSpelledOut);
     }
     if (!isFull && findings.size() > 3 * kTopFindings)
         page.paragraph(fmt::format("and {} more, which --all lists", findings.size() - 3 * kTopFindings), "    ");
@@ -334,6 +280,7 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
         page.paragraph(warning, "Warning: ");
     }
 
+    addLedger(page, profile, shown, isFull ? SIZE_MAX : kTopRows);
     for (Index i = 0; i < trace.devices.size(); ++i) {
         if (!excerpt && (isFull || i < kTopDevices))
             addDevice(page, profile, i);
@@ -373,8 +320,8 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
         page.paragraph(trace.commandLine, "Program:  ");
     page.paragraph(describeSize(trace) + (trace.importedFrom.empty() ? "" : ", from " + trace.importedFrom) + '.',
                    "Run:      ");
-    addPhase(page, "Start-up: ", startUpOf(profile));
-    addPhase(page, "Tail:     ", tailOf(profile));
+    addPhase(page, "Start-up: ", "before the first", startUpOf(profile));
+    addPhase(page, "Tail:     ", "after the last", tailOf(profile));
     if (host)
         page.paragraph(fmt::format("{} running, {} waiting for a core, {} asleep.",
                                    formatDuration(host->times.runningNs), formatDuration(host->times.runnableNs),
@@ -387,14 +334,11 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
 std::string textReport(const Comparison& comparison, bool isFull)
 {
     Page page(Markup::Terminal);
-    page.paragraph(comparison.summary);
+    page.paragraph(comparison.summary());
     for (const std::string& warning : comparison.warnings)
         page.paragraph(warning, "Warning: ");
-    for (size_t i = 0; i < comparison.findings.size(); ++i) {
-        const Comparison::Result& finding = comparison.findings[i];
-        addFinding(page, i + 1, finding, baseName(finding.place),
-                   finding.isInBefore ? comparison.run.beforeNs : comparison.run.afterNs, isFull || i < kTopFindings);
-    }
+    for (size_t i = 0; i < comparison.findings.size(); ++i)
+        addFinding(page, i + 1, comparison.findings[i], isFull || i < kTopFindings);
     for (const std::string& title : comparison.mended) {
         page.space();
         page.paragraph(title, "Fixed: ");

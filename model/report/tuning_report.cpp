@@ -2,7 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "model/findings/inquiry.h"
+#include "model/findings/finding_writer.h"
 #include "model/report/kernel_json.h"
 #include "model/report/limit_text.h"
 #include "model/report/page.h"

@@ -1,7 +1,5 @@
 #include "model/timeline/focus.h"
 
-#include "model/base/text.h"
-
 namespace gapline {
 namespace {
 
@@ -9,7 +7,7 @@ namespace {
 const Finding* firstCostlyFinding(const Profile& profile)
 {
     const auto found = std::find_if(profile.findings.begin(), profile.findings.end(), [](const Finding& finding) {
-        return (finding.isProblem || finding.isMainCost) && finding.costNs > 0 && !finding.occurrences.empty();
+        return finding.isProminent() && finding.costNs > 0 && !finding.occurrences.empty();
     });
     return found != profile.findings.end() ? &*found : nullptr;
 }
@@ -28,12 +26,7 @@ const Part* mainLoopOf(const Profile& profile)
     const Finding* finding = firstCostlyFinding(profile);
     if (const Part* part = finding ? partOfFinding(profile, *finding) : nullptr; part && part->kind == Part::Steady)
         return part;
-    const Part* longest = nullptr;
-    for (const Part& part : profile.parts) {
-        if (part.kind == Part::Steady && (!longest || part.range.lengthNs() > longest->range.lengthNs()))
-            longest = &part;
-    }
-    return longest;
+    return profile.longestLoop();
 }
 
 TimeRange focusOf(const Profile& profile)
@@ -49,15 +42,6 @@ TimeRange focusOf(const Profile& profile)
     if (!part && loop && 4 * loop->range.lengthNs() >= profile.work.lengthNs())
         return loop->range;
     return profile.work.isEmpty() ? run : profile.work;
-}
-
-std::string titleOf(const Part& part)
-{
-    if (part.kind == Part::Steady)
-        return fmt::format("steady: {} of {}", formatCount(part.rounds, "round"), formatDuration(part.roundNs));
-    if (part.kind == Part::WarmUp)
-        return "warm-up: " + (part.rounds > 0 ? formatCount(part.rounds, "round") : "commands outside any loop");
-    return keyOf(part.kind);
 }
 
 } // namespace gapline

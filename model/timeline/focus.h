@@ -12,7 +12,4 @@ const Part* mainLoopOf(const Profile& profile);
 /// The part that matters: where the first finding lies, or else the main loop, or else all the devices' work.
 TimeRange focusOf(const Profile& profile);
 
-/// "steady: 300 rounds of 1.19 ms", "warm-up: 2 rounds", "tail".
-std::string titleOf(const Part& part);
-
 } // namespace gapline

@@ -4,6 +4,7 @@
 #include "model/analysis/object_sites.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 #include "model/timeline/host_lane.h"
 
 #include <functional>
@@ -237,11 +238,7 @@ private:
     void addDevice(Index device)
     {
         const DeviceActivity& activity = m_profile.devices[device];
-        // The verdict then gives another share, without tracing.
-        const bool isDistorted =
-            activity.timedCount > 0 && 20 * m_profile.overhead.delayNs.value_or(0) > activity.windowNs();
-        m_lanes.push_back(
-            deviceHeading(m_trace, device, describeBusyShare(activity) + (isDistorted ? " as traced" : "")));
+        m_lanes.push_back(deviceHeading(m_trace, device, describeBusyShare(m_profile, device)));
         for (const Index q : m_queues[device]) {
             m_job.throwIfStopped();
             if (!m_profile.dependencies.commandsOf(q).empty())

@@ -33,7 +33,7 @@ MixCaption captionOfSlices(const Timeline& timeline, const Lane& lane, size_t fi
     }
     std::stable_sort(caption.shares.begin(), caption.shares.end(),
                      [&](const auto& a, const auto& b) { return mix[a.kind] > mix[b.kind]; });
-    const bool mayHaveRun = timeline.profile().isSampled();
+    const bool mayHaveRun = timeline.profile().lacksTimes();
     const char* word = lane.kind == LaneKind::Calls  ? "in calls"
                        : lane.kind == LaneKind::Gaps ? (mayHaveRun || mix[kUntimedKind] > 0 ? "gaps" : "idle")
                                                      : (mayHaveRun ? "timed" : "busy");

@@ -23,7 +23,7 @@ PathLanes::PathLanes(const Timeline& timeline, const TimeRange& range, const Job
             steps.push_back({*lane, 0, node.recordedNs, node.recordedNs});
     };
     if (!timeline.profile().work.isEmpty())
-        Replay(timeline.profile(), job).criticalPath(range, visit);
+        forEachMomentOnPath(Replay(timeline.profile(), job), range, visit);
     std::reverse(steps.begin(), steps.end());
     for (Index i = 0; i < steps.size(); ++i) {
         SliceRow& row = rows[steps[i].lane];

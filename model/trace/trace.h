@@ -200,6 +200,12 @@ struct Object {
     /// CL_MEM_USE_HOST_PTR
     bool usesHostMemory() const { return flags & (1U << 3); }
 
+    /// CL_MEM_ALLOC_HOST_PTR
+    bool allocatesHostMemory() const { return flags & (1U << 4); }
+
+    /// CL_MEM_COPY_HOST_PTR
+    bool copiesHostMemory() const { return flags & (1U << 5); }
+
     /// Whether the host can touch it with no command: its own memory, fine-grained SVM, or host or shared USM.
     bool isHostVisible() const { return usesHostMemory() || (kind == ObjectKind::Pointer && !isDeviceOnly); }
 };

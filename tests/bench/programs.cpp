@@ -31,13 +31,8 @@ struct Mode {
 
     void read(const Profile& profile)
     {
-        const auto steadyNs = [](const Part& part) { return part.kind == Part::Steady ? part.range.lengthNs() : 0; };
-        const TimeRange loop = std::max_element(profile.parts.begin(), profile.parts.end(), [&](auto& a, auto& b) {
-                                   return steadyNs(a) < steadyNs(b);
-                               })->range;
-        const int64_t delayNs = Replay(profile).delayIn(loop);
-        if (!profile.work.isEmpty())
-            statedPercent.add(100 * ratio(delayNs, loop.lengthNs() - delayNs));
+        if (const Overhead& overhead = profile.overhead; overhead.loopDelayNs)
+            statedPercent.add(100 * ratio(*overhead.loopDelayNs, overhead.loopNs));
         const auto first = std::find_if(profile.findings.begin(), profile.findings.end(),
                                         [](const Finding& finding) { return finding.part == Part::Steady; });
         firstRule = first != profile.findings.end() ? first->rule : "none";

@@ -228,6 +228,11 @@ std::unique_ptr<Profile> Simulation::profile()
     return std::make_unique<Profile>(trace);
 }
 
+std::string verdictTextOf(const Profile& profile)
+{
+    return summariseVerdict(profile, profile);
+}
+
 const Finding* findingOf(const Profile& profile, const std::string& rule)
 {
     const auto found = std::find_if(profile.findings.begin(), profile.findings.end(),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/profile/verdict_text.h"
 
 #include <functional>
 #include <map>
@@ -88,6 +88,9 @@ private:
     Index m_thread = 0;
     Index m_site = 0;
 };
+
+/// The verdict of a whole run, in words.
+std::string verdictTextOf(const Profile& profile);
 
 /// The first finding of a rule, or null.
 const Finding* findingOf(const Profile& profile, const std::string& rule);

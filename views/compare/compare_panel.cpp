@@ -110,20 +110,21 @@ void ComparePanel::refresh()
                   [](const RankedChange& ranked) { return ranked.change.isNoise || ranked.change.deltaNs() == 0; });
     changes.resize(std::min(changes.size(), kMostChanges));
     const bool hasWork = comparison->work.beforeNs > 0 && comparison->work.afterNs > 0;
-    changes.insert(changes.begin(), {hasWork ? comparison->work : comparison->run, "", {}});
+    changes.insert(changes.begin(), {hasWork ? comparison->work : comparison->run});
     changes[0].change.name = hasWork ? "first command to last" : "whole run";
     int64_t longestNs = 0;
     for (const RankedChange& ranked : changes)
         longestNs = std::max({longestNs, ranked.change.beforeNs, ranked.change.afterNs});
     std::vector<BarList::Row> rows;
     m_events.clear();
-    for (const auto& [change, kind, events] : changes) {
+    for (const RankedChange& ranked : changes) {
+        const Change& change = ranked.change;
         const QColor colour = colourOf(change.isNoise ? Tone::Muted : change.deltaNs() < 0 ? Tone::Good : Tone::Bad);
-        rows.push_back({toQString((kind == "idle" ? "idle: " : "") + change.name.substr(0, 200)),
+        rows.push_back({toQString((ranked.kind == RankedChange::Idle ? "idle: " : "") + change.name.substr(0, 200)),
                         toQString(formatDuration(change.beforeNs) + " → " + formatDuration(change.afterNs)),
-                        toQString(change.describe()), ratio(change.afterNs, longestNs), colour, toQString(kind),
-                        ratio(change.beforeNs, longestNs), colour});
-        m_events.push_back(events);
+                        toQString(change.describe()), ratio(change.afterNs, longestNs), colour,
+                        toQString(ranked.nameOfKind()), ratio(change.beforeNs, longestNs), colour});
+        m_events.push_back(ranked.events);
     }
     m_changes->setRows(std::move(rows));
 }

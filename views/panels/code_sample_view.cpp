@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kCodePadding = 4;
 
-QString textOf(const CodeLine& line)
+QString textOfLine(const CodeLine& line)
 {
     return QChar(line.change) + (' ' + toQString(std::string(line.text)));
 }
@@ -31,7 +31,7 @@ CodeSampleView::CodeSampleView(std::vector<CodeLine> lines) : m_lines(std::move(
 QString CodeSampleView::text() const
 {
     QStringList lines;
-    std::transform(m_lines.begin(), m_lines.end(), std::back_inserter(lines), textOf);
+    std::transform(m_lines.begin(), m_lines.end(), std::back_inserter(lines), textOfLine);
     return lines.join('\n');
 }
 
@@ -48,7 +48,7 @@ void CodeSampleView::paintEvent(QPaintEvent* /*event*/)
                              blend(paper, colourOf(line.change == CodeLine::Added ? Tone::Good : Tone::Bad), 0.17));
         painter.setPen(line.change == CodeLine::Kept ? colourOf(Tone::Muted) : ink);
         painter.drawText(row.adjusted(kCodePadding, 0, 0, 0), Qt::AlignVCenter,
-                         fontMetrics().elidedText(textOf(line), Qt::ElideRight, width() - kCodePadding));
+                         fontMetrics().elidedText(textOfLine(line), Qt::ElideRight, width() - kCodePadding));
         row.translate(0, row.height());
     }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/findings/code_sample.h"
+#include "model/findings/remedy.h"
 
 #include <QWidget>
 

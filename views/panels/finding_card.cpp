@@ -38,30 +38,30 @@ Tone toneOf(const Safety& safety)
     return safety.level == Safety::Safe ? Tone::Good : safety.level == Safety::SafeIf ? Tone::Caution : Tone::Bad;
 }
 
-QString gainOf(const Advice& advice)
+QString gainOf(const Finding& finding)
 {
-    const QString gain = toQString(describeGain(*advice.finding, advice.runNs));
-    const bool isEstimate = advice.isEstimated && advice.finding->savingNs;
+    const QString gain = toQString(describeGain(finding));
+    const bool isEstimate = finding.isEstimated && finding.savingNs;
     return gain.left(1).toUpper() + gain.mid(1) + (isEstimate ? FindingCard::tr(", estimated") : QString());
 }
 
-QString measuredOf(const Advice& advice)
+QString measuredOf(const Finding& finding)
 {
-    const FixTrial* trial = advice.trial;
+    const std::optional<FixTrial>& trial = finding.trial;
     if (!trial)
         return {};
     const QString measured = toQString(describeMeasured(*trial));
     if (trial->outcome != FixTrial::Faster)
         return trial->outcome == FixTrial::NotTried ? FindingCard::tr("Could not be tried")
                                                     : FindingCard::tr("Tried: %1").arg(measured);
-    const QString with = advice.launch != kNoIndex ? FindingCard::tr(" with %1").arg(toQString(trial->fix).toLower())
-                         : trial->findings.size() > advice.tryKeys.size()
+    const QString with = finding.launch != kNoIndex ? FindingCard::tr(" with %1").arg(toQString(trial->fix).toLower())
+                         : trial->findings.size() > finding.tryKeys.size()
                              ? FindingCard::tr(" for %1 sites together").arg(trial->sites.size())
                              : QString();
     return FindingCard::tr("Measured: %1%2, results %3").arg(measured, with, FixTrial::kResults[trial->results]);
 }
 
-Tone toneOf(const FixTrial* trial)
+Tone toneOf(const std::optional<FixTrial>& trial)
 {
     if (!trial || trial->outcome == FixTrial::NoGain || trial->outcome == FixTrial::NotTried)
         return Tone::Muted;
@@ -71,16 +71,16 @@ Tone toneOf(const FixTrial* trial)
 QString fixOf(const Remedy& remedy)
 {
     return (remedy.safetyText().empty() ? FindingCard::tr("Next: %1") : FindingCard::tr("Fix: %1"))
-        .arg(toQString(remedy.sentence()));
+        .arg(toQString(remedy.sentence));
 }
 
 } // namespace
 
 FindingCard::FindingCard(Session& session, size_t index)
-    : m_session(session), m_index(index), m_isProminent(advice().isProminent()),
-      m_title(wrappedLabel("title", toQString(advice().finding->title))), m_layout(new QVBoxLayout(this))
+    : m_session(session), m_index(index), m_isProminent(shown().isProminent()),
+      m_title(wrappedLabel("title", toQString(shown().title))), m_layout(new QVBoxLayout(this))
 {
-    const Finding& finding = *advice().finding;
+    const Finding& finding = shown();
     setFocusPolicy(Qt::StrongFocus);
     setCursor(Qt::PointingHandCursor);
     setAccessibleName(title());
@@ -92,10 +92,10 @@ FindingCard::FindingCard(Session& session, size_t index)
         embolden(m_title);
 
     const bool saves = finding.savingNs && m_isProminent;
-    QLabel* gain = tonedLabel("gain", gainOf(advice()), saves ? Tone::Good : Tone::Muted);
-    const QString places = toQString(advice().places);
+    QLabel* gain = tonedLabel("gain", gainOf(shown()), saves ? Tone::Good : Tone::Muted);
+    const QString places = toQString(describeSites(shown()));
     QLabel* place =
-        tonedLabel("place", advice().isInEarlierRun ? tr("In the earlier run, %1").arg(places) : places, Tone::Muted);
+        tonedLabel("place", shown().isInEarlierRun ? tr("In the earlier run, %1").arg(places) : places, Tone::Muted);
     // Whether it is safe stands at the end of the last line.
     const bool hasPlace = !place->text().isEmpty();
     auto* facts = new QHBoxLayout;
@@ -117,8 +117,8 @@ FindingCard::FindingCard(Session& session, size_t index)
     head->setSpacing(2);
     head->addWidget(m_title);
     head->addWidget(hasPlace ? gain : place);
-    QLabel* measured = tonedLabel("measured", measuredOf(advice()), toneOf(advice().trial));
-    measured->setToolTip(advice().trial ? wrappedTooltip(toQString(describeTrial(*advice().trial))) : QString());
+    QLabel* measured = tonedLabel("measured", measuredOf(shown()), toneOf(shown().trial));
+    measured->setToolTip(shown().trial ? wrappedTooltip(toQString(describeTrial(*shown().trial))) : QString());
     embolden(measured);
     head->addWidget(measured);
     head->addLayout(facts);
@@ -133,14 +133,14 @@ QString FindingCard::title() const
 
 QString FindingCard::text() const
 {
-    const Finding& finding = *advice().finding;
+    const Finding& finding = shown();
     QStringList lines{title(),
-                      gainOf(advice()),
-                      measuredOf(advice()),
-                      toQString(advice().places),
+                      gainOf(shown()),
+                      measuredOf(shown()),
+                      toQString(describeSites(shown())),
                       toQString(finding.explanation),
                       fixOf(finding.remedy),
-                      CodeSampleView(codeSampleOf(finding.remedy, advice().site)).text(),
+                      CodeSampleView(finding.remedy.exampleFor(finding.place())).text(),
                       toQString(finding.remedy.safetyText())};
     lines.removeAll(QString());
     return lines.join('\n');
@@ -162,10 +162,10 @@ QHBoxLayout* FindingCard::createButtons()
         connect(button, &QToolButton::clicked, this, act);
         row->addWidget(button);
     };
-    const bool hasEvents = !advice().isInEarlierRun && !advice().finding->occurrences.empty();
-    const bool hasLine = sourceLineOf(advice().site.place).has_value();
+    const bool hasEvents = !shown().occurrences.empty();
+    const bool hasLine = sourceLineOf(shown().place().place).has_value();
     add("show", Icon::Timeline, tr("Show"), tr("Show its worst occurrence on the timeline (Enter)"), hasEvents,
-        [this] { m_session.showAdvice(m_index); });
+        [this] { m_session.showFinding(m_index); });
     add("showSource", Icon::Source, tr("Source"), tr("Show its call stack and its code (Ctrl+U)"), hasEvents, [this] {
         select();
         emit m_session.sourceAsked();
@@ -173,20 +173,20 @@ QHBoxLayout* FindingCard::createButtons()
     add("edit", Icon::Edit, tr("Edit"),
         hasLine ? tr("Open its line in your editor (Ctrl+E)")
                 : tr("The trace has no line number for it. Build the program with -g."),
-        hasLine, [this] { emit m_session.editAsked(advice().site.place); });
-    if (advice().launch != kNoIndex)
+        hasLine, [this] { emit m_session.editAsked(shown().place().place); });
+    if (shown().launch != kNoIndex)
         add("tune", Icon::Tune, tr("Tune"), tr("Find the kernel's best work-group size, and what limits it"), true,
-            [this] { emit m_session.tuneAsked(advice().launch); });
-    if (!advice().tryKeys.empty())
+            [this] { emit m_session.tuneAsked(shown().launch); });
+    if (!shown().tryKeys.empty())
         add("try", Icon::Try, tr("Try"), tr("Apply the fix to the unmodified program, and measure it"), true,
-            [this] { emit m_session.tryAsked(advice().tryKeys); });
+            [this] { emit m_session.tryAsked(shown().tryKeys); });
     row->addStretch();
     return row;
 }
 
 void FindingCard::createBody()
 {
-    const Finding& finding = *advice().finding;
+    const Finding& finding = shown();
     m_body = new QWidget;
     m_body->setCursor(Qt::ArrowCursor);
     auto* layout = new QVBoxLayout(m_body);
@@ -195,7 +195,7 @@ void FindingCard::createBody()
     layout->addLayout(createButtons());
     auto* stepper = new Stepper(m_session, false);
     layout->addWidget(stepper);
-    const auto showStepper = [this, stepper] { stepper->setVisible(m_session.shownAdvice() == m_index); };
+    const auto showStepper = [this, stepper] { stepper->setVisible(m_session.shownFinding() == m_index); };
     connect(&m_session, &Session::eventsChanged, stepper, showStepper);
     showStepper();
 
@@ -203,11 +203,11 @@ void FindingCard::createBody()
         label->setTextInteractionFlags(Qt::TextSelectableByMouse);
         layout->addWidget(label);
     };
-    if (advice().trial)
-        addText(tonedLabel("trial", toQString(advice().trial->reason), Tone::Muted));
+    if (shown().trial)
+        addText(tonedLabel("trial", toQString(shown().trial->reason), Tone::Muted));
     addText(wrappedLabel("explanation", toQString(finding.explanation)));
     addText(wrappedLabel("fix", fixOf(finding.remedy)));
-    if (std::vector<CodeLine> lines = codeSampleOf(finding.remedy, advice().site); !lines.empty())
+    if (std::vector<CodeLine> lines = finding.remedy.exampleFor(finding.place()); !lines.empty())
         layout->addWidget(new CodeSampleView(std::move(lines)));
     addText(tonedLabel("safety", toQString(finding.remedy.safetyText()), toneOf(finding.remedy.safety)));
     m_layout->addWidget(m_body);
@@ -225,10 +225,10 @@ void FindingCard::setOpen(bool isOpen)
 void FindingCard::select()
 {
     const std::optional<Item>& selection = m_session.selection();
-    const bool isThere = m_session.shownAdvice() == m_index && selection && !m_session.events()->items.empty() &&
+    const bool isThere = m_session.shownFinding() == m_index && selection && !m_session.events()->items.empty() &&
                          *selection == m_session.events()->items[m_session.eventPosition()];
     if (!isThere)
-        m_session.showAdvice(m_index);
+        m_session.showFinding(m_index);
 }
 
 void FindingCard::paintEvent(QPaintEvent* /*event*/)
@@ -257,7 +257,7 @@ void FindingCard::keyPressEvent(QKeyEvent* event)
     if (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)
         emit stepped(event->key() == Qt::Key_Up ? -1 : 1);
     else if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter || event->key() == Qt::Key_Space)
-        m_session.showAdvice(m_index);
+        m_session.showFinding(m_index);
     else
         QWidget::keyPressEvent(event);
 }

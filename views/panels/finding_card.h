@@ -11,7 +11,7 @@ class QVBoxLayout;
 namespace gapline {
 
 /// One finding: what, where, the gain and whether it is safe. Open, it also has its buttons, the evidence, and the fix
-/// with an example. It lives no longer than the session's advice.
+/// with an example. It lives no longer than the session's finding.
 class FindingCard : public QWidget {
     Q_OBJECT
 
@@ -34,7 +34,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    const Advice& advice() const { return m_session.advice()[m_index]; }
+    const Finding& shown() const { return m_session.findings()[m_index]; }
     void createBody();
     QHBoxLayout* createButtons();
     /// Unless one of its occurrences is selected already.

@@ -37,12 +37,12 @@ FindingsPanel::FindingsPanel(Session& session, QWidget* parent)
         if (isAnotherTrace)
             m_chosen = {};
     });
-    connect(&session, &Session::adviceChanged, this, &FindingsPanel::rebuild);
+    connect(&session, &Session::findingsChanged, this, &FindingsPanel::rebuild);
     connect(&session, &Session::eventsChanged, this, [this] {
-        const std::optional<size_t> shown = m_session.shownAdvice();
+        const std::optional<size_t> shown = m_session.shownFinding();
         if (!shown || *shown >= m_cards.size())
             return;
-        m_chosen = {m_session.advice()[*shown].finding->rule, m_session.advice()[*shown].site.place};
+        m_chosen = {m_session.findings()[*shown].rule, m_session.findings()[*shown].place().place};
         if (shown == openCard())
             return;
         open(*shown);
@@ -82,19 +82,19 @@ void FindingsPanel::rebuild()
     const bool hadFocus = isAncestorOf(QApplication::focusWidget());
     setFocusProxy(nullptr);
     qDeleteAll(std::exchange(m_cards, {}));
-    const std::vector<Advice>& advice = m_session.advice();
+    const std::vector<Finding>& findings = m_session.findings();
     size_t chosen = 0;
-    for (size_t i = 0; i < std::min(advice.size(), kMaxCards); ++i) {
+    for (size_t i = 0; i < std::min(findings.size(), kMaxCards); ++i) {
         FindingCard* card = m_cards.emplace_back(new FindingCard(m_session, i));
         m_layout->insertWidget(m_layout->indexOf(m_rest), card);
         card->show();
         connect(card, &FindingCard::stepped, this, [this, i](int direction) {
             if (const size_t next = i + static_cast<size_t>(direction); next < m_cards.size()) {
-                m_session.showAdvice(next);
+                m_session.showFinding(next);
                 m_cards[next]->setFocus();
             }
         });
-        if (chosen == 0 && std::pair(advice[i].finding->rule, advice[i].site.place) == m_chosen)
+        if (chosen == 0 && std::pair(findings[i].rule, findings[i].place().place) == m_chosen)
             chosen = i;
     }
     if (!m_cards.empty())
@@ -102,13 +102,13 @@ void FindingsPanel::rebuild()
     if (hadFocus)
         setFocus();
 
-    m_lead->setText(advice.empty()
+    m_lead->setText(findings.empty()
                         ? tr("No problem was found.")
                         : tr("No fix with a predictable gain was found. These notes say where the time goes."));
     m_lead->setVisible(m_session.isReady() &&
-                       std::none_of(advice.begin(), advice.end(), std::mem_fn(&Advice::isProminent)));
-    m_rest->setText(tr("%1 more are in the Report, under More.").arg(advice.size() - m_cards.size()));
-    m_rest->setVisible(advice.size() > m_cards.size());
+                       std::none_of(findings.begin(), findings.end(), std::mem_fn(&Finding::isProminent)));
+    m_rest->setText(tr("%1 more are in the Report, under More.").arg(findings.size() - m_cards.size()));
+    m_rest->setVisible(findings.size() > m_cards.size());
 }
 
 } // namespace gapline

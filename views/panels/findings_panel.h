@@ -18,7 +18,7 @@ class FindingsPanel : public QScrollArea {
 public:
     explicit FindingsPanel(Session& session, QWidget* parent = nullptr);
 
-    /// The index of the open one in the session's advice.
+    /// The index of the open one in the session's findings.
     std::optional<size_t> openCard() const;
 
 protected:

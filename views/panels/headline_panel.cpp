@@ -33,7 +33,7 @@ HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     layout->addWidget(m_text);
     layout->addWidget(m_caveat);
     connect(m_clear, &QToolButton::clicked, this, [&session] { session.setRange(std::nullopt); });
-    connect(&session, &Session::adviceChanged, this, &HeadlinePanel::refresh);
+    connect(&session, &Session::findingsChanged, this, &HeadlinePanel::refresh);
     refresh();
 }
 
@@ -44,12 +44,12 @@ void HeadlinePanel::addControl(QWidget* control)
 
 void HeadlinePanel::refresh()
 {
-    const Excerpt* excerpt = m_session.excerpt().get();
+    const Analysis* excerpt = m_session.excerpt().get();
     Headline headline{.title = m_session.timeline() ? "Analysing…" : "Waiting for the first OpenCL call…"};
     if (const Comparison* comparison = m_session.comparison().get();
         comparison && !excerpt && m_session.after() == m_session.timeline()) {
-        headline.title = before(comparison->summary, ". ");
-        headline.text = after(comparison->summary, ". ");
+        headline.title = comparison->headline;
+        headline.text = trimmed(comparison->details);
     } else if (m_session.isReady()) {
         headline = headlineOf(m_session.timeline()->profile(), excerpt);
     }

@@ -18,9 +18,10 @@ std::vector<BarList::Row> rowsOf(const Overview::List& list,
     std::vector<BarList::Row> rows;
     for (const Overview::Bar& bar : list.bars) {
         const QColor colour = bar.isUntimed ? gapline::colourOf(Look::Untimed) : colourOf(bar);
-        rows.push_back({toQString(bar.name.substr(0, 200)), toQString(formatDuration(bar.ns)),
-                        toQString(formatShare(std::min(bar.ns, list.wholeNs), list.wholeNs)),
-                        ratio(bar.ns, list.wholeNs), colour, toQString(bar.meaning)});
+        rows.push_back(
+            {toQString(bar.name.substr(0, 200)), toQString(formatDuration(bar.ns)),
+             list.isUntraced ? toQString(formatShare(std::min(bar.ns, list.wholeNs), list.wholeNs)) : QString(),
+             ratio(bar.ns, list.wholeNs), colour, toQString(bar.meaning)});
     }
     return rows;
 }
@@ -55,7 +56,7 @@ OverviewPanel::OverviewPanel(Session& session)
     m_round->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     grid->addWidget(m_round, 1, 0, 1, 4);
     grid->setRowStretch(3, 1);
-    const QString traced = tr("As traced. Shares are of the time from the first command to the last.");
+    const QString traced = tr("As traced, from the first command to the last.");
     int column = 0;
     for (const auto& [list, stretch, hint] :
          {std::tuple(
@@ -75,7 +76,7 @@ OverviewPanel::OverviewPanel(Session& session)
         list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     }
 
-    connect(&session, &Session::adviceChanged, this, [this] {
+    connect(&session, &Session::findingsChanged, this, [this] {
         m_job.cancel();
         m_overview.reset();
         showRound();
@@ -144,9 +145,9 @@ void OverviewPanel::present()
         stages.push_back({look, bar.ns, colourOf(look), toQString(bar.name)});
     }
     m_path->setStages(std::move(stages));
-    const Excerpt* excerpt = m_session.excerpt().get();
+    const Analysis* excerpt = m_session.excerpt().get();
     const bool isCertain =
-        m_overview && (excerpt ? excerpt->verdict : m_session.timeline()->profile().verdict).bound != Verdict::Unknown;
+        m_overview && m_session.timeline()->profile().shown(excerpt).verdict.bound != Verdict::Unknown;
     const bool isEstimated = m_overview && m_session.timeline()->profile().isEstimated();
     m_pathTitle->setText(!isCertain    ? tr("Critical path, distorted by tracing")
                          : isEstimated ? tr("Critical path, estimated")

@@ -26,16 +26,21 @@ void addExtent(Section& section, const Trace& trace, int64_t startNs, int64_t en
     section.rows.push_back({"Duration", lengthText(endNs - startNs)});
 }
 
+struct Stage {
+    const char* name;
+    Stamp from;
+    Stamp to;
+};
+constexpr std::array kStages{Stage{"Queued to submit", Queued, Submit}, Stage{"Submit to start", Submit, Start},
+                             Stage{"Start to end", Start, End}};
+
 Section stagesSection(const Command& command, const StoredDetails& stored)
 {
     Section section{command.isEstimated ? "Stages, estimated" : "Stages"};
-    const auto add = [&](const char* name, Stamp from, Stamp to) {
-        const std::optional<int64_t> ns = stageNs(command, stored, from, to);
-        section.rows.push_back({name, ns ? lengthText(*ns) : kUnknown});
-    };
-    add("Queued to submit", Queued, Submit);
-    add("Submit to start", Submit, Start);
-    add("Start to end", Start, End);
+    for (const Stage& stage : kStages) {
+        const std::optional<int64_t> ns = stageNs(command, stored, stage.from, stage.to);
+        section.rows.push_back({stage.name, ns ? lengthText(*ns) : kUnknown});
+    }
     if (command.state == CommandState::Unfinished)
         section.text = "The trace does not show that this command finished.";
     else if (command.isEstimated)
@@ -81,9 +86,8 @@ Section commandSection(const Timeline& timeline, Index index)
     if (command.geometry != kNoIndex)
         section.rows.push_back({command.kind() == CommandKind::Kernel ? "Work size" : "Region",
                                 describeGeometry(trace.geometries[command.geometry])});
-    if (const std::vector<bool>& path = timeline.profile().verdict.path.commands;
-        !path.empty() && command.isTimedWork())
-        section.rows.push_back({"Critical path", path[index] ? "yes" : "no"});
+    if (command.isTimedWork() && !timeline.profile().lacksTimes())
+        section.rows.push_back({"Critical path", timeline.profile().ledger.isOnPath(index) ? "yes" : "no"});
     return section;
 }
 
@@ -232,8 +236,10 @@ std::string tooltipOf(const Timeline& timeline, const Item& item)
 {
     std::string text = labelOf(timeline, item) + (timeline.isEstimated(item) ? " (estimated)" : "");
     if (item.kind == Item::Command) {
-        for (const Section::Row& row : stagesSection(timeline.trace().commands[item.index], {}).rows)
-            text += fmt::format("\n{}: {}", row.name, row.value.substr(0, row.value.find("  (")));
+        for (const Stage& stage : kStages) {
+            const std::optional<int64_t> ns = stageNs(timeline.trace().commands[item.index], {}, stage.from, stage.to);
+            text += fmt::format("\n{}: {}", stage.name, ns ? formatDuration(*ns) : kUnknown);
+        }
         return text;
     }
     if (item.kind == Item::Call && timeline.trace().calls[item.index].hasCommand)

@@ -21,7 +21,7 @@ void Session::setTimeline(std::shared_ptr<const Timeline> timeline)
     m_comparison.reset();
     m_before.reset();
     m_after.reset();
-    m_advice.clear();
+    m_findings.clear();
     m_notes = m_timeline ? m_timeline->trace().notes : std::vector<Note>();
     emit timelineChanged(true);
     setExcerpt(nullptr);
@@ -38,7 +38,7 @@ void Session::updateTimeline(std::shared_ptr<const Timeline> timeline)
     m_selection = m_selection ? timeline->sameItem(*m_timeline, *m_selection) : std::nullopt;
     m_timeline = std::move(timeline);
     m_insight.reset();
-    m_advice.clear();
+    m_findings.clear();
     m_notes = m_timeline->trace().notes;
     emit timelineChanged(false);
     setExcerpt(nullptr);
@@ -72,25 +72,27 @@ void Session::judgeRange()
     if (!m_range || m_range->isEmpty() || !isReady())
         return setExcerpt(nullptr);
     const auto work = [this, range = *m_range, timeline = m_timeline](const Job& job) -> LatestJob::Delivery {
-        return
-            [this, excerpt = std::make_shared<const Excerpt>(timeline->profile(), range, job)] { setExcerpt(excerpt); };
+        return [this, excerpt = std::make_shared<const Analysis>(timeline->profile(), range, job)] {
+            setExcerpt(excerpt);
+        };
     };
     m_judging.start(tr("Analysing the range"), work, [this](const QString&) { setExcerpt(nullptr); });
 }
 
-void Session::setExcerpt(std::shared_ptr<const Excerpt> excerpt)
+void Session::setExcerpt(std::shared_ptr<const Analysis> excerpt)
 {
     m_judging.cancel();
     m_excerpt = std::move(excerpt);
-    m_advice = isReady() ? listAdvice(m_timeline->profile(), m_excerpt.get(), m_after ? nullptr : m_comparison.get())
-                         : std::vector<Advice>();
-    m_shownAdvice.reset();
-    emit adviceChanged();
+    m_findings = isReady()
+                     ? listFindings(m_timeline->profile(), m_excerpt.get(), m_after ? nullptr : m_comparison.get())
+                     : std::vector<Finding>();
+    m_shownFinding.reset();
+    emit findingsChanged();
 }
 
-void Session::showAdvice(size_t index, size_t occurrence)
+void Session::showFinding(size_t index, size_t occurrence)
 {
-    setEvents(m_advice[index].events(), occurrence, index);
+    setEvents(eventsOf(m_findings[index]), occurrence, index);
 }
 
 void Session::select(const std::optional<Item>& item)
@@ -150,12 +152,12 @@ void Session::showEvents(EventSet events)
     setEvents(std::move(events), 0, std::nullopt);
 }
 
-void Session::setEvents(EventSet events, size_t position, std::optional<size_t> advice)
+void Session::setEvents(EventSet events, size_t position, std::optional<size_t> finding)
 {
     m_finding.cancel();
     m_events = std::make_shared<const EventSet>(std::move(events));
     m_position = position;
-    m_shownAdvice = advice;
+    m_shownFinding = finding;
     emit eventsChanged();
     if (!m_events->items.empty())
         reveal(m_events->items[position]);
@@ -178,7 +180,7 @@ void Session::findEvents(const EventFinder& finder)
 void Session::clearEvents()
 {
     m_finding.cancel();
-    m_shownAdvice.reset();
+    m_shownFinding.reset();
     if (std::exchange(m_events, nullptr))
         emit eventsChanged();
 }

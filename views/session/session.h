@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/analysis/explanation.h"
-#include "model/query/advice.h"
+#include "model/query/shown_findings.h"
 #include "model/store/details.h"
 #include "model/timeline/timeline.h"
 #include "views/session/latest_job.h"
@@ -40,14 +40,14 @@ public:
     const std::optional<TimeRange>& range() const { return m_range; }
 
     /// The analysis of the range. Null without a range, and until it is known.
-    const std::shared_ptr<const Excerpt>& excerpt() const { return m_excerpt; }
+    const std::shared_ptr<const Analysis>& excerpt() const { return m_excerpt; }
 
-    /// The findings of the excerpt, or else of the comparison and the run. Valid until `adviceChanged`.
-    const std::vector<Advice>& advice() const { return m_advice; }
+    /// The findings of the excerpt, or else of the comparison and the run. Valid until `findingsChanged`.
+    const std::vector<Finding>& findings() const { return m_findings; }
     /// Steps through a finding's occurrences, from this one.
-    void showAdvice(size_t index, size_t occurrence = 0);
+    void showFinding(size_t index, size_t occurrence = 0);
     /// The one whose occurrences are being stepped through, if any.
-    std::optional<size_t> shownAdvice() const { return m_shownAdvice; }
+    std::optional<size_t> shownFinding() const { return m_shownFinding; }
 
     void select(const std::optional<Item>& item);
     const std::optional<Item>& selection() const { return m_selection; }
@@ -75,7 +75,7 @@ signals:
     void comparisonChanged();
     void rangeChanged();
     /// Also when the excerpt has.
-    void adviceChanged();
+    void findingsChanged();
     void selectionChanged();
     void insightChanged();
     void eventsChanged();
@@ -100,16 +100,16 @@ signals:
 private:
     void lookIntoSelection();
     void judgeRange();
-    void setExcerpt(std::shared_ptr<const Excerpt> excerpt);
-    void setEvents(EventSet events, size_t position, std::optional<size_t> advice);
+    void setExcerpt(std::shared_ptr<const Analysis> excerpt);
+    void setEvents(EventSet events, size_t position, std::optional<size_t> finding);
 
     std::shared_ptr<const Timeline> m_timeline;
     std::shared_ptr<const Comparison> m_comparison;
     std::shared_ptr<const Timeline> m_before;
     std::shared_ptr<const Timeline> m_after;
-    std::shared_ptr<const Excerpt> m_excerpt;
-    std::vector<Advice> m_advice;
-    std::optional<size_t> m_shownAdvice;
+    std::shared_ptr<const Analysis> m_excerpt;
+    std::vector<Finding> m_findings;
+    std::optional<size_t> m_shownFinding;
     std::optional<TimeRange> m_range;
     std::optional<Item> m_selection;
     std::optional<Insight> m_insight;

@@ -31,7 +31,7 @@ MarkerStrip::MarkerStrip(Session& session, TimelineView& view, QWidget* parent)
     setAccessibleName(tr("Markers of the findings"));
     setMouseTracking(true);
     setFixedHeight(0);
-    connect(&session, &Session::adviceChanged, this, &MarkerStrip::collect);
+    connect(&session, &Session::findingsChanged, this, &MarkerStrip::collect);
     connect(&session, &Session::eventsChanged, this, qOverload<>(&QWidget::update));
     connect(&view, &TimelineView::viewChanged, this, qOverload<>(&QWidget::update));
 }
@@ -39,23 +39,21 @@ MarkerStrip::MarkerStrip(Session& session, TimelineView& view, QWidget* parent)
 void MarkerStrip::collect()
 {
     m_rows.reset();
-    const std::vector<Advice>& all = m_session.advice();
+    const std::vector<Finding>& all = m_session.findings();
     const auto prominentCount =
-        static_cast<size_t>(std::count_if(all.begin(), all.end(), std::mem_fn(&Advice::isProminent)));
+        static_cast<size_t>(std::count_if(all.begin(), all.end(), std::mem_fn(&Finding::isProminent)));
     const size_t rowCount = m_rowCount = std::min({all.size(), prominentCount + 1, kMostMarkerRows});
     setFixedHeight(rowCount > 0 ? static_cast<int>(rowCount) * rowHeight() + 2 * kMarkerMargin : 0);
-    // The advice refers to these three.
-    const auto work =
-        [this, rowCount, advice = m_session.advice(), timeline = m_session.timeline(),
-         kept = std::pair(m_session.excerpt(), m_session.comparison())](const Job& job) -> LatestJob::Delivery {
+    const auto work = [this, rowCount, findings = m_session.findings(),
+                       timeline = m_session.timeline()](const Job& job) -> LatestJob::Delivery {
         const auto rows = std::make_shared<std::vector<Row>>(rowCount);
         for (size_t i = 0; i < rowCount; ++i) {
             Row& row = (*rows)[i];
-            row = {i, i + 1 < rowCount ? 1 : advice.size() - i};
+            row = {i, i + 1 < rowCount ? 1 : findings.size() - i};
             std::vector<std::pair<int64_t, Index>> times;
-            for (size_t a = i; a < i + row.adviceCount; ++a) {
+            for (size_t a = i; a < i + row.findingCount; ++a) {
                 job.throwIfStopped();
-                const std::vector<Item> items = advice[a].events().items;
+                const std::vector<Item> items = eventsOf(findings[a]).items;
                 for (size_t occurrence = 0; occurrence < items.size(); ++occurrence) {
                     times.emplace_back(markerNs(timeline->profile(), items[occurrence]), row.markers.size());
                     row.markers.push_back({a, occurrence});
@@ -73,11 +71,11 @@ void MarkerStrip::collect()
     m_collecting.start({}, work, [](const QString&) {});
 }
 
-QPoint MarkerStrip::positionOf(size_t advice, size_t occurrence) const
+QPoint MarkerStrip::positionOf(size_t finding, size_t occurrence) const
 {
-    const Item& item = m_session.advice()[advice].finding->occurrences[occurrence].item;
+    const Item& item = m_session.findings()[finding].occurrences[occurrence].item;
     return {m_view.scene().xOf(markerNs(m_session.timeline()->profile(), item)),
-            kMarkerMargin + static_cast<int>(std::min(advice, m_rowCount - 1)) * rowHeight() + rowHeight() / 2};
+            kMarkerMargin + static_cast<int>(std::min(finding, m_rowCount - 1)) * rowHeight() + rowHeight() / 2};
 }
 
 void MarkerStrip::paintEvent(QPaintEvent* /*event*/)
@@ -96,7 +94,7 @@ void MarkerStrip::paintEvent(QPaintEvent* /*event*/)
     int top = kMarkerMargin;
     for (const Row& row : *m_rows)
         paintRow(painter, row, std::exchange(top, top + rowHeight()));
-    if (const std::optional<size_t> shown = m_session.shownAdvice(); shown && !m_session.events()->items.empty()) {
+    if (const std::optional<size_t> shown = m_session.shownFinding(); shown && !m_session.events()->items.empty()) {
         const QPoint at = positionOf(*shown, m_session.eventPosition());
         const int side = rowHeight();
         if (at.x() >= left)
@@ -106,20 +104,20 @@ void MarkerStrip::paintEvent(QPaintEvent* /*event*/)
 
 void MarkerStrip::paintRow(QPainter& painter, const Row& row, int top) const
 {
-    const Advice& advice = m_session.advice()[row.firstAdvice];
+    const Finding& finding = m_session.findings()[row.firstFinding];
     const Scene scene = m_view.scene();
     const int side = rowHeight() - 2;
     const QRect title(side + 8, top, scene.plot.left() - side - 12, rowHeight());
     painter.setClipping(false);
-    painter.setPen(advice.isProminent() && row.adviceCount == 1 ? palette().color(QPalette::Text)
-                                                                : colourOf(Tone::Muted));
-    if (row.adviceCount == 1)
-        paintBadge(painter, {4, top + 1, side, side}, row.firstAdvice + 1, advice.isProminent());
+    painter.setPen(finding.isProminent() && row.findingCount == 1 ? palette().color(QPalette::Text)
+                                                                  : colourOf(Tone::Muted));
+    if (row.findingCount == 1)
+        paintBadge(painter, {4, top + 1, side, side}, row.firstFinding + 1, finding.isProminent());
     painter.drawText(
         title, Qt::AlignVCenter,
-        row.adviceCount == 1
-            ? fontMetrics().elidedText(toQString(advice.finding->title.substr(0, 200)), Qt::ElideRight, title.width())
-            : tr("findings %1 to %2").arg(row.firstAdvice + 1).arg(row.firstAdvice + row.adviceCount));
+        row.findingCount == 1
+            ? fontMetrics().elidedText(toQString(finding.title.substr(0, 200)), Qt::ElideRight, title.width())
+            : tr("findings %1 to %2").arg(row.firstFinding + 1).arg(row.firstFinding + row.findingCount));
 
     painter.setClipRect(scene.plot.left(), 0, scene.plot.width(), height());
     const QColor base = palette().color(QPalette::Base);
@@ -129,8 +127,8 @@ void MarkerStrip::paintRow(QPainter& painter, const Row& row, int top) const
     painter.setRenderHint(QPainter::Antialiasing, areFew);
     painter.setPen(Qt::NoPen);
     for (const SliceRow::Run& run : runs) {
-        const size_t index = row.markers[row.times.item(run.first)].advice;
-        const QColor colour = m_session.advice()[index].isProminent() || index == m_session.shownAdvice()
+        const size_t index = row.markers[row.times.item(run.first)].finding;
+        const QColor colour = m_session.findings()[index].isProminent() || index == m_session.shownFinding()
                                   ? colourOf(Tone::Accent)
                                   : blend(base, colourOf(Tone::Muted), 0.7);
         const int x = scene.xOf(row.times.startNs(run.first));
@@ -152,7 +150,7 @@ std::optional<MarkerStrip::Marker> MarkerStrip::markerAt(const QPoint& point) co
                                         m_rows->size() - 1)];
     const int x = point.x() - m_view.plotRect().left();
     if (x < 0)
-        return Marker{row.firstAdvice};
+        return Marker{row.firstFinding};
     const TimeScale& scale = m_view.scale();
     const std::optional<size_t> position = row.times.pick(scale.nsAt(x + 0.5), 2 * scale.nsPerPixel());
     return position ? std::optional(row.markers[row.times.item(*position)]) : std::nullopt;
@@ -164,8 +162,8 @@ void MarkerStrip::mouseMoveEvent(QMouseEvent* event)
     setCursor(marker ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (!marker)
         return QToolTip::hideText();
-    const Finding& finding = *m_session.advice()[marker->advice].finding;
-    std::string text = fmt::format("{}. {}", marker->advice + 1, finding.title);
+    const Finding& finding = m_session.findings()[marker->finding];
+    std::string text = fmt::format("{}. {}", marker->finding + 1, finding.title);
     if (event->pos().x() >= m_view.plotRect().left() && finding.occurrences[marker->occurrence].costNs > 0)
         text += "\nThis occurrence takes " + formatDuration(finding.occurrences[marker->occurrence].costNs);
     QToolTip::showText(event->globalPosition().toPoint(), plainTooltip(toQString(text)), this);
@@ -174,7 +172,7 @@ void MarkerStrip::mouseMoveEvent(QMouseEvent* event)
 void MarkerStrip::mousePressEvent(QMouseEvent* event)
 {
     if (const std::optional<Marker> marker = markerAt(event->pos()))
-        m_session.showAdvice(marker->advice, marker->occurrence);
+        m_session.showFinding(marker->finding, marker->occurrence);
 }
 
 } // namespace gapline

@@ -13,7 +13,7 @@ public:
     MarkerStrip(Session& session, TimelineView& view, QWidget* parent = nullptr);
 
     /// Of an occurrence's marker, whether or not that is in view.
-    QPoint positionOf(size_t advice, size_t occurrence) const;
+    QPoint positionOf(size_t finding, size_t occurrence) const;
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -22,12 +22,12 @@ protected:
 
 private:
     struct Marker {
-        size_t advice = 0;
+        size_t finding = 0;
         size_t occurrence = 0;
     };
     struct Row {
-        size_t firstAdvice = 0;
-        size_t adviceCount = 0;
+        size_t firstFinding = 0;
+        size_t findingCount = 0;
         std::vector<Marker> markers;
         SliceRow times; ///< Its items are indices of markers.
     };

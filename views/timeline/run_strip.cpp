@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 #include "model/timeline/focus.h"
 #include "views/style/look.h"
 
@@ -182,11 +183,11 @@ void RunStrip::mouseMoveEvent(QMouseEvent* event)
     setCursor(part ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (part) {
         const Profile& profile = m_session.timeline()->profile();
-        const Verdict& verdict = profile.partVerdicts[static_cast<size_t>(part - profile.parts.data())];
+        const Verdict& verdict = profile.verdictOf(*part);
         return QToolTip::showText(
             event->globalPosition().toPoint(),
-            wrappedTooltip(toQString(
-                fmt::format("{}, {}\n{}", titleOf(*part), formatDuration(part->range.lengthNs()), verdict.text))),
+            wrappedTooltip(toQString(fmt::format("{}, {}\n{}", titleOf(*part), formatDuration(part->range.lengthNs()),
+                                                 describeVerdict(profile, profile, verdict).joined()))),
             this);
     }
     QToolTip::hideText();

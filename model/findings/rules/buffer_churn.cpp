@@ -1,138 +1,147 @@
 // Buffers that are created, used and released in a loop.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/remade_objects.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::buffer_churn {
 namespace {
 
-constexpr int64_t kLeastBuffers = 10;
-constexpr uint32_t kCopyHostPointer = 1U << 5;
+constexpr const char* kCondition =
+    "each round is done with the buffer before the next writes it, and none relies on its being fresh";
+const Remedy kReuse{ChangeKind::LocalEdit,
+                    "Create the buffers once before the loop and reuse them, or take them from a pool.",
+                    Safety::safeIf(kCondition),
+                    LiveRemedy::PoolBuffers,
+                    R"(
++ buf = clCreateBuffer(...);
+  for (...) {
+-   buf = clCreateBuffer(...);
+    use(buf);
+-   clReleaseMemObject(buf);)",
+                    R"(
+- x = cl.array.to_device(queue, a)
++ pool = cl.tools.MemoryPool(
++     cl.tools.ImmediateAllocator(queue))
++ x = cl.array.to_device(queue, a, pool))"};
+const Remedy kRefill{ChangeKind::LocalEdit, "Create it once before the loop, and fill it with clEnqueueWriteBuffer.",
+                     Safety::safeIf(kCondition), LiveRemedy::PoolBuffers, R"(
++ buf = clCreateBuffer(...);
+  for (...) {
+-   buf = clCreateBuffer(..., data, ...);
++   clEnqueueWriteBuffer(q, buf, ...);)"};
 
-struct Buffers : Candidate {
-    int64_t firstUseNs = 0;
-    int64_t firstTouchNs = 0;
-    bool copiesData = false;
-    int64_t smallest = INT64_MAX;
-    int64_t largest = 0;
-
-    void join(const Buffers& other)
-    {
-        Candidate::join(other);
-        firstUseNs += other.firstUseNs;
-        firstTouchNs += other.firstTouchNs;
-        copiesData = sites.size() == 1 ? other.copiesData : copiesData;
-        smallest = std::min(smallest, other.smallest);
-        largest = std::max(largest, other.largest);
-    }
+/// The first two commands that use a buffer. Many drivers allocate at the first.
+struct Uses {
+    Index first = kNoIndex;
+    Index second = kNoIndex;
 };
+
+/// Shares of the cost that lie in the first command, and not in the calls.
+struct HiddenCosts {
+    int64_t allocatingNs = 0;
+    int64_t touchingNs = 0;
+    int64_t allNs = 0;
+};
+
+std::vector<Uses> findUses(const Trace& trace)
+{
+    std::vector<Uses> uses(trace.objects.size());
+    for (auto i = static_cast<Index>(trace.commands.size()); i-- > 0;) {
+        for (const Index memory : trace.memoryOf(trace.commands[i])) {
+            if (uses[memory].first != i)
+                uses[memory] = {i, uses[memory].first};
+        }
+    }
+    return uses;
+}
 
 /// On a CPU, the command that first touches fresh memory takes its page faults. They are what it takes beyond the
 /// buffer's next command, as far as faults can explain that.
-int64_t firstTouchOf(const Trace& trace, const Object& buffer, Index first, Index second)
+int64_t firstTouchOf(const RuleContext& context, const Object& buffer, const Uses& uses)
 {
-    constexpr int64_t kLeastFreshBytes = 4 << 20; // An allocator keeps smaller blocks mapped.
-    constexpr int64_t kMostNsPerByte = 1;
-    const Command& command = trace.commands[first];
-    if (!trace.devices[trace.deviceOf(command)].isCpu || buffer.bytes < kLeastFreshBytes || second == kNoIndex ||
-        !command.hasRun() || !trace.commands[second].hasRun())
+    const Command& first = context.trace.commands[uses.first];
+    if (!context.isOnCpu(first) || buffer.bytes < policy::kFreshBytes || uses.second == kNoIndex)
         return 0;
-    const int64_t excessNs = command.runNs() - trace.commands[second].runNs();
-    return excessNs > command.runNs() / 2 && excessNs <= kMostNsPerByte * buffer.bytes ? excessNs : 0;
+    const Command& second = context.trace.commands[uses.second];
+    if (!first.hasRun() || !second.hasRun())
+        return 0;
+    const int64_t excessNs = first.runNs() - second.runNs();
+    const bool fitsFaults = excessNs <= policy::kMostFaultNsPerByte * buffer.bytes;
+    return fitsFaults && policy::isMost(excessNs, first.runNs()) ? excessNs : 0;
 }
 
-void proposeBuffers(Inquiry& inquiry, Buffers group)
+void describe(const HiddenCosts& hidden, FindingWriter& out)
 {
-    group.title = group.smallest == group.largest
-                      ? fmt::format("A buffer of {} is created and released in a loop", formatBytes(group.largest))
-                      : fmt::format("Buffers of {} to {} are created and released in a loop",
-                                    formatBytes(group.smallest), formatBytes(group.largest));
-    group.explanation = fmt::format(
-        "A buffer was created {} after an earlier one from the same place had been released. That costs {} each, "
-        "and {} in all{}.",
-        formatTimes(group.count), formatDuration(group.costNs / group.count), formatDuration(group.costNs),
-        2 * group.firstTouchNs > group.costNs
-            ? ". Most of that is in the kernel or transfer that first touches the buffer, and takes its page "
-              "faults. This is estimated from the next command on the same buffer"
-        : 2 * group.firstUseNs > group.costNs ? ", most of it when the driver allocates the memory at its first use"
-                                              : "");
-    Remedy remedy{group.copiesData ? Action::RefillBuffer : Action::ReuseBuffer,
-                  Safety::safeIf("each round is done with the buffer before the next writes it, and none relies on its "
-                                 "being fresh")};
-    inquiry.propose(std::move(group), std::move(remedy));
+    std::set<Index> creations;
+    for (const Occurrence& occurrence : out.claim.occurrences)
+        creations.insert(occurrence.item.index);
+    std::set<int64_t> sizes;
+    for (const Object& object : out.trace.objects) {
+        if (object.kind == ObjectKind::Buffer && creations.contains(object.createdBy))
+            sizes.insert(object.bytes);
+    }
+    if (sizes.size() == 1)
+        out.setTitle("A buffer of {} is created and released in a loop", formatBytes(*sizes.begin()));
+    else
+        out.setTitle("Buffers of {} to {} are created and released in a loop", formatBytes(*sizes.begin()),
+                     formatBytes(*sizes.rbegin()));
+    out.explain("A buffer was created {} after an earlier one from the same place had been released.", out.times());
+    out.explain("That costs {} each, and {} in all.", out.each(), out.total());
+    if (policy::isMost(hidden.touchingNs, hidden.allNs))
+        out.explain(
+            "Most of that is in the kernel or transfer that first touches the buffer, and takes its page faults. "
+            "This is estimated from the next command on the same buffer.");
+    else if (policy::isMost(hidden.allocatingNs, hidden.allNs))
+        out.explain("Most of that is at the buffer's first use, when the driver allocates the memory.");
 }
 
 } // namespace
 
-void findBufferChurn(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    const std::vector<Index> buffers = inquiry.objectsMadeBy("clCreateBuffer");
-    if (std::ssize(buffers) <= kLeastBuffers)
-        return;
-    // Many drivers allocate at the first use.
-    std::vector<Index> firstUse(trace.objects.size(), kNoIndex);
-    std::vector<Index> secondUse = firstUse;
-    for (auto i = static_cast<Index>(trace.commands.size()); i-- > 0;) {
-        for (const Index memory : trace.memoryOf(trace.commands[i]))
-            secondUse[memory] = firstUse[memory] != i ? std::exchange(firstUse[memory], i) : secondUse[memory];
-    }
-
-    std::map<Index, Buffers> groups;
-    std::map<Index, std::multimap<Index, Index>> released;
+    const Trace& trace = context.trace;
+    const auto remade = findRemade(context, ObjectKind::Buffer, [&](const Object& buffer) -> std::optional<ObjectKey> {
+        if (buffer.freedBy == kNoIndex || buffer.usesHostMemory() ||
+            !trace.nameOf(trace.calls[buffer.createdBy]).starts_with("clCreateBuffer"))
+            return std::nullopt;
+        return ObjectKey{trace.calls[buffer.createdBy].site, buffer.parent, 0};
+    });
+    Claims claims;
+    if (remade.empty())
+        return claims;
+    const std::vector<Uses> uses = findUses(trace);
     std::vector<bool> isCounted(trace.commands.size());
-    for (const Index i : buffers) {
-        const Object& buffer = trace.objects[i];
-        if (buffer.freedBy == kNoIndex || buffer.usesHostMemory())
-            continue;
-        const Index key = trace.calls[buffer.createdBy].site;
-        // Only one that was released before this was made could have been kept in its place.
-        std::multimap<Index, Index>& pool = released[key];
-        const bool couldReuse = !pool.empty() && pool.begin()->first < buffer.createdBy &&
-                                trace.objects[pool.begin()->second].parent == buffer.parent;
-        if (!pool.empty() && pool.begin()->first < buffer.createdBy)
-            pool.erase(pool.begin());
-        pool.emplace(buffer.freedBy, i);
-        if (!couldReuse || !inquiry.coversCall(buffer.createdBy))
-            continue;
-        Buffers& group = groups[key];
-        group.smallest = std::min(group.smallest, buffer.bytes);
-        group.largest = std::max(group.largest, buffer.bytes);
-        int64_t costNs = inquiry.ownNs(buffer.freedBy);
-        group.change.remove(buffer.freedBy);
-        // The copy that a creation makes would still have to be made.
-        if (buffer.flags & kCopyHostPointer) {
-            group.copiesData = true;
-        } else {
-            costNs += inquiry.ownNs(buffer.createdBy);
-        }
-        if (const Index use = firstUse[i]; use != kNoIndex && !isCounted[use] && !(buffer.flags & kCopyHostPointer)) {
+    for (const auto& [site, buffers] : remade) {
+        Pattern pattern;
+        HiddenCosts hidden;
+        int64_t copyCount = 0;
+        for (const Index i : buffers) {
+            const Object& buffer = trace.objects[i];
+            // The copy that such a creation makes would still have to be made.
+            if (buffer.copiesHostMemory()) {
+                pattern.add({Item::Call, buffer.createdBy}, context.ownNs(buffer.freedBy));
+                pattern.edits.remove(buffer.freedBy);
+                ++copyCount;
+                continue;
+            }
+            addLifeOf(context, buffer, pattern);
+            // A kernel that is compiled at its first launch would be late with any buffer.
+            const Index use = uses[i].first;
+            if (use == kNoIndex || isCounted[use] || context.isFirstLaunch(use))
+                continue;
             isCounted[use] = true;
-            const int64_t ns = inquiry.removeFirstUse(use, group.change);
-            const int64_t touchNs = firstTouchOf(trace, buffer, use, secondUse[i]);
-            group.change.speedUp(use, touchNs);
-            group.firstUseNs += ns;
-            group.firstTouchNs += touchNs;
-            costNs += ns + touchNs;
+            const int64_t allocatingNs = removeFirstUse(context, use, pattern.edits);
+            const int64_t touchingNs = firstTouchOf(context, buffer, uses[i]);
+            pattern.edits.speedUp(use, touchingNs);
+            pattern.addToLast(allocatingNs + touchingNs);
+            hidden.allocatingNs += allocatingNs;
+            hidden.touchingNs += touchingNs;
         }
-        group.add({Item::Call, buffer.createdBy}, costNs);
+        hidden.allNs = pattern.costNs;
+        const Remedy& remedy = policy::isMost(copyCount, pattern.count) ? kRefill : kReuse;
+        claims.add(std::move(pattern), site, remedy, std::bind_front(describe, hidden));
     }
-    // One pool fixes all sites, and a driver's allocator moves the cost to whichever of them is left.
-    Buffers all;
-    for (auto& [key, group] : costliestFirst(std::move(groups))) {
-        group.site = key;
-        if (group.count >= kLeastBuffers)
-            all.join(group);
-    }
-    if (all.count > 0)
-        proposeBuffers(inquiry, std::move(all));
-    for (const Index i : buffers) {
-        if (firstUse[i] == kNoIndex || !inquiry.isExplained({Item::Call, trace.objects[i].createdBy}))
-            continue;
-        if (firstTouchOf(trace, trace.objects[i], firstUse[i], secondUse[i]) > 0)
-            inquiry.markExplained({Item::Command, firstUse[i]});
-        else
-            inquiry.markDelayExplained(firstUse[i]);
-    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::buffer_churn

@@ -2,128 +2,136 @@
 
 #include "model/analysis/hidden_waits.h"
 #include "model/findings/blame.h"
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::busy_wait {
 namespace {
 
-constexpr int64_t kLeastSpins = 5;
-/// A shorter spin costs less than a sleep would.
-constexpr int64_t kLeastSpinNs = 500'000;
-constexpr int64_t kLeastSpinSamples = 10;
-constexpr double kSpinningShare = 0.8;
-constexpr int64_t kLeastInDriverNs = 200'000'000;
+const Remedy kBlock{
+    ChangeKind::Rework,
+    "Block until the callback has run, on a semaphore or a condition variable, or wait with clWaitForEvents.",
+    Safety::safeIf("the loop does nothing else that the command depends on"),
+    {},
+    R"(
+  clSetEventCallback(..., post, &done);
+- while (sem_trywait(&done) != 0) {}
++ sem_wait(&done);)"};
+const Remedy kSleep{
+    ChangeKind::SparesCore,
+    "If cores are scarce, set a callback with clSetEventCallback, and sleep on a semaphore until it has run.",
+    Safety::safeIf("the queue is flushed before the thread sleeps")};
 
-struct BusyWaits : Candidate {
-    std::vector<std::pair<Index, TimeRange>> ranges; ///< With their threads.
+struct Waits : Pattern {
     HostTimes times;
     int64_t promptCount = 0; ///< Those that end as soon as their command does.
     int64_t laterNs = 0;     ///< How long the thread runs on after the commands have ended.
     bool sharesCores = false;
 
-    void add(const Trace& trace, Index call, const TimeRange& range, const Command& awaited)
+    void addWait(const Trace& trace, Index call, const TimeRange& range)
     {
-        Candidate::add({Item::Call, call}, range.lengthNs());
-        ranges.emplace_back(Index{trace.calls[call].thread}, range);
-        for (const Sample& sample : samplesIn(trace, trace.calls[call].thread, range))
+        const Index thread = trace.calls[call].thread;
+        add({Item::Call, call}, range.lengthNs());
+        stretches.push_back({range, thread});
+        for (const Sample& sample : samplesIn(trace, thread, range))
             times.add(sample);
-        sharesCores |= trace.devices[trace.deviceOf(awaited)].isCpu;
     }
+
     bool areSpins() const
     {
-        return count >= kLeastSpins && times.sampleCount >= kLeastSpinSamples &&
-               ratio(times.awakeNs(), times.totalNs()) >= kSpinningShare;
+        const bool areEnough = count >= policy::kLeastRepeats && times.sampleCount >= policy::kManyRepeats;
+        return areEnough && policy::isNearlyAll(times.awakeNs(), times.totalNs());
     }
-    int64_t cpuNs() const { return scaled(costNs, ratio(times.runningNs, times.totalNs())); }
+
+    /// Work that overlaps a command seldom ends with it. A thread that is short of a core sees the end late.
+    bool endWithCommands() const
+    {
+        const bool isHeldUp =
+            !policy::isLittle(times.runnableNs, times.totalNs()) && !policy::isSome(laterNs, times.runningNs);
+        return isHeldUp || policy::isSome(promptCount, count);
+    }
+
+    Claim& claim(const Trace& trace, const Remedy& remedy, Wording wording, Claims& claims)
+    {
+        costNs = scaled(costNs, ratio(times.runningNs, times.totalNs()));
+        return claims.add(*this, trace.calls[worst().item.index].site, remedy, std::move(wording));
+    }
 };
 
-void proposeInProgram(Inquiry& inquiry, BusyWaits waits)
+void addWaitInDriver(const RuleContext& context, Index index, Waits& waits)
 {
-    // Work that overlaps a command seldom ends with it. A thread that is short of a core sees the end late.
-    const HostTimes& times = waits.times;
-    const bool isHeldUp = 10 * times.runnableNs > times.totalNs() && 4 * waits.laterNs < times.runningNs;
-    if (!waits.areSpins() || (4 * waits.promptCount < waits.count && !isHeldUp))
+    const Call& call = context.trace.calls[index];
+    const Dependencies& dependencies = context.evidence.dependencies;
+    // A CPU driver may run the kernel on the waiting thread, and any driver may copy on it.
+    const Readiness work = call.hasCommand ? dependencies.readinessOf(call.command()) : dependencies.workOf(index);
+    if (work.command == kNoIndex || context.isOnCpu(context.trace.commands[work.command]))
         return;
-    const Index first = waits.occurrences[0].item.index;
-    waits.site = inquiry.trace.calls[first].site;
-    waits.title = "A thread keeps a core busy while it waits";
-    waits.explanation = fmt::format(
-        "After {}, the thread spun until a callback had run, {}. That used {} of CPU time{}.",
-        inquiry.describeCall(first), formatTimes(waits.count), formatDuration(waits.cpuNs()),
-        waits.sharesCores ? ", on cores that the device needs too" : ", which matters where cores are scarce");
-    Blame blame(inquiry.evidence, Blame::Awake);
-    for (const auto& [thread, range] : waits.ranges)
-        blame.add(thread, range);
-    waits.costNs = waits.cpuNs();
-    blame.explain(waits, "It spends", waits.costNs);
-    waits.isProblem = waits.sharesCores;
-    inquiry.propose(std::move(waits),
-                    {Action::BlockOnCallback, Safety::safeIf("the loop does nothing else that the command depends on")},
-                    Inquiry::kLargeShare);
+    if (const TimeRange wait{call.startNs, std::min(call.endNs, work.ns)}; wait.lengthNs() >= policy::kLateNs)
+        waits.addWait(context.trace, index, wait);
 }
 
-void proposeInDriver(Inquiry& inquiry, BusyWaits waits)
+void addWaitInProgram(const RuleContext& context, Index call, const TimeRange& own, const Command& awaited,
+                      Waits& waits)
 {
-    if (!waits.areSpins() || waits.cpuNs() < kLeastInDriverNs || 2 * waits.cpuNs() < inquiry.workNs)
-        return;
-    const Index longest = waits.worst().item.index;
-    waits.site = inquiry.trace.calls[longest].site;
-    waits.isProblem = false;
-    waits.title = "The driver keeps a core busy while it waits";
-    waits.explanation =
-        fmt::format("It spins in {} and other waits, {}. That uses {} of CPU time. It does not slow this "
-                    "program, but matters where other work needs the core.",
-                    inquiry.describeCall(longest), formatTimes(waits.count), formatDuration(waits.cpuNs()));
-    // The run would be no shorter without it.
-    waits.costNs = 0;
-    inquiry.report(std::move(waits),
-                   {Action::SleepUntilCallback, Safety::safeIf("the queue is flushed before the thread sleeps")});
+    waits.addWait(context.trace, call, {own.startNs, awaited.overNs()});
+    waits.promptCount += endsPromptlyAfter(own, awaited.overNs());
+    waits.sharesCores |= context.isOnCpu(awaited);
+    addTo(waits.laterNs,
+          timesIn(context.trace, context.trace.calls[call].thread, {awaited.overNs(), own.endNs}).runningNs);
+}
+
+void describeInProgram(FindingWriter& out)
+{
+    out.setTitle("A thread keeps a core busy while it waits");
+    out.explain("After {}, the thread spun until a callback had run, {}.", out.describeCall(out.worst()), out.times());
+    out.explain("That used {} of CPU time, {}.", out.total(),
+                out.claim.isConclusive ? "on cores that the device needs too" : "which matters where cores are scarce");
+    Blame(out.context.evidence, Blame::Awake, out.claim.stretches).explain(out, "It spends", out.claim.costNs);
+}
+
+void describeInDriver(FindingWriter& out)
+{
+    out.setTitle("The driver keeps a core busy while it waits");
+    out.explain("It spins in {} and other waits, {}. That uses {} of CPU time.", out.describeCall(out.worst()),
+                out.times(), out.total());
+    out.explain("It does not slow this program, but matters where other work needs the core.");
 }
 
 } // namespace
 
-void findBusyWaits(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    const Evidence& evidence = inquiry.evidence;
+    const Trace& trace = context.trace;
+    Claims claims;
     if (trace.samples.isEmpty())
-        return;
-    const HiddenWaits hiddenWaits(evidence);
-    std::map<Index, BusyWaits> inProgram;
-    BusyWaits inDriver;
+        return claims;
+    const HiddenWaits hiddenWaits(context.evidence);
+    std::map<Index, Waits> inProgram; // By site.
+    Waits inDriver;
     for (Index thread = 0; thread < trace.threads.size(); ++thread) {
         // A CPU driver's worker runs kernels and then their callbacks, which looks the same.
-        if (!drivesDevice(evidence, thread))
+        if (!drivesDevice(context.evidence, thread))
             continue;
-        const std::span<const Index> calls = evidence.threads.callsOf(thread);
+        const std::span<const Index> calls = context.evidence.threads.callsOf(thread);
         for (size_t i = 0; i < calls.size(); ++i) {
             const Call& call = trace.calls[calls[i]];
-            if (!inquiry.coversCall(calls[i]))
+            if (!context.coversCall(calls[i]))
                 continue;
-            // A CPU driver may run the kernel on the waiting thread, and any driver may copy on it.
-            const Readiness work = !call.blocks      ? Readiness()
-                                   : call.hasCommand ? evidence.dependencies.readinessOf(call.command())
-                                                     : evidence.dependencies.workOf(calls[i]);
-            if (const TimeRange wait{call.startNs, std::min(call.endNs, work.ns)};
-                work.command != kNoIndex && wait.lengthNs() >= kLeastSpinNs &&
-                !trace.devices[trace.deviceOf(trace.commands[work.command])].isCpu)
-                inDriver.add(trace, calls[i], wait, trace.commands[work.command]);
-
+            if (call.blocks)
+                addWaitInDriver(context, calls[i], inDriver);
             const TimeRange own{call.endNs, i + 1 < calls.size() ? trace.calls[calls[i + 1]].startNs : call.endNs};
-            if (const Index command =
-                    own.lengthNs() >= kLeastSpinNs ? hiddenWaits.soleCallbackIn(thread, own) : kNoIndex;
-                command != kNoIndex) {
-                BusyWaits& waits = inProgram[call.site];
-                const int64_t endNs = trace.commands[command].overNs();
-                waits.add(trace, calls[i], {own.startNs, endNs}, trace.commands[command]);
-                waits.promptCount += endsPromptlyAfter(own, endNs);
-                addTo(waits.laterNs, timesIn(trace, thread, {endNs, own.endNs}).runningNs);
-            }
+            const Index awaited =
+                own.lengthNs() >= policy::kLateNs ? hiddenWaits.soleCallbackIn(thread, own) : kNoIndex;
+            if (awaited != kNoIndex)
+                addWaitInProgram(context, calls[i], own, trace.commands[awaited], inProgram[call.site]);
         }
     }
-    for (auto& [site, waits] : costliestFirst(std::move(inProgram)))
-        proposeInProgram(inquiry, std::move(waits));
-    proposeInDriver(inquiry, std::move(inDriver));
+    for (auto& [site, waits] : inProgram) {
+        if (waits.areSpins() && waits.endWithCommands())
+            waits.claim(trace, kBlock, describeInProgram, claims).isConclusive = waits.sharesCores;
+    }
+    if (inDriver.areSpins())
+        inDriver.claim(trace, kSleep, describeInDriver, claims).kind = Claim::Remark;
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::busy_wait

@@ -1,121 +1,132 @@
 // The same kernel of the same program, created over and over.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/remade_objects.h"
+#include "model/findings/rule.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::create_kernel_in_loop {
 namespace {
 
-constexpr int64_t kLeastRepeats = 10;
+const Remedy kKeepKernel{ChangeKind::LocalEdit,
+                         "Create the kernel once and keep it. Set its arguments before each launch as now.",
+                         Safety::safeIf("no two threads set arguments on the one kernel object"),
+                         LiveRemedy::KeepKernel,
+                         R"(
++ k = clCreateKernel(program, ...);
+  for (...) {
+-   k = clCreateKernel(program, ...);
+    clEnqueueNDRangeKernel(q, k, ...);
+-   clReleaseKernel(k);)",
+                         R"(
++ kernel = cl.Kernel(prg, "step")
+  for step in range(n):
+-     prg.step(queue, ...)
++     kernel(queue, ...))"};
+
+/// Launches that keep their own arguments need a kernel object each, and keep those alive side by side.
+bool replaces(const Object& earlier, const Object& later)
+{
+    if (earlier.freedBy == kNoIndex || wasReleasedBefore(earlier, later))
+        return true;
+    // One that is looked up anew is only let go once its successor is there, within the same turn.
+    const Index turn = later.createdBy - earlier.createdBy;
+    return later.freedBy != kNoIndex && later.freedBy - earlier.freedBy >= turn &&
+           earlier.freedBy - later.createdBy < turn;
+}
 
 /// A Python binding writes its glue for a new kernel object before it sets the first argument.
-void addGlue(const Inquiry& inquiry, Candidate& candidate, Index creation)
+void addGlue(const RuleContext& context, Index creation, Pattern& pattern)
 {
-    constexpr size_t kReach = 50;
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = context.trace;
     const Call& call = trace.calls[creation];
-    if (!trace.sites[call.site].isPython)
+    const std::span<const Index> all = context.evidence.threads.callsFrom(call.thread, call.endNs);
+    const std::span<const Index> later = all.first(std::min<size_t>(all.size(), policy::kLongestSearch));
+    const auto last = std::ranges::find_if(later, [&](Index i) {
+        const CallRole role = trace.roleOf(trace.calls[i]);
+        return role == CallRole::SetArgument || role == CallRole::Enqueue || trace.calls[i].blocks ||
+               trace.calls[i].function == call.function;
+    });
+    if (last == later.end() || trace.roleOf(trace.calls[*last]) != CallRole::SetArgument)
         return;
-    const std::span<const Index> later = inquiry.evidence.threads.callsFrom(call.thread, call.endNs);
-    for (const Index i : later.first(std::min(later.size(), kReach))) {
-        if (trace.calls[i].hasCommand || trace.calls[i].blocks)
-            return;
-        if (trace.roleOf(trace.calls[i]) != CallRole::SetArgument)
-            continue;
-        const int64_t ns = inquiry.ownCodeNs(call.thread, {call.endNs, trace.calls[i].startNs});
-        candidate.change.shortenAfter(creation, ns);
-        candidate.occurrences.back().costNs += ns;
-        addTo(candidate.costNs, ns);
-        return;
+    Index previous = creation;
+    for (const Index next : std::span(later.begin(), last + 1)) {
+        const int64_t ns = context.ownCodeNs(call.thread, {trace.calls[previous].endNs, trace.calls[next].startNs});
+        pattern.edits.shortenCodeAfter(std::exchange(previous, next), ns);
+        pattern.addToLast(ns);
     }
 }
 
-void addRepeat(const Inquiry& inquiry, Candidate& candidate, Index creation, Index release)
+std::map<Index, Pattern> findByObjects(const RuleContext& context)
 {
-    if (!inquiry.coversCall(creation))
-        return;
-    // One call can make all the kernels of a program.
-    if (candidate.occurrences.empty() || candidate.occurrences.back().item.index != creation) {
-        candidate.add({Item::Call, creation}, inquiry.ownNs(creation));
-        addGlue(inquiry, candidate, creation);
+    const Trace& trace = context.trace;
+    // Threads need a kernel object each.
+    const auto keyOf = [&](const Object& kernel) -> std::optional<ObjectKey> {
+        const Call& creation = trace.calls[kernel.createdBy];
+        if (trace.nameOf(creation) == "clCloneKernel")
+            return std::nullopt;
+        return ObjectKey{kernel.parent, kernel.name, creation.thread};
+    };
+    std::map<Index, Pattern> patterns;
+    for (const auto& [site, kernels] : findRemade(context, ObjectKind::Kernel, keyOf, replaces)) {
+        Pattern& pattern = patterns[site];
+        for (const Index kernel : kernels) {
+            const int64_t countBefore = pattern.count;
+            addLifeOf(context, trace.objects[kernel], pattern);
+            if (trace.sites[site].isPython && pattern.count > countBefore)
+                addGlue(context, trace.objects[kernel].createdBy, pattern);
+        }
     }
-    if (release == kNoIndex)
-        return;
-    candidate.occurrences.back().costNs += inquiry.ownNs(release);
-    addTo(candidate.costNs, inquiry.ownNs(release));
-    candidate.change.remove(release);
+    return patterns;
 }
 
-std::map<Index, Candidate> findByObjects(const Inquiry& inquiry)
+/// Without objects: a creation that is followed by a launch of a kernel that has run before, and by a release, with no
+/// build since.
+std::map<Index, Pattern> findByCalls(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Candidate> groups;
-    std::map<std::pair<Index, Index>, Index> latest;
-    for (const Index i : inquiry.objectsMadeBy("clCreateKernel")) {
-        const Object& kernel = trace.objects[i];
-        const auto [entry, isNew] = latest.try_emplace({kernel.parent, kernel.name}, i);
-        const Object& earlier = trace.objects[std::exchange(entry->second, i)];
-        // Threads need a kernel object each, as do launches that keep their own arguments.
-        // One that is looked up anew is only let go once its successor is there.
-        const bool replacesEarlier =
-            earlier.freedBy == kNoIndex || earlier.freedBy < kernel.createdBy ||
-            (kernel.freedBy != kNoIndex && kernel.freedBy - earlier.freedBy >= kernel.createdBy - earlier.createdBy &&
-             earlier.freedBy - kernel.createdBy < kernel.createdBy - earlier.createdBy);
-        if (!isNew && replacesEarlier && trace.calls[earlier.createdBy].thread == trace.calls[kernel.createdBy].thread)
-            addRepeat(inquiry, groups[trace.calls[kernel.createdBy].site], kernel.createdBy, kernel.freedBy);
-    }
-    return groups;
-}
-
-/// Without objects: a creation that follows a release and a launch of a kernel that has run before, with no build
-/// since.
-std::map<Index, Candidate> findByCalls(const Inquiry& inquiry)
-{
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Candidate> groups;
+    const Trace& trace = context.trace;
+    std::map<Index, Pattern> patterns;
     for (Index thread = 0; thread < trace.threads.size(); ++thread) {
         std::set<Index> launched;
         Index creation = kNoIndex;
         bool isRepeat = false;
-        for (const Index i : inquiry.evidence.threads.callsOf(thread)) {
+        for (const Index i : context.evidence.threads.callsOf(thread)) {
             const Call& call = trace.calls[i];
             if (trace.roleOf(call) == CallRole::Build) {
                 launched.clear();
-            } else if (trace.roleOf(call) == CallRole::Create && trace.nameOf(call) == "clCreateKernel") {
-                creation = i;
+            } else if (trace.nameOf(call) == "clCreateKernel") {
+                creation = context.coversCall(i) ? i : kNoIndex;
                 isRepeat = false;
             } else if (call.hasCommand && trace.commands[call.command()].kind() == CommandKind::Kernel) {
                 isRepeat = !launched.insert(trace.commands[call.command()].name).second;
             } else if (creation != kNoIndex && isRepeat && trace.nameOf(call) == "clReleaseKernel") {
-                addRepeat(inquiry, groups[trace.calls[creation].site], creation, i);
+                addLifeOf(context, {.createdBy = creation, .freedBy = i}, patterns[trace.calls[creation].site]);
                 creation = kNoIndex;
             }
         }
     }
-    return groups;
+    return patterns;
+}
+
+void describe(FindingWriter& out)
+{
+    const Call& creation = out.trace.calls[out.worst()];
+    out.setTitle("A kernel is created again for each use");
+    out.explain("{} made a kernel that the program had made before, {}.", out.trace.nameOf(creation), out.times());
+    out.explain("With its release{} that takes {} each, and {} in all.",
+                out.trace.sites[creation.site].isPython ? ", and the binding's own work on it," : "", out.each(),
+                out.total());
+    out.explain("On some drivers it is hundreds of times slower than on others.");
 }
 
 } // namespace
 
-void findKernelsCreatedInLoops(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    for (auto& [site, candidate] : costliestFirst(trace.hasObjects ? findByObjects(inquiry) : findByCalls(inquiry))) {
-        if (candidate.count < kLeastRepeats)
-            continue;
-        candidate.site = site;
-        candidate.title = "A kernel is created again for each use";
-        candidate.explanation =
-            fmt::format("{} made a kernel that the program had made before, {}. With its release{} that takes {} each, "
-                        "and {} in all. "
-                        "On some drivers it is hundreds of times slower than on others.",
-                        trace.nameOf(trace.calls[candidate.occurrences[0].item.index]), formatTimes(candidate.count),
-                        trace.sites[site].isPython ? ", and the binding's own work on it," : "",
-                        formatDuration(candidate.costNs / candidate.count), formatDuration(candidate.costNs));
-        inquiry.propose(std::move(candidate),
-                        {Action::KeepKernel, Safety::safeIf("no two threads set arguments on the one kernel object")});
+    Claims claims;
+    for (auto& [site, pattern] : context.trace.hasObjects ? findByObjects(context) : findByCalls(context)) {
+        if (pattern.count >= policy::kLeastRepeats)
+            claims.add(std::move(pattern), site, kKeepKernel, describe);
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::create_kernel_in_loop

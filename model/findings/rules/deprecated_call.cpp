@@ -1,67 +1,83 @@
 // Functions that the platform's version of OpenCL has deprecated.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::deprecated_call {
 namespace {
+
+const Remedy kUseSuccessor{ChangeKind::LocalEdit, "Use {0}.",
+                           Safety::safeIf("the program need not run on older platforms")};
+
+/// As a device has it: 120 for OpenCL 1.2.
+enum Version : uint16_t { Cl11 = 110, Cl12 = 120, Cl20 = 200, Cl21 = 210, Cl30 = 300 };
 
 struct Deprecation {
     std::string_view function;
-    int version;
+    Version version;
     const char* successor;
 };
 
-constexpr std::array<Deprecation, 15> kDeprecations{{
-    {"clSetCommandQueueProperty", 110, "the properties that a queue is created with"},
-    {"clCreateImage2D", 120, "clCreateImage"},
-    {"clCreateImage3D", 120, "clCreateImage"},
-    {"clCreateFromGLTexture2D", 120, "clCreateFromGLTexture"},
-    {"clCreateFromGLTexture3D", 120, "clCreateFromGLTexture"},
-    {"clEnqueueMarker", 120, "clEnqueueMarkerWithWaitList"},
-    {"clEnqueueBarrier", 120, "clEnqueueBarrierWithWaitList"},
-    {"clEnqueueWaitForEvents", 120, "clEnqueueBarrierWithWaitList"},
-    {"clUnloadCompiler", 120, "clUnloadPlatformCompiler"},
-    {"clGetExtensionFunctionAddress", 120, "clGetExtensionFunctionAddressForPlatform"},
-    {"clCreateCommandQueue", 200, "clCreateCommandQueueWithProperties"},
-    {"clCreateSampler", 200, "clCreateSamplerWithProperties"},
-    {"clEnqueueTask", 200, "clEnqueueNDRangeKernel with a size of 1"},
-    {"clGetKernelSubGroupInfoKHR", 210, "clGetKernelSubGroupInfo"},
-    {"clSetProgramReleaseCallback", 300, "no such callback"},
-}};
+constexpr auto kDeprecations = std::to_array<Deprecation>({
+    {"clSetCommandQueueProperty", Cl11, "the properties that a queue is created with"},
+    {"clCreateImage2D", Cl12, "clCreateImage"},
+    {"clCreateImage3D", Cl12, "clCreateImage"},
+    {"clCreateFromGLTexture2D", Cl12, "clCreateFromGLTexture"},
+    {"clCreateFromGLTexture3D", Cl12, "clCreateFromGLTexture"},
+    {"clEnqueueMarker", Cl12, "clEnqueueMarkerWithWaitList"},
+    {"clEnqueueBarrier", Cl12, "clEnqueueBarrierWithWaitList"},
+    {"clEnqueueWaitForEvents", Cl12, "clEnqueueBarrierWithWaitList"},
+    {"clUnloadCompiler", Cl12, "clUnloadPlatformCompiler"},
+    {"clGetExtensionFunctionAddress", Cl12, "clGetExtensionFunctionAddressForPlatform"},
+    {"clCreateCommandQueue", Cl20, "clCreateCommandQueueWithProperties"},
+    {"clCreateSampler", Cl20, "clCreateSamplerWithProperties"},
+    {"clEnqueueTask", Cl20, "clEnqueueNDRangeKernel with a size of 1"},
+    {"clGetKernelSubGroupInfoKHR", Cl21, "clGetKernelSubGroupInfo"},
+    {"clSetProgramReleaseCallback", Cl30, "no such callback"},
+});
+
+std::string formatVersion(int version)
+{
+    const std::string digits = std::to_string(version);
+    return {digits[0], '.', digits[1]};
+}
+
+void describe(const Deprecation& deprecation, int platformVersion, FindingWriter& out)
+{
+    out.setTitle("{} is deprecated", deprecation.function);
+    out.explain("It is called {}. It has been deprecated since OpenCL {}, and this platform has {}.", out.times(),
+                formatVersion(deprecation.version), formatVersion(platformVersion));
+    out.nameInRemedy(deprecation.successor);
+}
 
 } // namespace
 
-void findDeprecatedCalls(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = context.trace;
+    Claims claims;
+    if (trace.devices.empty())
+        return claims;
     // A program that also runs on an older platform may need the older function.
-    int version = trace.devices.empty() ? 0 : INT32_MAX;
-    for (const Device& device : trace.devices)
-        version = std::min(version, device.version);
-    for (const Total& total : inquiry.totals.functions) {
-        const auto* const known = std::find_if(kDeprecations.begin(), kDeprecations.end(),
-                                               [&](const Deprecation& d) { return d.function == total.name; });
+    const int version = std::ranges::min_element(trace.devices, {}, &Device::version)->version;
+    for (const Total& total : context.totals.functions) {
+        const auto* const known = std::ranges::find(kDeprecations, total.name, &Deprecation::function);
         if (known == kDeprecations.end() || version < known->version)
             continue;
-        Candidate note;
+        Pattern calls;
         for (Index i = 0; i < trace.calls.size(); ++i) {
             // What a library calls is not the user's to change.
-            if (trace.calls[i].function == total.key && inquiry.coversCall(i) &&
-                trace.sites[trace.calls[i].site].library.empty())
-                note.add({Item::Call, i}, 0);
+            const Call& call = trace.calls[i];
+            if (call.function == total.key && context.coversCall(i) && trace.sites[call.site].library.empty())
+                calls.add({Item::Call, i}, 0);
         }
-        if (note.count == 0)
+        if (calls.count == 0)
             continue;
-        note.isProblem = false;
-        note.site = trace.calls[note.occurrences[0].item.index].site;
-        note.title = fmt::format("{} is deprecated", total.name);
-        note.explanation = fmt::format(
-            "It is called {}. It has been deprecated since OpenCL {}.{}, and this platform has {}.{}.",
-            formatTimes(note.count), known->version / 100, known->version / 10 % 10, version / 100, version / 10 % 10);
-        inquiry.report(
-            std::move(note),
-            {Action::UseSuccessor, Safety::safeIf("the program need not run on older platforms"), {known->successor}});
+        const Index site = trace.calls[calls.occurrences[0].item.index].site;
+        Claim& claim = claims.add(std::move(calls), site, kUseSuccessor, std::bind_front(describe, *known, version));
+        claim.kind = Claim::Remark;
+        claim.subject.reset();
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::deprecated_call

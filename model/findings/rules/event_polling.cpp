@@ -1,76 +1,82 @@
 // A thread that spins on clGetEventInfo.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::event_polling {
 namespace {
 
-constexpr int64_t kLeastPolls = 100;
-/// A thread that leaves more than this between polls is sleeping or working.
-constexpr int64_t kLongestPauseNs = 20'000;
-constexpr int64_t kLeastPollsPerEvent = 20;
+const Remedy kBlockInstead{
+    ChangeKind::Rework,
+    "Wait with clWaitForEvents, or use clSetEventCallback if the thread has other things to watch.",
+    Safety::safeIf("the loop does nothing else that the command depends on"),
+    {},
+    R"(
+- do clGetEventInfo(e, ..., &status, ...);
+- while (status != CL_COMPLETE);
++ clWaitForEvents(1, &e);)"};
 
-struct Spins : Candidate {
-    int64_t pollCount = 0;
-};
-
+/// Polls that follow each other without a pause.
 struct Spin {
     Index first = kNoIndex;
     Index last = kNoIndex;
     Index site = 0; ///< Only some of these calls have one.
     int64_t count = 0;
-    std::vector<Index> events;
+    std::set<Index> events;
+
+    void add(Index index, const Call& call)
+    {
+        if (count++ == 0)
+            first = index;
+        last = index;
+        if (call.site != 0)
+            site = call.site;
+        events.insert(call.object());
+    }
 };
+
+/// A pass that asks once about each of many events is no spin.
+void close(const Trace& trace, const Spin& spin, std::map<Index, Pattern>& spins)
+{
+    if (spin.count == 0 || spin.count < policy::kManyRepeats * std::max(std::ssize(spin.events), policy::kManyRepeats))
+        return;
+    Pattern& pattern = spins[spin.site];
+    pattern.add({Item::Call, spin.first}, trace.calls[spin.last].endNs - trace.calls[spin.first].startNs);
+    pattern.count += spin.count - 1;
+}
+
+void describe(FindingWriter& out)
+{
+    out.setTitle("A thread spins on clGetEventInfo");
+    out.explain("It asked {} without a pause, for {} in all.", out.times(), out.total());
+    out.explain("That keeps a core busy, and can hold locks that the driver needs.");
+}
 
 } // namespace
 
-void findEventPolling(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    const auto function = std::find_if(trace.functions.begin(), trace.functions.end(),
-                                       [](const Function& f) { return f.name == "clGetEventInfo"; });
+    const Trace& trace = context.trace;
+    Claims claims;
+    const auto function = std::ranges::find(trace.functions, "clGetEventInfo", &Function::name);
     if (function == trace.functions.end())
-        return;
-    std::map<Index, Spins> groups;
-    const auto close = [&](Spin& spin) {
-        std::sort(spin.events.begin(), spin.events.end());
-        const int64_t eventCount = std::unique(spin.events.begin(), spin.events.end()) - spin.events.begin();
-        if (spin.count >= std::max(kLeastPolls, kLeastPollsPerEvent * eventCount)) {
-            groups[spin.site].add({Item::Call, spin.first},
-                                  trace.calls[spin.last].endNs - trace.calls[spin.first].startNs);
-            groups[spin.site].pollCount += spin.count;
-        }
-        spin = {};
-    };
+        return claims;
+    std::map<Index, Pattern> spins; // By site.
     for (Index thread = 0; thread < trace.threads.size(); ++thread) {
         Spin spin;
-        for (const Index i : inquiry.evidence.threads.callsOf(thread)) {
+        for (const Index i : context.evidence.threads.callsOf(thread)) {
             const Call& call = trace.calls[i];
-            const bool polls = call.function == function - trace.functions.begin() && inquiry.coversCall(i);
-            if (spin.count > 0 && (!polls || call.startNs - trace.calls[spin.last].endNs > kLongestPauseNs))
-                close(spin);
-            if (!polls)
-                continue;
-            spin.first = spin.count++ == 0 ? i : spin.first;
-            spin.last = i;
-            spin.site = call.site != 0 ? call.site : spin.site;
-            if (spin.events.empty() || spin.events.back() != call.object())
-                spin.events.push_back(call.object());
+            const bool polls = call.function == function - trace.functions.begin() && context.coversCall(i);
+            // A thread that leaves longer between polls is sleeping or working.
+            if (spin.count > 0 && (!polls || call.startNs - trace.calls[spin.last].endNs > policy::kLaunchNs))
+                close(trace, std::exchange(spin, {}), spins);
+            if (polls)
+                spin.add(i, call);
         }
-        close(spin);
+        close(trace, spin, spins);
     }
-    for (auto& [site, spins] : costliestFirst(std::move(groups))) {
-        spins.site = site;
-        spins.count = spins.pollCount;
-        spins.title = "A thread spins on clGetEventInfo";
-        spins.explanation = fmt::format("It asked {} without a pause, for {} in all. That keeps a core busy, and can "
-                                        "hold locks that the driver needs.",
-                                        formatTimes(spins.pollCount), formatDuration(spins.costNs));
-        inquiry.propose(
-            std::move(spins),
-            {Action::BlockInstead, Safety::safeIf("the loop does nothing else that the command depends on")},
-            Inquiry::kLargeShare);
-    }
+    for (auto& [site, pattern] : spins)
+        claims.add(std::move(pattern), site, kBlockInstead, describe);
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::event_polling

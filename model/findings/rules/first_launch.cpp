@@ -1,81 +1,82 @@
 // Kernels whose first launch, or first at a new work-group size, is far slower to start than the later ones.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::first_launch {
 namespace {
 
-constexpr int64_t kLeastDelayNs = 2'000'000;
-constexpr int64_t kOutlierFactor = 10;
-constexpr int64_t kProblemDelayNs = 1'000'000'000;
+const Remedy kWarmUp{
+    ChangeKind::WarmUp,
+    "Keep to few work-group sizes, keep the driver's kernel cache on, and launch once before you time anything.",
+    Safety::safe(""),
+    {},
+    R"(
++ clEnqueueNDRangeKernel(q, k, ...);
++ clFinish(q);
+  start_timer();)"};
 
-/// A driver may compile a variant for each of these. Where it chooses the groups, they follow from the global size.
-std::tuple<Index, Index, std::vector<int64_t>> variantOf(const Trace& trace, const Command& command)
+/// Of later launches that find the device idle, if there are any.
+std::optional<int64_t> usualDelayOf(const RuleContext& context)
 {
-    const Geometry& geometry = command.geometry != kNoIndex ? trace.geometries[command.geometry] : Geometry();
-    return {trace.deviceOf(command), command.kernel, geometry.groupSize.empty() ? geometry.size : geometry.groupSize};
+    const Trace& trace = context.trace;
+    std::vector<int64_t> delaysNs;
+    for (Index i = 0; i < trace.commands.size() && std::ssize(delaysNs) < policy::kLongestSearch; ++i) {
+        const Command& command = trace.commands[i];
+        const bool isLater = command.kind() == CommandKind::Kernel && !context.isFirstLaunch(i);
+        if (isLater && context.evidence.activityOf(command).gapBefore(trace, i))
+            delaysNs.push_back(context.ownDelayOf(i));
+    }
+    if (delaysNs.empty())
+        return std::nullopt;
+    return median(std::move(delaysNs));
+}
+
+void describe(std::optional<int64_t> usualNs, FindingWriter& out)
+{
+    std::set<Index> kernels;
+    for (const Occurrence& occurrence : out.claim.occurrences)
+        kernels.insert(out.trace.commands[occurrence.item.index].name);
+    const std::string name = out.describeCommand(out.worst());
+    if (kernels.size() == 1)
+        out.setTitle("The first launch of {} is slow to start", name);
+    else
+        out.setTitle("The first launches of {} kernels are slow to start", kernels.size());
+    out.explain("The first launch of {} at its work-group size took {} to start{}.", name,
+                formatDuration(out.claim.worst().costNs + usualNs.value_or(0)),
+                usualNs ? ", where later launches take " + formatDuration(*usualNs) : "");
+    out.explain("A driver does that when it finishes compiling a kernel, or sets up its memory, at its first use.");
+    if (out.claim.count > 1)
+        out.explain("{} first launches cost {} in all.", formatCount(out.claim.count), out.total());
 }
 
 } // namespace
 
-void findFirstLaunches(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::set<std::tuple<Index, Index, Index, Index>> launches;
-    std::set<decltype(variantOf(trace, {}))> variants;
-    std::vector<Index> firsts;
-    std::vector<int64_t> laterDelaysNs;
+    const Trace& trace = context.trace;
+    const std::optional<int64_t> usualNs = usualDelayOf(context);
+    Pattern launches;
     for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        if (command.kind() != CommandKind::Kernel)
+        if (!context.isFirstLaunch(i) || !context.coversCommand(i))
             continue;
-        if (launches.emplace(command.queue, command.source, command.name, command.geometry).second &&
-            variants.insert(variantOf(trace, command)).second)
-            firsts.push_back(i);
-        else if (const Gap* gap =
-                     laterDelaysNs.size() < 10'000 ? inquiry.evidence.activityOf(command).gapBefore(trace, i) : nullptr)
-            laterDelaysNs.push_back(std::min(inquiry.delayOf(i), gap->lengthNs()));
-    }
-
-    const int64_t usualNs = median(laterDelaysNs);
-    Candidate candidate;
-    std::set<Index> kernels;
-    for (const Index i : firsts) {
-        const Command& command = trace.commands[i];
-        // The time must be the command's own, and not that of one before it in the queue.
-        const Gap* gap = inquiry.evidence.activityOf(command).gapBefore(trace, i);
-        const int64_t inCallNs = command.call != kNoIndex ? trace.calls[command.call].durationNs() : 0;
-        const int64_t delayNs = std::min(inquiry.delayOf(i), (gap ? gap->lengthNs() : 0) + inCallNs);
-        if (delayNs < std::max(kLeastDelayNs, kOutlierFactor * std::min(usualNs, kProblemDelayNs)) ||
-            inquiry.isExplained({Item::Command, i}) || !inquiry.coversCommand(i))
+        // Some drivers compile inside the enqueue.
+        const Index call = trace.commands[i].call;
+        const int64_t inCallNs = call != kNoIndex ? trace.calls[call].durationNs() : 0;
+        const int64_t delayNs = std::min(context.delayOf(i), context.ownDelayOf(i) + inCallNs);
+        if (delayNs < policy::kCompileNs || delayNs / policy::kFarFactor < usualNs.value_or(0))
             continue;
-        inquiry.markDelayExplained(i);
-        candidate.add({Item::Command, i}, delayNs - usualNs);
-        kernels.insert(command.name);
+        const int64_t costNs = delayNs - usualNs.value_or(0);
+        launches.add({Item::Command, i}, costNs);
+        launches.edits.hasten(i, costNs);
+        if (inCallNs >= policy::kCompileNs)
+            launches.edits.shorten(call, std::min(costNs, inCallNs));
     }
-    if (candidate.count == 0)
-        return;
-
-    const Occurrence worst = candidate.worst();
-    const std::string name = inquiry.describeCommand(worst.item.index);
-    candidate.isAboutDelays = true;
-    candidate.isProblem = candidate.costNs >= kProblemDelayNs;
-    candidate.site = trace.siteOf(trace.commands[worst.item.index]);
-    candidate.title = kernels.size() == 1
-                          ? fmt::format("The first launch of {} is slow to start", name)
-                          : fmt::format("The first launches of {} kernels are slow to start", kernels.size());
-    candidate.explanation =
-        fmt::format("The first launch of {} at its work-group size took {} to start{}. A driver does that when it "
-                    "finishes compiling "
-                    "a kernel, or sets up its memory, at its first use.",
-                    name, formatDuration(worst.costNs + usualNs),
-                    laterDelaysNs.empty() ? "" : ", where later launches take " + formatDuration(usualNs));
-    if (candidate.count > 1)
-        candidate.explanation += fmt::format(" {} first launches cost {} in all.", formatCount(candidate.count),
-                                             formatDuration(candidate.costNs));
-    inquiry.propose(std::move(candidate), {Action::WarmUp, Safety::safe("")}, Inquiry::kLargeShare);
+    Claims claims;
+    if (launches.count > 0) {
+        const Index site = trace.siteOf(trace.commands[launches.worst().item.index]);
+        claims.add(std::move(launches), site, kWarmUp, std::bind_front(describe, usualNs)).predictsSaving = false;
+    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::first_launch

@@ -1,103 +1,121 @@
 // The device is idle while the thread that feeds it is asleep: past the end of the device's work, or with none queued.
 
 #include "model/analysis/hidden_waits.h"
+#include "model/findings/blame.h"
 #include "model/findings/host_stretches.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::host_sleeps {
 namespace {
 
-/// Anything shorter is the time that it takes to wake a thread.
-constexpr int64_t kLeastSleepNs = 100'000;
-constexpr int64_t kLeastForFewSleepsNs = 20'000'000;
-constexpr int64_t kLeastSleepSamples = 4;
+const Remedy kWaitForEvent{
+    ChangeKind::Rework,
+    "Remove the sleep, and wait with clWaitForEvents or clFinish, which return when the work is done.",
+    Safety::safeIf("the thread sleeps only to let the device finish"),
+    {},
+    R"(
+  clEnqueueNDRangeKernel(..., &event);
+- usleep(10000);
++ clWaitForEvents(1, &event);)",
+    R"(
+  event = kernel(queue, ...)
+- time.sleep(0.01)
++ event.wait())"};
+const Remedy kSleepLess{
+    ChangeKind::Rework,
+    "Remove or shorten the sleep. If the thread waits for input or a lock, enqueue the next round before it does.",
+    Safety::safeIf("the sleep is not there to pace the program")};
+const Remedy kSpeedUpOtherThread{
+    ChangeKind::Rework, "Make the other thread's code faster, or let it work a round ahead while the device runs.",
+    Safety::safeIf("the next round does not need what that thread computes")};
+
+/// A thread that a callback wakes has done what it should.
+void dropWokenStretches(const RuleContext& context, const HiddenWaits& hiddenWaits, StretchGroup& group)
+{
+    std::erase_if(group.stretches, [&](const HostStretch& stretch) {
+        const TimeRange own{context.trace.calls[stretch.callBefore].endNs, stretch.range.endNs};
+        return hiddenWaits.in(stretch.thread, own).command != kNoIndex;
+    });
+}
 
 /// Whether the thread was asleep already when the device finished, in the same stretch of its own code.
-bool sleepsPastWork(const Inquiry& inquiry, const StretchGroup& group)
+bool sleepsPastWork(const Trace& trace, const StretchGroup& group)
 {
     HostTimes whileBusy;
     for (const HostStretch& stretch : group.stretches) {
-        const TimeRange before{inquiry.trace.calls[stretch.piece.call].endNs, stretch.piece.range.startNs};
-        for (const Sample& sample : samplesIn(inquiry.trace, stretch.thread, before))
+        const TimeRange before{trace.calls[stretch.callBefore].endNs, stretch.range.startNs};
+        for (const Sample& sample : samplesIn(trace, stretch.thread, before))
             whileBusy.add(sample);
     }
-    return 2 * whileBusy.inSleepsNs > whileBusy.totalNs();
+    return policy::isMost(whileBusy.inSleepsNs, whileBusy.totalNs());
 }
 
 /// What other threads of the process were doing meanwhile, if they ran for most of that time.
-std::string describeOtherThread(const Inquiry& inquiry, const StretchGroup& group)
+std::optional<HostFunction> findAwaitedFunction(const RuleContext& context, const StretchGroup& group)
 {
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = context.trace;
     const Index sleeper = group.stretches[0].thread;
-    Blame blame(inquiry.evidence, Blame::Awake);
+    Blame blame(context.evidence, Blame::Awake);
     for (Index other = 0; other < trace.threads.size(); ++other) {
-        if (other == sleeper || trace.threads[other].process != trace.threads[sleeper].process ||
-            samplesIn(trace, other, {}).empty())
+        const bool isSibling = other != sleeper && trace.threads[other].process == trace.threads[sleeper].process;
+        if (!isSibling || samplesIn(trace, other, {}).empty())
             continue;
         for (const HostStretch& stretch : group.stretches)
-            blame.add(other, stretch.piece.range);
+            blame.add(other, stretch.range);
     }
-    return 2 * blame.times().totalNs() > group.times.sleepingNs ? blame.describeMain() : "";
+    return policy::isMost(blame.times().totalNs(), group.times.sleepingNs) ? blame.mainFunction() : std::nullopt;
 }
 
-void proposeSleeps(Inquiry& inquiry, const StretchGroup& group)
+void describe(bool oversleeps, const std::optional<HostFunction>& awaited, FindingWriter& out)
 {
-    Candidate sleeps = group.candidate(inquiry, group.asleepShare());
-    if (group.times.sampleCount < kLeastSleepSamples || sleeps.costNs < kLeastSleepNs * sleeps.count ||
-        (group.areFew() && sleeps.costNs < kLeastForFewSleepsNs) ||
-        !inquiry.matters(sleeps.costNs, Inquiry::kLargeShare))
-        return;
-    const std::string awaited = describeOtherThread(inquiry, group);
-    const bool oversleeps = awaited.empty() && sleepsPastWork(inquiry, group);
-    sleeps.title = oversleeps ? "The thread sleeps past the end of the device's work"
-                              : "The device is idle while the thread sleeps or is blocked";
-    sleeps.explanation = fmt::format("{}, the thread slept or was blocked {}.", group.describePlace(inquiry),
-                                     group.describeCount(sleeps.costNs));
-    group.blame(inquiry.evidence, Blame::Asleep).explain(sleeps, "It sleeps for", sleeps.costNs);
-    sleeps.isProblem = (!group.areFew() || 2 * sleeps.costNs > inquiry.workNs) && !inquiry.isInTransferTest(sleeps);
-    if (!awaited.empty()) {
-        sleeps.explanation += fmt::format(" Meanwhile another thread runs {}.", awaited);
-        inquiry.propose(
-            std::move(sleeps),
-            {Action::SpeedUpOtherThread, Safety::safeIf("the next round does not need what that thread computes")},
-            Inquiry::kLargeShare);
-        return;
-    }
-    Remedy remedy =
-        oversleeps ? Remedy{Action::WaitForEvent, Safety::safeIf("the thread sleeps only to let the device finish")}
-                   : Remedy{Action::SleepLess, Safety::safeIf("the sleep is not there to pace the program")};
+    if (oversleeps)
+        out.setTitle("The thread sleeps past the end of the device's work");
+    else
+        out.setTitle("The device is idle while the thread sleeps or is blocked");
+    explainStretches(out, "the thread slept or was blocked");
+    Blame(out.context.evidence, Blame::Asleep, out.claim.stretches).explain(out, "It sleeps for", out.claim.costNs);
+    if (awaited)
+        out.explain("Meanwhile another thread runs {}.", describeFunction(out.trace, *awaited));
+    if (!oversleeps && out.claim.predictsSaving)
+        out.addToRemedy("The saving is for no sleep at all.");
+}
+
+void claimSleeps(const RuleContext& context, const StretchGroup& group, Pattern sleeps, Claims& claims)
+{
+    for (size_t i = 0; i < group.stretches.size(); ++i)
+        sleeps.edits.shortenSleepAfter(group.stretches[i].callBefore, sleeps.occurrences[i].costNs);
+    const std::optional<HostFunction> awaited = findAwaitedFunction(context, group);
+    const bool oversleeps = !awaited && sleepsPastWork(context.trace, group);
+    const Remedy* remedy = oversleeps ? &kWaitForEvent : &kSleepLess;
+    if (awaited)
+        remedy = &kSpeedUpOtherThread;
+    Claim& claim = claims.add(std::move(sleeps), group.site(context.evidence), *remedy,
+                              std::bind_front(describe, oversleeps, awaited));
+    claim.isConclusive = !context.isTransferTest(claim);
+    claim.mayBeSetUp = group.areFew();
     // Once or twice, the thread is as likely to wait for a file or a child process, which it cannot do without.
-    if (oversleeps || !group.areFew()) {
-        for (size_t i = 0; i < group.stretches.size(); ++i)
-            sleeps.change.shortenAfter(group.stretches[i].piece.call, sleeps.occurrences[i].costNs);
-        remedy.remark = oversleeps ? "" : "The saving is for no sleep at all.";
-    }
-    inquiry.propose(std::move(sleeps), std::move(remedy), Inquiry::kLargeShare);
+    claim.predictsSaving = oversleeps || (!awaited && !group.areFew());
 }
 
 } // namespace
 
-void findHostSleeps(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    if (trace.samples.isEmpty())
-        return;
-    const HiddenWaits hiddenWaits(inquiry.evidence);
-    std::vector<HostStretch> all;
-    inquiry.forEachGap([&](const Gap& gap, const Item& item) {
-        if (gap.lengthNs() < kLeastSleepNs)
-            return;
-        inquiry.evidence.causes.walk(gap, inquiry.scope, [&](const IdlePiece& piece) {
-            if (piece.cause != Cause::HostCode || piece.call == kNoIndex || piece.next == kNoIndex ||
-                piece.range.lengthNs() < kLeastSleepNs / 2)
-                return;
-            // A thread that a callback wakes has done what it should.
-            const Call& before = trace.calls[piece.call];
-            if (hiddenWaits.in(before.thread, {before.endNs, piece.range.endNs}).command == kNoIndex)
-                all.push_back({item, piece, before.thread});
-        });
-    });
-    for (const StretchGroup& group : groupStretches(trace, all))
-        proposeSleeps(inquiry, group);
+    Claims claims;
+    if (context.trace.samples.isEmpty())
+        return claims;
+    const HiddenWaits hiddenWaits(context.evidence);
+    for (StretchGroup& group : findStretchGroups(context)) {
+        if (group.asleepShare() == 0)
+            continue;
+        dropWokenStretches(context, hiddenWaits, group);
+        Pattern sleeps = group.pattern(group.asleepShare());
+        // Anything shorter is the time that it takes to wake a thread.
+        const int64_t leastNs = group.areFew() ? policy::kLongGapNs : sleeps.count * policy::kWakingNs;
+        if (sleeps.costNs >= leastNs)
+            claimSleeps(context, group, std::move(sleeps), claims);
+    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::host_sleeps

@@ -1,69 +1,76 @@
 // Markers and barriers on queues that have had no work since their last one.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::idle_markers {
 namespace {
 
-constexpr int64_t kLeastMarkers = 100;
+const Remedy kSkipIdleQueues{
+    ChangeKind::Rework,
+    "Enqueue a marker only on queues that have had work since their last one.",
+    Safety::safeIf(
+        "whatever waits for such a marker waits for that queue's last one instead, and nothing reads its times"),
+    {},
+    R"(
+  for (i = 0; i < queue_count; ++i)
++   if (has_new_work[i])
+      clEnqueueMarkerWithWaitList(...);)"};
 
-struct Markers : Candidate {
+void describe(FindingWriter& out)
+{
     std::set<Index> queues;
-};
+    for (const Occurrence& occurrence : out.claim.occurrences)
+        queues.insert(out.context.evidence.dependencies.queueOf(out.trace.calls[occurrence.item.index]));
+    out.setTitle("Markers on queues that have no work");
+    out.explain("{} went to {} with no work since the marker before.", formatCount(out.claim.count, "marker"),
+                formatCount(std::ssize(queues), "queue"));
+    out.explain("With their flushes and releases they take {}.", out.total());
+}
 
 } // namespace
 
-void findIdleMarkers(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Markers> groups;
-    std::vector<Markers*> ofCall(trace.commands.size());
+    const Trace& trace = context.trace;
+    std::map<Index, Pattern> markers; // By site.
+    std::map<Index, Pattern*> patternOfCommand;
+    std::vector<Pattern*> patternOfQueue(trace.queues.size()); // Where its latest command is such a marker.
     std::vector<bool> hasWork(trace.queues.size());
-    std::vector<Markers*> lastOn(trace.queues.size());
     for (Index i = 0; i < trace.calls.size(); ++i) {
         const Call& call = trace.calls[i];
-        Markers* owner = nullptr;
+        Pattern* pattern = nullptr;
         if (call.hasCommand) {
             const Command& command = trace.commands[call.command()];
             const bool onlyOrders =
                 command.kind() == CommandKind::Marker && !command.does(effect::Opaque) && !call.hasWaitList;
-            const bool isIdle = !hasWork[command.queue] && onlyOrders && inquiry.coversCall(i);
-            hasWork[command.queue] = !onlyOrders;
-            lastOn[command.queue] = ofCall[call.command()] = isIdle ? &groups[call.site] : nullptr;
-            if (isIdle) {
-                groups[call.site].add({Item::Call, i}, inquiry.ownNs(i));
-                groups[call.site].queues.insert(command.queue);
+            if (onlyOrders && !hasWork[command.queue] && context.coversCall(i)) {
+                pattern = &markers[call.site];
+                pattern->add({Item::Call, i}, 0);
+                patternOfCommand[call.command()] = pattern;
             }
+            hasWork[command.queue] = !onlyOrders;
+            patternOfQueue[command.queue] = pattern;
+        } else if (markers.empty()) {
+            continue;
         } else if (trace.roleOf(call) == CallRole::Flush) {
-            const Index queue = inquiry.evidence.dependencies.queueOf(call);
-            owner = queue != kNoIndex ? lastOn[queue] : nullptr;
+            const Index queue = context.evidence.dependencies.queueOf(call);
+            pattern = queue != kNoIndex ? patternOfQueue[queue] : nullptr;
         } else if (trace.roleOf(call) == CallRole::Release) {
-            const Index command = trace.commandOfEvent(call.object());
-            owner = command != kNoIndex ? ofCall[command] : nullptr;
+            const auto marker = patternOfCommand.find(trace.commandOfEvent(call.object()));
+            pattern = marker != patternOfCommand.end() ? marker->second : nullptr;
         }
         // A marker's flush and the release of its event go with it.
-        if (owner) {
-            owner->change.remove(i);
-            addTo(owner->costNs, inquiry.ownNs(i));
+        if (pattern) {
+            pattern->edits.remove(i);
+            pattern->addToLast(context.ownNs(i));
         }
     }
-    for (auto& [site, markers] : costliestFirst(std::move(groups))) {
-        if (markers.count < kLeastMarkers)
-            continue;
-        markers.site = site;
-        markers.title = "Markers on queues that have no work";
-        markers.explanation = fmt::format(
-            "{} went to {} with no work since the marker before. With their flushes and releases they take {}.",
-            formatCount(markers.count, "marker"), formatCount(std::ssize(markers.queues), "queue"),
-            formatDuration(markers.costNs));
-        inquiry.propose(
-            std::move(markers),
-            {Action::SkipIdleQueues, Safety::safeIf("whatever waits for such a marker waits for that queue's last one "
-                                                    "instead, and nothing reads its times")},
-            Inquiry::kLargeShare);
+    Claims claims;
+    for (auto& [site, pattern] : markers) {
+        if (pattern.count >= policy::kManyRepeats)
+            claims.add(std::move(pattern), site, kSkipIdleQueues, describe);
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::idle_markers

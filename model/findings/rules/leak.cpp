@@ -1,163 +1,142 @@
 // Objects, or references to them, that pile up at one place while the program works.
 
 #include "model/analysis/object_sites.h"
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::leak {
 namespace {
 
-constexpr int64_t kLeastLeaked = 10;
+constexpr const char* kKeptByDriver = "the driver keeps an object for as long as a queued command needs it";
+const Remedy kReleaseEvents{ChangeKind::LocalEdit,
+                            "Release each event with clReleaseEvent, or pass NULL where it is not needed.",
+                            Safety::safe(kKeptByDriver),
+                            {},
+                            R"(
+  clEnqueueNDRangeKernel(..., &event);
+  clWaitForEvents(1, &event);
++ clReleaseEvent(event);)"};
+const Remedy kRelease{ChangeKind::LocalEdit,
+                      "Release each {0} once for its creation, and once for each retain.",
+                      Safety::safe(kKeptByDriver),
+                      {},
+                      R"(
+  buf = clCreateBuffer(...);
+  use(buf);
++ clReleaseMemObject(buf);)"};
+const Remedy kReleaseHostBacked{kRelease.kind,
+                                kRelease.sentence,
+                                Safety::safeIf("the host memory behind it stays allocated until its commands are over"),
+                                {},
+                                kRelease.example};
+const Remedy kFreeAfterUse{
+    ChangeKind::LocalEdit,
+    "Free each one with clEnqueueSVMFree or clMemBlockingFreeINTEL, or after a wait for the commands that use it.",
+    Safety::safeIf(
+        "no command still uses it when it is freed, since the driver does not keep SVM or USM for a queued command"),
+    {},
+    R"(
+- clSVMFree(context, p);
++ clEnqueueSVMFree(q, 1, &p, ...);)"};
+const Remedy kLeaveObjects = lookAt("Nothing, unless this code is to run many times in one process.");
 
-/// A pool that is filled before the work begins, or after it, does not grow with the work.
-bool growsInProcess(const Inquiry& inquiry, Index process, const std::vector<Index>& calls)
+const Remedy& remedyFor(const Trace& trace, const ObjectSite& site)
 {
-    if (std::ssize(calls) < kLeastLeaked)
-        return false;
-    const Dependencies& dependencies = inquiry.evidence.dependencies;
-    std::vector<int64_t> enqueued;
-    int64_t total = 0;
-    for (const Index call : {calls[calls.size() / 10], calls[calls.size() / 2], calls[calls.size() * 9 / 10]}) {
-        int64_t& count = enqueued.emplace_back();
-        total = 0;
-        for (const Index queue : dependencies.queuesOf(process)) {
-            count += std::ssize(dependencies.commandsBefore(queue, inquiry.trace.calls[call].startNs));
-            total += std::ssize(dependencies.commandsOf(queue));
-        }
-    }
-    // With no commands at all, many objects are all that there is to go by.
-    if (total == 0)
-        return std::ssize(calls) >= 10 * kLeastLeaked;
-    return enqueued[0] < enqueued[1] && enqueued[1] < enqueued[2] && 4 * (enqueued[2] - enqueued[0]) >= total;
+    if (site.kind == ObjectKind::Pointer)
+        return kFreeAfterUse;
+    if (site.kind == ObjectKind::Event && site.retainCount == 0)
+        return kReleaseEvents;
+    const auto isHostBacked = [&](Index i) { return trace.objects[i].isMemory() && trace.objects[i].usesHostMemory(); };
+    return std::ranges::any_of(site.live, isHostBacked) ? kReleaseHostBacked : kRelease;
 }
 
-/// Each process is judged by its own work, since ranks and children run at their own times.
-bool growsWithWork(const Inquiry& inquiry, const std::vector<Index>& calls)
+void describeLeak(const ObjectSite& site, Growth growth, FindingWriter& out)
 {
-    std::map<Index, std::vector<Index>> byProcess;
-    for (const Index call : calls)
-        byProcess[inquiry.trace.threads[inquiry.trace.calls[call].thread].process].push_back(call);
-    return std::any_of(byProcess.begin(), byProcess.end(),
-                       [&](const auto& entry) { return growsInProcess(inquiry, entry.first, entry.second); });
-}
-
-std::string describeReferences(const Inquiry& inquiry, const ObjectSite& site)
-{
-    std::string text =
-        fmt::format(" In all they were created {}, retained {} and released {}.", formatTimes(site.createdCount),
-                    formatTimes(site.retainCount), formatTimes(site.releaseCount));
-    if (const ObjectSite::Use* use = site.mostRetaining(); use && !inquiry.placeOf(use->call).empty())
-        text += fmt::format(" Most retains are by {}.", inquiry.describeCall(use->call));
-    return text;
-}
-
-Safety keptByDriver()
-{
-    return Safety::safe("the driver keeps an object for as long as a queued command needs it");
-}
-
-/// A program that forgets its events does so at every enqueue, and one habit is one finding.
-void reportEvents(Inquiry& inquiry, std::vector<Candidate> leaks)
-{
-    std::stable_sort(leaks.begin(), leaks.end(), [](const auto& a, const auto& b) { return a.count > b.count; });
-    Candidate& all = leaks[0];
-    for (const Candidate& leak : std::span(leaks).subspan(1)) {
-        for (const Occurrence& occurrence : leak.occurrences)
-            all.add(occurrence.item, 0);
-        all.sites.push_back(leak.site);
-    }
-    if (leaks.size() > 1) {
-        all.title = formatCount(all.count, "event") + " never released";
-        all.explanation = fmt::format("The events of {} calls accumulate as the program runs. Most come from {}.",
-                                      leaks.size(), inquiry.describeCall(all.occurrences[0].item.index));
-    }
-    inquiry.report(std::move(all), {Action::ReleaseEvents, keptByDriver()});
-}
-
-/// Returns false if the site does not leak. Events that were never retained are left in `eventLeaks`.
-bool findLeakAt(Inquiry& inquiry, const ObjectSite& site, std::vector<Candidate>& eventLeaks)
-{
-    const Trace& trace = inquiry.trace;
-    std::vector<Index> creations;
-    for (const Index object : site.live)
-        creations.push_back(trace.objects[object].createdBy);
-    const bool leaksObjects = growsWithWork(inquiry, creations);
-    const int64_t heldCount = site.createdCount + site.retainCount - site.releaseCount;
-    const bool leaksReferences =
-        heldCount - std::ssize(site.live) >= kLeastLeaked && growsWithWork(inquiry, site.liveRetains);
-
-    if (!leaksObjects && !leaksReferences)
-        return false;
-
-    Candidate leak;
-    for (const Index call : leaksObjects ? creations : site.liveRetains)
-        leak.add({Item::Call, call}, 0);
     const std::string noun = nounOf(site.kind);
-    const ObjectSite::Use* retainer = site.mostRetaining();
-    leak.site = leaksObjects || !retainer ? site.site : trace.calls[retainer->call].site;
-    if (leaksObjects) {
-        leak.title = fmt::format("{} never released{}", formatCount(leak.count, noun),
-                                 site.liveBytes > 0 ? ", holding " + formatBytes(site.liveBytes) : "");
-        leak.explanation = fmt::format(
-            "The {}s that {} makes accumulate as the program runs: {} of {} are still alive at the end of the trace.",
-            noun, inquiry.describeCall(site.firstCall), formatCount(leak.count), formatCount(site.createdCount));
+    const int64_t count = out.claim.count;
+    out.nameInRemedy(noun);
+    if (growth == Growth::References) {
+        out.setTitle("{} to {}s never released", formatCount(count, "reference"), noun);
+        out.explain("References to the {}s that {} made accumulate as the program runs.", noun,
+                    out.describeCall(site.firstCall));
     } else {
-        leak.count = heldCount - std::ssize(site.live);
-        leak.title = fmt::format("{} to {}s never released", formatCount(leak.count, "reference"), noun);
-        leak.explanation = fmt::format("References to the {}s that {} made accumulate as the program runs.", noun,
-                                       inquiry.describeCall(site.firstCall));
+        out.setTitle("{} never released{}", formatCount(count, noun),
+                     site.liveBytes > 0 ? ", holding " + formatBytes(site.liveBytes) : "");
+        if (out.claim.joinedCount > 1)
+            return out.explain("The events of {} calls accumulate as the program runs. Most come from {}.",
+                               out.claim.joinedCount, out.describeCall(site.firstCall));
+        out.explain(
+            "The {}s that {} makes accumulate as the program runs: {} of {} are still alive at the end of the trace.",
+            noun, out.describeCall(site.firstCall), formatCount(count), formatCount(site.createdCount));
     }
-    leak.explanation += describeReferences(inquiry, site);
-    if (site.kind == ObjectKind::Pointer) {
-        inquiry.report(std::move(leak),
-                       {Action::FreeAfterUse, Safety::safeIf("no command still uses it when it is freed, since the "
-                                                             "driver does not keep SVM or USM for a queued command")});
-        return true;
+    out.explain("In all they were created {}, retained {} and released {}.", formatTimes(site.createdCount),
+                formatTimes(site.retainCount), formatTimes(site.releaseCount));
+    if (const ObjectSite::Use* use = site.mostRetaining(); use && out.trace.calls[use->call].site != 0)
+        out.explain("Most retains are by {}.", out.describeCall(use->call));
+}
+
+void describeLeftAtExit(const std::map<ObjectKind, int64_t>& counts, FindingWriter& out)
+{
+    std::vector<std::string> kinds;
+    kinds.reserve(counts.size());
+    for (const auto& [kind, count] : counts)
+        kinds.push_back(formatCount(count, nounOf(kind)));
+    out.setTitle("{} left at exit", formatCount(out.claim.count, "object"));
+    out.explain("Never released: {}. Their number does not grow with the work, and the system frees them.",
+                fmt::join(kinds, ", "));
+}
+
+void addCreations(const Trace& trace, const ObjectSite& site, Pattern& pattern)
+{
+    for (const Index object : site.live)
+        pattern.add({Item::Call, trace.objects[object].createdBy}, 0);
+}
+
+void claimLeak(const Trace& trace, const ObjectSite& site, Growth growth, Claims& claims)
+{
+    Pattern leak;
+    Index line = site.site;
+    if (growth == Growth::Objects) {
+        addCreations(trace, site, leak);
+    } else {
+        for (const Index call : site.liveRetains)
+            leak.add({Item::Call, call}, 0);
+        leak.count = site.extraReferenceCount();
+        if (const ObjectSite::Use* retainer = site.mostRetaining())
+            line = trace.calls[retainer->call].site;
     }
-    if (site.kind == ObjectKind::Event && site.retainCount == 0) {
-        eventLeaks.push_back(std::move(leak));
-        return true;
-    }
-    const bool usesHostMemory = std::any_of(site.live.begin(), site.live.end(), [&](Index i) {
-        return trace.objects[i].isMemory() && trace.objects[i].usesHostMemory();
-    });
-    inquiry.report(std::move(leak),
-                   {Action::ReleaseObjects,
-                    usesHostMemory
-                        ? Safety::safeIf("the host memory behind it stays allocated until its commands are over")
-                        : keptByDriver(),
-                    {noun}});
-    return true;
+    Claim& claim =
+        claims.add(std::move(leak), line, remedyFor(trace, site), std::bind_front(describeLeak, site, growth));
+    // A program that forgets its events does so at every enqueue, and one habit is one finding. Events are small.
+    const bool areEvents = claim.remedy == &kReleaseEvents;
+    claim.kind = areEvents ? Claim::MinorFault : Claim::Fault;
+    if (!areEvents)
+        claim.subject.reset();
 }
 
 } // namespace
 
-void findLeaks(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = context.trace;
+    Claims claims;
     if (!trace.hasObjects)
-        return;
-    Candidate left;
-    std::vector<Candidate> eventLeaks;
-    std::map<ObjectKind, int64_t> counts;
-    for (const ObjectSite& site : sumObjectSites(trace, inquiry.scope)) {
-        if (site.live.empty() || findLeakAt(inquiry, site, eventLeaks))
+        return claims;
+    Pattern left;
+    std::map<ObjectKind, int64_t> leftCounts;
+    for (const ObjectSite& site : sumObjectSites(trace, context.scope)) {
+        if (site.live.empty())
             continue;
-        for (const Index object : site.live)
-            left.add({Item::Call, trace.objects[object].createdBy}, 0);
-        counts[site.kind] += std::ssize(site.live);
+        if (const Growth growth = growthOf(trace, context.evidence.dependencies, site); growth != Growth::None) {
+            claimLeak(trace, site, growth, claims);
+        } else {
+            addCreations(trace, site, left);
+            leftCounts[site.kind] += std::ssize(site.live);
+        }
     }
-    if (!eventLeaks.empty())
-        reportEvents(inquiry, std::move(eventLeaks));
-    if (left.count == 0 || !trace.isComplete || !trace.importedFrom.empty())
-        return;
-    std::string kinds;
-    for (const auto& [kind, count] : counts)
-        kinds += (kinds.empty() ? "" : ", ") + formatCount(count, nounOf(kind));
-    left.isProblem = false;
-    left.title = formatCount(left.count, "object") + " left at exit";
-    left.explanation =
-        fmt::format("Never released: {}. Their number does not grow with the work, and the system frees them.", kinds);
-    inquiry.report(std::move(left), {Action::LeaveObjects, Safety::safe("")});
+    if (left.count > 0 && trace.isComplete && trace.importedFrom.empty())
+        claims.add(std::move(left), 0, kLeaveObjects, std::bind_front(describeLeftAtExit, leftCounts)).kind =
+            Claim::Remark;
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::leak

@@ -1,81 +1,102 @@
 // A driver that holds a ready command back until a flush that is long in coming.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::missing_flush {
 namespace {
 
-constexpr int64_t kLeastHeldNs = 200'000;
+const Remedy kAddFlush{ChangeKind::LocalEdit,
+                       "Call clFlush after the enqueue, before the host goes on with its own work.",
+                       Safety::safe("a flush does not wait, and changes no order"),
+                       LiveRemedy::AddFlush,
+                       R"(
+  clEnqueueWriteBuffer(q, ...);
++ clFlush(q);
+  work_on_the_host();)",
+                       R"(
+  kernel(queue, ...)
++ queue.flush()
+  work_on_the_host())"};
 
-std::string describeWorst(const Inquiry& inquiry, Index index)
+/// A driver's own thread can be as late as any that is woken.
+constexpr int64_t kLeastHeldNs = policy::kClearFactor * policy::kWakingNs;
+
+/// How long the command that ends a gap was held back for want of a flush. Zero if it was not.
+int64_t heldTimeOf(const RuleContext& context, const Gap& gap)
 {
-    const Trace& trace = inquiry.trace;
-    const Command& command = trace.commands[index];
+    const Trace& trace = context.trace;
+    const Dependencies& dependencies = context.evidence.dependencies;
+    const Command& command = trace.commands[gap.after];
+    if (gap.lengthNs() < kLeastHeldNs || command.call == kNoIndex || !command.has(Queued))
+        return 0;
     const Call& call = trace.calls[command.call];
-    const Index flush = firstFlushAfter(inquiry.evidence, command, command.ns[Submit]);
-    const std::string text = fmt::format(
-        "The driver held {} back for {} while the device was idle; it then ran for {}.", inquiry.describeCommand(index),
-        formatDuration(command.ns[Submit] - command.ns[Queued]), formatDuration(command.runNs()));
-    if (flush == kNoIndex)
-        return text + " No flush was seen in that time.";
+    const IdlePiece held = context.evidence.causes.stagesOf(gap).ready;
+    if (held.cause != Cause::NotSubmitted || call.blocks)
+        return 0;
+    const Index flush = dependencies.flushOf(gap.after, held.range.endNs);
+    const int64_t flushNs = flush != kNoIndex ? trace.calls[flush].startNs : held.range.endNs;
+    const int64_t unflushedNs = held.range.within({call.endNs, flushNs}).lengthNs();
+    if (unflushedNs < std::max(kLeastHeldNs, command.ns[Start] - command.ns[Submit]))
+        return 0;
+    // Some drivers set SUBMIT on a thread of their own when the work before is over, and that thread can be late. Only
+    // a flush that is answered at once shows that the driver was waiting for it.
+    const bool wasReady = dependencies.readinessOf(gap.after).ns <= call.startNs;
+    const bool isAnswered = flush != kNoIndex && policy::isLittle(held.range.endNs - flushNs, unflushedNs);
+    return wasReady || isAnswered ? held.range.lengthNs() : 0;
+}
+
+void explainFlush(FindingWriter& out, const Command& command, Index index)
+{
+    const Call& call = out.trace.calls[command.call];
+    const Call& flush = out.trace.calls[index];
     int64_t longestNs = 0;
-    inquiry.evidence.threads.walk(call.thread, {call.endNs, trace.calls[flush].startNs}, [&](const ThreadState& state) {
-        longestNs = std::max(longestNs, state.kind == ThreadState::OwnCode ? state.range.lengthNs() : 0);
+    out.context.evidence.threads.walk(call.thread, {call.endNs, flush.startNs}, [&](const ThreadState& state) {
+        if (state.kind == ThreadState::OwnCode)
+            longestNs = std::max(longestNs, state.range.lengthNs());
     });
-    return text + fmt::format(" The host spent {} in its own code and never flushed. The command was "
-                              "submitted only {} after {}{} began.",
-                              formatDuration(longestNs),
-                              formatDuration(command.ns[Submit] - trace.calls[flush].startNs),
-                              trace.calls[flush].hasCommand ? "the blocking " : "", inquiry.describeCall(flush));
+    out.explain("The host spent {} in its own code and never flushed.", formatDuration(longestNs));
+    out.explain("The command was submitted only {} after {}{} began.",
+                formatDuration(command.ns[Submit] - flush.startNs), flush.hasCommand ? "the blocking " : "",
+                out.describeCall(index));
+}
+
+void describe(FindingWriter& out)
+{
+    const Index worst = out.worst();
+    const Command& command = out.trace.commands[worst];
+    out.setTitle("No flush after {}", out.describeCommand(worst));
+    out.explain("The driver held {} back for {} while the device was idle; it then ran for {}.",
+                out.describeCommand(worst), formatDuration(command.ns[Submit] - command.ns[Queued]),
+                formatDuration(command.runNs()));
+    if (const Index flush = out.context.evidence.dependencies.flushOf(worst, command.ns[Submit]); flush != kNoIndex)
+        explainFlush(out, command, flush);
+    else
+        out.explain("No flush was seen in that time.");
+    if (out.claim.count > 1)
+        out.explain("That is the worst of {}, which left the device idle for {}.", formatCount(out.claim.count),
+                    out.total());
 }
 
 } // namespace
 
-void findMissingFlushes(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<std::pair<Index, Index>, Candidate> groups;
-    for (const DeviceActivity& activity : inquiry.evidence.devices) {
-        for (const Gap& gap : activity.gapsIn(inquiry.scope)) {
-            const Command& command = trace.commands[gap.after];
-            if (!gap.isIdle || !inquiry.coversCommand(gap.after) || gap.lengthNs() < kLeastHeldNs ||
-                command.call == kNoIndex || !command.has(Queued))
-                continue;
-            const Call& call = trace.calls[command.call];
-            const IdlePiece held = inquiry.evidence.causes.stagesOf(gap)[3];
-            if (held.cause != Cause::NotSubmitted || held.range.lengthNs() < kLeastHeldNs || call.blocks)
-                continue;
-            const Index flush = firstFlushAfter(inquiry.evidence, command, held.range.endNs);
-            const int64_t unflushedNs =
-                held.range.within({call.endNs, flush != kNoIndex ? trace.calls[flush].startNs : held.range.endNs})
-                    .lengthNs();
-            // Some drivers stamp SUBMIT on a thread of their own when the work before is over, and that thread can be
-            // late. Only a flush that is answered at once shows that the driver was waiting for it.
-            const bool wasReady = inquiry.evidence.dependencies.readinessOf(gap.after).ns <= call.startNs;
-            const bool isAnswer =
-                flush != kNoIndex && 10 * (held.range.endNs - trace.calls[flush].startNs) < unflushedNs;
-            if (unflushedNs < kLeastHeldNs || !(wasReady || isAnswer) ||
-                unflushedNs < command.ns[Start] - command.ns[Submit])
-                continue;
-            Candidate& candidate = groups[{call.site, command.name}];
-            candidate.add({Item::Command, gap.after}, held.range.lengthNs());
-            // Where the trace ends before anything waits for the command, it cannot tell what a flush would gain.
-            if (flush != kNoIndex || firstFlushAfter(inquiry.evidence, command, INT64_MAX) != kNoIndex)
-                candidate.change.flush(gap.after);
-        }
+    std::map<Index, Pattern> held; // By site.
+    context.forEachGap([&](const Gap& gap, const Item&) {
+        const int64_t ns = heldTimeOf(context, gap);
+        if (ns == 0)
+            return;
+        Pattern& pattern = held[context.trace.siteOf(context.trace.commands[gap.after])];
+        pattern.add({Item::Command, gap.after}, ns);
+        pattern.edits.flush(gap.after);
+    });
+    Claims claims;
+    for (auto& [site, pattern] : held) {
+        // Where the trace ends before anything waits for the command, it cannot tell what a flush would gain.
+        const bool isAwaited = context.evidence.dependencies.flushOf(pattern.occurrences[0].item.index) != kNoIndex;
+        claims.add(std::move(pattern), site, kAddFlush, describe).predictsSaving = isAwaited;
     }
-    for (auto& [key, candidate] : costliestFirst(std::move(groups))) {
-        const Index worst = candidate.worst().item.index;
-        candidate.isAboutDelays = true;
-        candidate.site = key.first;
-        candidate.title = fmt::format("No flush after {}", inquiry.describeCommand(worst));
-        candidate.explanation = describeWorst(inquiry, worst);
-        if (candidate.count > 1)
-            candidate.explanation += fmt::format(" That is the worst of {}, which left the device idle for {}.",
-                                                 formatCount(candidate.count), formatDuration(candidate.costNs));
-        inquiry.propose(std::move(candidate),
-                        {Action::AddFlush, Safety::safe("a flush does not wait, and changes no order")});
-    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::missing_flush

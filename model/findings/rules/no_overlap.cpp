@@ -1,68 +1,89 @@
 // Transfers and kernels on unrelated buffers that take turns in one queue.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::no_overlap {
 namespace {
 
-constexpr int64_t kLeastOverlapNs = 50'000;
-constexpr int64_t kLeastPairs = 3;
+const Remedy kUseSecondQueue{
+    ChangeKind::Rework,
+    "Put the transfers on a second queue, non-blocking and from pinned memory, and join the queues with events.",
+    Safety::safeIf("events order each transfer against the kernels that do use its buffer"),
+    {},
+    R"(
+- clEnqueueWriteBuffer(q, ...);
++ clEnqueueWriteBuffer(q2, ..., &copied);
+- clEnqueueNDRangeKernel(q, ...);
++ clEnqueueNDRangeKernel(q, ...,
++     1, &copied, NULL);)"};
+
+struct Transfers : Pattern {
+    Index kernel = kNoIndex;
+};
+
+/// A CPU has no engine of its own for copying. Where transfers overlap other queues' work already, there may be nothing
+/// left to gain.
+bool hasIdleCopyEngine(const RuleContext& context, const Command& command)
+{
+    const DeviceActivity& activity = context.evidence.activityOf(command);
+    const int64_t overlapNs = activity.kernelNs + activity.transferNs - activity.busyNs;
+    return !context.isOnCpu(command) && policy::isLittle(overlapNs, activity.transferNs);
+}
 
 bool areUnrelated(const Trace& trace, const Command& a, const Command& b)
 {
     const std::vector<Index> first = trace.memoryOf(a);
     const std::vector<Index> second = trace.memoryOf(b);
-    return !first.empty() && !second.empty() &&
-           std::find_first_of(first.begin(), first.end(), second.begin(), second.end()) == first.end();
+    return !first.empty() && !second.empty() && std::ranges::find_first_of(first, second) == first.end();
+}
+
+/// For how long two neighbours in a queue could have run side by side.
+int64_t possibleOverlapOf(const RuleContext& context, const Command& kernel, const Command& transfer)
+{
+    const bool arePair = kernel.kind() == CommandKind::Kernel && transfer.does(effect::ReadsHost | effect::WritesHost);
+    if (!arePair || !kernel.isTimedWork() || !transfer.isTimedWork() || !hasIdleCopyEngine(context, kernel))
+        return 0;
+    const int64_t ns = std::min(kernel.runNs(), transfer.runNs());
+    return ns >= policy::kLongestEnqueueNs && areUnrelated(context.trace, kernel, transfer) ? ns : 0;
+}
+
+void describe(Index kernel, FindingWriter& out)
+{
+    out.setTitle("Transfers and kernels run one at a time, but could overlap");
+    out.explain("In one queue, {} and {} ran one after the other {} and shared no buffer.",
+                out.describeCommand(out.worst()), out.describeCommand(kernel), out.times());
+    out.explain("They could have overlapped for {}.", out.total());
 }
 
 } // namespace
 
-void findMissingOverlap(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<std::pair<Index, Index>, Candidate> groups;
-    std::map<std::pair<Index, Index>, Index> kernels;
+    const Trace& trace = context.trace;
+    std::map<Index, Transfers> groups; // By site.
     std::vector<bool> isPaired(trace.commands.size());
     for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Index previous = inquiry.evidence.dependencies.previousOf(i);
-        const Command& command = trace.commands[i];
-        // A CPU has no engine of its own for copying.
-        if (previous == kNoIndex || isPaired[previous] || trace.devices[trace.deviceOf(command)].isCpu ||
-            trace.queues[command.queue].outOfOrder || !command.isTimedWork() ||
-            !trace.commands[previous].isTimedWork() || trace.commands[previous].kind() == command.kind())
+        const Index previous = context.evidence.dependencies.previousOf(i);
+        if (previous == kNoIndex || isPaired[previous] || trace.queues[trace.commands[i].queue].outOfOrder)
             continue;
-        const Index kernel = command.kind() == CommandKind::Kernel ? i : previous;
-        const Index transfer = kernel == i ? previous : i;
-        const Command& moved = trace.commands[transfer];
-        const int64_t gainNs = std::min(trace.commands[kernel].runNs(), moved.runNs());
-        if (gainNs < kLeastOverlapNs || !inquiry.coversCommand(transfer) ||
-            inquiry.isExplained({Item::Command, transfer}) || !moved.does(effect::ReadsHost | effect::WritesHost) ||
-            !areUnrelated(trace, trace.commands[kernel], moved))
+        const bool isKernel = trace.commands[i].kind() == CommandKind::Kernel;
+        const Index kernel = isKernel ? i : previous;
+        const Index transfer = isKernel ? previous : i;
+        const int64_t ns = possibleOverlapOf(context, trace.commands[kernel], trace.commands[transfer]);
+        if (ns == 0 || !context.coversCommand(transfer))
             continue;
         isPaired[i] = true;
-        const std::pair key(trace.siteOf(moved), moved.typeName);
-        groups[key].add({Item::Command, transfer}, gainNs);
-        kernels[key] = kernel;
+        Transfers& transfers = groups[trace.siteOf(trace.commands[transfer])];
+        transfers.add({Item::Command, transfer}, ns);
+        transfers.edits.speedUp(transfer, ns);
+        transfers.kernel = kernel;
     }
-    for (auto& [key, candidate] : costliestFirst(std::move(groups))) {
-        // Where they overlap with another queue's work, there may be nothing left to gain.
-        const DeviceActivity& activity = inquiry.evidence.activityOf(trace.commands[kernels[key]]);
-        if (candidate.count < kLeastPairs ||
-            10 * (activity.kernelNs + activity.transferNs - activity.busyNs) > activity.transferNs)
-            continue;
-        candidate.site = key.first;
-        candidate.title = "Transfers and kernels run one at a time, but could overlap";
-        candidate.explanation =
-            fmt::format("In one queue, {} and {} ran one after the other {} and shared no buffer. They could have "
-                        "overlapped for {}.",
-                        inquiry.describeCommand(candidate.worst().item.index), inquiry.describeCommand(kernels[key]),
-                        formatTimes(candidate.count), formatDuration(candidate.costNs));
-        inquiry.propose(std::move(candidate),
-                        {Action::UseSecondQueue,
-                         Safety::safeIf("events order each transfer against the kernels that do use its buffer")},
-                        Inquiry::kLargeShare);
+    Claims claims;
+    for (const auto& [site, transfers] : groups) {
+        if (transfers.count >= policy::kFewestSamples)
+            claims.add(transfers, site, kUseSecondQueue, std::bind_front(describe, transfers.kernel));
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::no_overlap

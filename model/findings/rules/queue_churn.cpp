@@ -1,57 +1,50 @@
 // Contexts or queues that are created and released in a loop, where one would do.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/remade_objects.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::queue_churn {
 namespace {
 
-constexpr int64_t kLeastRepeats = 5;
+const Remedy kKeepOne{
+    ChangeKind::LocalEdit,
+    "Create the {0} once before the loop, and keep it.",
+    Safety::safeIf("all rounds use the same device and properties, and none relies on the release to flush"),
+    {},
+    R"(
++ set_up(&context, &queue);
+  for (...) {
+-   set_up(&context, &queue);
+    run(queue);)"};
 
-/// Those that a thread made after it had released the one before from the same line.
-Candidate findRepeats(const Inquiry& inquiry, std::string_view function)
+void describe(ObjectKind kind, FindingWriter& out)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Candidate> groups;
-    std::map<std::pair<Index, Index>, Index> latest; // By thread and site.
-    for (const Index i : inquiry.objectsMadeBy(function)) {
-        const Object& object = trace.objects[i];
-        const Call& creation = trace.calls[object.createdBy];
-        Index& earlier = latest.try_emplace({creation.thread, creation.site}, i).first->second;
-        if (trace.objects[std::exchange(earlier, i)].freedBy > object.createdBy ||
-            !inquiry.coversCall(object.createdBy) || inquiry.isExplained({Item::Call, object.createdBy}))
-            continue;
-        Candidate& group = groups[creation.site];
-        group.site = creation.site;
-        inquiry.addLifeOf(object, group);
-    }
-    Candidate all;
-    for (const auto& [site, group] : costliestFirst(std::move(groups))) {
-        if (group.count >= kLeastRepeats)
-            all.join(group);
-    }
-    return all;
+    out.setTitle("A {} is created and released in a loop", nounOf(kind));
+    out.explain("A {} was created {} after an earlier one from the same place had been released.", nounOf(kind),
+                out.times());
+    out.explain("With its release that takes {} each, and {} in all.", out.each(), out.total());
+    out.nameInRemedy(nounOf(kind));
 }
 
 } // namespace
 
-void findQueueChurn(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    for (const auto& [function, noun] : {std::pair("clCreateContext", "context"), {"clCreateCommandQueue", "queue"}}) {
-        Candidate repeats = findRepeats(inquiry, function);
-        if (repeats.count == 0)
-            continue;
-        repeats.title = fmt::format("A {} is created and released in a loop", noun);
-        repeats.explanation = fmt::format(
-            "A {} was created {} after an earlier one from the same place had been released. With its release that "
-            "takes {} each, and {} in all.",
-            noun, formatTimes(repeats.count), formatDuration(repeats.costNs / repeats.count),
-            formatDuration(repeats.costNs));
-        inquiry.propose(
-            std::move(repeats),
-            {Action::KeepQueue,
-             Safety::safeIf("all rounds use the same device and properties, and none relies on the release to flush"),
-             {noun}});
+    const auto keyOf = [&](const Object& object) {
+        const Call& creation = context.trace.calls[object.createdBy];
+        return ObjectKey{creation.thread, creation.site, 0};
+    };
+    Claims claims;
+    for (const ObjectKind kind : {ObjectKind::Context, ObjectKind::Queue}) {
+        for (const auto& [site, objects] : findRemade(context, kind, keyOf)) {
+            Pattern pattern;
+            for (const Index object : objects)
+                addLifeOf(context, context.trace.objects[object], pattern);
+            claims.add(std::move(pattern), site, kKeepOne, std::bind_front(describe, kind)).subject = {
+                static_cast<Index>(kind), 0, 0};
+        }
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::queue_churn

@@ -1,126 +1,188 @@
 // The same source, binary or IL with the same options, built more than once. Or the same kernel, built in a new variant
 // in each round.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/remade_objects.h"
+#include "model/findings/rule.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::rebuild {
 namespace {
 
-constexpr int64_t kLeastVariants = 10;
+constexpr const char* kSameHeaders = "no header that the source includes changes during the run";
+const Remedy kKeepProgram{ChangeKind::LocalEdit,
+                          "Build it once, and keep the program and its kernels.",
+                          Safety::safeIf(kSameHeaders),
+                          LiveRemedy::KeepProgram,
+                          R"(
++ clBuildProgram(program, ...);
+  for (...) {
+-   clBuildProgram(program, ...);
+    run(program);)",
+                          R"(
++ prg = cl.Program(ctx, src).build()
+  for step in range(n):
+-     prg = cl.Program(ctx, src).build())"};
+const Remedy kKeepContext{
+    ChangeKind::LocalEdit,
+    "The builds are in different contexts. Keep one context, and the program and its kernels with it.",
+    Safety::safeIf(kSameHeaders),
+    {},
+    R"(
++ ctx = clCreateContext(...);
+  for (...) {
+-   ctx = clCreateContext(...);
+    run(ctx);)"};
+const Remedy kPassAsArguments{
+    ChangeKind::Redesign,
+    "Pass what changes as kernel arguments, and build once. If a library writes the code, give it the same sizes and "
+    "constants in each round.",
+    Safety::safeIf("the variants differ only in values that an argument can hold"),
+    {},
+    R"(
+  for (...) {
+-   clBuildProgram(p, ..., "-DN=...");
++   clSetKernelArg(k, 2, sizeof n, &n);)",
+    R"(
+  for n in sizes:
+-     cl.Program(ctx, src % n).build()
++     kernel(queue, ..., np.int32(n)))"};
 
-struct Rebuilds : Candidate {
-    std::set<Index> programs;
+struct Builds : Pattern {
+    std::set<Index> programs; ///< That would not be made.
     bool spansContexts = false;
+
+    /// A driver can do most of its work on a binary when it is loaded, so a new program's creation counts too.
+    void addBuild(const RuleContext& context, const Build& build, bool isNewProgram)
+    {
+        add({Item::Call, build.call}, context.ownNs(build.call));
+        edits.remove(build.call);
+        const Index creation = context.trace.objects[build.program].createdBy;
+        if (isNewProgram && programs.insert(build.program).second && creation != kNoIndex)
+            addToLast(context.ownNs(creation));
+    }
 };
 
-/// With the program kept, its creation and release go too, and so does what each new program costs at its first launch.
-void removeTheRest(Inquiry& inquiry, Rebuilds& rebuilds)
+/// By site, and for variants by the name of the kernel too.
+using Groups = std::map<std::pair<Index, Index>, Builds>;
+
+/// With a program kept, its creation and release go too, with those of its kernels, and so does what each new kernel
+/// costs at its first launch. Keeping one context also keeps its queues.
+void removeTheRest(const RuleContext& context, Groups& groups)
 {
-    const Trace& trace = inquiry.trace;
+    const Trace& trace = context.trace;
+    std::map<Index, Builds*> owners; // By program or context.
+    for (auto& [key, builds] : groups) {
+        for (const Index program : builds.programs) {
+            owners[program] = &builds;
+            if (builds.spansContexts)
+                owners[trace.objects[program].parent] = &builds;
+        }
+    }
+    if (owners.empty())
+        return;
+    Index lastCreation = kNoIndex;
     for (Index i = 0; i < trace.objects.size(); ++i) {
         const Object& object = trace.objects[i];
-        for (const Index call : {object.createdBy, object.freedBy}) {
-            if (call != kNoIndex && (rebuilds.programs.contains(i) || rebuilds.programs.contains(object.parent)))
-                rebuilds.change.remove(call);
+        const bool goesWithParent = object.kind == ObjectKind::Kernel || object.kind == ObjectKind::Queue;
+        const auto owner = owners.find(goesWithParent ? object.parent : i);
+        if (owner == owners.end() || owner->first == kNoIndex || object.createdBy == kNoIndex)
+            continue;
+        Builds& builds = *owner->second;
+        if (object.kind == ObjectKind::Context || object.kind == ObjectKind::Queue) {
+            addLifeOf(context, object, builds);
+            continue;
         }
+        if (std::exchange(lastCreation, object.createdBy) != object.createdBy)
+            builds.edits.remove(object.createdBy);
+        if (object.freedBy != kNoIndex)
+            builds.edits.remove(object.freedBy);
     }
     std::set<Index> launched;
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
-        if (command.kind() == CommandKind::Kernel && command.source != kNoIndex &&
-            rebuilds.programs.contains(trace.objects[command.source].parent) &&
-            launched.insert(command.source).second) {
-            inquiry.removeFirstUse(i, rebuilds.change);
-            inquiry.markDelayExplained(i);
-        }
+        if (!command.does(effect::Launch) || command.source == kNoIndex)
+            continue;
+        const auto owner = owners.find(trace.objects[command.source].parent);
+        if (owner != owners.end() && launched.insert(command.source).second)
+            removeFirstUse(context, i, owner->second->edits);
     }
 }
 
-/// Keeping one context also keeps its queues.
-void addContexts(const Inquiry& inquiry, Rebuilds& rebuilds)
+void describeRepeats(bool isSource, FindingWriter& out)
 {
-    const Trace& trace = inquiry.trace;
-    std::set<Index> contexts;
-    for (const Index program : rebuilds.programs)
-        contexts.insert(trace.objects[program].parent);
-    const int64_t buildsNs = rebuilds.costNs;
-    for (Index i = 0; i < trace.objects.size(); ++i) {
-        const Object& object = trace.objects[i];
-        if (object.createdBy != kNoIndex && contexts.contains(object.kind == ObjectKind::Queue ? object.parent : i) &&
-            !inquiry.isExplained({Item::Call, object.createdBy}))
-            inquiry.addLifeOf(object, rebuilds);
+    Pattern builds;
+    for (const auto& [item, costNs] : out.claim.occurrences) {
+        if (out.trace.roleOf(out.trace.calls[item.index]) == CallRole::Build)
+            builds.add(item, costNs);
     }
-    rebuilds.explanation +=
-        fmt::format(" Their contexts and queues take another {}.", formatDuration(rebuilds.costNs - buildsNs));
+    out.finding.count = builds.count;
+    out.setTitle("The same program is built again");
+    out.explain("A {} that had been built with the same options was built again {}, at {} each and {} in all.",
+                isSource ? "source" : "binary", formatTimes(builds.count), formatDuration(builds.costNs / builds.count),
+                formatDuration(builds.costNs));
+    if (builds.costNs < out.claim.costNs)
+        out.explain("Their contexts and queues take another {}.", formatDuration(out.claim.costNs - builds.costNs));
+    if (!isSource)
+        out.finding.remedy.safety = Safety::safeIf("nothing relies on the program's global variables being reset");
 }
 
-/// A driver can do most of its work on a binary when it is loaded.
-int64_t buildingNs(const Inquiry& inquiry, const Build& build, bool isNewProgram)
+void describeVariants(Index name, FindingWriter& out)
 {
-    const Index creation = isNewProgram ? inquiry.trace.objects[build.program].createdBy : kNoIndex;
-    return inquiry.ownNs(build.call) + (creation != kNoIndex ? inquiry.ownNs(creation) : 0);
+    const int64_t otherCount = out.claim.joinedCount - 1;
+    out.setTitle("A new variant of {}{} is built in each round", out.trace.names[name],
+                 otherCount > 0 ? " and " + formatCount(otherCount, "other kernel") : "");
+    out.explain(
+        "A kernel that had been built before was built with other code or options {}, at {} each and {} in all.",
+        out.times(), out.each(), out.total());
+    out.explain("No cache helps with a variant that is new.");
 }
 
 /// `builds` are each the first of their code and options.
-void findVariants(Inquiry& inquiry, const std::vector<Build>& builds)
+void claimVariants(const RuleContext& context, const std::vector<const Build*>& builds, Claims& claims)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Index> kernelOf; // The name of a program's first kernel.
-    for (const Index kernel : inquiry.objectsMadeBy("clCreateKernel"))
-        kernelOf.try_emplace(trace.objects[kernel].parent, trace.objects[kernel].name);
-    std::map<std::pair<Index, Index>, Rebuilds> groups;
-    for (const Build& build : builds) {
-        const Call& call = trace.calls[build.call];
-        const auto kernel = kernelOf.find(build.program);
-        if (kernel == kernelOf.end())
+    const Trace& trace = context.trace;
+    std::map<Index, Index> firstKernels; // Their names, by program.
+    for (const Object& object : trace.objects) {
+        if (object.kind == ObjectKind::Kernel)
+            firstKernels.try_emplace(object.parent, object.name);
+    }
+    Groups groups;
+    for (const Build* build : builds) {
+        const Call& call = trace.calls[build->call];
+        const auto kernel = firstKernels.find(build->program);
+        if (kernel == firstKernels.end())
             continue;
         const auto [group, isFirst] = groups.try_emplace({call.site, kernel->second});
-        if (isFirst || !inquiry.coversCall(build.call) || !inquiry.loopAt(call.startNs))
-            continue;
-        group->second.add({Item::Call, build.call}, buildingNs(inquiry, build, true));
-        group->second.programs.insert(build.program);
+        if (!isFirst && context.coversCall(build->call) && loopAt(context.evidence.parts, call.startNs))
+            group->second.addBuild(context, *build, true);
     }
-    Rebuilds all;
-    std::vector<std::string_view> names;
-    for (auto& [key, variants] : costliestFirst(std::move(groups))) {
-        if (variants.count < kLeastVariants)
-            continue;
-        variants.site = key.first;
-        all.join(variants);
-        all.programs.merge(variants.programs);
-        if (std::ranges::count(names, trace.names[key.second]) == 0)
-            names.emplace_back(trace.names[key.second]);
+    std::erase_if(groups, [](const auto& group) { return group.second.count < policy::kManyRepeats; });
+    removeTheRest(context, groups);
+    for (auto& [key, variants] : groups)
+        claims.add(std::move(variants), key.first, kPassAsArguments, std::bind_front(describeVariants, key.second));
+}
+
+/// For each process. Each of its devices may need a build of its own.
+std::vector<size_t> countUsedDevices(const RuleContext& context)
+{
+    std::vector<size_t> counts;
+    for (Index process = 0; process < context.trace.processes.size(); ++process) {
+        std::set<Index> devices;
+        for (const Index queue : context.evidence.dependencies.queuesOf(process))
+            devices.insert(context.trace.queues[queue].device);
+        counts.push_back(std::max<size_t>(devices.size(), 1));
     }
-    if (!inquiry.matters(all.costNs, Inquiry::kLargeShare))
-        return;
-    removeTheRest(inquiry, all);
-    all.title = fmt::format("A new variant of {}{} is built in each round", names[0],
-                            names.size() > 1 ? " and " + formatCount(std::ssize(names) - 1, "other kernel") : "");
-    all.explanation =
-        fmt::format("A kernel that had been built before was built with other code or options {}, at {} "
-                    "each and {} in all. No cache helps with a variant that is new.",
-                    formatTimes(all.count), formatDuration(all.costNs / all.count), formatDuration(all.costNs));
-    inquiry.proposeRedesign(
-        std::move(all),
-        {Action::PassAsArguments, Safety::safeIf("the variants differ only in values that an argument can hold")},
-        Inquiry::kLargeShare);
+    return counts;
 }
 
 } // namespace
 
-void findRebuilds(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<std::tuple<Index, int64_t, TextId>, std::vector<Index>> built;
-    std::map<Index, Rebuilds> groups;
-    std::vector<Build> firsts;
-    std::vector<std::set<Index>> devices(trace.processes.size());
-    for (Index queue = 0; queue < trace.queues.size(); ++queue) {
-        if (!inquiry.evidence.dependencies.commandsOf(queue).empty())
-            devices[trace.queues[queue].process].insert(trace.queues[queue].device);
-    }
+    const Trace& trace = context.trace;
+    const std::vector<size_t> deviceCounts = countUsedDevices(context);
+    std::map<std::tuple<Index, int64_t, TextId>, std::vector<Index>> built; // Programs, by process, code and options.
+    std::vector<const Build*> firsts;
+    Groups groups;
     for (const Build& build : trace.builds) {
         const Call& call = trace.calls[build.call];
         if (!build.sourceHash || call.error != 0 || build.program == kNoIndex)
@@ -129,35 +191,23 @@ void findRebuilds(Inquiry& inquiry)
         std::vector<Index>& programs = built[{process, *build.sourceHash, build.options}];
         programs.push_back(build.program);
         if (programs.size() == 1)
-            firsts.push_back(build);
-        // Each device may need a build of its own.
-        if (programs.size() <= std::max<size_t>(devices[process].size(), 1) || !inquiry.coversCall(build.call))
+            firsts.push_back(&build);
+        if (programs.size() <= deviceCounts[process] || !context.coversCall(build.call))
             continue;
-        Rebuilds& rebuilds = groups[call.site];
-        rebuilds.add({Item::Call, build.call}, buildingNs(inquiry, build, build.program != programs[0]));
-        if (build.program != programs[0])
-            rebuilds.programs.insert(build.program);
-        rebuilds.spansContexts |= trace.objects[build.program].parent != trace.objects[programs[0]].parent;
+        Builds& repeats = groups[{call.site, 0}];
+        repeats.addBuild(context, build, build.program != programs[0]);
+        repeats.spansContexts |= trace.objects[build.program].parent != trace.objects[programs[0]].parent;
     }
-    for (auto& [site, rebuilds] : costliestFirst(std::move(groups))) {
-        if (!inquiry.matters(rebuilds.costNs))
-            continue;
-        removeTheRest(inquiry, rebuilds);
-        rebuilds.site = site;
-        rebuilds.title = "The same program is built again";
-        const bool isSource = inquiry.isFromSource(trace.calls[rebuilds.occurrences[0].item.index].object());
-        rebuilds.explanation =
-            fmt::format("A {} that had been built with the same options was built again {}, at {} each and {} in all.",
-                        isSource ? "source" : "binary", formatTimes(rebuilds.count),
-                        formatDuration(rebuilds.costNs / rebuilds.count), formatDuration(rebuilds.costNs));
-        if (rebuilds.spansContexts)
-            addContexts(inquiry, rebuilds);
-        Remedy remedy{rebuilds.spansContexts ? Action::KeepContext : Action::KeepProgram,
-                      Safety::safeIf(isSource ? "no header that the source includes changes during the run"
-                                              : "nothing relies on the program's global variables being reset")};
-        inquiry.propose(std::move(rebuilds), std::move(remedy));
+    removeTheRest(context, groups);
+    Claims claims;
+    for (const auto& [key, repeats] : groups) {
+        const bool isSource = isFromSource(trace, trace.calls[repeats.occurrences[0].item.index].object());
+        const Remedy& remedy = repeats.spansContexts ? kKeepContext : kKeepProgram;
+        claims.add(repeats, key.first, remedy, std::bind_front(describeRepeats, isSource)).subject = {isSource, 0, 0};
     }
-    findVariants(inquiry, firsts);
+    if (std::ssize(firsts) > policy::kManyRepeats)
+        claimVariants(context, firsts, claims);
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::rebuild

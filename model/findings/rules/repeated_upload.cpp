@@ -1,83 +1,131 @@
 // The same host range, sent again and again to a buffer that no other command writes.
 
+#include "model/findings/rule.h"
 #include "model/findings/transfer_edits.h"
 
-namespace gapline {
+namespace gapline::rules::repeated_upload {
 namespace {
 
-constexpr int64_t kLeastUploadBytes = 4096;
-constexpr int64_t kLeastUploads = 5;
+const Remedy kUploadOnce{ChangeKind::Redesign,
+                         "Write the buffer once, before the loop.",
+                         Safety::safeIf("the host leaves the data unchanged"),
+                         LiveRemedy::SkipUpload,
+                         R"(
++ clEnqueueWriteBuffer(q, table, ...);
+  for (...) {
+-   clEnqueueWriteBuffer(q, table, ...);
+    clEnqueueNDRangeKernel(q, ...);)",
+                         R"(
++ cl.enqueue_copy(queue, table, data)
+  for step in range(n):
+-     cl.enqueue_copy(queue, table, data)
+      kernel(queue, ...))"};
 
-struct Uploads : Candidate {
+struct Uploads : Pattern {
     int64_t rewritableCount = 0;
 };
 
-struct Upload {
-    Index command = kNoIndex;
-    bool isUsed = false;
+/// Follows each buffer's latest upload.
+class UploadFinder {
+public:
+    explicit UploadFinder(const RuleContext& context) : m_context(context), m_trace(context.trace) {}
+
+    /// By site and buffer.
+    std::map<std::pair<Index, Index>, Uploads> find()
+    {
+        for (Index i = 0; i < m_trace.commands.size(); ++i) {
+            const Command& command = m_trace.commands[i];
+            if (command.does(effect::WritesHost))
+                m_lastReadInto[command.hostPointer] = i;
+            if (command.does(effect::Launch) && !m_latest.empty())
+                markUsed(command);
+            // What is read back or copied out is a result, so kernels write it.
+            if (command.kind() == CommandKind::Transfer)
+                m_latest.erase(command.source);
+            if (command.target != kNoIndex)
+                takeWrite(i);
+        }
+        return std::move(m_repeats);
+    }
+
+private:
+    struct Upload {
+        Index command = kNoIndex;
+        bool isUsed = false;
+    };
+
+    void markUsed(const Command& launch)
+    {
+        for (const Index memory : m_trace.memoryOf(launch)) {
+            if (const auto upload = m_latest.find(memory); upload != m_latest.end())
+                upload->second.isUsed = true;
+        }
+    }
+
+    void takeWrite(Index index)
+    {
+        const Command& command = m_trace.commands[index];
+        const auto earlier = m_latest.extract(command.target);
+        const bool isUpload = command.does(effect::ReadsHost) && command.hostPointer != 0 && command.call != kNoIndex;
+        if (!isUpload || command.bytes <= policy::kScalarBytes)
+            return;
+        m_latest[command.target] = {index};
+        if (!earlier || !earlier.mapped().isUsed || !m_context.coversCommand(index))
+            return;
+        const Command& last = m_trace.commands[earlier.mapped().command];
+        const bool isSameRange =
+            last.hostPointer == command.hostPointer && last.bytes == command.bytes && last.offset == command.offset;
+        const auto read = m_lastReadInto.find(command.hostPointer);
+        const bool wasReadInto = read != m_lastReadInto.end() && read->second > earlier.mapped().command;
+        if (!isSameRange || wasReadInto)
+            return;
+        Uploads& uploads = m_repeats[{m_trace.siteOf(command), command.target}];
+        addNeedlessTransfer(m_context, index, uploads);
+        uploads.rewritableCount += couldHaveRewritten(m_context, last.call, command.call, command.bytes);
+    }
+
+    const RuleContext& m_context;
+    const Trace& m_trace;
+    std::map<Index, Upload> m_latest;         ///< By buffer.
+    std::map<uint64_t, Index> m_lastReadInto; ///< By address.
+    std::map<std::pair<Index, Index>, Uploads> m_repeats;
 };
+
+void describe(bool isReadOnly, FindingWriter& out)
+{
+    const int64_t bufferCount = out.claim.joinedCount;
+    const std::string times = formatTimes(out.claim.count + bufferCount);
+    if (bufferCount == 1) {
+        out.setTitle("The same {} are uploaded again and again", formatBytes(out.trace.commands[out.worst()].bytes));
+        out.explain("One host range is written to one buffer {}, and no other transfer touches that buffer.", times);
+    } else {
+        out.setTitle("The same data is uploaded to {} buffers again and again", bufferCount);
+        out.explain("They are written {}, each from its own host range, and no other transfer touches them.", times);
+    }
+    if (out.claim.isConclusive)
+        out.explain("In between, the thread spends too little time in its own code to have rewritten the data.");
+    else
+        out.explain("The trace cannot tell whether the host changes the data in between.");
+    if (!isReadOnly)
+        out.addCondition("no kernel writes the buffer");
+}
 
 } // namespace
 
-void findRepeatedUploads(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<std::pair<Index, Index>, Uploads> groups; // By site and buffer.
-    std::map<Index, Upload> latest;
-    std::map<uint64_t, Index> lastReadInto;
-    for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        if (command.does(effect::WritesHost))
-            lastReadInto[command.hostPointer] = i;
-        for (const Index memory :
-             command.does(effect::Launch) && !latest.empty() ? trace.memoryOf(command) : std::vector<Index>()) {
-            if (const auto upload = latest.find(memory); upload != latest.end())
-                upload->second.isUsed = true;
-        }
-        // What is read back or copied out is a result, so kernels write it.
-        if (command.kind() == CommandKind::Transfer)
-            latest.erase(command.source);
-        if (command.target == kNoIndex)
-            continue;
-        const auto earlier = latest.extract(command.target);
-        if (!command.does(effect::ReadsHost) || command.hostPointer == 0 || command.bytes < kLeastUploadBytes ||
-            command.call == kNoIndex)
-            continue;
-        latest[command.target] = {i};
-        if (!earlier || !earlier.mapped().isUsed || !inquiry.coversCommand(i) ||
-            inquiry.isExplained({Item::Command, i}))
-            continue;
-        const Command& last = trace.commands[earlier.mapped().command];
-        const auto read = lastReadInto.find(command.hostPointer);
-        if (last.hostPointer != command.hostPointer || last.bytes != command.bytes || last.offset != command.offset ||
-            (read != lastReadInto.end() && read->second > earlier.mapped().command))
-            continue;
-        Uploads& uploads = groups[{trace.siteOf(command), command.target}];
-        addNeedlessTransfer(inquiry, i, uploads);
-        uploads.rewritableCount += couldHaveRewritten(inquiry, last.call, command.call, command.bytes);
-    }
-    for (auto& [key, uploads] : costliestFirst(std::move(groups))) {
-        const bool isReadOnly = trace.objects[key.second].isReadOnly();
+    Claims claims;
+    for (auto& [key, uploads] : UploadFinder(context).find()) {
+        const bool isReadOnly = context.trace.objects[key.second].isReadOnly();
         // A host that refills one array in each round looks the same, but needs the time to do it.
-        const bool isUnchanged = 2 * uploads.rewritableCount < uploads.count;
-        if (uploads.count < kLeastUploads || (!isReadOnly && !isUnchanged))
+        const bool isUnchanged = policy::isMost(uploads.count - uploads.rewritableCount, uploads.count);
+        if (uploads.count < policy::kLeastRepeats || (!isReadOnly && !isUnchanged))
             continue;
-        uploads.site = key.first;
-        uploads.isProblem = isUnchanged;
-        uploads.title = fmt::format("The same {} are uploaded again and again",
-                                    formatBytes(trace.commands[uploads.occurrences[0].item.index].bytes));
-        uploads.explanation = fmt::format(
-            "One host range is written to one buffer {}, and no other transfer touches that buffer. {}",
-            formatTimes(uploads.count + 1),
-            isUnchanged ? "In between, the thread spends too little time in its own code to have rewritten the data."
-                        : "The trace cannot tell whether the host changes the data in between.");
-        inquiry.proposeRedesign(
-            std::move(uploads),
-            {Action::UploadOnce,
-             Safety::safeIf(isReadOnly ? "the host leaves the data unchanged"
-                                       : "the host leaves the data unchanged, and no kernel writes the buffer")},
-            Inquiry::kLargeShare);
+        Claim& claim = claims.add(std::move(uploads), key.first, kUploadOnce, std::bind_front(describe, isReadOnly));
+        claim.isConclusive = isUnchanged;
+        claim.subject = {isReadOnly, 0, 0};
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::repeated_upload

@@ -1,73 +1,91 @@
 // Data that is read back, and then written to the device again from the same host range.
 
+#include "model/findings/rule.h"
 #include "model/findings/transfer_edits.h"
 
-namespace gapline {
+namespace gapline::rules::round_trip {
 namespace {
 
-constexpr int64_t kLeastTripBytes = 16 << 10;
-constexpr int64_t kLeastTrips = 5;
+const Remedy kKeepOnDevice{
+    ChangeKind::Redesign,
+    "Keep the data on the device. If the host changes it in between, do that step in a kernel.",
+    Safety::safeIf("the host needs the data for nothing else, and puts no new data at that address"),
+    {},
+    R"(
+  clEnqueueNDRangeKernel(q, first, ...);
+- clEnqueueReadBuffer(q, buf, ...);
+- clEnqueueWriteBuffer(q, buf, ...);
+  clEnqueueNDRangeKernel(q, second, ...);)"};
 
-struct Trips : Candidate {
-    int64_t rewritableCount = 0;
+struct Trip {
+    Index read = kNoIndex;
+    Index write = kNoIndex;
 };
+
+struct Trips : Pattern {
+    int64_t rewritableCount = 0;
+
+    void addTrip(const RuleContext& context, const Trip& trip)
+    {
+        const Command& read = context.trace.commands[trip.read];
+        const Command& write = context.trace.commands[trip.write];
+        addNeedlessTransfer(context, trip.read, *this);
+        addNeedlessTransfer(context, trip.write, *this);
+        --count;
+        sites = {context.trace.siteOf(write)};
+        rewritableCount += couldHaveRewritten(context, read.call, write.call, read.bytes);
+    }
+};
+
+void describe(bool isUnchanged, FindingWriter& out)
+{
+    out.setTitle("{} go to the host and back in each round", formatBytes(out.trace.commands[out.worst()].bytes));
+    out.explain("Data is read back and then written to the device again from the same address, {}.", out.times());
+    out.explain("Each trip takes {}.", out.each());
+    if (isUnchanged)
+        out.explain("The thread has no time to change much of it in between.");
+    else
+        out.explain("The saving leaves out whatever the host does to the data in between.");
+}
 
 } // namespace
 
-void findRoundTrips(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<Index, Trips> groups;
+    const Trace& trace = context.trace;
+    std::map<Index, Trips> groups;                     // By the site of the read.
     std::map<std::pair<Index, uint64_t>, Index> reads; // By process and address.
-    std::map<Index, std::pair<Index, Index>> returned; // By buffer, until a kernel uses it.
+    std::map<Index, Trip> returned;                    // By buffer, until a kernel uses it.
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
-        for (const Index memory :
-             command.does(effect::Launch) && !returned.empty() ? trace.memoryOf(command) : std::vector<Index>()) {
-            const auto trip = returned.extract(memory);
-            if (!trip)
-                continue;
-            const auto [read, write] = trip.mapped();
-            Trips& trips = groups[trace.siteOf(trace.commands[read])];
-            addNeedlessTransfer(inquiry, read, trips);
-            addNeedlessTransfer(inquiry, write, trips);
-            trips.sites = {trace.siteOf(trace.commands[write])};
-            trips.rewritableCount += couldHaveRewritten(inquiry, trace.commands[read].call, trace.commands[write].call,
-                                                        trace.commands[read].bytes);
+        if (command.does(effect::Launch) && !returned.empty()) {
+            for (const Index memory : trace.memoryOf(command)) {
+                if (const auto trip = returned.extract(memory))
+                    groups[trace.siteOf(trace.commands[trip.mapped().read])].addTrip(context, trip.mapped());
+            }
         }
-        if (command.hostPointer == 0 || command.bytes < kLeastTripBytes || command.call == kNoIndex ||
-            !inquiry.coversCommand(i))
+        const bool movesArray = command.hostPointer != 0 && command.bytes >= policy::kSmallBytes;
+        if (!movesArray || command.call == kNoIndex || !context.coversCommand(i))
             continue;
         const std::pair address(trace.queues[command.queue].process, command.hostPointer);
-        if (command.does(effect::WritesHost)) {
+        if (command.does(effect::WritesHost))
             reads[address] = i;
-        } else if (const auto read =
-                       command.does(effect::ReadsHost) ? reads.extract(address) : decltype(reads)::node_type()) {
-            // Between two devices, the host is the way.
-            if (const Command& from = trace.commands[read.mapped()];
-                from.bytes == command.bytes && trace.deviceOf(from) == trace.deviceOf(command))
-                returned[command.target] = {read.mapped(), i};
-        }
-    }
-    for (auto& [site, trips] : costliestFirst(std::move(groups))) {
-        trips.count /= 2;
-        if (trips.count < kLeastTrips)
+        if (!command.does(effect::ReadsHost) || !reads.contains(address))
             continue;
-        trips.site = site;
-        trips.title = fmt::format("{} go to the host and back in each round",
-                                  formatBytes(trace.commands[trips.occurrences[0].item.index].bytes));
-        trips.explanation = fmt::format(
-            "Data is read back and then written to the device again from the same address, {}. Each trip takes {}. {}",
-            formatTimes(trips.count), formatDuration(trips.costNs / trips.count),
-            2 * trips.rewritableCount < trips.count
-                ? "The thread has no time to change much of it in between."
-                : "The saving leaves out whatever the host does to the data in between.");
-        inquiry.proposeRedesign(
-            std::move(trips),
-            {Action::KeepOnDevice,
-             Safety::safeIf("the host needs the data for nothing else, and puts no new data at that address")},
-            Inquiry::kLargeShare);
+        // Between two devices, the host is the way.
+        const Index read = reads.extract(address).mapped();
+        if (trace.commands[read].bytes == command.bytes &&
+            trace.deviceOf(trace.commands[read]) == trace.deviceOf(command))
+            returned[command.target] = {read, i};
     }
+    Claims claims;
+    for (auto& [site, trips] : groups) {
+        const bool isUnchanged = policy::isMost(trips.count - trips.rewritableCount, trips.count);
+        if (trips.count >= policy::kLeastRepeats)
+            claims.add(std::move(trips), site, kKeepOnDevice, std::bind_front(describe, isUnchanged)).subject = {
+                isUnchanged, 0, 0};
+    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::round_trip

@@ -1,86 +1,102 @@
 // Building from source takes a large share of the run.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::slow_build {
 namespace {
 
-constexpr int64_t kLeastBuildNs = 250'000'000;
-constexpr int64_t kProblemBuildNs = 1'000'000'000;
-constexpr double kLeastBuildShare = 0.25;
-constexpr int64_t kLeastHiddenNs = 10'000'000; // No query or creation takes this long unless it compiles.
+const Remedy kCacheBuilds{ChangeKind::Cache,
+                          "Save CL_PROGRAM_BINARIES, and load them with clCreateProgramWithBinary on later runs. If "
+                          "the driver has a cache of "
+                          "its own, a second run may be fast already.",
+                          Safety::safeIf("the cache is keyed by source, options, device and driver version"),
+                          LiveRemedy::CacheBuilds, R"(
+- p = clCreateProgramWithSource(...);
++ p = cached
++   ? clCreateProgramWithBinary(...)
++   : clCreateProgramWithSource(...);)"};
+
+/// The first in its process of each source with its options. A cache is for later runs, and not for repeats in one.
+std::set<Index> findFirstBuilds(const Trace& trace)
+{
+    std::set<Index> calls;
+    std::set<std::tuple<Index, int64_t, TextId>> seen;
+    for (const Build& build : trace.builds) {
+        const Index process = trace.threads[trace.calls[build.call].thread].process;
+        if (build.sourceHash && isFromSource(trace, build.program) &&
+            seen.insert({process, *build.sourceHash, build.options}).second)
+            calls.insert(build.call);
+    }
+    return calls;
+}
+
+/// An imported trace does not say what a build is of, but it may have had nothing else to build.
+bool hasOnlySources(const Trace& trace)
+{
+    const auto calls = [&](std::string_view name) {
+        return std::ranges::count(trace.functions, name, &Function::name) > 0;
+    };
+    return trace.builds.empty() && calls("clCreateProgramWithSource") && !calls("clCreateProgramWithBinary");
+}
+
+/// No query or creation takes so long unless it compiles.
+bool hidesCompile(const Trace& trace, const Call& call)
+{
+    constexpr auto kCompilers =
+        std::to_array<std::string_view>({"clGetProgramInfo", "clCreateKernel", "clCreateKernelsInProgram"});
+    return call.durationNs() >= policy::kNoticeableNs && std::ranges::count(kCompilers, trace.nameOf(call)) > 0;
+}
+
+void describe(FindingWriter& out)
+{
+    const Trace& trace = out.trace;
+    int64_t buildCount = 0;
+    std::map<std::string_view, int64_t> hiddenNs;
+    Pattern queries;
+    for (const auto& [item, costNs] : out.claim.occurrences) {
+        const Call& call = trace.calls[item.index];
+        if (trace.roleOf(call) == CallRole::Build)
+            ++buildCount;
+        else
+            addTo(hiddenNs[trace.nameOf(call)], costNs);
+        if (trace.roleOf(call) == CallRole::Query)
+            queries.add(item, costNs);
+    }
+    out.setTitle("Building from source is slow");
+    out.explain("{} from source took {}.", formatCount(buildCount, "build"), out.total());
+    for (const auto& [function, ns] : hiddenNs)
+        out.explain("Of that, {} is a hidden compile inside {}.", formatDuration(ns), function);
+    out.explain("The saving is the most that a cache could give, since loading a binary takes some time too.");
+    if (queries.count == 0)
+        return;
+    out.finding.sites.push_back(trace.calls[queries.worst().item.index].site);
+    out.addToRemedy("On this driver, asking for the binary compiles every kernel of the program, so a cache has that "
+                    "cost each time it is filled.");
+}
 
 } // namespace
 
-void findSlowBuilds(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    const auto calls = [&](std::string_view name) {
-        return std::any_of(trace.functions.begin(), trace.functions.end(),
-                           [&](const Function& f) { return f.name == name; });
-    };
-    // An imported trace does not say what a build is of, but it may have had nothing else to build.
-    const bool areAllFromSource =
-        trace.builds.empty() && calls("clCreateProgramWithSource") && !calls("clCreateProgramWithBinary");
-    std::set<Index> fromSource;
-    for (const Build& build : trace.builds) {
-        if (build.sourceHash && inquiry.isFromSource(build.program))
-            fromSource.insert(build.call);
-    }
-    Candidate candidate;
-    Candidate queries;
-    int64_t buildCount = 0;
-    std::map<std::string, int64_t> hiddenNs;
+    const Trace& trace = context.trace;
+    const std::set<Index> firstBuilds = findFirstBuilds(trace);
+    const bool areAllFromSource = hasOnlySources(trace);
+    Pattern compiles;
     for (Index i = 0; i < trace.calls.size(); ++i) {
         const Call& call = trace.calls[i];
-        if (call.error != 0 || call.isOpen || !inquiry.coversCall(i) || inquiry.isExplained({Item::Call, i}))
-            continue;
-        if (trace.roleOf(call) == CallRole::Build && (areAllFromSource || fromSource.contains(i))) {
-            candidate.add({Item::Call, i}, call.durationNs());
-            ++buildCount;
-        } else if (call.durationNs() >= kLeastHiddenNs &&
-                   (trace.nameOf(call) == "clGetProgramInfo" || trace.nameOf(call).starts_with("clCreateKernel"))) {
-            candidate.add({Item::Call, i}, call.durationNs());
-            addTo(hiddenNs[trace.nameOf(call)], call.durationNs());
-            if (trace.roleOf(call) == CallRole::Query)
-                queries.add({Item::Call, i}, call.durationNs());
+        const bool buildsSource =
+            trace.roleOf(call) == CallRole::Build && (areAllFromSource || firstBuilds.contains(i));
+        if ((buildsSource || hidesCompile(trace, call)) && call.error == 0 && !call.isOpen && context.coversCall(i)) {
+            compiles.add({Item::Call, i}, call.durationNs());
+            compiles.edits.remove(i);
         }
     }
-    if (candidate.count == 0)
-        return;
-    const int64_t inCallsNs = candidate.costNs;
-    int64_t inLaunchesNs = 0;
-    for (const Finding& finding : inquiry.findings)
-        inLaunchesNs += finding.rule == "first-launch" ? finding.costNs : 0;
-    Remedy remedy{Action::CacheBuilds,
-                  Safety::safeIf("the cache is keyed by source, options, device and driver version")};
-    if (inCallsNs + inLaunchesNs < kLeastBuildNs)
-        return;
-    // Builds on several threads or ranks overlap, so their sum says little.
-    const int64_t savingNs = inquiry.replay.savingOf(candidate.changeWith(remedy));
-    const int64_t compilingNs = std::min(inquiry.runNs, savingNs + inLaunchesNs);
-    if (compilingNs < kLeastBuildNs || ratio(compilingNs, inquiry.runNs) < kLeastBuildShare)
-        return;
-    candidate.isProblem = savingNs >= kProblemBuildNs;
-    candidate.site = trace.calls[candidate.worst().item.index].site;
-    candidate.title = "Building from source is slow";
-    candidate.explanation =
-        fmt::format("{} from source took {}.", formatCount(buildCount, "build"), formatDuration(inCallsNs));
-    for (const auto& [function, ns] : hiddenNs)
-        candidate.explanation +=
-            fmt::format(" Of that, {} is a hidden compile inside {}.", formatDuration(ns), function);
-    if (inLaunchesNs > 0)
-        candidate.explanation += fmt::format(" First launches take another {}.", formatDuration(inLaunchesNs));
-    candidate.explanation +=
-        " The saving is the most that a cache could give, since loading a binary takes some time too.";
-    if (queries.count > 0) {
-        candidate.sites = {trace.calls[queries.worst().item.index].site};
-        remedy.remark = "On this driver, asking for the binary compiles every kernel of the program, so a cache has "
-                        "that cost each time it is filled.";
+    Claims claims;
+    if (compiles.count > 0) {
+        const Index site = trace.calls[compiles.worst().item.index].site;
+        claims.add(std::move(compiles), site, kCacheBuilds, describe);
     }
-    inquiry.propose(std::move(candidate), std::move(remedy));
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::slow_build

@@ -1,151 +1,209 @@
 // Large transfers far under the rate that the device reaches with better host memory, or that is typical.
 
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::slow_transfer {
 namespace {
 
-constexpr int64_t kLargeBytes = 1 << 20;
-constexpr uint64_t kAlignment = 64;
-constexpr uint32_t kAllocateHostPointer = 1U << 4;
-constexpr double kSlowFactor = 2;
-constexpr int64_t kTypicalPinnedRate = 12'000'000; // Bytes a millisecond, over PCIe 3 with 16 lanes.
-constexpr double kPinningNsPerByte = 0.3;
+const Remedy kPinMemory{ChangeKind::LocalEdit,
+                        "Create a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and keep the data there.",
+                        Safety::safe("only the place of the host's data changes"),
+                        {},
+                        R"(
+- data = malloc(size);
++ pinned = clCreateBuffer(ctx,
++     CL_MEM_ALLOC_HOST_PTR, size, ...);
++ data = clEnqueueMapBuffer(q, pinned, ...);)"};
+const Remedy kPinForAsync{kPinMemory.kind,
+                          kPinMemory.sentence,
+                          Safety::safeIf("the host waits before it touches that memory, since from pinned memory a "
+                                         "non-blocking transfer really returns early"),
+                          {},
+                          kPinMemory.example};
+const Remedy kAlignMemory{
+    ChangeKind::LocalEdit, "Allocate the host memory on a page boundary.", kPinMemory.safety, {}, R"(
+- data = malloc(size);
++ data = aligned_alloc(4096, size);)"};
 
-/// What pinned memory was measured to reach for a transfer like this, in bytes a millisecond. Zero where it was not
-/// measured or is no better than other memory, as where host and device share theirs.
-int64_t measuredPinnedRate(const Device& device, const Command& command)
-{
-    const size_t direction = command.does(effect::WritesHost) ? 1 : 0;
-    if (!device.limits || device.isCpu ||
-        ratio(device.limits->pinnedRates[direction], device.limits->pageableRates[direction]) < 1.25)
-        return 0;
-    const int64_t ns =
-        device.limits->launchNs + scaled(command.bytes, ratio(1'000'000'000, device.limits->pinnedRates[direction]));
-    return scaled(command.bytes, ratio(1'000'000, ns));
-}
-
-/// From the worst to the best.
-enum HostMemory : uint8_t { Misaligned, Pageable, Pinned };
+enum class HostMemory : uint8_t { Misaligned, Pageable, Pinned };
 
 struct Transfer {
     Index command;
     HostMemory memory;
 };
 
-/// By device and type.
+/// The rate that better memory would give, and how that is known.
+struct BetterRate {
+    enum Source : uint8_t { SeenAligned, SeenPinned, Measured, Typical };
+
+    double bytesPerNs = 0;
+    Source source = SeenPinned;
+
+    bool needsPinning() const { return source != SeenAligned; }
+    int64_t nsFor(int64_t bytes) const { return scaled(bytes, 1 / bytesPerNs); }
+};
+
+/// The large transfers, by device and type.
 std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const Trace& trace)
 {
+    using Address = std::pair<Index, uint64_t>; // With its process.
+    std::map<Address, uint64_t> pinnedEnds;
+    const auto memoryAt = [&](const Address& address) {
+        auto block = pinnedEnds.upper_bound(address);
+        if (block != pinnedEnds.begin() && (--block)->first.first == address.first && address.second < block->second)
+            return HostMemory::Pinned;
+        return address.second % policy::kHostAlignment == 0 ? HostMemory::Pageable : HostMemory::Misaligned;
+    };
     std::map<std::pair<Index, Index>, std::vector<Transfer>> transfers;
-    std::map<std::pair<Index, uint64_t>, uint64_t> pinned; // By process and start, the end.
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         if (command.hostPointer == 0 || command.bytes < 0)
             continue;
-        const std::pair start(trace.queues[command.queue].process, command.hostPointer);
+        const Address address(trace.queues[command.queue].process, command.hostPointer);
         if (command.type == CommandType::MAP_BUFFER && command.source != kNoIndex &&
-            (trace.objects[command.source].flags & kAllocateHostPointer))
-            pinned[start] = command.hostPointer + static_cast<uint64_t>(command.bytes);
+            trace.objects[command.source].allocatesHostMemory())
+            pinnedEnds[address] = command.hostPointer + static_cast<uint64_t>(command.bytes);
         else if (command.does(effect::Unmaps))
-            pinned.erase(start);
-        if (!command.does(effect::Linear) || command.does(effect::Maps) || command.bytes < kLargeBytes ||
-            !command.isMeasuredWork() || command.runNs() == 0)
-            continue;
-        auto block = pinned.upper_bound(start);
-        const bool isPinned =
-            block != pinned.begin() && (--block)->first.first == start.first && command.hostPointer < block->second;
-        transfers[{trace.deviceOf(command), command.typeName}].push_back({i, isPinned ? Pinned
-                                                                             : command.hostPointer % kAlignment == 0
-                                                                                 ? Pageable
-                                                                                 : Misaligned});
+            pinnedEnds.erase(address);
+        const bool isLargeCopy =
+            command.does(effect::Linear) && !command.does(effect::Maps) && command.bytes >= policy::kLargeBytes;
+        if (isLargeCopy && command.isMeasuredWork() && command.runNs() > 0)
+            transfers[{trace.deviceOf(command), command.typeName}].push_back({i, memoryAt(address)});
     }
     return transfers;
 }
 
-/// The median, in bytes a millisecond, of those with this memory that are not much smaller or larger than `bytes`.
-int64_t rateOf(const Trace& trace, const std::vector<Transfer>& transfers, HostMemory memory, int64_t bytes)
+double medianRateOf(const Trace& trace, const std::vector<Index>& commands)
 {
-    std::vector<int64_t> rates;
+    std::vector<int64_t> bytesPerSecond;
+    bytesPerSecond.reserve(commands.size());
+    for (const Index i : commands)
+        bytesPerSecond.push_back(scaled(kNsPerSecond, ratio(trace.commands[i].bytes, trace.commands[i].runNs())));
+    return ratio(median(std::move(bytesPerSecond)), kNsPerSecond);
+}
+
+/// Of those with this memory that are not much smaller or larger than `bytes`. Zero if there are too few.
+double seenRateOf(const Trace& trace, const std::vector<Transfer>& transfers, HostMemory memory, int64_t bytes)
+{
+    std::vector<Index> alike;
     for (const Transfer& transfer : transfers) {
-        const Command& command = trace.commands[transfer.command];
-        if (transfer.memory == memory && command.bytes >= bytes / 4 && command.bytes / 4 <= bytes)
-            rates.push_back(scaled(command.bytes, 1e6 / static_cast<double>(command.runNs())));
+        const auto [fewer, more] = std::minmax(bytes, trace.commands[transfer.command].bytes);
+        if (transfer.memory == memory && policy::isSome(fewer, more))
+            alike.push_back(transfer.command);
     }
-    return rates.size() >= 3 ? median(std::move(rates)) : 0;
+    return std::ssize(alike) >= policy::kFewestSamples ? medianRateOf(trace, alike) : 0;
+}
+
+BetterRate pinnedRateFor(const Trace& trace, const std::vector<Transfer>& transfers, const Command& command)
+{
+    const Device& device = trace.devices[trace.deviceOf(command)];
+    if (device.limits && !device.isCpu) {
+        // Where host and device share their memory, pinning gains nothing.
+        const size_t direction = command.does(effect::WritesHost);
+        const int64_t pinnedRate = device.limits->pinnedRates[direction];
+        if (pinnedRate > 0 && !policy::isNearlyAll(device.limits->pageableRates[direction], pinnedRate)) {
+            const int64_t ns = device.limits->launchNs + scaled(command.bytes, ratio(kNsPerSecond, pinnedRate));
+            return {ratio(command.bytes, ns), BetterRate::Measured};
+        }
+    }
+    const double seen = seenRateOf(trace, transfers, HostMemory::Pinned, command.bytes);
+    if (seen == 0 && !device.isCpu && !device.limits)
+        return {policy::kTypicalPinnedBytesPerNs, BetterRate::Typical};
+    return {seen, BetterRate::SeenPinned};
+}
+
+std::string formatBytesPerNs(double rate)
+{
+    return formatRate(scaled(kNsPerSecond, rate), kNsPerSecond);
+}
+
+void describe(const BetterRate& better, FindingWriter& out)
+{
+    const Trace& trace = out.trace;
+    std::vector<Index> commands;
+    std::map<Index, int64_t> largestBySite;
+    for (const auto& [item, costNs] : out.claim.occurrences) {
+        commands.push_back(item.index);
+        int64_t& largest = largestBySite[trace.siteOf(trace.commands[item.index])];
+        largest = std::max(largest, trace.commands[item.index].bytes);
+    }
+    out.setTitle("Slow transfers through {} host memory", better.needsPinning() ? "unpinned" : "misaligned");
+    out.explain("{} ran at {}, for {} in all.", formatCount(out.claim.count, "large transfer"),
+                formatBytesPerNs(medianRateOf(trace, commands)), out.total());
+    const std::string rate = formatBytesPerNs(better.bytesPerNs);
+    if (better.source == BetterRate::Typical)
+        out.explain("From pinned memory, a GPU on PCIe 3 typically reaches {}; this device was not measured.", rate);
+    else if (better.source == BetterRate::Measured)
+        out.explain("With pinned memory, this device was measured to reach {}.", rate);
+    else
+        out.explain("With {} memory, the same device reaches {} in this trace.",
+                    better.needsPinning() ? "pinned" : "aligned", rate);
+    int64_t pinnedBytes = 0;
+    for (const auto& [site, bytes] : largestBySite)
+        addTo(pinnedBytes, bytes);
+    if (better.needsPinning())
+        out.explain("The saving allows {} for pinning the memory.",
+                    formatDuration(scaled(pinnedBytes, policy::kPinningNsPerByte)));
+}
+
+/// `commands` are those of one line.
+void claimFaster(const RuleContext& context, const std::vector<Index>& commands, const BetterRate& better,
+                 Claims& claims)
+{
+    const Trace& trace = context.trace;
+    Pattern pattern;
+    int64_t pinnedBytes = 0; // One block, as large as the largest transfer, can serve all.
+    int64_t netGainNs = 0;
+    bool allBlock = true;
+    for (const Index i : commands) {
+        const Command& command = trace.commands[i];
+        const int64_t gainNs = std::max<int64_t>(0, command.runNs() - better.nsFor(command.bytes));
+        const int64_t moreBytes = better.needsPinning() ? std::max<int64_t>(0, command.bytes - pinnedBytes) : 0;
+        const int64_t pinningNs = scaled(moreBytes, policy::kPinningNsPerByte);
+        pinnedBytes += moreBytes;
+        addTo(netGainNs, gainNs - pinningNs);
+        allBlock &= command.blocking == true;
+        pattern.add({Item::Command, i}, command.runNs());
+        pattern.edits.speedUp(i, gainNs - pinningNs);
+        if (command.call != kNoIndex && !trace.calls[command.call].blocks)
+            pattern.edits.shorten(command.call, std::min(gainNs, trace.calls[command.call].durationNs()));
+    }
+    if (netGainNs <= 0)
+        return;
+    const Command& first = trace.commands[commands[0]];
+    const Remedy& pin = allBlock ? kPinMemory : kPinForAsync;
+    Claim& claim = claims.add(std::move(pattern), trace.siteOf(first), better.needsPinning() ? pin : kAlignMemory,
+                              std::bind_front(describe, better));
+    claim.isConclusive = !context.isTransferTest(claim);
+    claim.subject = {trace.deviceOf(first), first.typeName, better.source};
 }
 
 } // namespace
 
-void findSlowTransfers(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    for (const auto& [key, transfers] : collectTransfers(trace)) {
-        std::map<std::pair<Index, HostMemory>, Candidate> groups;
+    const Trace& trace = context.trace;
+    Claims claims;
+    for (const auto& [type, transfers] : collectTransfers(trace)) {
+        std::map<std::pair<Index, HostMemory>, std::vector<Index>> groups; // By site.
         for (const Transfer& transfer : transfers) {
-            const Command& command = trace.commands[transfer.command];
-            if (transfer.memory != Pinned && inquiry.coversCommand(transfer.command) &&
-                !inquiry.isExplained({Item::Command, transfer.command}))
-                groups[{trace.siteOf(command), transfer.memory}].add({Item::Command, transfer.command},
-                                                                     command.runNs());
+            if (transfer.memory != HostMemory::Pinned && context.coversCommand(transfer.command))
+                groups[{trace.siteOf(trace.commands[transfer.command]), transfer.memory}].push_back(transfer.command);
         }
-        for (auto& [group, candidate] : costliestFirst(std::move(groups))) {
-            if (!inquiry.matters(candidate.costNs))
-                break;
-            const Command& worst = trace.commands[candidate.worst().item.index];
-            const Device& device = trace.devices[key.first];
-            const int64_t bytes = worst.bytes;
-            const int64_t measuredRate = measuredPinnedRate(device, worst);
-            const int64_t seenRate = rateOf(trace, transfers, Pinned, bytes);
-            const bool isTypical = seenRate == 0 && !device.isCpu && !device.limits;
-            const int64_t pinnedRate = measuredRate > 0 ? measuredRate : isTypical ? kTypicalPinnedRate : seenRate;
-            const int64_t alignedRate = group.second == Misaligned ? rateOf(trace, transfers, Pageable, bytes) : 0;
-            const int64_t bestRate = std::max(pinnedRate, alignedRate);
-            const bool needsPinning = pinnedRate >= alignedRate;
-            std::vector<int64_t> rates;
-            int64_t pinnedBytes = 0; // One block, as large as the largest transfer, can serve all.
-            bool allBlock = true;
-            for (const auto& [item, runNs] : candidate.occurrences) {
-                const int64_t moved = trace.commands[item.index].bytes;
-                rates.push_back(scaled(moved, 1e6 / static_cast<double>(runNs)));
-                const int64_t gainNs = std::max<int64_t>(0, runNs - scaled(moved, ratio(1'000'000, bestRate)));
-                const int64_t moreBytes = needsPinning ? std::max<int64_t>(0, moved - pinnedBytes) : 0;
-                pinnedBytes += moreBytes;
-                allBlock &= trace.commands[item.index].blocking.value_or(false);
-                candidate.change.speedUp(item.index, gainNs - scaled(moreBytes, kPinningNsPerByte));
-                if (const Index call = trace.commands[item.index].call; call != kNoIndex && !trace.calls[call].blocks)
-                    candidate.change.shorten(call, std::min(gainNs, trace.calls[call].durationNs()));
+        for (const auto& [key, commands] : groups) {
+            const auto timeOf = [&](Index i) { return trace.commands[i].runNs(); };
+            const Command& longest = trace.commands[std::ranges::max(commands, {}, timeOf)];
+            BetterRate better = pinnedRateFor(trace, transfers, longest);
+            if (key.second == HostMemory::Misaligned) {
+                const BetterRate aligned{seenRateOf(trace, transfers, HostMemory::Pageable, longest.bytes),
+                                         BetterRate::SeenAligned};
+                better = std::ranges::max(better, aligned, {}, &BetterRate::bytesPerNs);
             }
-            const int64_t rate = median(std::move(rates));
-            if (ratio(bestRate, rate) < kSlowFactor)
-                continue;
-            candidate.site = group.first;
-            candidate.isProblem = !inquiry.isInTransferTest(candidate);
-            candidate.title =
-                fmt::format("Slow transfers through {} host memory", needsPinning ? "unpinned" : "misaligned");
-            candidate.explanation =
-                fmt::format("{} ran at {}, for {} in all. ", formatCount(candidate.count, "large transfer"),
-                            formatRate(rate, 1'000'000), formatDuration(candidate.costNs));
-            candidate.explanation +=
-                needsPinning && isTypical
-                    ? fmt::format(
-                          "From pinned memory, a GPU on PCIe 3 typically reaches {}; this device was not measured.",
-                          formatRate(bestRate, 1'000'000))
-                : needsPinning && measuredRate > 0
-                    ? fmt::format("With pinned memory, this device was measured to reach {}.",
-                                  formatRate(bestRate, 1'000'000))
-                    : fmt::format("With {} memory, the same device reaches {} in this trace.",
-                                  needsPinning ? "pinned" : "aligned", formatRate(bestRate, 1'000'000));
-            if (needsPinning)
-                candidate.explanation += fmt::format(" The saving allows {} for pinning the memory.",
-                                                     formatDuration(scaled(pinnedBytes, kPinningNsPerByte)));
-            inquiry.propose(std::move(candidate),
-                            {needsPinning ? Action::PinMemory : Action::AlignMemory,
-                             allBlock || !needsPinning
-                                 ? Safety::safe("only the place of the host's data changes")
-                                 : Safety::safeIf("the host waits before it touches that memory, since from pinned "
-                                                  "memory a non-blocking transfer really returns early")});
+            if (better.bytesPerNs > 0 && better.bytesPerNs >= policy::kClearFactor * medianRateOf(trace, commands))
+                claimFaster(context, commands, better, claims);
         }
     }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::slow_transfer

@@ -1,29 +1,37 @@
 // A run of small reads or writes on one buffer, which one transfer could do: adjacent, at a constant stride or, for
 // reads, anywhere in it.
 
+#include "model/findings/rule.h"
 #include "model/findings/transfer_edits.h"
 
-namespace gapline {
+namespace gapline::rules::small_transfers {
 namespace {
 
-constexpr int64_t kSmallBytes = 16 << 10;
-constexpr size_t kLeastRun = 8;
-/// No faster than this is one transfer taken to be.
-constexpr double kModestBytesPerNs = 4;
+const Remedy kJoinReads{ChangeKind::LocalEdit,
+                        "Read each run with one clEnqueueReadBuffer{0}, through one block of host memory.",
+                        Safety::safeIf("no read depends on the data of the one before"),
+                        {},
+                        R"(
+- for (i = 0; i < n; ++i)
+-   transfer(buf, i * size, size);
++ transfer(buf, 0, n * size);)"};
+const Remedy kJoinWrites{ChangeKind::LocalEdit,
+                         "Write each run with one clEnqueueWriteBuffer{0}, through one block of host memory.",
+                         Safety::safeIf("nothing needs the early pieces before the last is ready"),
+                         {},
+                         kJoinReads.example};
 
-enum Pattern : uint8_t { Adjacent, Strided, Scattered };
+enum Layout : uint8_t { Adjacent, Strided, Scattered };
 
-struct Transfers : Candidate {
-    int64_t runCount = 0;
-    int64_t bytes = 0;
-    Pattern pattern = Adjacent;
-    bool blocks = false;
+struct Transfers : Pattern {
+    Layout layout = Adjacent;
 };
 
-class Runs {
+class RunFinder {
 public:
-    explicit Runs(const Inquiry& inquiry) : m_inquiry(inquiry), m_trace(inquiry.trace) {}
+    explicit RunFinder(const RuleContext& context) : m_context(context), m_trace(context.trace) {}
 
+    /// By site and type.
     std::map<std::pair<Index, Index>, Transfers> find()
     {
         for (const std::vector<Index>& commands : commandsByThread(m_trace)) {
@@ -42,10 +50,11 @@ private:
         if (command.kind() == CommandKind::Kernel)
             return closeAll();
         const Index buffer = command.target != kNoIndex ? command.target : command.source;
-        const bool fits = command.does(effect::Linear) && !command.does(effect::Maps) && command.bytes > 0 &&
-                          command.bytes <= kSmallBytes && command.offset >= 0 && m_inquiry.coversCommand(index);
         if (buffer == kNoIndex)
             return;
+        const bool isCopy = command.does(effect::Linear) && !command.does(effect::Maps) && command.offset >= 0;
+        const bool isSmall = command.bytes > 0 && command.bytes <= policy::kSmallBytes;
+        const bool fits = isCopy && isSmall && m_context.coversCommand(index);
         std::vector<Index>& run = m_open[buffer];
         if (!fits || (!run.empty() && !continues(run, command)))
             close(run);
@@ -54,14 +63,15 @@ private:
     }
 
     /// How a command lies after these, of which there is at least one.
-    Pattern patternAfter(std::span<const Index> run, const Command& command) const
+    Layout layoutAfter(std::span<const Index> run, const Command& command) const
     {
         const Command& last = m_trace.commands[run.back()];
         const int64_t stride = command.offset - last.offset;
-        const bool isRegular = run.size() < 2 || stride == last.offset - m_trace.commands[run[run.size() - 2]].offset;
-        return stride == last.bytes                                                         ? Adjacent
-               : isRegular && command.bytes == last.bytes && std::abs(stride) >= last.bytes ? Strided
-                                                                                            : Scattered;
+        if (stride == last.bytes)
+            return Adjacent;
+        const bool isRegular =
+            run.size() == 1 || stride == last.offset - m_trace.commands[*std::next(run.rbegin())].offset;
+        return isRegular && command.bytes == last.bytes && std::abs(stride) >= last.bytes ? Strided : Scattered;
     }
 
     bool continues(const std::vector<Index>& run, const Command& command) const
@@ -69,14 +79,14 @@ private:
         const Command& last = m_trace.commands[run.back()];
         // One read can also take the bytes in between, where one write would destroy them. A read that starts where
         // its run did begins the next pass.
-        const bool canScatter = command.does(effect::WritesHost) && command.offset != last.offset &&
-                                command.offset != m_trace.commands[run[0]].offset;
-        return command.type == last.type && (canScatter || patternAfter(run, command) != Scattered);
+        const bool isElsewhere = command.offset != last.offset && command.offset != m_trace.commands[run[0]].offset;
+        const bool canScatter = command.does(effect::WritesHost) && isElsewhere;
+        return command.type == last.type && (canScatter || layoutAfter(run, command) != Scattered);
     }
 
     void close(std::vector<Index>& run)
     {
-        if (run.size() >= kLeastRun)
+        if (std::ssize(run) >= policy::kLeastRepeats)
             addRun(run);
         run.clear();
     }
@@ -92,61 +102,64 @@ private:
     {
         const Command& first = m_trace.commands[run[0]];
         Transfers& group = m_groups[{m_trace.siteOf(first), first.typeName}];
-        ++group.runCount;
-        Pattern pattern = Adjacent;
+        Layout layout = Adjacent;
         for (size_t at = 1; at < run.size(); ++at)
-            pattern = std::max(pattern, patternAfter(std::span(run).first(at), m_trace.commands[run[at]]));
-        group.pattern = std::max(group.pattern, pattern);
+            layout = std::max(layout, layoutAfter(std::span(run).first(at), m_trace.commands[run[at]]));
+        group.layout = std::max(group.layout, layout);
+
         int64_t bytes = 0;
-        int64_t lowest = first.offset;
-        int64_t highest = first.offset;
         for (const Index i : run) {
             const Command& command = m_trace.commands[i];
-            const Call& call = m_trace.calls[command.call];
-            const Gap* gap = m_inquiry.evidence.activityOf(command).gapBefore(m_trace, i);
-            const int64_t deviceNs =
-                command.hasRun() ? command.runNs() + std::min(m_inquiry.delayOf(i), gap ? gap->lengthNs() : 0) : 0;
-            group.add({Item::Command, i}, std::max(call.durationNs(), deviceNs));
-            group.blocks |= call.blocks;
+            const int64_t deviceNs = command.hasRun() ? command.runNs() + m_context.ownDelayOf(i) : 0;
+            group.add({Item::Command, i}, std::max(m_trace.calls[command.call].durationNs(), deviceNs));
             bytes += command.bytes;
-            lowest = std::min(lowest, command.offset);
-            highest = std::max(highest, command.offset);
             if (i != run.back())
-                group.change.remove(command.call);
+                group.edits.remove(command.call);
         }
-        group.change.speedUp(run.back(),
-                             -scaled(pattern == Scattered ? highest - lowest : bytes, 1 / kModestBytesPerNs));
-        addTo(group.bytes, bytes);
+        if (layout == Scattered) {
+            const auto [lowest, highest] =
+                std::ranges::minmax(run, {}, [&](Index i) { return m_trace.commands[i].offset; });
+            bytes = m_trace.commands[highest].offset - m_trace.commands[lowest].offset;
+        }
+        // The last one stays, and moves all the data.
+        group.edits.speedUp(run.back(), -scaled(bytes, 1 / policy::kModestBytesPerNs));
     }
 
-    const Inquiry& m_inquiry;
+    const RuleContext& m_context;
     const Trace& m_trace;
-    std::map<Index, std::vector<Index>> m_open;
+    std::map<Index, std::vector<Index>> m_open; ///< By buffer.
     std::map<std::pair<Index, Index>, Transfers> m_groups;
 };
 
-} // namespace
-
-void findSmallTransfers(Inquiry& inquiry)
+void describe(Layout layout, FindingWriter& out)
 {
-    for (auto& [key, group] : costliestFirst(Runs(inquiry).find())) {
-        const bool reads = inquiry.trace.commands[group.occurrences[0].item.index].does(effect::WritesHost);
-        group.site = key.first;
-        group.title = fmt::format("Many small {} where one would do", reads ? "reads" : "writes");
-        group.explanation = fmt::format(
-            "{} of about {} each go through a buffer {}, in {}. Each costs {}, nearly all of it overhead: {} in all.",
-            formatCount(group.count, std::string(group.blocks ? "blocking " : "") + (reads ? "read" : "write")),
-            formatBytes(group.bytes / group.count),
-            std::array{"piece by piece", "at a constant stride", "in no regular order"}[group.pattern],
-            formatCount(group.runCount, "run"), formatDuration(group.costNs / group.count),
-            formatDuration(group.costNs));
-        const std::string verb = reads ? "Read" : "Write";
-        Remedy remedy{Action::JoinTransfers,
-                      Safety::safeIf(reads ? "no read depends on the data of the one before"
-                                           : "nothing needs the early pieces before the last is ready"),
-                      {verb, fmt::format("clEnqueue{}Buffer{}", verb, group.pattern == Strided ? "Rect" : "")}};
-        inquiry.propose(std::move(group), std::move(remedy));
-    }
+    constexpr std::array kLayouts{"piece by piece", "at a constant stride", "in no regular order"};
+    const Command& worst = out.trace.commands[out.worst()];
+    const std::string noun = worst.does(effect::WritesHost) ? "read" : "write";
+    int64_t bytes = 0;
+    for (const Occurrence& occurrence : out.claim.occurrences)
+        addTo(bytes, out.trace.commands[occurrence.item.index].bytes);
+    const int64_t runCount = std::ranges::count(out.claim.edits.all(), Edit::SpeedUp, &Edit::kind);
+    out.setTitle("Many small {}s where one would do", noun);
+    out.explain("{} of about {} each go through a buffer {}, in {}.",
+                formatCount(out.claim.count, out.trace.calls[worst.call].blocks ? "blocking " + noun : noun),
+                formatBytes(bytes / out.claim.count), kLayouts[layout], formatCount(runCount, "run"));
+    out.explain("Each costs {}, nearly all of it overhead: {} in all.", out.each(), out.total());
+    out.nameInRemedy(layout == Strided ? "Rect" : "");
 }
 
-} // namespace gapline
+} // namespace
+
+Claims find(const RuleContext& context)
+{
+    Claims claims;
+    for (auto& [key, group] : RunFinder(context).find()) {
+        const bool reads = context.trace.commands[group.middle().item.index].does(effect::WritesHost);
+        const Layout layout = group.layout;
+        claims.add(std::move(group), key.first, reads ? kJoinReads : kJoinWrites, std::bind_front(describe, layout))
+            .subject = {layout, 0, 0};
+    }
+    return claims;
+}
+
+} // namespace gapline::rules::small_transfers

@@ -1,205 +1,218 @@
 // A wait after each command, where the queue would keep the order anyway.
 
-#include "model/analysis/wait_verdict.h"
-#include "model/findings/inquiry.h"
+#include "model/findings/rule.h"
 
-namespace gapline {
+namespace gapline::rules::sync_after_each {
 namespace {
 
-constexpr int64_t kLeastWaits = 8;
+// Each claim has the safety of its own waits in place of this.
+const Safety kByWaits = Safety::required("");
+const Remedy kDropWait{ChangeKind::LocalEdit,
+                       "Replace the wait with clFlush, and wait only where the host needs results.",
+                       kByWaits,
+                       LiveRemedy::DropWait,
+                       R"(
+  for (...) {
+    clEnqueueNDRangeKernel(q, ...);
+-   clFinish(q);
++   clFlush(q);
+  }
++ clFinish(q);)",
+                       R"(
+  for step in range(n):
+      kernel(queue, ...)
+-     queue.finish()
++     queue.flush()
++ queue.finish())"};
+const Remedy kDropWriteWait{
+    ChangeKind::LocalEdit,
+    "Replace the wait after the write with clFlush. The queue runs the write before the commands that follow it.",
+    kByWaits, LiveRemedy::StageWrite, R"(
+  clEnqueueWriteBuffer(q, ...);
+- clFinish(q);
++ clFlush(q);
+  clEnqueueNDRangeKernel(q, ...);)"};
+const Remedy kUnblockWrite{ChangeKind::LocalEdit,
+                           "Pass CL_FALSE for blocking_write, and wait once before the host reuses the memory.",
+                           kByWaits, LiveRemedy::StageWrite, R"(
+- clEnqueueWriteBuffer(q, b, CL_TRUE, ...);
++ clEnqueueWriteBuffer(q, b, CL_FALSE, ...);
+  ...
++ clFinish(q); // before data changes)"};
 
-struct Waits : Candidate {
-    WaitVerdict worstVerdict; ///< The least safe of those that can go.
-    std::vector<Index> nextWaits;
-    Index lastRequired = kNoIndex;
+/// Of the waits at one line.
+struct Facts {
+    WaitVerdict leastSafe; ///< Of those that can go.
+    WaitVerdict lastRequired;
     int64_t requiredCount = 0;
-    const char* requiredReason = "";
-    int64_t coveredCount = 0;
-    bool followsKernels = true;
+    int64_t awaitedCount = 0; ///< Commands that they cover.
+    bool followKernels = true;
+    bool comeAfterEach = true;
+    bool someMustStay = false; ///< Other than the last of the loop.
 };
 
-/// The gap until this time, without what the tracer and the driver's profiling add to it.
-int64_t bubbleOf(const Evidence& evidence, const Gap& gap, int64_t untilNs)
+struct Waits : Pattern {
+    Facts facts;
+};
+
+/// The gap before the next command, without what the tracer and the driver's profiling add to it.
+int64_t bubbleBefore(const RuleContext& context, Index next)
 {
+    const Evidence& evidence = context.evidence;
+    const Trace& trace = context.trace;
+    const Command& command = trace.commands[next];
+    const Gap* gap = evidence.activityOf(command).gapBefore(trace, next);
+    if (!gap || !gap->isIdle)
+        return 0;
+    // A compile at the first launch would not go away with the wait.
+    const int64_t untilNs = context.isFirstLaunch(next) ? trace.calls[command.call].startNs : gap->endNs;
+    const TimeRange idle = TimeRange{gap->startNs, gap->endNs}.within({.endNs = untilNs});
     int64_t ns = 0;
-    evidence.causes.walk(gap, {gap.startNs, untilNs}, [&ns](const IdlePiece& piece) {
-        ns += piece.cause != Cause::Tracer ? piece.range.lengthNs() : 0;
+    evidence.threads.walk(trace.calls[command.call].thread, idle, [&](const ThreadState& state) {
+        const FixedCost fixed =
+            state.kind == ThreadState::InCall ? fixedCostOf(trace, trace.calls[state.call]) : FixedCost();
+        if (state.kind != ThreadState::InTracer)
+            ns += std::max<int64_t>(0, state.range.lengthNs() - fixed.insideNs - fixed.aroundNs);
     });
-    const ProfilingCost* cost = profilingCostOf(evidence.trace, evidence.trace.commands[gap.after]);
-    return cost ? ns - std::clamp<int64_t>(cost->roundTripNs, 0, ns * 9 / 10) : ns;
+    if (const ProfilingCost* cost = profilingCostOf(trace, command))
+        ns -= std::clamp<int64_t>(cost->roundTripNs, 0, scaled(ns, policy::kSaturatedShare));
+    return ns + stretchOf(trace, command);
 }
 
-Remedy word(const Inquiry& inquiry, Waits& waits)
+void addWait(const RuleContext& context, const WaitVerdict& verdict, const Command& awaited, Waits& waits)
 {
-    const Call& call = inquiry.trace.calls[waits.occurrences[0].item.index];
-    const std::string& function = inquiry.trace.nameOf(call);
-    const WaitVerdict& verdict = waits.worstVerdict;
-    const bool isEach = waits.coveredCount < 2 * waits.count;
-    const std::string noun = verdict.isForWrite ? "write" : waits.followsKernels ? "kernel" : "command";
-    waits.title = call.hasCommand                ? "Blocking writes stall the queue"
-                  : isEach || verdict.isForWrite ? fmt::format("{} after each {}", function, noun)
-                                                 : fmt::format("{} after every few {}s", function, noun);
-    waits.explanation = fmt::format("{} drains the queue {}. After each wait the device is idle for {}, until the next "
-                                    "command starts. That is {} in all, "
-                                    "without what tracing adds.",
-                                    function, formatTimes(waits.count), formatDuration(waits.costNs / waits.count),
-                                    formatDuration(waits.costNs));
-    Remedy remedy{call.hasCommand      ? Action::UnblockWrite
-                  : verdict.isForWrite ? Action::DropWriteWait
-                                       : Action::DropWait,
-                  verdict.level == Safety::Safe ? Safety::safe(verdict.reason) : Safety::safeIf(verdict.reason)};
-    if (remedy.action == Action::DropWait)
-        waits.explanation += " The waits also keep the host from preparing the next command while the device works.";
-    // The last one of a loop always has to stay, and the fix says so.
-    if (waits.requiredCount == 1 && waits.lastRequired > waits.occurrences.back().item.index) {
-        remedy.remark = "Keep one wait after the loop.";
-    } else if (waits.requiredCount > 0) {
-        const std::string kept =
-            fmt::format("you keep the {} here that {} required ({})", formatCount(waits.requiredCount, "wait"),
-                        waits.requiredCount == 1 ? "is" : "are", waits.requiredReason);
-        remedy.safety = Safety::safeIf(verdict.level == Safety::Safe ? kept : remedy.safety.reason + ", and " + kept);
-    }
-    return remedy;
+    Facts& facts = waits.facts;
+    waits.add({Item::Call, verdict.call}, bubbleBefore(context, verdict.next));
+    if (context.trace.calls[verdict.call].hasCommand)
+        waits.edits.unblock(verdict.call);
+    else
+        waits.edits.remove(verdict.call);
+    // A write's source is safe for as long as either the write or the next wait blocks.
+    if (verdict.isForWrite)
+        waits.neededWaits.push_back(verdict.nextWait);
+    facts.followKernels &= awaited.kind() == CommandKind::Kernel;
+    if (waits.count == 1 || verdict.level() > facts.leastSafe.level())
+        facts.leastSafe = verdict;
 }
 
 /// By site, function and whether they are for writes.
-using Groups = std::map<std::tuple<Index, Index, bool>, Waits>;
-
-Groups collectWaits(const Inquiry& inquiry)
+std::map<std::tuple<Index, Index, bool>, Waits> collectWaits(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    const Evidence& evidence = inquiry.evidence;
-    const std::vector<WaitVerdict> verdicts = judgeWaits(evidence, inquiry.job);
-    std::vector<int64_t> enqueuedCounts(trace.threads.size());
-    Groups groups;
-    auto verdict = verdicts.begin();
-    for (Index i = 0; verdict != verdicts.end(); ++i) {
-        const Call& call = trace.calls[i];
-        enqueuedCounts[call.thread] += call.hasCommand;
-        if (verdict->call != i)
+    const Trace& trace = context.trace;
+    std::map<std::tuple<Index, Index, bool>, Waits> groups;
+    std::vector<int64_t> enqueuedCounts(trace.threads.size()); // Since each thread's last wait.
+    Index counted = 0;
+    for (const WaitVerdict& verdict : context.waits) {
+        for (; counted <= verdict.call; ++counted)
+            enqueuedCounts[trace.calls[counted].thread] += trace.calls[counted].hasCommand;
+        const Call& call = trace.calls[verdict.call];
+        const int64_t awaitedCount = std::exchange(enqueuedCounts[call.thread], 0);
+        const Index awaited = context.evidence.dependencies.workOf(verdict.call).command;
+        if (awaitedCount == 0 || awaited == kNoIndex || !context.coversCall(verdict.call))
             continue;
-        const WaitVerdict& found = *verdict++;
-        const int64_t coveredCount = std::exchange(enqueuedCounts[call.thread], 0);
-        const Readiness work = evidence.dependencies.workOf(i);
-        if (coveredCount == 0 || work.command == kNoIndex || !inquiry.coversCall(i) ||
-            (found.isForWrite && inquiry.isExplained({Item::Command, work.command})) ||
-            inquiry.isExplained({Item::Call, i}))
-            continue;
-        Waits& waits = groups[{call.site, call.function, found.isForWrite}];
-        if (found.next == kNoIndex) {
-            ++waits.requiredCount;
-            waits.requiredReason = found.reason;
-            waits.lastRequired = i;
-            continue;
+        Waits& waits = groups[{call.site, call.function, verdict.isForWrite}];
+        if (verdict.next == kNoIndex) {
+            ++waits.facts.requiredCount;
+            waits.facts.lastRequired = verdict;
+        } else {
+            waits.facts.awaitedCount += awaitedCount;
+            addWait(context, verdict, trace.commands[awaited], waits);
         }
-        const Command& next = trace.commands[found.next];
-        const Gap* gap = evidence.activityOf(next).gapBefore(trace, found.next);
-        // A delay that has its own cause would not go away with the wait.
-        const int64_t untilNs =
-            inquiry.isExplained({Item::Command, found.next}) ? trace.calls[next.call].startNs : next.ns[Start];
-        waits.add({Item::Call, i}, gap && gap->isIdle ? bubbleOf(evidence, *gap, untilNs) : 0);
-        waits.coveredCount += coveredCount;
-        waits.followsKernels &= trace.commands[work.command].kind() == CommandKind::Kernel;
-        waits.site = call.site;
-        if (found.isForWrite)
-            waits.nextWaits.push_back(found.nextWait);
-        if (found.level > waits.worstVerdict.level || waits.count == 1)
-            waits.worstVerdict = found;
     }
     return groups;
 }
 
-/// The waits of one loop only pay when they all go, so those that are alike become one finding.
-std::map<std::tuple<const Part*, Index, Index, bool, std::string_view>, Waits> joinByLoop(const Inquiry& inquiry,
-                                                                                          Groups groups)
-{
-    std::map<std::tuple<const Part*, Index, Index, bool, std::string_view>, Waits> joined;
-    for (auto& [key, waits] : costliestFirst(std::move(groups))) {
-        if (waits.count < kLeastWaits)
-            continue;
-        const auto& [site, function, isForWrite] = key;
-        const Part* loop =
-            inquiry.loopAt(inquiry.trace.calls[waits.occurrences[waits.occurrences.size() / 2].item.index].startNs);
-        const bool joins = loop && waits.requiredCount <= 1;
-        Waits& all = joined[{loop, joins ? kNoIndex : site, function, isForWrite, waits.worstVerdict.reason}];
-        if (all.count == 0) {
-            all = std::move(waits);
-            continue;
-        }
-        for (const Occurrence& occurrence : waits.occurrences)
-            all.add(occurrence.item, occurrence.costNs);
-        all.sites.push_back(site);
-        all.coveredCount += waits.coveredCount;
-        all.followsKernels &= waits.followsKernels;
-        all.nextWaits.insert(all.nextWaits.end(), waits.nextWaits.begin(), waits.nextWaits.end());
-        all.requiredCount += waits.requiredCount;
-        if (waits.requiredCount > 0) {
-            all.requiredReason = waits.requiredReason;
-            all.lastRequired = waits.lastRequired;
-        }
-    }
-    return joined;
-}
-
 /// A loop of one kernel that does next to nothing, whose times are read after each wait.
-bool measuresLatency(const Inquiry& inquiry, const Waits& waits)
+bool measuresLatency(const RuleContext& context, const Waits& waits)
 {
-    const Index wait = waits.occurrences[waits.occurrences.size() / 2].item.index;
-    const Part* loop = inquiry.loopAt(inquiry.trace.calls[wait].startNs);
-    const Command& command = inquiry.trace.commands[inquiry.evidence.dependencies.workOf(wait).command];
+    const Trace& trace = context.trace;
+    const Index wait = waits.middle().item.index;
+    const Part* loop = loopAt(context.evidence.parts, trace.calls[wait].startNs);
+    const Command& kernel = trace.commands[context.evidence.dependencies.workOf(wait).command];
     const std::span<const Index> later =
-        inquiry.evidence.threads.callsFrom(inquiry.trace.calls[wait].thread, inquiry.trace.calls[wait].endNs);
-    return loop && loop->key == inquiry.trace.names[command.name] &&
-           command.runNs() < 3 * waits.costNs / waits.count / 2 && !later.empty() &&
-           inquiry.trace.nameOf(inquiry.trace.calls[later[0]]) == "clGetEventProfilingInfo";
+        context.evidence.threads.callsFrom(trace.calls[wait].thread, trace.calls[wait].endNs);
+    const bool isOnlyCommand = loop && loop->key == trace.names[kernel.name];
+    const bool isNearlyEmpty = kernel.runNs() < policy::kClearFactor * (waits.costNs / waits.count);
+    return isOnlyCommand && isNearlyEmpty && !later.empty() &&
+           trace.nameOf(trace.calls[later[0]]) == "clGetEventProfilingInfo";
 }
 
-/// A write's source is safe for as long as either the write or the next wait blocks.
-void keepApart(Finding& write, Finding& wait)
+/// Whether a wait at one of the claim's lines comes after all of its own, and has to stay.
+bool endsWithRequiredWait(const FindingWriter& out)
 {
-    const auto exclude = [](Finding& finding, const Finding& other) {
-        const Safety& safety = finding.remedy.safety;
-        finding.remedy.safety =
-            Safety::safeIf(fmt::format("{}you apply only one of this fix and the one for \"{}\", since either wait "
-                                       "alone protects the host memory of the write",
-                                       safety.level == Safety::Safe ? "" : safety.reason + ", and ", other.title));
-    };
-    exclude(write, wait);
-    exclude(wait, write);
+    const auto indexOf = [](const Occurrence& occurrence) { return occurrence.item.index; };
+    const Index last = indexOf(std::ranges::max(out.claim.occurrences, {}, indexOf));
+    const auto next = std::ranges::upper_bound(out.context.waits, last, {}, &WaitVerdict::call);
+    return std::any_of(next, out.context.waits.end(), [&](const WaitVerdict& verdict) {
+        const Call& call = out.trace.calls[verdict.call];
+        return call.function == out.trace.calls[last].function && std::ranges::count(out.claim.sites, call.site) > 0 &&
+               verdict.next == kNoIndex;
+    });
+}
+
+void describe(const Facts& facts, FindingWriter& out)
+{
+    const Call& call = out.trace.calls[out.worst()];
+    const std::string& function = out.trace.nameOf(call);
+    const char* noun = facts.followKernels ? "kernel" : "command";
+    if (call.hasCommand)
+        out.setTitle("Blocking writes stall the queue");
+    else if (facts.leastSafe.isForWrite)
+        out.setTitle("{} after each write", function);
+    else if (facts.comeAfterEach)
+        out.setTitle("{} after each {}", function, noun);
+    else
+        out.setTitle("{} after every few {}s", function, noun);
+    out.explain("{} drains the queue {}.", function, out.times());
+    out.explain("After each wait the device is idle for {}, until the next command starts.", out.each());
+    out.explain("That is {} in all, without what tracing adds.", out.total());
+    if (!facts.leastSafe.isForWrite)
+        out.explain("The waits also keep the host from preparing the next command while the device works.");
+    if (!out.claim.isConclusive)
+        out.explain("The loop times one nearly empty kernel, so it may be there to measure just this.");
+
+    const WaitReason reason = facts.leastSafe.reason;
+    out.finding.remedy.safety =
+        levelOf(reason) == Safety::Safe ? Safety::safe(textOf(reason)) : Safety::safeIf(textOf(reason));
+    if (facts.someMustStay)
+        out.addCondition(fmt::format("you keep the {} here that {} required ({})",
+                                     formatCount(facts.requiredCount, "wait"), facts.requiredCount == 1 ? "is" : "are",
+                                     textOf(facts.lastRequired.reason)));
+    else if (endsWithRequiredWait(out))
+        out.addToRemedy("Keep one wait after the loop.");
+}
+
+const Remedy& remedyFor(const Call& call, bool isForWrite)
+{
+    if (call.hasCommand)
+        return kUnblockWrite;
+    return isForWrite ? kDropWriteWait : kDropWait;
 }
 
 } // namespace
 
-void findSyncAfterEach(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    struct Proposed {
-        size_t finding;
-        std::vector<Index> calls;
-        std::vector<Index> nextWaits;
-    };
-    std::vector<Proposed> proposed;
-    for (auto& [key, waits] : costliestFirst(joinByLoop(inquiry, collectWaits(inquiry)))) {
-        std::sort(waits.occurrences.begin(), waits.occurrences.end(),
-                  [](const Occurrence& a, const Occurrence& b) { return a.item.index < b.item.index; });
-        Proposed entry{inquiry.findings.size(), {}, waits.nextWaits};
-        for (const Occurrence& occurrence : waits.occurrences)
-            entry.calls.push_back(occurrence.item.index);
-        Remedy remedy = word(inquiry, waits);
-        if (measuresLatency(inquiry, waits)) {
-            waits.isProblem = false;
-            waits.explanation += " The loop times one nearly empty kernel, so it may be there to measure just this.";
-        }
-        if (inquiry.propose(std::move(waits), std::move(remedy)))
-            proposed.push_back(std::move(entry));
+    Claims claims;
+    for (auto& [key, waits] : collectWaits(context)) {
+        if (waits.count < policy::kLeastRepeats)
+            continue;
+        Facts facts = waits.facts;
+        const Index last = waits.occurrences.back().item.index;
+        const Call& call = context.trace.calls[last];
+        const bool isOnlyLastRequired = facts.requiredCount == 1 && facts.lastRequired.call > last;
+        facts.someMustStay = facts.requiredCount > 0 && !isOnlyLastRequired;
+        facts.comeAfterEach = policy::isMost(waits.count, facts.awaitedCount);
+        const bool isBenchmark = measuresLatency(context, waits);
+        Claim& claim = claims.add(std::move(waits), call.site, remedyFor(call, facts.leastSafe.isForWrite),
+                                  std::bind_front(describe, facts));
+        claim.isConclusive = !isBenchmark;
+        // The waits of one loop only pay when they all go. A line with waits that must stay has a condition of its own.
+        claim.subject = {call.function, static_cast<Index>(facts.leastSafe.reason), 0};
+        if (facts.someMustStay)
+            claim.subject.reset();
     }
-    for (const Proposed& write : proposed) {
-        for (const Proposed& wait : proposed) {
-            if (&write != &wait && wait.nextWaits.empty() &&
-                std::any_of(write.nextWaits.begin(), write.nextWaits.end(),
-                            [&](Index call) { return std::binary_search(wait.calls.begin(), wait.calls.end(), call); }))
-                keepApart(inquiry.findings[write.finding], inquiry.findings[wait.finding]);
-        }
-    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::sync_after_each

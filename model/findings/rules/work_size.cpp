@@ -1,41 +1,67 @@
-// A kernel that matters, launched in a shape that leaves much of the device unused.
+// A kernel that is launched in a shape that leaves much of the device unused.
 
-#include "model/findings/inquiry.h"
+#include "model/analysis/launch_facts.h"
+#include "model/findings/rule.h"
+#include "model/kernel/work_groups.h"
 
-#include <set>
-
-namespace gapline {
+namespace gapline::rules::work_size {
 namespace {
 
-/// Below this a launch is all overhead, whatever its shape.
-constexpr int64_t kLeastKernelNs = 20'000;
-constexpr int64_t kLeastUsefulGroup = 8;
-/// On a CPU, so few items in groups of one are meant as threads: each loops over its own part of the data.
-constexpr int64_t kMostItemsAsThreads = 1024;
+const Safety kFreeGroups =
+    Safety::safeIf("the kernel does not rely on its work-group size, and ignores items past the end");
+const Remedy kSplitWork{ChangeKind::Rework,
+                        "Split the work into more work-items or smaller groups, or run several such launches as one.",
+                        kFreeGroups, LiveRemedy::ChangeGroups};
+const Remedy kWidenGroups{ChangeKind::Rework,
+                          "Use a larger work-group size ({0}), or pass NULL and let the driver choose.", kFreeGroups,
+                          LiveRemedy::ChangeGroups, R"(
+  clEnqueueNDRangeKernel(q, k, 1, NULL,
+-     &global, &local, ...);
++     &global, NULL, ...);)"};
+const Remedy kRoundSizeUp{ChangeKind::Rework,
+                          "Round the global size up to a multiple of 256, and let the kernel skip the extra items.",
+                          kFreeGroups,
+                          {},
+                          R"(
+- global = n;
++ global = (n + group - 1) / group * group;
+  // in the kernel:
++ if (get_global_id(0) >= n) return;)"};
+const Remedy kRoundGroups{ChangeKind::Rework, "Use a work-group size that is {0}.", kFreeGroups,
+                          LiveRemedy::ChangeGroups, R"(
++ clGetKernelWorkGroupInfo(..., &multiple);
+- local = n;
++ local = n / multiple * multiple;)"};
 
-int64_t productOf(const std::vector<int64_t>& sizes)
-{
-    int64_t product = 1;
-    for (const int64_t size : sizes)
-        product = scaled(product, static_cast<double>(std::max<int64_t>(size, 1)));
-    return product;
-}
+enum class Fault : uint8_t { TooFewGroups, GroupsOfOne, NoDivisor, EmptyLanes };
+const std::array kRemedies{&kSplitWork, &kWidenGroups, &kRoundSizeUp, &kRoundGroups};
 
-int64_t preferredMultipleOf(const Trace& trace, Index kernel)
+/// The sizes of one kernel that have the same fault.
+struct BadSizes {
+    Index example = kNoIndex; ///< A launch of the costliest.
+    std::set<Index> geometries;
+};
+
+LaunchShape shapeOf(const Trace& trace, const Command& launch)
 {
-    const auto& known = trace.preferredMultiples;
-    const auto found = std::lower_bound(known.begin(), known.end(), std::pair(kernel, int64_t{0}));
-    return kernel != kNoIndex && found != known.end() && found->first == kernel ? std::min<int64_t>(found->second, 1024)
-                                                                                : 0;
+    const Geometry& geometry = trace.geometries[launch.geometry];
+    const Device& device = trace.devices[trace.deviceOf(launch)];
+    LaunchShape shape{.items = itemsIn(geometry.size),
+                      .groupItems = geometry.groupSize.empty() ? 0 : itemsIn(geometry.groupSize),
+                      .computeUnits = device.computeUnits,
+                      .countsExecutionUnits = device.countsExecutionUnits};
+    const auto known = std::ranges::lower_bound(trace.preferredMultiples, std::pair(launch.source, int64_t{0}));
+    if (launch.source != kNoIndex && known != trace.preferredMultiples.end() && known->first == launch.source)
+        shape.preferredMultiple = std::min(known->second, policy::kMostGroupItems);
+    return shape;
 }
 
 /// The most items that a group can have, where the driver has to choose sizes that divide the global ones.
-int64_t largestGroupOf(const std::vector<int64_t>& sizes)
+int64_t largestGroupOf(const Geometry& geometry)
 {
-    constexpr int64_t kMostItems = 1024;
     int64_t items = 1;
-    for (const int64_t size : sizes) {
-        int64_t divisor = std::clamp<int64_t>(size, 1, kMostItems / items);
+    for (const int64_t size : geometry.size) {
+        int64_t divisor = std::clamp<int64_t>(size, 1, policy::kMostGroupItems / items);
         while (size % divisor != 0)
             --divisor;
         items *= divisor;
@@ -43,110 +69,115 @@ int64_t largestGroupOf(const std::vector<int64_t>& sizes)
     return items;
 }
 
-/// Returns false if the shape is sound.
-bool judgeGeometry(const Trace& trace, const Command& command, Candidate& candidate, Remedy& remedy)
+/// What a group occupies. Zero if that is not known.
+int64_t lanesOf(const LaunchShape& shape)
 {
-    const Geometry& geometry = trace.geometries[command.geometry];
-    const Device& device = trace.devices[trace.deviceOf(command)];
-    const int64_t items = productOf(geometry.size);
-    const int64_t groupItems = geometry.groupSize.empty() ? 0 : productOf(geometry.groupSize);
-    const int64_t multiple = preferredMultipleOf(trace, command.source);
-    const int64_t groups = groupItems > 0 ? items / groupItems : items;
-    const int64_t lanes = multiple > 0 ? (groupItems + multiple - 1) / multiple * multiple : 0;
-    const std::string& name = trace.names[command.name];
-    candidate.isProblem = !device.isCpu;
-    remedy.subjects[0] = multiple > 1 ? fmt::format("a multiple of {}", multiple) : "64 or more";
-    // On Intel's GPUs a group spreads over the execution units of one core, of which there are up to 16, with a thread
-    // for each 8 items or more.
-    const int64_t unitsPerGroup =
-        device.countsExecutionUnits ? std::clamp<int64_t>(groupItems / std::max<int64_t>(multiple, 8), 1, 16) : 1;
-    if (2 * groups * unitsPerGroup <= device.computeUnits) {
-        candidate.title = fmt::format("{} has too few work-groups for the device", name);
-        candidate.explanation = fmt::format(
-            "That makes at most {} for {}, so the rest have nothing to do.", formatCount(groups, "work-group"),
-            formatCount(device.computeUnits, device.countsExecutionUnits ? "execution unit" : "compute unit"));
-        remedy.action = Action::SplitWork;
-    } else if (groupItems == 1 && items > 1 && multiple != 1) {
-        if (device.isCpu && items <= kMostItemsAsThreads)
-            return false;
-        candidate.title = fmt::format("{} runs in work-groups of 1", name);
-        candidate.explanation =
-            "A device runs the items of a group side by side, so a group of one leaves most lanes empty.";
-        remedy.action = Action::WidenGroups;
-        candidate.isProblem = true;
-    } else if (const int64_t most = largestGroupOf(geometry.size);
-               groupItems == 0 && most < kLeastUsefulGroup && items > kLeastUsefulGroup * 1024) {
-        candidate.title = fmt::format("The global size of {} forces work-groups of {}", name, most);
-        candidate.explanation =
-            "The driver has to choose a group size that divides the global size, and that has no usable divisor.";
-        remedy.action = Action::RoundSizeUp;
-        remedy.subjects[0] = "256";
-        candidate.isProblem = true;
-    } else if (lanes > 0 && ratio(groupItems, lanes) < 0.85) {
-        candidate.title = fmt::format("The work-group size of {} is not a preferred multiple", name);
-        candidate.explanation = fmt::format("The device runs items {} at a time, so {} of its lanes stay empty.",
-                                            multiple, formatShare(lanes - groupItems, lanes));
-        remedy.action = Action::RoundGroups;
-    } else {
-        return false;
-    }
-    return true;
+    const int64_t multiple = shape.preferredMultiple;
+    return multiple > 0 ? (shape.groupItems + multiple - 1) / multiple * multiple : 0;
 }
 
-/// The sizes of one kernel that have the same fault, described by the costliest.
-struct BadSizes {
-    Candidate candidate;
-    Remedy remedy;
-    const Total* costliest;
-    std::set<Index> geometries;
-    int64_t count = 0;
-    int64_t costNs = 0;
-};
+std::optional<Fault> faultOf(const RuleContext& context, const Command& launch)
+{
+    const LaunchShape shape = shapeOf(context.trace, launch);
+    if (hasTooFewGroups(shape))
+        return Fault::TooFewGroups;
+    if (shape.groupItems == 1 && shape.items > 1 && shape.preferredMultiple != 1) {
+        const bool areThreads = context.isOnCpu(launch) && shape.items <= policy::kMostGroupItems;
+        return areThreads ? std::nullopt : std::optional(Fault::GroupsOfOne);
+    }
+    const bool hasManyItems = shape.items > policy::kLeastUsefulGroup * policy::kMostGroupItems;
+    if (shape.groupItems == 0 && hasManyItems &&
+        largestGroupOf(context.trace.geometries[launch.geometry]) < policy::kLeastUsefulGroup)
+        return Fault::NoDivisor;
+    if (lanesOf(shape) > 0 && ratio(shape.groupItems, lanesOf(shape)) < policy::kFilledLanesShare)
+        return Fault::EmptyLanes;
+    return std::nullopt;
+}
+
+void describeFault(Fault fault, const Command& launch, FindingWriter& out)
+{
+    const LaunchShape shape = shapeOf(out.trace, launch);
+    const std::string& name = out.trace.names[launch.name];
+    out.nameInRemedy(shape.preferredMultiple > 1 ? fmt::format("a multiple of {}", shape.preferredMultiple)
+                                                 : "64 or more");
+    switch (fault) {
+    case Fault::TooFewGroups:
+        out.setTitle("{} has too few work-groups for the device", name);
+        return out.explain(
+            "That makes at most {} for {}, so the rest have nothing to do.",
+            formatCount(shape.groupCount(), "work-group"),
+            formatCount(shape.computeUnits, shape.countsExecutionUnits ? "execution unit" : "compute unit"));
+    case Fault::GroupsOfOne:
+        out.setTitle("{} runs in work-groups of 1", name);
+        return out.explain(
+            "A device runs the items of a group side by side, so a group of one leaves most lanes empty.");
+    case Fault::NoDivisor:
+        out.setTitle("The global size of {} forces work-groups of {}", name,
+                     largestGroupOf(out.trace.geometries[launch.geometry]));
+        return out.explain(
+            "The driver has to choose a group size that divides the global size, and that has no usable divisor.");
+    case Fault::EmptyLanes:
+        out.setTitle("The work-group size of {} is not a preferred multiple", name);
+        return out.explain("The device runs items {} at a time, so {} of its lanes stay empty.",
+                           shape.preferredMultiple, formatShare(lanesOf(shape) - shape.groupItems, lanesOf(shape)));
+    }
+}
+
+void describe(Fault fault, const BadSizes& sizes, FindingWriter& out)
+{
+    const Command& example = out.trace.commands[sizes.example];
+    out.explain("It is launched {} over {}{}, and takes {} in all.", out.times(),
+                sizes.geometries.size() > 1 ? fmt::format("{} sizes such as ", sizes.geometries.size()) : "",
+                describeGeometry(out.trace.geometries[example.geometry]), out.total());
+    describeFault(fault, example, out);
+    out.explain("A trace cannot predict what a better size gains.");
+    std::vector<Index> launches;
+    launches.reserve(out.claim.occurrences.size());
+    for (const Occurrence& occurrence : out.claim.occurrences)
+        launches.push_back(occurrence.item.index);
+    if (out.finding.remedy.live)
+        out.finding.launch = typicalLaunchOf(out.trace, std::move(launches));
+}
 
 } // namespace
 
-void findBadWorkSizes(Inquiry& inquiry)
+Claims find(const RuleContext& context)
 {
-    const Trace& trace = inquiry.trace;
-    std::map<std::pair<Index, Action>, BadSizes> faults;
-    for (const Total& total : inquiry.totals.kernelsBySize) {
-        if (total.geometry == kNoIndex || total.meanNs() < kLeastKernelNs)
+    const Trace& trace = context.trace;
+    using KernelFault = std::pair<Index, Fault>;
+    std::map<KernelFault, BadSizes> faults;
+    std::map<std::pair<Index, Index>, KernelFault> faultOfSize; // By name and geometry.
+    for (const Total& total : context.totals.kernelsBySize) {
+        // A shorter launch is all overhead, whatever its shape.
+        if (total.geometry == kNoIndex || total.meanNs() < policy::kLaunchNs)
             continue;
-        Candidate candidate;
-        Remedy remedy{
-            Action::SplitWork,
-            Safety::safeIf("the kernel does not rely on its work-group size, and ignores items past the end")};
-        if (const Command& longest = trace.commands[total.longest];
-            !longest.does(effect::Ranged) || !judgeGeometry(trace, longest, candidate, remedy))
-            continue;
-        BadSizes& sizes =
-            faults.try_emplace({total.key, remedy.action}, BadSizes{candidate, remedy, &total}).first->second;
-        sizes.geometries.insert(total.geometry);
-        sizes.count += total.count;
-        addTo(sizes.costNs, total.estimatedNs());
-    }
-
-    for (auto& [key, sizes] : faults) {
-        if (!inquiry.matters(sizes.costNs, Inquiry::kLargeShare))
-            continue;
-        Candidate& candidate = sizes.candidate;
-        for (Index i = 0; i < trace.commands.size(); ++i) {
-            const Command& command = trace.commands[i];
-            if (command.name == key.first && sizes.geometries.contains(command.geometry) && command.isTimedWork() &&
-                inquiry.coversCommand(i))
-                candidate.add({Item::Command, i}, command.runNs());
+        const Command& longest = trace.commands[total.longest];
+        if (const std::optional<Fault> fault =
+                longest.does(effect::Ranged) ? faultOf(context, longest) : std::nullopt) {
+            faults.try_emplace({total.key, *fault}, BadSizes{total.longest})
+                .first->second.geometries.insert(total.geometry);
+            faultOfSize[{total.key, total.geometry}] = {total.key, *fault};
         }
-        candidate.count = sizes.count;
-        candidate.costNs = sizes.costNs;
-        candidate.site = trace.siteOf(trace.commands[sizes.costliest->longest]);
-        candidate.explanation = fmt::format(
-            "It is launched {} over {}{}, and takes {} in all. {} A trace cannot predict what a better size gains.",
-            formatTimes(sizes.count),
-            sizes.geometries.size() > 1 ? fmt::format("{} sizes such as ", sizes.geometries.size()) : "",
-            describeGeometry(trace.geometries[sizes.costliest->geometry]), formatDuration(sizes.costNs),
-            candidate.explanation);
-        inquiry.propose(std::move(candidate), std::move(sizes.remedy), Inquiry::kLargeShare);
     }
+    std::map<KernelFault, Pattern> launches;
+    for (Index i = 0; i < trace.commands.size() && !faults.empty(); ++i) {
+        const Command& command = trace.commands[i];
+        const auto fault = faultOfSize.find({command.name, command.geometry});
+        if (fault != faultOfSize.end() && command.isTimedWork() && context.coversCommand(i))
+            launches[fault->second].add({Item::Command, i}, command.runNs() - stretchOf(trace, command));
+    }
+    Claims claims;
+    for (auto& [key, pattern] : launches) {
+        const Fault fault = key.second;
+        const BadSizes& sizes = faults.at(key);
+        const Command& example = trace.commands[sizes.example];
+        Claim& claim = claims.add(std::move(pattern), trace.siteOf(example), *kRemedies[static_cast<size_t>(fault)],
+                                  std::bind_front(describe, fault, sizes));
+        // A CPU has few cores, and its driver packs items into vectors in its own way.
+        claim.isConclusive = !context.isOnCpu(example) || fault == Fault::GroupsOfOne || fault == Fault::NoDivisor;
+        claim.subject.reset();
+    }
+    return claims;
 }
 
-} // namespace gapline
+} // namespace gapline::rules::work_size

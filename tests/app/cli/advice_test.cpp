@@ -17,17 +17,24 @@ protected:
     {
         if (record(scenario({"reach", memory}), {"--force"}).status == kUnsupported)
             return std::nullopt;
-        return judgeWaits(Evidence(loadTrace(trace()))).at(0).level;
+        return judgeWaits(Evidence(loadTrace(trace()))).at(0).level();
     }
 };
 
-TEST_F(Advice, AWaitIsOnlySafeIfTheKernelCannotReachTheHostsMemory)
+class ReachOfKernel : public Advice, public testing::WithParamInterface<std::pair<std::string, Safety::Level>> {};
+
+TEST_P(ReachOfKernel, DecidesWhetherAWaitIsSafe)
 {
-    EXPECT_EQ(safetyWith("buffer"), Safety::Safe);
-    for (const auto& [memory, level] :
-         {std::pair("coarse", Safety::Safe), {"named", Safety::Required}, {"system", Safety::SafeIf}})
-        EXPECT_EQ(safetyWith(memory).value_or(level), level) << memory;
+    const std::optional<Safety::Level> level = safetyWith(GetParam().first);
+    if (!level)
+        GTEST_SKIP() << "this driver lacks that kind of SVM";
+    EXPECT_EQ(level, GetParam().second);
 }
+
+INSTANTIATE_TEST_SUITE_P(Memory, ReachOfKernel,
+                         testing::Values(std::pair("buffer", Safety::Safe), std::pair("coarse", Safety::Safe),
+                                         std::pair("named", Safety::Required), std::pair("system", Safety::SafeIf)),
+                         [](const auto& test) { return test.param.first; });
 
 TEST_F(Advice, AWaitForAnExtensionsReadIsRequired)
 {
@@ -54,9 +61,11 @@ TEST_F(Advice, ACommandBufferLastsAsLongAsItsWork)
         GTEST_SKIP() << "this driver has no command buffers";
     const Trace loaded = loadTrace(trace());
     ASSERT_EQ(loaded.commands.size(), 5U);
+    const auto isBoundWarning = [](const std::string& warning) { return bool(has(warning, "upper bound")); };
     for (const Command& command : loaded.commands) {
-        EXPECT_GT(command.runNs(), 1'000'000);
-        EXPECT_TRUE(!command.isBound || has(loaded.warnings.back(), "upper bound"));
+        // Four million steps that each need the one before: no processor takes less than a cycle for each.
+        EXPECT_GT(command.runNs(), 400'000);
+        EXPECT_EQ(command.isBound, std::ranges::any_of(loaded.warnings, isBoundWarning));
     }
 }
 
@@ -90,7 +99,7 @@ TEST_F(Advice, ABlockingFreeIsAWait)
         GTEST_SKIP() << "this driver has no USM";
     const std::vector<WaitVerdict> verdicts = judgeWaits(Evidence(loadTrace(trace())));
     ASSERT_EQ(verdicts.size(), 3U);
-    EXPECT_EQ(verdicts[0].level, Safety::Required);
+    EXPECT_EQ(verdicts[0].level(), Safety::Required);
 }
 
 TEST_F(Advice, ASiteHasTheSameKeyWhereverItsBinaryLies)

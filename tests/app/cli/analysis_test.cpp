@@ -1,5 +1,8 @@
 // Findings, comparison and export on real recordings, through the real command line.
 
+#include "model/findings/findings.h"
+#include "model/profile/profile.h"
+#include "model/store/trace_loader.h"
 #include "tests/collector/record/probe/quiet_figures.h"
 #include "tests/collector/recording_test.h"
 
@@ -24,32 +27,39 @@ protected:
         return document;
     }
 
-    /// Records an example, and gives the site of the rule's problem, or an empty string if there is none.
-    std::string siteOf(const std::string& rule, const Words& command)
+    /// Records a program, and counts the occurrences in a file that a rule claims. Whether those would be reported
+    /// depends on shares of real time, so that is left to the simulations and the pinned answers.
+    int64_t countClaimed(std::string_view rule, const std::string& file, const Words& command)
     {
         EXPECT_EQ(record(command, {"--force"}).status, 0);
-        const rapidjson::Document report = json({"report", "--json", trace()});
-        for (const auto& finding : report["findings"].GetArray()) {
-            if (finding["rule"].GetString() == rule && finding["severity"] == "problem")
-                return std::filesystem::path(finding["site"].GetString()).filename();
+        const Profile profile(loadTrace(trace()));
+        int64_t count = 0;
+        for (const Claim& claim : findClaims({profile, {}, profile.totals, judgeWaits(profile)})) {
+            if (claim.rule == rule && profile.trace.sites[claim.sites[0]].shortPlace.starts_with(file))
+                count += claim.count;
         }
-        return {};
+        return count;
     }
 };
 
 TEST_F(Analysis, ExamplesShowTheirFaultUnlessFixed)
 {
-    EXPECT_EQ(siteOf("sync-after-each", {example("sync_after_each"), "--fixed"}), "");
-    EXPECT_TRUE(has(siteOf("leak", {example("leak")}), "leak.cpp:"));
-    EXPECT_EQ(siteOf("leak", {example("leak"), "--fixed"}), "");
-    EXPECT_EQ(siteOf("missing-flush", {example("missing_flush")}), "");
-    EXPECT_EQ(siteOf("slowed-by-predecessor", {example("zeroing"), "--fixed"}), "");
+    const auto faulty = [&](const char* rule, const std::string& name) {
+        return countClaimed(rule, name, {example(name)});
+    };
+    const auto fixed = [&](const char* rule, const std::string& name) {
+        return countClaimed(rule, name, {example(name), "--fixed"});
+    };
+    EXPECT_GT(faulty("sync-after-each", "sync_after_each"), 1000);
+    EXPECT_EQ(fixed("sync-after-each", "sync_after_each"), 0);
+    EXPECT_GE(faulty("leak", "leak"), 400);
+    EXPECT_EQ(fixed("leak", "leak"), 0);
+    EXPECT_EQ(faulty("create-kernel-in-loop", "create_kernel"), 4999);
+    EXPECT_EQ(fixed("create-kernel-in-loop", "create_kernel"), 0);
+    // Of 20 rounds. A thread that loses its core just before its flush has really held the command back.
     useFakeDriver("lazy");
-    EXPECT_TRUE(has(siteOf("missing-flush", {example("missing_flush")}), "missing_flush.cpp:"));
-    EXPECT_EQ(siteOf("missing-flush", {example("missing_flush"), "--fixed"}), "");
-    useFakeDriver("slow-create instant");
-    EXPECT_TRUE(has(siteOf("create-kernel-in-loop", {example("create_kernel")}), "create_kernel.cpp:"));
-    EXPECT_EQ(siteOf("create-kernel-in-loop", {example("create_kernel"), "--fixed"}), "");
+    EXPECT_GT(faulty("missing-flush", "missing_flush"), 15);
+    EXPECT_LT(fixed("missing-flush", "missing_flush"), 15);
 }
 
 TEST_F(Analysis, EachSavedExampleShowsItsFault)
@@ -72,8 +82,7 @@ TEST_F(Analysis, ALeakIsFoundInProcessesThatRunOneAfterAnother)
 
 TEST_F(Analysis, ARebuildIsFoundAtItsLine)
 {
-    SKIP_WITHOUT_TIMES();
-    EXPECT_TRUE(has(siteOf("rebuild", {built("fixable"), "rebuild", "faulty:12"}), "fixable.cpp:"));
+    EXPECT_GE(countClaimed("rebuild", "fixable.cpp", {built("fixable"), "rebuild", "faulty:12"}), 11);
 }
 
 TEST_F(Analysis, CausesAddUpAndTheReportFitsATerminal)

@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 #include "model/timeline/focus.h"
 #include "model/timeline/mix_caption.h"
 #include "tests/app/gui/window_driver.h"
@@ -75,8 +76,8 @@ private slots:
         QVERIFY(driver.open(waits()));
         const Part& loop = *mainLoopOf(driver.timeline().profile());
         QVERIFY(shows(driver, loop.range) && driver.find<QAction>("mainPart")->isChecked());
-        QVERIFY(
-            driver.timeline().profile().verdict.text.starts_with(driver.find<QLabel>("verdict")->text().toStdString()));
+        const Profile& profile = driver.timeline().profile();
+        QVERIFY(summariseVerdict(profile, profile).starts_with(driver.find<QLabel>("verdict")->text().toStdString()));
         QVERIFY(driver.card("clFinish")->isOpen() && !driver.session().selection());
         driver.window.resize(1500, 900);
         settle();
@@ -239,7 +240,7 @@ private slots:
     {
         WindowDriver driver;
         QVERIFY(driver.open(waits()));
-        driver.session().showAdvice(0, 700);
+        driver.session().showFinding(0, 700);
         const Item wanted = driver.session().selection().value();
         driver.session().clearEvents();
         driver.session().select(std::nullopt);
@@ -248,7 +249,7 @@ private slots:
         QTest::mouseClick(strip, Qt::LeftButton, {}, strip->positionOf(0, 700));
         QCOMPARE(driver.session().selection(), wanted);
         QCOMPARE(driver.session().eventPosition(), 700U);
-        QCOMPARE(driver.session().shownAdvice(), 0U);
+        QCOMPARE(driver.session().shownFinding(), 0U);
     }
 
     void theCriticalPathIsShownOnRequest()
@@ -259,10 +260,12 @@ private slots:
         const QImage plain = driver.view()->viewport()->grab().toImage();
         driver.key(Qt::Key_K);
         QVERIFY(driver.view()->viewport()->grab().toImage() != plain);
-        const std::vector<bool>& commands = driver.timeline().profile().verdict.path.commands;
+        const RunLedger& ledger = driver.timeline().profile().ledger;
+        int64_t onPathCount = 0;
+        for (Index i = 0; i < driver.timeline().trace().commands.size(); ++i)
+            onPathCount += ledger.isOnPath(i);
         const std::map<size_t, SliceRow>& rows = driver.view()->path()->rows;
-        QCOMPARE(std::ssize(rows.at(driver.timeline().laneOf(LaneKind::Running, 0).value())),
-                 std::count(commands.begin(), commands.end(), true));
+        QCOMPARE(std::ssize(rows.at(driver.timeline().laneOf(LaneKind::Running, 0).value())), onPathCount);
         QVERIFY(rows.at(driver.timeline().laneOf(LaneKind::Calls, 0).value()).size() >= 4000);
         driver.press("path");
         QCOMPARE(driver.view()->viewport()->grab().toImage(), plain);
@@ -316,7 +319,7 @@ private slots:
         driver.key(Qt::Key_C, Qt::ControlModifier);
         VERIFY_HAS(QApplication::clipboard()->text(), "Fix: Replace the wait");
         driver.key(Qt::Key_Down);
-        QCOMPARE(driver.session().shownAdvice(), 1U);
+        QCOMPARE(driver.session().shownFinding(), 1U);
         QVERIFY(!card->isOpen());
         driver.key(Qt::Key_Up);
         QVERIFY(card->isOpen() && card->hasFocus());

@@ -2,72 +2,13 @@
 
 #include "model/analysis/explanation.h"
 #include "tests/model/random.h"
-#include "tests/model/simulation.h"
+#include "tests/model/random_program.h"
 #include "tests/support/expectations.h"
 
 #include <gtest/gtest.h>
 
 namespace gapline::test {
 namespace {
-
-constexpr int64_t kTickNs = Simulation::kCallNs / 2; // Every time of these programs is a multiple of it.
-
-/// Three threads, two devices and four queues, with wait lists, user events, markers and tracer work.
-std::unique_ptr<Profile> randomProgram(uint64_t seed)
-{
-    Random random(seed);
-    Simulation run;
-    run.addQueue(0, true);
-    run.addQueue(run.addDevice());
-    run.addQueue(1);
-    run.onThread(2);
-    std::vector<std::pair<Index, int64_t>> events;
-    std::vector<int64_t> nowNs(3);
-    int64_t lastStartNs = 0;
-    for (int step = 0; step < 120; ++step) {
-        const auto thread = static_cast<Index>(std::min_element(nowNs.begin(), nowNs.end()) - nowNs.begin());
-        run.onThread(thread);
-        run.host(std::max<int64_t>(0, lastStartNs + kUs - run.nowNs()));
-        lastStartNs = run.nowNs();
-        Simulation::Work work{.runNs = random.between(1, 12) * kUs, .queue = static_cast<Index>(random.between(0, 3))};
-        if (!events.empty() && random.oneIn(3))
-            work.events = {events[static_cast<size_t>(random.between(0, std::ssize(events) - 1))].first};
-        switch (random.between(0, 9)) {
-        case 0:
-            run.host(random.between(1, 90) * kUs);
-            break;
-        case 1:
-            run.call("clCreateBuffer", random.between(1, 40) * kUs);
-            break;
-        case 2:
-            run.finish(work.queue);
-            break;
-        case 3:
-            run.trace.tracerSpans.push_back({run.nowNs(), run.nowNs() + 9 * kUs, thread});
-            run.host(9 * kUs);
-            break;
-        case 4: {
-            work.events = {run.userEvent(random.between(5, 80) * kUs)};
-            lastStartNs = run.nowNs();
-            run.kernel("gated", work);
-            run.complete(work.events[0]);
-            break;
-        }
-        case 5:
-            work.blocking = true;
-            run.transfer("READ_BUFFER", work);
-            break;
-        default:
-            const Index command = run.kernel("k", work);
-            // A driver may submit at any time before the start.
-            Stamps& ns = run.trace.commands[command].ns;
-            ns[Submit] += random.between(0, (ns[Start] - ns[Submit]) / kTickNs) * kTickNs;
-            events.emplace_back(run.eventOf(command), 0);
-        }
-        nowNs[thread] = run.nowNs();
-    }
-    return run.profile();
-}
 
 bool isRunning(const Trace& trace, Index device, int64_t ns)
 {
@@ -249,7 +190,10 @@ TEST(Causes, APauseIsNoGap)
     run.kernel("k", {.launchNs = 50 * kMs});
     const auto profile = run.profile();
     EXPECT_EQ(profile->devices[0].idleNs, Simulation::kLaunchNs);
-    EXPECT_TRUE(profile->findings.empty());
+    EXPECT_EQ(profile->ledger.within().pausedNs, 900 * kMs - 50 * kUs);
+    ASSERT_EQ(profile->findings.size(), 1U) << "only the host code after the pause is known";
+    EXPECT_EQ(profile->findings[0].rule, "large-share");
+    EXPECT_NEAR(profile->findings[0].costNs, 100 * kMs, 100 * kUs);
 }
 
 /// With no fix, a graph with only the thread's own edges would give the recorded duration too. So each run is also
@@ -284,7 +228,7 @@ TEST(Replay, GivesBackTheRecordedDurationAndThatOfTheSameProgramWithOtherKernels
         const Replay replay(*slow);
         ASSERT_EQ(replay.recordedNs(), slow->runNs()) << seed;
         ASSERT_EQ(replay.savingOf({}), 0);
-        Fix fix;
+        Edits fix;
         for (Index i = 0; i < slow->trace.commands.size(); ++i)
             fix.speedUp(i, 300 * kUs);
         ASSERT_NEAR(replay.savingOf(fix), slow->runNs() - program(seed, 0)->runNs(), 100 * kUs) << seed;
@@ -296,12 +240,12 @@ TEST(Verdict, NoShareExceedsTheWholeAndNoGainItsSource)
     for (uint64_t seed = 0; seed < 100; ++seed) {
         const auto profile = randomProgram(seed);
         ASSERT_EQ(Replay(*profile).recordedNs(), profile->runNs()) << seed;
-        const auto gainsNs = profile->verdict.gainsNs.value_or(std::array<int64_t, 4>{INT64_MAX});
+        const auto gainsNs = profile->verdict.gainsNs.value();
         const int64_t workNs = profile->work.lengthNs();
         const int64_t idleNs = workNs - std::max(profile->devices[0].busyNs, profile->devices[1].busyNs);
-        ASSERT_LE(std::max(gainsNs[0], gainsNs[3]), idleNs) << seed;
-        ASSERT_LE(std::max(gainsNs[1], gainsNs[2]), workNs) << seed;
-        ASSERT_LE(profile->verdict.path.totalNs(), workNs) << seed;
+        ASSERT_LE(std::max(gainsNs[Resource::Host], gainsNs[Resource::Waits]), idleNs) << seed;
+        ASSERT_LE(std::max(gainsNs[Resource::Kernels], gainsNs[Resource::Transfers]), workNs) << seed;
+        ASSERT_LE(profile->verdict.ledger.untracedNs(), workNs) << seed;
         for (const Finding& finding : profile->findings)
             ASSERT_LE(finding.savingNs.value_or(0), std::min(finding.costNs, profile->runNs())) << seed;
         int64_t ns = profile->trace.startNs;
@@ -342,7 +286,7 @@ TEST(Replay, TracingTookNoMoreBetweenCallsThanThereWas)
     constexpr int64_t kBetweenNs = 30;
     Simulation run;
     run.trace.clockReadNs = 25;
-    Fix fix;
+    Edits fix;
     for (int i = 0; i < kCount; ++i) {
         fix.remove(run.at(7).call("clCreateKernel", kOwnNs + run.trace.clockReadNs));
         run.host(kBetweenNs);
@@ -359,7 +303,7 @@ TEST(Replay, AFixInAWorkerShortensTheThreadThatJoinsIt)
     run.call("clCreateContext");
     run.onThread(1);
     run.host(kUs);
-    Fix fix;
+    Edits fix;
     fix.remove(run.call("clBuildProgram", 10 * kMs));
     run.call("clFlush");
     run.onThread(0);
@@ -370,21 +314,21 @@ TEST(Replay, AFixInAWorkerShortensTheThreadThatJoinsIt)
 
 TEST(Verdict, NamesWhatWouldGainMostIfItWereFree)
 {
-    const auto boundOf = [](int64_t kernelNs, int64_t readNs, int64_t hostNs) {
+    const auto profileOf = [](int64_t kernelNs, int64_t readNs, int64_t hostNs) {
         Simulation run;
         for (int i = 0; i < 20; ++i) {
             run.kernel("k", {.runNs = kernelNs});
             run.transfer("READ_BUFFER", {.runNs = readNs, .blocking = true});
             run.host(hostNs);
         }
-        return run.profile()->verdict;
+        return run.profile();
     };
-    EXPECT_TRUE(has(boundOf(5 * kMs, kUs, kUs).text,
+    EXPECT_TRUE(has(verdictTextOf(*profileOf(5 * kMs, kUs, kUs)),
                     "Nothing worth fixing was found around the kernels. Their own code was not examined."));
-    EXPECT_EQ(boundOf(kUs, 5 * kMs, kUs).bound, Verdict::Transfers);
-    EXPECT_TRUE(boundOf(kUs, 5 * kMs, kUs).text.starts_with("Bound by the transfers"));
-    EXPECT_EQ(boundOf(kUs, kUs, 5 * kMs).bound, Verdict::Host);
-    EXPECT_EQ(boundOf(kUs, kUs, kUs).bound, Verdict::Waits);
+    EXPECT_EQ(profileOf(kUs, 5 * kMs, kUs)->verdict.bound, Verdict::Transfers);
+    EXPECT_TRUE(verdictTextOf(*profileOf(kUs, 5 * kMs, kUs)).starts_with("Bound by the transfers"));
+    EXPECT_EQ(profileOf(kUs, kUs, 5 * kMs)->verdict.bound, Verdict::Host);
+    EXPECT_EQ(profileOf(kUs, kUs, kUs)->verdict.bound, Verdict::Waits);
 }
 
 } // namespace

@@ -108,7 +108,8 @@ TEST(Estimates, TimeThatAWaitShowsAndTheSamplesMissedIsUntimedAndNobodys)
     EXPECT_NEAR(ratio(runs.some->devices[0].untimedNs, 375 * kMs), 1, 0.01);
     EXPECT_NEAR(ratio(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs), 1, 0.05);
     EXPECT_EQ(runs.some->verdict.bound, Verdict::Unknown);
-    EXPECT_EQ(findingOf(*runs.some, "large-share"), nullptr);
+    EXPECT_EQ(std::ranges::count(runs.some->findings, "large-share", &Finding::rule), 1);
+    EXPECT_EQ(findingOf(*runs.some, "large-share")->title, "Much of the loop was not timed");
 
     const Comparison comparison(*runs.all, *runs.some);
     EXPECT_EQ(comparison.kernels.at(0).describe(), "unknown");
@@ -118,8 +119,8 @@ TEST(Estimates, AVerdictThatStandsDespiteUntimedTimeGivesTheBusyShareAsABound)
 {
     const TimedTwice runs = withUnseenLength(150 * kUs);
     EXPECT_EQ(runs.some->verdict.bound, Verdict::Kernels);
-    EXPECT_NE(runs.some->verdict.text.find("The device is at least"), std::string::npos) << runs.some->verdict.text;
-    EXPECT_EQ(runs.all->verdict.text.find("at least"), std::string::npos);
+    EXPECT_NE(verdictTextOf(*runs.some).find("The device is at least"), std::string::npos) << verdictTextOf(*runs.some);
+    EXPECT_EQ(verdictTextOf(*runs.all).find("at least"), std::string::npos);
 }
 
 TEST(Estimates, AWaitThatReturnsTooSoonForTheSamplesLeavesItsCommandsWithoutTimes)
@@ -143,7 +144,7 @@ TEST(Estimates, ACommandUnlikeAnyTimedOneIsNotCalledIdleTimeOrASaving)
     EXPECT_FALSE(runs.some->trace.commands[700].hasRun());
     EXPECT_NEAR(ratio(runs.some->devices[0].untimedNs, 10 * kMs), 1, 0.01);
     EXPECT_LE(runs.some->devices[0].idleNs, runs.all->devices[0].idleNs);
-    EXPECT_NEAR(ratio(runs.some->verdict.path.untimedNs, 10 * kMs), 1, 0.01);
+    EXPECT_NEAR(ratio(runs.some->verdict.ledger.nsOf(PathCause::Untimed), 10 * kMs), 1, 0.01);
     EXPECT_NEAR(
         ratio(*findingOf(*runs.some, "sync-after-each")->savingNs, *findingOf(*runs.all, "sync-after-each")->savingNs),
         1, 0.02);

@@ -174,7 +174,7 @@ TEST(Safety, WhatIsCalledSafeUnordersNoConflictingAccessesAloneOrTogether)
             const auto step = static_cast<size_t>(std::find(calls.begin(), calls.end(), verdict.call) - calls.begin());
             const testing::AssertionResult isHarmless = keepsOrder(steps, Steps().set(step));
             neededCount += !isHarmless;
-            if (verdict.level != Safety::Safe)
+            if (verdict.level() != Safety::Safe)
                 continue;
             ASSERT_FALSE(steps[step].isCommand()) << seed;
             ASSERT_TRUE(isHarmless) << "seed " << seed << ", without step " << step;
@@ -242,11 +242,11 @@ TEST(Safety, DeviceMemoryByPointerNeedsNoWaitUnlessItIsFreed)
     };
     const Finding kept = fires("sync-after-each", [&](Simulation& run) { program(run, false); });
     EXPECT_EQ(kept.remedy.safety.level, Safety::Safe);
-    EXPECT_TRUE(has(kept.remedy.sentence(), "clFlush"));
+    EXPECT_TRUE(has(kept.remedy.sentence, "clFlush"));
     EXPECT_TRUE(isQuiet("sync-after-each", [&](Simulation& run) { program(run, true); }));
     const Finding leak = fires("leak", [&](Simulation& run) { program(run, false); });
     EXPECT_EQ(leak.remedy.safety.level, Safety::SafeIf);
-    EXPECT_TRUE(has(leak.remedy.sentence(), "after a wait"));
+    EXPECT_TRUE(has(leak.remedy.sentence, "after a wait"));
 }
 
 } // namespace

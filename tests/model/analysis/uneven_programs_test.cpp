@@ -39,9 +39,9 @@ struct BothTimings {
         if (automatic->verdict.bound != Verdict::Unknown) {
             // Of two that are nearly tied, either is right.
             const auto& gainsNs = *all->verdict.gainsNs;
-            EXPECT_GE(gainsNs[automatic->verdict.bound - 1U], scaled(gainsNs[all->verdict.bound - 1U], 0.85))
-                << automatic->verdict.text << '\n'
-                << all->verdict.text;
+            EXPECT_GE(gainsNs[automatic->verdict.resource()], scaled(gainsNs[all->verdict.resource()], 0.85))
+                << verdictTextOf(*automatic) << '\n'
+                << verdictTextOf(*all);
         }
         const int64_t untimedNs = automatic->allUntimedIn({});
         for (const Total& kernel : all->totals.kernels) {

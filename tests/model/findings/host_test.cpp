@@ -55,7 +55,7 @@ TEST(HostSleeps, SavesTheTimePastTheDevicesWork)
             run.at(3).transfer("READ_BUFFER", {.blocking = true});
         });
     });
-    EXPECT_EQ(finding.remedy.action, Action::WaitForEvent);
+    EXPECT_TRUE(has(finding.remedy.sentence, "wait with clWaitForEvents"));
     EXPECT_TRUE(has(finding.explanation, "in pause at pause.c:1"));
 }
 
@@ -72,7 +72,7 @@ TEST(HostSleeps, SharesAStretchWithTheCodeBesideTheSleep)
         run.at(1).kernel("work", {.runNs = kMs});
     };
     EXPECT_NEAR(fires("host-sleeps", program).costNs, 40 * kMs, kMs);
-    EXPECT_EQ(fires("host-sleeps", program).remedy.action, Action::SleepLess);
+    EXPECT_TRUE(has(fires("host-sleeps", program).remedy.sentence, "shorten the sleep"));
     const Finding starves = fires("host-starves-device", program);
     EXPECT_NEAR(starves.costNs, 80 * kMs, kMs);
     EXPECT_TRUE(

@@ -67,7 +67,7 @@ TEST(Rules, ElementsThatAreReadOneByOneInAnyOrderCouldBeOneRead)
             });
         };
     };
-    EXPECT_EQ(expectSaving("small-transfers", reading(16)).remedy.subjects[1], "clEnqueueReadBuffer");
+    EXPECT_TRUE(has(expectSaving("small-transfers", reading(16)).remedy.sentence, "one clEnqueueReadBuffer,"));
     EXPECT_TRUE(isQuiet("small-transfers", [&](Simulation& run) { reading(1 << 20)(run, false); }));
 }
 
@@ -256,7 +256,7 @@ TEST(Rules, ContextsThatEachBuildTheProgramAreOneFinding)
             run.finish();
         });
     };
-    EXPECT_EQ(expectSaving("rebuild", settingUp).remedy.action, Action::KeepContext);
+    EXPECT_TRUE(has(expectSaving("rebuild", settingUp).remedy.sentence, "Keep one context"));
     EXPECT_TRUE(isQuiet("queue-churn", [&](Simulation& run) { settingUp(run, false); }));
 }
 
@@ -343,14 +343,13 @@ TEST(Rules, AnEntryThatNoRuleExplainsStillPointsAtALineAndANextStep)
             run.at(2).transfer("READ_BUFFER", {.runNs = kUs, .bytes = 4096, .blocking = true});
         });
     });
-    EXPECT_EQ(gaps.remedy.action, Action::WaitLessOften);
-    EXPECT_TRUE(
-        has(gaps.explanation, "999 of them follow a wait that empties the queue, above all clEnqueueReadBuffer"));
+    EXPECT_TRUE(has(gaps.remedy.sentence, "more work before each wait"));
+    EXPECT_TRUE(has(gaps.explanation, "Returning from 1,000 waits takes 20.0 ms, above all clEnqueueReadBuffer"));
     const Finding startUp = fires("large-share", [](Simulation& run) {
         run.build(1, 100 * kMs);
         run.kernel("k", {});
     });
-    EXPECT_EQ(startUp.remedy.action, Action::LookAtBuilds);
+    EXPECT_TRUE(has(startUp.remedy.sentence, "save the programs' binaries"));
 }
 
 TEST(Rules, TheEntryForIdleTimeDescribesOnlyWhatIsLeft)
@@ -368,7 +367,7 @@ TEST(Rules, TheEntryForIdleTimeDescribesOnlyWhatIsLeft)
     EXPECT_EQ(profile->findings.at(0).rule, "host-starves-device");
     const Finding* left = findingOf(*profile, "large-share");
     ASSERT_TRUE(left);
-    EXPECT_EQ(left->remedy.action, Action::LookAtBuilds);
+    EXPECT_TRUE(has(left->remedy.sentence, "save the programs' binaries"));
     EXPECT_TRUE(has(left->explanation, "the host spends 150 ms in clBuildProgram.")) << left->explanation;
 }
 
@@ -406,11 +405,9 @@ TEST(Rules, ALibraryThatTestsForAFeatureHasNotFailed)
 TEST(Verdict, SaysWhenItsOverheadIsPaidOnce)
 {
     const auto textWith = [](int64_t firstNs) {
-        return play([&](Simulation& run) {
-                   repeat(200,
-                          [&](int i) { run.kernel("k", {.launchNs = i == 0 ? firstNs : 10 * kUs}), run.finish(); });
-               })
-            ->verdict.text;
+        return verdictTextOf(*play([&](Simulation& run) {
+            repeat(200, [&](int i) { run.kernel("k", {.launchNs = i == 0 ? firstNs : 10 * kUs}), run.finish(); });
+        }));
     };
     EXPECT_TRUE(has(textWith(100 * kMs), "first launches"));
     EXPECT_FALSE(has(textWith(2500 * kUs), "first launches"));

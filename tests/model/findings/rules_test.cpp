@@ -19,7 +19,7 @@ TEST(Rules, AHealthyProgramGetsNoProblem)
         run.release(buffer);
     });
     EXPECT_FALSE(hasProblem(*profile));
-    EXPECT_TRUE(has(profile->verdict.text, "Nothing worth fixing"));
+    EXPECT_TRUE(has(verdictTextOf(*profile), "Nothing worth fixing"));
 }
 
 TEST(Rules, SyncAfterEach)
@@ -64,8 +64,8 @@ TEST(Rules, AWaitThatGuardsSomethingIsNeverCalledRedundant)
         const auto wait = std::find_if(profile->trace.calls.begin(), profile->trace.calls.end(),
                                        [](const Call& c) { return c.blocks; });
         const WaitVerdict verdict = judgeWait(*profile, static_cast<Index>(wait - profile->trace.calls.begin()));
-        EXPECT_EQ(verdict.level, Safety::Required) << reason;
-        EXPECT_TRUE(has(verdict.reason, reason));
+        EXPECT_EQ(verdict.level(), Safety::Required) << reason;
+        EXPECT_TRUE(has(textOf(verdict.reason), reason));
     }
 }
 
@@ -199,7 +199,7 @@ TEST(Rules, SmallTransfers)
         else
             writing([](int i) { return 16 * i; })(run);
     });
-    EXPECT_TRUE(has(fires("small-transfers", writing([](int i) { return 256 * i; })).remedy.sentence(),
+    EXPECT_TRUE(has(fires("small-transfers", writing([](int i) { return 256 * i; })).remedy.sentence,
                     "clEnqueueWriteBufferRect"));
     EXPECT_TRUE(isQuiet("small-transfers", writing([](int i) { return 32 * i * i; })));
     EXPECT_TRUE(isQuiet("small-transfers", writing([](int) { return 0; })));
@@ -345,7 +345,7 @@ TEST(Rules, AKernelsEntryDescribesTheLaunchesThatHoldItsTime)
         repeat(30, [&](int i) { run.kernel("reduce", {.runNs = i % 3 == 1 ? 9 * kMs : 30 * kUs}); });
     });
     EXPECT_TRUE(has(finding.explanation, "launches of about 9.00 ms"));
-    EXPECT_TRUE(has(finding.remedy.sentence(), "--kernel reduce --launch 17 "));
+    EXPECT_TRUE(has(finding.remedy.sentence, "--kernel reduce --launch 17 "));
 }
 
 TEST(Rules, AWorkGroupFillsSeveralOfIntelsExecutionUnits)
@@ -454,7 +454,7 @@ TEST(Rules, SlowedByPredecessorWithinOneTraceAndAcrossTwo)
     const auto fast = play(program(40, 0));
     const auto slow = play(program(0, kMs));
     EXPECT_EQ(Comparison(*fast, *slow).findings.at(0).title, finding.title);
-    EXPECT_TRUE(Comparison(*slow, *fast).findings.at(0).isInBefore);
+    EXPECT_TRUE(Comparison(*slow, *fast).findings.at(0).isInEarlierRun);
     EXPECT_TRUE(Comparison(*slow, *slow).findings.empty());
 }
 
@@ -471,7 +471,7 @@ TEST(Rules, ASampledTraceGetsEstimatesAndNoInventedGap)
     }
     const auto profile = run.profile();
     EXPECT_EQ(profile->devices[0].idleNs, Simulation::kLaunchNs + 319 * Simulation::kChainNs);
-    EXPECT_EQ(describeBusyShare(profile->devices[0]), "about 98% busy (estimated)");
+    EXPECT_EQ(describeBusyShare(*profile, 0), "about 98% busy (estimated)");
     EXPECT_EQ(profile->totals.kernels[0].estimatedNs(), 32 * kMs);
     EXPECT_FALSE(hasProblem(*profile));
 }
@@ -487,7 +487,7 @@ TEST(Comparison, TellsNoiseFromChangeAndFailsOnlyOverTheLimit)
     EXPECT_EQ(comparison.kernels[0].name, "b");
     EXPECT_EQ(comparison.kernels[0].describe(), "+50%");
     EXPECT_EQ(comparison.kernels[1].describe(), "noise");
-    EXPECT_TRUE(has(comparison.summary, "The largest part is the kernel b"));
+    EXPECT_TRUE(has(comparison.summary(), "The largest part is the kernel b"));
     EXPECT_TRUE(comparison.isSlowerBy(25));
     EXPECT_FALSE(comparison.isSlowerBy(30));
     EXPECT_FALSE(Comparison(*taking(kMs, 2 * kMs), *taking(kMs, kMs)).isSlowerBy(0));

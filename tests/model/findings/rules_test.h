@@ -21,7 +21,7 @@ inline Finding fires(const std::string& rule, const Program& program)
     const Finding* finding = findingOf(*profile, rule);
     if (!finding)
         throw std::runtime_error(rule + " did not fire");
-    EXPECT_FALSE(finding->title.empty() || finding->explanation.empty() || finding->remedy.sentence().empty() ||
+    EXPECT_FALSE(finding->title.empty() || finding->explanation.empty() || finding->remedy.sentence.empty() ||
                  finding->occurrences.empty());
     return *finding;
 }

@@ -105,8 +105,8 @@ TEST(FormatTwo, OpensWholeWithItsSamplesPythonLinesAndTrials)
     EXPECT_TRUE(profile.trace.devices.at(0).limits);
     const Finding& first = profile.findings.at(0);
     EXPECT_EQ(profile.trace.sites[first.site].shortPlace, "heat.py:37");
-    ASSERT_TRUE(profile.trialOf(first));
-    EXPECT_EQ(profile.trialOf(first)->outcome, FixTrial::Faster);
+    ASSERT_TRUE(first.trial);
+    EXPECT_EQ(first.trial->outcome, FixTrial::Faster);
 }
 
 TEST(Format, AColumnThatAFileLacksIsNeverReadAsAString)

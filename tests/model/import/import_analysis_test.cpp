@@ -4,6 +4,7 @@
 #include "model/profile/profile.h"
 #include "model/store/trace_loader.h"
 #include "tests/model/import/import_test.h"
+#include "tests/model/simulation.h"
 
 namespace gapline::test {
 namespace {
@@ -27,7 +28,7 @@ TEST_F(Import, AWaitThatGuardsAHostPointerIsRequired)
         }
         import("TraceFileVersion=3.2\n=====ocl API Trace Output=====\n1\n10\n" + calls +
                "=====ocl Timestamp Output=====\n1\n10\n" + times);
-        return judgeWaits(Evidence(loadTrace(trace()))).at(0).level;
+        return judgeWaits(Evidence(loadTrace(trace()))).at(0).level();
     };
     EXPECT_NE(safetyWith("CL_MEM_COPY_HOST_PTR"), Safety::Required);
     EXPECT_EQ(safetyWith("CL_MEM_USE_HOST_PTR"), Safety::Required);
@@ -44,8 +45,8 @@ TEST_F(Import, WithoutDeviceRecordsTheDevicesTimeIsUnknown)
     import(hostOnly);
     const Profile profile(loadTrace(trace()));
     EXPECT_EQ(profile.verdict.bound, Verdict::Unknown);
-    EXPECT_TRUE(has(profile.verdict.text, "2 commands"));
-    EXPECT_TRUE(has(profile.verdict.text, "unknown"));
+    EXPECT_TRUE(has(verdictTextOf(profile), "2 commands"));
+    EXPECT_TRUE(has(verdictTextOf(profile), "unknown"));
 }
 
 TEST_F(Import, TimeInWhichAnotherQueueIsBusyIsNoOverhead)

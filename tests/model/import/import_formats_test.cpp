@@ -250,8 +250,9 @@ TEST(AmdExcerpt, OneIsAMissingFlush)
     const auto profile = excerpt(1);
     const Command& write = profile->trace.commands.at(0);
     EXPECT_EQ(write.ns[Submit] - write.ns[Queued], 8'310'624);
-    ASSERT_EQ(profile->findings.size(), 1U);
+    ASSERT_EQ(profile->findings.size(), 2U);
     EXPECT_EQ(profile->findings[0].rule, "missing-flush");
+    EXPECT_EQ(profile->findings[1].title, "Time goes into the host, between commands");
     EXPECT_TRUE(has(profile->findings[0].explanation,
                     "7.71 ms in its own code and never flushed. The command was "
                     "submitted only 23.0 µs after the blocking clEnqueueReadBuffer began"));

@@ -40,7 +40,7 @@ TEST(Verdict, AnEnqueueThatWaitsForRoomInTheQueueIsNoWorkOfTheHost)
         });
         run.finish();
     });
-    EXPECT_GT(profile->verdict.gainsNs.value_or(std::array<int64_t, 4>())[1], 280 * kMs);
+    EXPECT_GT(profile->verdict.gainsNs.value()[Resource::Kernels], 280 * kMs);
 }
 
 TEST(Verdict, ThreadsThatTakeTurnsAreBoundByTheirKernels)
@@ -134,11 +134,11 @@ TEST(Parts, AShortLoopIsFoundAndJudgedOnItsOwnTerms)
     EXPECT_EQ(waits.part, Part::Steady);
     EXPECT_EQ(waits.sites.size(), 2U) << "the waits of one loop are one finding";
 
-    const Excerpt start(*profile, rangeOfPart(*profile, "start-up"));
+    const Analysis start(*profile, rangeOfPart(*profile, "start-up"));
     EXPECT_EQ(start.verdict.bound, Verdict::Host);
     EXPECT_EQ(start.findings.at(0).rule, "large-share");
     EXPECT_TRUE(start.totals.kernels.empty());
-    EXPECT_EQ(Excerpt(*profile, rangeOfPart(*profile, "steady")).findings.at(0).count, 3 * 199);
+    EXPECT_EQ(Analysis(*profile, rangeOfPart(*profile, "steady")).findings.at(0).count, 3 * 199);
 }
 
 TEST(Parts, AProgramWithoutALoopHasNoSteadyPart)

@@ -220,7 +220,7 @@ TEST(Fixture, ItsRangesHoldEachCallAndCommandOnceAndProveNothingThatTheWholeDoes
         times += part.trace.commands.empty() ? "" : timesOf(part.trace) + '\n';
         for (const Finding& finding : part.findings) {
             EXPECT_FALSE(finding.isProblem && finding.rule == "leak") << finding.title;
-            if (finding.remedy.action == Action::DropWait && range != cut.ranges.front()) {
+            if (finding.remedy.live == LiveRemedy::DropWait && range != cut.ranges.front()) {
                 EXPECT_NE(finding.remedy.safety.level, Safety::Safe) << finding.title;
             }
         }

@@ -1,5 +1,6 @@
 // The lane index and the device's busy time, held against brute force on seeded random traces.
 
+#include "model/profile/verdict_text.h"
 #include "model/timeline/focus.h"
 #include "model/timeline/lane_builder.h"
 #include "tests/model/random.h"
@@ -201,7 +202,7 @@ TEST(DeviceActivity, MatchesANanosecondByNanosecondCount)
 {
     for (uint64_t seed = 0; seed < 50; ++seed) {
         const Trace trace = randomTrace(seed);
-        const std::vector<DeviceActivity> activities = measureDevices(trace);
+        const std::vector<DeviceActivity> activities = measureDevices(trace, Dependencies(trace));
         for (Index device = 0; device < 2; ++device) {
             std::vector<int> running(4000);
             int64_t firstNs = 4000;
@@ -228,15 +229,21 @@ TEST(DeviceActivity, MatchesANanosecondByNanosecondCount)
 
 TEST(DeviceActivity, WhereAnUntimedCommandMayHaveRunIsNotCalledIdle)
 {
-    Trace trace{.endNs = 100, .functions = {{}}, .devices = {{}}, .queues = {{0, 0}}, .calls = {{22, 23}}};
+    Trace trace{.endNs = 100,
+                .functions = {{}},
+                .processes = {{}},
+                .threads = {{0}},
+                .devices = {{}},
+                .queues = {{0, 0}},
+                .calls = {{22, 23}}};
     trace.commands = {{.ns = {0, 0, 5, 20}, .queue = 0},
                       {.call = 0, .queue = 0, .state = CommandState::Untimed},
                       {.ns = {30, 30, 50, 60}, .queue = 0},
                       {.ns = {70, 70, 80, 90}, .queue = 0}};
-    const DeviceActivity activity = measureDevices(trace)[0];
+    const DeviceActivity activity = measureDevices(trace, Dependencies(trace))[0];
     EXPECT_EQ(activity.idleNs, 25);
     EXPECT_EQ(activity.untimedNs, 30);
-    EXPECT_EQ(describeBusyShare(activity), "at least 39% busy");
+    EXPECT_EQ(describeBusyShare(Profile(trace), 0), "at least 39% busy");
 }
 
 TEST(Timeline, EverySliceIsFoundAgainFromItsItem)

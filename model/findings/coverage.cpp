@@ -1,0 +1,107 @@
+#include "model/findings/coverage.h"
+
+#include "model/analysis/policy.h"
+
+namespace gapline {
+namespace {
+
+constexpr uint8_t bitsOf(auto... kinds)
+{
+    return ((1U << kinds) | ...);
+}
+
+bool isAboutCommand(const Edit& edit)
+{
+    return edit.kind >= Edit::Hasten;
+}
+
+bool changesNothing(const Edit& edit)
+{
+    return edit.ns == 0 && !(bitsOf(edit.kind) & bitsOf(Edit::Remove, Edit::Unblock, Edit::Flush));
+}
+
+} // namespace
+
+Coverage::Coverage(const Evidence& evidence)
+    : m_evidence(evidence), m_calls(evidence.trace.calls.size()), m_commands(evidence.trace.commands.size()),
+      m_isLaunchHidden(m_commands.size())
+{
+}
+
+void Coverage::add(const Claim& claim)
+{
+    for (const Edit& edit : claim.edits.all()) {
+        if (!changesNothing(edit))
+            add(edit);
+    }
+    if (!claim.edits.isEmpty())
+        return;
+    for (const auto& [item, costNs] : claim.occurrences) {
+        if (item.kind == Item::Command)
+            m_commands[item.index] |= bitsOf(Edit::SpeedUp);
+    }
+}
+
+void Coverage::add(const Edit& edit)
+{
+    if (isAboutCommand(edit)) {
+        m_commands[edit.item] |= bitsOf(edit.kind);
+        return;
+    }
+    const Call& call = m_evidence.trace.calls[edit.item];
+    m_calls[edit.item] |= bitsOf(edit.kind);
+    if (edit.kind == Edit::Remove) {
+        m_calls[edit.item] |= bitsOf(Edit::Unblock, Edit::Shorten);
+        if (call.hasCommand)
+            m_commands[call.command()] |= bitsOf(Edit::Hasten, Edit::Flush, Edit::SpeedUp);
+    }
+    if (call.blocks && (m_calls[edit.item] & bitsOf(Edit::Unblock)))
+        hideNextLaunch(edit.item);
+}
+
+void Coverage::hideNextLaunch(Index wait)
+{
+    const Trace& trace = m_evidence.trace;
+    const std::span<const Index> later =
+        m_evidence.threads.callsFrom(trace.calls[wait].thread, trace.calls[wait].endNs);
+    for (const Index i : later.first(std::min<size_t>(later.size(), policy::kLongestSearch))) {
+        const Call& call = trace.calls[i];
+        if (call.hasCommand)
+            m_isLaunchHidden[call.command()] = true;
+        if (call.hasCommand || call.blocks)
+            return;
+    }
+}
+
+Edits Coverage::openPartOf(const Edits& edits) const
+{
+    Edits open;
+    for (const Edit& edit : edits.all()) {
+        const Kinds taken = isAboutCommand(edit) ? m_commands[edit.item] : m_calls[edit.item];
+        if (!(taken & bitsOf(edit.kind)))
+            open.add(edit);
+    }
+    return open;
+}
+
+bool Coverage::explains(const PathPiece& piece) const
+{
+    const Index item = piece.item.index;
+    switch (piece.cause) {
+    case PathCause::Kernel:
+    case PathCause::Transfer:
+        return m_commands[item] & bitsOf(Edit::SpeedUp);
+    case PathCause::Launch:
+        return m_isLaunchHidden[item] || (m_commands[item] & bitsOf(Edit::Hasten, Edit::Flush));
+    case PathCause::HostCall:
+    case PathCause::Return:
+        return m_calls[item] & bitsOf(Edit::Shorten, Edit::Unblock);
+    case PathCause::HostCode:
+        return piece.callBefore != kNoIndex &&
+               (m_calls[piece.callBefore] & bitsOf(Edit::ShortenCode, Edit::ShortenSleep));
+    default:
+        return false;
+    }
+}
+
+} // namespace gapline

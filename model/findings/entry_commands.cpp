@@ -1,0 +1,170 @@
+// The entries for kernels and transfers.
+
+#include "model/analysis/launch_facts.h"
+#include "model/analysis/policy.h"
+#include "model/base/strings.h"
+#include "model/findings/entry_claims.h"
+#include "model/findings/finding_writer.h"
+
+#include <set>
+
+namespace gapline {
+namespace {
+
+const Remedy kTuneKernel{ChangeKind::None,
+                         "Find its best work-group size and what limits it. Run \"gapline capture --kernel {0}{1} -o "
+                         "{0}.capture PROGRAM\" and then \"gapline tune {0}.capture\", or press Tune in the window.",
+                         Safety::safe(""), LiveRemedy::ChangeGroups};
+const Remedy kLookInKernel = lookAt("Look inside {0}: at its work-group shape, at how neighbouring work-items access "
+                                    "memory, and at work that it repeats.");
+const Remedy kMoveLess =
+    lookAt("See whether less data can be moved, or the same data less often, and whether the host memory is pinned.");
+
+const Remedy& nextStepFor(const Trace& trace, const Command& command)
+{
+    if (command.does(effect::Launch) && isIdentifier(trace.names[command.name]))
+        return kTuneKernel;
+    return command.kind() == CommandKind::Kernel ? kLookInKernel : kMoveLess;
+}
+
+std::string nameOfCommand(const Trace& trace, const Command& command)
+{
+    return command.does(effect::Replays) ? "a command buffer" : trace.names[command.name];
+}
+
+/// Null for one that was enqueued before the range.
+const Total* totalOf(const RuleContext& context, const Command& command)
+{
+    const std::vector<Total>& totals =
+        command.kind() == CommandKind::Kernel ? context.totals.kernels : context.totals.transfers;
+    const auto found = std::ranges::find(totals, command.name, &Total::key);
+    return found != totals.end() ? &*found : nullptr;
+}
+
+/// Fills in the next step for the commands like this one, and returns a typical one.
+Index chooseExample(FindingWriter& out, Index any)
+{
+    const Trace& trace = out.trace;
+    const Total* total = totalOf(out.context, trace.commands[any]);
+    const Index typical = total ? typicalLaunchOf(trace, *total, out.context.scope) : any;
+    const Command& command = trace.commands[typical];
+    const bool isCounted = trace.enqueuedNs(command) < trace.firstPauseNs;
+    out.nameInRemedy(nameOfCommand(trace, command),
+                     isCounted ? fmt::format(" --launch {}", launchNumberOf(trace, typical)) : "");
+    if (out.finding.remedy.live)
+        out.finding.launch = typical;
+    return typical;
+}
+
+void explainCommandBuffer(FindingWriter& out, Index commandBuffer)
+{
+    std::set<std::string> names;
+    for (const auto& [buffer, kernel] : out.trace.recordedLaunches) {
+        if (buffer == commandBuffer && kernel != kNoIndex)
+            names.insert(out.trace.names[out.trace.objects[kernel].name]);
+    }
+    if (!names.empty())
+        out.explain("It holds {}, which the driver does not time one by one.", fmt::join(names, ", "));
+}
+
+void explainInsideKernel(FindingWriter& out, Index launch)
+{
+    const LaunchFacts facts = factsOf(out.trace, launch);
+    const size_t lengthBefore = out.finding.explanation.size();
+    if (facts.occupancy && facts.occupancy->limiter != Occupancy::Limiter::None)
+        out.explain("Its occupancy is {}.", describeOccupancy(*facts.occupancy));
+    if (facts.resources.spillBytes > 0)
+        out.explain("It spills {} of registers to memory.", formatBytes(*facts.resources.spillBytes));
+    if (const std::string text = judgeAgainstDevice(out.trace, launch, out.trace.commands[launch].runNs());
+        !text.empty())
+        out.explain("{}", text);
+    if (out.finding.explanation.size() == lengthBefore)
+        out.explain("A trace cannot see inside a kernel.");
+}
+
+void explainLaunches(FindingWriter& out, const Total& total, Index typical)
+{
+    const Command& launch = out.trace.commands[typical];
+    const std::string size =
+        launch.geometry != kNoIndex ? ", over " + describeGeometry(out.trace.geometries[launch.geometry]) : "";
+    // A reduction, for one, has many short launches and a few that take the time.
+    if (launch.runNs() > policy::kClearFactor * total.medianNs)
+        out.explain("It runs {}. Most of that time is in launches of about {}{}.", formatTimes(total.count),
+                    formatDuration(launch.runNs()), size);
+    else
+        out.explain("It runs {}, {}for {}{}.", formatTimes(total.count), total.count > 1 ? "typically " : "",
+                    formatDuration(total.medianNs), size);
+}
+
+void explainTransfers(FindingWriter& out, const Total& total, const Command& transfer)
+{
+    std::string rate;
+    if (total.bytes > 0)
+        rate = fmt::format(", for {} at {}", formatBytes(total.bytes), formatRate(total.bytes, total.totalNs));
+    out.explain("{} took {}{}.", formatCount(total.count, "transfer"), formatDuration(total.estimatedNs()), rate);
+    const Device& device = out.trace.devices[out.trace.deviceOf(transfer)];
+    if (device.limits && !device.isCpu && transfer.does(effect::ReadsHost | effect::WritesHost))
+        out.explain("Large ones with pinned memory were measured to reach {}.",
+                    formatRate(device.limits->pinnedRates[transfer.does(effect::WritesHost)], kNsPerSecond));
+}
+
+void describeCommands(FindingWriter& out)
+{
+    const Index typical = chooseExample(out, out.worst());
+    const Command& command = out.trace.commands[typical];
+    const bool isKernel = command.kind() == CommandKind::Kernel;
+    out.setTitle("Time goes into {}{}", nameOfCommand(out.trace, command), isKernel ? "" : " transfers");
+    const Total* total = totalOf(out.context, command);
+    if (!total || !command.hasRun())
+        return out.explain("It began before this range, or was not timed.");
+    out.finding.count = total->count;
+    if (isKernel)
+        explainLaunches(out, *total, typical);
+    else
+        explainTransfers(out, *total, command);
+    if (!policy::isNearlyAll(out.claim.costNs, total->estimatedNs()))
+        out.explain(
+            "Of the {} that were measured, the rest overlaps other work, is due to timing, or is in another finding.",
+            formatDuration(total->estimatedNs()));
+    if (command.does(effect::Replays))
+        explainCommandBuffer(out, command.source);
+    else if (isKernel)
+        explainInsideKernel(out, typical);
+}
+
+struct ManyCommands {
+    size_t nameCount = 0;
+    Index largest = kNoIndex; ///< One of the commands with the name that takes most.
+    int64_t largestNs = 0;
+};
+
+void describeManyCommands(const ManyCommands& many, FindingWriter& out)
+{
+    chooseExample(out, many.largest);
+    out.setTitle("Time goes into {} different commands", many.nameCount);
+    out.explain("The largest is {}, with {}.", nameOfCommand(out.trace, out.trace.commands[many.largest]),
+                formatDuration(many.largestNs));
+}
+
+} // namespace
+
+Claim claimCommands(const Trace& trace, const OpenRows& rows)
+{
+    return {joinRows(rows), &nextStepFor(trace, trace.commands[rows[0]->middle().item.index]), describeCommands};
+}
+
+Claim claimManyCommands(const Trace& trace, const OpenRows& rows)
+{
+    std::map<Index, int64_t> nsByName;
+    for (const OpenRow* row : rows)
+        nsByName[row->key.subject] += row->costNs;
+    const OpenRow* largest =
+        *std::ranges::max_element(rows, {}, [&](const OpenRow* row) { return nsByName[row->key.subject]; });
+    const ManyCommands many{nsByName.size(), largest->middle().item.index, nsByName[largest->key.subject]};
+    Claim claim{joinRows(rows), &nextStepFor(trace, trace.commands[many.largest]),
+                std::bind_front(describeManyCommands, many)};
+    claim.sites.insert(claim.sites.begin(), largest->key.site);
+    return claim;
+}
+
+} // namespace gapline
