@@ -191,19 +191,4 @@ void forEachPiece(const Replay& replay, const TimeRange& range, const std::funct
     walker.walkBack(last, {range.startNs, overNs});
 }
 
-void forEachMomentOnPath(const Replay& replay, const TimeRange& range,
-                         const std::function<void(const ReplayGraph::Node&, ReplayGraph::Edge::Kind)>& visit)
-{
-    Edge::Kind leaving = Edge::Chain;
-    Index node = lastNodeIn(replay, range, isRun);
-    while (node != kNoIndex && replay.graph().nodes[node].recordedNs >= range.startNs) {
-        visit(replay.graph().nodes[node], leaving);
-        const Edge* edge = bindingEdgeOf(replay, node);
-        if (!edge)
-            break;
-        leaving = edge->kind;
-        node = edge->from;
-    }
-}
-
 } // namespace gapline

@@ -41,8 +41,4 @@ struct PathPiece {
 /// the range, and from there to what comes next.
 void forEachPiece(const Replay& replay, const TimeRange& range, const std::function<void(const PathPiece&)>& visit);
 
-/// Visits the moments on the path to that command, the last first, each with the kind of the edge that leaves it.
-void forEachMomentOnPath(const Replay& replay, const TimeRange& range,
-                         const std::function<void(const ReplayGraph::Node&, ReplayGraph::Edge::Kind)>& visit);
-
 } // namespace gapline

@@ -29,36 +29,56 @@ Index runningBefore(const Replay& replay, Index node, Index waiting)
     return waiting;
 }
 
-/// Moves from `ownNs` to `commandNs` what a command holds the edge up for.
-void findHoldUp(const Replay& replay, const ReplayGraph::Edge& edge, Index to, const TimeRange& span, EdgeTimes& times)
+/// How long a command holds an edge up.
+struct HoldUp {
+    int64_t ns = 0;
+    Index command = kNoIndex;
+};
+
+/// The command that runs for most of a span.
+HoldUp longestRunIn(const Replay& replay, const TimeRange& span)
+{
+    HoldUp longest;
+    const auto [first, end] = replay.graph().nodesIn({span.startNs - span.lengthNs(), span.endNs});
+    for (const Node& node : std::span(replay.graph().nodes).subspan(first, end - first)) {
+        if (node.kind != Node::Run)
+            continue;
+        const int64_t ns =
+            span.within({node.recordedNs, replay.evidence().trace.commands[node.item].ns[End]}).lengthNs();
+        if (ns > longest.ns)
+            longest = {ns, node.item};
+    }
+    return longest;
+}
+
+/// A driver copies large data through a staging area, outside the command's own times.
+bool isStagedBy(const Trace& trace, const Command& command, Index call)
+{
+    return command.call == call && command.bytes > policy::kSmallBytes && !trace.devices[trace.deviceOf(command)].isCpu;
+}
+
+HoldUp findHoldUp(const Replay& replay, const ReplayGraph::Edge& edge, Index to, const TimeRange& span)
 {
     const Evidence& evidence = replay.evidence();
     const Trace& trace = evidence.trace;
     const Node& first = replay.graph().nodes[edge.from];
     const Node& last = replay.graph().nodes[to];
-    int64_t heldNs = 0;
     if (last.kind == Node::Run) {
         // A command that starts late while its device runs others has waited for those.
-        heldNs = evidence.activityOf(trace.commands[last.item]).busyIn(span);
-        if (heldNs > 0)
-            times.command = runningBefore(replay, to, last.item);
-    } else if (edge.kind == ReplayGraph::Edge::Wake && first.kind == Node::Run) {
-        // A driver copies large data through a staging area, outside the command's own times.
-        const Command& command = trace.commands[first.item];
-        if (command.call == last.item && command.bytes > policy::kSmallBytes) {
-            heldNs = times.ownNs;
-            times.command = first.item;
-        }
-    } else if (edge.kind == ReplayGraph::Edge::Host && first.kind == Node::CallStart) {
-        const Call& call = trace.calls[first.item];
-        if (waitsForRoom(trace, call)) {
-            const int64_t enqueuedNs = call.startNs + evidence.lags.of(trace.commands[call.command()]).warmEnqueueNs;
-            heldNs = span.within({enqueuedNs, call.endNs}).lengthNs();
-            times.command = runningBefore(replay, to, call.command());
-        }
+        const int64_t busyNs = evidence.activityOf(trace.commands[last.item]).busyIn(span);
+        return busyNs > 0 ? HoldUp{busyNs, runningBefore(replay, to, last.item)} : HoldUp();
     }
-    times.commandNs = std::min(heldNs, times.ownNs);
-    times.ownNs -= times.commandNs;
+    if (edge.kind != ReplayGraph::Edge::Host) {
+        if (first.kind == Node::Run && isStagedBy(trace, trace.commands[first.item], last.item))
+            return {span.lengthNs(), first.item};
+        // A wait that goes on for long after its known work is waiting for what runs meanwhile.
+        return span.lengthNs() > policy::kLateNs ? longestRunIn(replay, span) : HoldUp();
+    }
+    if (first.kind != Node::CallStart || !waitsForRoom(trace, trace.calls[first.item]))
+        return {};
+    const Call& call = trace.calls[first.item];
+    const int64_t enqueuedNs = call.startNs + evidence.lags.of(trace.commands[call.command()]).warmEnqueueNs;
+    return {span.within({enqueuedNs, call.endNs}).lengthNs(), runningBefore(replay, to, call.command())};
 }
 
 } // namespace
@@ -80,12 +100,19 @@ EdgeTimes splitEdge(const Replay& replay, const ReplayGraph::Edge& edge, Index t
         times.tracingNs = scaled(times.tracingNs, ratio(span.lengthNs(), whole.lengthNs()));
     times.tracingNs = std::clamp<int64_t>(times.tracingNs, 0, knownNs);
     times.ownNs = knownNs - times.tracingNs;
-    if (edge.kind != ReplayGraph::Edge::Host) {
+    if (edge.kind == ReplayGraph::Edge::Inside && evidence.trace.calls[replay.graph().nodes[to].item].isOpen) {
+        // Nothing tells what a wait that never returned was waiting for.
+        times.untimedNs = std::exchange(times.ownNs, 0);
+    } else if (edge.kind != ReplayGraph::Edge::Host) {
         times.untimedNs = std::min(times.ownNs, evidence.mostUntimedIn(span));
         times.ownNs -= times.untimedNs;
     }
-    if (times.ownNs > 0)
-        findHoldUp(replay, edge, to, span, times);
+    if (times.ownNs > 0) {
+        const HoldUp holdUp = findHoldUp(replay, edge, to, span);
+        times.command = holdUp.command;
+        times.commandNs = std::min(holdUp.ns, times.ownNs);
+        times.ownNs -= times.commandNs;
+    }
     return times;
 }
 

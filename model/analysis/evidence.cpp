@@ -26,9 +26,9 @@ std::vector<TimeRange> findBlindSpans(const Trace& trace)
 } // namespace
 
 Evidence::Evidence(Trace loaded, const Job& job)
-    : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), dependencies(trace),
-      causes(trace, threads, dependencies), devices(measureDevices(trace, dependencies)), lags(trace, dependencies),
-      parts(findParts(trace)), m_blindSpans(findBlindSpans(trace))
+    : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), bystanders(trace, threads),
+      dependencies(trace), causes(trace, threads, dependencies), devices(measureDevices(trace, dependencies)),
+      lags(trace, dependencies), parts(findParts(trace, bystanders)), m_blindSpans(findBlindSpans(trace))
 {
     for (DeviceActivity& activity : devices) {
         causes.explain(activity, job);

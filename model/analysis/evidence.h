@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/bystanders.h"
 #include "model/analysis/gap_causes.h"
 #include "model/analysis/parts.h"
 #include "model/analysis/usual_lags.h"
@@ -43,6 +44,7 @@ struct Evidence {
 
     Trace trace;
     Threads threads;
+    Bystanders bystanders;
     Dependencies dependencies;
     GapCauses causes;
     std::vector<DeviceActivity> devices;

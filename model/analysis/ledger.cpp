@@ -33,7 +33,9 @@ int64_t sumWhere(const std::vector<Ledger::Row>& rows, auto counts)
 
 Ledger::Key Ledger::Key::of(const Trace& trace, const PathPiece& piece)
 {
-    if (piece.cause == PathCause::Untimed || piece.item.index == kNoIndex)
+    const bool isOpenCall =
+        piece.item.kind == Item::Call && piece.item.index != kNoIndex && trace.calls[piece.item.index].isOpen;
+    if (piece.item.index == kNoIndex || (piece.cause == PathCause::Untimed && !isOpenCall))
         return {piece.cause};
     if (piece.item.kind == Item::Command) {
         const Command& command = trace.commands[piece.item.index];
@@ -49,7 +51,7 @@ std::string Ledger::Key::nameOfSubject(const Trace& trace) const
 {
     if (subject == kNoIndex)
         return {};
-    const bool isCall = cause == PathCause::HostCall || cause == PathCause::Return;
+    const bool isCall = cause == PathCause::HostCall || cause == PathCause::Return || cause == PathCause::Untimed;
     return isCall ? trace.functions[subject].name : trace.names[subject];
 }
 

@@ -24,7 +24,7 @@ struct Loop {
 
 class Finder {
 public:
-    explicit Finder(const Trace& trace) : m_trace(trace)
+    Finder(const Trace& trace, const Bystanders& bystanders) : m_trace(trace)
     {
         // Ranks run the same loop side by side, so the one with the most commands speaks for all.
         std::vector<size_t> counts(trace.processes.size());
@@ -35,6 +35,8 @@ public:
         for (const Command& command : trace.commands) {
             const int64_t ns = command.call != kNoIndex ? trace.calls[command.call].startNs : trace.enqueuedNs(command);
             if (trace.queues[command.queue].process != process || !command.isWork() || ns == kNoTime)
+                continue;
+            if (command.call != kNoIndex && bystanders.hasThread(trace.calls[command.call].thread))
                 continue;
             m_places[{trace.siteOf(command), command.name}].push_back(static_cast<Index>(m_sequence.size()));
             m_sequence.push_back({&command, std::max(overNs, ns)});
@@ -236,9 +238,9 @@ std::string titleOf(const Part& part)
     return keyOf(part.kind);
 }
 
-std::vector<Part> findParts(const Trace& trace)
+std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders)
 {
-    return Finder(trace).find();
+    return Finder(trace, bystanders).find();
 }
 
 const Part* partAt(std::span<const Part> parts, int64_t ns)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace/trace.h"
+#include "model/analysis/bystanders.h"
 
 namespace gapline {
 
@@ -29,7 +29,7 @@ constexpr const char* keyOf(Part::Kind kind)
 std::string titleOf(const Part& part);
 
 /// They cover the run exactly, in order, and none is empty.
-std::vector<Part> findParts(const Trace& trace);
+std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders);
 
 /// The one that holds this time, or else the nearest. Null if there are none.
 const Part* partAt(std::span<const Part> parts, int64_t ns);

@@ -43,24 +43,14 @@ private:
         std::vector<Index> endedThreads; ///< Their last nodes, until another thread is taken to have joined them.
     };
 
-    /// A thread that only asks and releases, as a monitor's or a driver's callback thread does, holds nothing up.
-    bool isBystander(Index thread) const
-    {
-        const std::span<const Index> calls = m_evidence.threads.callsOf(thread);
-        return !m_trace.commands.empty() && std::all_of(calls.begin(), calls.end(), [&](Index i) {
-            const CallRole role = m_trace.roleOf(m_trace.calls[i]);
-            return !m_trace.calls[i].blocks &&
-                   (role == CallRole::Query || role == CallRole::Retain || role == CallRole::Release);
-        });
-    }
-
     void collectNodes()
     {
         std::vector<Node>& nodes = m_graph.nodes;
         nodes.reserve(m_trace.commands.size() + m_trace.calls.size() / 2);
         for (Index thread = 0; thread < m_trace.threads.size(); ++thread) {
-            const std::span<const Index> calls =
-                isBystander(thread) ? std::span<const Index>() : m_evidence.threads.callsOf(thread);
+            if (m_evidence.bystanders.hasThread(thread))
+                continue;
+            const std::span<const Index> calls = m_evidence.threads.callsOf(thread);
             for (const Index i : calls) {
                 const Call& call = m_trace.calls[i];
                 const CallRole role = m_trace.roleOf(call);
@@ -72,7 +62,7 @@ private:
             }
         }
         for (Index i = 0; i < m_trace.commands.size(); ++i) {
-            if (m_trace.commands[i].isTimedWork())
+            if (m_trace.commands[i].isTimedWork() && !m_evidence.bystanders.hasQueue(m_trace.commands[i].queue))
                 nodes.push_back({m_trace.commands[i].ns[Start], i, 0, Node::Run});
         }
         std::stable_sort(nodes.begin(), nodes.end(),

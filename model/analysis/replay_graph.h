@@ -58,7 +58,7 @@ struct ReplayGraph {
     std::vector<Node> nodes; ///< In order of time, and every edge comes from an earlier one.
     std::vector<Edge> edges;
     std::vector<std::vector<Index>> threadNodes;
-    std::vector<Index> commandNodes; ///< kNoIndex for a command that is not timed work.
+    std::vector<Index> commandNodes; ///< kNoIndex for a command that is not timed work, or a bystander's.
     int64_t fixedCostNs = 0;         ///< What the tracer added to all the calls, beyond its recorded spans.
 };
 

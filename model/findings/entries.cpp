@@ -122,8 +122,12 @@ private:
     void addIdleTime(std::optional<Resource> resource, const OpenRows& rows, Zone zone)
     {
         if (!resource) {
-            if (holdsLargestOfLoop(rows))
-                add(claimUntimed(rows));
+            for (const OpenRow* row : rows) {
+                if (row->key.subject != kNoIndex)
+                    add(claimOpenWait(*row));
+                else if (row->isLargestOfLoop)
+                    add(claimUntimed(*row));
+            }
             return;
         }
         Claim claim = resource == Resource::Host ? claimHostTime(m_evidence.trace, rows, zone) : claimOverhead(rows);

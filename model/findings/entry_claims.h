@@ -28,6 +28,7 @@ Claim claimCommands(const Trace& trace, const OpenRows& rows);
 Claim claimManyCommands(const Trace& trace, const OpenRows& rows);
 Claim claimHostTime(const Trace& trace, const OpenRows& rows, Zone zone);
 Claim claimOverhead(const OpenRows& rows);
-Claim claimUntimed(const OpenRows& rows);
+Claim claimUntimed(const OpenRow& row);
+Claim claimOpenWait(const OpenRow& row);
 
 } // namespace gapline

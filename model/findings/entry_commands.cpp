@@ -126,6 +126,8 @@ void describeCommands(FindingWriter& out)
         out.explain(
             "Of the {} that were measured, the rest overlaps other work, is due to timing, or is in another finding.",
             formatDuration(total->estimatedNs()));
+    if (!isKernel && !policy::isLittle(out.claim.costNs - total->estimatedNs(), out.claim.costNs))
+        out.explain("The rest passes before their calls return, outside the driver's timestamps.");
     if (command.does(effect::Replays))
         explainCommandBuffer(out, command.source);
     else if (isKernel)

@@ -21,6 +21,7 @@ const Remedy kWaitLessOften =
     lookAt("See whether the program can enqueue more work before each wait, or take its results a round late.");
 const Remedy kLookAtGaps = lookAt("Open the trace and select one of the gaps, to see what the device waited for.");
 const Remedy kTimeAll = lookAt("Record with --device-timing all to see it.");
+const Remedy kLookAtWait = lookAt("Look for a kernel that does not end, or a user event that nothing completes.");
 
 constexpr std::array<std::string_view, 5> kDriverSetUp{"clGetPlatformIDs", "clGetDeviceIDs", "clCreateContext",
                                                        "clCreateContextFromType", "clReleaseContext"};
@@ -120,6 +121,12 @@ void describeUntimed(FindingWriter& out)
     out.explain("The timed commands do not explain this time. Any command may have run in it, or none.");
 }
 
+void describeOpenWait(FindingWriter& out)
+{
+    out.setTitle("{} had not returned when the trace ended", out.trace.nameOf(out.trace.calls[out.worst()]));
+    out.explain("The trace does not show whether the device was working in that time.");
+}
+
 } // namespace
 
 Pattern joinRows(const OpenRows& rows)
@@ -169,9 +176,14 @@ Claim claimOverhead(const OpenRows& rows)
     return claim;
 }
 
-Claim claimUntimed(const OpenRows& rows)
+Claim claimUntimed(const OpenRow& row)
 {
-    return {joinRows(rows), &kTimeAll, describeUntimed};
+    return {joinRows({&row}), &kTimeAll, describeUntimed};
+}
+
+Claim claimOpenWait(const OpenRow& row)
+{
+    return {joinRows({&row}), &kLookAtWait, describeOpenWait};
 }
 
 } // namespace gapline

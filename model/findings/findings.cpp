@@ -68,6 +68,9 @@ Finding makeFinding(const RuleContext& context, const Selected& selected, int64_
     finding.costNs = std::max(finding.costNs, finding.savingNs.value_or(0));
     finding.gainInLoopNs = selected.location.inLoop(finding.gainNs());
     writeFinding(context, claim, finding);
+    if (ratio(finding.costNs - claim.costNs, finding.costNs) >= policy::kMinorShare)
+        FindingWriter{context, context.trace, claim, finding}.explain(
+            "The fix saves more, since delays around that go too.");
     finding.tryKeys = keysOf(context.trace, finding);
     return finding;
 }

@@ -59,12 +59,13 @@ struct Place {
     auto operator<=>(const Place&) const = default; // NOLINT(modernize-use-nullptr): it means the compiler's own 0.
 };
 
-void addStretch(StretchGroup& group, const Trace& trace, const IdleStretch& stretch)
+void addStretch(StretchGroup& group, const Evidence& evidence, const IdleStretch& stretch)
 {
     group.stretches.push_back(stretch);
-    group.longestNs = std::max(group.longestNs, stretch.range.lengthNs());
+    if (!loopAt(evidence.parts, stretch.range.endNs))
+        group.longestOutsideLoopsNs = std::max(group.longestOutsideLoopsNs, stretch.range.lengthNs());
     addTo(group.totalNs, stretch.range.lengthNs());
-    for (const Sample& sample : samplesIn(trace, stretch.thread, stretch.range))
+    for (const Sample& sample : samplesIn(evidence.trace, stretch.thread, stretch.range))
         group.times.add(sample);
 }
 
@@ -72,7 +73,7 @@ void addStretch(StretchGroup& group, const Trace& trace, const IdleStretch& stre
 
 bool StretchGroup::areFew() const
 {
-    return std::ssize(stretches) < policy::kLeastRepeats || policy::isMost(longestNs, totalNs);
+    return std::ssize(stretches) < policy::kLeastRepeats || policy::isMost(longestOutsideLoopsNs, totalNs);
 }
 
 double StretchGroup::asleepShare() const
@@ -117,7 +118,7 @@ std::vector<StretchGroup> findStretchGroups(const RuleContext& context)
             // A few are one group wherever they end.
             StretchGroup& group = groups[{areFew ? Place{place.siteBefore, place.functionBefore} : place, isOutlier}];
             group.isOutlier = isOutlier;
-            addStretch(group, trace, stretch);
+            addStretch(group, context.evidence, stretch);
         }
     }
     std::vector<StretchGroup> found;

@@ -16,7 +16,7 @@ struct IdleStretch : HostStretch {
 struct StretchGroup {
     std::vector<IdleStretch> stretches;
     int64_t totalNs = 0;
-    int64_t longestNs = 0;
+    int64_t longestOutsideLoopsNs = 0;
     HostTimes times;        ///< What the samples in them say.
     bool isOutlier = false; ///< The other stretches at this place are far shorter.
 

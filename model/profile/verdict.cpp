@@ -127,7 +127,10 @@ void judgeByReplay(const Replay& replay, std::span<const WaitVerdict> waits, Ver
 
 int64_t Verdict::untimedNs() const
 {
-    return loads.empty() ? 0 : std::ranges::max(loads, {}, &DeviceLoad::untimedNs).untimedNs;
+    int64_t ns = ledger.nsOf(PathCause::Untimed);
+    for (const DeviceLoad& load : loads)
+        ns = std::max(ns, load.untimedNs);
+    return ns;
 }
 
 const char* keyOf(Verdict::Bound bound)

@@ -66,6 +66,19 @@ std::optional<HostFunction> findAwaitedFunction(const RuleContext& context, cons
     return policy::isMost(blame.times().totalNs(), group.times.sleepingNs) ? blame.mainFunction() : std::nullopt;
 }
 
+/// The library function, such as usleep or read, in which the thread is asleep most.
+Index sleepingFunctionOf(const Trace& trace, const StretchGroup& group)
+{
+    std::map<Index, int64_t> nsByFunction{{0, 0}};
+    for (const HostStretch& stretch : group.stretches) {
+        for (const Sample& sample : samplesIn(trace, stretch.thread, stretch.range)) {
+            if (sample.path != kNoIndex)
+                addTo(nsByFunction[trace.samples.paths[sample.path].entry], sample.sleepingNs);
+        }
+    }
+    return std::ranges::max_element(nsByFunction, {}, [](const auto& sum) { return sum.second; })->first;
+}
+
 void describe(bool oversleeps, const std::optional<HostFunction>& awaited, FindingWriter& out)
 {
     if (oversleeps)
@@ -93,6 +106,7 @@ void claimSleeps(const RuleContext& context, const StretchGroup& group, Pattern 
                               std::bind_front(describe, oversleeps, awaited));
     claim.isConclusive = !context.isTransferTest(claim);
     claim.mayBeSetUp = group.areFew();
+    claim.subject = {sleepingFunctionOf(context.trace, group), 0, 0};
     // Once or twice, the thread is as likely to wait for a file or a child process, which it cannot do without.
     claim.predictsSaving = oversleeps || (!awaited && !group.areFew());
 }

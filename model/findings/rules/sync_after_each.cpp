@@ -2,6 +2,8 @@
 
 #include "model/findings/rule.h"
 
+#include <set>
+
 namespace gapline::rules::sync_after_each {
 namespace {
 
@@ -43,7 +45,8 @@ const Remedy kUnblockWrite{ChangeKind::LocalEdit,
 /// Of the waits at one line.
 struct Facts {
     WaitVerdict leastSafe; ///< Of those that can go.
-    WaitVerdict lastRequired;
+    Index lastRequired = kNoIndex;
+    std::set<WaitReason> requiredFor;
     int64_t requiredCount = 0;
     int64_t awaitedCount = 0; ///< Commands that they cover.
     bool followKernels = true;
@@ -113,7 +116,8 @@ std::map<std::tuple<Index, Index, bool>, Waits> collectWaits(const RuleContext& 
         Waits& waits = groups[{call.site, call.function, verdict.isForWrite}];
         if (verdict.next == kNoIndex) {
             ++waits.facts.requiredCount;
-            waits.facts.lastRequired = verdict;
+            waits.facts.lastRequired = verdict.call;
+            waits.facts.requiredFor.insert(verdict.reason);
         } else {
             waits.facts.awaitedCount += awaitedCount;
             addWait(context, verdict, trace.commands[awaited], waits);
@@ -131,7 +135,9 @@ bool measuresLatency(const RuleContext& context, const Waits& waits)
     const Command& kernel = trace.commands[context.evidence.dependencies.workOf(wait).command];
     const std::span<const Index> later =
         context.evidence.threads.callsFrom(trace.calls[wait].thread, trace.calls[wait].endNs);
-    const bool isOnlyCommand = loop && loop->key == trace.names[kernel.name];
+    const auto total = std::ranges::find(context.totals.kernels, kernel.name, &Total::key);
+    const bool followsEach = total != context.totals.kernels.end() && policy::isNearlyAll(waits.count, total->count);
+    const bool isOnlyCommand = followsEach && loop && loop->key == trace.names[kernel.name];
     const bool isNearlyEmpty = kernel.runNs() < policy::kClearFactor * (waits.costNs / waits.count);
     return isOnlyCommand && isNearlyEmpty && !later.empty() &&
            trace.nameOf(trace.calls[later[0]]) == "clGetEventProfilingInfo";
@@ -148,6 +154,13 @@ bool endsWithRequiredWait(const FindingWriter& out)
         return call.function == out.trace.calls[last].function && std::ranges::count(out.claim.sites, call.site) > 0 &&
                verdict.next == kNoIndex;
     });
+}
+
+std::string listReasons(const std::set<WaitReason>& reasons)
+{
+    std::vector<std::string_view> texts(reasons.size());
+    std::ranges::transform(reasons, texts.begin(), [](WaitReason reason) { return textOf(reason); });
+    return fmt::format("{}", fmt::join(texts, "; or "));
 }
 
 void describe(const Facts& facts, FindingWriter& out)
@@ -177,7 +190,7 @@ void describe(const Facts& facts, FindingWriter& out)
     if (facts.someMustStay)
         out.addCondition(fmt::format("you keep the {} here that {} required ({})",
                                      formatCount(facts.requiredCount, "wait"), facts.requiredCount == 1 ? "is" : "are",
-                                     textOf(facts.lastRequired.reason)));
+                                     listReasons(facts.requiredFor)));
     else if (endsWithRequiredWait(out))
         out.addToRemedy("Keep one wait after the loop.");
 }
@@ -200,7 +213,7 @@ Claims find(const RuleContext& context)
         Facts facts = waits.facts;
         const Index last = waits.occurrences.back().item.index;
         const Call& call = context.trace.calls[last];
-        const bool isOnlyLastRequired = facts.requiredCount == 1 && facts.lastRequired.call > last;
+        const bool isOnlyLastRequired = facts.requiredCount == 1 && facts.lastRequired > last;
         facts.someMustStay = facts.requiredCount > 0 && !isOnlyLastRequired;
         facts.comeAfterEach = policy::isMost(waits.count, facts.awaitedCount);
         const bool isBenchmark = measuresLatency(context, waits);

@@ -59,6 +59,34 @@ TEST(HostSleeps, SavesTheTimePastTheDevicesWork)
     EXPECT_TRUE(has(finding.explanation, "in pause at pause.c:1"));
 }
 
+TEST(HostSleeps, ASleepAndABlockingReadOfAFileAreTwoFindings)
+{
+    const auto profile = play([](Simulation& run) {
+        repeat(20, [&](int) {
+            run.at(1).transfer("READ_BUFFER", {.blocking = true});
+            spend(run, 3 * kMs, "pace", true);
+            run.trace.samples.paths.back().entry = run.nameOf("usleep");
+            run.at(2).kernel("work", {});
+            run.at(3).transfer("READ_BUFFER", {.blocking = true});
+            spend(run, 5 * kMs, "load", true);
+            run.trace.samples.paths.back().entry = run.nameOf("read");
+        });
+    });
+    EXPECT_EQ(std::ranges::count(profile->findings, "host-sleeps", &Finding::rule), 2);
+}
+
+TEST(HostStarvesDevice, OneLongRoundDoesNotMakeALoopsWorkSetUp)
+{
+    const Finding finding = fires("host-starves-device", [](Simulation& run) {
+        repeat(7, [&](int round) {
+            run.at(1).transfer("READ_BUFFER", {.runNs = 60 * kMs, .blocking = true});
+            run.host(round == 3 ? 120 * kMs : 15 * kMs);
+            run.at(2).kernel("work", {});
+        });
+    });
+    EXPECT_TRUE(finding.isProblem && finding.savingNs);
+}
+
 TEST(HostSleeps, SharesAStretchWithTheCodeBesideTheSleep)
 {
     const Program program = [](Simulation& run) {

@@ -115,5 +115,19 @@ TEST(Selector, AMeasuredGainLeadsAndARefutedPredictionIsANote)
         << "an interval that holds the prediction refutes nothing";
 }
 
+TEST(Selector, ALineWithWaitsThatMustStayNamesEachReason)
+{
+    Simulation run;
+    repeat(200, [&](int round) {
+        run.at(1).kernel("k", {});
+        if (round % 50 == 0)
+            run.at(2).transfer("READ_BUFFER", {});
+        run.at(3).finish();
+    });
+    const std::string condition = findingOf(*run.profile(), "sync-after-each")->remedy.safety.reason;
+    EXPECT_TRUE(has(condition, "it guards a read"));
+    EXPECT_TRUE(has(condition, "it is the thread's last"));
+}
+
 } // namespace
 } // namespace gapline::test

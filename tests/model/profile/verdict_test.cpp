@@ -73,6 +73,58 @@ TEST(Verdict, AThreadThatOnlyAsksChangesNothing)
               fires("sync-after-each", [&](Simulation& run) { program(run, false); }).savingNs);
 }
 
+/// A loop of 42 ms, beside a thread that reads a few bytes every 4 ms, so many times.
+std::unique_ptr<Profile> loopBesideReader(int readCount)
+{
+    return play([&](Simulation& run) {
+        const Index side = run.addQueue();
+        run.onThread(1);
+        repeat(readCount, [&](int) {
+            run.host(4 * kMs);
+            run.at(9).transfer("READ_BUFFER", {.queue = side, .blocking = true});
+        });
+        run.onThread(0);
+        repeat(1000, [&](int) { run.at(1).kernel("k", {}), run.at(2).finish(); });
+    });
+}
+
+TEST(Verdict, AMonitorThatStopsWithTheWorkHoldsNothingUp)
+{
+    const auto alone = loopBesideReader(0);
+    const auto watched = loopBesideReader(11);
+    const int64_t savingNs = alone->findings.at(0).savingNs.value();
+    EXPECT_NEAR(watched->findings.at(0).savingNs.value_or(0), savingNs, savingNs / 50.0);
+    EXPECT_EQ(std::ranges::count(watched->parts, Part::Steady, &Part::kind), 1);
+
+    // One that goes on for long has rounds of its own to do, and no fix of the loop makes the run shorter.
+    EXPECT_FALSE(findingOf(*loopBesideReader(30), "sync-after-each"));
+}
+
+TEST(Verdict, NothingIsKnownOfAWaitThatNeverReturned)
+{
+    Simulation run;
+    finishAfterEach(run, 500);
+    run.at(7).finish();
+    run.trace.calls.back().isOpen = true;
+    run.trace.calls.back().endNs += 400 * kMs;
+    run.host(400 * kMs);
+    const auto profile = run.profile();
+    EXPECT_EQ(profile->verdictOf(profile->parts.back()).bound, Verdict::Unknown);
+    EXPECT_EQ(findingOf(*profile, "large-share")->title, "clFinish had not returned when the trace ended");
+}
+
+TEST(Verdict, AWaitThatEndsBeforeItsKernelByAWrongClockStillWaitsForIt)
+{
+    Simulation run;
+    run.transfer("WRITE_BUFFER", {});
+    Command& kernel = run.trace.commands[run.kernel("k", {.runNs = 20 * kMs})];
+    run.finish();
+    kernel.ns[Start] += 2 * kMs;
+    kernel.ns[End] += 2 * kMs;
+    run.call("clGetDeviceInfo", 5 * kMs);
+    EXPECT_EQ(run.profile()->verdict.bound, Verdict::Kernels);
+}
+
 TEST(Verdict, AFailedOrUntimedCommandHidesNoLaterGap)
 {
     for (const CommandState state : {CommandState::Failed, CommandState::Untimed}) {
