@@ -88,13 +88,14 @@ EdgeTimes splitEdge(const Replay& replay, const ReplayGraph::Edge& edge, Index t
     const Evidence& evidence = replay.evidence();
     const TimeRange whole{replay.graph().recordedEndOf(evidence.trace, edge.from), replay.graph().nodes[to].recordedNs};
     const TimeRange span = whole.within(range);
+    EdgeTimes times;
     if (span.isEmpty())
-        return {};
+        return times;
     // Recorded commands can run on into a pause, but nothing is known of the host there.
     const bool isChain = edge.kind == ReplayGraph::Edge::Chain;
     const int64_t knownNs = isChain ? evidence.unpausedNs(span) : evidence.trace.unpausedNs(span);
 
-    EdgeTimes times{.pausedNs = span.lengthNs() - knownNs};
+    times.pausedNs = span.lengthNs() - knownNs;
     times.tracingNs = whole.lengthNs() - std::max<int64_t>(edge.untracedNs, 0);
     if (span != whole)
         times.tracingNs = scaled(times.tracingNs, ratio(span.lengthNs(), whole.lengthNs()));

@@ -35,6 +35,7 @@ public:
     /// The command runs for this much less, or more if that is negative.
     void speedUp(Index command, int64_t ns) { add({Edit::SpeedUp, command, ns}); }
 
+    void reserve(size_t count) { m_edits.reserve(count); }
     void add(const Edit& edit) { m_edits.push_back(edit); }
     void add(const Edits& other) { m_edits.insert(m_edits.end(), other.m_edits.begin(), other.m_edits.end()); }
 

@@ -1,6 +1,7 @@
 #include "model/analysis/free_gains.h"
 
 #include "model/analysis/edge_times.h"
+#include "model/base/large_array.h"
 #include "model/base/search.h"
 
 namespace gapline {
@@ -20,7 +21,7 @@ public:
 
     ResourceTimes gains()
     {
-        m_endsNs.reserve(m_nodes.end - m_nodes.first);
+        reserveLarge(m_endsNs, m_nodes.end - m_nodes.first);
         int64_t lastNs = kNoTime;
         ResourceTimes freeLastNs;
         freeLastNs.ns.fill(kNoTime);

@@ -1,5 +1,6 @@
 #include "model/analysis/replay.h"
 
+#include "model/base/large_array.h"
 #include "model/base/search.h"
 #include "model/base/statistics.h"
 
@@ -24,7 +25,9 @@ Replay::Replay(const Evidence& evidence, const Job& job) : m_evidence(evidence),
 
 std::vector<int64_t> Replay::play(int64_t Edge::*lag, const Changes& changes) const
 {
-    std::vector<int64_t> timesNs(m_graph.nodes.size());
+    std::vector<int64_t> timesNs;
+    reserveLarge(timesNs, m_graph.nodes.size());
+    timesNs.resize(m_graph.nodes.size());
     const Change none;
     m_job.throwIfStopped();
     for (Index i = 0; i < timesNs.size(); ++i) {
@@ -117,7 +120,9 @@ void Replay::applyToCall(const Edit& edit, Changes& changes) const
 
 int64_t Replay::savingOf(const Edits& edits) const
 {
-    Changes changes(m_graph.nodes.size());
+    Changes changes;
+    reserveLarge(changes, m_graph.nodes.size());
+    changes.resize(m_graph.nodes.size());
     for (const Edit& edit : edits.all()) {
         if (edit.kind >= Edit::Hasten)
             applyToCommand(edit, changes);

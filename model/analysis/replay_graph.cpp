@@ -2,6 +2,7 @@
 
 #include "model/analysis/hidden_waits.h"
 #include "model/analysis/policy.h"
+#include "model/base/large_array.h"
 
 namespace gapline {
 namespace {
@@ -22,7 +23,7 @@ public:
     void run(const Job& job)
     {
         collectNodes();
-        m_graph.edges.reserve(m_graph.nodes.size() + m_graph.nodes.size() / 2);
+        reserveLarge(m_graph.edges, 2 * m_graph.nodes.size());
         for (m_node = 0; m_node < m_graph.nodes.size(); ++m_node) {
             job.step("Building the graph", m_node, m_graph.nodes.size());
             Node& node = m_graph.nodes[m_node];
@@ -46,7 +47,7 @@ private:
     void collectNodes()
     {
         std::vector<Node>& nodes = m_graph.nodes;
-        nodes.reserve(m_trace.commands.size() + m_trace.calls.size() / 2);
+        reserveLarge(nodes, m_trace.commands.size() + m_trace.calls.size() / 2);
         for (Index thread = 0; thread < m_trace.threads.size(); ++thread) {
             if (m_evidence.bystanders.hasThread(thread))
                 continue;

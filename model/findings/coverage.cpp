@@ -76,6 +76,7 @@ void Coverage::hideNextLaunch(Index wait)
 Edits Coverage::openPartOf(const Edits& edits) const
 {
     Edits open;
+    open.reserve(edits.all().size());
     for (const Edit& edit : edits.all()) {
         const Kinds taken = isAboutCommand(edit) ? m_commands[edit.item] : m_calls[edit.item];
         if (!(taken & bitsOf(edit.kind)))

@@ -5,6 +5,7 @@
 #include "model/findings/findings.h"
 
 #include <fmt/ranges.h>
+#include <future>
 #include <set>
 
 namespace gapline {
@@ -88,10 +89,14 @@ Analysis::Analysis(const Replay& replay, const TimeRange& scope, std::optional<F
     const Evidence& evidence = replay.evidence();
     const std::vector<WaitVerdict> waits = judgeWaits(evidence, replay.job());
     const bool isWhole = range == TimeRange();
-    verdict = judgeRange(replay, ledger, isWhole ? evidence.work : range, waits);
-    for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>())
-        partVerdicts.push_back(judgeRange(replay, ledger, part.range, waits));
+    // The verdicts and the findings each take passes over the whole graph, and neither needs the other.
+    std::future<void> judged = std::async(std::launch::async, [&] {
+        verdict = judgeRange(replay, ledger, isWhole ? evidence.work : range, waits);
+        for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>())
+            partVerdicts.push_back(judgeRange(replay, ledger, part.range, waits));
+    });
     findings = findFindings({evidence, range, totals, waits}, replay, ledger, trials);
+    judged.get();
 }
 
 TimeRange rangeOfPart(const Evidence& evidence, std::string_view name)
