@@ -120,9 +120,12 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
     parts.wholeNs = profile.ledger.within().untracedNs();
     for (size_t i = 0; i < profile.parts.size(); ++i) {
         const Verdict& own = profile.partVerdicts[i];
+        // The length of a round is as traced, and would not agree with the bar's.
+        const bool hidesRound = profile.parts[i].kind == Part::Steady && isStretchedByTracing(own.ledger);
+        const std::string title =
+            hidesRound ? "steady: " + formatCount(profile.parts[i].rounds, "round") : titleOf(profile.parts[i]);
         if (isWorthListing(profile, profile.parts[i]))
-            parts.bars.push_back({titleOf(profile.parts[i]), own.ledger.untracedNs(), i,
-                                  describeVerdict(profile, profile, own).joined()});
+            parts.bars.push_back({title, own.ledger.untracedNs(), i, describeVerdict(profile, profile, own).joined()});
     }
 
     CauseTimes idle;

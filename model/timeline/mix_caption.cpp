@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 
 namespace gapline {
 namespace {
@@ -39,6 +40,8 @@ MixCaption captionOfSlices(const Timeline& timeline, const Lane& lane, size_t fi
                                                      : (mayHaveRun ? "timed" : "busy");
     caption.filled = ratio(totalNs, wholeNs);
     caption.total = fmt::format("{} {}", word, formatShare(totalNs, wholeNs));
+    if (isStretchedByTracing(timeline.profile().verdict.ledger))
+        caption.total += " traced";
     return caption;
 }
 

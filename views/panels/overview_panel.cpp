@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/verdict_text.h"
 #include "views/style/bar_list.h"
 #include "views/style/stage_bar.h"
 #include "views/timeline/rounds_view.h"
@@ -66,6 +67,7 @@ OverviewPanel::OverviewPanel(Session& session)
           {m_causes, 5, traced},
           {m_work, 6, traced}}) {
         auto* title = new QLabel(list->accessibleName());
+        title->setObjectName(list->objectName() + "Title");
         embolden(title);
         title->setContentsMargins(4, 0, 0, 0);
         title->setMinimumWidth(1);
@@ -100,10 +102,12 @@ void OverviewPanel::showRound()
     const Part* loop =
         m_session.isReady() ? loopToShow(m_session.timeline()->profile(), m_session.excerpt().get()) : nullptr;
     std::vector<RoundsView::Round> rounds;
-    if (loop)
-        rounds.push_back(
-            {m_session.timeline(), loop->typicalRound, tr("A typical round"),
-             tr("%1, one of %2").arg(toQString(formatDuration(loop->roundNs)), toQString(formatCount(loop->rounds)))});
+    if (loop) {
+        const bool isStretched = isStretchedByTracing(m_session.timeline()->profile().verdictOf(*loop).ledger);
+        const QString length = toQString(formatDuration(loop->roundNs) + (isStretched ? " traced" : ""));
+        rounds.push_back({m_session.timeline(), loop->typicalRound, tr("A typical round"),
+                          tr("%1, one of %2").arg(length, toQString(formatCount(loop->rounds)))});
+    }
     m_round->setRounds(std::move(rounds));
     resizeEvent(nullptr);
 }
@@ -134,6 +138,13 @@ void OverviewPanel::refresh()
 
 void OverviewPanel::present()
 {
+    // Where tracing has stretched the run, each list says on which side of that it is.
+    const bool isStretched = m_overview && !m_overview->work.isUntraced;
+    for (const auto& [list, stretchedTitle] : {std::pair(m_parts, tr("The run by part, untraced")),
+                                               {m_causes, tr("Device idle, traced")},
+                                               {m_work, tr("Device busy, traced")}})
+        findChild<QLabel*>(list->objectName() + "Title")
+            ->setText(isStretched ? stretchedTitle : list->accessibleName());
     using Bar = Overview::Bar;
     const auto listOf = [this](Overview::List Overview::*list) {
         return m_overview ? (*m_overview).*list : Overview::List();

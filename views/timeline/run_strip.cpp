@@ -90,11 +90,12 @@ void RunStrip::paintParts(QPainter& painter) const
     const Profile& profile = m_session.timeline()->profile();
     const QColor base = palette().color(QPalette::Base);
     const QColor text = palette().color(QPalette::Text);
+    const int64_t runNs = profile.ledger.within().untracedNs();
     for (const Part& part : profile.parts) {
         const QRect rect = rectOf(part);
         painter.fillRect(rect, part.kind == Part::Steady ? blend(base, colourOf(Tone::Accent), 0.28)
                                                          : blend(base, text, part.kind == Part::WarmUp ? 0.2 : 0.1));
-        const std::string share = formatShare(part.range.lengthNs(), profile.trace.endNs - profile.trace.startNs);
+        const std::string share = formatShare(profile.verdictOf(part).ledger.untracedNs(), runNs);
         const std::string name = keyOf(part.kind);
         painter.setPen(text);
         for (const std::string& label :

@@ -133,8 +133,9 @@ private slots:
             return captionsOfMixes(timeline, lane, lane.rows[0].runsIn(scale.visibleRange()), scale.nsPerPixel());
         };
         const MixCaption caption = captions().at(0);
-        QCOMPARE(caption.total,
-                 "busy " + formatShare(timeline.profile().devices[0].busyIn(caption.range), caption.range.lengthNs()));
+        const int64_t busyNs = timeline.profile().devices[0].busyIn(caption.range);
+        const char* base = isStretchedByTracing(timeline.profile().verdict.ledger) ? " traced" : "";
+        QCOMPARE(caption.total, "busy " + formatShare(busyNs, caption.range.lengthNs()) + base);
         QVERIFY(caption.shares.at(0).text.starts_with(timeline.profile().totals.kernels[0].name));
         driver.key(Qt::Key_2);
         QVERIFY(captions().empty());
