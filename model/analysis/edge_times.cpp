@@ -51,12 +51,6 @@ HoldUp longestRunIn(const Replay& replay, const TimeRange& span)
     return longest;
 }
 
-/// A driver copies large data through a staging area, outside the command's own times.
-bool isStagedBy(const Trace& trace, const Command& command, Index call)
-{
-    return command.call == call && command.bytes > policy::kSmallBytes && !trace.devices[trace.deviceOf(command)].isCpu;
-}
-
 HoldUp findHoldUp(const Replay& replay, const ReplayGraph::Edge& edge, Index to, const TimeRange& span)
 {
     const Evidence& evidence = replay.evidence();
@@ -69,7 +63,7 @@ HoldUp findHoldUp(const Replay& replay, const ReplayGraph::Edge& edge, Index to,
         return busyNs > 0 ? HoldUp{busyNs, runningBefore(replay, to, last.item)} : HoldUp();
     }
     if (edge.kind != ReplayGraph::Edge::Host) {
-        if (first.kind == Node::Run && isStagedBy(trace, trace.commands[first.item], last.item))
+        if (first.kind == Node::Run && trace.commands[first.item].call == last.item && evidence.isStaged(first.item))
             return {span.lengthNs(), first.item};
         // A wait that goes on for long after its known work is waiting for what runs meanwhile.
         return span.lengthNs() > policy::kLateNs ? longestRunIn(replay, span) : HoldUp();

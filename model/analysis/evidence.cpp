@@ -5,6 +5,8 @@
 #include "model/analysis/host_runs.h"
 #include "model/analysis/policy.h"
 
+#include <map>
+
 namespace gapline {
 namespace {
 
@@ -23,12 +25,37 @@ std::vector<TimeRange> findBlindSpans(const Trace& trace)
     return spans;
 }
 
+std::vector<bool> findPinnedTransfers(const Trace& trace)
+{
+    using Address = std::pair<Index, uint64_t>; // With its process.
+    std::map<Address, uint64_t> pinnedEnds;
+    std::vector<bool> isPinned(trace.commands.size());
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.hostPointer == 0 || command.bytes < 0)
+            continue;
+        const Address address(trace.queues[command.queue].process, command.hostPointer);
+        const bool mapsBuffer = command.type == CommandType::MAP_BUFFER && command.source != kNoIndex;
+        if (mapsBuffer && trace.objects[command.source].allocatesHostMemory())
+            pinnedEnds[address] = command.hostPointer + static_cast<uint64_t>(command.bytes);
+        else if (command.does(effect::Unmaps))
+            pinnedEnds.erase(address);
+        const auto after = pinnedEnds.upper_bound(address);
+        if (after == pinnedEnds.begin())
+            continue;
+        const auto& [start, end] = *std::prev(after);
+        isPinned[i] = start.first == address.first && address.second < end;
+    }
+    return isPinned;
+}
+
 } // namespace
 
 Evidence::Evidence(Trace loaded, const Job& job)
     : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), bystanders(trace, threads),
       dependencies(trace), causes(trace, threads, dependencies), devices(measureDevices(trace, dependencies)),
-      lags(trace, dependencies), parts(findParts(trace, bystanders)), m_blindSpans(findBlindSpans(trace))
+      lags(trace, dependencies), parts(findParts(trace, bystanders)), m_blindSpans(findBlindSpans(trace)),
+      m_isPinned(findPinnedTransfers(trace))
 {
     for (DeviceActivity& activity : devices) {
         causes.explain(activity, job);
@@ -105,6 +132,14 @@ int64_t Evidence::allUntimedIn(const TimeRange& range) const
             addTo(ofCommandsNs, range.within({command.ns[End], command.overNs()}).lengthNs());
     }
     return std::max(ofDevicesNs, ofCommandsNs);
+}
+
+bool Evidence::isStaged(Index index) const
+{
+    const Command& command = trace.commands[index];
+    const bool isLargeCopy =
+        command.bytes > policy::kStagedBytes && command.does(effect::ReadsHost | effect::WritesHost);
+    return isLargeCopy && !isPinned(index) && !trace.devices[trace.deviceOf(command)].isCpu;
 }
 
 bool Evidence::lacksTimes() const

@@ -27,6 +27,11 @@ struct Evidence {
     /// For a command, from its first known time to its last.
     TimeRange extentOf(const Item& item) const;
 
+    /// Whether a transfer's host memory lies in a mapped buffer that the driver has allocated.
+    bool isPinned(Index command) const { return m_isPinned[command]; }
+    /// Whether the driver copies a transfer's data through a staging area, outside the command's own times.
+    bool isStaged(Index command) const;
+
     /// From the first call to the last, without pauses.
     int64_t runNs() const { return unpausedNs({trace.startNs, trace.endNs}); }
     /// A pause counts from when the commands that were enqueued before it are over.
@@ -54,6 +59,7 @@ struct Evidence {
 
 private:
     std::vector<TimeRange> m_blindSpans;
+    std::vector<bool> m_isPinned;
 };
 
 } // namespace gapline

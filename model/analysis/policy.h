@@ -122,8 +122,10 @@ inline constexpr int64_t kTrustedSilenceNs = kLeastSilenceNs;
 inline constexpr int64_t kArgumentBytes = 128;
 /// Up to here a transfer holds a few results or flags, and not an array [scalar-read-back].
 inline constexpr int64_t kScalarBytes = 1024;
-/// Up to here a transfer is mostly overhead. Above, a driver copies it through a staging area.
+/// Up to here a transfer is mostly overhead.
 inline constexpr int64_t kSmallBytes = 16 << 10;
+/// Above this, a GPU's driver copies unpinned memory through a staging area [h200-large-writes].
+inline constexpr int64_t kStagedBytes = 64 << 10;
 /// From here on a transfer shows the rate of the link.
 inline constexpr int64_t kLargeBytes = 1 << 20;
 /// An allocator keeps smaller blocks mapped, so they take no page faults [temporary-buffer].

@@ -23,7 +23,7 @@ public:
     void run(const Job& job)
     {
         collectNodes();
-        reserveLarge(m_graph.edges, 2 * m_graph.nodes.size());
+        reserveLarge(m_graph.edges, m_graph.nodes.size() + m_graph.nodes.size() / 2 + m_trace.commands.size());
         for (m_node = 0; m_node < m_graph.nodes.size(); ++m_node) {
             job.step("Building the graph", m_node, m_graph.nodes.size());
             Node& node = m_graph.nodes[m_node];

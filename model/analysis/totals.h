@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/dependencies.h"
+#include "model/base/statistics.h"
 
 namespace gapline {
 
@@ -27,6 +28,7 @@ struct Total {
     int64_t meanNs() const { return timedCount > 0 ? totalNs / timedCount : 0; }
     /// With the estimated ones. Those without times count for nothing.
     int64_t estimatedNs() const;
+    int64_t estimatedBytes() const { return scaled(bytes, ratio(count, timedCount)); }
 };
 
 /// Each list has the largest estimate first.

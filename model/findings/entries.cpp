@@ -130,7 +130,8 @@ private:
             }
             return;
         }
-        Claim claim = resource == Resource::Host ? claimHostTime(m_evidence.trace, rows, zone) : claimOverhead(rows);
+        Claim claim =
+            resource == Resource::Host ? claimHostTime(m_evidence.trace, rows, zone) : claimOverhead(m_evidence, rows);
         const bool isOutsideWork = zone == Zone::BeforeWork || zone == Zone::AfterWork;
         const bool isMuchOfRun =
             claim.costNs >= policy::kLongGapNs && ratio(claim.costNs, m_significance.runNs()) >= policy::kLargeShare;

@@ -27,7 +27,7 @@ Claim claimCommands(const Trace& trace, const OpenRows& rows);
 /// Of many, of which none is large.
 Claim claimManyCommands(const Trace& trace, const OpenRows& rows);
 Claim claimHostTime(const Trace& trace, const OpenRows& rows, Zone zone);
-Claim claimOverhead(const OpenRows& rows);
+Claim claimOverhead(const Evidence& evidence, const OpenRows& rows);
 Claim claimUntimed(const OpenRow& row);
 Claim claimOpenWait(const OpenRow& row);
 

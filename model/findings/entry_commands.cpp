@@ -100,7 +100,8 @@ void explainTransfers(FindingWriter& out, const Total& total, const Command& tra
 {
     std::string rate;
     if (total.bytes > 0)
-        rate = fmt::format(", for {} at {}", formatBytes(total.bytes), formatRate(total.bytes, total.totalNs));
+        rate =
+            fmt::format(", for {} at {}", formatBytes(total.estimatedBytes()), formatRate(total.bytes, total.totalNs));
     out.explain("{} took {}{}.", formatCount(total.count, "transfer"), formatDuration(total.estimatedNs()), rate);
     const Device& device = out.trace.devices[out.trace.deviceOf(transfer)];
     if (device.limits && !device.isCpu && transfer.does(effect::ReadsHost | effect::WritesHost))

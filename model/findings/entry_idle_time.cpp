@@ -19,6 +19,8 @@ const Remedy kLookAtBuilds =
 const Remedy kLeaveToDriver = lookAt("Nothing in most programs: this is the driver's own set-up and clean-up.");
 const Remedy kWaitLessOften =
     lookAt("See whether the program can enqueue more work before each wait, or take its results a round late.");
+const Remedy kPinSource =
+    lookAt("See whether the data can live in a mapped buffer with CL_MEM_ALLOC_HOST_PTR, which needs no such copy.");
 const Remedy kLookAtGaps = lookAt("Open the trace and select one of the gaps, to see what the device waited for.");
 const Remedy kTimeAll = lookAt("Record with --device-timing all to see it.");
 const Remedy kLookAtWait = lookAt("Look for a kernel that does not end, or a user event that nothing completes.");
@@ -98,6 +100,7 @@ void describeHostTime(Zone zone, const std::vector<HostShare>& shares, FindingWr
 struct OverheadShares {
     int64_t returnNs = 0;
     int64_t returnCount = 0;
+    int64_t beforeStagedNs = 0;
     Index wait = kNoIndex; ///< The longest at the costliest line.
 };
 
@@ -110,6 +113,9 @@ void describeOverheadShares(const OverheadShares& shares, FindingWriter& out)
     out.setTitle("Time goes into launch and synchronisation overhead");
     if (out.claim.costNs > shares.returnNs)
         out.explain("Starting the commands takes {}.", formatDuration(out.claim.costNs - shares.returnNs));
+    if (policy::isSome(shares.beforeStagedNs, out.claim.costNs))
+        out.explain("Of that, {} is before large writes from unpinned memory, which the driver copies first.",
+                    formatDuration(shares.beforeStagedNs));
     if (shares.wait != kNoIndex)
         out.explain("Returning from {} takes {}, above all {}.", formatCount(shares.returnCount, "wait"),
                     formatDuration(shares.returnNs), out.describeCall(shares.wait));
@@ -154,13 +160,17 @@ Claim claimHostTime(const Trace& trace, const OpenRows& rows, Zone zone)
     return claim;
 }
 
-Claim claimOverhead(const OpenRows& rows)
+Claim claimOverhead(const Evidence& evidence, const OpenRows& rows)
 {
     OverheadShares shares;
     std::vector<Index> waitSites;
     for (const OpenRow* row : rows) {
-        if (row->key.cause != PathCause::Return)
+        if (row->key.cause == PathCause::Launch) {
+            const Index command = row->middle().item.index;
+            if (evidence.isStaged(command) && evidence.trace.commands[command].does(effect::ReadsHost))
+                shares.beforeStagedNs += row->costNs;
             continue;
+        }
         if (shares.wait == kNoIndex)
             shares.wait = row->worst().item.index;
         shares.returnNs += row->costNs;
@@ -168,8 +178,10 @@ Claim claimOverhead(const OpenRows& rows)
         waitSites.push_back(row->key.site);
     }
     Claim claim{joinRows(rows), &kLookAtGaps, std::bind_front(describeOverheadShares, shares)};
-    // After each wait, the next launch finds the device idle too.
-    if (!policy::isLittle(shares.returnNs, claim.costNs)) {
+    if (policy::isMost(shares.beforeStagedNs, claim.costNs)) {
+        claim.remedy = &kPinSource;
+    } else if (!policy::isLittle(shares.returnNs, claim.costNs)) {
+        // After each wait, the next launch finds the device idle too.
         claim.remedy = &kWaitLessOften;
         claim.sites.insert(claim.sites.begin(), waitSites[0]);
     }

@@ -70,7 +70,7 @@ Finding makeFinding(const RuleContext& context, const Selected& selected, int64_
     writeFinding(context, claim, finding);
     if (ratio(finding.costNs - claim.costNs, finding.costNs) >= policy::kMinorShare)
         FindingWriter{context, context.trace, claim, finding}.explain(
-            "The fix saves more, since delays around that go too.");
+            "The fix also removes nearby delays, so it saves more.");
     finding.tryKeys = keysOf(context.trace, finding);
     return finding;
 }

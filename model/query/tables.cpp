@@ -167,7 +167,7 @@ Table transferTable(const Profile& profile, const TimeRange& range, const Job& j
     Rows rows;
     for (const Total& total : totalsIn(profile, range, job).transfers) {
         std::vector<Cell> cells = timesOf(total);
-        cells.insert(cells.end(), {when(total.bytes > 0, scaled(total.bytes, ratio(total.count, total.timedCount))),
+        cells.insert(cells.end(), {when(total.bytes > 0, total.estimatedBytes()),
                                    when(total.bytes > 0 && total.totalNs > 0,
                                         scaled(1'000'000'000, ratio(total.bytes, total.totalNs)))});
         rows.add(std::move(cells),

@@ -95,8 +95,7 @@ Page::Row rowOfTransfers(const Total& total)
     // No memory is this fast. A driver that maps its own memory moves nothing.
     constexpr double kMostBytesPerNs = 10'000;
     const bool moves = total.bytes > 0 && ratio(total.bytes, total.totalNs) < kMostBytesPerNs;
-    const std::string bytes = (total.timedCount < total.count ? "~" : "") +
-                              formatBytes(scaled(total.bytes, ratio(total.count, total.timedCount)));
+    const std::string bytes = (total.timedCount < total.count ? "~" : "") + formatBytes(total.estimatedBytes());
     return rowOf(total, total.bytes > 0 ? bytes : "-", moves ? formatRate(total.bytes, total.totalNs) : "-");
 }
 

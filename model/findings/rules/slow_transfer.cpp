@@ -44,31 +44,20 @@ struct BetterRate {
 };
 
 /// The large transfers, by device and type.
-std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const Trace& trace)
+std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const Evidence& evidence)
 {
-    using Address = std::pair<Index, uint64_t>; // With its process.
-    std::map<Address, uint64_t> pinnedEnds;
-    const auto memoryAt = [&](const Address& address) {
-        auto block = pinnedEnds.upper_bound(address);
-        if (block != pinnedEnds.begin() && (--block)->first.first == address.first && address.second < block->second)
-            return HostMemory::Pinned;
-        return address.second % policy::kHostAlignment == 0 ? HostMemory::Pageable : HostMemory::Misaligned;
-    };
+    const Trace& trace = evidence.trace;
     std::map<std::pair<Index, Index>, std::vector<Transfer>> transfers;
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
-        if (command.hostPointer == 0 || command.bytes < 0)
-            continue;
-        const Address address(trace.queues[command.queue].process, command.hostPointer);
-        if (command.type == CommandType::MAP_BUFFER && command.source != kNoIndex &&
-            trace.objects[command.source].allocatesHostMemory())
-            pinnedEnds[address] = command.hostPointer + static_cast<uint64_t>(command.bytes);
-        else if (command.does(effect::Unmaps))
-            pinnedEnds.erase(address);
         const bool isLargeCopy =
             command.does(effect::Linear) && !command.does(effect::Maps) && command.bytes >= policy::kLargeBytes;
-        if (isLargeCopy && command.isMeasuredWork() && command.runNs() > 0)
-            transfers[{trace.deviceOf(command), command.typeName}].push_back({i, memoryAt(address)});
+        if (!isLargeCopy || command.hostPointer == 0 || !command.isMeasuredWork() || command.runNs() <= 0)
+            continue;
+        const bool isAligned = command.hostPointer % policy::kHostAlignment == 0;
+        const HostMemory unpinned = isAligned ? HostMemory::Pageable : HostMemory::Misaligned;
+        transfers[{trace.deviceOf(command), command.typeName}].push_back(
+            {i, evidence.isPinned(i) ? HostMemory::Pinned : unpinned});
     }
     return transfers;
 }
@@ -184,7 +173,7 @@ Claims find(const RuleContext& context)
 {
     const Trace& trace = context.trace;
     Claims claims;
-    for (const auto& [type, transfers] : collectTransfers(trace)) {
+    for (const auto& [type, transfers] : collectTransfers(context.evidence)) {
         std::map<std::pair<Index, HostMemory>, std::vector<Index>> groups; // By site.
         for (const Transfer& transfer : transfers) {
             if (transfer.memory != HostMemory::Pinned && context.coversCommand(transfer.command))

@@ -113,6 +113,9 @@ std::map<std::tuple<Index, Index, bool>, Waits> collectWaits(const RuleContext& 
         const Index awaited = context.evidence.dependencies.workOf(verdict.call).command;
         if (awaitedCount == 0 || awaited == kNoIndex || !context.coversCall(verdict.call))
             continue;
+        // On NVIDIA such a write is slower if it does not block.
+        if (call.hasCommand && context.evidence.isStaged(call.command()))
+            continue;
         Waits& waits = groups[{call.site, call.function, verdict.isForWrite}];
         if (verdict.next == kNoIndex) {
             ++waits.facts.requiredCount;

@@ -176,6 +176,12 @@ TEST(Ledger, ACommandThatNeverEndsHidesNoFindingOnAnotherQueue)
     expectConsistent(*killed);
 }
 
+TEST(Ledger, AnEntryForWritesCountsTheUntimedOnesAndNamesStaging)
+{
+    EXPECT_TRUE(has(findingOf(*pinnedProfile("h200-pinned-writes"), "large-share")->explanation, "for 1.29 GiB"));
+    EXPECT_TRUE(has(pinnedProfile("h200-large-writes")->findings.at(0).remedy.sentence, "CL_MEM_ALLOC_HOST_PTR"));
+}
+
 /// Each percentage is one figure of the same screen divided by another.
 TEST(Ledger, TheFirstScreenOfLuCanBeReconciled)
 {

@@ -1,6 +1,6 @@
 // Traces of real programs, each with the answer that is right for it and the reason. The answers are model-labelled.
-// An answer may change only for the better. Those named h100-* are from an NVIDIA H100, and the others from PoCL on two
-// cores. None holds a program's source.
+// An answer may change only for the better. Those named h100-* and h200-* are from NVIDIA GPUs, and the others from
+// PoCL on two cores. None holds a program's source.
 
 #include "tests/model/profile/pinned_answers.h"
 
@@ -54,7 +54,11 @@ std::vector<Answer> answers()
      Verdict::Host, {{"buffer-churn", Problem, "_cl.cpython-312-x86_64-linux-gnu.so+0x53379", 84.3},
                      {"host-starves-device", Problem, "_cl.cpython-312-x86_64-linux-gnu.so+0x52cd8"}}},
     {"h100-edges", "OpenCV. The driver allocates at a buffer's first use, so reusing the images is the fix.",
-     Verdict::Waits, {{"buffer-churn", Problem, "", 101}, {"round-trip", Problem, "", 37.8}, {"sync-after-each", Problem, "", 36.6}}},
+     Verdict::Waits, {{"buffer-churn", Problem, "", 101}, {"round-trip", Problem, "", 37.8}}},
+    {"h200-large-writes", "Writes of 900 KiB from unpinned memory. If they do not block, the loop goes from 145 to 200 ms.",
+     Verdict::Waits, {{"large-share", Note, "w.c:6"}}},
+    {"h200-pinned-writes", "The same from pinned memory. If they do not block, the loop goes from 52 to 41 ms.",
+     Verdict::Transfers, {{"sync-after-each", Problem, "w.c:5", 17.2}}},
     {"binary-query", "PoCL compiles when it is asked for the binary, so the query is the place.",
      Verdict::Host, {{"slow-build", Problem, "slow.c:414", 1802}}},
     {"binary-reload", "A binary that is loaded in each round is a rebuild, though no source is.",
