@@ -65,7 +65,7 @@ EventFinder gapsWith(Cause cause, const TimeRange& range)
 
 /// The gaps of a range that have any weight, the heaviest first.
 template <class WeightOf>
-static EventFinder gapsByWeight(std::string title, const TimeRange& range, WeightOf weightOf)
+static EventFinder gapsByWeight(std::string title, const TimeRange& range, const WeightOf& weightOf)
 {
     return [title = std::move(title), range, weightOf](const Profile& profile, const Job& job) {
         std::vector<Occurrence> found;

@@ -196,7 +196,7 @@ std::string describeGain(const Finding& finding)
     const int64_t ns = finding.gainNs();
     if (!finding.savingNs && ns < policy::kLeastCostNs && finding.gainInLoopNs == 0)
         return {};
-    const std::string amount = (finding.savingNs ? "saves about " : "takes ") + formatDuration(ns);
+    std::string amount = (finding.savingNs ? "saves about " : "takes ") + formatDuration(ns);
     // A sum over threads or ranks is no share of anything.
     if (ns > finding.runNs)
         return amount;

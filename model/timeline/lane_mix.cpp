@@ -18,7 +18,7 @@ uint32_t stableHash(std::string_view text)
 }
 
 template <class AddOne>
-MixIndex indexOfRow(const SliceRow& row, size_t kindCount, AddOne addOne)
+MixIndex indexOfRow(const SliceRow& row, size_t kindCount, const AddOne& addOne)
 {
     return {row.size(), kindCount, [&row, addOne](size_t first, size_t end, MixIndex::Mix& mix) {
                 for (size_t i = first; i < end; ++i)
