@@ -40,7 +40,8 @@ HoldUp longestRunIn(const Replay& replay, const TimeRange& span)
 {
     HoldUp longest;
     const auto [first, end] = replay.graph().nodesIn({span.startNs - span.lengthNs(), span.endNs});
-    for (const Node& node : std::span(replay.graph().nodes).subspan(first, end - first)) {
+    const size_t count = std::min<size_t>(end - first, policy::kLongestSearch);
+    for (const Node& node : std::span(replay.graph().nodes).subspan(end - count, count)) {
         if (node.kind != Node::Run)
             continue;
         const int64_t ns =
@@ -66,7 +67,7 @@ HoldUp findHoldUp(const Replay& replay, const ReplayGraph::Edge& edge, Index to,
         if (first.kind == Node::Run && trace.commands[first.item].call == last.item && evidence.isStaged(first.item))
             return {span.lengthNs(), first.item};
         // A wait that goes on for long after its known work is waiting for what runs meanwhile.
-        return span.lengthNs() > policy::kLateNs ? longestRunIn(replay, span) : HoldUp();
+        return edge.untracedNs > policy::kLateNs ? longestRunIn(replay, span) : HoldUp();
     }
     if (first.kind != Node::CallStart || !waitsForRoom(trace, trace.calls[first.item]))
         return {};

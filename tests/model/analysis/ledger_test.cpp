@@ -1,5 +1,6 @@
 // The ledger's sums, and that every view of it agrees with it, on seeded random programs and on real ones.
 
+#include "model/analysis/edge_times.h"
 #include "model/analysis/policy.h"
 #include "model/base/text.h"
 #include "model/report/report.h"
@@ -174,6 +175,27 @@ TEST(Ledger, ACommandThatNeverEndsHidesNoFindingOnAnotherQueue)
     const auto killed = program(true, true);
     EXPECT_EQ(killed->verdict.bound, Verdict::Unknown);
     expectConsistent(*killed);
+}
+
+TEST(Ledger, NoLaterCommandHoldsUpAWaitForWorkThatIsLongOver)
+{
+    const auto profile = play([](Simulation& run) {
+        const Index early = run.kernel("early", {});
+        run.kernel("late", {.runNs = 5 * kMs});
+        run.host(4 * kMs);
+        run.waitFor(early);
+    });
+    const Replay replay(*profile);
+    int wakeCount = 0;
+    for (Index node = 0; node < replay.graph().nodes.size(); ++node) {
+        for (const ReplayGraph::Edge& edge : replay.graph().edgesOf(node)) {
+            if (edge.kind != ReplayGraph::Edge::Wake)
+                continue;
+            ++wakeCount;
+            EXPECT_EQ(splitEdge(replay, edge, node, {}).commandNs, 0);
+        }
+    }
+    EXPECT_EQ(wakeCount, 2);
 }
 
 TEST(Ledger, AnEntryForWritesCountsTheUntimedOnesAndNamesStaging)
