@@ -50,8 +50,7 @@ std::optional<int64_t> periodOf(const Trace& trace, Index thread, std::span<cons
         if (rest.lengthNs() < policy::kLateNs)
             continue;
         restsNs.push_back(rest.lengthNs());
-        for (const Sample& sample : samplesIn(trace, thread, rest))
-            times.add(sample);
+        times.add(samplesIn(trace, thread, rest));
     }
     if (std::ssize(restsNs) < policy::kLeastRepeats || policy::isSome(times.runningNs, times.totalNs()))
         return std::nullopt;

@@ -48,6 +48,12 @@ void HostTimes::add(const Sample& sample)
     ++sampleCount;
 }
 
+void HostTimes::add(std::span<const Sample> samples)
+{
+    for (const Sample& sample : samples)
+        add(sample);
+}
+
 HostMoment::HostMoment(const Evidence& evidence, Index ofThread, const Sample& taken)
     : thread(ofThread), sample(&taken),
       deviceIdleNs(isWaitedFor(evidence, ofThread, taken.timeNs) ? taken.weightNs() : 0)
@@ -108,8 +114,7 @@ std::span<const Sample> samplesIn(const Trace& trace, Index thread, const TimeRa
 HostTimes timesIn(const Trace& trace, Index thread, const TimeRange& range)
 {
     HostTimes times;
-    for (const Sample& sample : samplesIn(trace, thread, range))
-        times.add(sample);
+    times.add(samplesIn(trace, thread, range));
     return times;
 }
 

@@ -17,6 +17,7 @@ struct HostTimes {
     int64_t sampleCount = 0;
 
     void add(const Sample& sample);
+    void add(std::span<const Sample> samples);
     int64_t awakeNs() const { return runningNs + runnableNs; }
     int64_t totalNs() const { return awakeNs() + sleepingNs; }
 };

@@ -65,8 +65,7 @@ void addStretch(StretchGroup& group, const Evidence& evidence, const IdleStretch
     if (!loopAt(evidence.parts, stretch.range.endNs))
         group.longestOutsideLoopsNs = std::max(group.longestOutsideLoopsNs, stretch.range.lengthNs());
     addTo(group.totalNs, stretch.range.lengthNs());
-    for (const Sample& sample : samplesIn(evidence.trace, stretch.thread, stretch.range))
-        group.times.add(sample);
+    group.times.add(samplesIn(evidence.trace, stretch.thread, stretch.range));
 }
 
 } // namespace

@@ -32,8 +32,7 @@ struct Waits : Pattern {
         const Index thread = trace.calls[call].thread;
         add({Item::Call, call}, range.lengthNs());
         stretches.push_back({range, thread});
-        for (const Sample& sample : samplesIn(trace, thread, range))
-            times.add(sample);
+        times.add(samplesIn(trace, thread, range));
     }
 
     bool areSpins() const

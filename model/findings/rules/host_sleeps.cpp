@@ -44,8 +44,7 @@ bool sleepsPastWork(const Trace& trace, const StretchGroup& group)
     HostTimes whileBusy;
     for (const HostStretch& stretch : group.stretches) {
         const TimeRange before{trace.calls[stretch.callBefore].endNs, stretch.range.startNs};
-        for (const Sample& sample : samplesIn(trace, stretch.thread, before))
-            whileBusy.add(sample);
+        whileBusy.add(samplesIn(trace, stretch.thread, before));
     }
     return policy::isMost(whileBusy.inSleepsNs, whileBusy.totalNs());
 }
