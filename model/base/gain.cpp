@@ -1,5 +1,7 @@
 #include "model/base/gain.h"
 
+#include "model/base/statistics.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,8 +10,16 @@ namespace {
 
 constexpr double kConfidence = 0.99;
 constexpr size_t kLeastPairs = 5;
+/// The margin at which more runs add little: as a share of the saving, at first and after twice the least pairs.
 constexpr double kTightShareOfGain = 0.15;
-constexpr double kTightShareOfTime = 0.01;
+constexpr double kLaterTightShareOfGain = 0.4;
+/// The same as a share of the time, for a saving near zero.
+constexpr double kTightShareOfTime = 0.015;
+/// Two copies of one program can differ steadily by this much, through the layout of their memory alone.
+constexpr double kLeastRealShare = 0.01;
+/// An edit of one line pays from this share of the time on.
+constexpr double kWorthShare = 0.03;
+constexpr double kBusyShare = 0.2;
 
 /// The probability that |T| < t, for an even number of degrees of freedom (Abramowitz and Stegun, 26.7.4).
 double studentWithin(double t, size_t degrees)
@@ -50,6 +60,28 @@ struct LogSample {
 
 } // namespace
 
+bool Gain::isSlowerBy(double share) const
+{
+    return isSlower() && ratio(-*highNs, beforeNs) > share;
+}
+
+Speed speedOf(const Gain& gain)
+{
+    if (!gain.highNs)
+        return Speed::Inconclusive;
+    const bool isReal = ratio(std::abs(gain.savedNs), gain.beforeNs) >= kLeastRealShare;
+    if (isReal && gain.isFaster())
+        return Speed::Faster;
+    if (isReal && gain.isSlower())
+        return Speed::Slower;
+    return ratio(*gain.highNs, gain.beforeNs) < kWorthShare ? Speed::NoGain : Speed::Inconclusive;
+}
+
+bool isBusy(std::optional<double> otherShare)
+{
+    return otherShare >= kBusyShare;
+}
+
 Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> afterNs)
 {
     const LogSample without(beforeNs);
@@ -81,9 +113,10 @@ bool isTight(const Gain& gain, size_t pairs)
     if (pairs < kLeastPairs)
         return false;
     const double marginNs = static_cast<double>(*gain.highNs - *gain.lowNs) / 2;
-    const bool isSmallBesideGain = marginNs <= kTightShareOfGain * static_cast<double>(std::abs(gain.savedNs));
+    const double tightShare = pairs < 2 * kLeastPairs ? kTightShareOfGain : kLaterTightShareOfGain;
+    const bool isSmallBesideGain = marginNs <= tightShare * static_cast<double>(std::abs(gain.savedNs));
     const bool isSmallBesideTime = marginNs <= kTightShareOfTime * static_cast<double>(gain.beforeNs);
-    return isSmallBesideGain || isSmallBesideTime;
+    return (isSmallBesideGain || isSmallBesideTime) && speedOf(gain) != Speed::Inconclusive;
 }
 
 } // namespace gapline

@@ -2,6 +2,7 @@
 
 // The one answer to "is it faster?", for trials, tuning and comparisons. It reads no clock and runs nothing.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -18,7 +19,27 @@ struct Gain {
     /// Whether all of the interval is on that side of zero. If neither holds, the difference may be noise.
     bool isFaster() const { return lowNs.value_or(0) > 0; }
     bool isSlower() const { return highNs.value_or(0) < 0; }
+    /// Whether all of the interval is slower by more than this share of the time.
+    bool isSlowerBy(double share) const;
 };
+
+enum class Speed : uint8_t {
+    Faster,
+    NoGain, ///< The interval rules out a gain that is worth having.
+    Slower,
+    Inconclusive,
+};
+
+/// The words of every report.
+constexpr const char* keyOf(Speed speed)
+{
+    return std::array{"faster", "no gain", "slower", "inconclusive"}[static_cast<size_t>(speed)];
+}
+
+Speed speedOf(const Gain& gain);
+
+/// Whether other programs that take this share of the cores disturb a measurement.
+bool isBusy(std::optional<double> otherShare);
 
 /// The saving from equally many interleaved runs without and with a change, with its 99% interval.
 ///
@@ -29,8 +50,8 @@ Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> af
 /// The saving from one run of each, where the caller knows by how much two equal runs can differ.
 Gain gainWithNoise(int64_t beforeNs, int64_t afterNs, int64_t noiseNs);
 
-/// Whether more runs would add little. That does not depend on which side of zero a small saving lies, so stopping
-/// here does not favour a false gain.
+/// Whether more runs would add little. A saving has to lie far outside its interval's margin for that, so stopping here
+/// does not favour a false gain.
 bool isTight(const Gain& gain, size_t pairs);
 
 } // namespace gapline
