@@ -16,8 +16,6 @@
 namespace gapline {
 namespace {
 
-constexpr int kSlower = 3;
-
 OutputFile outputFor(const Request& request, OutputFile::Readers readers = OutputFile::Readers::Owner)
 {
     for (const std::string& input : request.inputs) {
@@ -96,23 +94,6 @@ int runReport(const Request& request)
                          : textReport(profile, request.asMarkdown ? Markup::Markdown : Markup::Terminal, request.isFull,
                                       excerpt.get()));
     return 0;
-}
-
-int runCompare(const Request& request)
-{
-    TerminalJob job;
-    const Profile before(loadTrace(openSource(request.inputs.at(0), job), job), job);
-    const Profile after(loadTrace(openSource(request.inputs.at(1), job), job), job);
-    const Comparison comparison(before, after);
-    job.clear();
-    for (const std::string& warning : request.asJson ? comparison.warnings : std::vector<std::string>())
-        say(warning);
-    print(request.asJson ? jsonReport(comparison) : textReport(comparison, request.isFull));
-    if (!request.failOverPercent || (!comparison.hasFailed && !comparison.isSlowerBy(*request.failOverPercent)))
-        return 0;
-    say(comparison.hasFailed ? "the later run failed, so it does not pass"
-                             : fmt::format("slower by more than {}%", *request.failOverPercent));
-    return kSlower;
 }
 
 int runImport(const Request& request)

@@ -8,13 +8,12 @@
 
 namespace gapline {
 
-/// The options of all but `record` and `profile`.
+/// The options of the subcommands that have no struct of their own.
 struct Request {
     std::vector<std::string> inputs;
     std::string output;
     std::string format;
     std::string table = "commands";
-    std::optional<double> failOverPercent;
     std::optional<std::string> part;
     std::optional<std::string> phase;
     std::optional<double> fromSeconds;
@@ -47,7 +46,6 @@ int runCapture(CaptureOptions options);
 int runTune(const std::string& capture, const TuneOptions& options, bool asJson);
 int runPause(const Request& request, bool pauses);
 int runReport(const Request& request);
-int runCompare(const Request& request);
 int runImport(const Request& request);
 int runExport(const Request& request);
 int runMerge(const Request& request);

@@ -1,12 +1,11 @@
 #include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "collector/launch/rank.h"
 #include "collector/launch/stop_signals.h"
 #include "collector/record/sampling/rates.h"
 #include "collector/remote/protocol.h"
 #include "model/base/strings.h"
 #include "model/findings/findings.h"
-
-#include <CLI/CLI.hpp>
 
 using namespace gapline;
 
@@ -39,20 +38,6 @@ uint32_t parseSamplingHz(const std::string& text)
             "--cpu-sampling",
             fmt::format("expected auto, off or a number from 1 to {}, not '{}'", kMostSamplingHz, text));
     return hz;
-}
-
-/// The help does not show its bounds.
-template <class Number>
-CLI::Validator within(Number least, Number most)
-{
-    return CLI::Range(least, most).description("");
-}
-
-template <class Nanoseconds>
-CLI::Option* addSeconds(CLI::App* command, const char* name, Nanoseconds& ns, const char* help, double most = 1e8)
-{
-    const auto set = [&ns](double seconds) { ns = static_cast<int64_t>(seconds * 1e9); };
-    return command->add_option_function<double>(name, set, help)->check(within(0.001, most))->type_name("SECONDS");
 }
 
 void addTraceOptions(CLI::App* command, RecordOptions& options)
@@ -173,8 +158,6 @@ CLI::App* addCapture(CLI::App& app, CaptureOptions& options)
     return capture;
 }
 
-using Subcommand = std::pair<CLI::App*, std::function<int()>>;
-
 void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& all)
 {
     const auto add = [&](const char* name, const char* help, std::function<int()> act) {
@@ -187,14 +170,11 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
         command->add_option("-o,--output", request.output, help)->required()->type_name("FILE");
         command->add_flag("--force", request.replaces, "Replace it if it exists");
     };
-    const auto addForms = [&](CLI::App* command) {
-        command->add_flag("--json", request.asJson, "Print JSON, for scripts");
-        command->add_flag("--all", request.isFull, "Cut nothing short");
-    };
 
     CLI::App* report =
         add("report", "Print the verdict, the findings and where the time went", [&] { return runReport(request); });
-    addForms(report);
+    report->add_flag("--json", request.asJson, "Print JSON, for scripts");
+    report->add_flag("--all", request.isFull, "Cut nothing short");
     report->add_flag("--markdown", request.asMarkdown, "Print Markdown, for a bug report")->excludes("--json");
     report->add_option("--part", request.part, "Judge only this part of the run")
         ->check(CLI::IsMember({"start-up", "warm-up", "steady", "tail"}))
@@ -216,19 +196,7 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
     }
     addInputs(report, "FILE", "A trace in any format; several are merged")->required();
 
-    CLI::App* compare = add("compare", "Set two traces side by side", [&] { return runCompare(request); });
-    addForms(compare);
-    compare
-        ->add_option("--fail-over", request.failOverPercent,
-                     "Exit with 3 if AFTER is slower by more than this, or failed")
-        ->check(within(0.0, 1e9))
-        ->type_name("PERCENT");
-    for (const char* name : {"BEFORE", "AFTER"})
-        compare
-            ->add_option_function<std::string>(
-                name, [&](const std::string& path) { request.inputs.push_back(path); }, "A trace")
-            ->required()
-            ->type_name("");
+    all.push_back(addCompare(app));
 
     const auto tuning = std::make_shared<TuneOptions>();
     CLI::App* tune = add("tune", "Replay a captured launch: find its best work-group size, and what limits it",

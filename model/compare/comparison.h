@@ -42,6 +42,8 @@ struct Comparison {
     std::vector<std::string> warnings; ///< Why one of the runs may not be whole.
     std::vector<Finding> findings;     ///< What explains a change, and the problems that are new.
     std::vector<std::string> mended;   ///< The titles of problems that are gone.
+    /// A sentence for each reason for which `--fail-on-counts` fails. Empty if it passes.
+    std::vector<std::string> grownCounts;
 };
 
 } // namespace gapline

@@ -3,7 +3,7 @@
 #include "model/analysis/launch_facts.h"
 #include "model/profile/verdict_text.h"
 #include "model/report/kernel_json.h"
-#include "model/report/report.h"
+#include "model/report/listing.h"
 #include "model/report/trial_report.h"
 
 namespace gapline {
@@ -89,21 +89,6 @@ void writePhase(Json& json, const char* key, const Phase& phase)
     });
 }
 
-void writeFinding(Json& json, const Finding& finding)
-{
-    json.text("rule", finding.rule);
-    json.text("severity", finding.isProblem ? "problem" : "note");
-    json.text("title", finding.title);
-    json.text("explanation", finding.explanation);
-    json.text("fix", finding.remedy.sentenceAndSafety());
-    json.text("safety", keyOf(finding.remedy.safety.level));
-    json.number("count", finding.count);
-    json.number("cost_ns", finding.costNs);
-    json.number("saving_ns", finding.savingNs);
-    json.text("site", finding.place().place);
-    json.text("part", keyOf(finding.part));
-}
-
 void writeOccurrences(Json& json, const Profile& profile, const Finding& finding)
 {
     const Trace& trace = profile.trace;
@@ -163,17 +148,6 @@ void writeHost(Json& json, const Trace& trace, const std::optional<HostSummary>&
             json.number("device_idle_ns", function.deviceIdleNs);
         });
     });
-}
-
-void writeChange(Json& json, const Change& change)
-{
-    json.text("name", change.name);
-    json.number("before_count", change.beforeCount);
-    json.number("after_count", change.afterCount);
-    json.number("before_ns", change.beforeNs);
-    json.number("after_ns", change.afterNs);
-    json.flag("noise", change.isNoise);
-    json.flag("unknown", change.isUnknown);
 }
 
 } // namespace
@@ -239,29 +213,6 @@ std::string jsonReport(const Profile& profile, const Analysis* excerpt)
         json.number("tracing_delay_ns", profile.overhead.delayNs);
         json.number("loop_tracing_delay_ns", profile.overhead.loopDelayNs);
         json.texts("warnings", profile.warnings());
-    });
-    return json.result();
-}
-
-std::string jsonReport(const Comparison& comparison)
-{
-    Json json;
-    json.object(nullptr, [&] {
-        json.text("summary", comparison.summary());
-        json.object("run", [&] { writeChange(json, comparison.run); });
-        json.object("work", [&] { writeChange(json, comparison.work); });
-        for (const auto& [key, changes] : {std::pair("kernels", &comparison.kernels),
-                                           {"rounds", &comparison.rounds},
-                                           {"transfers", &comparison.transfers},
-                                           {"functions", &comparison.functions},
-                                           {"causes", &comparison.causes}})
-            json.objects(key, *changes, [&](const Change& change) { writeChange(json, change); });
-        json.objects("findings", comparison.findings, [&](const Finding& finding) {
-            writeFinding(json, finding);
-            json.text("in", finding.isInEarlierRun ? "before" : "after");
-        });
-        json.texts("mended", comparison.mended);
-        json.texts("warnings", comparison.warnings);
     });
     return json.result();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/compare/comparison.h"
+#include "model/profile/profile.h"
 
 namespace gapline {
 
@@ -22,10 +22,8 @@ std::string describeOverhead(const Profile& profile);
 /// entries. With an excerpt, the verdict, the findings and the tables are its own.
 std::string textReport(const Profile& profile, Markup markup = Markup::Terminal, bool isFull = false,
                        const Analysis* excerpt = nullptr);
-std::string textReport(const Comparison& comparison, bool isFull = false);
 
 /// For scripts, with nothing cut. docs/command-line.md lists the fields.
 std::string jsonReport(const Profile& profile, const Analysis* excerpt = nullptr);
-std::string jsonReport(const Comparison& comparison);
 
 } // namespace gapline

@@ -4,7 +4,7 @@
 #include "model/analysis/policy.h"
 #include "model/base/text.h"
 #include "model/profile/verdict_text.h"
-#include "model/report/page.h"
+#include "model/report/listing.h"
 #include "model/report/time_tables.h"
 #include "model/report/trial_report.h"
 
@@ -14,28 +14,7 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kTopFindings = 3;
-constexpr size_t kTopRows = 5;
 constexpr size_t kTopDevices = 4;
-
-void addFinding(Page& page, size_t number, const Finding& finding, bool isSpelledOut)
-{
-    const std::string gain = describeGain(finding);
-    const std::string place = describeSites(finding);
-    if (isSpelledOut)
-        page.space();
-    page.paragraph(fmt::format("{}{}{}{} [{}]", finding.isProminent() ? "" : "Note: ", finding.title,
-                               gain.empty() ? "" : ": " + gain, place.empty() || isSpelledOut ? "" : ", at " + place,
-                               finding.rule),
-                   fmt::format("{:>2}. ", number));
-    if (!isSpelledOut)
-        return;
-    if (!place.empty())
-        page.paragraph(place, "    At: ");
-    page.paragraph(finding.explanation, "    ");
-    page.paragraph(finding.remedy.sentenceAndSafety(),
-                   finding.remedy.safetyText().empty() ? "    Next: " : "    Fix: ");
-}
 
 /// What `gapline try` has measured, or else which of the findings it could measure.
 void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Finding> findings, bool isFull)
@@ -57,24 +36,6 @@ void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Findin
         fmt::format("\"gapline try\" can test a change for {} {} on the unmodified program.{}",
                     numbers.size() > 1 ? "findings" : "finding", fmt::join(numbers, ", "),
                     hasGroups ? " It changes a work-group size only if the kernel cannot observe that." : ""));
-}
-
-template <class Items, class RowOf>
-void addTable(Page& page, const Page::Row& head, const Items& items, bool isFull, RowOf rowOf,
-              const std::optional<Page::Row>& last = {})
-{
-    if (items.empty())
-        return;
-    std::vector<Page::Row> rows{head};
-    const size_t count = isFull ? items.size() : std::min(items.size(), kTopRows);
-    for (size_t i = 0; i < count; ++i)
-        rows.push_back(rowOf(items[i]));
-    if (last)
-        rows.push_back(*last);
-    page.space();
-    page.table(rows);
-    if (count < items.size())
-        page.paragraph(fmt::format("and {} more, which --all lists", items.size() - count), "  ");
 }
 
 Page::Row rowOf(const Total& total, const std::string& third, const std::string& fourth)
@@ -327,40 +288,6 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
                                    formatDuration(host->times.sleepingNs)),
                        "Threads:  ");
     page.paragraph(describeOverhead(profile), "Tracing:  ");
-    return page.text();
-}
-
-std::string textReport(const Comparison& comparison, bool isFull)
-{
-    Page page(Markup::Terminal);
-    page.paragraph(comparison.summary());
-    for (const std::string& warning : comparison.warnings)
-        page.paragraph(warning, "Warning: ");
-    for (size_t i = 0; i < comparison.findings.size(); ++i)
-        addFinding(page, i + 1, comparison.findings[i], isFull || i < kTopFindings);
-    for (const std::string& title : comparison.mended) {
-        page.space();
-        page.paragraph(title, "Fixed: ");
-    }
-    const auto rowOfChange = [](const Change& change) -> Page::Row {
-        const std::string counts =
-            change.beforeCount == change.afterCount
-                ? (change.afterCount > 0 ? formatCount(change.afterCount) : "")
-                : fmt::format("{} → {}", formatCount(change.beforeCount), formatCount(change.afterCount));
-        return {counts.empty() ? change.name : fmt::format("{} ({})", change.name, counts),
-                formatDuration(change.beforeNs), formatDuration(change.afterNs), change.describe()};
-    };
-    Change run{"whole run", 0, 0, comparison.run.beforeNs, comparison.run.afterNs, comparison.run.isNoise};
-    Change work{"first command to last", 0, 0, comparison.work.beforeNs, comparison.work.afterNs,
-                comparison.work.isNoise};
-    const std::vector<Change> lengths{std::move(run), std::move(work)};
-    for (const auto& [title, changes] : {std::pair("Length", &lengths),
-                                         {"One round of a loop (rounds)", &comparison.rounds},
-                                         {"Kernels (count)", &comparison.kernels},
-                                         {"Transfers (count)", &comparison.transfers},
-                                         {"Idle time", &comparison.causes},
-                                         {"Functions (count)", &comparison.functions}})
-        addTable(page, {title, "Before", "After", "Change"}, *changes, isFull, rowOfChange);
     return page.text();
 }
 

@@ -1,0 +1,78 @@
+#include "app/cli/commands.h"
+#include "app/cli/options.h"
+#include "app/cli/terminal_job.h"
+#include "model/open/open.h"
+#include "model/report/comparison_report.h"
+
+namespace gapline {
+namespace {
+
+constexpr int kGateFailed = 3;
+
+struct CompareRequest {
+    std::string before;
+    std::string after;
+    std::optional<double> failOverPercent;
+    bool failsOnCounts = false;
+    bool asJson = false;
+    bool asMarkdown = false;
+    bool isFull = false;
+
+    Markup markup() const { return asMarkdown ? Markup::Markdown : Markup::Terminal; }
+};
+
+/// Why the later run does not pass the gates that were asked for.
+std::vector<std::string> objectionsTo(const Comparison& comparison, const CompareRequest& request)
+{
+    std::vector<std::string> objections;
+    if (request.failsOnCounts)
+        objections = comparison.grownCounts;
+    if (!request.failOverPercent)
+        return objections;
+    if (comparison.hasFailed)
+        objections.emplace_back("the later run failed, so it does not pass");
+    else if (comparison.isSlowerBy(*request.failOverPercent))
+        objections.push_back(fmt::format("slower by more than {}%", *request.failOverPercent));
+    return objections;
+}
+
+int compareTraces(const CompareRequest& request)
+{
+    TerminalJob job;
+    const Profile before(loadTrace(openSource(request.before, job), job), job);
+    const Profile after(loadTrace(openSource(request.after, job), job), job);
+    const Comparison comparison(before, after);
+    job.clear();
+    if (request.asJson) {
+        std::ranges::for_each(comparison.warnings, say);
+        print(jsonReport(comparison));
+    } else {
+        print(textReport(comparison, request.markup(), request.isFull));
+    }
+    const std::vector<std::string> objections = objectionsTo(comparison, request);
+    std::ranges::for_each(objections, say);
+    return objections.empty() ? 0 : kGateFailed;
+}
+
+} // namespace
+
+Subcommand addCompare(CLI::App& app)
+{
+    const auto request = std::make_shared<CompareRequest>();
+    CLI::App* command = app.add_subcommand("compare", "Set two traces side by side");
+    command->add_flag("--json", request->asJson, "Print JSON, for scripts");
+    command->add_flag("--markdown", request->asMarkdown, "Print Markdown, for a pull request")->excludes("--json");
+    command->add_flag("--all", request->isFull, "Cut nothing short");
+    command
+        ->add_option("--fail-over", request->failOverPercent,
+                     "Exit with 3 if AFTER is slower by more than this, or failed")
+        ->check(within(0.0, 1e9))
+        ->type_name("PERCENT");
+    command->add_flag("--fail-on-counts", request->failsOnCounts,
+                      "Exit with 3 if AFTER has more calls, bytes or problems in a round, or failed");
+    command->add_option("BEFORE", request->before, "A trace")->required()->type_name("");
+    command->add_option("AFTER", request->after, "A trace")->required()->type_name("");
+    return {command, [request] { return compareTraces(*request); }};
+}
+
+} // namespace gapline
