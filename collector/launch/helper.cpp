@@ -36,6 +36,15 @@ Helper::Helper(const Environment& environment, std::stop_token stop, const std::
     m_errors = std::move(errors.readEnd);
 }
 
+int64_t Helper::cpuNs() const
+{
+    clockid_t clock{};
+    timespec used{};
+    if (m_pid == 0 || clock_getcpuclockid(m_pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return used.tv_sec * 1'000'000'000 + used.tv_nsec;
+}
+
 std::string Helper::exchange(const HelperRequest& request, int64_t patienceNs)
 {
     // If this fails the process has gone, and the wait finds that out.

@@ -40,6 +40,9 @@ public:
         return wire::decode<typename Request::Answer>(exchange(request, patienceNs));
     }
 
+    /// The processor time of all of its threads so far. Zero once it has ended.
+    int64_t cpuNs() const;
+
     /// The end of what it has written to stderr.
     const std::string& lastWords() const { return m_lastWords; }
 

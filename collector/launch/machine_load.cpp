@@ -26,14 +26,16 @@ double cpuSecondsOf(int who)
 
 } // namespace
 
-LoadMeter::LoadMeter() : m_start(read()) {}
+LoadMeter::LoadMeter(LiveChildrenNs liveChildrenNs) : m_liveChildrenNs(std::move(liveChildrenNs)), m_start(read()) {}
 
-LoadMeter::Reading LoadMeter::read()
+LoadMeter::Reading LoadMeter::read() const
 {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return {};
     Reading reading{.ownSeconds = cpuSecondsOf(RUSAGE_SELF) + cpuSecondsOf(RUSAGE_CHILDREN)};
+    if (m_liveChildrenNs)
+        reading.ownSeconds += static_cast<double>(m_liveChildrenNs()) / 1e9;
     const auto ticksPerSecond = static_cast<double>(sysconf(_SC_CLK_TCK));
     std::istringstream lines(contentOf("/proc/stat"));
     for (std::string line; std::getline(lines, line) && line.starts_with("cpu");) {

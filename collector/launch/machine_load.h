@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 namespace gapline {
@@ -8,10 +9,13 @@ namespace gapline {
 /// Measures what other programs take of the cores that this process may use, from the scheduler's counters.
 class LoadMeter {
 public:
-    /// Starts to measure.
-    LoadMeter();
+    /// The processor time so far of children that are still running. The system counts a child only once it has ended.
+    using LiveChildrenNs = std::function<int64_t()>;
 
-    /// Their share since the start, from 0 to 1. This process and the children that it has waited for do not count.
+    /// Starts to measure.
+    explicit LoadMeter(LiveChildrenNs liveChildrenNs = {});
+
+    /// Their share since the start, from 0 to 1. This process and its children do not count.
     /// Nothing if the counters cannot be read, or if too few of their ticks have passed.
     std::optional<double> otherShare() const;
 
@@ -22,8 +26,9 @@ private:
         double ownSeconds = 0;
     };
 
-    static Reading read();
+    Reading read() const;
 
+    LiveChildrenNs m_liveChildrenNs;
     Reading m_start;
 };
 

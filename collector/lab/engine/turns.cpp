@@ -91,7 +91,7 @@ std::string Timing::remarks() const
 
 std::vector<std::optional<Timing>> timeInTurns(const Turns& turns)
 {
-    const LoadMeter load;
+    const LoadMeter load(turns.liveChildrenNs);
     std::mt19937 random{std::random_device()()};
     std::vector<std::optional<Timing>> timings(turns.variantCount);
     std::vector<Times> before(turns.variantCount);

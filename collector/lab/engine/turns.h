@@ -44,6 +44,8 @@ struct Turns {
     std::function<bool()> hasTimeLeft;
     /// If set, a variant runs on while its interval holds a slowdown by this share.
     std::optional<double> limitShare;
+    /// Set it if children outlive a run. It gives their processor time, which would else count as other programs'.
+    std::function<int64_t()> liveChildrenNs;
 };
 
 /// Each round runs the baseline and every undecided variant once, in random order. The caller has warmed them up.
