@@ -52,7 +52,8 @@ void noteSource(const Call& call, cl_program handle, cl_context context, cl_uint
 Hook<Function::clCreateProgramWithBinary> createFromBinary;
 void noteIl(const Call& call, cl_program handle, cl_context context, const void* il, size_t bytes);
 void noteBuiltIn(const Call& call, cl_program handle, cl_context context);
-void noteLinked(const Call& call, cl_program handle, cl_context context);
+void noteLinked(const Call& call, cl_program handle, cl_context context, cl_uint deviceCount,
+                const cl_device_id* devices, const char* options, cl_uint partCount, const cl_program* parts);
 void noteProgramChange(const Call& call, cl_program handle);
 void noteConstant(const Call& call, cl_program handle, cl_uint id, size_t bytes, const void* value);
 Hook<Function::clReleaseProgram> releaseProgram;

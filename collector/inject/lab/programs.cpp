@@ -1,5 +1,6 @@
 // The hooks for programs. One whose build is left out stays unbuilt, and a substitute answers for it.
 
+#include "collector/driver/printing.h"
 #include "collector/inject/core/call_arguments.h"
 #include "collector/inject/core/support.h"
 #include "collector/inject/lab/hooks.h"
@@ -64,6 +65,28 @@ void noteBuildSettings(Program& program, const char* options)
         program.buildHash = wire::stableHash(*part, program.buildHash);
 }
 
+/// What a source can print depends on its options and headers, so it is not known before a build.
+void notePrinting(Program& program, const char* options, std::map<std::string, std::string> headers = {})
+{
+    // The driver refuses to build a program that has kernels.
+    if (!session().trial || program.code.source.empty() || readLocked(program.kernelCount) > 0)
+        return;
+    const bool mayPrint = compilationMayPrint(program, options, std::move(headers));
+    const Locked objects;
+    program.mayPrint = mayPrint;
+}
+
+std::map<std::string, std::string> sourcesOfHeaders(cl_uint count, const cl_program* headers, const char** names)
+{
+    std::map<std::string, std::string> sources;
+    const Locked objects;
+    for (cl_uint i = 0; headers && names && i < count; ++i) {
+        if (const std::shared_ptr<Program> header = objects->find(headers[i]); header && names[i])
+            sources.try_emplace(names[i], header->code.source);
+    }
+    return sources;
+}
+
 /// The program that the driver has to be asked about this one's build.
 cl_program builtFor(cl_program handle)
 {
@@ -81,7 +104,6 @@ void noteSource(const Call& /*call*/, cl_program handle, cl_context context, cl_
     for (cl_uint i = 0; i < count; ++i)
         program.code.source += sourcePiece(strings, lengths, i);
     program.isReproducible = true;
-    program.mayPrint = sourceMayPrint(program.code.source);
     addProgram(std::move(program));
 }
 
@@ -108,15 +130,16 @@ cl_program createFromBinary(const Call& call, cl_context context, cl_uint count,
     cl_program handle = program.handle;
     if (!handle)
         return nullptr;
-    if (program.binaryDevice)
-        program.mayPrint = binaryMayPrint(call, program.binaryDevice, program.code.binary);
+    program.mayPrint = binariesMayPrint(call, count, devices, lengths, binaries);
     addProgram(std::move(program));
     return handle;
 }
 
 void noteIl(const Call& /*call*/, cl_program handle, cl_context context, const void* il, size_t bytes)
 {
-    addProgram({handle, context, {.il = {static_cast<const char*>(il), bytes}}});
+    Program program{handle, context, {.il = {static_cast<const char*>(il), bytes}}};
+    program.mayPrint = ilMayPrint(program.code.il);
+    addProgram(std::move(program));
 }
 
 void noteBuiltIn(const Call& /*call*/, cl_program handle, cl_context context)
@@ -125,9 +148,16 @@ void noteBuiltIn(const Call& /*call*/, cl_program handle, cl_context context)
 }
 
 /// Its code is not known, so it counts as unlike any other.
-void noteLinked(const Call& /*call*/, cl_program handle, cl_context context)
+void noteLinked(const Call& /*call*/, cl_program handle, cl_context context, cl_uint /*deviceCount*/,
+                const cl_device_id* /*devices*/, const char* /*options*/, cl_uint partCount, const cl_program* parts)
 {
-    addProgram({.handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle)});
+    const bool mayPrint = std::ranges::any_of(std::span(parts, partCount), [](cl_program partHandle) {
+        const Locked objects;
+        const std::shared_ptr<Program> part = objects->find(partHandle);
+        return !part || part->mayPrint;
+    });
+    addProgram(
+        {.handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle), .mayPrint = mayPrint});
 }
 
 void noteProgramChange(const Call& /*call*/, cl_program handle)
@@ -165,6 +195,8 @@ cl_int buildProgram(const Call& call, cl_program handle, cl_uint count, const cl
     const std::shared_ptr<Program> program = Locked()->find(handle);
     if (program && !forgetBuild(call, *program))
         return CL_INVALID_OPERATION;
+    if (program)
+        notePrinting(*program, options);
     const bool hasValidDevices = (devices == nullptr) == (count == 0);
     if (program && hasValidDevices && readLocked(program->kernelCount) == 0) {
         noteBuildSettings(*program, options ? options : "");
@@ -185,8 +217,11 @@ cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const 
 {
     makeDeferredWaits();
     noteProgramChange(call, handle);
-    if (const std::shared_ptr<Program> program = Locked()->find(handle); program && !forgetBuild(call, *program))
+    const std::shared_ptr<Program> program = Locked()->find(handle);
+    if (program && !forgetBuild(call, *program))
         return CL_INVALID_OPERATION;
+    if (program)
+        notePrinting(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
     return REAL(clCompileProgram, handle, count, devices, options, headerCount, headers, headerNames, callback, data);
 }
 

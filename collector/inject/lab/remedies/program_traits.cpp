@@ -1,16 +1,16 @@
 #include "collector/inject/lab/remedies/program_traits.h"
 
 #include "collector/driver/elf_sections.h"
+#include "collector/driver/printing.h"
+#include "collector/driver/source_printing.h"
 #include "collector/inject/core/loader_api.h"
 #include "collector/inject/core/program_binaries.h"
-#include "model/base/strings.h"
 
 #include <elf.h>
+#include <filesystem>
 
 namespace gapline::inject::lab {
 namespace {
-
-constexpr std::string_view kPrintf = "printf";
 
 bool holdsVariables(const ElfSection& section)
 {
@@ -48,20 +48,23 @@ bool hasGlobals(const Call& call, cl_program program)
     return devices.as<cl_device_id>().empty();
 }
 
-bool sourceMayPrint(std::string_view source)
+bool compilationMayPrint(const Program& program, const char* options, std::map<std::string, std::string> headers)
 {
-    return source.empty() || contains(source, kPrintf);
+    std::error_code ignored;
+    Compilation compilation{program.code.source, options ? options : "", std::filesystem::current_path(ignored),
+                            std::move(headers)};
+    for (const char* variable : kBuildOptionVariables) {
+        if (const char* added = getenv(variable))
+            compilation.options.append(" ").append(added);
+    }
+    return sourceMayPrint(compilation);
 }
 
-bool binaryMayPrint(const Call& call, cl_device_id device, std::string_view binary)
+bool binariesMayPrint(const Call& call, cl_uint count, const cl_device_id* devices, const size_t* lengths,
+                      const unsigned char** binaries)
 {
-    const Driver& driver = driverOf(LoaderApi{call.loader}, device);
-    if (driver.markOfReadableBinary.empty() || !contains(binary, driver.markOfReadableBinary))
-        return true;
-    while (contains(binary, kPrintf)) {
-        binary = after(binary, kPrintf);
-        const auto isIdle = [&](std::string_view ending) { return !ending.empty() && binary.starts_with(ending); };
-        if (std::ranges::none_of(driver.idlePrintfEndings, isIdle))
+    for (cl_uint i = 0; i < count; ++i) {
+        if (binaryMayPrint(driverOf(LoaderApi{call.loader}, devices[i]), bytesOf(binaries[i], lengths[i])))
             return true;
     }
     return false;
