@@ -185,7 +185,7 @@ private:
         };
         m_isComplete &= meta("state") == "complete";
         for (const char* key : {"command_line", "imported_from", "clock_read_ns", "quick_clock_read_ns",
-                                "argument_cost_ns", "enqueue_cost_ns", "call_cost_ns", "folder"}) {
+                                "argument_cost_ns", "enqueue_cost_ns", "call_cost_ns", "folder", "auto_timing"}) {
             if (m_meta[key].empty())
                 m_meta[key] = meta(key);
         }

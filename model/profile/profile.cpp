@@ -69,10 +69,10 @@ std::optional<std::string> warnOfTracing(const Profile& profile)
     const bool timesMost =
         trace.importedFrom.empty() && !policy::isMost(trace.estimatedCount, std::ssize(trace.commands));
     const bool hasMany = std::ssize(trace.commands) >= policy::kFarFactor * policy::kManyRepeats;
+    const bool wouldAutoHelp = !trace.isAutoTimed && isForCommands && timesMost && hasMany;
     return fmt::format("Tracing added about {} between the first command and the last, so gaps look wider. Savings and "
                        "the verdict allow for that.{}",
-                       formatDuration(work.tracingNs),
-                       isForCommands && timesMost && hasMany ? " --device-timing auto adds less." : "");
+                       formatDuration(work.tracingNs), wouldAutoHelp ? " --device-timing auto adds less." : "");
 }
 
 } // namespace

@@ -37,6 +37,7 @@ void Loader::readOutline()
     trace.folder = meta("folder");
     trace.importedFrom = meta("imported_from");
     trace.isComplete = meta("state") == "complete";
+    trace.isAutoTimed = meta("auto_timing") == "1";
     trace.exitStatus = parseInteger<int>(meta("exit_status"));
     trace.clockReadNs = parseInteger<uint16_t>(meta("clock_read_ns")).value_or(0);
     trace.quickClockReadNs = parseInteger<uint16_t>(meta("quick_clock_read_ns")).value_or(trace.clockReadNs);

@@ -265,6 +265,7 @@ struct Trace {
     std::string importedFrom;      ///< The tool that recorded it, unless that was Gapline.
     std::optional<int> exitStatus; ///< The program's, or 128 + n for signal n.
     bool isComplete = false;
+    bool isAutoTimed = false; ///< It was recorded with --device-timing auto.
     bool hasAllCalls = true;
     bool hasObjects = true; ///< With every creation and release.
     bool hasWaitLists = true;

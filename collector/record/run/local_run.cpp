@@ -181,6 +181,8 @@ private:
                 for (const DeviceRow& device : m_options.calibrates ? tables.devices : std::vector<DeviceRow>())
                     addDeviceFacts(*m_writer, {device, tables.cores[device.id]}, m_calibration, m_options.folder);
                 tables.warnings.write(*m_writer);
+                if (m_options.settings.timeOneIn == wire::Settings::kAutoTiming)
+                    m_writer->add(MetaRow{"auto_timing", "1"});
                 m_writer->add(MetaRow{"exit_status", std::to_string(result.exitStatus)});
                 isSingleFile = m_writer->finish(!tables.lostRecords);
                 result.warnings = tables.warnings.texts();

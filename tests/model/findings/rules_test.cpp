@@ -22,6 +22,20 @@ TEST(Rules, AHealthyProgramGetsNoProblem)
     EXPECT_TRUE(has(verdictTextOf(*profile), "Nothing worth fixing"));
 }
 
+TEST(Rules, AutoTimingIsNotAdvisedForATraceThatHadIt)
+{
+    for (const bool isAutoTimed : {false, true}) {
+        const auto profile = play([&](Simulation& run) {
+            run.trace.isAutoTimed = isAutoTimed;
+            run.trace.devices[0].profilingCosts[0] = ProfilingCost{.roundTripNs = 15 * kUs};
+            repeat(400, [&](int) { run.kernel("k", {}), run.finish(); });
+        });
+        const std::string warnings = testing::PrintToString(profile->warnings());
+        EXPECT_TRUE(has(warnings, "Tracing added"));
+        EXPECT_EQ(bool(has(warnings, "--device-timing auto")), !isAutoTimed);
+    }
+}
+
 TEST(Rules, SyncAfterEach)
 {
     const Finding finding = expectSaving("sync-after-each", [](Simulation& run, bool isFixed) {
