@@ -229,6 +229,7 @@ enum class ObjectKind : uint16_t {
 /// Attachment: a new object. Code: its ObjectKind. Tail: a kernel's name.
 struct ObjectRecord {
     static constexpr RecordType kType = RecordType::Object;
+    static constexpr uint64_t kPrintsNothing = 1; ///< In the flags of a program, if its binaries or its IL show that.
     ObjectId id;
     ObjectId parent; ///< The context; a sub-buffer's buffer; a kernel's program, or the kernel that it clones.
     ObjectId device; ///< For a queue, the root device.
@@ -252,8 +253,17 @@ struct DeviceRecord {
     CoreMask cores; ///< That the process may use.
 };
 
-/// Binaries: for each kind of device its name, a zero byte, the binary's size in eight bytes, and the binary.
-enum class TextKind : uint16_t { Source, Options, BuildLog, Binaries, Count };
+enum class TextKind : uint16_t {
+    Source,
+    PrivateSource, ///< The recorder may read it, and must not store it.
+    Options,
+    AddedOptions, ///< Those that a driver may take from the environment. They are not stored either.
+    Folder,       ///< The working folder at a build.
+    Inputs,       ///< For each header of a compilation or part of a link, its ObjectId, its name and a zero byte.
+    BuildLog,
+    Binaries, ///< For each kind of device its name, a zero byte, the binary's size in eight bytes, and the binary.
+    Count
+};
 
 /// Attachment: the tail is a text about a program; texts of one kind are joined. Code: the TextKind.
 struct TextRecord {

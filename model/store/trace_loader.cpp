@@ -132,6 +132,7 @@ void Loader::readCommands(bool keeps)
         command.bytes = std::clamp<int64_t>(row.bytes.value_or(-1), -1, kMaxBytes);
         command.blocking = row.blocking;
         command.reachesUnnamed = row.reachesUnnamed;
+        command.mayPrint = command.does(effect::Launch) && row.mayPrint.value_or(true);
         command.scalarsHash = static_cast<uint16_t>(row.scalarsHash.value_or(0));
         command.isProfiled = row.isProfiled.value_or(false);
         command.state = std::min(row.state, CommandState::Empty);

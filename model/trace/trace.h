@@ -155,6 +155,7 @@ struct Command {
     std::optional<bool> reachesUnnamed; ///< Whether a kernel may use memory beyond its arguments.
     bool isBound = false;     ///< The driver's times could not span its work, so it has the widest that are possible.
     bool isProfiled = false;  ///< It was not timed, and Gapline had its queue's profiling on all the same.
+    bool mayPrint = false;    ///< It launches a kernel whose program calls printf, or whose code is not known.
     bool isEstimated = false; ///< It was not timed. Its times follow from timed ones, and the waits bear them out.
 
     CommandKind kind() const { return traitsOf(type).kind; }

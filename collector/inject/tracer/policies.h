@@ -170,6 +170,8 @@ struct Build : Plain {
         call.announce();
         const auto result = call.invoke(real, first, deviceCount, devices, options, rest...);
         const bool hasCallback = std::get<void(CL_CALLBACK*)(cl_program, void*)>(std::tuple(rest...));
+        if (call.succeeded())
+            emitInputs(lastOf<cl_uint>(rest...), lastOf<const cl_program*>(rest...), lastOf<const char**>(rest...));
         if constexpr (std::is_same_v<decltype(first), cl_program>) {
             noteBuild(call, first, options, hasCallback);
         } else if (result) {

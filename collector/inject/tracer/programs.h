@@ -2,6 +2,7 @@
 
 // Records programs, their builds, their kernels and the kernels' arguments. See objects.h for what a note is.
 
+#include "collector/driver/printing.h"
 #include "collector/inject/core/loader_api.h"
 #include "collector/inject/core/program_binaries.h"
 #include "collector/inject/tracer/objects.h"
@@ -9,6 +10,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
+#include <unistd.h>
 
 namespace gapline::inject::tracer {
 
@@ -74,19 +77,26 @@ inline void emitBinaries(const Loader& loader, cl_program program, std::span<con
 }
 
 inline void noteProgramBinary(Call& call, cl_program program, cl_context /*context*/, cl_uint count,
-                              const cl_device_id* /*devices*/, const size_t* lengths, const unsigned char** binaries)
+                              const cl_device_id* devices, const size_t* lengths, const unsigned char** binaries)
 {
-    wire::ObjectRecord record{.parent = call.record.object};
-    for (cl_uint i = 0; i < count; ++i)
+    wire::ObjectRecord record{.parent = call.record.object, .flags = wire::ObjectRecord::kPrintsNothing};
+    for (cl_uint i = 0; i < count; ++i) {
         addToHash(record, binaries[i], lengths[i]);
+        if (binaryMayPrint(driverOf(LoaderApi{call.loader()}, devices[i]), bytesOf(binaries[i], lengths[i])))
+            record.flags = 0;
+    }
     recordObject(program, ObjectKind::Program, record);
     call.chargeTracer(wire::TracerWork::Describe);
 }
 
-inline void noteProgramIl(Call& call, cl_program program, cl_context context, const void* il, size_t bytes)
+inline void noteProgramIl(Call& call, cl_program program, cl_context /*context*/, const void* il, size_t bytes)
 {
-    const auto* binary = static_cast<const unsigned char*>(il);
-    noteProgramBinary(call, program, context, 1, nullptr, &bytes, &binary);
+    wire::ObjectRecord record{.parent = call.record.object};
+    addToHash(record, il, bytes);
+    if (!ilMayPrint({static_cast<const char*>(il), bytes}))
+        record.flags = wire::ObjectRecord::kPrintsNothing;
+    recordObject(program, ObjectKind::Program, record);
+    call.chargeTracer(wire::TracerWork::Describe);
 }
 
 inline void noteExecInfo(Call& /*call*/, cl_int /*result*/, cl_kernel /*kernel*/, cl_uint name, size_t bytes,
@@ -122,9 +132,34 @@ inline void noteProgramSource(Call& call, cl_program program, cl_context /*conte
             record.contentHash = mix(record.contentHash, static_cast<unsigned char>(c));
     }
     const ObjectId id = idOf(recordObject(program, ObjectKind::Program, record));
-    for (cl_uint i = 0; i < count && g_settings.withSource; ++i)
-        emit(wire::TextRecord{id}, wire::TextKind::Source, piece(i));
+    const wire::TextKind kind = g_settings.withSource ? wire::TextKind::Source : wire::TextKind::PrivateSource;
+    for (cl_uint i = 0; i < count; ++i)
+        emit(wire::TextRecord{id}, kind, piece(i));
     call.chargeTracer(wire::TracerWork::Describe);
+}
+
+/// The headers of a compilation, or without names the parts of a link.
+inline void emitInputs(cl_uint count, const cl_program* programs, const char* const* names)
+{
+    for (cl_uint i = 0; i < count; ++i) {
+        const ObjectId id = lookUpId(programs[i]);
+        const char* name = names && names[i] ? names[i] : "";
+        emit(wire::TextRecord{}, wire::TextKind::Inputs, bytesOf(&id));
+        emit(wire::TextRecord{}, wire::TextKind::Inputs, {name, strlen(name) + 1});
+    }
+}
+
+/// What the recorder needs to find the files that a source includes, and the macros that it is given.
+[[gnu::noinline]] inline void emitBuildEnvironment(const wire::TextRecord& text)
+{
+    if (std::array<char, PATH_MAX> folder; getcwd(folder.data(), folder.size()))
+        emit(text, wire::TextKind::Folder, folder.data());
+    for (const char* variable : kBuildOptionVariables) {
+        if (const char* options = getenv(variable)) {
+            emit(text, wire::TextKind::AddedOptions, " ");
+            emit(text, wire::TextKind::AddedOptions, options);
+        }
+    }
 }
 
 /// Runs after a failed build too, which is when the log matters.
@@ -135,6 +170,7 @@ inline void noteBuild(Call& call, cl_program program, const char* options, bool 
     const KeepErrno keep;
     const wire::TextRecord text{lookUpId(program)};
     emit(text, wire::TextKind::Options, options ? options : "");
+    emitBuildEnvironment(text);
     // With a callback the build may still be running, and a query would wait for it.
     if (!isRecording() || (hasCallback && call.succeeded()))
         return;

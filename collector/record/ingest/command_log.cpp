@@ -69,6 +69,7 @@ void CommandLog::add(const Enqueue& enqueue)
         row.name = kernel->name;
         row.arguments = m_shared.arguments(kernel->memory());
         row.reachesUnnamed = m_objects.reachesUnnamed(*kernel);
+        row.mayPrint = kernel->mayPrint;
         if (const std::optional<wire::KernelLimitsRecord>& limits = enqueue.limits) {
             const auto device = std::ranges::find(m_shared.devices, queue->device, &DeviceRow::id);
             if (device != m_shared.devices.end())

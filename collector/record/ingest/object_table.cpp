@@ -64,7 +64,7 @@ void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_v
         writer.add(QueueRow{queue.id, m_process, queue.device, id, std::ssize(m_queues), queue.outOfOrder});
     } else if (kind == Kind::Kernel) {
         const Kernel* original = kernel(record.parent);
-        Kernel made = original ? *original : Kernel();
+        Kernel made = original ? *original : Kernel{.mayPrint = m_programs.mayPrint(record.parent)};
         made.name = nameId;
         if (const KernelsOfBuild* build = find(m_builds, record.parent); build && build->contains(name))
             made.inBinaries = build->find(name)->second;
@@ -87,6 +87,7 @@ void ObjectTable::free(wire::ObjectId local, CallId call)
     m_shared.writer.add(FreeRow{idOf(local), call});
     m_kernels.erase(local);
     m_builds.erase(local);
+    m_programs.free(local);
     m_memory.erase(local);
     if (const auto address = m_addresses.extract(local)) {
         // Another thread may have been given the address already.

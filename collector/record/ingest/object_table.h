@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/record/ingest/built_programs.h"
+#include "collector/record/ingest/program_code.h"
 #include "collector/record/ingest/shared_tables.h"
 
 #include <set>
@@ -25,6 +26,7 @@ public:
         std::set<int64_t> unnamed; ///< The arguments, and negated the settings, that lead to memory with no object.
         std::set<uint32_t> indirectSettings; ///< Those that let it use any SVM or USM allocation.
         KernelInBinaries inBinaries;
+        bool mayPrint = true;
 
         std::vector<ObjectId> memory() const;
     };
@@ -42,6 +44,8 @@ public:
     void setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord& record, std::span<const uint64_t> pointers);
 
     void noteBuild(wire::ObjectId program, std::string_view binaries) { m_builds[program] = kernelsOfBuild(binaries); }
+
+    ProgramCode& programs() { return m_programs; }
 
     /// Whether a launch now could use memory that is not in its `memory()`.
     bool reachesUnnamed(const Kernel& kernel) const;
@@ -65,6 +69,7 @@ private:
     std::unordered_map<wire::ObjectId, Queue> m_queues;
     std::unordered_map<wire::ObjectId, Kernel> m_kernels;
     std::unordered_map<wire::ObjectId, KernelsOfBuild> m_builds; ///< By program. The binaries are not kept.
+    ProgramCode m_programs;
     std::unordered_set<wire::ObjectId> m_memory;
     std::map<uint64_t, Allocation> m_allocations;
     std::unordered_map<wire::ObjectId, uint64_t> m_addresses;

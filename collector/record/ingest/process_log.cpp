@@ -262,14 +262,24 @@ void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire
     const auto text = [&](wire::TextKind kind) -> const std::string& {
         return attached.texts[static_cast<size_t>(kind)];
     };
-    for (const Attachments::Object& object : attached.objects)
+    for (const Attachments::Object& object : attached.objects) {
         m_objects.add(object.record, object.kind, object.name, call, text(wire::TextKind::Source));
+        if (object.kind == wire::ObjectKind::Program)
+            m_objects.programs().add(object.record, text(wire::TextKind::Source) + text(wire::TextKind::PrivateSource));
+    }
     if (attached.builtProgram != wire::ObjectId::None && call != CallId::None)
         writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram),
                             writer.buildOptions(text(wire::TextKind::Options)),
                             writer.buildLog(text(wire::TextKind::BuildLog), text(wire::TextKind::Options))});
-    if (attached.builtProgram != wire::ObjectId::None)
+    if (attached.builtProgram != wire::ObjectId::None) {
         m_objects.noteBuild(attached.builtProgram, text(wire::TextKind::Binaries));
+        durationOf(record.startNs, record.endNs);
+        m_objects.programs().noteBuild(attached.builtProgram,
+                                       {.options = text(wire::TextKind::Options) + text(wire::TextKind::AddedOptions),
+                                        .folder = text(wire::TextKind::Folder),
+                                        .inputs = text(wire::TextKind::Inputs),
+                                        .endNs = record.endNs});
+    }
     if (attached.argument)
         m_objects.setArgument(record.object, record.detail, *attached.argument);
     if (attached.execInfo)

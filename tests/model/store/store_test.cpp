@@ -179,6 +179,19 @@ TEST(Store, DamageGivesAnErrorOrATraceAndNeverACrash)
     EXPECT_GT(refused, 100);
 }
 
+TEST(Fixture, AnOlderTraceShowsByItsSourceThatNoKernelPrints)
+{
+    const auto mayPrintAfter = [](const std::string& change) {
+        const Scratch folder;
+        const std::string path = folder.write("t", readFile(fixture()));
+        alterFile(path, change);
+        return std::ranges::any_of(loadTrace(path).commands, &Command::mayPrint);
+    };
+    EXPECT_FALSE(mayPrintAfter("UPDATE texts SET text = text || ' '"));
+    EXPECT_TRUE(mayPrintAfter("UPDATE texts SET text = text || ' #include <log.h>'"));
+    EXPECT_TRUE(mayPrintAfter("UPDATE sources SET text_id = NULL"));
+}
+
 TEST(Fixture, FormatOneFromAnNvidiaGpuOpensWhole)
 {
     const Profile profile(loadTrace(fixture()));
