@@ -75,10 +75,14 @@ public:
             formatDuration(split->waitingNs),
             call.hasCommand ? fmt::format(" to start on it, {} on its own transfer", formatDuration(split->ownNs)) : "",
             formatDuration(split->wakingNs));
-        constexpr std::array kOpenings{"Removing the wait is safe:", "Removing the wait is safe if",
-                                       "The wait is required:"};
         const WaitVerdict verdict = judgeWait(m_evidence, index);
-        m_result.text += fmt::format(" {} {}.", kOpenings[verdict.level()], textOf(verdict.reason));
+        if (verdict.isRequired()) {
+            m_result.text += fmt::format(" The wait is required: {}.", textOf(verdict.reason));
+            return m_result;
+        }
+        const Safety safety = verdict.conditions.safety();
+        m_result.text += fmt::format(" Removing the wait is {} {}. {}",
+                                     safety.level == Safety::Safe ? "safe:" : "safe if", safety.reason, safety.unseen);
         return m_result;
     }
 

@@ -39,18 +39,19 @@ bool Reliance::Uses::hasOneBeside(Index queue, const TimeRange& range) const
     return (use->queue != queue ? use->ns : all[use->nextElsewhere].ns) < range.endNs;
 }
 
-Reliance::Reliance(const Evidence& evidence)
+Reliance::Reliance(const Evidence& evidence, std::span<const Index> removedCalls)
     : m_trace(evidence.trace), m_relied(m_trace.queues.size()), m_writes(m_trace.queues.size()),
       m_conditions(m_trace.queues.size()), m_processes(m_trace.processes.size())
 {
     readCalls();
-    readCommands();
+    readCommands(removedCalls);
     for (Uses& uses : m_memoryUses)
         uses.link();
     for (ProcessFacts& process : m_processes) {
         process.work.link();
         process.opaqueWork.link();
-        for (std::vector<int64_t>* times : {&process.gatesNs, &process.freesNs, &process.eventQueriesNs})
+        for (std::vector<int64_t>* times :
+             {&process.gatesNs, &process.freesNs, &process.eventQueriesNs, &process.rebuildsNs})
             std::sort(times->begin(), times->end());
     }
 }
@@ -59,9 +60,12 @@ void Reliance::readCalls()
 {
     std::vector<bool> readsEvent;
     std::vector<bool> widensReach;
+    std::vector<bool> setsCallback;
     for (const Function& function : m_trace.functions) {
         readsEvent.push_back(function.name == "clGetEventInfo" || function.name == "clGetEventProfilingInfo");
         widensReach.push_back(function.name.starts_with("clSetKernel") && function.name != "clSetKernelArg");
+        setsCallback.push_back(function.name == "clSetEventCallback" ||
+                               function.name == "clSetMemObjectDestructorCallback");
     }
     const auto processOf = [&](const Call& call) -> ProcessFacts& {
         return m_processes[m_trace.threads[call.thread].process];
@@ -73,6 +77,13 @@ void Reliance::readCalls()
             processOf(call).eventQueriesNs.push_back(call.startNs);
         else if (widensReach[call.function])
             processOf(call).mayReachUnnamed = true;
+        else if (setsCallback[call.function] && call.object() != kNoIndex)
+            noteCallback(call.object());
+    }
+    std::set<Index> builtPrograms;
+    for (const Build& build : m_trace.builds) {
+        if (build.program != kNoIndex && !builtPrograms.insert(build.program).second)
+            processOf(m_trace.calls[build.call]).rebuildsNs.push_back(m_trace.calls[build.call].startNs);
     }
     for (const Object& object : m_trace.objects) {
         if (object.kind == ObjectKind::Pointer && object.freedBy != kNoIndex && !m_trace.calls[object.freedBy].blocks)
@@ -82,20 +93,54 @@ void Reliance::readCalls()
     }
 }
 
-void Reliance::readCommands()
+void Reliance::noteCallback(Index object)
+{
+    const Index parent = m_trace.objects[object].parent;
+    if (!m_trace.objects[object].isMemory())
+        m_commandsWithCallbacks.insert(m_trace.commandOfEvent(object));
+    else if (parent != kNoIndex && m_trace.objects[parent].isMemory())
+        m_memoryWithCallbacks.insert(parent);
+    else
+        m_memoryWithCallbacks.insert(object);
+}
+
+bool Reliance::callsBack(Index index) const
+{
+    const auto hasCallback = [&](Index memory) { return m_memoryWithCallbacks.contains(memory); };
+    if (m_commandsWithCallbacks.contains(index))
+        return true;
+    return !m_memoryWithCallbacks.empty() &&
+           std::ranges::any_of(m_trace.memoryOf(m_trace.commands[index]), hasCallback);
+}
+
+void Reliance::markConditions(Index index, size_t position)
+{
+    const Command& command = m_trace.commands[index];
+    std::map<WaitReason, std::vector<size_t>>& positions = m_conditions[command.queue];
+    if (const std::optional<WaitReason> condition = conditionOf(command))
+        positions[*condition].push_back(position);
+    if (command.mayPrint)
+        positions[WaitReason::KernelPrints].push_back(position);
+    if (callsBack(index))
+        positions[WaitReason::CallsBack].push_back(position);
+}
+
+void Reliance::readCommands(std::span<const Index> removedCalls)
 {
     std::vector<size_t> counts(m_trace.queues.size());
     std::vector<int> mapCounts(m_trace.objects.size());
     const bool hasSeveralQueues = m_trace.queues.size() > 1;
     m_memoryUses.resize(hasSeveralQueues ? m_trace.objects.size() : 0);
-    for (const Command& command : m_trace.commands) {
+    for (Index index = 0; index < m_trace.commands.size(); ++index) {
+        const Command& command = m_trace.commands[index];
         const size_t position = counts[command.queue]++;
+        if (std::ranges::binary_search(removedCalls, command.call))
+            continue;
         if (std::optional<WaitReason> reason = hostRelianceOf(command, mapCounts))
             m_relied[command.queue].emplace_back(position, *reason);
         if (command.does(effect::ReadsHost) && (command.call == kNoIndex || !m_trace.calls[command.call].blocks))
             m_writes[command.queue].emplace_back(position, WaitReason::GuardsWrite);
-        if (std::optional<WaitReason> condition = conditionOf(command))
-            m_conditions[command.queue].emplace_back(position, *condition);
+        markConditions(index, position);
         for (const Index memory :
              command.does(effect::Maps | effect::Unmaps) ? m_trace.memoryOf(command) : std::vector<Index>())
             mapCounts[memory] = std::max(0, mapCounts[memory] + (command.does(effect::Maps) ? 1 : -1));
@@ -157,13 +202,19 @@ std::optional<WaitReason> Reliance::hostRelianceOn(Index queue, size_t first, si
     return reason ? reason : firstMarkIn(m_writes[queue], first, end - sparesLastWrite);
 }
 
-std::optional<WaitReason> Reliance::conditionFor(Index queue, size_t first, size_t end) const
+WaitReasons Reliance::conditionsFor(Index queue, size_t first, size_t end) const
 {
+    WaitReasons conditions;
     if (!m_trace.queues[queue].isOrderKnown || !m_trace.hasObjects || !m_trace.importedFrom.empty())
-        return WaitReason::UnknownQueue;
+        conditions.add(WaitReason::UnknownQueue);
     if (!m_trace.hasLookUps || !m_trace.untracedFunctions.empty())
-        return WaitReason::UntracedExtension;
-    return firstMarkIn(m_conditions[queue], first, end);
+        conditions.add(WaitReason::UntracedExtension);
+    for (const auto& [condition, positions] : m_conditions[queue]) {
+        const auto found = std::ranges::lower_bound(positions, first);
+        if (found != positions.end() && *found < end)
+            conditions.add(condition);
+    }
+    return conditions;
 }
 
 Reliance::Followers Reliance::followersOf(Index queue, std::span<const Index> commands, const TimeRange& range) const
@@ -172,7 +223,8 @@ Reliance::Followers Reliance::followersOf(Index queue, std::span<const Index> co
     Followers found{.usesOtherQueue = process.work.hasOneBeside(queue, range),
                     .opensGate = holdsAny(process.gatesNs, range),
                     .freesPointer = holdsAny(process.freesNs, range),
-                    .readsEvent = holdsAny(process.eventQueriesNs, range)};
+                    .readsEvent = holdsAny(process.eventQueriesNs, range),
+                    .rebuildsProgram = holdsAny(process.rebuildsNs, range)};
     if (!found.usesOtherQueue)
         return found;
     found.sharesMemory =

@@ -3,6 +3,8 @@
 #include "model/analysis/evidence.h"
 #include "model/analysis/wait_reason.h"
 
+#include <set>
+
 namespace gapline {
 
 /// Who may rely on a run of commands being over. Commands are named by their positions in their queue.
@@ -15,15 +17,17 @@ public:
         bool opensGate = false;    ///< It completes a user event.
         bool freesPointer = false;
         bool readsEvent = false;
+        bool rebuildsProgram = false;
     };
 
-    explicit Reliance(const Evidence& evidence);
+    /// The commands of `removedCalls`, which is sorted, count as not made.
+    Reliance(const Evidence& evidence, std::span<const Index> removedCalls);
 
     /// Why the host may be relying on them, if it may. With `sparesLastWrite`, the source of the last does not count.
     std::optional<WaitReason> hostRelianceOn(Index queue, size_t first, size_t end, bool sparesLastWrite) const;
 
-    /// What would have to be true of them, because the trace cannot tell.
-    std::optional<WaitReason> conditionFor(Index queue, size_t first, size_t end) const;
+    /// All that would have to be true of them, because the trace cannot tell.
+    WaitReasons conditionsFor(Index queue, size_t first, size_t end) const;
 
     Followers followersOf(Index queue, std::span<const Index> commands, const TimeRange& range) const;
 
@@ -46,19 +50,25 @@ private:
     struct ProcessFacts {
         Uses work;
         Uses opaqueWork;
-        std::vector<int64_t> gatesNs, freesNs, eventQueriesNs;
+        std::vector<int64_t> gatesNs, freesNs, eventQueriesNs, rebuildsNs;
         bool hasHostVisibleMemory = false;
         bool mayReachUnnamed = false; ///< It calls a function by which a kernel could.
     };
 
     void readCalls();
-    void readCommands();
+    void noteCallback(Index object);
+    void readCommands(std::span<const Index> removedCalls);
+    void markConditions(Index index, size_t position);
+    bool callsBack(Index index) const;
     std::optional<WaitReason> hostRelianceOf(const Command& command, const std::vector<int>& mapCounts) const;
     std::optional<WaitReason> conditionOf(const Command& command) const;
 
     const Trace& m_trace;
-    std::vector<Marks> m_relied, m_writes, m_conditions; ///< By queue.
-    std::vector<Uses> m_memoryUses;                      ///< By object.
+    std::vector<Marks> m_relied, m_writes; ///< By queue, as is the next.
+    std::vector<std::map<WaitReason, std::vector<size_t>>> m_conditions;
+    std::set<Index> m_commandsWithCallbacks;
+    std::set<Index> m_memoryWithCallbacks;
+    std::vector<Uses> m_memoryUses; ///< By object.
     std::vector<ProcessFacts> m_processes;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
@@ -17,13 +18,21 @@ struct Safety {
     /// "Safe if the host leaves the data alone."
     std::string text() const
     {
-        if (level == SafeIf)
-            return "Safe if " + reason + '.';
-        return reason.empty() ? "Safe." : (level == Safe ? "Safe: " : "Required: ") + reason + '.';
+        constexpr std::array kOpenings{"Safe: ", "Safe if ", "Required: "};
+        const std::string verdict = reason.empty() ? "Safe." : kOpenings[level] + reason + '.';
+        return unseen.empty() ? verdict : verdict + ' ' + unseen;
+    }
+
+    /// Makes it safe only if this holds too.
+    void addCondition(const std::string& condition)
+    {
+        reason = level == Safe ? condition : reason + ", and " + condition;
+        level = SafeIf;
     }
 
     Level level;
     std::string reason; ///< For SafeIf, the condition.
+    std::string unseen; ///< Sentences on what no trace can show, which the user has to check at any level.
 
 private:
     Safety(Level givenLevel, std::string givenReason) : level(givenLevel), reason(std::move(givenReason)) {}

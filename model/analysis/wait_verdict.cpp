@@ -3,6 +3,8 @@
 
 #include "model/analysis/wait_verdict.h"
 
+#include "model/analysis/held_memory.h"
+#include "model/analysis/policy.h"
 #include "model/analysis/reliance.h"
 
 #include <map>
@@ -16,12 +18,18 @@ struct Cover {
     Index queue = kNoIndex;
     size_t first = 0;
     size_t end = 0;
-    bool drains = true; ///< A blocking write can return before the commands ahead of it have run.
+    bool drains = true;          ///< A blocking write can return before the commands ahead of it have run.
+    const Cover* kept = nullptr; ///< The next wait that stays, and takes its place.
 };
 
 class Judge {
 public:
-    explicit Judge(const Evidence& evidence) : m_evidence(evidence), m_trace(evidence.trace), m_reliance(evidence) {}
+    /// It judges the program as it would be without the commands of `removedCalls`, which is sorted.
+    explicit Judge(const Evidence& evidence, std::span<const Index> removedCalls = {})
+        : m_evidence(evidence), m_trace(evidence.trace), m_removedCalls(removedCalls),
+          m_reliance(evidence, removedCalls), m_heldMemory(evidence)
+    {
+    }
 
     void judgeThread(Index thread, std::vector<WaitVerdict>& verdicts) const
     {
@@ -37,7 +45,8 @@ public:
             if (cover->queue != kNoIndex) {
                 Later& later = laterOn[cover->queue];
                 verdict.nextWait = later.wait;
-                verdict.reason = judge(*cover, later.kept || cover->drains ? later.kept : later.keptWrite);
+                cover->kept = later.kept || cover->drains ? later.kept : later.keptWrite;
+                verdict.reason = judge(*cover);
                 if (cover->drains)
                     later.wait = verdict.call;
                 if (verdict.isRequired())
@@ -45,11 +54,73 @@ public:
             }
             if (verdict.isRequired() || cover->queue == kNoIndex)
                 verdict.next = kNoIndex;
-            verdicts.push_back(verdict);
+        }
+        addHeldMemory(covers);
+        for (const Cover& cover : covers) {
+            if (m_removedCalls.empty() || (isRemoved(cover.verdict.call) && coversOtherCommands(cover)))
+                verdicts.push_back(cover.verdict);
         }
     }
 
 private:
+    bool isRemoved(Index call) const { return std::ranges::binary_search(m_removedCalls, call); }
+
+    std::span<const Index> commandsOf(const Cover& cover) const
+    {
+        return m_evidence.dependencies.commandsOf(cover.queue).subspan(cover.first, cover.end - cover.first);
+    }
+
+    bool coversOtherCommands(const Cover& cover) const
+    {
+        return cover.queue != kNoIndex && std::ranges::any_of(commandsOf(cover), [&](Index command) {
+                   return !isRemoved(m_trace.commands[command].call);
+               });
+    }
+
+    /// The waits that give way to one later wait are all that keeps the host from running ahead until that one.
+    void addHeldMemory(std::vector<Cover>& covers) const
+    {
+        std::map<const Cover*, std::vector<Cover*>> stretches;
+        for (Cover& cover : covers) {
+            const bool goes = m_removedCalls.empty() || isRemoved(cover.verdict.call);
+            if (goes && cover.kept && !cover.verdict.isRequired())
+                stretches[cover.kept].push_back(&cover);
+        }
+        for (const auto& [kept, stretch] : stretches) {
+            const Cover& first = *stretch.front();
+            const TimeRange unguarded{m_trace.calls[first.verdict.call].endNs,
+                                      m_trace.calls[kept->verdict.call].startNs};
+            const int64_t objectBytes = m_heldMemory.growthIn(first.queue, first.first, stretch.back()->end, unguarded);
+            const int64_t uploadBytes = uploadedAfterTheFirst(stretch);
+            // Where nothing else brakes the loop, even small objects add up in a longer run.
+            const bool isOnlyBrake = policy::isMost(std::ssize(stretch), std::ssize(covers));
+            const int64_t leastBytes = isOnlyBrake ? policy::kSmallBytes : policy::kLargeBytes;
+            for (Cover* cover : stretch) {
+                WaitVerdict& verdict = cover->verdict;
+                int64_t bytes = objectBytes;
+                if (verdict.isForWrite)
+                    addTo(bytes, uploadBytes);
+                if (bytes < leastBytes)
+                    continue;
+                verdict.conditions.reasons.add(WaitReason::HoldsMemory);
+                verdict.conditions.heldBytes = bytes;
+                verdict.reason = verdict.conditions.reasons.first();
+            }
+        }
+    }
+
+    /// A write that nothing waits for keeps its source, or the driver's copy of it, until it has run.
+    int64_t uploadedAfterTheFirst(std::span<Cover* const> stretch) const
+    {
+        int64_t bytes = 0;
+        bool isFirst = true;
+        for (const Cover* cover : stretch) {
+            if (cover->verdict.isForWrite && !std::exchange(isFirst, false))
+                addTo(bytes, std::max<int64_t>(0, m_trace.commands[commandsOf(*cover).back()].bytes));
+        }
+        return bytes;
+    }
+
     std::vector<Cover> coversOf(Index thread) const
     {
         std::vector<Cover> covers;
@@ -94,8 +165,11 @@ private:
         const Index queue = last != kNoIndex ? m_trace.commands[last].queue
                             : isFinish       ? dependencies.queueOf(call)
                                              : kNoIndex;
-        if (queue == kNoIndex || call.isOpen || call.error != 0)
-            return settled(WaitReason::UnknownWork);
+        if (queue == kNoIndex || call.isOpen || call.error != 0) {
+            Cover unknown = settled(WaitReason::UnknownWork);
+            unknown.verdict.conditions.reasons.add(WaitReason::UnknownWork);
+            return unknown;
+        }
         if (m_trace.queues[queue].outOfOrder)
             return settled(WaitReason::OutOfOrderQueue);
         const std::span<const Index> all = dependencies.commandsOf(queue);
@@ -105,20 +179,21 @@ private:
         return {{.call = index}, queue, 0, end, !call.hasCommand || !m_trace.commands[last].does(effect::ReadsHost)};
     }
 
-    WaitReason judge(Cover& cover, const Cover* kept) const
+    WaitReason judge(Cover& cover) const
     {
+        const Cover* kept = cover.kept;
         WaitVerdict& verdict = cover.verdict;
         const Call& call = m_trace.calls[verdict.call];
-        const std::span<const Index> covered =
-            m_evidence.dependencies.commandsOf(cover.queue).subspan(cover.first, cover.end - cover.first);
+        const std::span<const Index> covered = commandsOf(cover);
         // A write that is waited for at once is a blocking write by another name.
         verdict.isForWrite = !covered.empty() && m_trace.commands[covered.back()].does(effect::ReadsHost) &&
                              !m_trace.commands[covered.back()].does(effect::Opaque);
         const bool isBlockingWrite = verdict.isForWrite && m_trace.commands[covered.back()].blocking.value_or(false);
         verdict.isForWrite &= call.hasCommand || !isBlockingWrite;
+        verdict.isForWrite &= !isRemoved(verdict.call);
         if (const auto reason = m_reliance.hostRelianceOn(cover.queue, cover.first, cover.end, verdict.isForWrite))
             return *reason;
-        if (call.hasCommand && !verdict.isForWrite)
+        if (call.hasCommand && !verdict.isForWrite && !isRemoved(verdict.call))
             return WaitReason::OwnResult;
         if (verdict.next == kNoIndex)
             return WaitReason::LastOfThread;
@@ -133,23 +208,27 @@ private:
             return WaitReason::SharesMemory;
         if (followers.freesPointer)
             return WaitReason::FreesPointer;
-        const std::optional<WaitReason> condition = m_reliance.conditionFor(cover.queue, cover.first, cover.end);
+        if (followers.rebuildsProgram)
+            return WaitReason::RebuildsProgram;
+
+        WaitReasons& conditions = verdict.conditions.reasons;
+        conditions = m_reliance.conditionsFor(cover.queue, cover.first, cover.end);
         if (verdict.isForWrite)
-            return followers.usesOtherQueue || condition ? WaitReason::WriteSourceAndUnknown : WaitReason::WriteSource;
-        if (condition)
-            return *condition;
+            conditions.add(WaitReason::WriteSource);
         if (!m_trace.pauses.empty() && m_trace.pauses.front().startNs < unguarded.endNs)
-            return WaitReason::Paused;
+            conditions.add(WaitReason::Paused);
         if (followers.usesOtherQueue)
-            return WaitReason::OtherQueueFollows;
+            conditions.add(WaitReason::OtherQueueFollows);
         if (followers.readsEvent)
-            return WaitReason::EventIsRead;
-        return WaitReason::InOrderQueue;
+            conditions.add(WaitReason::EventIsRead);
+        return conditions.isEmpty() ? WaitReason::InOrderQueue : conditions.first();
     }
 
     const Evidence& m_evidence;
     const Trace& m_trace;
+    std::span<const Index> m_removedCalls;
     Reliance m_reliance;
+    HeldMemory m_heldMemory;
 };
 
 } // namespace
@@ -164,6 +243,17 @@ std::vector<WaitVerdict> judgeWaits(const Evidence& evidence, const Job& job)
     }
     std::sort(verdicts.begin(), verdicts.end(),
               [](const WaitVerdict& a, const WaitVerdict& b) { return a.call < b.call; });
+    return verdicts;
+}
+
+std::vector<WaitVerdict> judgeLostWaits(const Evidence& evidence, std::span<const Index> removedCalls)
+{
+    std::vector<WaitVerdict> verdicts;
+    if (removedCalls.empty())
+        return verdicts;
+    const Judge judge(evidence, removedCalls);
+    for (Index thread = 0; thread < evidence.trace.threads.size(); ++thread)
+        judge.judgeThread(thread, verdicts);
     return verdicts;
 }
 

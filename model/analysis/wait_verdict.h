@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/analysis/evidence.h"
-#include "model/analysis/wait_reason.h"
+#include "model/analysis/wait_conditions.h"
 
 namespace gapline {
 
@@ -12,7 +12,8 @@ struct WaitVerdict {
     Index next = kNoIndex;     ///< The command that its thread enqueues next, unless the wait is required.
     Index nextWait = kNoIndex; ///< The thread's next wait on that queue, required or not.
     bool isForWrite = false;   ///< It is a blocking write, or follows a write at once.
-    WaitReason reason = WaitReason::InsideAnotherCall;
+    WaitReason reason = WaitReason::InsideAnotherCall; ///< Of several conditions, the first.
+    WaitConditions conditions;                         ///< None unless it is safe if they hold.
 
     Safety::Level level() const { return levelOf(reason); }
     bool isRequired() const { return level() == Safety::Required; }
@@ -22,7 +23,11 @@ struct WaitVerdict {
 /// the next one that stays.
 std::vector<WaitVerdict> judgeWaits(const Evidence& evidence, const Job& job = {});
 
-/// One of those. It takes as long as all.
+/// For a fix that removes transfers, and so the waits that were only meant for those. It judges each such wait by the
+/// other commands that it covers, and leaves out one that covers none. `removedCalls` is sorted.
+std::vector<WaitVerdict> judgeLostWaits(const Evidence& evidence, std::span<const Index> removedCalls);
+
+/// One of the verdicts of judgeWaits. It takes as long as all.
 WaitVerdict judgeWait(const Evidence& evidence, Index call);
 
 } // namespace gapline

@@ -86,8 +86,7 @@ std::string formatTimes(int64_t count)
 
 void FindingWriter::addCondition(const std::string& condition)
 {
-    Safety& safety = finding.remedy.safety;
-    safety = Safety::safeIf(safety.level == Safety::Safe ? condition : safety.reason + ", and " + condition);
+    finding.remedy.safety.addCondition(condition);
 }
 
 std::string FindingWriter::describeCall(Index call) const

@@ -2,8 +2,6 @@
 
 #include "model/findings/rule.h"
 
-#include <set>
-
 namespace gapline::rules::sync_after_each {
 namespace {
 
@@ -46,7 +44,7 @@ const Remedy kUnblockWrite{ChangeKind::LocalEdit,
 struct Facts {
     WaitVerdict leastSafe; ///< Of those that can go.
     Index lastRequired = kNoIndex;
-    std::set<WaitReason> requiredFor;
+    WaitReasons requiredFor;
     int64_t requiredCount = 0;
     int64_t awaitedCount = 0; ///< Commands that they cover.
     bool followKernels = true;
@@ -120,7 +118,7 @@ std::map<std::tuple<Index, Index, bool>, Waits> collectWaits(const RuleContext& 
         if (verdict.next == kNoIndex) {
             ++waits.facts.requiredCount;
             waits.facts.lastRequired = verdict.call;
-            waits.facts.requiredFor.insert(verdict.reason);
+            waits.facts.requiredFor.add(verdict.reason);
         } else {
             waits.facts.awaitedCount += awaitedCount;
             addWait(context, verdict, trace.commands[awaited], waits);
@@ -159,11 +157,13 @@ bool endsWithRequiredWait(const FindingWriter& out)
     });
 }
 
-std::string listReasons(const std::set<WaitReason>& reasons)
+/// Of each wait that goes, at all the lines that were joined.
+WaitConditions conditionsOfAll(const FindingWriter& out)
 {
-    std::vector<std::string_view> texts(reasons.size());
-    std::ranges::transform(reasons, texts.begin(), [](WaitReason reason) { return textOf(reason); });
-    return fmt::format("{}", fmt::join(texts, "; or "));
+    WaitConditions conditions;
+    for (const Edit& edit : out.claim.edits.all())
+        conditions.add(std::ranges::lower_bound(out.context.waits, edit.item, {}, &WaitVerdict::call)->conditions);
+    return conditions;
 }
 
 void describe(const Facts& facts, FindingWriter& out)
@@ -187,13 +187,14 @@ void describe(const Facts& facts, FindingWriter& out)
     if (!out.claim.isConclusive)
         out.explain("The loop times one nearly empty kernel, so it may be there to measure just this.");
 
-    const WaitReason reason = facts.leastSafe.reason;
-    out.finding.remedy.safety =
-        levelOf(reason) == Safety::Safe ? Safety::safe(textOf(reason)) : Safety::safeIf(textOf(reason));
+    const WaitConditions conditions = conditionsOfAll(out);
+    out.finding.remedy.safety = conditions.safety();
+    if (conditions.reasons.has(WaitReason::HoldsMemory))
+        out.addToRemedy(kLimitQueuedMemory);
     if (facts.someMustStay)
         out.addCondition(fmt::format("you keep the {} here that {} required ({})",
                                      formatCount(facts.requiredCount, "wait"), facts.requiredCount == 1 ? "is" : "are",
-                                     listReasons(facts.requiredFor)));
+                                     describeAlternatives(facts.requiredFor)));
     else if (endsWithRequiredWait(out))
         out.addToRemedy("Keep one wait after the loop.");
 }
