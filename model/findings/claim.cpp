@@ -10,6 +10,7 @@ void Pattern::join(const Pattern& other)
     append(stretches, other.stretches);
     append(neededWaits, other.neededWaits);
     edits.add(other.edits);
+    removesTransfers |= other.removesTransfers;
     count += other.count;
     addTo(costNs, other.costNs);
     nsByPart.resize(std::max(nsByPart.size(), other.nsByPart.size()));

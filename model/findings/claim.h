@@ -30,6 +30,7 @@ struct Pattern {
     std::vector<HostStretch> stretches; ///< Where samples can tell what the host did.
     Edits edits;
     std::vector<Index> neededWaits; ///< The fix is only safe while these calls still block.
+    bool removesTransfers = false;  ///< With those go their waits, on which other commands may have relied.
     std::vector<int64_t> nsByPart;  ///< Only where the occurrences do not tell in which parts the cost lies.
 
     void add(const Item& item, int64_t ns)

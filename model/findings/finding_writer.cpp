@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/findings/blame.h"
+#include "model/findings/lost_waits.h"
 
 #include <set>
 
@@ -100,6 +101,7 @@ void writeFinding(const RuleContext& context, const Claim& claim, Finding& findi
 {
     FindingWriter out{context, context.trace, claim, finding};
     claim.wording(out);
+    explainLostWaits(out);
     explainRanks(out);
     explainInsideCalls(out);
     explainEntries(out);

@@ -43,6 +43,7 @@ void addNeedlessTransfer(const RuleContext& context, Index index, Pattern& patte
     if (wait != kNoIndex && wait != command.call)
         pattern.edits.remove(wait);
     pattern.edits.remove(command.call);
+    pattern.removesTransfers = true;
     pattern.add({Item::Command, index}, call.blocks && command.hasRun() ? costNs : std::max(costNs, call.durationNs()));
 }
 

@@ -11,7 +11,8 @@ namespace {
 const Remedy kOverlap{
     ChangeKind::Rework,
     "Make that code faster or move it to the device, or enqueue the next round before it, on a second set of buffers.",
-    Safety::safeIf("the next round does not need what that code computes"),
+    Safety::safeIf("the next round does not need what that code computes, and nothing relies on its starting later, as "
+                   "a timer or the order of printed lines can"),
     {},
     R"(
   wait_for(round);

@@ -8,7 +8,8 @@ namespace {
 const Remedy kUseSecondQueue{
     ChangeKind::Rework,
     "Put the transfers on a second queue, non-blocking and from pinned memory, and join the queues with events.",
-    Safety::safeIf("events order each transfer against the kernels that do use its buffer"),
+    Safety::safeIf("events order each transfer against the kernels that do use its buffer, and the host waits for a "
+                   "transfer before it touches that memory or relies on earlier commands being over"),
     {},
     R"(
 - clEnqueueWriteBuffer(q, ...);

@@ -1,6 +1,7 @@
 // Holds the waits that are called safe against a happens-before model that shares no code with the analysis.
 
 #include "model/analysis/wait_verdict.h"
+#include "model/base/text.h"
 #include "tests/model/findings/rules_test.h"
 #include "tests/model/random.h"
 
@@ -195,6 +196,7 @@ TEST(Safety, WhatTheTraceCannotShowIsACondition)
         {"an extension", [](Simulation& run) { run.trace.untracedFunctions = {"clEnqueueSomething"}; }},
         {"extension that", [](Simulation& run) { run.trace.hasLookUps = false; }},
         {"does not show", [](Simulation& run) { run.trace.importedFrom = "another tool"; }},
+        {"output of the kernels", [](Simulation& run) { run.trace.commands[50].mayPrint = true; }},
         {"paused",
          [](Simulation& run) {
              run.trace.pauses = {{-2, -1}};
@@ -208,6 +210,108 @@ TEST(Safety, WhatTheTraceCannotShowIsACondition)
         EXPECT_EQ(safety.level, Safety::SafeIf) << condition;
         EXPECT_TRUE(has(safety.reason, condition));
     }
+}
+
+TEST(Safety, EveryConditionOfEveryWaitIsNamed)
+{
+    const Safety safety =
+        fires("sync-after-each", [](Simulation& run) {
+            repeat(200, [&](int) { run.kernel("k", {}), run.finish(), run.call("clGetEventProfilingInfo"); });
+            run.trace.commands[20].reachesUnnamed = true;
+            run.trace.commands[90].mayPrint = true;
+        }).remedy.safety;
+    for (const char* condition : {"event's times", "system SVM", "output of the kernels"})
+        EXPECT_TRUE(has(safety.reason, condition));
+}
+
+TEST(Safety, AtEachLevelTheUserIsToldToCheckTimers)
+{
+    for (const bool mayPrint : {false, true}) {
+        const Safety safety = fires("sync-after-each", [&](Simulation& run) {
+                                  repeat(200, [&](int) { run.kernel("k", {}), run.finish(); });
+                                  run.trace.commands[0].mayPrint = mayPrint;
+                              }).remedy.safety;
+        EXPECT_EQ(safety.level, mayPrint ? Safety::SafeIf : Safety::Safe);
+        EXPECT_TRUE(has(safety.text(), "a timer whose value it prints or acts on"));
+    }
+}
+
+TEST(Safety, MemoryGrowsUntilTheNextWaitThatStays)
+{
+    const auto remedyWith = [](int64_t bytes, int roundsPerRead) {
+        return fires("sync-after-each",
+                     [&](Simulation& run) {
+                         repeat(200, [&](int round) {
+                             const Index own = run.at(1).buffer(bytes);
+                             run.kernel("k", {.memory = {own}});
+                             run.finish();
+                             run.release(own);
+                             if (round % roundsPerRead == roundsPerRead - 1)
+                                 run.at(2).transfer("READ_BUFFER", {.blocking = true});
+                         });
+                     })
+            .remedy;
+    };
+    const Remedy unbraked = remedyWith(1 << 20, 200);
+    EXPECT_TRUE(has(unbraked.safetyText(), "Safe if there is room"));
+    EXPECT_TRUE(has(unbraked.safetyText(), formatBytes(199 << 20)));
+    EXPECT_TRUE(has(unbraked.sentence, "Keep a wait every few rounds"));
+    EXPECT_TRUE(has(remedyWith(1 << 20, 10).safetyText(), formatBytes(9 << 20)));
+    EXPECT_EQ(remedyWith(1 << 20, 1).safety.level, Safety::Safe);
+    EXPECT_EQ(remedyWith(4096, 10).safety.level, Safety::Safe);
+    EXPECT_EQ(remedyWith(4096, 200).safety.level, Safety::SafeIf);
+}
+
+TEST(Safety, WritesThatNoLongerBlockKeepTheirData)
+{
+    const Finding finding = fires("sync-after-each", [](Simulation& run) {
+        repeat(257,
+               [&](int) { run.transfer("WRITE_BUFFER", {.bytes = 32 << 10, .blocking = true}), run.kernel("k", {}); });
+    });
+    EXPECT_TRUE(has(finding.remedy.safetyText(), "leaves the source memory unchanged"));
+    EXPECT_TRUE(has(finding.remedy.safetyText(), formatBytes(8 << 20)));
+}
+
+TEST(Safety, TheLastWaitBeforeAProgramIsBuiltAgainIsRequired)
+{
+    const Finding finding = fires("sync-after-each", [](Simulation& run) {
+        const Index program = run.create("clCreateProgramWithSource", {.kind = ObjectKind::Program});
+        repeat(3, [&](int variant) {
+            run.trace.builds.push_back({run.call("clBuildProgram", kUs, program), program, 1, TextId{variant}});
+            repeat(100, [&](int) { run.kernel("k", {}), run.finish(); });
+        });
+    });
+    EXPECT_EQ(finding.remedy.safety.level, Safety::SafeIf);
+    EXPECT_TRUE(has(finding.remedy.safetyText(), "built again"));
+}
+
+TEST(Safety, ARemovedReadWasAlsoAWaitForTheCommandsBeforeIt)
+{
+    const auto safetyWith = [](const Program& beforeRead) {
+        return fires("read-back-each-step",
+                     [&](Simulation& run) {
+                         repeat(400, [&](int) {
+                             beforeRead(run.at(1));
+                             run.at(2).transfer("READ_BUFFER", {.bytes = 4, .blocking = true});
+                         });
+                     })
+            .remedy.safetyText();
+    };
+    const Program plain = [](Simulation& run) { run.kernel("k", {}); };
+    const Program prints = [](Simulation& run) {
+        const Index launch = run.kernel("k", {});
+        run.trace.commands[launch].mayPrint = true;
+    };
+    const Program writes = [](Simulation& run) { run.transfer("WRITE_BUFFER", {}), run.kernel("k", {}); };
+    const Program allocates = [](Simulation& run) {
+        const Index own = run.buffer(1 << 20);
+        run.kernel("k", {.memory = {own}});
+        run.release(own);
+    };
+    EXPECT_TRUE(has(safetyWith(plain), "without that value. Gapline sees only"));
+    EXPECT_TRUE(has(safetyWith(prints), "output of the kernels"));
+    EXPECT_TRUE(has(safetyWith(writes), "guards a non-blocking write"));
+    EXPECT_TRUE(has(safetyWith(allocates), "there is room"));
 }
 
 TEST(Safety, OfABlockingWriteAndTheWaitAfterItOnlyOneMayGo)
