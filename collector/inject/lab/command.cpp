@@ -1,5 +1,6 @@
 #include "collector/inject/lab/command.h"
 
+#include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/remedies/loops.h"
 #include "collector/inject/lab/remedies/waits.h"
 
@@ -10,6 +11,8 @@ Command::Command(const Call& call, cl_command_queue queue, CommandType type, boo
 {
     if (does(effect::Opaque))
         hideResults(GuardReason::UnknownFunction);
+    if (type == CommandType::NATIVE_KERNEL || type == CommandType::SVM_FREE)
+        noteUnwatchedHostCode();
     if (does(effect::ByPointer))
         hideResults(GuardReason::SharedMemory);
     // The model follows neither addresses nor lists of memory objects.

@@ -1,5 +1,6 @@
 // The hooks for events: the ways in which a program can tell how far a queue has come.
 
+#include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/waits.h"
 
@@ -92,6 +93,8 @@ cl_int setEventCallback(const Call& call, cl_event handle, cl_int status,
     makeWaitFor(call, handle);
     if (const Locked objects; const Event* event = objects->find(handle))
         event->command.makeVisible();
+    if (session().capture)
+        return setCallbackBesideCapture(call.loader, handle, status, callback, data);
     return REAL(clSetEventCallback, handle, status, callback, data);
 }
 

@@ -1,5 +1,6 @@
 // The hooks for memory objects, samplers and shared allocations, and the remedy that reuses buffers.
 
+#include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/waits.h"
@@ -163,6 +164,7 @@ void correctMemoryInfo(const Call& /*call*/, cl_mem handle, cl_mem_info name, si
 /// The callback tells the host when the commands that use the memory are complete.
 void noteDestructor(const Call& /*call*/, cl_mem handle)
 {
+    noteUnwatchedHostCode();
     if (const Locked objects; Memory* memory = objects->find(handle)) {
         memory->storage->isHostVisible = true;
         for (const CommandId& use : memory->storage->uses)

@@ -75,9 +75,12 @@ void attempt(CaptureBoard& board, Step step)
 
 cl_int capture(CaptureBoard& board, const Loader& loader, const Launch& launch, const std::function<cl_int()>& enqueue)
 {
-    std::optional<Snapshot> snapshot;
+    std::shared_ptr<Snapshot> snapshot;
     board.state = CaptureState::Capturing;
-    attempt(board, [&] { snapshot.emplace(loader, launch, board.output.data()); });
+    attempt(board, [&] {
+        snapshot = std::make_shared<Snapshot>(loader, launch, board.output.data());
+        snapshot->begin();
+    });
     const cl_int result = enqueue();
     if (result != CL_SUCCESS)
         board.state = CaptureState::Waiting;

@@ -48,7 +48,7 @@ cl_device_id rootOf(const Loader& loader, cl_device_id device)
 } // namespace
 
 Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
-    : m_loader(loader), m_call(call), m_allocations(Locked()->allocations),
+    : m_loader(loader), m_queue(call.queue), m_allocations(Locked()->allocations),
       m_device(query<Function::clGetCommandQueueInfo, cl_device_id>(loader, call.queue, CL_QUEUE_DEVICE)),
       m_platform(query<Function::clGetDeviceInfo, cl_platform_id>(loader, m_device, CL_DEVICE_PLATFORM)), m_writer(path)
 {
@@ -76,31 +76,61 @@ Snapshot::Snapshot(const Loader& loader, const Launch& call, const char* path)
                       std::to_string(kMaxCapturedBytes >> 20) + " MiB. Run the program on a smaller problem");
     describeProgram(*kernel.program);
 
+    m_launch.origin = call.copy(call.origin);
+    m_launch.global = call.copy(call.global);
+    m_launch.group = call.copy(call.group);
+
     // Such a kernel can reach another allocation only through a pointer in its arguments or their memory.
-    const bool followsPointers = kernel.hasSetting(ExecReach::AllAllocations);
-    drain();
+    m_followsPointers = kernel.hasSetting(ExecReach::AllAllocations);
+    if (call.waitCount > 0)
+        require(callBelow<Function::clEnqueueMarkerWithWaitList>(loader, m_queue, call.waitCount, call.waits, nullptr),
+                "wait for its events");
+}
+
+void Snapshot::begin()
+{
+    runWatched(&Snapshot::saveBefore);
+}
+
+void Snapshot::runWatched(void (Snapshot::*step)())
+{
+    if (m_watchdog.run([self = shared_from_this(), step] { std::invoke(step, *self); }))
+        return;
+    // The step may still be in a call on the queue when the program releases that.
+    callBelow<Function::clRetainCommandQueue>(m_loader, m_queue);
+    throw Refusal("its queue seems to wait for a callback or a native kernel that cannot go on until the enqueue has "
+                  "returned. Try another launch");
+}
+
+void Snapshot::saveBefore()
+{
+    // The program may mean to complete a user event only after this enqueue, and then a plain wait would never end.
+    const bool hasOpenUserEvents = Locked()->openUserEvents > 0;
+    drain(hasOpenUserEvents, "finish the commands before it");
     for (size_t i = 0; i < m_places.size(); ++i) {
         m_writer.addBefore(m_launch.blocks[i], [&](uint64_t offset, size_t bytes, char* into) {
             readBlock(i, offset, bytes, into);
-            if (followsPointers || m_launch.blocks[i].kind == MemoryBlock::Kind::Shared)
+            if (m_followsPointers || m_launch.blocks[i].kind == MemoryBlock::Kind::Shared)
                 refusePointersIn({into, bytes}, "its data ");
         });
     }
 }
 
-uint64_t Snapshot::finish(uint64_t number)
+void Snapshot::saveAfter()
 {
-    require(callBelow<Function::clFinish>(m_loader, m_call.queue), "run it");
+    drain(false, "run it");
     for (size_t i = 0; i < m_places.size(); ++i)
         m_writer.addAfter(m_launch.blocks[i],
                           [&](uint64_t offset, size_t bytes, char* into) { readBlock(i, offset, bytes, into); });
+}
+
+uint64_t Snapshot::finish(uint64_t number)
+{
+    runWatched(&Snapshot::saveAfter);
     m_launch.number = number;
     m_launch.device = Queried<Function::clGetDeviceInfo>(m_loader, m_device, CL_DEVICE_NAME).text();
     m_launch.platform = Queried<Function::clGetPlatformInfo>(m_loader, m_platform, CL_PLATFORM_NAME).text();
     m_launch.identity = identityOf(LoaderApi{m_loader}, rootOf(m_loader, m_device)).data();
-    m_launch.origin = m_call.copy(m_call.origin);
-    m_launch.global = m_call.copy(m_call.global);
-    m_launch.group = m_call.copy(m_call.group);
     return m_writer.addDescription(m_launch);
 }
 
@@ -245,33 +275,31 @@ void Snapshot::refusePointersIn(std::string_view bytes, const std::string& subje
     }
 }
 
-/// Waits for all that the launch would wait for.
-void Snapshot::drain() const
+/// Waits for all that is on the queue. A wait that may have to be given up polls, since clFinish cannot be left.
+void Snapshot::drain(bool mayAwaitUserEvent, const char* what)
 {
-    cl_event marker = nullptr;
-    if (m_call.waitCount > 0)
-        require(callBelow<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, m_call.waitCount, m_call.waits,
-                                                                 nullptr),
-                "wait for its events");
-    // The program may mean to complete a user event only after this enqueue, and then a plain wait would never end.
-    if (Locked()->openUserEvents > 0) {
-        require(callBelow<Function::clEnqueueMarkerWithWaitList>(m_loader, m_call.queue, 0U, nullptr, &marker),
+    if (mayAwaitUserEvent || hasHostCode()) {
+        cl_event marker = nullptr;
+        require(callBelow<Function::clEnqueueMarkerWithWaitList>(m_loader, m_queue, 0U, nullptr, &marker),
                 "wait for its queue");
-        callBelow<Function::clFlush>(m_loader, m_call.queue);
-        const auto isOver = [&] { return statusOf(m_loader, marker) <= CL_COMPLETE; };
+        const auto release = [this](cl_event event) { callBelow<Function::clReleaseEvent>(m_loader, event); };
+        const std::unique_ptr<_cl_event, decltype(release)> owner(marker, release);
+        callBelow<Function::clFlush>(m_loader, m_queue);
         const auto until = std::chrono::steady_clock::now() + kUserEventPatience;
-        while (!isOver() && std::chrono::steady_clock::now() < until)
+        while (statusOf(m_loader, marker) > CL_COMPLETE) {
+            m_watchdog.throwIfGivenUp();
+            if (mayAwaitUserEvent && std::chrono::steady_clock::now() > until)
+                throw Refusal("it seems to wait for a user event that the program completes later. Try another launch");
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        const bool isStuck = !isOver();
-        callBelow<Function::clReleaseEvent>(m_loader, marker);
-        if (isStuck)
-            throw Refusal("it seems to wait for a user event that the program completes later. Try another launch");
+        }
     }
-    require(callBelow<Function::clFinish>(m_loader, m_call.queue), "finish the commands before it");
+    m_watchdog.proceed();
+    require(callBelow<Function::clFinish>(m_loader, m_queue), what);
 }
 
-void Snapshot::readBlock(size_t block, uint64_t offset, size_t bytes, char* into) const
+void Snapshot::readBlock(size_t block, uint64_t offset, size_t bytes, char* into)
 {
+    m_watchdog.proceed();
     const Place& where = m_places[block];
     const MemoryBlock& described = m_launch.blocks[block];
     auto* const memory = static_cast<cl_mem>(where.handle);
@@ -280,19 +308,19 @@ void Snapshot::readBlock(size_t block, uint64_t offset, size_t bytes, char* into
     if (where.isUsm) {
         void* const address = LoaderApi{m_loader}.getExtensionFunction(m_platform, "clEnqueueMemcpyINTEL");
         if (const auto copy = reinterpret_cast<clEnqueueMemcpyINTEL_fn>(address))
-            result = copy(m_call.queue, CL_TRUE, into, from, bytes, 0, nullptr, nullptr);
+            result = copy(m_queue, CL_TRUE, into, from, bytes, 0, nullptr, nullptr);
     } else if (described.kind == MemoryBlock::Kind::Shared) {
-        result = callBelow<Function::clEnqueueSVMMemcpy>(m_loader, m_call.queue, CL_TRUE, into, from, bytes, 0U,
-                                                         nullptr, nullptr);
+        result = callBelow<Function::clEnqueueSVMMemcpy>(m_loader, m_queue, CL_TRUE, into, from, bytes, 0U, nullptr,
+                                                         nullptr);
     } else if (query<kMemoryInfo, cl_mem_flags>(m_loader, memory, CL_MEM_FLAGS) &
                (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) {
         return readThroughCopy(block, offset, bytes, into);
     } else if (described.kind == MemoryBlock::Kind::Image) {
-        result = callBelow<Function::clEnqueueReadImage>(m_loader, m_call.queue, memory, CL_TRUE, kCorner.data(),
+        result = callBelow<Function::clEnqueueReadImage>(m_loader, m_queue, memory, CL_TRUE, kCorner.data(),
                                                          described.image.region.data(), size_t{0}, size_t{0}, into, 0U,
                                                          nullptr, nullptr);
     } else {
-        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, memory, CL_TRUE, where.begin + offset,
+        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_queue, memory, CL_TRUE, where.begin + offset,
                                                           bytes, into, 0U, nullptr, nullptr);
     }
     require(result, "read an argument");
@@ -309,17 +337,16 @@ void Snapshot::readThroughCopy(size_t block, uint64_t offset, size_t bytes, char
                                             CL_MEM_READ_WRITE, bytes, nullptr, &result);
     require(result, "make a buffer");
     if (described.kind == MemoryBlock::Kind::Image)
-        result = callBelow<Function::clEnqueueCopyImageToBuffer>(m_loader, m_call.queue, memory, copy, kCorner.data(),
+        result = callBelow<Function::clEnqueueCopyImageToBuffer>(m_loader, m_queue, memory, copy, kCorner.data(),
                                                                  described.image.region.data(), size_t{0}, 0U, nullptr,
                                                                  nullptr);
     else
-        result = callBelow<Function::clEnqueueCopyBuffer>(m_loader, m_call.queue, memory, copy,
-                                                          m_places[block].begin + offset, size_t{0}, bytes, 0U, nullptr,
-                                                          nullptr);
-    callBelow<Function::clFinish>(m_loader, m_call.queue);
+        result = callBelow<Function::clEnqueueCopyBuffer>(
+            m_loader, m_queue, memory, copy, m_places[block].begin + offset, size_t{0}, bytes, 0U, nullptr, nullptr);
+    callBelow<Function::clFinish>(m_loader, m_queue);
     if (result == CL_SUCCESS)
-        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_call.queue, copy, CL_TRUE, size_t{0}, bytes, into,
-                                                          0U, nullptr, nullptr);
+        result = callBelow<Function::clEnqueueReadBuffer>(m_loader, m_queue, copy, CL_TRUE, size_t{0}, bytes, into, 0U,
+                                                          nullptr, nullptr);
     callBelow<Function::clReleaseMemObject>(m_loader, copy);
     require(result, "copy an argument");
 }
