@@ -112,6 +112,14 @@ struct BuildForLog {
 
 // The replay.
 
+/// As the driver tells it. The texts are empty where it does not.
+struct DeclaredArgument {
+    std::string name;
+    std::string type;
+    bool isReadOnly = false;
+    FIELDS(name, type, isReadOnly)
+};
+
 /// A kernel as it was built.
 struct ReplayedKernel {
     std::string device;
@@ -130,37 +138,54 @@ struct ReplayedKernel {
     wire::KernelAnswers answers;
     std::string buildLog;
     std::string binary; ///< Where it has metadata.
+    std::vector<DeclaredArgument> arguments;
     FIELDS(device, identity, platform, platformVersion, driverVersion, isCpu, isGpu, missesReachMemory, computeUnits,
            largestSides, requiredGroup, largestGroup, preferredMultiple, answers.localBytes, answers.privateBytes,
-           answers.spillBytes, answers.registers, answers.threadItems, buildLog, binary)
+           answers.spillBytes, answers.registers, answers.threadItems, buildLog, binary, arguments)
 };
 
 /// Builds a kernel and sets its arguments. It must be the helper's first request.
 struct ReplaySetup {
     using Answer = ReplayedKernel;
-    std::string capture;   ///< The path of the file that has the launch's blocks.
+    std::string capture;   ///< The path of its file, for messages.
     CapturedLaunch launch; ///< Checked against that file. Its program may be an edited one.
-    double tolerance = 0;  ///< Of a float, as a share of its value.
-    std::vector<std::pair<std::string, std::string>> typedefs; ///< Each name, and what it stands for.
-    FIELDS(capture, launch, tolerance, typedefs)
+    FIELDS(capture, launch)
+};
+
+/// A part of a file that the helper maps.
+struct BlockPlace {
+    std::string path;
+    uint64_t offset = 0;
+    uint64_t bytes = 0;
+    FIELDS(path, offset, bytes)
+};
+
+struct ReplayInput {
+    /// One for each of the launch's blocks. One more has all arguments that are passed by value, in their order.
+    std::vector<BlockPlace> blocks;
+    uint8_t guardByte = 0; ///< Fills some spare memory around each buffer.
+    FIELDS(blocks, guardByte)
 };
 
 struct ReplayResult {
     std::vector<int64_t> runsNs;
-    Match match = Match::Differs;
-    std::string difference; ///< Where the output first differs.
+    std::vector<uint64_t> overrunBlocks; ///< Those whose spare memory was written, in their order.
     std::vector<Counter> counters;
     std::string countersNote; ///< Why some or all are missing.
-    FIELDS(runsNs, match, difference, counters, countersNote)
+    FIELDS(runsNs, overrunBlocks, counters, countersNote)
 };
 
-/// Runs that kernel, and checks its output.
+/// Runs that kernel.
 struct ReplayRequest {
     using Answer = ReplayResult;
     WorkSize group;
-    int64_t budgetNs = 0; ///< For repeating the launch.
+    int64_t budgetNs = 0; ///< For timed launches after the first. With none, the kernel runs once.
     bool readsCounters = false;
-    FIELDS(group, budgetNs, readsCounters)
+    /// Before each timed launch, and not only the blocks that the captured launch changed.
+    bool restoresAll = false;
+    ReplayInput input;
+    std::vector<BlockPlace> output; ///< Where the blocks go after the last launch, if anywhere.
+    FIELDS(group, budgetNs, readsCounters, restoresAll, input, output)
 };
 
 using HelperRequest = std::variant<FindLoader, LoadDriver, ListPlatforms, ListDevices, MeasureCosts, MeasureLimits,

@@ -63,13 +63,11 @@ const char* whySizeStays(const Tuning& tuning)
         return "without a matching output, no other size can be checked";
     case Tuning::Obstacle::OutputVaries:
         return "the result varies from run to run, so no other size can be checked";
-    case Tuning::Obstacle::NoOutput:
-        return "this launch changes no memory, so a wrong size would not show. Capture another launch";
     case Tuning::Obstacle::None:
         break;
     }
     const auto otherCount = std::ssize(tuning.candidates) - 1;
-    const auto wrongCount = std::ranges::count(tuning.candidates, false, &GroupTrial::hasSameOutput);
+    const auto wrongCount = std::ranges::count_if(tuning.candidates, &GroupTrial::isRefuted);
     if (otherCount == 0)
         return tuning.isCutShort ? "the time limit left no time to try another" : "no other divides the global size";
     if (wrongCount == otherCount)
@@ -79,6 +77,20 @@ const char* whySizeStays(const Tuning& tuning)
     return "no other that was tried is clearly faster";
 }
 
+/// "Faster: it saves 2.10 ms of 3.00 ms (99% interval: 2.01 ms to 2.19 ms, from 5 pairs of runs)."
+std::string describeTiming(const PairedTiming& timing)
+{
+    const auto signedDuration = [](int64_t ns) { return (ns < 0 ? "-" : "") + formatDuration(std::abs(ns)); };
+    const Gain& gain = timing.gain;
+    std::string text = fmt::format("{}. The saving is {} of {}", keyOf(timing.speed), signedDuration(gain.savedNs),
+                                   formatDuration(gain.beforeNs));
+    if (gain.lowNs && gain.highNs)
+        text += fmt::format(", with a 99% interval from {} to {}", signedDuration(*gain.lowNs),
+                            signedDuration(*gain.highNs));
+    text += fmt::format(", in {} of runs.", formatCount(timing.pairs, "pair"));
+    return timing.remarks.empty() ? text : text + " " + timing.remarks;
+}
+
 std::string describeAdvice(const Tuning& tuning)
 {
     const std::string present = describeWorkSize(tuning.baseline.group);
@@ -86,18 +98,73 @@ std::string describeAdvice(const Tuning& tuning)
         return fmt::format("Change the work-group size from {} to {}: {} in place of {}, {} times as fast.", present,
                            describeWorkSize(tuning.best.group), formatDuration(tuning.best.ns),
                            formatDuration(tuning.baseline.ns), speedUpOf(tuning.baseline.ns, tuning.best.ns));
+    if (tuning.isLeaderClearlyFaster)
+        return fmt::format("Unchecked: work-groups of {} take {} in place of {} with {}, but their output cannot be "
+                           "checked. Check the program's results yourself if you change the size.",
+                           describeWorkSize(tuning.leader->group), formatDuration(tuning.leader->ns),
+                           formatDuration(tuning.baseline.ns), present);
     return fmt::format("Keep the work-group size ({}, {}): {}.", present, formatDuration(tuning.baseline.ns),
                        whySizeStays(tuning));
 }
 
-std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject)
+std::string describeMatch(const GroupTrial& trial, const char* subject)
 {
-    if (trial.match == Match::Differs)
-        return fmt::format("{} does not match the captured output: {}.", subject, printable(trial.problem));
-    if (trial.match == Match::Identical)
+    const bool isOnCaptured = trial.error.input == CheckInput::Captured;
+    const std::string problem = printable(trial.problem);
+    switch (trial.match) {
+    case Match::Identical:
         return fmt::format("{} matches the captured output exactly.", subject);
-    return fmt::format("{} matches the captured output, within a relative tolerance of {:g} for floats.", subject,
-                       tuning.tolerance);
+    case Match::WithinTolerance:
+        return fmt::format("{} matches the captured output, but for rounding: {}{} by at most {:.2g} of the value.",
+                           subject, isOnCaptured ? "" : fmt::format("{}, ", describeInput(trial.error.input)),
+                           trial.error.differingCount == 1 ? "1 value differs"
+                                                           : formatCount(trial.error.differingCount) + " values differ",
+                           trial.error.largestShare);
+    case Match::Reordered:
+        return fmt::format("{} matches the captured output, but for its order, which the kernel does not fix: {}.",
+                           subject, problem);
+    case Match::Unchecked:
+        return fmt::format("{} is unchecked: {}.", subject, problem);
+    case Match::Differs:
+        break;
+    }
+    if (isOnCaptured)
+        return fmt::format("{} does not match the captured output: {}.", subject, problem);
+    std::string text = fmt::format("{} does not match the captured kernel: {}.", subject, problem);
+    if (trial.error.input == CheckInput::Scrambled)
+        return text + " On the captured input that is hidden by what the memory already held.";
+    return text + " It matches on the captured input, so it is right only if the program never has such data.";
+}
+
+/// What is wrong or unknown comes first, and a wrong edit gets no speed-up.
+std::string describeEdit(const Tuning& tuning)
+{
+    const GroupTrial& edit = tuning.baseline;
+    const std::string match = describeMatch(edit, "The edited kernel");
+    if (!tuning.editTiming && edit.hasFailed())
+        return fmt::format("The edited kernel does not run every time: it {}.", printable(edit.problem));
+    if (!tuning.editTiming)
+        return fmt::format("{} So its time, {} in place of {}, does not count.", match, formatDuration(edit.ns),
+                           formatDuration(tuning.original->ns));
+    const PairedTiming& timing = *tuning.editTiming;
+    const int64_t editNs = std::max<int64_t>(timing.gain.beforeNs - timing.gain.savedNs, 1);
+    std::string times = fmt::format("The edited kernel takes {}, and the captured one {}", formatDuration(editNs),
+                                    formatDuration(timing.gain.beforeNs));
+    if (timing.speed == Speed::Faster && edit.hasSameOutput())
+        times += fmt::format(": {} times as fast", speedUpOf(timing.gain.beforeNs, editNs));
+    times += ". Outcome: " + describeTiming(timing);
+    return edit.hasSameOutput() ? times + " " + match : match + " " + times;
+}
+
+std::string describeInputs(const Tuning& tuning)
+{
+    if (tuning.inputs.size() < 2)
+        return "Outputs were checked on the captured input alone.";
+    std::vector<const char*> inputs;
+    std::ranges::transform(tuning.inputs, std::back_inserter(inputs), describeInput);
+    return fmt::format("Outputs were checked on {} inputs: {}. All keep the global size, the integer arguments and the "
+                       "range of other integers.",
+                       inputs.size(), fmt::join(inputs, "; "));
 }
 
 void addLimit(Page& page, const Tuning& tuning)
@@ -124,6 +191,45 @@ void writeSize(Json& json, const char* key, const WorkSize& size)
         json.array(key, size, [&](uint64_t side) { json.number(nullptr, static_cast<int64_t>(side)); });
 }
 
+const char* keyOfInput(CheckInput input)
+{
+    constexpr std::array kKeys{"captured",     "scrambled",    "other floats",
+                               "other floats", "wider floats", "other integers"};
+    return kKeys.at(static_cast<size_t>(input));
+}
+
+const char* keyOfMatch(Match match)
+{
+    constexpr std::array kKeys{"identical", "close", "reordered", "unchecked", "differs"};
+    return kKeys.at(static_cast<size_t>(match));
+}
+
+/// Of a trial that may not have been run in turns, or may not be there at all.
+void writeVerdict(Json& json, const GroupTrial* trial, const std::optional<PairedTiming>& timing)
+{
+    std::string outcome = timing ? keyOf(timing->speed) : "";
+    std::string results;
+    if (trial && trial->hasFailed()) {
+        outcome = "failed";
+    } else if (trial && trial->isRefuted()) {
+        outcome = "changes results";
+        results = "differ";
+    } else if (trial) {
+        results = trial->hasSameOutput() ? "same" : "unknown";
+    }
+    json.text("outcome", outcome);
+    json.text("results", results);
+    json.number("runs", timing ? std::optional(timing->pairs) : std::nullopt);
+    json.number("saved_ns", timing ? std::optional(timing->gain.savedNs) : std::nullopt);
+    json.number("low_ns", timing ? timing->gain.lowNs : std::nullopt);
+    json.number("high_ns", timing ? timing->gain.highNs : std::nullopt);
+    const bool hasProblem = trial && !trial->hasSameOutput();
+    std::string reason = hasProblem ? validUtf8(trial->problem) : "";
+    if (timing && !timing->remarks.empty())
+        reason += (hasProblem ? ". " : "") + timing->remarks;
+    json.text("reason", reason);
+}
+
 void writeTrial(Json& json, const GroupTrial& trial)
 {
     writeSize(json, "group", trial.group);
@@ -131,6 +237,12 @@ void writeTrial(Json& json, const GroupTrial& trial)
     json.flag("same_output", trial.hasSameOutput());
     json.flag("identical", trial.match == Match::Identical);
     json.text("problem", validUtf8(trial.problem));
+    json.text("output", trial.hasFailed() ? "" : keyOfMatch(trial.match));
+    const bool isCounted = trial.match == Match::Identical || trial.error.differingCount > 0;
+    json.number("differing_values", isCounted ? std::optional(trial.error.differingCount) : std::nullopt);
+    json.real("max_error", isCounted ? std::optional(trial.error.largestShare) : std::nullopt);
+    json.text("input", trial.match == Match::Identical || trial.hasFailed() ? "" : keyOfInput(trial.error.input));
+    writeVerdict(json, &trial, trial.timing);
 }
 
 } // namespace
@@ -166,7 +278,7 @@ std::vector<GroupTrial> rankedTrials(const Tuning& tuning)
 {
     std::vector<GroupTrial> trials = tuning.candidates;
     std::ranges::stable_sort(trials, {},
-                             [](const GroupTrial& t) { return std::tuple(!t.hasSameOutput(), t.hasFailed(), t.ns); });
+                             [](const GroupTrial& t) { return std::tuple(t.isRefuted(), t.hasFailed(), t.ns); });
     return trials;
 }
 
@@ -174,8 +286,7 @@ std::string describeOutput(const GroupTrial& trial)
 {
     if (trial.hasFailed())
         return printable(trial.problem);
-    constexpr std::array kMatches{"identical", "close", "differs"};
-    return kMatches.at(static_cast<size_t>(trial.match));
+    return keyOfMatch(trial.match);
 }
 
 std::string describeCondition(const Tuning& tuning)
@@ -189,6 +300,8 @@ std::string describeCondition(const Tuning& tuning)
         parts.emplace_back("its local arguments grow in step with the work-group, as they did here");
     if (tuning.best.match == Match::WithinTolerance)
         parts.emplace_back("differences in rounding do not matter");
+    if (tuning.best.match == Match::Reordered)
+        parts.push_back(fmt::format("the order of its output does not matter ({})", printable(tuning.best.problem)));
     return fmt::format("{}", fmt::join(parts, ", and "));
 }
 
@@ -201,10 +314,7 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
 {
     std::vector<std::string> paragraphs;
     if (tuning.original)
-        paragraphs.push_back(fmt::format("The edited kernel takes {}, and the captured one {}: {} times as fast. {}",
-                                         formatDuration(tuning.baseline.ns), formatDuration(tuning.original->ns),
-                                         speedUpOf(tuning.original->ns, tuning.baseline.ns),
-                                         describeMatch(tuning, tuning.baseline, "The edited kernel")));
+        paragraphs.push_back(describeEdit(tuning));
     paragraphs.push_back(describeAdvice(tuning));
     if (tuning.isImproved()) {
         const std::string condition = describeCondition(tuning);
@@ -212,13 +322,19 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
                                                : fmt::format("Safe if {}.", condition));
         paragraphs.push_back(describeFit(tuning));
     }
+    if (tuning.leader)
+        paragraphs.push_back(fmt::format("Outcome for work-groups of {}: {}", describeWorkSize(tuning.leader->group),
+                                         describeTiming(*tuning.leader->timing)));
     const GroupTrial& replay = tuning.original.value_or(tuning.baseline);
+    constexpr const char* kUsualReasons =
+        "The result may depend on the order of work-items, on the device, or on memory that is not an argument.";
+    if (!tuning.original)
+        paragraphs.push_back(describeMatch(replay, "The replay"));
     if (!replay.hasSameOutput())
-        paragraphs.push_back(
-            describeMatch(tuning, replay, "The replay") +
-            " The result may depend on the order of work-items, on the device, or on memory that is not an argument.");
-    else if (!tuning.original)
-        paragraphs.push_back(describeMatch(tuning, replay, "The replay"));
+        paragraphs.emplace_back(kUsualReasons);
+    else if (!tuning.original && tuning.leader && !tuning.leader->hasSameOutput())
+        paragraphs.push_back(describeMatch(*tuning.leader, "Another size"));
+    paragraphs.push_back(describeInputs(tuning));
     if (tuning.device != tuning.launch.device)
         paragraphs.push_back(
             fmt::format("The launch was captured on another device: {}.", printable(tuning.launch.device)));
@@ -269,8 +385,8 @@ std::string textReport(const Tuning& tuning)
         page.paragraph(failure);
     page.space();
     page.paragraph(fmt::format("Tried {} of {} possible sizes{}{}. An output is close if floats differ by at most {:g} "
-                               "of their value and doubles by {:g}; all else must be "
-                               "identical.",
+                               "of their value and doubles by {:g}, or by the rounding of terms that cancel. Whole "
+                               "numbers and all else must be identical.",
                                trials.size(), trials.size() + tuning.untriedCount,
                                tuning.isCutShort ? " before the time limit" : "",
                                rows.size() - 1 + failures.size() < trials.size() ? "; --json lists them all" : "",
@@ -288,6 +404,15 @@ std::string jsonReport(const Tuning& tuning)
         writeSize(json, "global", tuning.launch.global);
         json.flag("replay_matches", tuning.baseline.hasSameOutput());
         json.real("tolerance", tuning.tolerance);
+        json.array("inputs", tuning.inputs, [&](CheckInput input) { json.text(nullptr, keyOfInput(input)); });
+        if (tuning.original)
+            writeVerdict(json, &tuning.baseline, tuning.editTiming);
+        else if (tuning.leader)
+            writeVerdict(json, &*tuning.leader, tuning.leader->timing);
+        else
+            writeVerdict(json, nullptr, std::nullopt);
+        if (tuning.isLeaderClearlyFaster && !tuning.isImproved())
+            json.object("unchecked", [&] { writeTrial(json, *tuning.leader); });
         if (tuning.original)
             json.object("original", [&] { writeTrial(json, *tuning.original); });
         json.object("baseline", [&] { writeTrial(json, tuning.baseline); });

@@ -3,8 +3,11 @@
 #include "tests/targets/scenario.h"
 
 #include <array>
+#include <atomic>
+#include <mutex>
 #include <numeric>
 #include <sstream>
+#include <thread>
 
 using namespace scenario;
 
@@ -22,6 +25,16 @@ kernel void strided(global uint* words) { words[get_group_id(0) * get_local_size
 kernel void hang(global uint* words) { while (get_local_size(0) == 1) atomic_inc(words); words[ID] += 1; }
 kernel void crash(global uint* words) { words[get_local_size(0) == 1 ? (size_t)1 << 44 : ID] += 1; }
 kernel void rounding(global float* sums) { sums[ID] = 1 + (get_local_size(0) == 1) * FLT_EPSILON; }
+kernel void number(global uint* words) { words[get_group_id(0) * get_local_size(0) + get_local_id(0)] = 3 * ID; }
+kernel void locate(global uint* words) { words[ID] = (ulong)words >> 7; }
+kernel void compact(global uint* words)
+{
+    // The order follows from the size, since that of a real race could be the same each time.
+    const uint last = get_local_size(0) == 1 ? 0 : 7;
+    if (ID == 0)
+        for (uint i = 0; i < 8; ++i)
+            words[8 + atomic_inc(words)] = i ^ last;
+}
 kernel void chain(global uint* words)
 {
     uint x = words[ID];
@@ -96,6 +109,72 @@ SCENARIO(words)
 {
     const Rig rig;
     runOnWords(rig, build(rig, kWordKernels), argument);
+}
+
+/// The argument is the source of k(out, in, index, scale, n), which may also take an image. It runs twice, with more
+/// work-items than there are values.
+SCENARIO(own_kernel)
+{
+    constexpr cl_int kCount = 1000;
+    const Rig rig;
+    const bool takesImage = argument.find("image2d_t") != std::string::npos;
+    skipUnless(!takesImage || info<cl_bool>(clGetDeviceInfo, rig.device, CL_DEVICE_IMAGE_SUPPORT));
+    cl_kernel kernel = clCreateKernel(build(rig, argument.c_str()), "k", Checked());
+    std::vector<cl_float> zeros(kCount);
+    std::vector<cl_float> values(kCount);
+    std::vector<cl_int> indices(kCount);
+    std::iota(indices.begin(), indices.end(), 0);
+    for (const cl_int i : indices)
+        values[i] = 1 + static_cast<float>(i * 7919 % 1009) / 97;
+    const auto bufferOf = [&](void* data) {
+        return clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, kCount * sizeof(cl_float), data, Checked());
+    };
+    cl_mem out = bufferOf(zeros.data());
+    setArguments(kernel, out, bufferOf(values.data()), bufferOf(indices.data()), 3.0F, kCount);
+    if (takesImage) {
+        const cl_image_format format{CL_RGBA, CL_FLOAT};
+        cl_mem image = clCreateImage2D(rig.context, CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, &format, 16, 1, 0,
+                                       zeros.data(), Checked());
+        ok(clSetKernelArg(kernel, 5, sizeof(cl_mem), &image));
+    }
+    for (int i = 0; i < 2; ++i)
+        launch(rig, kernel, 1024, 16);
+    printChecksum(rig, out);
+}
+
+/// The second launch is enqueued under a lock that the callback of the first needs. With "earlier", that callback is
+/// already waiting for the lock.
+SCENARIO(callback_needs_lock)
+{
+    static std::mutex lock;
+    static std::atomic<int> stage;
+    const auto awaitStage = [](int wanted) {
+        while (stage < wanted)
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    };
+    const auto callback = [](cl_event, cl_int, void*) {
+        stage = 1;
+        const std::lock_guard held(lock);
+        stage = 2;
+    };
+    const Rig rig;
+    cl_event gate = rig.newUserEvent();
+    cl_event first = nullptr;
+    rig.launch(nullptr, {gate}, &first);
+    ok(clSetEventCallback(first, CL_COMPLETE, callback, nullptr));
+    ok(clFlush(rig.queue));
+    std::unique_lock held(lock);
+    const std::jthread opener([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        ok(clSetUserEventStatus(gate, CL_COMPLETE));
+    });
+    if (argument == "earlier")
+        awaitStage(1);
+    rig.launch();
+    held.unlock();
+    ok(clFlush(rig.queue));
+    awaitStage(2);
+    printf("%d\n", rig.read());
 }
 
 SCENARIO(words_from_binary)

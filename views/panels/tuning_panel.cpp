@@ -43,7 +43,7 @@ Tone toneOfSize(const Tuning& tuning, const GroupTrial& trial)
 {
     if (trial.group == tuning.baseline.group)
         return Tone::Accent;
-    if (!trial.hasSameOutput())
+    if (trial.isRefuted())
         return Tone::Bad;
     return trial.group == tuning.best.group ? Tone::Good : Tone::Muted;
 }
@@ -61,7 +61,7 @@ std::vector<BarList::Row> rowsOfSizes(const Tuning& tuning)
         const QString output = toQString(describeOutput(trial));
         const Tone tone = toneOfSize(tuning, trial);
         const QString time = trial.hasFailed() ? TuningPanel::tr("failed") : toQString(formatDuration(trial.ns));
-        const bool showsOutput = tone == Tone::Bad && !trial.hasFailed();
+        const bool showsOutput = trial.match >= Match::Reordered && !trial.hasFailed();
         rows.push_back({toQString(labelOf(tuning, trial)), time, showsOutput ? output : QString(),
                         std::min(1.0, ratio(trial.ns, fullNs)), colourOf(tone),
                         TuningPanel::tr("Output: %1").arg(output)});

@@ -1,7 +1,5 @@
 #include "collector/helper/replay/arguments.h"
 
-#include "model/base/strings.h"
-
 #include <sys/mman.h>
 
 namespace gapline::helper {
@@ -9,22 +7,8 @@ namespace {
 
 using ArgumentKind = CapturedArgument::Kind;
 
-/// Of the numbers that an argument holds, or 0 if they are not known to be floating-point ones.
-size_t floatWidthOf(cl_kernel kernel, cl_uint index, const CapturedArgument& argument, const ReplaySetup& setup)
-{
-    if (argument.kind == ArgumentKind::Image)
-        return argument.image.channelType == CL_FLOAT ? sizeof(float) : 0;
-    const std::string declared = textOf(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
-    std::string type(trimmed(before(declared, "*")));
-    const auto alias = std::ranges::find(setup.typedefs, type, &std::pair<std::string, std::string>::first);
-    if (alias != setup.typedefs.end())
-        type = alias->second;
-    while (!type.empty() && isDigit(type.back()))
-        type.pop_back();
-    if (type == "float")
-        return sizeof(float);
-    return type == "double" ? sizeof(double) : 0;
-}
+/// Enough for the work-items that a global size is rounded up by, if a kernel does not check its bound.
+constexpr uint64_t kGuardBytes = uint64_t{64} << 10;
 
 uint64_t hostFlagsOf(const CapturedLaunch& launch, size_t block)
 {
@@ -45,24 +29,21 @@ cl_mem makeBuffer(const Device& device, size_t bytes, uint64_t hostFlags)
 
 } // namespace
 
-Arguments::Arguments(const Device& device, const ReplaySetup& setup, cl_kernel kernel)
-    : m_device(device), m_file(setup.capture), m_launch(setup.launch), m_kernel(kernel)
+Arguments::Contents::Contents(const BlockPlace& place, uint64_t bytes, bool isWritable) : file(place.path, isWritable)
+{
+    if (place.bytes != bytes || place.offset + bytes > file.bytes().size())
+        throw Error("the capture was changed while it was being replayed");
+    data = file.data() + place.offset;
+}
+
+Arguments::Arguments(const Device& device, const CapturedLaunch& launch, cl_kernel kernel)
+    : m_device(device), m_launch(launch), m_kernel(kernel)
 {
     if (const auto count = infoFrom<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
         count != m_launch.arguments.size())
         throw Error("the kernel takes {} arguments, and the capture has {}", count, m_launch.arguments.size());
-    for (const MemoryBlock& described : m_launch.blocks) {
-        const uint64_t hostFlags = hostFlagsOf(m_launch, m_blocks.size());
-        Block& block = m_blocks.emplace_back();
-        if (described.kind == MemoryBlock::Kind::Image)
-            block.memory = makeImage(described.image, nullptr);
-        else if (described.kind == MemoryBlock::Kind::Buffer)
-            block.memory = makeBuffer(device, described.bytes, hostFlags);
-        else if (device.info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) != 0)
-            block.shared = static_cast<char*>(clSVMAlloc(device.context, CL_MEM_READ_WRITE, described.bytes, 0));
-        if (!block.memory && !block.shared)
-            throw Error("the device cannot allocate {} bytes of SVM", described.bytes);
-    }
+    for (size_t i = 0; i < m_launch.blocks.size(); ++i)
+        m_blocks.push_back(makeBlock(i));
     for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
         const CapturedArgument& argument = m_launch.arguments[i];
         try {
@@ -70,16 +51,39 @@ Arguments::Arguments(const Device& device, const ReplaySetup& setup, cl_kernel k
         } catch (const Error& error) {
             throw Error("the captured argument {} does not suit the kernel: {}", i, error.what());
         }
-        if (const size_t width = argument.hasBlock() ? floatWidthOf(kernel, i, argument, setup) : 0)
-            m_blocks[argument.block].floats.push_back({argument.offset, argument.bytes, width});
     }
 }
 
-std::string_view Arguments::contents(uint64_t at, const MemoryBlock& block) const
+Arguments::Block Arguments::makeBlock(size_t index) const
 {
-    if (at + block.bytes > m_file.bytes().size())
-        throw Error("the capture was changed while it was being replayed");
-    return m_file.bytes().substr(at, block.bytes);
+    const MemoryBlock& described = m_launch.blocks[index];
+    if (described.kind == MemoryBlock::Kind::Image)
+        return {.memory = makeImage(described.image, nullptr)};
+
+    // A constant buffer has a small limit on its size.
+    bool takesGuards = described.bytes + 2 * kGuardBytes <= m_device.info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
+        const CapturedArgument& argument = m_launch.arguments[i];
+        if (!argument.hasBlock() || argument.block != index)
+            continue;
+        const auto space = infoFrom<cl_uint>(clGetKernelArgInfo, m_kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+        takesGuards &= space == CL_KERNEL_ARG_ADDRESS_GLOBAL && argument.kind != ArgumentKind::Image;
+    }
+    Block block;
+    if (takesGuards)
+        block.backBytes = kGuardBytes;
+    // One in front makes the argument a sub-buffer, which a GPU's driver may place or migrate otherwise.
+    if (takesGuards && m_device.isCpu())
+        block.frontBytes = kGuardBytes;
+
+    const uint64_t bytes = block.frontBytes + described.bytes + block.backBytes;
+    if (described.kind == MemoryBlock::Kind::Buffer)
+        block.memory = makeBuffer(m_device, bytes, hostFlagsOf(m_launch, index));
+    else if (m_device.info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) != 0)
+        block.shared = static_cast<char*>(clSVMAlloc(m_device.context, CL_MEM_READ_WRITE, bytes, 0));
+    if (!block.memory && !block.shared)
+        throw Error("the device cannot allocate {} bytes of SVM", described.bytes);
+    return block;
 }
 
 cl_mem Arguments::makeImage(const ImageShape& shape, cl_mem buffer) const
@@ -102,7 +106,8 @@ cl_mem Arguments::memoryFor(const CapturedArgument& argument) const
     cl_mem memory = m_blocks[argument.block].memory;
     if (block.kind == MemoryBlock::Kind::Image)
         return memory;
-    if (const cl_buffer_region region{argument.offset, argument.bytes}; argument.bytes != block.bytes)
+    const cl_buffer_region region{m_blocks[argument.block].frontBytes + argument.offset, argument.bytes};
+    if (region.origin != 0 || region.size != block.bytes)
         memory = CREATED(clCreateSubBuffer, memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     return argument.kind == ArgumentKind::Image ? makeImage(argument.image, memory) : memory;
 }
@@ -117,8 +122,10 @@ void Arguments::set(cl_uint index, const CapturedArgument& argument) const
         return CHECKED(clSetKernelArg, m_kernel, index, argument.value.size(), argument.value.data());
     case ArgumentKind::Local:
         return CHECKED(clSetKernelArg, m_kernel, index, argument.bytes, nullptr);
-    case ArgumentKind::Pointer:
-        return CHECKED(clSetKernelArgSVMPointer, m_kernel, index, m_blocks[argument.block].shared + argument.offset);
+    case ArgumentKind::Pointer: {
+        const Block& block = m_blocks[argument.block];
+        return CHECKED(clSetKernelArgSVMPointer, m_kernel, index, block.shared + block.frontBytes + argument.offset);
+    }
     case ArgumentKind::Sampler:
         return setHandle(
             CREATED(clCreateSampler, m_device.context, argument.isNormalized, argument.addressing, argument.filter));
@@ -143,17 +150,20 @@ void Arguments::sizeFor(const WorkSize& group) const
     }
 }
 
-/// Writes the block if there is a `from`, and else reads it.
-void Arguments::transfer(size_t index, const char* from, char* into) const
+/// Writes that part of the allocation if there is a `from`, and else reads it. An image has no parts.
+void Arguments::transfer(size_t index, uint64_t offset, uint64_t bytes, const char* from, char* into) const
 {
     constexpr std::array<size_t, 3> kCorner{};
     const MemoryBlock& described = m_launch.blocks[index];
     const Block& block = m_blocks[index];
     cl_command_queue queue = m_device.queue;
     const size_t* region = described.image.region.data();
-    if (block.shared)
-        CHECKED(clEnqueueSVMMemcpy, queue, CL_TRUE, from ? block.shared : into, from ? from : block.shared,
-                described.bytes, 0, nullptr, nullptr);
+    if (bytes == 0)
+        return;
+    if (block.shared && from)
+        CHECKED(clEnqueueSVMMemcpy, queue, CL_TRUE, block.shared + offset, from, bytes, 0, nullptr, nullptr);
+    else if (block.shared)
+        CHECKED(clEnqueueSVMMemcpy, queue, CL_TRUE, into, block.shared + offset, bytes, 0, nullptr, nullptr);
     else if (described.kind == MemoryBlock::Kind::Image && from)
         CHECKED(clEnqueueWriteImage, queue, block.memory, CL_TRUE, kCorner.data(), region, 0, 0, from, 0, nullptr,
                 nullptr);
@@ -161,41 +171,66 @@ void Arguments::transfer(size_t index, const char* from, char* into) const
         CHECKED(clEnqueueReadImage, queue, block.memory, CL_TRUE, kCorner.data(), region, 0, 0, into, 0, nullptr,
                 nullptr);
     else if (from)
-        CHECKED(clEnqueueWriteBuffer, queue, block.memory, CL_TRUE, 0, described.bytes, from, 0, nullptr, nullptr);
+        CHECKED(clEnqueueWriteBuffer, queue, block.memory, CL_TRUE, offset, bytes, from, 0, nullptr, nullptr);
     else
-        CHECKED(clEnqueueReadBuffer, queue, block.memory, CL_TRUE, 0, described.bytes, into, 0, nullptr, nullptr);
+        CHECKED(clEnqueueReadBuffer, queue, block.memory, CL_TRUE, offset, bytes, into, 0, nullptr, nullptr);
+}
+
+void Arguments::load(const ReplayInput& input)
+{
+    m_input.clear();
+    m_guard.assign(kGuardBytes, static_cast<char>(input.guardByte));
+    for (size_t i = 0; i < m_blocks.size(); ++i) {
+        m_input.emplace_back(input.blocks.at(i), m_launch.blocks[i].bytes, false);
+        const Block& block = m_blocks[i];
+        transfer(i, 0, block.frontBytes, m_guard.data(), nullptr);
+        transfer(i, block.frontBytes + m_launch.blocks[i].bytes, block.backBytes, m_guard.data(), nullptr);
+    }
+    restore(true);
+
+    const BlockPlace& place = input.blocks.at(m_blocks.size());
+    const Contents contents(place, place.bytes, false);
+    std::string_view values(contents.data, place.bytes);
+    for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
+        if (m_launch.arguments[i].kind != ArgumentKind::Value)
+            continue;
+        const std::string_view value = values.substr(0, m_launch.arguments[i].value.size());
+        CHECKED(clSetKernelArg, m_kernel, i, value.size(), value.data());
+        values.remove_prefix(value.size());
+    }
 }
 
 void Arguments::restore(bool isAll) const
 {
     for (size_t i = 0; i < m_blocks.size(); ++i) {
         if (isAll || m_launch.blocks[i].isChanged())
-            transfer(i, contents(m_launch.blocks[i].beforeAt, m_launch.blocks[i]).data(), nullptr);
+            transfer(i, m_blocks[i].frontBytes, m_launch.blocks[i].bytes, m_input[i].data, nullptr);
     }
     CHECKED(clFinish, m_device.queue);
 }
 
-Comparison Arguments::compareOutput(double tolerance) const
+void Arguments::save(const std::vector<BlockPlace>& output) const
 {
-    Comparison worst;
-    std::string actual;
-    for (size_t i = 0; i < m_launch.arguments.size() && worst.match != Match::Differs; ++i) {
-        const CapturedArgument& argument = m_launch.arguments[i];
-        const auto sharesBlock = [&](const auto& other) { return other.hasBlock() && other.block == argument.block; };
-        if (!argument.hasBlock() || &*std::ranges::find_if(m_launch.arguments, sharesBlock) != &argument)
-            continue;
-        const MemoryBlock& block = m_launch.blocks[argument.block];
-        actual.resize(block.bytes);
-        transfer(argument.block, nullptr, actual.data());
-        const Comparison found =
-            compare(actual, contents(block.afterAt, block), m_blocks[argument.block].floats, tolerance);
-        worst.match = std::max(worst.match, found.match);
-        if (const std::string name = textOf(clGetKernelArgInfo, m_kernel, i, CL_KERNEL_ARG_NAME);
-            !found.difference.empty())
-            worst.difference =
-                fmt::format("argument {} differs {}", name.empty() ? std::to_string(i) : name, found.difference);
+    for (size_t i = 0; i < std::min(m_blocks.size(), output.size()); ++i) {
+        const uint64_t bytes = m_launch.blocks[i].bytes;
+        transfer(i, m_blocks[i].frontBytes, bytes, nullptr, Contents(output[i], bytes, true).data);
     }
-    return worst;
+}
+
+std::vector<uint64_t> Arguments::overrunBlocks() const
+{
+    std::vector<uint64_t> overrun;
+    for (size_t i = 0; i < m_blocks.size(); ++i) {
+        const auto isIntact = [&](uint64_t offset, uint64_t bytes) {
+            std::string guard(bytes, '\0');
+            transfer(i, offset, bytes, nullptr, guard.data());
+            return m_guard.starts_with(guard);
+        };
+        const Block& block = m_blocks[i];
+        if (!isIntact(0, block.frontBytes) || !isIntact(block.frontBytes + m_launch.blocks[i].bytes, block.backBytes))
+            overrun.push_back(i);
+    }
+    return overrun;
 }
 
 } // namespace gapline::helper

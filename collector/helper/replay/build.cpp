@@ -37,6 +37,21 @@ std::string binaryWithMetadata(const Device& device, cl_program program)
     return binary;
 }
 
+std::vector<DeclaredArgument> declaredArgumentsOf(cl_kernel kernel)
+{
+    std::vector<DeclaredArgument> arguments;
+    for (cl_uint i = 0; i < infoFrom<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS); ++i) {
+        const auto qualifiers =
+            infoFrom<cl_kernel_arg_type_qualifier>(clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_TYPE_QUALIFIER);
+        const auto access = infoFrom<cl_uint>(clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+        arguments.push_back(
+            {.name = textOf(clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_NAME),
+             .type = textOf(clGetKernelArgInfo, kernel, i, CL_KERNEL_ARG_TYPE_NAME),
+             .isReadOnly = (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0 || access == CL_KERNEL_ARG_ACCESS_READ_ONLY});
+    }
+    return arguments;
+}
+
 /// From the worst to the best.
 enum class Likeness : uint8_t { None, SamePlatform, SameName, SameModel, SameDevice };
 
@@ -112,7 +127,8 @@ ReplayedKernel describeKernel(const Device& device, cl_kernel kernel, size_t dim
             .preferredMultiple = number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
             .answers = askAboutKernel(LinkedApi(), kernel, device.id),
             .buildLog = device.logOf(program),
-            .binary = binaryWithMetadata(device, program)};
+            .binary = binaryWithMetadata(device, program),
+            .arguments = declaredArgumentsOf(kernel)};
 }
 
 } // namespace gapline::helper

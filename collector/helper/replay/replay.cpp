@@ -21,7 +21,7 @@ const size_t* sidesOf(const WorkSize& size)
 Replay::Replay(ReplaySetup setup)
     : m_setup(std::move(setup)), m_device(openDeviceFor(m_setup.launch)),
       m_kernel(buildKernel(m_device, m_setup.launch.program, m_setup.launch.kernel)),
-      m_arguments(m_device, m_setup, m_kernel)
+      m_arguments(m_device, m_setup.launch, m_kernel)
 {
 }
 
@@ -34,26 +34,30 @@ ReplayResult Replay::run(const ReplayRequest& request)
 {
     m_group = request.group;
     m_arguments.sizeFor(m_group);
-    m_arguments.restore(true);
+    m_arguments.load(request.input);
     const int64_t firstNs = launch();
-    Comparison output = m_arguments.compareOutput(m_setup.tolerance);
     ReplayResult result;
-    const int64_t untilNs = wire::nowNs() + request.budgetNs / (request.readsCounters ? 10 : 1);
-    const size_t leastRuns = firstNs < request.budgetNs ? 3 : 1;
-    if (firstNs > kLongRunNs)
-        result.runsNs.push_back(firstNs);
-    while (result.runsNs.size() < leastRuns || (result.runsNs.size() < kMostRuns && wire::nowNs() < untilNs)) {
-        m_arguments.restore(output.match == Match::Differs);
-        result.runsNs.push_back(launch());
-    }
-    // A race may show in one run and not in another.
-    if (const Comparison last = m_arguments.compareOutput(m_setup.tolerance); last.match > output.match)
-        output = last;
-    result.match = output.match;
-    result.difference = output.difference;
+    if (request.budgetNs > 0)
+        result.runsNs = timeLaunches(request, firstNs);
+    m_arguments.save(request.output);
+    result.overrunBlocks = m_arguments.overrunBlocks();
     if (request.readsCounters)
         readCounters(request.budgetNs, result);
     return result;
+}
+
+std::vector<int64_t> Replay::timeLaunches(const ReplayRequest& request, int64_t firstNs) const
+{
+    std::vector<int64_t> runsNs;
+    const int64_t untilNs = wire::nowNs() + request.budgetNs / (request.readsCounters ? 10 : 1);
+    const size_t leastRuns = firstNs < request.budgetNs ? 3 : 1;
+    if (firstNs > kLongRunNs)
+        return {firstNs};
+    while (runsNs.size() < leastRuns || (runsNs.size() < kMostRuns && wire::nowNs() < untilNs)) {
+        m_arguments.restore(request.restoresAll);
+        runsNs.push_back(launch());
+    }
+    return runsNs;
 }
 
 void Replay::enqueue(cl_event* event) const

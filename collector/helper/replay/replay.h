@@ -15,6 +15,7 @@ public:
     ReplayResult run(const ReplayRequest& request);
 
 private:
+    std::vector<int64_t> timeLaunches(const ReplayRequest& request, int64_t firstNs) const;
     void enqueue(cl_event* event) const;
     int64_t launch() const;
     void readCounters(int64_t loopNs, ReplayResult& result) const;

@@ -1,8 +1,8 @@
 #include "collector/lab/kernel/group_tuner.h"
 
+#include "collector/lab/engine/turns.h"
 #include "collector/lab/kernel/group_search.h"
 #include "collector/lab/kernel/group_use.h"
-#include "model/base/gain.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -18,19 +18,34 @@ constexpr int64_t kLeastPatienceNs = 5'000'000'000;
 constexpr int64_t kPatienceFactor = 5;
 
 // Shares of the time limit.
+constexpr double kEditShare = 0.5;      ///< For an edited source against the captured one.
 constexpr double kLastStartShare = 0.8; ///< No new size is tried after this,
 constexpr double kLastEndShare = 0.9;   ///< and one that is still running is given up after this.
 constexpr double kLastRoundShare = 0.95;
 
 constexpr size_t kMostCandidates = 64;
 constexpr size_t kFinalists = 3;
-constexpr int kFinalRounds = 9;
+/// Fewer pairs give no interval, so these run whatever the time limit. So do a few more, while they are quick.
+constexpr int kLeastRounds = 2;
+constexpr int kQuickRounds = 5;
+constexpr int64_t kQuickRoundsNs = 500'000'000;
+constexpr int kMostRounds = 20;
 /// Times closer than this count as equal, however steady they are.
 constexpr double kClearGain = 1.05;
 
-GroupTrial trialOfResult(const WorkSize& group, ReplayResult result)
+GroupTrial tryGroup(LaunchRunner& runner, const GroupRequest& request, int64_t patienceNs)
 {
-    return {group, std::max<int64_t>(quantile(result.runsNs, 0.25), 1), result.match, result.difference};
+    try {
+        return runner.run(request, patienceNs);
+    } catch (const HelperError& error) {
+        return {.group = request.group, .problem = error.what()};
+    }
+}
+
+bool isClearlyFaster(const GroupTrial& trial)
+{
+    const Gain& gain = trial.timing->gain;
+    return trial.timing->speed == Speed::Faster && scaled(gain.beforeNs - gain.savedNs, kClearGain) < gain.beforeNs;
 }
 
 } // namespace
@@ -52,51 +67,72 @@ void TimeLimit::report(const char* stage, double share)
     m_job.report(stage, m_shownShare);
 }
 
+int64_t firstReplayPatienceNs(const TimeLimit& limit)
+{
+    return std::max(limit.wholeNs(), kLeastBaselinePatienceNs);
+}
+
+Error failedReplay(const char* subject, const HelperError& error)
+{
+    const bool hasTimedOut = error.cause() == HelperError::Cause::TimedOut;
+    return Error("the replay of {} {}{}", subject, error.what(),
+                 hasTimedOut ? "; if it needs longer, raise --time-limit" : "");
+}
+
 GroupTuner::GroupTuner(const CapturedLaunch& launch, LaunchRunner& runner, TimeLimit& limit)
     : m_launch(launch), m_runner(runner), m_limit(limit)
 {
 }
 
-GroupTrial GroupTuner::runAsCaptured(const char* subject)
+GroupTrial GroupTuner::runAsCaptured(LaunchRunner& runner, const char* subject)
 {
     m_limit.report("Replaying the launch");
-    const WorkSize& required = m_runner.kernel().requiredGroup;
-    const WorkSize& group = required.empty() ? m_launch.group : required;
+    const WorkSize& required = runner.kernel().requiredGroup;
     try {
-        const int64_t patienceNs = std::max(m_limit.wholeNs(), kLeastBaselinePatienceNs);
-        return trialOfResult(group, m_runner.run({group, 3 * kTrialNs}, patienceNs));
+        return runner.run({required.empty() ? m_launch.group : required, 3 * kTrialNs}, firstReplayPatienceNs(m_limit));
     } catch (const HelperError& error) {
-        const bool hasTimedOut = error.cause() == HelperError::Cause::TimedOut;
-        throw Error("the replay of {} {}{}", subject, error.what(),
-                    hasTimedOut ? "; if it needs longer, raise --time-limit" : "");
+        throw failedReplay(subject, error);
     }
 }
 
-Tuning GroupTuner::tune(const char* subject)
+Tuning GroupTuner::tune(LaunchRunner* original)
 {
     const int64_t beforeNs = m_limit.nowNs();
-    m_tuning.best = m_tuning.baseline = runAsCaptured(subject);
-    m_tuning.candidates = {m_tuning.baseline};
+    if (original)
+        m_tuning.original = runAsCaptured(*original, "the captured kernel");
+    m_tuning.baseline = runAsCaptured(m_runner, original ? "the edited kernel" : "the kernel");
     m_patienceNs = kLeastPatienceNs + kPatienceFactor * (m_limit.nowNs() - beforeNs);
+    if (original && !m_tuning.baseline.isRefuted())
+        compareWithOriginal(*original);
+    m_tuning.best = m_tuning.baseline;
+    m_tuning.candidates = {m_tuning.baseline};
 
     m_tuning.howObserved = howItObservesGroups(m_launch.program, m_launch.kernel);
     m_tuning.obstacle = findObstacle();
     if (m_tuning.obstacle == Tuning::Obstacle::None) {
         search();
-        std::vector<Finalist> field = chooseFinalists();
-        runFinal(field);
-        chooseBest(std::move(field));
+        std::vector<Contender> field = chooseFinalists();
+        if (field.size() > 1) {
+            m_runner.dropIfTainted();
+            runInTurns(field, {"Confirming the fastest", kLastStartShare, kLastRoundShare});
+        }
+        chooseBest(field);
     }
     m_tuning.growsLocalArguments = growsLocalArguments();
     return m_tuning;
 }
 
-GroupTrial GroupTuner::tryGroup(const WorkSize& group, int64_t budgetNs, int64_t patienceNs)
+void GroupTuner::compareWithOriginal(LaunchRunner& original)
 {
-    try {
-        return trialOfResult(group, m_runner.run({group, budgetNs}, patienceNs));
-    } catch (const HelperError& error) {
-        return {.group = group, .problem = error.what()};
+    std::vector<Contender> field{{&original, &*m_tuning.original}, {&m_runner, &m_tuning.baseline}};
+    runInTurns(field, {"Timing the edit", 0, kEditShare});
+    if (m_tuning.original->hasFailed())
+        throw Error("the replay of the captured kernel {}", m_tuning.original->problem);
+    m_tuning.editTiming = std::exchange(m_tuning.baseline.timing, std::nullopt);
+    if (m_tuning.editTiming) {
+        const Gain& gain = m_tuning.editTiming->gain;
+        m_tuning.original->ns = gain.beforeNs;
+        m_tuning.baseline.ns = std::max<int64_t>(gain.beforeNs - gain.savedNs, 1);
     }
 }
 
@@ -104,10 +140,8 @@ Tuning::Obstacle GroupTuner::findObstacle() const
 {
     if (!m_runner.kernel().requiredGroup.empty())
         return Tuning::Obstacle::SizeIsRequired;
-    if (!m_tuning.baseline.hasSameOutput())
+    if (m_tuning.baseline.isRefuted())
         return Tuning::Obstacle::OutputDiffers;
-    if (m_tuning.observesGroups() && std::ranges::none_of(m_launch.blocks, &MemoryBlock::isChanged))
-        return Tuning::Obstacle::NoOutput;
     return Tuning::Obstacle::None;
 }
 
@@ -121,88 +155,115 @@ void GroupTuner::search()
     while (tried.size() < planned && m_limit.leftNs(kLastStartShare) > 0) {
         m_limit.report("Trying work-group sizes",
                        kLastStartShare * static_cast<double>(tried.size()) / static_cast<double>(planned));
-        const GroupTrial trial =
-            tryGroup(sizes.next(fastest.group), kTrialNs, std::min(m_patienceNs, m_limit.leftNs(kLastEndShare)));
+        const GroupTrial trial = tryGroup(m_runner, {sizes.next(fastest.group), kTrialNs},
+                                          std::min(m_patienceNs, m_limit.leftNs(kLastEndShare)));
         // The limit has ended it, which says nothing about the size.
         if (trial.hasFailed() && m_limit.leftNs(kLastEndShare) <= 0)
             break;
         tried.push_back(trial);
-        if (trial.hasSameOutput() && trial.ns < fastest.ns)
+        if (!trial.isRefuted() && trial.ns < fastest.ns)
             fastest = trial;
     }
     m_tuning.isCutShort = tried.size() < planned;
     m_tuning.untriedCount = possible - tried.size();
 }
 
-/// The baseline, and then the fastest of those that beat it.
-std::vector<GroupTuner::Finalist> GroupTuner::chooseFinalists()
+/// The baseline, and then the fastest of those that beat it. If none does, the nearest still gets a verdict.
+std::vector<GroupTuner::Contender> GroupTuner::chooseFinalists()
 {
-    std::vector<Finalist> field;
-    for (GroupTrial& trial : m_tuning.candidates) {
-        if (trial.hasSameOutput() && trial.ns < m_tuning.baseline.ns)
-            field.push_back({&trial});
+    std::vector<Contender> field;
+    for (GroupTrial& trial : std::span(m_tuning.candidates).subspan(1)) {
+        if (!trial.isRefuted())
+            field.push_back({&m_runner, &trial});
     }
-    std::ranges::sort(field, {}, [](const Finalist& finalist) { return finalist.trial->ns; });
-    field.resize(std::min(field.size(), kFinalists));
-    field.insert(field.begin(), {&m_tuning.candidates.front()});
+    std::ranges::stable_sort(field, {}, [](const Contender& finalist) { return finalist.trial->ns; });
+    while (field.size() > kFinalists || (field.size() > 1 && field.back().trial->ns >= m_tuning.baseline.ns))
+        field.pop_back();
+    field.insert(field.begin(), {&m_runner, &m_tuning.candidates.front()});
     return field;
 }
 
-/// The fastest of many noisy times is too good, so the leaders run again, in turns with the baseline.
-void GroupTuner::runFinal(std::vector<Finalist>& field)
+/// The fastest of many noisy times is too good, and a machine's speed drifts. So each runs again, in turns with the
+/// first of the field, and gets its timing. One whose output turns out wrong drops out.
+void GroupTuner::runInTurns(std::vector<Contender>& field, const Contest& contest)
 {
-    if (field.size() == 1)
-        return;
-    m_runner.dropIfTainted();
     int round = 0;
-    do {
-        m_limit.report("Confirming the fastest",
-                       kLastStartShare + (kLastRoundShare - kLastStartShare) * round / kFinalRounds);
-        for (auto& [trial, roundsNs] : field) {
-            if (!trial->hasSameOutput())
-                continue;
-            const GroupTrial again = tryGroup(trial->group, kRoundNs, m_patienceNs);
-            roundsNs.push_back(again.ns);
-            if (again.match > trial->match)
-                *trial = again;
-        }
-    } while (++round < kFinalRounds && m_limit.leftNs(kLastRoundShare) > 0);
+    Turns turns{.variantCount = field.size() - 1, .mostPairs = kMostRounds};
+    turns.run = [&](size_t variant, int pair) -> std::optional<RunTime> {
+        round = pair;
+        m_limit.report(contest.stage,
+                       contest.firstShare + (contest.lastShare - contest.firstShare) * (round - 1) / kMostRounds);
+        auto& [runner, trial, roundsNs] = field[variant == Turns::kBaseline ? 0 : variant + 1];
+        const GroupTrial again = tryGroup(*runner, {trial->group, kRoundNs, false}, m_patienceNs);
+        if (again.match > trial->match)
+            *trial = again;
+        if (again.isRefuted())
+            return std::nullopt;
+        roundsNs.push_back(again.ns);
+        return RunTime{.wholeNs = again.ns};
+    };
+    const int64_t startNs = m_limit.nowNs();
+    turns.hasTimeLeft = [&] {
+        const bool areQuick = round < kQuickRounds && m_limit.nowNs() - startNs < kQuickRoundsNs;
+        return round < kLeastRounds || areQuick || m_limit.leftNs(contest.lastShare) > 0;
+    };
+    turns.liveChildrenNs = [&] {
+        const LaunchRunner* const first = field.front().runner;
+        return m_runner.liveCpuNs() + (first != &m_runner ? first->liveCpuNs() : 0);
+    };
 
-    for (auto& [trial, roundsNs] : field) {
-        // One round gives no interval. Two give so wide a one that the search's luck cannot decide it.
-        if (round == 1)
-            roundsNs.push_back(trial->ns);
-        // Other load only ever adds time.
-        if (trial->hasSameOutput())
+    const std::vector<std::optional<Timing>> timings = timeInTurns(turns);
+    for (size_t i = 0; i < timings.size(); ++i) {
+        if (const std::optional<Timing>& timing = timings[i])
+            field[i + 1].trial->timing = {timing->speed, timing->judged(), timing->pairs, timing->remarks()};
+    }
+    // Other load only ever adds time.
+    for (auto& [runner, trial, roundsNs] : field) {
+        if (!trial->isRefuted() && !roundsNs.empty())
             trial->ns = std::min(trial->ns, median(roundsNs));
     }
 }
 
-void GroupTuner::chooseBest(std::vector<Finalist> field)
+void GroupTuner::chooseBest(const std::vector<Contender>& field)
 {
-    const Finalist baseline = field.front();
-    if (!baseline.trial->hasSameOutput()) {
+    const GroupTrial& baseline = *field.front().trial;
+    if (baseline.isRefuted()) {
         m_tuning.obstacle = Tuning::Obstacle::OutputVaries;
-        m_tuning.best.match = m_tuning.baseline.match = Match::Differs;
-        m_tuning.baseline.problem = baseline.trial->problem;
+        m_tuning.baseline.match = Match::Differs;
+        m_tuning.baseline.problem = baseline.problem;
+        m_tuning.baseline.error = baseline.error;
+        m_tuning.best = m_tuning.baseline;
+        m_tuning.editTiming.reset();
         return;
     }
-    m_tuning.best = m_tuning.baseline = *baseline.trial;
+    m_tuning.best = m_tuning.baseline = baseline;
 
-    std::vector<GroupTrial> winners;
-    for (const auto& [trial, roundsNs] : field) {
-        const bool gainsEnough = trial->hasSameOutput() && scaled(trial->ns, kClearGain) < baseline.trial->ns;
-        if (gainsEnough && estimateGain(baseline.roundsNs, roundsNs).isFaster())
-            winners.push_back(*trial);
+    std::vector<GroupTrial> finishers;
+    for (const Contender& finalist : field) {
+        if (finalist.trial->timing)
+            finishers.push_back(*finalist.trial);
     }
-    if (winners.empty())
+    if (finishers.empty())
         return;
+    std::ranges::stable_sort(finishers, {}, &GroupTrial::ns);
+    m_tuning.leader = finishers.front();
+    std::erase_if(finishers, std::not_fn(isClearlyFaster));
+    if (finishers.empty())
+        return;
+
     // Of those that are about as fast as the fastest, the best is the one that fits most of the run's launches.
-    std::ranges::sort(winners, {}, &GroupTrial::ns);
-    const int64_t asFastNs = scaled(winners.front().ns, kClearGain);
-    std::erase_if(winners, [&](const GroupTrial& trial) { return trial.ns > asFastNs; });
-    m_tuning.best =
-        std::ranges::max(winners, {}, [&](const GroupTrial& trial) { return launchesFitting(trial.group); });
+    const int64_t asFastNs = scaled(finishers.front().ns, kClearGain);
+    std::erase_if(finishers, [&](const GroupTrial& trial) { return trial.ns > asFastNs; });
+    GroupTrial& leader = m_tuning.leader.emplace(
+        std::ranges::max(finishers, {}, [&](const GroupTrial& trial) { return launchesFitting(trial.group); }));
+    m_tuning.isLeaderClearlyFaster = true;
+    // What cannot be told of the present size cannot be told of another, though that may have matched by chance.
+    if (baseline.match >= Match::Reordered && baseline.match > leader.match) {
+        leader.match = baseline.match;
+        leader.problem = baseline.problem;
+    }
+    if (leader.hasSameOutput())
+        m_tuning.best = leader;
 }
 
 uint64_t GroupTuner::launchesFitting(const WorkSize& group) const

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "collector/lab/kernel/replayer.h"
+#include "collector/lab/kernel/launch_runner.h"
+#include "collector/launch/helper.h"
 #include "model/base/job.h"
 
 namespace gapline {
@@ -25,33 +26,44 @@ private:
     double m_shownShare = 0;
 };
 
+/// How long the first replay of a kernel may take.
+int64_t firstReplayPatienceNs(const TimeLimit& limit);
+/// For a first replay that has failed. `subject` names the kernel.
+Error failedReplay(const char* subject, const HelperError& error);
+
 /// Finds the fastest work-group size for a launch. It reads the time only from its limit and its runner.
 class GroupTuner {
 public:
     GroupTuner(const CapturedLaunch& launch, LaunchRunner& runner, TimeLimit& limit);
 
-    /// At the captured size, or the one that the kernel requires. Throws Error if it does not run. `subject` names the
-    /// kernel in that message.
-    GroupTrial runAsCaptured(const char* subject);
-
-    /// All of a tuning that is about work-group sizes.
-    Tuning tune(const char* subject);
+    /// All of a tuning that is about times and outputs. With an `original`, the runner's kernel is an edit of that one.
+    /// Throws Error if either does not run at the captured size, or at the one that it requires.
+    Tuning tune(LaunchRunner* original = nullptr);
 
     /// After the tuning: how long to wait for one more request before it counts as hung.
     int64_t patienceNs() const { return m_patienceNs; }
 
 private:
-    struct Finalist {
+    /// A kernel at one size, that runs in turns with others.
+    struct Contender {
+        LaunchRunner* runner;
         GroupTrial* trial;
         std::vector<int64_t> roundsNs;
     };
+    /// The stage in which they do, and the shares of the time limit that it lies between.
+    struct Contest {
+        const char* stage;
+        double firstShare;
+        double lastShare;
+    };
 
-    GroupTrial tryGroup(const WorkSize& group, int64_t budgetNs, int64_t patienceNs);
+    GroupTrial runAsCaptured(LaunchRunner& runner, const char* subject);
+    void compareWithOriginal(LaunchRunner& original);
     Tuning::Obstacle findObstacle() const;
     void search();
-    std::vector<Finalist> chooseFinalists();
-    void runFinal(std::vector<Finalist>& field);
-    void chooseBest(std::vector<Finalist> field);
+    std::vector<Contender> chooseFinalists();
+    void runInTurns(std::vector<Contender>& field, const Contest& contest);
+    void chooseBest(const std::vector<Contender>& field);
     uint64_t launchesFitting(const WorkSize& group) const;
     bool growsLocalArguments() const;
 

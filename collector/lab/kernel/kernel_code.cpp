@@ -179,20 +179,4 @@ bool KernelCode::mayUseMemoryInLoops() const
     return !gap().empty() || has("goto");
 }
 
-std::vector<std::pair<std::string, std::string>> KernelCode::typedefs() const
-{
-    const Tokens& code = m_source.code;
-    std::map<std::string, std::set<std::string>> meanings;
-    for (size_t at = 2; at + 1 < code.size(); ++at) {
-        if (code[at + 1] == ";")
-            meanings[code[at]].insert(code[at - 2] == "typedef" ? code[at - 1] : code[at]);
-    }
-    std::vector<std::pair<std::string, std::string>> known;
-    for (const auto& [name, types] : meanings) {
-        if (types.size() == 1 && *types.begin() != name)
-            known.emplace_back(name, *types.begin());
-    }
-    return known;
-}
-
 } // namespace gapline

@@ -20,8 +20,6 @@ public:
     bool has(const std::string& name) const { return m_words.contains(name); }
     /// False only if a work-item makes a few accesses to memory, however long it runs.
     bool mayUseMemoryInLoops() const;
-    /// Each typedef's name and what it stands for, where the source has just one answer.
-    std::vector<std::pair<std::string, std::string>> typedefs() const;
 
 private:
     using Piece = std::span<const std::string>;

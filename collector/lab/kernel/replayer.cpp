@@ -40,9 +40,7 @@ ReplayResult Replayer::run(const ReplayRequest& request, int64_t patienceNs)
     if (!m_helper)
         start(m_environment);
     try {
-        ReplayResult result = m_helper->ask(request, patienceNs);
-        m_isTainted |= result.match == Match::Differs;
-        return result;
+        return m_helper->ask(request, patienceNs);
     } catch (const HelperError& error) {
         // After a fault, a GPU's context refuses all work.
         m_helper.reset();

@@ -4,32 +4,23 @@
 
 namespace gapline {
 
-/// What runs a captured launch for the tuner.
-class LaunchRunner {
-public:
-    LaunchRunner() = default;
-    LaunchRunner(const LaunchRunner&) = delete;
-    LaunchRunner& operator=(const LaunchRunner&) = delete;
-    virtual ~LaunchRunner() = default;
-
-    virtual const ReplayedKernel& kernel() const = 0;
-
-    /// Throws HelperError, whose text is a clause, if the launch fails, crashes or outlasts `patienceNs`.
-    virtual ReplayResult run(const ReplayRequest& request, int64_t patienceNs) = 0;
-
-    /// A launch with a wrong output may have written anywhere. If there has been one, the next starts afresh.
-    virtual void dropIfTainted() = 0;
-};
-
 /// Replays a capture in a helper, and starts another when a launch has crashed or hung that one.
-class Replayer : public LaunchRunner {
+class Replayer {
 public:
     /// Builds the kernel. Throws Error if that fails, and Cancelled.
     Replayer(ReplaySetup setup, Environment environment, int64_t buildPatienceNs, std::stop_token stop);
 
-    const ReplayedKernel& kernel() const override { return m_kernel; }
-    ReplayResult run(const ReplayRequest& request, int64_t patienceNs) override;
-    void dropIfTainted() override;
+    const ReplayedKernel& kernel() const { return m_kernel; }
+    /// Throws HelperError, whose text is a clause, if the launch fails, crashes or outlasts `patienceNs`.
+    ReplayResult run(const ReplayRequest& request, int64_t patienceNs);
+
+    /// A launch with a wrong output may have written anywhere, so a later crash may be its fault.
+    void taint() { m_isTainted = true; }
+    /// The next launch runs in a new process.
+    void drop() { m_helper.reset(); }
+    void dropIfTainted();
+
+    int64_t liveCpuNs() const { return m_helper ? m_helper->cpuNs() : 0; }
 
 private:
     ReplayedKernel start(const Environment& environment);

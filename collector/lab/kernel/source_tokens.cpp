@@ -152,6 +152,9 @@ private:
                 continue;
             }
             const std::string directive = line.size() > 1 ? line[1] : "";
+            if (directive.starts_with("if") || directive.starts_with("el") || directive == "endif")
+                result.branchesAt.insert(result.code.size());
+            result.setsPacking |= directive == "pragma" && std::ranges::count(line, "pack") > 0;
             if (directive == "define") {
                 define({line.begin() + 2, line.end()});
             } else if (directive.starts_with("include") || directive == "import") {

@@ -5,6 +5,7 @@
 #include "collector/wire/captured_launch.h"
 
 #include <map>
+#include <set>
 
 namespace gapline {
 
@@ -15,6 +16,8 @@ struct SourceTokens {
     std::map<std::string, Tokens> macros; ///< All that each is defined as, there or by a -D option.
     bool bracesDepend = false;            ///< On a macro or an #if, so that it is unknown where a function ends.
     std::string gap;                      ///< Why there may be more code than this. Empty if there is not.
+    std::set<size_t> branchesAt; ///< The places in the code where an #if or one of its branches begins or ends.
+    bool setsPacking = false;    ///< With a #pragma, which changes the layout of structs.
 };
 
 SourceTokens tokensOf(const CapturedProgram& program);

@@ -11,38 +11,56 @@ namespace {
 
 constexpr int64_t kScriptedSecondNs = 1'000'000'000;
 
+/// The kernel that an edit is held against. It always takes 1,000 ns.
+struct SteadyOriginal : LaunchRunner {
+    ReplayedKernel built;
+    int runCount = 0;
+
+    const ReplayedKernel& kernel() const override { return built; }
+    void dropIfTainted() override {}
+    int64_t liveCpuNs() const override { return 0; }
+    GroupTrial run(const GroupRequest& request, int64_t /*patienceNs*/) override
+    {
+        ++runCount;
+        return {request.group, 1000, Match::Identical};
+    }
+};
+
 /// Each request takes a second. A size runs for 1,000 ns with the captured output, unless the script has it.
 class ScriptedTuning : public testing::Test, public LaunchRunner {
 protected:
     /// Gets how often the size has been run before.
-    using Script = std::function<ReplayResult(int earlierCount)>;
+    using Script = std::function<GroupTrial(int earlierCount)>;
 
     static Script taking(int64_t ns, Match match = Match::Identical)
     {
-        return [=](int) { return ReplayResult{{ns}, match}; };
+        return [=](int) { return GroupTrial{.ns = ns, .match = match}; };
     }
 
     static Script hanging()
     {
-        return [](int) -> ReplayResult { throw HelperError(HelperError::Cause::TimedOut, "did not finish"); };
+        return [](int) -> GroupTrial { throw HelperError(HelperError::Cause::TimedOut, "did not finish"); };
     }
 
     const ReplayedKernel& kernel() const override { return m_kernel; }
     void dropIfTainted() override {}
-    ReplayResult run(const ReplayRequest& request, int64_t /*patienceNs*/) override
+    int64_t liveCpuNs() const override { return 0; }
+    GroupTrial run(const GroupRequest& request, int64_t /*patienceNs*/) override
     {
         m_nowNs += kScriptedSecondNs;
         const uint64_t size = request.group.empty() ? 0 : request.group[0];
-        return m_scripts.try_emplace(size, taking(1000)).first->second(m_runCounts[size]++);
+        GroupTrial trial = m_scripts.try_emplace(size, taking(1000)).first->second(m_runCounts[size]++);
+        trial.group = request.group;
+        return trial;
     }
 
-    Tuning tune(int64_t limitSeconds = 1000)
+    Tuning tune(int64_t limitSeconds = 1000, LaunchRunner* original = nullptr)
     {
         m_runCounts.clear();
         const Job job;
         TimeLimit limit(
             limitSeconds * kScriptedSecondNs, [this] { return m_nowNs; }, job);
-        return GroupTuner(m_launch, *this, limit).tune("the kernel");
+        return GroupTuner(m_launch, *this, limit).tune(original);
     }
 
     CapturedLaunch m_launch{.kernel = "k",
@@ -109,14 +127,52 @@ TEST_F(ScriptedTuning, EachThingThatTheBestSizeRestsOnIsNamed)
     EXPECT_FALSE(m_runCounts.contains(0)) << "such a kernel is not left to the driver";
 }
 
-TEST_F(ScriptedTuning, TheTimeLimitEndsTheSearchAndOneRoundCanStillShowALargeGain)
+TEST_F(ScriptedTuning, TheTimeLimitEndsTheSearchAndTwoRoundsCanStillShowALargeGain)
 {
     m_scripts = {{1, taking(100'000)}};
     const Tuning tuning = tune(3);
     EXPECT_TRUE(tuning.isCutShort);
     EXPECT_EQ(tuning.untriedCount, 2U);
-    EXPECT_EQ(m_runCounts[1], 2);
+    EXPECT_EQ(m_runCounts[1], 3);
     EXPECT_TRUE(tuning.isImproved());
+}
+
+TEST_F(ScriptedTuning, AnEditIsTimedInPairsAndGetsOneOfTheFourOutcomes)
+{
+    const Script unsteady = [](int count) { return taking(count % 2 == 0 ? 500 : 1800)(0); };
+    for (const auto& [script, outcome] : {std::pair(taking(500), "faster"),
+                                          {taking(1000), "no gain"},
+                                          {taking(2000), "slower"},
+                                          {unsteady, "inconclusive"}}) {
+        m_scripts = {{1, script}};
+        SteadyOriginal original;
+        const Tuning tuning = tune(1000, &original);
+        ASSERT_TRUE(tuning.editTiming);
+        EXPECT_STREQ(keyOf(tuning.editTiming->speed), outcome);
+        EXPECT_EQ(original.runCount, 1 + tuning.editTiming->pairs);
+        const std::string verdict = describeOutcome(tuning)[0];
+        EXPECT_TRUE(has(verdict, fmt::format("Outcome: {}.", outcome)));
+        EXPECT_TRUE(has(verdict, "99% interval"));
+        EXPECT_EQ(has(verdict, "times as fast"), tuning.editTiming->speed == Speed::Faster);
+        EXPECT_EQ(has(verdict, "vary too much"), tuning.editTiming->speed == Speed::Inconclusive);
+    }
+}
+
+TEST_F(ScriptedTuning, AnEditThatGoesWrongInALaterRunLosesItsGain)
+{
+    m_scripts = {{1, [](int count) { return taking(100, count == 3 ? Match::Differs : Match::Identical)(0); }}};
+    SteadyOriginal original;
+    const Tuning tuning = tune(1000, &original);
+    EXPECT_TRUE(describeOutcome(tuning)[0].starts_with("The edited kernel does not match"));
+    EXPECT_TRUE(has(jsonReport(tuning), R"("outcome": "changes results")"));
+}
+
+TEST_F(ScriptedTuning, ASizeIsNeverTheBestIfThePresentOneCannotBeChecked)
+{
+    m_scripts = {{1, taking(1000, Match::Unchecked)}, {4, taking(100)}};
+    const Tuning tuning = tune();
+    EXPECT_FALSE(tuning.isImproved());
+    EXPECT_TRUE(describeOutcome(tuning)[0].starts_with("Unchecked: work-groups of 4"));
 }
 
 TEST_F(ScriptedTuning, ABaselineThatTakesTooLongNamesTheWayOut)

@@ -80,15 +80,6 @@ TEST(KernelCode, TellsLoopsOfArithmeticFromLoopsThatUseMemory)
         EXPECT_TRUE(usesMemory(body)) << body;
 }
 
-TEST(KernelCode, KnowsATypedefOnlyIfItHasOneMeaning)
-{
-    const KernelCode code({.source =
-                               "typedef float4 point;\n#if A\ntypedef float real;\n#else\ntypedef int real;\n#endif\n"
-                               "kernel void k(global point* a, global real* b) {}"},
-                          "k");
-    EXPECT_EQ(code.typedefs(), (std::vector<std::pair<std::string, std::string>>{{"point", "float4"}}));
-}
-
 TEST(GroupSearch, HandsOutEachAllowedSizeOnce)
 {
     const WorkSize global{12, 8, 5};

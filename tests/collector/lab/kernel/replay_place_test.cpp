@@ -50,7 +50,8 @@ TEST_F(ReplayPlace, ABufferInTheHostsMemoryStaysThere)
     for (const auto& [kind, flag] : {std::pair("use", 8), {"alloc", 16}}) {
         ASSERT_EQ(capture({"host_buffer", kind}), 0);
         recordReplay();
-        EXPECT_EQ(number("SELECT flags FROM objects WHERE bytes = 256 AND flags != 0"), kReadWrite | flag) << kind;
+        // The replay adds spare memory to it, in steps of 64 KiB.
+        EXPECT_EQ(number("SELECT max(flags) FROM objects WHERE bytes % 65536 = 256"), kReadWrite | flag) << kind;
     }
 }
 

@@ -1,6 +1,7 @@
 // gapline capture and tune on a real driver. Its times are scripted, so work-groups of 61 are always the fastest.
 
 #include "collector/lab/kernel/capture_file.h"
+#include "collector/lab/kernel/check/launch_memory.h"
 #include "collector/lab/kernel/replayer.h"
 #include "tests/collector/recording_test.h"
 
@@ -81,6 +82,7 @@ TEST_F(Tune, GroupsOfOneGetASizeThatIsSafeAndTheGlobalSizesThatItFits)
     EXPECT_EQ(field("global_sizes[1].fits"), "0");
     EXPECT_EQ(field("best.group") + field("best.safety") + field("best.same_output"), "[61]safe1");
     EXPECT_EQ(field("baseline.ns") + " " + field("best.ns"), "2501390 101990");
+    EXPECT_EQ(field("outcome") + " " + field("saved_ns") + " " + field("low_ns"), "faster 2399400 2399400");
     EXPECT_EQ(m_temporary.listing(), "");
 }
 
@@ -93,7 +95,44 @@ TEST_F(Tune, AKernelThatDependsOnItsGroupKeepsIt)
 
     // The second launch writes what is there already.
     capture("rank", scenario({"words", "rank 1"}), {"--launch", "2"});
-    EXPECT_TRUE(has(tune().out, "changes no memory"));
+    tuneToJson();
+    EXPECT_EQ(field("best.group") + ofCandidate("[61]", "same_output") + ofCandidate("[61]", "input"), "[1]0captured");
+}
+
+TEST_F(Tune, ALaunchThatRepeatsItsOutputIsStillTuned)
+{
+    SKIP_WITHOUT_GROUPS_OF_61();
+    capture("number", scenario({"words", "number 1"}), {"--launch", "2"});
+    tuneToJson();
+    EXPECT_EQ(field("best.group") + field("best.safety") + field("inputs"), R"([61]safe if["captured","scrambled"])");
+}
+
+TEST_F(Tune, AnOutputInAnotherOrderIsACondition)
+{
+    SKIP_WITHOUT_GROUPS_OF_61();
+    captureAndTune("compact", "1");
+    EXPECT_EQ(field("best.group") + field("best.output") + field("best.safety"), "[61]reorderedsafe if");
+    EXPECT_TRUE(has(field("best.condition"), "the order of its output"));
+}
+
+TEST_F(Tune, SizesAreTimedButUncheckedIfTheReplayHasAnotherOutput)
+{
+    SKIP_WITHOUT_GROUPS_OF_61();
+    captureAndTune("locate", "1");
+    EXPECT_EQ(field("replay_matches") + field("best.group") + field("unchecked.group"), "0[1][61]");
+    EXPECT_EQ(field("outcome") + " " + field("results") + " " + field("unchecked.same_output"), "faster unknown 0");
+}
+
+TEST_F(Tune, ACallbackThatNeedsALockOfTheProgramsDoesNotHangTheCapture)
+{
+    // With one thread, PoCL can run nothing while a callback blocks.
+    m_variables["POCL_MAX_PTHREAD_COUNT"] = "1";
+    // The callback starts during the capture, or has started before it.
+    for (const char* when : {"later", "earlier"}) {
+        const Outcome outcome = capture("increment", scenario({"callback_needs_lock", when}), {"--launch", "2"});
+        EXPECT_EQ(outcome.out, "2\n") << when;
+        EXPECT_TRUE(outcome.status == 0 || has(outcome.err, "seems to wait for")) << outcome.err;
+    }
 }
 
 TEST_F(Tune, AKernelThatObservesItsGroupOrHasNoSourceIsNeverPlainlySafe)
@@ -127,14 +166,18 @@ TEST_F(Tune, AHangIsEndedAndTheNextLaunchRuns)
     constexpr int64_t kLongNs = 120'000'000'000;
     ASSERT_EQ(capture("hang", scenario({"words", "hang 61"})).status, 0);
     const std::string path = m_folder / "k.capture";
-    Replayer replayer({path, CaptureFile(path).launch()}, Environment::inherited(), kLongNs, {});
+    const CapturedLaunch launch = CaptureFile(path).launch();
+    const LaunchMemory input = LaunchMemory::before(path, launch);
+    const LaunchMemory output = input.blank();
+    Replayer replayer({path, launch}, Environment::inherited(), kLongNs, {});
     try {
-        replayer.run({.group = {1}}, 300'000'000);
+        replayer.run({.group = {1}, .input = {input.places()}}, 300'000'000);
         FAIL() << "there was no error";
     } catch (const HelperError& error) {
         EXPECT_EQ(error.cause(), HelperError::Cause::TimedOut);
     }
-    EXPECT_EQ(replayer.run({.group = {61}}, kLongNs).match, Match::Identical);
+    replayer.run({.group = {61}, .input = {input.places()}, .output = output.places()}, kLongNs);
+    EXPECT_TRUE(output[0] == LaunchMemory::after(path, launch)[0]);
 }
 
 TEST_F(Tune, AnEditedSourceIsTimedAndChecked)

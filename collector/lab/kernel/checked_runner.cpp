@@ -1,0 +1,79 @@
+#include "collector/lab/kernel/checked_runner.h"
+
+#include "model/base/statistics.h"
+
+namespace gapline {
+
+CheckedRunner::CheckedRunner(Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& otherCases, Change change)
+    : m_replayer(replayer), m_check(check), m_otherCases(otherCases),
+      m_change(change), m_output{check.captured().before.blank()}
+{
+    const auto isTelling = [&](const CheckCase& each) { return showsWork(check.regions(), each); };
+    const bool hasEvidence = isTelling(check.captured()) || std::ranges::any_of(otherCases, isTelling);
+    if (change != Change::UnobservedSize && !hasEvidence)
+        setUnchecked("the captured launch changes no memory, or writes only NaN, so a wrong result would not show. "
+                     "Capture another launch");
+}
+
+GroupTrial CheckedRunner::run(const GroupRequest& request, int64_t patienceNs)
+{
+    OutputComparison worst;
+    const auto keepWorst = [&](OutputComparison found) {
+        if (found.match > worst.match)
+            worst = std::move(found);
+    };
+    // The other cases are what the captured kernel does at the captured size.
+    const bool checksAll = request.checksAllInputs && !isAsCaptured(request.group);
+    if (checksAll)
+        keepWorst(runOn(m_check.captured(), {.group = request.group}, patienceNs).output);
+
+    // A race may show in one run and not in another, so the timed launches are checked too.
+    const ReplayRequest timing{
+        .group = request.group, .budgetNs = request.budgetNs, .restoresAll = worst.match == Match::Differs};
+    CheckedRun timed = runOn(m_check.captured(), timing, patienceNs);
+    keepWorst(std::move(timed.output));
+
+    for (CheckCase& onCase : m_otherCases) {
+        if (checksAll && worst.match != Match::Differs)
+            keepWorst(checkOther(onCase, request.group, patienceNs));
+    }
+    if (!m_whyUnchecked.empty() && !isAsCaptured(request.group))
+        keepWorst({Match::Unchecked, m_whyUnchecked});
+    constexpr double kLowerQuartile = 0.25;
+    return {request.group, std::max<int64_t>(quantile(timed.runsNs, kLowerQuartile), 1), worst.match, worst.problem,
+            worst.error};
+}
+
+CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest request, int64_t patienceNs)
+{
+    request.input = onCase.input();
+    request.output = m_output.memory.places();
+    ReplayResult result = m_replayer.run(request, patienceNs);
+    m_output.overrunBlocks = std::move(result.overrunBlocks);
+    if (isAsCaptured(request.group))
+        return {std::move(result.runsNs), m_check.learnFrom(m_output)};
+
+    OutputComparison output = m_check.compare(onCase, m_output);
+    if (output.match == Match::Differs) {
+        m_replayer.taint();
+        output = m_check.judge(onCase, m_output);
+    }
+    return {std::move(result.runsNs), std::move(output)};
+}
+
+OutputComparison CheckedRunner::checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs)
+{
+    OutputComparison output;
+    try {
+        output = runOn(onCase, {.group = group}, patienceNs).output;
+    } catch (const HelperError& error) {
+        if (error.cause() == HelperError::Cause::TimedOut)
+            throw HelperError(error.cause(), fmt::format("{}, {}", error.what(), describeInput(onCase.kind)));
+        output = {Match::Differs, fmt::format("it {}", error.what()), {.input = onCase.kind}};
+    }
+    if (output.match == Match::Differs)
+        output.problem = fmt::format("{}, {}", describeInput(onCase.kind), output.problem);
+    return output;
+}
+
+} // namespace gapline

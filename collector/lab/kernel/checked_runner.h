@@ -1,0 +1,39 @@
+#pragma once
+
+#include "collector/lab/kernel/check/other_cases.h"
+#include "collector/lab/kernel/launch_runner.h"
+
+namespace gapline {
+
+/// Runs the captured kernel or an edited one, and holds its outputs against the captured kernel's.
+class CheckedRunner : public LaunchRunner {
+public:
+    CheckedRunner(Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& otherCases, Change change);
+
+    /// From now on, an output that matches is unchecked for this reason.
+    void setUnchecked(std::string reason) { m_whyUnchecked = std::move(reason); }
+
+    const ReplayedKernel& kernel() const override { return m_replayer.kernel(); }
+    GroupTrial run(const GroupRequest& request, int64_t patienceNs) override;
+    void dropIfTainted() override { m_replayer.dropIfTainted(); }
+    int64_t liveCpuNs() const override { return m_replayer.liveCpuNs(); }
+
+private:
+    struct CheckedRun {
+        std::vector<int64_t> runsNs;
+        OutputComparison output;
+    };
+
+    bool isAsCaptured(const WorkSize& group) const { return m_change != Change::Source && group == m_check.group(); }
+    CheckedRun runOn(CheckCase& onCase, ReplayRequest request, int64_t patienceNs);
+    OutputComparison checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs);
+
+    Replayer& m_replayer;
+    OutputCheck& m_check;
+    std::vector<CheckCase>& m_otherCases;
+    Change m_change;
+    std::string m_whyUnchecked;
+    LaunchOutput m_output;
+};
+
+} // namespace gapline
