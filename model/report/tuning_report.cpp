@@ -107,7 +107,19 @@ std::string describeAdvice(const Tuning& tuning)
                        whySizeStays(tuning));
 }
 
-std::string describeMatch(const GroupTrial& trial, const char* subject)
+std::string describeRounding(const OutputError& error, double tolerance)
+{
+    std::string text;
+    if (error.input != CheckInput::Captured)
+        text = fmt::format("{}, ", describeInput(error.input));
+    text += error.differingCount == 1 ? "1 value differs" : formatCount(error.differingCount) + " values differ";
+    text += fmt::format(", with a relative error of at most {:.2g}.", error.largestShare);
+    if (error.largestShare > tolerance)
+        text += " Errors that large are only in values that any slight change of the input moves as far.";
+    return text;
+}
+
+std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject)
 {
     const bool isOnCaptured = trial.error.input == CheckInput::Captured;
     const std::string problem = printable(trial.problem);
@@ -115,11 +127,8 @@ std::string describeMatch(const GroupTrial& trial, const char* subject)
     case Match::Identical:
         return fmt::format("{} matches the captured output exactly.", subject);
     case Match::WithinTolerance:
-        return fmt::format("{} matches the captured output, but for rounding: {}{} by at most {:.2g} of the value.",
-                           subject, isOnCaptured ? "" : fmt::format("{}, ", describeInput(trial.error.input)),
-                           trial.error.differingCount == 1 ? "1 value differs"
-                                                           : formatCount(trial.error.differingCount) + " values differ",
-                           trial.error.largestShare);
+        return fmt::format("{} matches the captured output, but for rounding: {}", subject,
+                           describeRounding(trial.error, tuning.tolerance));
     case Match::Reordered:
         return fmt::format("{} matches the captured output, but for its order, which the kernel does not fix: {}.",
                            subject, problem);
@@ -140,7 +149,7 @@ std::string describeMatch(const GroupTrial& trial, const char* subject)
 std::string describeEdit(const Tuning& tuning)
 {
     const GroupTrial& edit = tuning.baseline;
-    const std::string match = describeMatch(edit, "The edited kernel");
+    const std::string match = describeMatch(tuning, edit, "The edited kernel");
     if (!tuning.editTiming && edit.hasFailed())
         return fmt::format("The edited kernel does not run every time: it {}.", printable(edit.problem));
     if (!tuning.editTiming)
@@ -329,11 +338,11 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
     constexpr const char* kUsualReasons =
         "The result may depend on the order of work-items, on the device, or on memory that is not an argument.";
     if (!tuning.original)
-        paragraphs.push_back(describeMatch(replay, "The replay"));
+        paragraphs.push_back(describeMatch(tuning, replay, "The replay"));
     if (!replay.hasSameOutput())
         paragraphs.emplace_back(kUsualReasons);
     else if (!tuning.original && tuning.leader && !tuning.leader->hasSameOutput())
-        paragraphs.push_back(describeMatch(*tuning.leader, "Another size"));
+        paragraphs.push_back(describeMatch(tuning, *tuning.leader, "Another size"));
     paragraphs.push_back(describeInputs(tuning));
     if (tuning.device != tuning.launch.device)
         paragraphs.push_back(

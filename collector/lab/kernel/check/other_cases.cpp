@@ -3,6 +3,7 @@
 #include "model/base/strings.h"
 
 #include <cmath>
+#include <functional>
 
 namespace gapline {
 namespace {
