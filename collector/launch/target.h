@@ -58,6 +58,8 @@ public:
     int64_t runNs() const { return m_endNs - m_startNs; }
     bool hasTimedOut() const { return m_hasTimedOut; }
 
+    int64_t startNs() const { return m_startNs; }
+
     /// See Run.
     void stop();
     void takeSignal(int signal, bool targetHasIt);

@@ -189,6 +189,9 @@ private:
             if (m_meta[key].empty())
                 m_meta[key] = meta(key);
         }
+        // These are of one launch, so only the copy of a single trace keeps them.
+        for (const char* key : {"launch_ns", "exit_ns", "other_load_percent"})
+            m_meta[key] = m_meta.contains(key) ? "" : meta(key);
         // One rank's failure is the job's.
         if (std::string& status = m_meta["exit_status"];
             status.empty() || (status == "0" && !meta("exit_status").empty()))

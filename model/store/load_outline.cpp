@@ -39,6 +39,12 @@ void Loader::readOutline()
     trace.isComplete = meta("state") == "complete";
     trace.isAutoTimed = meta("auto_timing") == "1";
     trace.exitStatus = parseInteger<int>(meta("exit_status"));
+    const TimeRange life{parseInteger<int64_t>(meta("launch_ns")).value_or(-1),
+                         parseInteger<int64_t>(meta("exit_ns")).value_or(-1)};
+    if (life.startNs >= 0 && !life.isEmpty() && life.endNs < kTimeLimitNs)
+        trace.launchToExit = life;
+    if (const std::optional<uint8_t> percent = parseInteger<uint8_t>(meta("other_load_percent")))
+        trace.otherLoadShare = std::min(*percent / 100.0, 1.0);
     trace.clockReadNs = parseInteger<uint16_t>(meta("clock_read_ns")).value_or(0);
     trace.quickClockReadNs = parseInteger<uint16_t>(meta("quick_clock_read_ns")).value_or(trace.clockReadNs);
     const std::string lacks = meta("lacks");

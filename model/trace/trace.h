@@ -265,6 +265,9 @@ struct Trace {
     std::string folder;            ///< Where the program ran, if that is known.
     std::string importedFrom;      ///< The tool that recorded it, unless that was Gapline.
     std::optional<int> exitStatus; ///< The program's, or 128 + n for signal n.
+    /// Of the program and its children. A merged or imported trace lacks it, as does one of an older release.
+    std::optional<TimeRange> launchToExit;
+    std::optional<double> otherLoadShare; ///< What other programs took of its cores in that time, from 0 to 1.
     bool isComplete = false;
     bool isAutoTimed = false; ///< It was recorded with --device-timing auto.
     bool hasAllCalls = true;

@@ -1,6 +1,7 @@
 // A recording on this host.
 
 #include "collector/launch/install_paths.h"
+#include "collector/launch/machine_load.h"
 #include "collector/record/ingest/trace_builder.h"
 #include "collector/record/run/device_facts.h"
 #include "collector/record/run/diagnosis.h"
@@ -28,6 +29,7 @@ public:
         } catch (const SqliteError& error) {
             throw Error("cannot write {}: {}", m_output.path().string(), error.what());
         }
+        m_load = LoadMeter();
         m_target.emplace(m_options, m_session);
         m_writingThread = std::thread([this] { writeBatches(); });
     }
@@ -58,6 +60,7 @@ public:
         RecordResult result;
         result.exitStatus = m_target->wait([this] { return m_intake.members(); });
         m_hasTargetEnded = true;
+        m_otherLoadShare = m_load.otherShare();
         Intake::Notes notes = m_intake.finish();
         for (const std::string& sentence : m_session.failedJoins())
             notes.refusals.insert(sentence);
@@ -149,6 +152,15 @@ private:
         }
     }
 
+    void addEnd(int exitStatus)
+    {
+        m_writer->add(MetaRow{"exit_status", std::to_string(exitStatus)});
+        m_writer->add(MetaRow{"launch_ns", std::to_string(m_target->startNs())});
+        m_writer->add(MetaRow{"exit_ns", std::to_string(m_target->startNs() + m_target->runNs())});
+        if (m_otherLoadShare)
+            m_writer->add(MetaRow{"other_load_percent", fmt::format("{:.0f}", 100 * *m_otherLoadShare)});
+    }
+
     /// Returns whether they distorted the run, and need not have.
     bool addProfilingCosts(SharedTables& tables)
     {
@@ -183,7 +195,7 @@ private:
                 tables.warnings.write(*m_writer);
                 if (m_options.settings.timeOneIn == wire::Settings::kAutoTiming)
                     m_writer->add(MetaRow{"auto_timing", "1"});
-                m_writer->add(MetaRow{"exit_status", std::to_string(result.exitStatus)});
+                addEnd(result.exitStatus);
                 isSingleFile = m_writer->finish(!tables.lostRecords);
                 result.warnings = tables.warnings.texts();
                 if (isDistorted)
@@ -231,6 +243,8 @@ private:
     std::optional<TraceWriter> m_writer;
     std::optional<TraceBuilder> m_builder;
     std::optional<Target> m_target;
+    LoadMeter m_load;
+    std::optional<double> m_otherLoadShare;
     std::string m_failure;
     std::atomic<bool> m_hasTargetEnded = false;
     std::thread m_writingThread;
