@@ -28,7 +28,7 @@ std::string escaped(std::string_view text)
 {
     std::string result;
     for (const char c : text) {
-        if (std::string_view("\\`*_[]<>|#&~@").find(c) != std::string_view::npos)
+        if (std::string_view("\\`*_[]<>|#&~@$").find(c) != std::string_view::npos)
             result += '\\';
         result += c;
     }
