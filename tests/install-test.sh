@@ -51,7 +51,7 @@ offered() {
     _gapline "$gapline" || true
     echo "${COMPREPLY[*]}"
 }
-[[ $(offered re) == 'record report resume' && $(offered try --ru) == '--rule --runs' && $(offered compare --f) == --fail-over && $(offered export --format p) == perfetto ]]
+[[ $(offered re) == 'record report resume' && $(offered try --ru) == '--rule --runs' && $(offered compare --fail-ov) == --fail-over && $(offered export --format p) == perfetto ]]
 manual=$(sed 's/\\-/-/g' 'my tools/share/man/man1/gapline.1')
 for command in $(offered ''); do
     for word in $command $([[ $command == -* ]] || offered "$command" --); do

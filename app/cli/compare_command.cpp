@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/options.h"
 #include "app/cli/terminal_job.h"
+#include "model/base/text.h"
 #include "model/open/open.h"
 #include "model/report/comparison_report.h"
 
@@ -29,10 +30,12 @@ std::vector<std::string> objectionsTo(const Comparison& comparison, const Compar
         objections = comparison.grownCounts;
     if (!request.failOverPercent)
         return objections;
-    if (comparison.hasFailed)
+    if (comparison.hasFailed())
         objections.emplace_back("the later run failed, so it does not pass");
-    else if (comparison.isSlowerBy(*request.failOverPercent))
-        objections.push_back(fmt::format("slower by more than {}%", *request.failOverPercent));
+    else if (const Change* figure = comparison.findSlowerBy(*request.failOverPercent))
+        objections.push_back(fmt::format("slower by more than {}%: {} went from {} to {}", *request.failOverPercent,
+                                         figure->title(), formatDuration(figure->beforeNs),
+                                         formatDuration(figure->afterNs)));
     return objections;
 }
 

@@ -1,6 +1,7 @@
 #include "app/gui/trace_document.h"
 
 #include "model/base/text.h"
+#include "model/compare/comparison.h"
 #include "model/open/open.h"
 #include "model/report/report.h"
 #include "model/store/output_file.h"

@@ -1,49 +1,61 @@
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/compare/conditions.h"
+#include "model/compare/failures.h"
+#include "model/compare/lengths.h"
+#include "model/compare/problems.h"
+#include "model/compare/round_counts.h"
+#include "model/compare/time_changes.h"
+#include "model/compare/workload.h"
 
 namespace gapline {
 
-/// One thing in two runs.
-struct Change {
-    std::string name;
-    int64_t beforeCount = 0;
-    int64_t afterCount = 0;
-    int64_t beforeNs = 0;
-    int64_t afterNs = 0;
-    bool isNoise = false;   ///< Within what two runs of one program can differ by.
-    bool isUnknown = false; ///< Untimed time could account for it. It then counts as noise.
-    std::string label;      ///< For people, where the name is a key.
+/// Two runs side by side. It says what they show, which for times is no proof. It refers to neither profile.
+struct Comparison : Lengths, TimeChanges, Conditions {
+    /// What the times show, without one-time compiles.
+    enum Outcome : uint8_t {
+        NotComparable, ///< One run failed.
+        Slower,
+        Mixed,        ///< One figure is slower and another faster.
+        LessWork,     ///< The later run is shorter, and does less.
+        FasterInPart, ///< The loop or the work is faster, and the whole run is no shorter.
+        Faster,
+        NoChange,
+    };
 
-    const std::string& title() const { return label.empty() ? name : label; }
-    int64_t deltaNs() const { return afterNs - beforeNs; }
-    /// "+12%", "×241", "new", "gone", "noise" or "unknown".
-    std::string describe() const;
-};
-
-/// Two runs side by side. Each list has the largest change first.
-struct Comparison {
     Comparison(const Profile& before, const Profile& after);
 
     std::string summary() const { return headline + details; }
-    /// Whether the devices' work, or the whole run beyond its noise, got slower by more than this.
-    bool isSlowerBy(double percent) const;
+    /// The later run crashed, or left work undone that the earlier one did.
+    bool hasFailed() const { return failure && failure->isLater; }
+    /// The figure that the headline gives: the round, the work or the run.
+    const Change& lead() const;
+    /// The figure for which `--fail-over` fails, or null: the work, or the round or the run beyond their noise.
+    const Change* findSlowerBy(double percent) const;
+    bool isSlowerBy(double percent) const { return findSlowerBy(percent) != nullptr; }
 
-    Change run;
-    Change work;                ///< From the first command to the last.
-    std::vector<Change> rounds; ///< The typical round of each steady part that both have.
-    std::vector<Change> kernels;
-    std::vector<Change> transfers;
-    std::vector<Change> functions;
-    std::vector<Change> causes;
-    std::string headline;              ///< One sentence.
-    std::string details;               ///< Those that follow it, each after a space.
-    bool hasFailed = false;            ///< The later run crashed, or failed where the earlier one did not.
-    std::vector<std::string> warnings; ///< Why one of the runs may not be whole.
-    std::vector<Finding> findings;     ///< What explains a change, and the problems that are new.
-    std::vector<std::string> mended;   ///< The titles of problems that are gone.
+    std::optional<RunFailure> failure;
+    WorkloadChange workload;
+    RoundCounts counts;
+    ProblemChanges problems;
+    Outcome outcome = NoChange;
+    std::string headline;          ///< One sentence.
+    std::string details;           ///< Those that follow it, each after a space.
+    std::vector<Finding> findings; ///< What explains a change, and the problems that are new.
     /// A sentence for each reason for which `--fail-on-counts` fails. Empty if it passes.
     std::vector<std::string> grownCounts;
+
+private:
+    Comparison(const ComparedRun& before, const ComparedRun& after);
+
+    Outcome judge() const;
 };
+
+/// As in the JSON.
+constexpr const char* keyOf(Comparison::Outcome outcome)
+{
+    return std::array{
+        "not comparable", "slower", "mixed", "less work", "faster in part", "faster", "no change"}[outcome];
+}
 
 } // namespace gapline

@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/compare/summary.h"
 #include "model/query/tables.h"
 #include "model/timeline/focus.h"
 #include "views/panels/table_view.h"
@@ -16,7 +17,7 @@ namespace gapline {
 namespace {
 
 constexpr size_t kMostChanges = 30;
-constexpr size_t kMostFixed = 3;
+constexpr size_t kMostListed = 3;
 
 /// A typical round of the same loop in each run. Where one has no loop, the devices' work of both.
 std::vector<RoundsView::Round> roundsToCompare(const Session& session)
@@ -46,6 +47,31 @@ std::vector<RoundsView::Round> roundsToCompare(const Session& session)
              toQString(what + ", in " + printable(baseName(profile.trace.source->name())))});
     }
     return rounds;
+}
+
+/// The work and the run without one-time compiles, and those if they changed.
+std::vector<RankedChange> lengthsToShow(const Comparison& comparison)
+{
+    std::vector<RankedChange> lengths;
+    const auto add = [&](const Change& change, const char* name) {
+        lengths.push_back({change});
+        lengths.back().change.name = name;
+    };
+    if (comparison.warmWork.beforeNs > 0 && comparison.warmWork.afterNs > 0)
+        add(comparison.warmWork, "first command to last");
+    add(comparison.warmRun, comparison.coversProcess ? "whole run" : "first call to last");
+    if (!comparison.compiles.isNoise)
+        add(comparison.compiles, "one-time compiles");
+    return lengths;
+}
+
+Tone toneOf(const Change& change, const Comparison& comparison)
+{
+    if (change.isSlower())
+        return Tone::Bad;
+    // Time that is saved by leaving work undone is no gain.
+    const bool isGain = !comparison.failure && comparison.outcome != Comparison::LessWork;
+    return change.isFaster() && isGain ? Tone::Good : Tone::Muted;
 }
 
 } // namespace
@@ -98,10 +124,17 @@ void ComparePanel::refresh()
                                      "runs. The File menu compares this trace with any other."));
     QStringList sentences;
     for (const std::string& warning : comparison->warnings)
-        sentences << toQString(warning);
-    for (const std::string& title :
-         std::span(comparison->mended).first(std::min(comparison->mended.size(), kMostFixed)))
-        sentences << tr("✓ Fixed: %1.").arg(toQString(title.substr(0, 200)));
+        sentences << toQString(warning).left(300);
+    const auto firstFew = [](const auto& all) { return std::span(all).first(std::min(all.size(), kMostListed)); };
+    for (const ProblemChange& problem : firstFew(comparison->problems.fixed))
+        sentences << tr("✓ Fixed: %1").arg(toQString(describeFixed(problem)).left(300));
+    for (const ProblemChange& problem : firstFew(comparison->problems.added))
+        sentences << tr("New: %1").arg(toQString(describeAdded(problem)).left(300));
+    if (!comparison->failure) {
+        for (const std::string& sentence : firstFew(comparison->grownCounts))
+            sentences << toQString(sentence).left(300);
+        sentences << kOnePairCaveat;
+    }
     m_summary->setText(sentences.join(' '));
     m_summary->setVisible(!sentences.isEmpty());
 
@@ -109,9 +142,8 @@ void ComparePanel::refresh()
     std::erase_if(changes,
                   [](const RankedChange& ranked) { return ranked.change.isNoise || ranked.change.deltaNs() == 0; });
     changes.resize(std::min(changes.size(), kMostChanges));
-    const bool hasWork = comparison->work.beforeNs > 0 && comparison->work.afterNs > 0;
-    changes.insert(changes.begin(), {hasWork ? comparison->work : comparison->run});
-    changes[0].change.name = hasWork ? "first command to last" : "whole run";
+    const std::vector<RankedChange> lengths = lengthsToShow(*comparison);
+    changes.insert(changes.begin(), lengths.begin(), lengths.end());
     int64_t longestNs = 0;
     for (const RankedChange& ranked : changes)
         longestNs = std::max({longestNs, ranked.change.beforeNs, ranked.change.afterNs});
@@ -119,7 +151,7 @@ void ComparePanel::refresh()
     m_events.clear();
     for (const RankedChange& ranked : changes) {
         const Change& change = ranked.change;
-        const QColor colour = colourOf(change.isNoise ? Tone::Muted : change.deltaNs() < 0 ? Tone::Good : Tone::Bad);
+        const QColor colour = colourOf(toneOf(change, *comparison));
         rows.push_back({toQString((ranked.kind == RankedChange::Idle ? "idle: " : "") + change.name.substr(0, 200)),
                         toQString(formatDuration(change.beforeNs) + " → " + formatDuration(change.afterNs)),
                         toQString(change.describe()), ratio(change.afterNs, longestNs), colour,

@@ -26,7 +26,7 @@ private:
     QWidget* m_picture;
     RoundsView* m_rounds;
     BarList* m_changes;
-    std::vector<EventFinder> m_events; ///< For each bar. The first leads nowhere.
+    std::vector<EventFinder> m_events; ///< For each bar. Those of the lengths have none.
 };
 
 /// Every change between the two.

@@ -416,7 +416,8 @@ private slots:
         QVERIFY(std::abs(length.earlierLength - 2 * length.length) < 0.01);
         QTest::mouseClick(rounds, Qt::LeftButton, {}, rounds->rectOf(1).center());
         QVERIFY(shows(driver, rounds->rounds()[1].range));
-        driver.clickEntry("changes", 1);
+        const std::vector<BarList::Row>& rows = driver.find<BarList>("changes")->rows();
+        driver.clickEntry("changes", static_cast<int>(rows.size()) - 1);
         QVERIFY(driver.session().events()->count > 0);
     }
 
