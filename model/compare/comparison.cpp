@@ -86,10 +86,10 @@ const Change* Comparison::findSlowerBy(double percent) const
     const bool hasFewerRounds = round && workload.isSameRound && workload.isLess;
     if (hasFewerRounds && round->isSlower() && exceeds(*round))
         return &*round;
-    if (exceeds(warmWork) && !warmWork.isUnknown)
-        return &warmWork;
-    const bool isOnlyFigure = warmWork.beforeNs == 0 && !warmRun.isUnknown;
-    return exceeds(warmRun) && (!warmRun.isNoise || isOnlyFigure) ? &warmRun : nullptr;
+    const bool isRunOnlyFigure = warmWork.beforeNs == 0 && !warmRun.isUnknown;
+    if (exceeds(warmRun) && (!warmRun.isNoise || isRunOnlyFigure))
+        return &warmRun;
+    return exceeds(warmWork) && !warmWork.isUnknown ? &warmWork : nullptr;
 }
 
 } // namespace gapline

@@ -17,6 +17,8 @@ void warnOfEnd(const char* which, const Trace& trace, Sentences& warnings)
         warnings.push_back(fmt::format("In the {} run the program {}.", which, failure));
     if (!trace.isComplete)
         warnings.push_back(fmt::format("The {} trace is incomplete, so its totals may be too low.", which));
+    if (!trace.pauses.empty())
+        warnings.push_back(fmt::format("The {} trace has pauses, so it shows only a part of its run.", which));
 }
 
 void warnOfPrograms(const Profile& before, const Profile& after, Sentences& warnings)

@@ -109,7 +109,10 @@ int64_t countFailedCommands(const Trace& trace)
 std::string describeUndoneWork(const Evidence& own, const Evidence& other, int64_t toleratedCount)
 {
     const Trace& trace = own.trace;
-    for (const auto& [role, noun] : {std::pair(CallRole::Build, "build"), {CallRole::Enqueue, "enqueue"}}) {
+    // A launch after a failed argument succeeds, with the value that the argument had before.
+    for (const auto& [role, noun] : {std::pair(CallRole::Build, "build"),
+                                     {CallRole::Enqueue, "enqueue"},
+                                     {CallRole::SetArgument, "kernel argument"}}) {
         const FailedCalls failed(trace, role);
         if (failed.count > FailedCalls(other.trace, role).count + toleratedCount)
             return failed.describe(trace, noun);

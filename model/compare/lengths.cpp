@@ -164,7 +164,9 @@ bool speaksForWork(const ComparedRun& before, const ComparedRun& after, const Lo
     const int64_t expectedCount = scaled(pair.earlier->rounds, before.loops.lengthOf(after.loops));
     const auto [fewer, more] = std::minmax(expectedCount, pair.later->rounds);
     const bool isSameStep = more - fewer <= 2 || policy::isNearlyAll(fewer, more);
-    return isSameStep && isMuchOfWork(before, *pair.earlier) && isMuchOfWork(after, *pair.later);
+    // Where threads enqueue side by side, most rounds can lie within others.
+    const bool haveLengths = pair.earlier->roundNs > 0 && pair.later->roundNs > 0;
+    return isSameStep && haveLengths && isMuchOfWork(before, *pair.earlier) && isMuchOfWork(after, *pair.later);
 }
 
 /// By how much the work of two equal runs can differ.

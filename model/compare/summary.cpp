@@ -1,5 +1,6 @@
 #include "model/compare/summary.h"
 
+#include "model/analysis/policy.h"
 #include "model/base/text.h"
 
 #include <fmt/ranges.h>
@@ -42,13 +43,14 @@ const char* wordsOf(const Comparison& comparison)
     }
 }
 
-/// Whether nothing but the times of the work tells the runs apart.
-bool doesSameWork(const Comparison& comparison)
+/// Whether nothing tells the runs apart but times that load can change.
+bool mayBeLoadAlone(const Comparison& comparison)
 {
     const bool hasSameCounts = std::ranges::none_of(comparison.counts.items, &RoundCount::differs);
     const bool hasSameProblems = comparison.problems.fixed.empty() && comparison.problems.added.empty();
-    const bool isAboutWork = &comparison.lead() != &comparison.warmRun;
-    return isAboutWork && hasSameCounts && hasSameProblems && comparison.workload.sentences.empty();
+    // Load can make waits many times longer, but not a program's own start-up or exit.
+    const bool isInReach = &comparison.lead() != &comparison.warmRun || comparison.warmRun.isWithin(policy::kMostShare);
+    return isInReach && hasSameCounts && hasSameProblems && comparison.workload.sentences.empty();
 }
 
 /// What else than the edit could have caused the outcome.
@@ -64,7 +66,7 @@ const char* reservationOf(const Comparison& comparison)
         return ", on a quieter machine";
     if (!comparison.wasBusy)
         return "";
-    return doesSameWork(comparison) ? ", perhaps only because the machine was busy" : ", on a busy machine";
+    return mayBeLoadAlone(comparison) ? ", perhaps only because the machine was busy" : ", on a busy machine";
 }
 
 /// Of the change in the leading figure.
@@ -85,7 +87,9 @@ std::string describeLargestPart(const Comparison& comparison)
     consider(comparison.kernels, "the kernel {}");
     consider(comparison.transfers, "{} transfers");
     consider(comparison.causes, "idle time ({})");
-    if (&lead == &comparison.warmRun || comparison.warmRun.isSlower())
+    const bool isOfRun =
+        &lead == &comparison.warmRun || (comparison.warmRun.isSlower() && &lead != &comparison.warmWork);
+    if (isOfRun)
         consider(comparison.margins, "the time {}");
     // Without device times, the calls are all that is known. Their times include the compiles.
     if (&lead == &comparison.warmRun && !largest && comparison.compiles.isNoise)

@@ -142,7 +142,8 @@ WorkloadChange::WorkloadChange(const ComparedRun& before, const ComparedRun& aft
         if (!costliest)
             costliest = &kernel;
     }
-    if (!costliest)
+    // A pause hides launches that the program did make.
+    if (!costliest || !before.trace.pauses.empty() || !after.trace.pauses.empty())
         return;
     const bool isSmaller = costliest->after.size < costliest->before.size;
     const char* how = isSmaller ? "does less work" : "does more work";

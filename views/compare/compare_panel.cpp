@@ -65,6 +65,23 @@ std::vector<RankedChange> lengthsToShow(const Comparison& comparison)
     return lengths;
 }
 
+QStringList remarksOn(const Comparison& comparison)
+{
+    QStringList sentences;
+    const auto add = [&](const std::string& sentence) { sentences << toQString(sentence).left(300); };
+    const auto firstFew = [](const auto& all) { return std::span(all).first(std::min(all.size(), kMostListed)); };
+    for (const ProblemChange& problem : firstFew(comparison.problems.fixed))
+        add("✓ Fixed: " + describeFixed(problem));
+    for (const ProblemChange& problem : firstFew(comparison.problems.added))
+        add("New: " + describeAdded(problem));
+    if (!comparison.failure)
+        std::ranges::for_each(firstFew(comparison.grownCounts), add);
+    std::ranges::for_each(comparison.warnings, add);
+    if (!comparison.failure)
+        add(kOnePairCaveat);
+    return sentences;
+}
+
 Tone toneOf(const Change& change, const Comparison& comparison)
 {
     if (change.isSlower())
@@ -122,19 +139,7 @@ void ComparePanel::refresh()
     if (!comparison)
         return m_summary->setText(tr("Change the program, press F5 to run it again, and then Ctrl+D to compare the two "
                                      "runs. The File menu compares this trace with any other."));
-    QStringList sentences;
-    for (const std::string& warning : comparison->warnings)
-        sentences << toQString(warning).left(300);
-    const auto firstFew = [](const auto& all) { return std::span(all).first(std::min(all.size(), kMostListed)); };
-    for (const ProblemChange& problem : firstFew(comparison->problems.fixed))
-        sentences << tr("✓ Fixed: %1").arg(toQString(describeFixed(problem)).left(300));
-    for (const ProblemChange& problem : firstFew(comparison->problems.added))
-        sentences << tr("New: %1").arg(toQString(describeAdded(problem)).left(300));
-    if (!comparison->failure) {
-        for (const std::string& sentence : firstFew(comparison->grownCounts))
-            sentences << toQString(sentence).left(300);
-        sentences << kOnePairCaveat;
-    }
+    const QStringList sentences = remarksOn(*comparison);
     m_summary->setText(sentences.join(' '));
     m_summary->setVisible(!sentences.isEmpty());
 

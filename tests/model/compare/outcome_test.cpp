@@ -154,9 +154,20 @@ TEST(ComparedTimes, AnotherDeviceOrLoadIsNamedInTheHeadline)
     EXPECT_TRUE(compareTo({}).warnings.empty());
 }
 
+TEST(ComparedTimes, APausedRecordingIsNotSaidToMakeFewerRounds)
+{
+    const Program pause = [](Simulation& run) { run.trace.pauses = {{run.nowNs(), run.nowNs() + 80 * kMs}}; };
+    const Comparison comparison = compareTo({.rounds = 20, .exitingNs = 80 * kMs, .alter = pause});
+    EXPECT_FALSE(comparison.coversProcess);
+    EXPECT_NE(comparison.outcome, Comparison::Faster);
+    EXPECT_TRUE(comparison.workload.sentences.empty());
+    EXPECT_TRUE(has(comparison.warnings.at(0), "The later trace has pauses"));
+}
+
 TEST(ComparedTimes, ARunThatLeavesItsWorkUndoneHasFailed)
 {
     const Program failsBuild = [](Simulation& run) { run.trace.calls[run.call("clBuildProgram")].error = -11; };
+    const Program failsArgument = [](Simulation& run) { run.trace.calls[run.call("clSetKernelArg")].error = -51; };
     const Program failsCommand = [](Simulation& run) { run.trace.commands.back().state = CommandState::Failed; };
     const Program exitsEarly = [](Simulation& run) {
         for (Command& command : std::span(run.trace.commands).subspan(1)) {
@@ -164,8 +175,9 @@ TEST(ComparedTimes, ARunThatLeavesItsWorkUndoneHasFailed)
             command.state = CommandState::Unfinished;
         }
     };
-    for (const TimedJob& after : {TimedJob{.alter = failsBuild}, TimedJob{.alter = failsCommand}, TimedJob{.rounds = 0},
-                                  TimedJob{.waits = false, .alter = exitsEarly}}) {
+    for (const TimedJob& after :
+         {TimedJob{.alter = failsBuild}, TimedJob{.alter = failsArgument}, TimedJob{.alter = failsCommand},
+          TimedJob{.rounds = 0}, TimedJob{.waits = false, .alter = exitsEarly}}) {
         const Comparison comparison = compareTo(after);
         EXPECT_TRUE(comparison.hasFailed()) << comparison.headline;
         EXPECT_FALSE(comparison.grownCounts.empty());
