@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/wire/file_descriptor.h"
+#include "collector/launch/temporary_folder.h"
 
 #include <filesystem>
 #include <vector>
@@ -13,9 +13,8 @@ class SessionFolder {
 public:
     /// Throws Error.
     explicit SessionFolder(const std::filesystem::path& tracer);
-    ~SessionFolder();
 
-    const std::filesystem::path& path() const { return m_path; }
+    const std::filesystem::path& path() const { return m_folder.path(); }
     const std::filesystem::path& tracer() const { return m_tracer; }
 
     /// The listening socket, which does not block. Once it is closed, waiting targets run on.
@@ -25,13 +24,9 @@ public:
     std::vector<std::string> failedJoins() const;
 
 private:
-    void startJanitor();
-
-    std::filesystem::path m_path;
+    TemporaryFolder m_folder;
     std::filesystem::path m_tracer;
     FileDescriptor m_otherUsers;
-    FileDescriptor m_janitorPipe;
-    pid_t m_janitor = 0;
 };
 
 } // namespace gapline
