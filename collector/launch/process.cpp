@@ -29,6 +29,8 @@ std::vector<char*> pointersTo(const std::vector<std::string>& strings)
 /// Returns 0 or an errno value.
 int trySpawn(pid_t& pid, const SpawnOptions& options)
 {
+    if (options.launcher)
+        return options.launcher->start(pid, options);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (options.input >= 0)
@@ -38,6 +40,8 @@ int trySpawn(pid_t& pid, const SpawnOptions& options)
         posix_spawn_file_actions_adddup2(&actions, options.errors >= 0 ? options.errors : options.output,
                                          STDERR_FILENO);
     }
+    if (options.inherited >= 0)
+        posix_spawn_file_actions_adddup2(&actions, options.inherited, options.inherited);
     if (!options.folder.empty())
         posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
 

@@ -23,6 +23,21 @@ private:
 std::filesystem::path findProgram(const std::string& name, const std::string& searchPath,
                                   const std::filesystem::path& folder = {});
 
+struct SpawnOptions;
+
+/// Starts a program in some other place than this process's own.
+class Launcher {
+public:
+    virtual ~Launcher() = default;
+
+    /// Returns 0, or the errno value of the program's exec. Throws Error for any other failure.
+    virtual int start(pid_t& pid, const SpawnOptions& options) = 0;
+    /// When the last program began, after all preparation.
+    virtual int64_t startNs() const = 0;
+    /// Where this process can read the file that the running program knows by this path.
+    virtual std::filesystem::path locate(const std::filesystem::path& path) const = 0;
+};
+
 struct SpawnOptions {
     std::filesystem::path program;
     std::vector<std::string> arguments; ///< From argv[0] on.
@@ -33,6 +48,8 @@ struct SpawnOptions {
     int errors = -1;         ///< Becomes stderr instead.
     bool ownSession = false; ///< Away from the terminal, and leading a process group.
     std::optional<sigset_t> signalMask;
+    int inherited = -1; ///< Stays open under its number.
+    Launcher* launcher = nullptr;
 };
 
 /// Throws LaunchError.

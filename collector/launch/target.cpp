@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <poll.h>
+#include <sys/syscall.h>
+#include <thread>
 
 namespace gapline {
 namespace {
 
 constexpr int kTargetPollMs = 4;
+constexpr std::chrono::milliseconds kHoldUp(2 * kTargetPollMs);
 constexpr int kChildrenPollMs = 25;
 constexpr int kLastReads = 32;
 constexpr size_t kMaxNamedChildren = 3;
@@ -24,6 +27,26 @@ std::string describeWait(const std::vector<ProcessInfo>& children)
     if (children.size() > kMaxNamedChildren)
         names += fmt::format(" and {} more", children.size() - kMaxNamedChildren);
     return "the program has ended; waiting for " + names;
+}
+
+/// Returns the end for the program.
+FileDescriptor openOutput(FileDescriptor& readEnd)
+{
+    Pipe pipe = Pipe::open();
+    readEnd = std::move(pipe.readEnd);
+    fcntl(readEnd.get(), F_SETFL, O_NONBLOCK);
+    return std::move(pipe.writeEnd);
+}
+
+bool passOn(FileDescriptor& stream, const std::function<void(std::string_view)>& take)
+{
+    std::array<char, 65536> block; // Filled by read.
+    const ssize_t size = stream ? read(stream.get(), block.data(), block.size()) : -1;
+    if (size > 0)
+        take({block.data(), static_cast<size_t>(size)});
+    else if (size == 0)
+        stream.reset();
+    return size > 0;
 }
 
 } // namespace
@@ -56,22 +79,28 @@ Target::Target(TargetOptions options, const SessionFolder& session)
                          .environment = environmentFor(m_options),
                          .folder = m_options.folder,
                          .input = m_options.input,
-                         .signalMask = m_options.signalMask};
+                         .signalMask = m_options.signalMask,
+                         .launcher = m_options.launcher};
     process.environment.inject(session.tracer(), session.path());
-    Pipe pipe;
+    FileDescriptor output;
+    FileDescriptor errorOutput;
     FileDescriptor noInput;
     if (m_options.onOutput) {
-        pipe = Pipe::open();
         noInput = FileDescriptor("/dev/null", O_RDONLY);
         if (process.input < 0)
             process.input = noInput.get();
-        process.output = pipe.writeEnd.get();
+        output = openOutput(m_output);
+        if (m_options.onErrorOutput)
+            errorOutput = openOutput(m_errorOutput);
+        process.output = output.get();
+        process.errors = errorOutput.get();
         process.ownSession = true;
-        m_output = std::move(pipe.readEnd);
-        fcntl(m_output.get(), F_SETFL, O_NONBLOCK);
     }
     m_startNs = wire::nowNs();
     m_process = readProcess(spawn(process));
+    if (m_options.launcher)
+        m_startNs = m_options.launcher->startNs();
+    m_exit = FileDescriptor(static_cast<int>(syscall(SYS_pidfd_open, m_process.pid, 0)));
 }
 
 std::vector<ProcessInfo> Target::children(const Members& members) const
@@ -89,22 +118,28 @@ std::vector<ProcessInfo> Target::children(const Members& members) const
 
 bool Target::readOutput()
 {
-    std::array<char, 65536> block; // Filled by read.
-    const ssize_t size = m_output ? read(m_output.get(), block.data(), block.size()) : -1;
-    if (size > 0)
-        m_options.onOutput({block.data(), static_cast<size_t>(size)});
-    else if (size == 0)
-        m_output.reset();
-    return size > 0;
+    const bool hadOutput = passOn(m_output, m_options.onOutput);
+    return passOn(m_errorOutput, m_options.onErrorOutput) || hadOutput;
 }
 
+/// It returns at once when the program ends, so that the time of that is exact.
 void Target::pause(int milliseconds)
 {
     const int64_t untilNs = wire::nowNs() + int64_t{milliseconds} * 1'000'000;
-    pollfd watched{};
+    std::array<pollfd, 3> watched{};
     do {
-        watched = {m_output.get(), POLLIN, 0};
-    } while (poll(&watched, 1, milliseconds) > 0 && readOutput() && wire::nowNs() < untilNs);
+        watched = {{{m_output.get(), POLLIN, 0}, {m_errorOutput.get(), POLLIN, 0}, {m_exit.get(), POLLIN, 0}}};
+    } while (poll(watched.data(), watched.size(), milliseconds) > 0 && readOutput() && wire::nowNs() < untilNs);
+}
+
+void Target::holdUp(const Members& members)
+{
+    const std::vector<ProcessInfo> all = children(members);
+    for (const ProcessInfo& process : all)
+        kill(process.pid, SIGSTOP);
+    std::this_thread::sleep_for(kHoldUp);
+    for (const ProcessInfo& process : all)
+        kill(process.pid, SIGCONT);
 }
 
 void Target::enforceStop(const Members& members)
@@ -133,11 +168,14 @@ int Target::wait(const Members& members)
     std::optional<int> status;
     while (!status) {
         pause(kTargetPollMs);
+        if (m_options.isSlowed)
+            holdUp(members);
         enforceStop(members);
         const std::lock_guard lock(m_mutex);
         status = m_status = reap(m_process.pid, false);
     }
 
+    m_exit.reset();
     if (m_options.stopsChildrenOfCrash && isBySignal(*status))
         stop();
 

@@ -29,9 +29,12 @@ struct TargetOptions {
     std::optional<sigset_t> signalMask; ///< If not the calling thread's.
     std::optional<int64_t> timeoutNs;   ///< After this long it is stopped.
     bool stopsChildrenOfCrash = false;  ///< What a crash leaves behind may never end by itself.
+    Launcher* launcher = nullptr;
+    bool isSlowed = false; ///< It is stopped for most of the time, which changes every time that it measures.
 
     /// If set, it gets stdout and stderr, and the program runs away from the terminal with no input but `input`.
     std::function<void(std::string_view)> onOutput;
+    std::function<void(std::string_view)> onErrorOutput; ///< If this is set too, it gets stderr instead.
     std::function<void(const News&)> onNews;
 };
 
@@ -68,10 +71,13 @@ private:
     std::vector<ProcessInfo> children(const Members& members) const;
     void enforceStop(const Members& members);
     void pause(int milliseconds);
+    void holdUp(const Members& members);
     bool readOutput();
 
     TargetOptions m_options;
     FileDescriptor m_output;
+    FileDescriptor m_errorOutput;
+    FileDescriptor m_exit; ///< Readable once the program has ended. Closed on kernels before 5.3.
     std::string m_sessionEntry;
     ProcessInfo m_process;
     std::mutex m_mutex; ///< Keeps a signal from going to the pid after it was reaped.

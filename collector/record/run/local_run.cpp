@@ -29,6 +29,8 @@ public:
         } catch (const SqliteError& error) {
             throw Error("cannot write {}: {}", m_output.path().string(), error.what());
         }
+        if (m_options.launcher)
+            m_builder->tables().stacks.frames.setLocator(std::bind_front(&Launcher::locate, m_options.launcher));
         m_load = LoadMeter();
         m_target.emplace(m_options, m_session);
         m_writingThread = std::thread([this] { writeBatches(); });

@@ -11,9 +11,10 @@ FrameTable::Binaries::value_type& FrameTable::binaryAt(const std::string& path, 
     const auto [entry, isNew] = m_binaries.try_emplace(path);
     if (Binary& binary = entry->second; isNew) {
         binary.isUsers = isUserBinary(path, isExecutable);
+        const std::string file = m_locate(path);
         // The debug files of system libraries are large, and reading them would take a core from the target.
-        binary.symbols = std::make_unique<BinarySymbols>(path, binary.isUsers);
-        binary.image = std::make_unique<ElfImage>(path);
+        binary.symbols = std::make_unique<BinarySymbols>(file, binary.isUsers);
+        binary.image = std::make_unique<ElfImage>(file);
     }
     return *entry;
 }

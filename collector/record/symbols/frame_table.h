@@ -5,6 +5,8 @@
 #include "collector/record/symbols/elf_image.h"
 #include "model/store/trace_writer.h"
 
+#include <functional>
+
 namespace gapline {
 
 /// A place in native or Python code.
@@ -28,6 +30,9 @@ using CodeFrames = std::vector<CodeFrame*>;
 class FrameTable {
 public:
     explicit FrameTable(TraceWriter& writer) : m_writer(writer) {}
+
+    /// For a program that sees other files than this process: gives the path at which to read one of its binaries.
+    void setLocator(std::function<std::string(const std::string&)> locate) { m_locate = std::move(locate); }
 
     /// Appends the frames at a link-time address, innermost first.
     void addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
@@ -53,6 +58,7 @@ private:
     Binaries::value_type& binaryAt(const std::string& path, bool isExecutable);
 
     TraceWriter& m_writer;
+    std::function<std::string(const std::string&)> m_locate = std::identity();
     IdCounter<FrameId> m_ids;
     Binaries m_binaries;
     std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;
