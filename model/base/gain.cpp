@@ -70,11 +70,11 @@ Speed speedOf(const Gain& gain)
     if (!gain.highNs)
         return Speed::Inconclusive;
     const bool isReal = ratio(std::abs(gain.savedNs), gain.beforeNs) >= kLeastRealShare;
-    if (isReal && gain.isFaster())
-        return Speed::Faster;
     if (isReal && gain.isSlower())
         return Speed::Slower;
-    return ratio(*gain.highNs, gain.beforeNs) < kWorthShare ? Speed::NoGain : Speed::Inconclusive;
+    if (ratio(*gain.highNs, gain.beforeNs) < kWorthShare)
+        return Speed::NoGain;
+    return gain.isFaster() ? Speed::Faster : Speed::Inconclusive;
 }
 
 bool isBusy(std::optional<double> otherShare)

@@ -81,6 +81,20 @@ TEST(Gain, TheIntervalIsStudentsForASmallSpread)
     EXPECT_NEAR(static_cast<double>(*gain.highNs), 4604 * std::sqrt(2.0 / 3), 2);
 }
 
+TEST(Gain, NoGainNeedsAnIntervalThatRulesOneOut)
+{
+    const auto speedWithin = [](int64_t lowNs, int64_t highNs) {
+        return speedOf({1000, (lowNs + highNs) / 2, lowNs, highNs});
+    };
+    EXPECT_EQ(speedWithin(-367, 659), Speed::Inconclusive);
+    EXPECT_EQ(speedWithin(-20, 20), Speed::NoGain);
+    EXPECT_EQ(speedWithin(5, 25), Speed::NoGain);
+    EXPECT_EQ(speedWithin(-8, -2), Speed::NoGain);
+    EXPECT_EQ(speedWithin(5, 95), Speed::Faster);
+    EXPECT_EQ(speedWithin(-95, -5), Speed::Slower);
+    EXPECT_EQ(speedOf({1000, 900}), Speed::Inconclusive) << "one pair";
+}
+
 TEST(Gain, OnePairProvesNothingUnlessItsNoiseIsKnown)
 {
     const Gain once = estimateGain(std::vector<int64_t>{1000}, std::vector<int64_t>{10});
