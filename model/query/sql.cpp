@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/format/table_info.h"
 #include "model/store/masked_tables.h"
 #include "model/store/trace_file.h"
 
@@ -31,10 +32,11 @@ constexpr std::array<SqlExample, 6> kExamples{{
 int allowOnlyReading(void* /*data*/, int action, const char* table, const char* column, const char* schema,
                      const char* view)
 {
-    // `main.texts` would go around the view of the same name, which masks secrets.
+    // `main.texts` would go around the view of the same name, which masks secrets. The view of another table may read
+    // it to fill a column that an older file lacks.
     if (action == SQLITE_READ && isMaskedColumn(table, column)) {
         const bool isOfFile = schema && std::string_view(schema) == "main";
-        const bool isThroughView = view && std::string_view(view) == table;
+        const bool isThroughView = view && std::ranges::count(allTables(), std::string_view(view), &TableInfo::name) > 0;
         if (isOfFile && !isThroughView)
             return SQLITE_DENY;
     }
