@@ -86,13 +86,12 @@ void Command::begin()
     for (const auto& [storage, writes] : m_uses) {
         std::erase_if(storage->uses, [&](const CommandId& use) { return use.queue == m_queue || use.isComplete(); });
         storage->uses.push_back(id());
-        if (writes)
-            storage->upload.reset();
+        storage->mayBeWritten |= writes;
     }
     if (!does(effect::Opaque))
         return;
     for (auto& [handle, memory] : objects->memories)
-        memory.storage->upload.reset();
+        memory.storage->mayBeWritten = true;
 }
 
 /// The last command that is certainly complete once this one is. Needs the lock.
@@ -126,6 +125,7 @@ cl_int Command::end(cl_int result, const cl_event* event)
         if (!m_uses.empty() && does(effect::Maps | effect::Unmaps))
             m_uses[0].storage->mapCount += does(effect::Maps) ? 1 : -1;
         countCommand(queue, m_number);
+        trialBoard().launchCount += does(effect::Launch);
     }
     if (m_isBlocking && does(effect::WritesHost | effect::Maps))
         noteWait(queue, covers, m_number);

@@ -162,6 +162,16 @@ Call callOf(Function function, void* real, const Loader& loader, Entry entry)
     return {tracer, entry, function, tracer[function] ? tracer[function] : real};
 }
 
+/// Whether the model needs the call to tell when a loop starts and ends. It then knows only queues and events.
+template <Function F, class R, class First = void, class...>
+constexpr bool mattersForTimes()
+{
+    const auto isLeftOut = []<class T>(std::type_identity<T>) {
+        return std::is_same_v<T, cl_kernel> || std::is_same_v<T, cl_program> || std::is_same_v<T, cl_mem>;
+    };
+    return !isLeftOut(std::type_identity<R>()) && !isLeftOut(std::type_identity<First>());
+}
+
 template <Function F, class Pointer = PointerTo<F>>
 struct Handler;
 
@@ -169,7 +179,43 @@ template <Function F, class R, class... Args>
 struct Handler<F, R (*)(Args...)> {
     [[gnu::noinline]] static R handle(Args... args, void* real, const Loader& loader, Entry entry)
     {
-        return HookOf<F>::template run<F>(callOf(F, real, loader, entry), args...);
+        const Call call = callOf(F, real, loader, entry);
+        if constexpr (std::is_void_v<R> || traitsOf(F).role == CallRole::Query) {
+            return pass(call, args...);
+        } else if constexpr (std::is_pointer_v<R>) {
+            // The program may not have asked for the error.
+            cl_int ownError = CL_SUCCESS;
+            cl_int* given = lastOf<cl_int*>(args...);
+            const R made = passWithError(call, given ? given : &ownError, std::index_sequence_for<Args...>(), args...);
+            if (!made)
+                noteFailure(F, given ? *given : ownError);
+            return made;
+        } else {
+            const R result = pass(call, args...);
+            if (result != CL_SUCCESS)
+                noteFailure(F, result);
+            return result;
+        }
+    }
+
+    static R pass(const Call& call, Args... args)
+    {
+        if (!mattersForTimes<F, R, Args...>() && trialBoard().onlyTimes)
+            return call.forward<F>(args...);
+        return HookOf<F>::template run<F>(call, args...);
+    }
+
+    template <size_t... Index>
+    static R passWithError(const Call& call, [[maybe_unused]] cl_int* error, std::index_sequence<Index...> /*indices*/,
+                           Args... args)
+    {
+        const auto choose = [&]<size_t At>(std::integral_constant<size_t, At>, auto value) {
+            if constexpr (At + 1 == sizeof...(Args) && std::is_same_v<decltype(value), cl_int*>)
+                return error;
+            else
+                return value;
+        };
+        return pass(call, choose(std::integral_constant<size_t, Index>(), args)...);
     }
 };
 
@@ -181,3 +227,4 @@ using lab::Handler;
 }
 
 #include "collector/inject/core/dispatcher.inc"
+#include "collector/inject/lab/conduct.h"

@@ -2,6 +2,7 @@
 
 #include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/hooks.h"
+#include "collector/inject/lab/remedies/staged_sources.h"
 #include "collector/inject/lab/remedies/waits.h"
 
 namespace gapline::inject::lab {
@@ -21,6 +22,18 @@ cl_command_queue deferWaitFor(const std::vector<Event>& events, size_t count)
     for (const Event& event : events)
         last = std::max(last, event.command.number);
     return deferWait(queue, last) ? queue.handle : nullptr;
+}
+
+/// An answer about an event has to be the one that the program would have had after its wait.
+void makeWaitFor(cl_event handle)
+{
+    std::shared_ptr<Queue> queue;
+    if (const Locked objects; const Event* event = objects->find(handle)) {
+        if (event->command.hasDeferredWait())
+            queue = event->command.queue;
+    }
+    if (queue)
+        makeDeferredWait(*queue, GuardReason::EventRead);
 }
 
 } // namespace
@@ -55,6 +68,8 @@ cl_int waitForEvents(const Call& call, cl_uint count, const cl_event* handles)
         if (cl_command_queue queue = deferWaitFor(events, count))
             return REAL(clFlush, queue);
     }
+    for (const Event& event : events)
+        checkStagedSources(*event.command.queue);
     const cl_int result = REAL(clWaitForEvents, count, handles);
     if (result != CL_SUCCESS)
         return result;
@@ -63,23 +78,11 @@ cl_int waitForEvents(const Call& call, cl_uint count, const cl_event* handles)
     return result;
 }
 
-/// An answer about an event has to be the one that the program would have had after its wait.
-void makeWaitFor(const Call& /*call*/, cl_event handle)
-{
-    std::shared_ptr<Queue> queue;
-    if (const Locked objects; const Event* event = objects->find(handle)) {
-        if (event->command.hasDeferredWait())
-            queue = event->command.queue;
-    }
-    if (queue)
-        makeDeferredWait(*queue, GuardReason::EventRead);
-}
-
 cl_int getEventInfo(const Call& call, cl_event handle, cl_event_info name, size_t capacity, void* value, size_t* size)
 {
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
         return REAL(clGetEventInfo, handle, name, capacity, value, size);
-    makeWaitFor(call, handle);
+    makeWaitFor(handle);
     const cl_int result = REAL(clGetEventInfo, handle, name, capacity, value, size);
     const bool isComplete = result == CL_SUCCESS && value && *static_cast<cl_int*>(value) == CL_COMPLETE;
     if (const std::optional<Event> event = copyOf(handle); event && isComplete)
@@ -87,10 +90,24 @@ cl_int getEventInfo(const Call& call, cl_event handle, cl_event_info name, size_
     return result;
 }
 
+cl_int getEventTime(const Call& call, cl_event handle, cl_profiling_info name, size_t capacity, void* value,
+                    size_t* size)
+{
+    constexpr cl_ulong kStretch = 3;
+    makeWaitFor(handle);
+    const cl_int result = REAL(clGetEventProfilingInfo, handle, name, capacity, value, size);
+    if (result == CL_SUCCESS && value && trialBoard().stretchesDeviceTimes) {
+        cl_ulong& ns = *static_cast<cl_ulong*>(value);
+        static const cl_ulong originNs = ns;
+        ns = originNs + kStretch * (ns - originNs);
+    }
+    return result;
+}
+
 cl_int setEventCallback(const Call& call, cl_event handle, cl_int status,
                         void(CL_CALLBACK* callback)(cl_event, cl_int, void*), void* data)
 {
-    makeWaitFor(call, handle);
+    makeWaitFor(handle);
     if (const Locked objects; const Event* event = objects->find(handle))
         event->command.makeVisible();
     if (session().capture)

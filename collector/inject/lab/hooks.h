@@ -26,7 +26,7 @@ Hook<Function::clFinish> finish;
 Hook<Function::clCreateUserEvent> createUserEvent;
 void noteUserEventStatus(const Call& call, cl_event event, cl_int status);
 Hook<Function::clWaitForEvents> waitForEvents;
-void makeWaitFor(const Call& call, cl_event handle);
+Hook<Function::clGetEventProfilingInfo> getEventTime;
 Hook<Function::clGetEventInfo> getEventInfo;
 Hook<Function::clSetEventCallback> setEventCallback;
 void noteEventRelease(const Call& call, cl_event handle);

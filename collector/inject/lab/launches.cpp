@@ -84,6 +84,8 @@ cl_int launchRange(const Call& call, cl_command_queue queue, cl_kernel kernel, c
             const bool driverChooses = change->to[0] == 0;
             if (enqueueWith(driverChooses ? nullptr : change->to.data()) == CL_SUCCESS)
                 return CL_SUCCESS;
+            --trialBoard().appliedCount;
+            decline(GuardReason::OtherShape);
         }
         return enqueueWith(group);
     });

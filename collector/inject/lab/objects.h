@@ -29,6 +29,7 @@ struct Queue {
     struct StagedWrite {
         uint64_t number = 0;
         std::unique_ptr<std::string> data;
+        const char* source = nullptr; ///< In a survey, until the host is known to have changed it, or may do so.
     };
 
     cl_command_queue handle = nullptr;
@@ -71,11 +72,13 @@ struct Event {
     int references = 1;
 };
 
-/// What is known to be in a buffer.
+/// The last write to a buffer at a site that skips uploads.
 struct Upload {
     cl_mem buffer = nullptr;
     size_t offset = 0;
-    std::string bytes;
+    size_t size = 0;
+    bool isKnown = false; ///< Whether its data could be read when it was enqueued.
+    std::string bytes;    ///< Empty in a run that trusts its uploads.
     CommandId command;
 };
 
@@ -86,6 +89,8 @@ struct Storage {
     int mapCount = 0;
     std::vector<CommandId> uses; ///< The last on each queue.
     std::shared_ptr<const Upload> upload;
+    bool mayBeWritten = false;          ///< Since that upload.
+    std::optional<size_t> uploadNumber; ///< Its place among the board's `uploadFates`.
 };
 
 struct Memory {
@@ -189,6 +194,7 @@ struct Objects {
     std::vector<CommandId> orphans; ///< What released queues had in flight.
     int openUserEvents = 0;
     size_t stagedBytes = 0;
+    size_t uploadedCount = 0;  ///< Of the buffers that have an `uploadNumber`.
     bool isIncomplete = false; ///< The program can do things that the hooks do not see, so no guard is sure.
 
     // Each is null if the handle is not known.

@@ -3,8 +3,6 @@
 #include "collector/inject/lab/remedies/waits.h"
 #include "collector/wire/clock.h"
 
-#include <utility>
-
 namespace gapline::inject::lab {
 namespace {
 
@@ -13,13 +11,15 @@ std::span<TrialBoard::Loop> loops()
     return std::span(trialBoard().loops).first(std::min<size_t>(trialBoard().loopCount, trialBoard().loops.size()));
 }
 
+bool endsLoop(const Queue& queue, size_t loop)
+{
+    return queue.lastInLoop[loop] > queue.waited && trialBoard().commandCount >= loops()[loop].last;
+}
+
 } // namespace
 
 void openLoops()
 {
-    static constinit thread_local bool hasEnqueued = false;
-    if (!std::exchange(hasEnqueued, true))
-        ++trialBoard().threadCount;
     for (TrialBoard::Loop& loop : loops()) {
         if (loop.startNs != 0 || trialBoard().commandCount + 1 < loop.first)
             continue;
@@ -33,18 +33,16 @@ void countCommand(Queue& queue, uint64_t number)
 {
     const uint64_t count = ++trialBoard().commandCount;
     for (size_t i = 0; i < loops().size(); ++i) {
-        TrialBoard::Loop& loop = loops()[i];
+        const TrialBoard::Loop& loop = loops()[i];
         if (count >= loop.first && count <= loop.last)
             queue.lastInLoop[i] = number;
-        if (count == loop.last)
-            loop.endNs = wire::nowNs();
     }
 }
 
 void extendLoops(Queue& queue, uint64_t number)
 {
     for (size_t i = 0; i < loops().size(); ++i) {
-        if (queue.lastInLoop[i] > queue.waited)
+        if (endsLoop(queue, i))
             loops()[i].endNs = wire::nowNs();
     }
     queue.waited = std::max(queue.waited, number);
@@ -53,22 +51,10 @@ void extendLoops(Queue& queue, uint64_t number)
 bool endsLoop(const Queue& queue)
 {
     for (size_t i = 0; i < loops().size(); ++i) {
-        if (queue.lastInLoop[i] > queue.waited && trialBoard().commandCount >= loops()[i].last)
+        if (endsLoop(queue, i))
             return true;
     }
     return false;
-}
-
-GuardTimer::GuardTimer() : m_startNs(Locked()->inFlight().empty() ? wire::nowNs() : 0) {}
-
-GuardTimer::~GuardTimer()
-{
-    const int64_t ns = m_startNs != 0 ? wire::nowNs() - m_startNs : 0;
-    trialBoard().guardNs += ns;
-    for (TrialBoard::Loop& loop : loops()) {
-        if (loop.startNs != 0 && trialBoard().commandCount < loop.last)
-            loop.guardNs += ns;
-    }
 }
 
 } // namespace gapline::inject::lab

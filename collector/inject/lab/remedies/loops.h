@@ -18,16 +18,4 @@ void extendLoops(Queue& queue, uint64_t number);
 /// Whether the queue's next wait ends a loop.
 bool endsLoop(const Queue& queue);
 
-/// Counts its lifetime as a guard's cost, if the devices were idle: only then has it certainly made the run longer.
-class GuardTimer {
-public:
-    GuardTimer();
-    GuardTimer(const GuardTimer&) = delete;
-    GuardTimer& operator=(const GuardTimer&) = delete;
-    ~GuardTimer();
-
-private:
-    int64_t m_startNs;
-};
-
 } // namespace gapline::inject::lab

@@ -6,6 +6,7 @@
 #include "collector/inject/lab/command.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/objects.h"
+#include "collector/inject/lab/remedies/staged_sources.h"
 
 #include <list>
 
@@ -13,13 +14,61 @@ namespace gapline::inject::lab {
 namespace {
 
 constexpr std::array<size_t, 3> kNoOrigin{};
+/// Shadows of reads to different places take no more memory than the program does. This limits the others.
+constexpr size_t kMostRepeatedBytes = size_t{256} << 20;
 
 struct ShadowRead {
     const Loader* loader = nullptr;
     cl_event event = nullptr;
     std::unique_ptr<char, decltype(&free)> data{nullptr, free};
     size_t bytes = 0;
+    const void* target = nullptr; ///< Of the program's read. For a map, its memory object.
+    uint64_t number = 0;
 };
+
+/// The bytes of the shadow reads that are not hashed yet. The lock of the model covers it.
+struct PendingBytes {
+    std::unordered_map<const void*, size_t> countByTarget;
+    size_t repeated = 0; ///< Of all but one read for each target.
+
+    bool add(const ShadowRead& read)
+    {
+        size_t& count = countByTarget[read.target];
+        if (count > 0 && repeated > kMostRepeatedBytes)
+            return false;
+        repeated += count++ > 0 ? read.bytes : 0;
+        return true;
+    }
+
+    void remove(const ShadowRead& read)
+    {
+        if (--countByTarget[read.target] > 0)
+            repeated -= std::min(repeated, read.bytes);
+        else
+            countByTarget.erase(read.target);
+    }
+};
+
+PendingBytes& pendingBytes()
+{
+    static auto* pending = new PendingBytes;
+    return *pending;
+}
+
+bool findRoomFor(const ShadowRead& read)
+{
+    if (const Locked objects; pendingBytes().add(read))
+        return true;
+    collectResults();
+    const Locked objects;
+    return pendingBytes().add(read);
+}
+
+void giveBackRoomOf(const ShadowRead& read)
+{
+    const Locked objects;
+    pendingBytes().remove(read);
+}
 
 /// The lock of the model covers them.
 std::list<ShadowRead>& shadowReads()
@@ -34,8 +83,14 @@ bool hashIfComplete(const ShadowRead& read)
     const cl_int status = statusOf(*read.loader, read.event);
     if (status > CL_COMPLETE)
         return false;
-    trialBoard().hash += wire::stableHash({read.data.get(), status == CL_COMPLETE ? read.bytes : 0});
-    ++trialBoard().hashedCount;
+    TrialBoard& board = trialBoard();
+    const uint64_t hash = wire::stableHash({read.data.get(), status == CL_COMPLETE ? read.bytes : 0});
+    if (read.number + board.reads.size() >= board.readCount)
+        board.reads[read.number % board.reads.size()] = {read.bytes, hash};
+    board.hash += hash;
+    board.readBytes += read.bytes;
+    ++board.hashedCount;
+    giveBackRoomOf(read);
     callBelow<Function::clReleaseEvent>(*read.loader, read.event);
     return true;
 }
@@ -62,30 +117,35 @@ public:
         command.uses(memory, has(type, effect::Maps));
         command.follows(count, events);
         command.begin();
+        if (blocks && command.queue())
+            checkStagedSources(*command.queue());
     }
 
     template <class Read>
-    void addShadow(size_t bytes, Read read)
+    void addShadow(const void* target, size_t bytes, Read read)
     {
+        if (command.queue())
+            checkStagedSources(*command.queue(), {static_cast<const char*>(target), bytes});
         if (!trialBoard().checksResults || bytes == 0)
             return;
-        m_shadow.emplace_back(ShadowRead{&m_call.loader, nullptr, {static_cast<char*>(calloc(bytes, 1)), free}, bytes});
-        ShadowRead& shadow = m_shadow.back();
         m_isWanted = true;
-        if (shadow.data && read(shadow.data.get(), &shadow.event) == CL_SUCCESS) {
-            waitCount = 1;
-            waits = &shadow.event;
-        } else {
-            m_shadow.clear();
-        }
+        ShadowRead shadow{.loader = &m_call.loader, .bytes = bytes, .target = target};
+        if (trialBoard().unseen == GuardReason::TooManyReads || !findRoomFor(shadow))
+            return hideResults(GuardReason::TooManyReads);
+        shadow.data.reset(static_cast<char*>(calloc(bytes, 1)));
+        if (!shadow.data || read(shadow.data.get(), &shadow.event) != CL_SUCCESS)
+            return giveBackRoomOf(shadow);
+        waitCount = 1;
+        waits = &m_shadow.emplace_back(std::move(shadow)).event;
     }
 
     cl_int end(cl_int result, const cl_event* event)
     {
         // One that is counted and never hashed makes the results unknown.
-        if (!m_shadow.empty() || (m_isWanted && result == CL_SUCCESS))
+        if (m_shadow.empty() && m_isWanted && result == CL_SUCCESS)
             ++trialBoard().readCount;
         if (!m_shadow.empty()) {
+            m_shadow.back().number = trialBoard().readCount++;
             [[maybe_unused]] static const int atExit = atexit(collectResults);
             const Locked objects;
             shadowReads().splice(shadowReads().end(), m_shadow);
@@ -128,6 +188,7 @@ void forgetShadowReads()
 {
     const Locked objects;
     shadowReads().clear();
+    pendingBytes() = {};
 }
 
 cl_int readBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t bytes,
@@ -138,7 +199,7 @@ cl_int readBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bo
         return REAL(clEnqueueReadBuffer, queue, buffer, isBlocking, offset, bytes, into, back.waitCount, back.waits,
                     done);
     };
-    back.addShadow(bytes, read);
+    back.addShadow(target, bytes, read);
     return back.end(read(target, event, blocks), event);
 }
 
@@ -147,7 +208,7 @@ cl_int readRect(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bool
                 size_t hostSlicePitch, void* target, cl_uint waitCount, const cl_event* waits, cl_event* event)
 {
     ReadBack back(call, queue, buffer, blocks, CommandType::READ_BUFFER_RECT, waitCount, waits);
-    back.addShadow(volumeOf(region), [&](void* into, cl_event* done) {
+    back.addShadow(target, volumeOf(region), [&](void* into, cl_event* done) {
         return REAL(clEnqueueReadBufferRect, queue, buffer, CL_FALSE, origin, kNoOrigin.data(), region, rowPitch,
                     slicePitch, 0, 0, into, waitCount, waits, done);
     });
@@ -161,7 +222,7 @@ cl_int readImage(const Call& call, cl_command_queue queue, cl_mem image, cl_bool
                  const cl_event* waits, cl_event* event)
 {
     ReadBack back(call, queue, image, blocks, CommandType::READ_IMAGE, waitCount, waits);
-    back.addShadow(bytesOfImage(call, image, region), [&](void* into, cl_event* done) {
+    back.addShadow(target, bytesOfImage(call, image, region), [&](void* into, cl_event* done) {
         return REAL(clEnqueueReadImage, queue, image, CL_FALSE, origin, region, 0, 0, into, waitCount, waits, done);
     });
     return back.end(REAL(clEnqueueReadImage, queue, image, blocks, origin, region, rowPitch, slicePitch, target,
@@ -173,7 +234,7 @@ void* mapBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bool
                 size_t offset, size_t bytes, cl_uint waitCount, const cl_event* waits, cl_event* event, cl_int* error)
 {
     ReadBack back(call, queue, buffer, blocks, CommandType::MAP_BUFFER, waitCount, waits);
-    back.addShadow(mapsToRead(flags) ? bytes : 0, [&](void* into, cl_event* done) {
+    back.addShadow(buffer, mapsToRead(flags) ? bytes : 0, [&](void* into, cl_event* done) {
         return REAL(clEnqueueReadBuffer, queue, buffer, CL_FALSE, offset, bytes, into, waitCount, waits, done);
     });
     cl_int result = CL_SUCCESS;
@@ -188,7 +249,7 @@ void* mapImage(const Call& call, cl_command_queue queue, cl_mem image, cl_bool b
                const cl_event* waits, cl_event* event, cl_int* error)
 {
     ReadBack back(call, queue, image, blocks, CommandType::MAP_IMAGE, waitCount, waits);
-    back.addShadow(mapsToRead(flags) ? bytesOfImage(call, image, region) : 0, [&](void* into, cl_event* done) {
+    back.addShadow(image, mapsToRead(flags) ? bytesOfImage(call, image, region) : 0, [&](void* into, cl_event* done) {
         return REAL(clEnqueueReadImage, queue, image, CL_FALSE, origin, region, 0, 0, into, waitCount, waits, done);
     });
     cl_int result = CL_SUCCESS;

@@ -26,7 +26,7 @@ constinit std::array<std::atomic<uint64_t>, 65536> g_pythonMatches{};
 
 Match matchOf(std::string_view path, uint64_t position)
 {
-    const uint64_t key = TrialBoard::Site::keyOf(path, position);
+    const uint64_t key = TrialBoard::Site::keyOf(std::string(path), position);
     const auto sites =
         std::span(trialBoard().sites).first(std::min<size_t>(trialBoard().siteCount, TrialBoard::kMostSites));
     const auto found = std::partition_point(sites.begin(), sites.end(), [&](const auto& s) { return s.key < key; });

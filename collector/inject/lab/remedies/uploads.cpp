@@ -2,7 +2,7 @@
 
 #include "collector/inject/lab/command.h"
 #include "collector/inject/lab/hooks.h"
-#include "collector/inject/lab/remedies/loops.h"
+#include "collector/inject/lab/remedies/staged_sources.h"
 #include "collector/inject/lab/remedies/waits.h"
 
 namespace gapline::inject::lab {
@@ -50,18 +50,73 @@ GuardReason whyNotReadNow(const Command& command, const Write& write, size_t mos
     return GuardReason::None;
 }
 
-GuardReason whyNotRepeated(const Command& command, const Write& write)
+/// Null once the board has no room for more buffers.
+std::atomic<uint8_t>* fateOf(Storage& storage)
 {
-    const std::shared_ptr<const Upload> last = readLocked(write.storage->upload);
-    if (!last || last->buffer != write.buffer || last->offset != write.offset)
-        return GuardReason::MayBeWritten;
-    if (const Locked objects; last->command.queue != command.queue() && !last->command.isComplete())
-        return GuardReason::MayBeWritten;
-    const GuardTimer timer;
-    return last->bytes == write.data ? GuardReason::None : GuardReason::DataChanged;
+    const Locked objects;
+    if (!storage.uploadNumber)
+        storage.uploadNumber = objects->uploadedCount++;
+    auto& fates = trialBoard().uploadFates;
+    return *storage.uploadNumber < fates.size() ? &fates[*storage.uploadNumber] : nullptr;
 }
 
-/// A copy of the data to write from. Null if the write has to be made from the program's own memory.
+/// Asks the device, which only a survey has the time for.
+GuardReason whyNotInBuffer(const Call& call, const Command& command, const Write& write)
+{
+    if (!trialBoard().isSurvey)
+        return GuardReason::MayBeWritten;
+    std::string held(write.data.size(), '\0');
+    if (REAL(clEnqueueReadBuffer, command.queue()->handle, write.buffer, CL_TRUE, write.offset, held.size(),
+             held.data(), 0, nullptr, nullptr) != CL_SUCCESS)
+        return GuardReason::MayBeWritten;
+    return held == write.data ? GuardReason::None : GuardReason::DeviceWrote;
+}
+
+GuardReason whyNeededAgain(const Call& call, const Command& command, const Write& write, const Upload& last)
+{
+    if (last.bytes != write.data)
+        return GuardReason::DataChanged;
+    bool isOrdered = true;
+    {
+        const Locked objects;
+        const auto precedes = [&](const CommandId& use) { return use.queue == command.queue() || use.isComplete(); };
+        isOrdered = precedes(last.command) &&
+                    (!write.storage->mayBeWritten || std::ranges::all_of(write.storage->uses, precedes));
+    }
+    if (!isOrdered)
+        return GuardReason::MayBeWritten;
+    return readLocked(write.storage->mayBeWritten) ? whyNotInBuffer(call, command, write) : GuardReason::None;
+}
+
+GuardReason whyNotSkipped(const Call& call, const Command& command, const Write& write)
+{
+    std::atomic<uint8_t>* fate = fateOf(*write.storage);
+    const std::shared_ptr<const Upload> last = readLocked(write.storage->upload);
+    if (!last || last->buffer != write.buffer || last->offset != write.offset || last->size != write.data.size())
+        return GuardReason::FirstUpload;
+    if (const GuardReason reason = whyNotReadNow(command, write, kMostComparedBytes); reason != GuardReason::None)
+        return reason;
+    if (!last->isKnown)
+        return GuardReason::InFlight;
+    if (trialBoard().trustsUploads)
+        return fate && *fate == TrialBoard::Needless ? GuardReason::None : GuardReason::DataChanged;
+    const GuardReason reason = whyNeededAgain(call, command, write, *last);
+    if (fate)
+        *fate |= reason == GuardReason::None ? TrialBoard::Needless : TrialBoard::Needed;
+    return reason;
+}
+
+std::shared_ptr<Upload> describeUpload(const Command& command, const Write& write)
+{
+    auto upload = std::make_shared<Upload>(Upload{write.buffer, write.offset, write.data.size()});
+    upload->isKnown = whyNotReadNow(command, write, kMostComparedBytes) == GuardReason::None;
+    if (upload->isKnown && !trialBoard().trustsUploads)
+        upload->bytes = write.data;
+    return upload;
+}
+
+/// A copy of the data to write from, which is empty in a run that trusts the sources. Null if the write has to be made
+/// as the program asks.
 std::unique_ptr<std::string> stage(const Command& command, const Write& write, bool blocks)
 {
     Queue& queue = *command.queue();
@@ -79,6 +134,12 @@ std::unique_ptr<std::string> stage(const Command& command, const Write& write, b
         decline(reason);
         return nullptr;
     }
+    if (trialBoard().trustsSources)
+        return std::make_unique<std::string>();
+    checkStagedSources(queue, write.data);
+    // The edit in the source would not wait here, so what the host does afterwards could still break it.
+    if (!hasRoom)
+        trialBoard().hasUnwatchedSources = true;
     if (!hasRoom && finishQueue(queue) != CL_SUCCESS)
         return nullptr;
     return std::make_unique<std::string>(write.data);
@@ -89,18 +150,20 @@ void rememberUpload(const Command& command, Storage& storage, std::shared_ptr<Up
     upload->command = command.id();
     // Another thread may have enqueued a command on the buffer in the meantime.
     const Locked objects;
-    if (storage.uses.size() == 1 && storage.uses[0].number == upload->command.number)
-        storage.upload = std::move(upload);
+    storage.mayBeWritten = storage.uses.size() != 1 || storage.uses[0].number != upload->command.number;
+    storage.upload = std::move(upload);
 }
 
 /// Keeps the copy until its write is complete, and defers the wait of a write that was to block.
-cl_int endStagedWrite(const Call& call, const CommandId& write, std::unique_ptr<std::string> copy, bool blocks)
+cl_int endStagedWrite(const Call& call, const CommandId& write, std::unique_ptr<std::string> copy, const void* source,
+                      bool blocks)
 {
     Queue& queue = *write.queue;
-    {
+    if (!copy->empty()) {
         const Locked objects;
         objects->stagedBytes += copy->size();
-        queue.staged.push_back({write.number, std::move(copy)});
+        queue.staged.push_back(
+            {write.number, std::move(copy), trialBoard().isSurvey ? static_cast<const char*>(source) : nullptr});
     }
     if (blocks)
         return deferWait(queue, write.number) ? REAL(clFlush, queue.handle) : finishQueue(queue);
@@ -127,18 +190,13 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
 
     std::shared_ptr<Upload> upload;
     if (write && skips) {
-        if (const GuardReason reason = whyNotReadNow(command, *write, kMostComparedBytes);
-            reason != GuardReason::None) {
-            decline(reason);
-        } else if (guardAllows(whyNotRepeated(command, *write))) {
+        if (guardAllows(whyNotSkipped(call, command, *write))) {
             // One byte that is there already gives the program the same event, order and errors.
             const bool needsCommand = blocks || waitCount > 0 || waits || event;
             command.begin();
             return command.end(needsCommand ? enqueue(blocks, 1, source) : CL_SUCCESS, event);
-        } else {
-            const GuardTimer timer;
-            upload = std::make_shared<Upload>(Upload{buffer, offset, std::string(write->data)});
         }
+        upload = describeUpload(command, *write);
     }
 
     std::unique_ptr<std::string> copy = write && stages ? stage(command, *write, blocks) : nullptr;
@@ -146,12 +204,13 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
         command.setStaged();
     command.uses(buffer, true);
     command.begin();
-    const cl_int result = copy ? enqueue(CL_FALSE, bytes, copy->data()) : enqueue(blocks, bytes, source);
+    const void* from = copy && !copy->empty() ? copy->data() : source;
+    const cl_int result = enqueue(copy ? CL_FALSE : blocks, bytes, from);
     if (command.end(result, event) != CL_SUCCESS)
         return result;
     if (upload)
         rememberUpload(command, *write->storage, std::move(upload));
-    return copy ? endStagedWrite(call, command.id(), std::move(copy), blocks) : CL_SUCCESS;
+    return copy ? endStagedWrite(call, command.id(), std::move(copy), source, blocks) : CL_SUCCESS;
 }
 
 } // namespace gapline::inject::lab

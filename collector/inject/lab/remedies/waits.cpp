@@ -2,6 +2,7 @@
 
 #include "collector/inject/lab/remedies/loops.h"
 #include "collector/inject/lab/remedies/results.h"
+#include "collector/inject/lab/remedies/staged_sources.h"
 
 #include <utility>
 
@@ -97,6 +98,7 @@ void stopRemedies()
 
 cl_int finishQueue(Queue& queue)
 {
+    checkStagedSources(queue);
     const uint64_t accepted = readLocked(queue.accepted);
     if (queue.finishNeedsMarker)
         callBelow<Function::clEnqueueMarkerWithWaitList>(*queue.loader, queue.handle, 0U, nullptr, nullptr);
