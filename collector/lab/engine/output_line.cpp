@@ -1,0 +1,109 @@
+#include "collector/lab/engine/output_line.h"
+
+#include "model/base/strings.h"
+
+#include <array>
+#include <utility>
+
+namespace gapline {
+namespace {
+
+constexpr char kValueMark = '\x01';
+
+/// A program can choose among these by the size of a time.
+constexpr auto kTimeUnits = std::to_array<std::string_view>({"ns", "us", "µs", "μs", "ms", "s", "sec", "secs", "second",
+                                                             "seconds", "msec", "usec", "nsec", "min", "minutes",
+                                                             "millis", "milliseconds", "microseconds", "nanoseconds"});
+constexpr auto kTimeWords = std::to_array<std::string_view>(
+    {"time",   "times",  "timing", "runtime", "walltime",  "elapsed",    "took",  "duration", "latency", "fps", "flops",
+     "mflops", "gflops", "tflops", "mlups",   "bandwidth", "throughput", "speed", "speedup",  "rate",    "eta"});
+
+bool isInWord(char c)
+{
+    return isWordCharacter(c) || c == '.' || static_cast<unsigned char>(c) > 127;
+}
+
+/// A word with the signs of a number, or else one character.
+std::string_view firstToken(std::string_view text)
+{
+    size_t end = 0;
+    for (; end < text.size(); ++end) {
+        const bool startsNumber = end == 0 || (isDigit(text[0]) && (text[end - 1] == 'e' || text[end - 1] == 'E'));
+        const bool isSign = (text[end] == '-' || text[end] == '+') && end + 1 < text.size() && isDigit(text[end + 1]);
+        if (!isInWord(text[end]) && !(isSign && (startsNumber || (text[0] == '-' && text[end - 1] == 'e'))))
+            break;
+    }
+    return text.substr(0, std::max<size_t>(end, 1));
+}
+
+std::string lowerCase(std::string_view word)
+{
+    std::string lower(word.substr(0, word.find_last_not_of('.') + 1));
+    for (char& c : lower)
+        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return lower;
+}
+
+bool isTimeUnit(std::string_view word)
+{
+    return std::ranges::count(kTimeUnits, lowerCase(word)) > 0;
+}
+
+/// Also of a name such as loop_ms.
+bool speaksOfTime(std::string_view word)
+{
+    for (; !word.empty(); word = after(word, "_")) {
+        const std::string part = lowerCase(before(word, "_"));
+        // Alone, "min" and "s" are more often something else.
+        const bool isClearUnit = part != "min" && part != "s" && isTimeUnit(part);
+        if (isClearUnit || std::ranges::count(kTimeWords, part) > 0)
+            return true;
+    }
+    return false;
+}
+
+/// `rest` is what follows it on the line.
+OutputLine::Value readValue(std::string_view token, std::string_view rest)
+{
+    OutputLine::Value value{token};
+    double number = 0;
+    const char* end = token.data() + token.size();
+    const auto [stop, problem] = std::from_chars(token.data() + token.starts_with('+'), end, number);
+    const std::string_view suffix(stop, end);
+    if (problem == std::errc() && (suffix.empty() || suffix == "."))
+        value.number = number;
+    const std::string_view later = trimmed(rest);
+    const std::string_view next = firstToken(later);
+    const std::string_view behind = later.substr(next.size());
+    const bool isRate = behind.starts_with("/s") || later.starts_with("/s");
+    const bool labelsAnother = behind.starts_with('=') || behind.starts_with(':');
+    if (isTimeUnit(next) && !labelsAnother)
+        value.text = {token.data(), next.data() + next.size()};
+    const bool hasUnit = value.text.size() > token.size() || isTimeUnit(suffix) || speaksOfTime(suffix);
+    const bool isLabelled = speaksOfTime(next) && std::ranges::none_of(firstToken(trimmed(behind)), isDigit);
+    value.looksLikeTime = hasUnit || isRate || (isLabelled && !labelsAnother);
+    return value;
+}
+
+} // namespace
+
+OutputLine::OutputLine(std::string_view line)
+{
+    bool isTimeNext = false;
+    for (line = trimmed(line); !line.empty(); line = trimmed(line)) {
+        std::string_view token = firstToken(line);
+        if (std::ranges::any_of(token, isDigit)) {
+            Value& value = values.emplace_back(readValue(token, line.substr(token.size())));
+            value.looksLikeTime |= std::exchange(isTimeNext, false);
+            token = value.text;
+            wording += kValueMark;
+        } else {
+            isTimeNext |= speaksOfTime(token);
+            wording += token;
+        }
+        wording += ' ';
+        line.remove_prefix(token.size());
+    }
+}
+
+} // namespace gapline

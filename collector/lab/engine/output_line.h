@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gapline {
+
+/// A line that a program wrote, split into its wording and its values. A value is a word with a digit in it.
+struct OutputLine {
+    struct Value {
+        std::string_view text; ///< With a unit of time that follows it.
+        std::optional<double> number;
+        bool looksLikeTime = false; ///< By its unit, or by the words before it. A rate does too.
+    };
+
+    explicit OutputLine(std::string_view line);
+
+    /// Equal for lines that differ only in their values and their spacing.
+    std::string wording;
+    std::vector<Value> values;
+};
+
+} // namespace gapline
