@@ -75,24 +75,37 @@ Finding makeFinding(const RuleContext& context, const Selected& selected, int64_
     return finding;
 }
 
-bool refutes(const FixTrial& trial, int64_t predictedNs)
+bool refutes(const FixTrial& trial)
 {
-    if (trial.outcome == FixTrial::Slower || trial.outcome == FixTrial::ChangesResults)
-        return true;
+    if (trial.outcome != FixTrial::Inconclusive)
+        return trial.outcome != FixTrial::Faster && trial.outcome != FixTrial::NotTried;
     const std::optional<int64_t> mostNs = trial.part ? trial.part->highNs : std::nullopt;
-    return trial.outcome == FixTrial::NoGain && mostNs && !policy::isMost(*mostNs, predictedNs);
+    return mostNs && trial.predictedNs && !policy::isMost(*mostNs, *trial.predictedNs);
 }
 
-/// A measured gain replaces a predicted one, and a prediction that its trial refutes is only a note.
+/// A measured gain replaces a predicted one. A fix that its trial refutes loses its saving, and is only a note.
 void applyTrial(const FixTrial& trial, Ranked& ranked)
 {
     Finding& finding = ranked.finding;
     finding.trial = trial;
+    if (!trial.edit.empty()) {
+        finding.remedy.sentence = trial.edit;
+        finding.remedy.example = finding.remedy.pythonExample = {};
+    }
     if (trial.outcome == FixTrial::Faster && trial.part) {
         ranked.weight = trial.part->savedNs;
-    } else if (finding.savingNs && refutes(trial, *finding.savingNs)) {
+        // The trial's condition has the finding's own in it, and what its guards found.
+        if (!trial.condition.empty()) {
+            finding.remedy.safety.level = Safety::SafeIf;
+            finding.remedy.safety.reason = trial.condition;
+        }
+    } else if (refutes(trial)) {
         finding.isProblem = false;
+        finding.savingNs.reset();
+        ranked.selected.savingNs.reset();
         ranked.weight = 0;
+        finding.explanation += fmt::format(" A trial did not bear this fix out: its outcome is \"{}\".",
+                                           FixTrial::kOutcomes[trial.outcome]);
     }
 }
 

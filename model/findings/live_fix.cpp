@@ -53,11 +53,9 @@ bool hasGroupsToChange(const Trace& trace, Index launch)
            trace.commands[launch].geometry != kNoIndex;
 }
 
-/// From the first to the last of the loops that the findings lie in. The parts are those of one process, so with
-/// several it is all that they enqueue.
-std::optional<std::pair<uint64_t, uint64_t>> loopOf(const Evidence& evidence, const LiveFix& fix)
+/// From the first to the last of the loops that the findings lie in.
+std::optional<CommandNumbers> loopOf(const Evidence& evidence, const LiveFix& fix)
 {
-    const Trace& trace = evidence.trace;
     TimeRange range{INT64_MAX, INT64_MIN};
     for (const Finding* finding : fix.findings) {
         if (finding->part != Part::Steady || fix.remedy == LiveRemedy::CacheBuilds)
@@ -67,18 +65,24 @@ std::optional<std::pair<uint64_t, uint64_t>> loopOf(const Evidence& evidence, co
                 range = {std::min(range.startNs, loop->range.startNs), std::max(range.endNs, loop->range.endNs)};
         }
     }
+    return commandsIn(evidence, range);
+}
+
+} // namespace
+
+std::optional<CommandNumbers> commandsIn(const Evidence& evidence, const TimeRange& range)
+{
+    const Trace& trace = evidence.trace;
     std::set<Index> processes;
-    std::optional<std::pair<uint64_t, uint64_t>> loop;
+    std::optional<CommandNumbers> loop;
     for (uint64_t i = 0; i < trace.commands.size(); ++i) {
         processes.insert(trace.queues[trace.commands[i].queue].process);
         if (const Command& command = trace.commands[i];
             range.holds(command.has(Start) ? command.ns[Start] : momentOf(trace, command)))
             loop = {loop ? loop->first : i + 1, i + 1};
     }
-    return processes.size() > 1 ? std::pair<uint64_t, uint64_t>(1, trace.commands.size()) : loop;
+    return processes.size() > 1 ? CommandNumbers(1, trace.commands.size()) : loop;
 }
-
-} // namespace
 
 std::string whyNotTried(const Trace& trace, const Finding& finding)
 {

@@ -10,15 +10,21 @@
 
 namespace gapline {
 
+/// The numbers of a first and a last command, in the order of enqueueing, from 1.
+using CommandNumbers = std::pair<uint64_t, uint64_t>;
+
+/// Of the commands that start in this range. The parts are those of one process, so with several it is all that they
+/// enqueue.
+std::optional<CommandNumbers> commandsIn(const Evidence& evidence, const TimeRange& range);
+
 /// One remedy at the sites of one finding, or of several that the same change of the source would fix.
 struct LiveFix {
     LiveRemedy remedy = LiveRemedy::DropWait;
     std::vector<const Finding*> findings;
     /// What to do at each site. A fix can need more than one: a program is created at one, and built at another.
     std::map<Index, LiveRemedies> sites;
-    /// The loop that it acts on, as the numbers of its first and last command in order of enqueueing, from 1.
-    std::optional<std::pair<uint64_t, uint64_t>> loop;
-    Index launch = kNoIndex; ///< For a change of work-groups: the command to tune.
+    std::optional<CommandNumbers> loop; ///< That it acts on.
+    Index launch = kNoIndex;            ///< For a change of work-groups: the command to tune.
 };
 
 /// Why the finding's remedy cannot be applied to a running program, as a sentence. Empty if it can.

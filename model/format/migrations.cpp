@@ -29,7 +29,10 @@ constexpr std::string_view kMayPrintBySource = R"(
 /// The step from version 1 comes first.
 const std::array<std::vector<Fill>, kFormatVersion - 1> kMigrations{{
     {{"frames", "kind", "0"}},
-    {{"commands", "may_print", kMayPrintBySource}},
+    {{"commands", "may_print", kMayPrintBySource},
+     {"trials", "compared", "CASE results WHEN 'unknown' THEN '' ELSE 'status' || char(10) || 'reads' END"},
+     {"trials", "left_out", "''"},
+     {"trials", "edit", "''"}},
 }};
 
 std::string migrateOnce(const TableInfo& table, int to, const std::string& older, std::string_view schema)

@@ -6,6 +6,7 @@
 #include "model/report/page.h"
 
 #include <cmath>
+#include <fmt/ranges.h>
 
 namespace gapline {
 namespace {
@@ -26,19 +27,21 @@ std::string describeInterval(const Gain& gain)
            (gain.lowNs ? fmt::format(" ({}..{})", figure(*gain.lowNs), figure(*gain.highNs)) : "");
 }
 
-std::string describeSpeedUp(const Gain& gain)
-{
-    const double times = ratio(gain.beforeNs, std::max<int64_t>(gain.beforeNs - gain.savedNs, 1));
-    return fmt::format("{:.{}f} times as fast", times, times < 2 ? 2 : times < 10 ? 1 : 0);
-}
-
 std::string describeStretch(const char* name, const Gain& gain)
 {
-    if (gain.isFaster())
-        return fmt::format("{} takes {}, and saves {}: {}.", name, formatDuration(gain.beforeNs),
-                           describeInterval(gain), describeSpeedUp(gain));
-    return fmt::format("{} takes {}, and {}: the saving is {}.", name, formatDuration(gain.beforeNs),
-                       gain.isSlower() ? "gets slower" : "shows no clear change", describeInterval(gain));
+    const std::string start = fmt::format("{} takes {}, and ", name, formatDuration(gain.beforeNs));
+    const std::string saving = describeInterval(gain);
+    switch (speedOf(gain)) {
+    case Speed::Faster:
+        return start + fmt::format("saves {}: {}.", saving, describeSpeedUp(gain));
+    case Speed::Slower:
+        return start + fmt::format("gets slower: the saving is {}.", saving);
+    case Speed::NoGain:
+        return start + fmt::format("saves too little to matter: {}.", saving);
+    case Speed::Inconclusive:
+        break;
+    }
+    return start + fmt::format("may or may not change: the saving is {}.", saving);
 }
 
 std::string describeWhere(const FixTrial& trial)
@@ -67,50 +70,111 @@ void writeTrial(Json& json, const FixTrial& trial)
     json.text("fix", trial.fix);
     json.text("site", trial.sites.empty() ? "" : trial.sites[0]);
     json.texts("sites", trial.sites);
-    json.text("outcome", FixTrial::kOutcomes[trial.outcome]);
-    json.text("results", FixTrial::kResults[trial.results]);
-    json.text("reason", trial.reason);
+    writeProof(json, trial);
     json.text("safe_if", trial.condition);
+    json.text("edit", trial.edit);
     json.number("predicted_ns", trial.predictedNs);
-    json.number("runs", trial.runs);
-    json.text("part", !trial.part ? "" : trial.isInLoop ? "steady" : "whole");
-    json.number("part_ns", trial.part ? std::optional(trial.part->beforeNs) : std::nullopt);
-    writeGain(json, "", trial.part);
-    writeGain(json, "whole_", trial.whole);
     json.number("guard_ns", trial.part ? std::optional(trial.guardNs) : std::nullopt);
     json.number("applied", trial.appliedCount);
     json.number("declined", trial.declinedCount);
 }
 
+std::string describeSample(const FixTrial& trial)
+{
+    std::string text = fmt::format("That is from {} of runs", formatCount(trial.runs, "pair"));
+    if (trial.appliedCount > 0)
+        text += ", with the fix applied to " + formatCount(trial.appliedCount, "call");
+    if (trial.declinedCount > 0)
+        text += " of " + formatCount(trial.appliedCount + trial.declinedCount);
+    return text + '.';
+}
+
+std::string describeCompared(const FixTrial& trial)
+{
+    static const std::map<std::string, const char*> kNames{{"status", "the exit status"},
+                                                           {"errors", "OpenCL's errors"},
+                                                           {"reads", "all that is read from the device"},
+                                                           {"stdout", "standard output"},
+                                                           {"files", "the written files"}};
+    std::vector<std::string> names;
+    for (const std::string& kind : trial.compared)
+        names.push_back(kNames.contains(kind) ? kNames.at(kind) : kind);
+    if (names.empty())
+        return {};
+    std::string text = fmt::format("Compared: {}.", fmt::join(names, ", "));
+    constexpr size_t kMostNamed = 4;
+    const auto named = std::span(trial.leftOut).first(std::min(trial.leftOut.size(), kMostNamed));
+    if (!named.empty())
+        text += fmt::format(" Left out: {}{}.", fmt::join(named, "; "),
+                            named.size() < trial.leftOut.size() ? "; and more" : "");
+    return text;
+}
+
+void addParagraphs(Page& page, const FixTrial& trial)
+{
+    for (const std::string& paragraph : paragraphsOf(trial))
+        page.paragraph(paragraph, "  - ");
+}
+
 } // namespace
+
+std::string describeSpeedUp(const Gain& gain)
+{
+    const double times = ratio(gain.beforeNs, std::max<int64_t>(gain.beforeNs - gain.savedNs, 1));
+    return fmt::format("{:.{}f} times as fast", times, times < 2 ? 2 : times < 10 ? 1 : 0);
+}
+
+void writeProof(Json& json, const FixTrial& trial)
+{
+    const auto timeOf = [](const std::optional<Gain>& gain) {
+        return gain ? std::optional(gain->beforeNs) : std::nullopt;
+    };
+    json.text("outcome", FixTrial::kOutcomes[trial.outcome]);
+    json.text("results", FixTrial::kResults[trial.results]);
+    json.texts("compared", trial.compared);
+    json.texts("left_out", trial.leftOut);
+    json.text("reason", trial.reason);
+    json.number("runs", trial.runs);
+    json.text("part", !trial.part ? "" : trial.isInLoop ? "steady" : "whole");
+    json.number("part_ns", timeOf(trial.part));
+    writeGain(json, "", trial.part);
+    json.number("loop_ns", timeOf(trial.loop));
+    writeGain(json, "loop_", trial.loop);
+    json.number("whole_ns", timeOf(trial.whole));
+    writeGain(json, "whole_", trial.whole);
+}
 
 std::string describeMeasured(const FixTrial& trial)
 {
-    return trial.outcome == FixTrial::Faster && trial.part ? describeInterval(*trial.part)
-                                                           : FixTrial::kOutcomes[trial.outcome];
+    if (trial.outcome == FixTrial::Faster && trial.part)
+        return describeInterval(*trial.part);
+    if (trial.outcome == FixTrial::Inconclusive && trial.part && trial.part->lowNs)
+        return "inconclusive: " + describeInterval(*trial.part);
+    return FixTrial::kOutcomes[trial.outcome];
+}
+
+std::vector<std::string> paragraphsOf(const FixTrial& trial)
+{
+    std::vector<std::string> paragraphs;
+    if (trial.loop)
+        paragraphs.push_back(describeStretch("The loop", *trial.loop));
+    if (trial.whole) {
+        paragraphs.push_back(describeStretch("The whole run", *trial.whole));
+        paragraphs.push_back(describeSample(trial));
+    }
+    if (trial.guardNs > 0)
+        paragraphs.push_back(fmt::format("The guard's own {} are not counted.", formatDuration(trial.guardNs)));
+    paragraphs.push_back(trial.reason);
+    if (trial.part && !trial.condition.empty())
+        paragraphs.push_back(fmt::format("Safe if {}.", trial.condition));
+    paragraphs.push_back(describeCompared(trial));
+    std::erase(paragraphs, "");
+    return paragraphs;
 }
 
 std::string describeTrial(const FixTrial& trial)
 {
-    std::string text;
-    const auto add = [&](const std::string& sentence) {
-        text += (text.empty() || sentence.empty() ? "" : " ") + sentence;
-    };
-    if (trial.part && trial.isInLoop)
-        add(describeStretch("The loop", *trial.part));
-    if (trial.whole)
-        add(describeStretch("The whole run", *trial.whole));
-    if (trial.whole)
-        add(fmt::format("That is from {} of runs, with the fix applied to {}{}.", formatCount(trial.runs, "pair"),
-                        formatCount(trial.appliedCount, "call"),
-                        trial.declinedCount > 0 ? " of " + formatCount(trial.appliedCount + trial.declinedCount) : ""));
-    if (trial.guardNs > 0)
-        add(fmt::format("The guard's own {} are not counted, since a fix in the source needs no guard.",
-                        formatDuration(trial.guardNs)));
-    add(trial.reason);
-    if (trial.outcome == FixTrial::Faster && !trial.condition.empty())
-        add(fmt::format("Safe if {}.", trial.condition));
-    return text;
+    return fmt::format("{}", fmt::join(paragraphsOf(trial), " "));
 }
 
 void addTrials(Page& page, const FixTrials& trials, bool isFull)
@@ -146,12 +210,12 @@ void addTrials(Page& page, const FixTrials& trials, bool isFull)
         if (trial.outcome == FixTrial::NotTried)
             continue;
         page.heading(fmt::format("{}: {}", nameOf(trial), FixTrial::kOutcomes[trial.outcome]));
-        page.paragraph(describeTrial(trial), "    ");
+        addParagraphs(page, trial);
     }
     if (all && std::count_if(trials.trials.begin(), trials.trials.end(),
                              [](const FixTrial& trial) { return trial.outcome == FixTrial::Faster; }) > 1) {
         page.heading(fmt::format("{}: {}", all->fix, FixTrial::kOutcomes[all->outcome]));
-        page.paragraph(describeTrial(*all), "    ");
+        addParagraphs(page, *all);
     }
     if (triedCount < trials.trials.size())
         page.heading("Not tried");
@@ -160,8 +224,10 @@ void addTrials(Page& page, const FixTrials& trials, bool isFull)
             page.paragraph(fmt::format("{}. {}", nameOf(trial), trial.reason), "  - ");
     }
     page.space();
+    if (triedCount < trials.trials.size())
+        page.paragraph("\"gapline compare --commands OLD NEW\" gives an edit of your own the same proof.");
     if (triedCount > 0)
-        page.paragraph("Intervals are for 99% confidence. Equal results are evidence and not proof: a race can hide.");
+        page.paragraph(kProofFootnote);
     else if (trials.isDeterministic == false)
         page.paragraph("The program's results differ from run to run.");
 }

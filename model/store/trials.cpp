@@ -61,7 +61,11 @@ FixTrial trialOf(const TrialRow& row)
             gainOf(row.whole),
             *withinYears(row.guardNs),
             *withinYears(row.appliedCount),
-            *withinYears(row.declinedCount)};
+            *withinYears(row.declinedCount),
+            gainOf(row.isInLoop ? row.part : row.loop),
+            printableLinesOf(row.compared),
+            printableLinesOf(row.leftOut),
+            printable(row.edit)};
 }
 
 TrialRow rowOfTrial(const FixTrial& trial, bool isCombined)
@@ -82,7 +86,11 @@ TrialRow rowOfTrial(const FixTrial& trial, bool isCombined)
             valuesOf(trial.whole),
             trial.guardNs,
             trial.appliedCount,
-            trial.declinedCount};
+            trial.declinedCount,
+            valuesOf(trial.loop),
+            fmt::format("{}", fmt::join(trial.compared, "\n")),
+            fmt::format("{}", fmt::join(trial.leftOut, "\n")),
+            trial.edit};
 }
 
 template <class Row>
@@ -95,6 +103,13 @@ void insertRow(Database& database, const Row& row)
 }
 
 } // namespace
+
+void FixTrial::addReason(const std::string& sentences)
+{
+    if (!reason.empty() && !sentences.empty())
+        reason += ' ';
+    reason += sentences;
+}
 
 const FixTrial* FixTrials::find(const std::vector<std::string>& keys) const
 {
@@ -138,7 +153,7 @@ bool canKeepTrials(const TraceSource& source)
     if (!whyReadOnly(source).empty())
         return false;
     const int version = std::stoi(openTrace(source.databasePath()).firstValue("PRAGMA user_version"));
-    return version >= tableNamed(TrialRow::kTable).since;
+    return version == kFormatVersion;
 }
 
 void saveTrials(const TraceSource& source, const FixTrials& trials)

@@ -11,11 +11,12 @@
 
 namespace gapline {
 
-/// One fix, applied to the running program.
+/// One fix, applied to the running program, or one edit of the user's own.
 struct FixTrial {
-    enum Outcome : uint8_t { Faster, NoGain, Slower, ChangesResults, Failed, NotTried };
+    enum Outcome : uint8_t { Faster, NoGain, Slower, Inconclusive, ChangesResults, Failed, NotTried };
     enum Results : uint8_t { Same, Differ, Unknown };
-    static constexpr std::array kOutcomes{"faster", "no gain", "slower", "changes results", "failed", "not tried"};
+    static constexpr std::array kOutcomes{"faster",          "no gain", "slower",   "inconclusive",
+                                          "changes results", "failed",  "not tried"};
     static constexpr std::array kResults{"same", "differ", "unknown"};
 
     std::string rule;
@@ -29,11 +30,18 @@ struct FixTrial {
     std::optional<int64_t> predictedNs;
     int64_t runs = 0;
     bool isInLoop = false;
-    std::optional<Gain> part; ///< In the loop that it acts on, or else the same as the next.
+    std::optional<Gain> part; ///< What the outcome is of: the loop if `isInLoop`, or else the whole run.
     std::optional<Gain> whole;
-    int64_t guardNs = 0;
+    int64_t guardNs = 0; ///< What release 0.2 took off its times.
     int64_t appliedCount = 0;
     int64_t declinedCount = 0;
+    std::optional<Gain> loop;
+    std::vector<std::string> compared; ///< The kinds of result: "status", "errors", "reads", "stdout" and "files".
+    std::vector<std::string> leftOut;  ///< The parts of them that vary by themselves. None quotes the program.
+    std::string edit;                  ///< What was measured, where the finding's own fix would be wrong.
+
+    /// Appends sentences to the reason.
+    void addReason(const std::string& sentences);
 };
 
 struct FixTrials {
@@ -52,7 +60,7 @@ struct FixTrials {
 /// Nothing if no fix was ever tried. Throws Error.
 std::optional<FixTrials> readTrials(const TraceSource& source);
 
-/// Whether the file can be written, and is of a format that has trials.
+/// Whether the file can be written, and is of the current format.
 bool canKeepTrials(const TraceSource& source);
 
 /// In place of those that it has. Throws Error.

@@ -63,7 +63,8 @@ QString measuredOf(const Finding& finding)
 
 Tone toneOf(const std::optional<FixTrial>& trial)
 {
-    if (!trial || trial->outcome == FixTrial::NoGain || trial->outcome == FixTrial::NotTried)
+    if (!trial || trial->outcome == FixTrial::NoGain || trial->outcome == FixTrial::Inconclusive ||
+        trial->outcome == FixTrial::NotTried)
         return Tone::Muted;
     return trial->outcome == FixTrial::Faster ? Tone::Good : Tone::Bad;
 }

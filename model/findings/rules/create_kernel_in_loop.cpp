@@ -22,6 +22,10 @@ const Remedy kKeepKernel{ChangeKind::LocalEdit,
 -     prg.step(queue, ...)
 +     kernel(queue, ...))"};
 
+/// A kernel that is kept below the binding does not spare the binding its own work, so a trial would show no gain.
+const Remedy kKeepBindingsKernel{kKeepKernel.kind, kKeepKernel.sentence, kKeepKernel.safety,
+                                 std::nullopt,     kKeepKernel.example,  kKeepKernel.pythonExample};
+
 /// Launches that keep their own arguments need a kernel object each, and keep those alive side by side.
 bool replaces(const Object& earlier, const Object& later)
 {
@@ -106,6 +110,14 @@ std::map<Index, Pattern> findByCalls(const RuleContext& context)
     return patterns;
 }
 
+bool isMostlyGlue(const RuleContext& context, Index site, const Pattern& pattern)
+{
+    int64_t creationsNs = 0;
+    for (const Occurrence& occurrence : pattern.occurrences)
+        creationsNs += context.ownNs(occurrence.item.index);
+    return context.trace.sites[site].isPython && !policy::isMost(creationsNs, pattern.costNs);
+}
+
 void describe(FindingWriter& out)
 {
     const Call& creation = out.trace.calls[out.worst()];
@@ -124,7 +136,8 @@ Claims find(const RuleContext& context)
     Claims claims;
     for (auto& [site, pattern] : context.trace.hasObjects ? findByObjects(context) : findByCalls(context)) {
         if (pattern.count >= policy::kLeastRepeats)
-            claims.add(std::move(pattern), site, kKeepKernel, describe);
+            claims.add(std::move(pattern), site,
+                       isMostlyGlue(context, site, pattern) ? kKeepBindingsKernel : kKeepKernel, describe);
     }
     return claims;
 }

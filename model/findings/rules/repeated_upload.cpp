@@ -96,14 +96,16 @@ void describe(bool isReadOnly, FindingWriter& out)
     const int64_t bufferCount = out.claim.joinedCount;
     const std::string times = formatTimes(out.claim.count + bufferCount);
     if (bufferCount == 1) {
-        out.setTitle("The same {} are uploaded again and again", formatBytes(out.trace.commands[out.worst()].bytes));
+        out.setTitle("One host array of {} is uploaded again and again",
+                     formatBytes(out.trace.commands[out.worst()].bytes));
         out.explain("One host range is written to one buffer {}, and no other transfer touches that buffer.", times);
     } else {
-        out.setTitle("The same data is uploaded to {} buffers again and again", bufferCount);
+        out.setTitle("{} host arrays are uploaded again and again", bufferCount);
         out.explain("They are written {}, each from its own host range, and no other transfer touches them.", times);
     }
     if (out.claim.isConclusive)
-        out.explain("In between, the thread spends too little time in its own code to have rewritten the data.");
+        out.explain("In between, the thread spends too little time in its own code to have rewritten all of the data. "
+                    "It could still change a part.");
     else
         out.explain("The trace cannot tell whether the host changes the data in between.");
     if (!isReadOnly)

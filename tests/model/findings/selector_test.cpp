@@ -104,6 +104,7 @@ TEST(Selector, AMeasuredGainLeadsAndARefutedPredictionIsANote)
     const auto after = [&](const char* rule, FixTrial::Outcome outcome, int64_t highNs) {
         const FixTrial trial{.findings = findingOf(*profile, rule)->tryKeys,
                              .outcome = outcome,
+                             .predictedNs = findingOf(*profile, rule)->savingNs,
                              .part = Gain{kMs, highNs / 2, 0, highNs}};
         profile->trials = FixTrials{.trials = {trial}};
         return rulesOf(Analysis(*profile, {}).findings);
@@ -111,8 +112,12 @@ TEST(Selector, AMeasuredGainLeadsAndARefutedPredictionIsANote)
     EXPECT_EQ(after("sync-after-each", FixTrial::Faster, kMs), "sync-after-each! create-kernel-in-loop! ");
     EXPECT_EQ(after("create-kernel-in-loop", FixTrial::NoGain, kMs), "sync-after-each! create-kernel-in-loop ");
     EXPECT_EQ(after("create-kernel-in-loop", FixTrial::ChangesResults, kMs), "sync-after-each! create-kernel-in-loop ");
-    EXPECT_EQ(after("create-kernel-in-loop", FixTrial::NoGain, 200 * kMs), "create-kernel-in-loop! sync-after-each! ")
+    EXPECT_EQ(after("create-kernel-in-loop", FixTrial::Inconclusive, 200 * kMs),
+              "create-kernel-in-loop! sync-after-each! ")
         << "an interval that holds the prediction refutes nothing";
+    EXPECT_EQ(after("create-kernel-in-loop", FixTrial::Inconclusive, kMs), "sync-after-each! create-kernel-in-loop ");
+    const Analysis refuted(*profile, {});
+    EXPECT_FALSE(refuted.findings.at(1).savingNs.has_value());
 }
 
 TEST(Selector, ALineWithWaitsThatMustStayNamesEachReason)
