@@ -80,7 +80,7 @@ std::string Timing::remarks() const
     if (loop && speedOf(*loop) == Speed::Faster && speed != Speed::Faster)
         sentences.emplace_back("The time that the loop saves is spent elsewhere in the run.");
     if (speed == Speed::Inconclusive && pairs < kFewPairs)
-        sentences.emplace_back("Those are too few runs to tell.");
+        sentences.emplace_back("There are too few runs to tell a gain from noise.");
     else if (speed == Speed::Inconclusive)
         sentences.emplace_back("The runs vary too much to show a gain or to rule one out.");
     if (isBusy(otherShare))

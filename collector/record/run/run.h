@@ -11,14 +11,24 @@
 
 namespace gapline {
 
+/// How an experiment runs a program again and again.
+struct RepeatOptions {
+    std::optional<int> mostPairs;   ///< Of timed runs, for each change.
+    std::optional<int64_t> limitNs; ///< After this long a run counts as hung.
+    bool isolates = true;
+    bool allowsSideEffects = false; ///< Those that no sandbox holds back.
+    std::string ignored;            ///< A regular expression for lines and file names that are no results.
+    FIELDS(mostPairs, limitNs, isolates, allowsSideEffects, ignored)
+};
+
 /// What `gapline try` is asked for.
 struct TrialRequest {
-    std::string rule;                  ///< Empty for all.
-    std::vector<std::string> findings; ///< By their keys. Empty for all.
-    std::optional<int> mostPairs;      ///< Of timed runs, for each fix.
-    std::optional<int64_t> limitNs;    ///< After this long a run counts as hung.
+    std::string rule; ///< Empty for all.
+    RepeatOptions repeat;
     std::filesystem::path fixedOutput; ///< If set, the program is also recorded with the faster fixes.
-    FIELDS(rule, findings, mostPairs, limitNs, fixedOutput)
+    /// An archive of the TrialPlan for the trace that the user is looking at. Without one, a new recording decides.
+    std::string shownPlan;
+    FIELDS(rule, repeat, fixedOutput, shownPlan)
 };
 
 struct RecordOptions : TargetOptions {
@@ -64,11 +74,12 @@ struct RecordResult {
     std::string failure; ///< Why the trace could not be written to its end.
     /// What a trial on this host measured, even if the trace could not be written.
     std::optional<FixTrials> trials;
-    /// What the program said last where a fix made it fail, in sentences. They are shown, and never stored.
-    std::vector<std::string> lastLines;
+    /// Sentences with words of the program's own output. They are shown, and never stored.
+    std::vector<std::string> quotes;
+    bool needsConsent = false; ///< The failure says which side effects more runs would have.
 
     // What another host tells. The rest is in its trace.
-    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, lastLines)
+    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, quotes, needsConsent)
 };
 
 /// A program that runs with the tracer in it, here or on another host, and whose trace is being written.

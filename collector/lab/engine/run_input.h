@@ -17,6 +17,9 @@ public:
 
     bool isEmpty() const;
 
+    /// Gives another RunInput the same input.
+    int descriptor() const { return m_file ? rewound() : m_silentPipe; }
+
     /// A pipe that was open and silent counts as empty. Throws Error if data has come through it since.
     void checkStillSilent() const;
 

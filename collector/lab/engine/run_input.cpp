@@ -1,4 +1,4 @@
-#include "collector/lab/trial/run_input.h"
+#include "collector/lab/engine/run_input.h"
 
 #include "model/base/text.h"
 
