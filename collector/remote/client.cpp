@@ -1,6 +1,7 @@
 // A recording on another host, through the system's OpenSSH client and the user's own configuration of it.
 
 #include "collector/remote/client.h"
+#include "collector/lab/engine/program_runner.h"
 #include "collector/remote/protocol.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
@@ -76,6 +77,8 @@ public:
         const pid_t ssh = std::exchange(m_ssh, 0);
         lock.unlock();
         const int status = reap(ssh, true).value_or(0);
+        if (m_result.needsConsent)
+            throw ConsentNeeded(m_result.failure);
         if (m_hasTrace) {
             keepTraces();
         } else if (!m_wasRefused) {

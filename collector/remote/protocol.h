@@ -9,7 +9,7 @@
 namespace gapline::remote {
 
 /// Both sides must have the same. Change it with any message, or with the FIELDS of anything in one.
-inline constexpr int kVersion = 3;
+inline constexpr int kVersion = 4;
 /// The server's first line. What a login script prints before it is passed over.
 inline constexpr std::string_view kGreeting = "\ngapline-serving\n";
 /// The exit status when Gapline itself failed, on either side.

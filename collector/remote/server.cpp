@@ -1,3 +1,4 @@
+#include "collector/lab/engine/program_runner.h"
 #include "collector/launch/install_paths.h"
 #include "collector/remote/client.h"
 #include "collector/remote/protocol.h"
@@ -35,6 +36,9 @@ public:
                 obey(*recorder);
             deliver(done.get());
             return 0;
+        } catch (const ConsentNeeded& error) {
+            reply(Kind::Refusal,
+                  archive::pack(RecordResult{.exitStatus = kFailed, .failure = error.what(), .needsConsent = true}));
         } catch (const LaunchError& error) {
             reply(Kind::Refusal, archive::pack(RecordResult{.exitStatus = error.status(), .failure = error.what()}));
         } catch (const std::exception& error) {

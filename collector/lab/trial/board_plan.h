@@ -15,6 +15,7 @@ struct SiteKeys {
 SiteKeys siteKeysOf(const Trace& trace);
 
 /// The board of a run that applies one trial's fixes, or none, and times the loops of all the compared trials.
-std::unique_ptr<TrialBoard> boardFor(const SiteKeys& keys, const std::vector<Trial*>& compared, const Trial* applied);
+std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, const std::vector<Trial*>& compared,
+                                     const Trial* applied);
 
 } // namespace gapline

@@ -2,10 +2,11 @@
 
 #include "collector/lab/kernel/group_use.h"
 #include "collector/lab/kernel/tune.h"
-#include "model/analysis/launch_facts.h"
 #include "model/base/statistics.h"
 #include "model/report/tuning_report.h"
 #include "model/store/details.h"
+
+#include <fmt/ranges.h>
 
 namespace gapline {
 namespace {
@@ -29,13 +30,46 @@ void refuseIfObserved(const std::string& how, const std::string& kernel)
         throw Error("{} may depend on its work-group size: {}. gapline tune can still time other sizes", kernel, how);
 }
 
+/// Throws Error if there is none.
+Index findLaunch(const Trace& trace, const Trial& trial)
+{
+    int64_t count = 0;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.does(effect::Launch) && trace.names[command.name] == trial.kernel && ++count == trial.launch)
+            return i;
+    }
+    throw Error("The program no longer makes launch {} of {}", trial.launch, trial.kernel);
+}
+
+/// The launches that the new size does not fit would fail with it.
+void addUnfitSizes(const Tuning& tuning, Trial& trial)
+{
+    std::vector<std::string> sizes;
+    for (const SizeCount& size : tuning.launch.sizes) {
+        if (!fits(tuning.best.group, size.global))
+            sizes.push_back(describeWorkSize(size.global));
+    }
+    if (sizes.empty())
+        return;
+    trial.namesUnfitSizes = true;
+    constexpr size_t kMostNamed = 5;
+    const std::string more = sizes.size() > kMostNamed ? " and others" : "";
+    sizes.resize(std::min(sizes.size(), kMostNamed));
+    trial.addCondition(
+        fmt::format("you keep the old work-group size for the global size {}{}, which {} does not divide",
+                    fmt::join(sizes, ", "), more, describeWorkSize(tuning.best.group)));
+}
+
 /// Throws Error with the reason why the size stays.
-Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, const Job& job,
+Tuning tuneLaunch(const Trace& trace, const Trial& trial, ProgramRunner& runner, const Job& job,
                   const std::function<void(const std::string&)>& announce)
 {
+    const Index index = findLaunch(trace, trial);
     const Command& launch = trace.commands[index];
-    const std::string& kernel = trace.names[launch.name];
-    const CaptureOptions capture{runner.nextTarget(), kernel, static_cast<uint64_t>(launchNumberOf(trace, index))};
+    const std::string& kernel = trial.kernel;
+    const CaptureOptions capture{runner.nextTarget(), kernel, static_cast<uint64_t>(trial.launch),
+                                 runner.folder() / "launch.capture", true};
     if (sharesItsName(trace, launch) || kernel.size() >= sizeof(TrialBoard::GroupChange::kernel))
         throw Error("The program has several different kernels named {}", kernel);
     // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
@@ -59,12 +93,12 @@ Tuning tuneLaunch(const Trace& trace, Index index, const ProgramRunner& runner, 
 
 } // namespace
 
-void chooseGroups(const Trace& trace, const ProgramRunner& runner, const Job& job,
+void chooseGroups(const Trace& trace, ProgramRunner& runner, const Job& job,
                   const std::function<void(const std::string&)>& announce, Trial& trial)
 {
     Tuning tuning;
     try {
-        tuning = tuneLaunch(trace, trial.fixes.at(0).launch, runner, job, announce);
+        tuning = tuneLaunch(trace, trial, runner, job, announce);
     } catch (const Error& error) {
         job.throwIfStopped();
         trial.isSettled = true;
@@ -80,13 +114,14 @@ void chooseGroups(const Trace& trace, const ProgramRunner& runner, const Job& jo
     const std::string best = describeWorkSize(tuning.best.group);
     trial.result.fix = tuning.best.group.empty() ? "No group size" : "Groups of " + best;
     trial.result.predictedNs = scaled(trial.costNs, 1 - ratio(tuning.best.ns, tuning.baseline.ns));
-    trial.addReason(fmt::format("The work-group size of {} is {} in place of {}.", tuning.launch.kernel, best,
-                                describeWorkSize(tuning.baseline.group)));
+    trial.result.addReason(fmt::format("The work-group size of {} is {} in place of {}.", tuning.launch.kernel, best,
+                                       describeWorkSize(tuning.baseline.group)));
     // The tuner has looked at the kernel, so it knows better than the finding what the change rests on.
     trial.conditions.clear();
     trial.result.condition.clear();
     if (const std::string condition = describeCondition(tuning); !condition.empty())
         trial.addCondition(condition);
+    addUnfitSizes(tuning, trial);
 }
 
 } // namespace gapline

@@ -2,16 +2,17 @@
 
 // The trial of another work-group size, which has to be found first.
 
-#include "collector/lab/trial/program_runner.h"
+#include "collector/lab/engine/program_runner.h"
 #include "collector/lab/trial/trial.h"
 
 namespace gapline {
 
 inline constexpr int64_t kTuningLimitNs = 10'000'000'000;
 
+/// `trace` is a new recording of the program.
 /// Captures the launch of the trial's fix in one more run, and tunes it. The trial gets the better work-group size, or
 /// else is settled with the reason why there is none.
-void chooseGroups(const Trace& trace, const ProgramRunner& runner, const Job& job,
+void chooseGroups(const Trace& trace, ProgramRunner& runner, const Job& job,
                   const std::function<void(const std::string&)>& announce, Trial& trial);
 
 } // namespace gapline

@@ -9,26 +9,46 @@
 
 namespace gapline {
 
-/// The trial of one fix, or of several together, while it is being made.
+/// The trial of one fix, or of several together, while it is being made. It needs no trace, so it can go to another
+/// host.
 struct Trial {
-    std::vector<LiveFix> fixes;
-    std::vector<TrialBoard::GroupChange> groups; ///< The sizes that tuning has found for those that change them.
     FixTrial result;
+    std::vector<std::pair<uint64_t, LiveRemedies>> sites; ///< By the keys that the injected library knows them by.
+    std::optional<CommandNumbers> loop;
+    std::string kernel; ///< For a change of work-groups, with the number of the launch to tune.
+    int64_t launch = 0;
     bool isSettled = false;              ///< Its outcome needs no more runs.
     int64_t costNs = 0;                  ///< Of its costliest finding.
     std::vector<std::string> conditions; ///< The parts of the result's condition.
+    std::string caution;                 ///< What no run can show, for a fix that is recommended.
+    FIELDS(result.rule, result.fix, result.sites, result.findings, result.reason, result.condition, result.predictedNs,
+           sites, loop, kernel, launch, isSettled, costNs, conditions, caution)
+
+    // What its first runs find out.
+    std::vector<TrialBoard::GroupChange> groups;
+    bool namesUnfitSizes = false;
+    std::vector<uint8_t> uploadFates;
+    bool trustsSources = false;
 
     bool uses(LiveRemedy remedy) const;
 
-    /// Appends a sentence to the result's reason.
-    void addReason(const std::string& sentence);
     /// Adds to what the fix is only safe if, unless that is there already.
     void addCondition(const std::string& condition);
 };
 
-/// One for each fix of the findings that the request names. After those come the findings that cannot be tried, each
-/// settled with its reason.
-std::vector<Trial> planTrials(const Profile& profile, const TrialRequest& request);
+struct TrialPlan {
+    /// One for each fix. After those come the findings that cannot be tried, each settled with its reason.
+    std::vector<Trial> trials;
+    std::vector<uint64_t> siteKeys; ///< All of the recording's, sorted.
+    uint64_t commandCount = 0;
+    FIELDS(trials, siteKeys, commandCount)
+};
+
+/// For the findings of this rule and with any of these keys. Either can be empty, for all.
+TrialPlan planTrials(const Profile& profile, const std::string& rule = {}, const std::vector<std::string>& keys = {});
+
+/// The trials of the trace that the user is looking at, for the program as a new recording shows it.
+TrialPlan fitPlan(TrialPlan shown, const TrialPlan& recorded);
 
 /// The fixes together. For one alone it has that one's outcome, and is settled.
 Trial combine(const std::vector<const Trial*>& winners);

@@ -4,8 +4,8 @@
 
 namespace gapline {
 
-/// "the program runs 3 times to find fixes, and then ...": how often, and what that costs.
-std::string describeRuns(const TrialRequest& request);
+/// "the program runs many times, in a sandbox ...".
+std::string describeRuns(bool isIsolated);
 
 struct RunOutcome;
 
@@ -14,7 +14,8 @@ using Retime = std::function<void(RunOutcome&)>;
 
 /// Starts `gapline try` on this host, as `options.trial` says. Its trace is the recording of the program, with the
 /// results as rows, and is empty until the wait is over. A wait that is stopped throws Cancelled and leaves no file.
-/// The callback for news gets what the runs will cost, and that for progress each run.
+/// It throws ConsentNeeded before runs with side effects. The callback for news gets what the runs will cost, and that
+/// for progress each run.
 std::unique_ptr<Run> tryLocally(RecordOptions options, Retime retime = {});
 
 } // namespace gapline
