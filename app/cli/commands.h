@@ -28,6 +28,7 @@ struct Request {
 struct TryRequest {
     RecordOptions options;
     bool asJson = false;
+    std::string shownTrace;
     std::vector<std::string> everywhere; ///< Remedies to apply at every site, in place of a trial.
 };
 

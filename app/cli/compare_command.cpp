@@ -1,3 +1,5 @@
+#include "app/cli/compare_command.h"
+
 #include "app/cli/commands.h"
 #include "app/cli/options.h"
 #include "app/cli/terminal_job.h"
@@ -7,20 +9,6 @@
 
 namespace gapline {
 namespace {
-
-constexpr int kGateFailed = 3;
-
-struct CompareRequest {
-    std::string before;
-    std::string after;
-    std::optional<double> failOverPercent;
-    bool failsOnCounts = false;
-    bool asJson = false;
-    bool asMarkdown = false;
-    bool isFull = false;
-
-    Markup markup() const { return asMarkdown ? Markup::Markdown : Markup::Terminal; }
-};
 
 /// Why the later run does not pass the gates that were asked for.
 std::vector<std::string> objectionsTo(const Comparison& comparison, const CompareRequest& request)
@@ -62,7 +50,7 @@ int compareTraces(const CompareRequest& request)
 Subcommand addCompare(CLI::App& app)
 {
     const auto request = std::make_shared<CompareRequest>();
-    CLI::App* command = app.add_subcommand("compare", "Set two traces side by side");
+    CLI::App* command = app.add_subcommand("compare", "Set two traces side by side, or measure two commands in turns");
     command->add_flag("--json", request->asJson, "Print JSON, for scripts");
     command->add_flag("--markdown", request->asMarkdown, "Print Markdown, for a pull request")->excludes("--json");
     command->add_flag("--all", request->isFull, "Cut nothing short");
@@ -73,9 +61,12 @@ Subcommand addCompare(CLI::App& app)
         ->type_name("PERCENT");
     command->add_flag("--fail-on-counts", request->failsOnCounts,
                       "Exit with 3 if AFTER has more calls, bytes or problems in a round, or failed");
-    command->add_option("BEFORE", request->before, "A trace")->required()->type_name("");
-    command->add_option("AFTER", request->after, "A trace")->required()->type_name("");
-    return {command, [request] { return compareTraces(*request); }};
+    command->add_flag("--commands", request->hasCommands, "BEFORE and AFTER are shell commands, to be run in turns");
+    for (CLI::Option* option : addRepeatOptions(command, request->repeat))
+        option->needs("--commands");
+    command->add_option("BEFORE", request->before, "A trace or a command")->required()->type_name("");
+    command->add_option("AFTER", request->after, "A trace or a command")->required()->type_name("");
+    return {command, [request] { return request->hasCommands ? compareCommands(*request) : compareTraces(*request); }};
 }
 
 } // namespace gapline

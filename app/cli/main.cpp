@@ -115,13 +115,9 @@ CLI::App* addTry(CLI::App& app, TryRequest& request)
     command->add_option("--rule", trial.rule, "Try only the fixes of this rule")
         ->check(CLI::IsMember(ruleNames()).description(""))
         ->type_name("NAME");
-    command
-        ->add_option("--runs", trial.mostPairs,
-                     "The most timed pairs of runs for each fix; by default 5 to 20, to end in about 5 minutes")
-        ->check(within(1, 10'000))
-        ->type_name("N");
-    addSeconds(command, "--timeout", trial.limitNs,
-               "End a run after this long; by default 20 s more than five times the first");
+    command->add_option("--trace", request.shownTrace, "Try the findings of this trace, and keep the results in it")
+        ->type_name("FILE");
+    addRepeatOptions(command, trial.repeat);
     addTraceOptions(command, request.options);
     command->add_option("--fixed", trial.fixedOutput, "Also record the program with the faster fixes, for compare")
         ->type_name("FILE");
@@ -133,9 +129,8 @@ CLI::App* addTry(CLI::App& app, TryRequest& request)
         ->check(CLI::IsMember(liveRemedyKeys()).description(""))
         ->type_name("LIST")
         ->excludes("--ssh");
-    command->footer(
-        "After the options comes [--] PROGRAM [ARG...]. The program runs many times, and its side effects\n"
-        "repeat. Exits with 0, or with 125 (nothing could be tried), 126 (cannot execute) or 127 (not found).");
+    command->footer("After the options comes [--] PROGRAM [ARG...]. The program runs many times, in a sandbox.\n"
+                    "Exits with 0, or with 125 (nothing could be tried), 126 (cannot execute) or 127 (not found).");
     return command;
 }
 

@@ -2,6 +2,8 @@
 
 // What the files that declare options share. Few include it, since CLI11 is slow to compile.
 
+#include "collector/record/run/run.h"
+
 #include <CLI/CLI.hpp>
 
 namespace gapline {
@@ -13,7 +15,11 @@ using Subcommand = std::pair<CLI::App*, std::function<int()>>;
 template <class Number>
 CLI::Validator within(Number least, Number most)
 {
-    return CLI::Range(least, most).description("");
+    // NaN is neither below nor above any range.
+    const auto isNumber = [](const std::string& text) {
+        return std::isnan(strtod(text.c_str(), nullptr)) ? text + " is not a number" : std::string();
+    };
+    return (CLI::Validator(isNumber, "") & CLI::Range(least, most)).description("");
 }
 
 template <class Nanoseconds>
@@ -22,6 +28,9 @@ CLI::Option* addSeconds(CLI::App* command, const char* name, Nanoseconds& ns, co
     const auto set = [&ns](double seconds) { ns = static_cast<int64_t>(seconds * 1e9); };
     return command->add_option_function<double>(name, set, help)->check(within(0.001, most))->type_name("SECONDS");
 }
+
+/// Those that `try` and `compare --commands` share.
+std::vector<CLI::Option*> addRepeatOptions(CLI::App* command, RepeatOptions& repeat);
 
 Subcommand addCompare(CLI::App& app);
 

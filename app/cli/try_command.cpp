@@ -1,9 +1,13 @@
 // `gapline try`.
 
 #include "app/cli/commands.h"
+#include "app/cli/experiment_terminal.h"
 #include "app/cli/terminal_job.h"
-#include "collector/lab/trial/program_runner.h"
+#include "collector/lab/engine/program_runner.h"
+#include "collector/lab/trial/trial.h"
+#include "collector/wire/archive.h"
 #include "model/base/text.h"
+#include "model/open/open.h"
 #include "model/report/trial_report.h"
 
 #include <numeric>
@@ -11,28 +15,31 @@
 namespace gapline {
 namespace {
 
-/// One line that changes on a terminal. In a log, a line every ten seconds.
-class ProgressLine {
+/// The trace that the user is looking at. The trial tries its findings, and its results go there.
+class ShownTrace {
 public:
-    ~ProgressLine() { clear(); }
-
-    void show(const std::string& step)
+    ShownTrace(const std::string& path, RecordOptions& options, const Job& job) : m_source(openSource(path, job))
     {
-        constexpr size_t kColumns = 79;
-        const auto now = std::chrono::steady_clock::now();
-        if (m_isTerminal) {
-            fputs(("\r" + printable(step.substr(0, kColumns)) + "\x1b[K").c_str(), stderr);
-        } else if (now - m_shownAt >= std::chrono::seconds(10)) {
-            say(step);
-            m_shownAt = now;
-        }
+        const Profile profile(loadTrace(m_source, job), job);
+        options.trial->shownPlan = archive::pack(planTrials(profile, options.trial->rule));
+        if (options.output.empty() && canKeepTrials(*m_source))
+            options.output = m_folder.emplace().path() / "trial.gapline";
     }
 
-    void clear() const { fputs(m_isTerminal ? "\r\x1b[K" : "", stderr); }
+    /// Returns where they are.
+    std::string keep(const RecordResult& result) const
+    {
+        if (!result.trials || !canKeepTrials(*m_source))
+            return result.path;
+        FixTrials all = readTrials(*m_source).value_or(FixTrials());
+        all.update(*result.trials);
+        saveTrials(*m_source, all);
+        return m_source->name();
+    }
 
 private:
-    bool m_isTerminal = isatty(STDERR_FILENO);
-    std::chrono::steady_clock::time_point m_shownAt;
+    std::shared_ptr<const TraceSource> m_source;
+    std::optional<TemporaryFolder> m_folder;
 };
 
 int runWithRemedies(const TryRequest& request)
@@ -68,37 +75,36 @@ int runTry(TryRequest request)
     if (!request.everywhere.empty())
         return runWithRemedies(request);
     TerminalJob job;
-    // The program would inherit an ignored signal, but not a handler.
-    for (const int signal : {SIGPIPE, SIGXFSZ})
-        std::signal(signal, [](int) {});
     RecordOptions& options = request.options;
-    options.input = STDIN_FILENO;
-    if (!options.sshHost.empty() && !RunInput(STDIN_FILENO, job).isEmpty())
+    const RunInput input(STDIN_FILENO, job);
+    if (!options.sshHost.empty() && !input.isEmpty())
         throw Error(
             "cannot give input to a program on another host. Put it in a file there, and try: sh -c 'PROGRAM < FILE'");
+    std::optional<ShownTrace> shown;
+    if (!request.shownTrace.empty())
+        shown.emplace(request.shownTrace, options, job);
+    job.clear();
 
-    ProgressLine progress;
-    options.onProgress = [&](const std::string& step) { progress.show(step); };
-    options.onNews = [&](const News& news) {
-        progress.clear();
-        sayNews(news);
-    };
-    const std::unique_ptr<Run> run = startRecording(std::move(options));
-    const std::stop_callback onStop(job.stop, [&] { run->stop(); });
-    const RecordResult result = run->wait();
-    progress.clear();
+    RecordResult result;
+    ExperimentTerminal terminal(options);
+    terminal.runWithConsent(options.trial->repeat, job, [&] {
+        options.input = input.descriptor();
+        const std::unique_ptr<Run> run = startRecording(options);
+        const std::stop_callback onStop(job.stop, [&] { run->stop(); });
+        result = run->wait();
+    });
     if (!result.failure.empty() && !result.trials) {
         job.throwIfStopped();
         throw LaunchError(result.exitStatus, result.failure);
     }
     for (const std::string& warning : result.warnings)
         say(warning);
-    for (const std::string& line : result.lastLines)
+    for (const std::string& line : result.quotes)
         say(line);
-    if (!result.path.empty())
-        say(fmt::format("the recording and these results are in {}", result.path.string()));
     const FixTrials trials = result.trials.value_or(FixTrials());
     print(request.asJson ? jsonReport(trials) : textReport(trials));
+    if (const std::string path = shown ? shown->keep(result) : result.path.string(); !path.empty())
+        say(fmt::format("the recording and these results are in {}", path));
     if (!result.failure.empty())
         throw Error("{}", result.failure);
     return 0;

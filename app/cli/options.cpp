@@ -1,0 +1,22 @@
+#include "app/cli/options.h"
+
+namespace gapline {
+
+std::vector<CLI::Option*> addRepeatOptions(CLI::App* command, RepeatOptions& repeat)
+{
+    const auto isolateNot = [&] { repeat.isolates = false; };
+    return {command
+                ->add_option("--runs", repeat.mostPairs,
+                             "The most timed pairs of runs; by default 5 to 30, to end in about 5 minutes")
+                ->check(within(1, 10'000))
+                ->type_name("N"),
+            addSeconds(command, "--timeout", repeat.limitNs,
+                       "End a run after this long; by default 20 s more than five times the first"),
+            command->add_option("--ignore", repeat.ignored, "Leave lines and file names that match out of the results")
+                ->type_name("REGEX"),
+            command->add_flag("--allow-side-effects", repeat.allowsSideEffects,
+                              "Do not ask before repeating what no sandbox holds back"),
+            command->add_flag_callback("--no-isolation", isolateNot, "Run on the real files, without a sandbox")};
+}
+
+} // namespace gapline
