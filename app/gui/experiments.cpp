@@ -1,6 +1,8 @@
 #include "app/gui/experiments.h"
 
+#include "collector/lab/engine/program_runner.h"
 #include "collector/lab/kernel/tune.h"
+#include "collector/lab/trial/trial.h"
 #include "collector/remote/client.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/text.h"
@@ -10,6 +12,8 @@
 #include "views/style/notice_bar.h"
 
 #include <QFileInfo>
+#include <QMessageBox>
+#include <QPushButton>
 #include <QTemporaryDir>
 
 namespace gapline {
@@ -21,7 +25,7 @@ QString noticeOf(const RecordResult& result)
     QStringList sentences;
     if (!result.failure.empty())
         sentences << asSentence(toQString(result.failure));
-    for (const std::string& line : result.lastLines)
+    for (const std::string& line : result.quotes)
         sentences << toQString(printable(line));
     return sentences.join(' ');
 }
@@ -88,10 +92,11 @@ void Experiments::start(const QString& title, const LatestJob::Work& work)
 
 void Experiments::chooseTrial(const std::vector<std::string>& keys)
 {
-    const std::shared_ptr<const TraceSource> trace = m_document.session().timeline()->trace().source;
+    const std::shared_ptr<const Timeline> shown = m_document.session().timeline();
+    const std::shared_ptr<const TraceSource> trace = shown->trace().source;
     LaunchDialog::Errand errand{.title = keys.empty() ? tr("Try All Fixes") : tr("Try a Fix"),
                                 .button = tr("&Try"),
-                                .explanation = asSentence(toQString(describeRuns({}))) +
+                                .explanation = asSentence(toQString(describeRuns(true))) +
                                                tr(" It all takes five minutes at most, unless the program is slow."),
                                 .canBeRemote = true};
     if (!canKeepTrials(*trace)) {
@@ -101,14 +106,28 @@ void Experiments::chooseTrial(const std::vector<std::string>& keys)
                                     stemOfTrace(m_document.path()).toStdString() + "-tried"));
         errand.explanation += tr(" This trace is older or read-only, so the results go into a copy of it.");
     }
-    choose(errand, [this, keys, trace, needsCopy = !errand.copyPath.isEmpty()](RecordOptions options) {
-        options.trial = TrialRequest{.findings = keys};
-        tryFixes(std::move(options), trace, needsCopy);
+    choose(errand, [this, keys, shown, trace, needsCopy = !errand.copyPath.isEmpty()](RecordOptions options) {
+        options.trial = TrialRequest{.shownPlan = archive::pack(planTrials(shown->profile(), {}, keys))};
+        tryFixes(options, trace, needsCopy);
     });
 }
 
-void Experiments::tryFixes(RecordOptions options, const std::shared_ptr<const TraceSource>& trace, bool needsCopy)
+void Experiments::askConsent(const QString& question, const std::function<void()>& goOn)
 {
+    auto* box =
+        new QMessageBox(QMessageBox::Warning, tr("Allow Side Effects?"), question, QMessageBox::Cancel, m_window);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setTextFormat(Qt::PlainText);
+    QPushButton* allow = box->addButton(tr("&Run It Anyway"), QMessageBox::AcceptRole);
+    allow->setObjectName("allow");
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(allow, &QPushButton::clicked, this, goOn);
+    box->open();
+}
+
+void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<const TraceSource>& trace, bool needsCopy)
+{
+    RecordOptions options = chosen;
     const auto folder = std::make_shared<QTemporaryDir>();
     if (!folder->isValid())
         throw Error("cannot make a temporary folder: {}", folder->errorString().toStdString());
@@ -129,7 +148,16 @@ void Experiments::tryFixes(RecordOptions options, const std::shared_ptr<const Tr
         };
         const std::unique_ptr<Run> run = startRecording(std::move(wanted));
         const std::stop_callback onStop(task.stop, [&] { run->stop(); });
-        const RecordResult result = run->wait();
+        RecordResult result;
+        try {
+            result = run->wait();
+        } catch (const ConsentNeeded& question) {
+            RecordOptions allowed = chosen;
+            allowed.trial->repeat.allowsSideEffects = true;
+            return [=, this, text = asSentence(toQString(question.what()))] {
+                askConsent(text, [=, this] { tryFixes(allowed, trace, needsCopy); });
+            };
+        }
         if (!result.failure.empty() && !result.trials)
             throw Error("{}", result.failure);
         const std::string path = keepTrials(result.trials.value_or(FixTrials()), trace, copyPath, task);

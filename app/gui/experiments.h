@@ -32,7 +32,8 @@ signals:
 private:
     void choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);
     void start(const QString& title, const LatestJob::Work& work);
-    void tryFixes(RecordOptions options, const std::shared_ptr<const TraceSource>& trace, bool needsCopy);
+    void askConsent(const QString& question, const std::function<void()>& goOn);
+    void tryFixes(const RecordOptions& chosen, const std::shared_ptr<const TraceSource>& trace, bool needsCopy);
 
     TraceDocument& m_document;
     QWidget* m_window;

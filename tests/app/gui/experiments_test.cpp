@@ -1,8 +1,10 @@
 // Try and Tune in the window, on real programs, worked by key and mouse events.
 
+#include "model/base/text.h"
 #include "model/store/trials.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/child.h"
+#include "tests/support/listener.h"
 #include "views/style/bar_list.h"
 #include "views/style/page_tabs.h"
 
@@ -11,7 +13,9 @@
 #include <QFile>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QPushButton>
 #include <QSettings>
 #include <QTest>
 #include <QToolButton>
@@ -57,7 +61,7 @@ private slots:
         QCOMPARE(field(driver, "command")->text(), toQString(built("scenarios") + " rebuilds"));
         QCOMPARE(field(driver, "folder")->text(), toQString(driver.trace().folder));
         QVERIFY(!field(driver, "trace")->isVisible());
-        QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("side effects"));
+        QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("sandbox"));
         confirm(driver);
 
         QCOMPARE(driver.window.document().path(), path);
@@ -67,6 +71,26 @@ private slots:
         VERIFY_HAS(driver.card("built again")->text(), "Measured");
         // Whether the fix wins depends on the machine. Only a winner is recorded for a comparison.
         QCOMPARE(driver.session().comparison() != nullptr, trial.outcome == FixTrial::Faster);
+    }
+
+    void aProgramThatTalksToAServiceIsRunAgainOnlyWithConsent()
+    {
+        const Listener service;
+        WindowDriver driver;
+        driver.launch(built("scenarios"), "rebuilds");
+        QVERIFY(driver.awaitTrace());
+        pressOnCard(driver, "built again", "try");
+        const std::string script = service.greeting() + "; exec \"$0\" rebuilds";
+        driver.type("command", toQString(joinShellWords({"bash", "-c", script, built("scenarios")})));
+        confirm(driver);
+        auto* question = driver.window.findChild<QMessageBox*>();
+        QVERIFY(question && question->isVisible());
+        QVERIFY(!driver.timeline().profile().trials);
+        QVERIFY(service.callCount() <= 1);
+
+        QTest::mouseClick(question->findChild<QPushButton*>("allow"), Qt::LeftButton);
+        QVERIFY(soon([&] { return driver.timeline().profile().trials.has_value(); }));
+        QCOMPARE(driver.timeline().profile().trials->trials.at(0).results, FixTrial::Same);
     }
 
     void theRunsWithAndWithoutAWinnerAreShownSideBySide()
