@@ -9,7 +9,7 @@ add_subdirectory(bench)
 
 # A cross-built suite runs inside its system root.
 string(REPLACE "${CMAKE_SYSROOT}/usr/" "/usr/" opencl_library "${OPENCL_LIBRARY}")
-add_library(test-support STATIC support/child.cpp support/scratch.cpp support/ssh_server.cpp)
+add_library(test-support STATIC support/child.cpp support/listener.cpp support/scratch.cpp support/ssh_server.cpp)
 target_link_libraries(test-support PUBLIC gapline-collector-launch gapline-model-format)
 target_compile_definitions(test-support
     PRIVATE GAPLINE_BUILD_DIR="${PROJECT_BINARY_DIR}" GAPLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -49,7 +49,8 @@ set_source_files_properties(model/auto_timing.cpp ${timing_policy} PROPERTIES IN
 add_library(bench-support STATIC bench/bench.cpp)
 target_link_libraries(bench-support PUBLIC recording-support)
 add_executable(gapline-bench
-    bench/calls.cpp bench/files.cpp bench/main.cpp bench/overhead.cpp bench/programs.cpp bench/samples.cpp bench/savings.cpp)
+    bench/calls.cpp bench/files.cpp bench/main.cpp bench/overhead.cpp bench/programs.cpp bench/samples.cpp bench/savings.cpp
+    bench/verdicts.cpp)
 target_link_libraries(gapline-bench PRIVATE bench-support CLI11::CLI11)
 add_dependencies(gapline-bench md-calls)
 target_compile_options(gapline-bench PRIVATE -O0)

@@ -1,5 +1,6 @@
 /* `refuse CALLS PROGRAM [ARG...]` runs a program on a system that forbids perf_event_open, and with "all" also
- * process_vm_readv. With "kernel" it drops its capabilities instead, so that perf does not see into the kernel. */
+ * process_vm_readv. With "kernel" it drops its capabilities instead, so that perf does not see into the kernel.
+ * With "namespaces" it forbids unshare alone, as a container does. */
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -16,9 +17,10 @@ int main(int count, char** arguments)
     const int kUnsupported = 77;
     if (count < 3)
         return 2;
+    const unsigned refused = strcmp(arguments[1], "namespaces") == 0 ? SYS_unshare : SYS_perf_event_open;
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_perf_event_open, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, refused, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_process_vm_readv, strcmp(arguments[1], "all") == 0 ? 2 : 0, 0),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES),

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <iostream>
 #include <sys/wait.h>
 #include <thread>
@@ -295,12 +296,17 @@ SCENARIO(rebuilds)
     cl_int term = argument == "random" ? getpid() : 1;
     if (argument == "input" && !(std::getline(std::cin, input) && input == "expected"))
         abort();
+    bool wasKept = false;
+    const auto start = std::chrono::steady_clock::now();
     const auto round = [&] {
         cl_program program = buildAdder(rig);
         cl_kernel add = clCreateKernel(program, "add", Checked());
         // The driver itself tells whether the kernel is from a substitute.
         const bool isKept = info<cl_program>((*reinterpret_cast<cl_icd_dispatch**>(add))->clGetKernelInfo, add,
                                              CL_KERNEL_PROGRAM) != program;
+        if (argument == "choice")
+            std::ofstream("choice.cfg", std::ios::trunc) << (isKept || wasKept ? "kept" : "built") << '\n';
+        wasKept |= isKept;
         if (isKept && (argument == "crash" || argument == "status"))
             argument == "crash" ? abort() : _exit(3);
         ok(run(rig.queue, add, nullptr, rig.buffer, holding(rig, term + (isKept && argument == "differ"))));
@@ -314,6 +320,9 @@ SCENARIO(rebuilds)
     }).join();
     if (argument != "silent")
         printf("sum %d\n", rig.read());
+    const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+    if (argument == "timed")
+        printf("secret work took %.0f ns\n", time.count());
 }
 
 /// Bakes its argument into the kernel, as cipher code does, with another last digit in each round. The compiler's

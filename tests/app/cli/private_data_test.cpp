@@ -221,7 +221,7 @@ TEST_F(PrivateData, TheLastLineOfAFailedTrialIsShownButNotStoredHereOrOverSsh)
     for (const Words& place : {Words{}, Words{"--ssh", SshServer::kHost}}) {
         const std::string said =
             outputOf(Words{"try", "--rule", "rebuild", "--runs", "1", "--force", "-o", "t.gapline"} + place + command);
-        EXPECT_TRUE(has(said, "last line was \"bad sum for 6007 with [masked]\""));
+        EXPECT_TRUE(has(said, "ended with the line \"bad sum for 6007 with [masked]\""));
         EXPECT_EQ(query("SELECT outcome FROM trials"), "changes results");
         EXPECT_FALSE(has(readFile(trace()), "bad sum for 6007"));
         EXPECT_FALSE(has(readFile(trace()), kDigits));

@@ -1,24 +1,21 @@
 // gapline try, on real programs. One pair of runs proves no gain, so only a scripted clock gives "faster" here.
 
-#include "tests/collector/recording_test.h"
+#include "tests/collector/lab/proof_test.h"
 
-#include "collector/lab/trial/program_runner.h"
+#include "collector/lab/engine/program_runner.h"
 #include "collector/lab/trial/trial_run.h"
 #include "collector/launch/process_table.h"
 #include "tests/support/ssh_server.h"
 
-#include <rapidjson/document.h>
-#include <rapidjson/pointer.h>
-#include <rapidjson/writer.h>
-
 namespace gapline::test {
 namespace {
 
-class Try : public RecordingTest {
+class Try : public ProofTest {
 protected:
     static Words trying(const Words& command, const Words& options)
     {
-        return Words{gapline(), "try", "--json", "-o", "t.gapline", "--force"} + options + Words{"--"} + command;
+        return Words{gapline(), "try", "--json", "--allow-side-effects", "-o", "t.gapline", "--force"} + options +
+               Words{"--"} + command;
     }
 
     void tryOn(const Words& command, const Words& options)
@@ -31,31 +28,16 @@ protected:
     {
         tryOn(scenario({"rebuilds", habit}), Words{"--rule", "rebuild"} + options);
     }
-
-    /// A value of the last JSON output, as JSON.
-    std::string at(const char* pointer) const
-    {
-        rapidjson::Document document;
-        const rapidjson::Value* value = rapidjson::Pointer(pointer).Get(document.Parse(m_traced.out.c_str()));
-        rapidjson::StringBuffer text;
-        rapidjson::Writer writer(text);
-        return value && value->Accept(writer) ? text.GetString() : "missing in " + m_traced.out;
-    }
-
-    void expectNothingLeft() const
-    {
-        EXPECT_EQ(m_temporary.listing(), "");
-        EXPECT_TRUE(processesWithVariable("TMPDIR=" + m_temporary.path().string(), 0).empty());
-    }
 };
 
 TEST_F(Try, AppliesAFixChecksItAndKeepsTheResultInTheTrace)
 {
     tryRebuilds("plain", {"--runs", "1", "--fixed", "fixed.gapline"});
-    EXPECT_TRUE(has(m_traced.err, "side effects"));
-    EXPECT_TRUE(has(m_traced.err, "at most 4 more runs"));
+    EXPECT_TRUE(has(m_traced.err, "up to 6 more runs"));
     EXPECT_EQ(at("/deterministic"), "true");
-    EXPECT_EQ(at("/trials/0/outcome"), "\"no gain\"");
+    EXPECT_EQ(at("/trials/0/outcome"), "\"inconclusive\"");
+    EXPECT_TRUE(has(at("/trials/0/reason"), "too few runs"));
+    EXPECT_EQ(at("/trials/0/compared"), R"(["status","errors","reads","stdout","files"])");
     EXPECT_EQ(at("/trials/0/results"), "\"same\"");
     EXPECT_EQ(at("/trials/0/applied"), "6");
     EXPECT_TRUE(has(at("/trials/0/site"), "remedy_scenarios.cpp:"));
@@ -75,10 +57,11 @@ TEST_F(Try, AFasterFixIsRecordedToo)
     options.command = scenario({"rebuilds"});
     options.output = trace();
     options.calibrates = false;
-    options.trial = {.rule = "rebuild", .mostPairs = 2, .fixedOutput = m_folder / "fixed.gapline"};
+    options.trial = {.rule = "rebuild",
+                     .repeat = {.mostPairs = 2, .allowsSideEffects = true},
+                     .fixedOutput = m_folder / "fixed.gapline"};
     const auto retime = [](RunOutcome& run) {
         run.wholeNs = run.board->appliedCount > 0 ? 20'000'000 : 80'000'000;
-        run.board->guardNs = 0;
         run.board->loops[0].startNs = 0;
     };
     const FixTrials trials = tryLocally(options, retime)->wait().trials.value();
@@ -102,7 +85,7 @@ TEST_F(Try, FindsAWorkGroupSizeAndAppliesItWhereItFits)
     tryOn(scenario({"words", "chain 1"}), {"--rule", "work-size", "--runs", "1"});
     EXPECT_EQ(at("/trials/0/fix"), "\"Groups of 61\"") << m_traced.out;
     EXPECT_EQ(at("/trials/0/results"), "\"same\"");
-    EXPECT_EQ(at("/trials/0/safe_if"), "null");
+    EXPECT_TRUE(has(at("/trials/0/safe_if"), "which 61 does not divide"));
     EXPECT_EQ(at("/trials/0/applied"), "3");
     EXPECT_EQ(at("/trials/0/declined"), "1") << "61 does not divide the last launch";
     expectNothingLeft();
@@ -146,14 +129,87 @@ TEST_F(Try, AHangIsEndedWithItsChildren)
 
 TEST_F(Try, CtrlCLeavesNothingBehind)
 {
-    Child child(trying({"sh", "-c", "sleep 300 & touch \"$0\"; wait", m_folder / "started"}, {}), m_folder.path(),
-                m_variables);
+    Child child(trying({"sh", "-c", "sleep 300 & wait"}, {}), m_folder.path(), m_variables);
     child.send("");
-    ASSERT_TRUE(eventually([&] { return has(m_folder.listing(), "started"); }));
+    ASSERT_TRUE(eventually([&] { return isRunning("sleep"); }));
     kill(child.pid(), SIGINT);
     EXPECT_EQ(child.finish().status, 128 + SIGINT);
-    EXPECT_EQ(m_folder.listing(), "started");
+    EXPECT_EQ(m_folder.listing(), "");
     expectNothingLeft();
+}
+
+TEST_F(Try, NamesAChildThatOutlivesTheProgram)
+{
+    Child child(trying({"sh", "-c", "sleep 300 & exit"}, {}), m_folder.path(), m_variables);
+    child.send("");
+    EXPECT_TRUE(eventually([&] { return has(child.err(), "waiting for sleep"); }));
+    kill(child.pid(), SIGINT);
+    child.finish();
+    expectNothingLeft();
+}
+
+TEST_F(Try, FindsItsSitesInAFolderWhoseNameIsNotUtf8)
+{
+    const std::string program = m_folder / "d\xfe/scenarios";
+    std::filesystem::create_directory(m_folder / "d\xfe");
+    std::filesystem::copy_file(built("scenarios"), program);
+    tryOn({program, "rebuilds"}, {"--rule", "rebuild", "--runs", "1"});
+    EXPECT_EQ(at("/trials/0/applied"), "6");
+}
+
+TEST_F(Try, TriesTheFindingsOfAGivenTraceAndKeepsTheResultsInIt)
+{
+    ASSERT_EQ(record(scenario({"rebuilds"})).status, 0);
+    m_traced = run(Words{gapline(), "try", "--json", "--allow-side-effects", "--runs", "1", "--rule", "rebuild",
+                         "--trace", "t.gapline"} +
+                   scenario({"rebuilds"}));
+    EXPECT_EQ(at("/trials/0/applied"), "6");
+    EXPECT_EQ(query("SELECT results FROM trials"), "same");
+    EXPECT_EQ(m_folder.listing(), "t.gapline");
+
+    tryOn(scenario({"kernels", "3"}), {"--rule", "rebuild", "--trace", "t.gapline"});
+    EXPECT_TRUE(has(at("/trials/0/reason"), "no longer makes the calls"));
+}
+
+TEST_F(Try, LeavesTheFilesAloneAndSeesAFixChangeOne)
+{
+    SKIP_WITHOUT_SANDBOX();
+    m_folder.write("photo", "original\n");
+    const Words editing = Words{"sh", "-c", R"(echo darker >> photo; "$@" > /dev/null; cat photo)", "sh"};
+    tryOn(editing + scenario({"rebuilds"}), {"--rule", "rebuild", "--runs", "1"});
+    EXPECT_EQ(at("/trials/0/results"), "\"same\"") << "each run sees the same photo";
+    EXPECT_EQ(readFile(m_folder / "photo"), "original\n");
+
+    tryRebuilds("choice");
+    EXPECT_EQ(at("/trials/0/outcome"), "\"changes results\"");
+    EXPECT_TRUE(has(at("/trials/0/reason"), "choice.cfg"));
+    EXPECT_EQ(m_folder.listing(), "photo t.gapline");
+}
+
+TEST_F(Try, WithoutASandboxItAsksFirstAndLeavesNoFileOfAFix)
+{
+    const Words trial =
+        Words{built("refuse"), "namespaces", gapline(), "try", "--json", "--rule", "rebuild", "--runs", "1"};
+    m_traced = run(trial + scenario({"rebuilds", "choice"}));
+    if (m_traced.status == kUnsupported)
+        GTEST_SKIP() << "this system has no seccomp";
+    EXPECT_EQ(m_traced.status, 125);
+    EXPECT_TRUE(has(m_traced.err, "namespace"));
+    EXPECT_TRUE(has(m_traced.err, "--allow-side-effects"));
+    EXPECT_EQ(m_folder.listing(), "");
+
+    m_traced = run(trial + Words{"--allow-side-effects"} + scenario({"rebuilds", "choice"}));
+    EXPECT_EQ(at("/trials/0/outcome"), "\"changes results\"");
+    EXPECT_EQ(readFile(m_folder / "choice.cfg"), "built\n");
+}
+
+TEST_F(Try, APrintedTimeIsLeftOutAndNotStored)
+{
+    tryRebuilds("timed");
+    EXPECT_EQ(at("/trials/0/results"), "\"same\"");
+    EXPECT_EQ(at("/trials/0/left_out"), R"(["what varies in line 2 of the output"])");
+    EXPECT_TRUE(has(m_traced.err, "\"secret work took *\""));
+    EXPECT_FALSE(has(readFile(trace()), "secret work"));
 }
 
 TEST_F(Try, EachRunOfAChildProcessGetsWhatWasPipedIn)
@@ -205,6 +261,8 @@ TEST_F(Try, SaysWhyItCannotStart)
     expectRefusal({"true"}, {}, 125, "nothing to try");
     expectRefusal({"sh", "-c", "echo last words; kill -SEGV $$"}, {}, 125, "last words");
     expectRefusal({"true"}, {"--rule", "absent"}, 125, "sync-after-each");
+    expectRefusal({"true"}, {"--timeout", "nan"}, 125, "not a number");
+    expectRefusal({"true"}, {"--ignore", "("}, 125, "regular expression");
     expectRefusal({"true"}, {"--runs", "0"}, 125, "--runs");
 }
 

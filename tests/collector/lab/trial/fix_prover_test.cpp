@@ -1,6 +1,6 @@
 // The verdicts of gapline try, on scripted runs.
 
-#include "collector/lab/trial/experiment.h"
+#include "collector/lab/trial/fix_prover.h"
 #include "tests/support/expectations.h"
 
 namespace gapline::test {
@@ -24,18 +24,18 @@ protected:
     {
         const auto site = static_cast<Index>(m_scripts.size());
         m_scripts.push_back(std::move(script));
-        m_keys.bySite.push_back({site});
-        m_keys.all.push_back(site);
-        LiveFix fix;
-        fix.sites[site] = bitOf(fix.remedy);
-        fix.loop = {10 + site, 20 + site};
-        return m_trials.emplace_back(Trial{.fixes = {fix}, .result = {.sites = {std::to_string(site)}}});
+        m_keys.push_back(site);
+        return m_trials.emplace_back(Trial{.result = {.sites = {std::to_string(site)}},
+                                           .sites = {{site, bitOf(LiveRemedy::DropWait)}},
+                                           .loop = CommandNumbers(10 + site, 20 + site)});
     }
 
-    RunOutcome runWith(std::unique_ptr<TrialBoard> board)
+    RunOutcome runWith(Purpose purpose, const std::string& /*step*/, std::unique_ptr<TrialBoard> board)
     {
         RunOutcome run{.wholeNs = 1'000'000, .board = std::move(board)};
-        run.board->readCount = run.board->hashedCount = run.board->threadCount = 1;
+        run.board->checksResults = purpose != Purpose::Time;
+        run.board->readCount = run.board->hashedCount = 1;
+        m_everyRun(run);
         for (TrialBoard::Loop& loop : run.board->loops) {
             loop.startNs = 1;
             loop.endNs = 800'001;
@@ -47,22 +47,21 @@ protected:
             }
         }
         m_lastLoop = {run.board->loops[0].first, run.board->loops[0].last};
+        run.results = RunResults(run.exitStatus, *run.board);
+        run.results.files.emplace();
         return run;
     }
 
     std::optional<Trial> tryAll()
     {
-        ResultCheck check(runWith(std::make_unique<TrialBoard>()), runWith(std::make_unique<TrialBoard>()));
-        const auto run = [this](const std::string&, std::unique_ptr<TrialBoard> board) {
-            return runWith(std::move(board));
-        };
-        return Experiment(run, m_keys, check, 20).run(m_trials);
+        return FixProver(std::bind_front(&ScriptedExperiment::runWith, this), m_keys).prove(m_trials, 20);
     }
 
     const FixTrial& result(size_t index) const { return m_trials.at(index).result; }
 
     std::vector<Script> m_scripts;
-    SiteKeys m_keys;
+    Script m_everyRun = [](RunOutcome&) {};
+    std::vector<uint64_t> m_keys;
     std::vector<Trial> m_trials;
     std::pair<uint64_t, uint64_t> m_lastLoop;
 };
@@ -100,7 +99,7 @@ TEST_F(ScriptedExperiment, WinnersThatChangeTheResultsOnlyTogetherAreFoundOut)
 
 TEST_F(ScriptedExperiment, TimeThatOnlyMovesOutOfTheLoopIsNoGain)
 {
-    addFix(saving(300'000, -10'000));
+    addFix(saving(300'000, -50'000));
     EXPECT_FALSE(tryAll().has_value());
     EXPECT_EQ(result(0).outcome, FixTrial::Slower);
 }
@@ -112,9 +111,43 @@ TEST_F(ScriptedExperiment, NoisyRunsUseEveryPairAndSaySo)
         saving(ns, ns)(run);
     });
     tryAll();
-    EXPECT_EQ(result(0).outcome, FixTrial::NoGain);
+    EXPECT_EQ(result(0).outcome, FixTrial::Inconclusive);
     EXPECT_EQ(result(0).runs, 20);
     EXPECT_TRUE(has(result(0).reason, "vary too much"));
+}
+
+TEST_F(ScriptedExperiment, ASeedThatChangesBetweenTheRunsIsNotBlamedOnTheFix)
+{
+    // The clock moves on to its next second just after the two runs without a fix.
+    m_everyRun = [count = 0](RunOutcome& run) mutable { run.board->hash = ++count > 2; };
+    addFix(saving(100'000, 100'000));
+    tryAll();
+    EXPECT_EQ(result(0).outcome, FixTrial::Faster);
+    EXPECT_EQ(result(0).results, FixTrial::Unknown);
+}
+
+TEST_F(ScriptedExperiment, OtherResultsInOneRunAreUnknownAndInTwoTheyRefute)
+{
+    addFix([count = 0](RunOutcome& run) mutable { run.exitStatus = ++count == 5; });
+    addFix([count = 0](RunOutcome& run) mutable { run.exitStatus = ++count % 3 == 0; });
+    tryAll();
+    EXPECT_EQ(result(0).results, FixTrial::Unknown);
+    EXPECT_TRUE(has(result(0).reason, "as with a race"));
+    EXPECT_EQ(result(1).outcome, FixTrial::ChangesResults);
+}
+
+TEST_F(ScriptedExperiment, OneCallThatTheGuardHadToKeepIsAConditionAndMoreMemoryIsNamed)
+{
+    m_everyRun = [](RunOutcome& run) { run.board->peakBytes = int64_t{100} << 20; };
+    addFix([](RunOutcome& run) {
+        run.board->declinedCounts[static_cast<size_t>(GuardReason::LastWait)] = 1;
+        run.board->declinedCounts[static_cast<size_t>(GuardReason::EventRead)] = 1;
+        run.board->peakBytes = int64_t{250} << 20;
+    });
+    tryAll();
+    EXPECT_TRUE(has(result(0).condition, "asks about an event"));
+    EXPECT_FALSE(has(result(0).condition, "last wait"));
+    EXPECT_TRUE(has(result(0).reason, "from 100 MiB to 250 MiB"));
 }
 
 TEST_F(ScriptedExperiment, AHangInALaterRunIsAFailureAndKeepsNoTimes)

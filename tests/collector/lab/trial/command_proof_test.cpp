@@ -1,0 +1,92 @@
+// gapline compare --commands, on real programs. One pair of runs proves no gain, so these are about results.
+
+#include "tests/collector/lab/proof_test.h"
+
+#include "model/base/text.h"
+
+namespace gapline::test {
+namespace {
+
+class Commands : public ProofTest {
+protected:
+    void SetUp() override { SKIP_WITHOUT_SANDBOX(); }
+
+    static std::string edited(const std::string& how) { return joinShellWords(scenario({"edited", how})); }
+};
+
+TEST_F(Commands, AnEditThatReadsLessIsTimedInItsLoopAndShownByKernel)
+{
+    compare(edited("plain"), edited("fewer-reads"), {"--fail-over", "10", "--fail-on-counts"});
+    EXPECT_EQ(m_traced.status, 0) << m_traced.err;
+    EXPECT_EQ(at("/outcome"), "\"inconclusive\"");
+    EXPECT_EQ(at("/results"), "\"same\"");
+    EXPECT_TRUE(has(at("/left_out"), "20 reads"));
+    EXPECT_EQ(at("/runs"), "1");
+    EXPECT_GT(std::stoll(at("/whole_ns")), std::stoll(at("/loop_ns")));
+    EXPECT_EQ(at("/low_ns"), "null");
+    EXPECT_EQ(at("/changes/kernels/0/name"), "\"increment\"");
+    EXPECT_EQ(m_folder.listing(), "");
+    expectNothingLeft();
+}
+
+TEST_F(Commands, OtherResultsOfEachKindFailTheGate)
+{
+    const std::string plain = edited("plain");
+    for (const auto& [after, cause] :
+         {std::pair(edited("error"), "clEnqueueNDRangeKernel returned CL_INVALID_WORK_DIMENSION in 20"),
+          {edited("unchecked"), "clCreateBuffer returned CL_INVALID_BUFFER_SIZE"},
+          {plain + "; echo more", "line 1 of the output"},
+          {plain + "; touch extra", "extra"},
+          {plain + "; exit 2", "exit status is 2"}}) {
+        compare(plain, after, {"--fail-over", "1000"});
+        EXPECT_EQ(m_traced.status, 3) << after;
+        EXPECT_EQ(at("/outcome"), "\"changes results\"");
+        EXPECT_TRUE(has(at("/reason"), cause));
+    }
+    compare(plain, "kill -SEGV $$", {"--fail-over", "1000"});
+    EXPECT_EQ(m_traced.status, 3);
+    EXPECT_EQ(at("/outcome"), "\"failed\"");
+}
+
+TEST_F(Commands, AnEditThatSkipsARoundIsNotTheSame)
+{
+    compare(edited("plain"), edited("short"));
+    EXPECT_EQ(at("/results"), "\"unknown\"");
+    EXPECT_TRUE(has(at("/reason"), "cannot be matched"));
+}
+
+TEST_F(Commands, ReadsInFlightAreKeptOnlyUpToALimit)
+{
+    for (const auto& [places, results] : {std::pair("same", "\"unknown\""), {"apart", "\"same\""}}) {
+        const std::string command = joinShellWords(scenario({"reads_ahead", places}));
+        compare(command, command);
+        EXPECT_EQ(at("/results"), results) << at("/reason");
+    }
+}
+
+TEST_F(Commands, EachSideMayHaveItsOwnOutputFileAndGetsTheSameInput)
+{
+    m_prefix = {"sh", "-c", "echo input | \"$@\"", "sh"};
+    compare("tee old.txt", "echo input | tee new.txt");
+    EXPECT_EQ(at("/results"), "\"same\"") << m_traced.err;
+    EXPECT_EQ(at("/changes"), "null");
+}
+
+TEST_F(Commands, LinesAreThoseOfABinaryThatTheCommandHasJustBuilt)
+{
+    m_folder.write("program", "stale");
+    const std::string build = joinShellWords({"install", built("scenarios"), "program"});
+    compare(build + " && ./program rebuilds same", build + " && ./program rebuilds same");
+    EXPECT_TRUE(has(at("/changes"), "remedy_scenarios.cpp")) << m_traced.out;
+}
+
+TEST_F(Commands, SaysWhyItCannotStart)
+{
+    compare("./absent", "true");
+    EXPECT_EQ(m_traced.status, 1);
+    EXPECT_TRUE(has(m_traced.err, "not found"));
+    EXPECT_EQ(run({gapline(), "compare", "--runs", "3", "a", "b"}).status, 2);
+}
+
+} // namespace
+} // namespace gapline::test
