@@ -57,6 +57,7 @@ void benchCalls(const BenchOptions& options);
 void benchMemory();
 void benchSamples(const BenchOptions& options);
 void benchSavings(const BenchOptions& options);
+void benchVerdicts(const BenchOptions& options);
 void benchImport();
 void benchMerge();
 

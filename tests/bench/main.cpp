@@ -18,12 +18,13 @@ int main(int argc, char** argv)
                                                                  {"memory", benchMemory},
                                                                  {"samples", [&] { benchSamples(options); }},
                                                                  {"savings", [&] { benchSavings(options); }},
+                                                                 {"verdicts", [&] { benchVerdicts(options); }},
                                                                  {"import", benchImport},
                                                                  {"merge", benchMerge}};
         Words parts{"programs", "overhead"};
         CLI::App app("Gapline's benchmarks");
         app.add_option("--peer", options.peer, "The Intercept Layer's cliloader")->check(CLI::ExistingFile);
-        app.add_option("--only", options.only, "One program, or one rule's saving");
+        app.add_option("--only", options.only, "One program, one rule's saving, or one case of the verdicts");
         app.add_option("--runs", options.runs, "Of each")->check(CLI::PositiveNumber);
         app.add_option("parts", parts)->check(CLI::IsMember(known));
         CLI11_PARSE(app, argc, argv);
