@@ -29,13 +29,17 @@ std::string describeInterval(const Gain& gain)
 
 std::string describeStretch(const char* name, const Gain& gain)
 {
+    if (!gain.lowNs)
+        return fmt::format("{} took {} before the change, and {} with it.", name, formatDuration(gain.beforeNs),
+                           formatDuration(gain.beforeNs - gain.savedNs));
     const std::string start = fmt::format("{} takes {}, and ", name, formatDuration(gain.beforeNs));
     const std::string saving = describeInterval(gain);
     switch (speedOf(gain)) {
     case Speed::Faster:
         return start + fmt::format("saves {}: {}.", saving, describeSpeedUp(gain));
     case Speed::Slower:
-        return start + fmt::format("gets slower: the saving is {}.", saving);
+        return start + fmt::format("gets slower by {}.",
+                                   describeInterval({gain.beforeNs, -gain.savedNs, -*gain.highNs, -*gain.lowNs}));
     case Speed::NoGain:
         return start + fmt::format("saves too little to matter: {}.", saving);
     case Speed::Inconclusive:

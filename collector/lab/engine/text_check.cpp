@@ -64,12 +64,13 @@ size_t countVarying(const LineGroup& group)
     return count;
 }
 
-/// Threads and ranks print in any order. That shows where sorting makes a whole column agree.
-void sortIfUnordered(LineGroup& group)
+/// Threads and ranks print in any order. That shows where sorting makes a whole column agree. Returns whether it
+/// has sorted.
+bool sortIfUnordered(LineGroup& group)
 {
     const size_t varyingCount = countVarying(group);
     if (varyingCount == 0 || group.runs[0].size() < 2)
-        return;
+        return false;
     for (size_t column = 0; column < group.runs[0][0].values.size(); ++column) {
         const auto keyOf = [&](const NumberedLine& line) { return std::pair(line.values[column].text, line.text); };
         const auto valueOf = [&](const NumberedLine& line) { return line.values[column].text; };
@@ -83,9 +84,10 @@ void sortIfUnordered(LineGroup& group)
         };
         if (!agreeIn(group) && agreeIn(sorted) && !group.runs[0][0].values[column].looksLikeTime) {
             group = std::move(sorted);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 std::string wordingOf(const Content& text)
@@ -164,7 +166,7 @@ private:
             return;
         if (group.judged().size() != group.runs[0].size())
             return noteOtherCount(group);
-        sortIfUnordered(group);
+        m_hasSorted |= sortIfUnordered(group);
         const Lines& expected = group.runs[0];
         std::vector<std::vector<bool>> isLeftOut(expected.size());
         for (size_t column = 0; column < expected[0].values.size(); ++column) {
@@ -277,7 +279,7 @@ private:
             std::erase_if(order,
                           [](const Entry* entry) { return entry->second.isLoose() || entry->second.runs[0].empty(); });
         const auto isAsFirst = [&](const std::vector<Entry*>& order) { return order == m_orders[0]; };
-        if (!std::all_of(m_orders.begin(), m_orders.end() - 1, isAsFirst))
+        if (m_hasSorted || !std::all_of(m_orders.begin(), m_orders.end() - 1, isAsFirst))
             m_agreement.leftOut.push_back(fmt::format("the order of the lines of {}", m_check.subject));
         else if (!isAsFirst(m_orders.back()))
             m_agreement.raise(Agreement::Differs,
@@ -318,6 +320,7 @@ private:
     std::vector<std::vector<Entry*>> m_orders;                          ///< For each run, the group of each line.
     std::set<std::pair<std::string_view, ptrdiff_t>> m_passingOutlines; ///< Of lines that only one run has.
     std::map<size_t, std::string> m_leftOutLines;
+    bool m_hasSorted = false;
 };
 
 } // namespace

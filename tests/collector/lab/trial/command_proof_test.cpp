@@ -76,7 +76,7 @@ TEST_F(Commands, LinesAreThoseOfABinaryThatTheCommandHasJustBuilt)
 {
     m_folder.write("program", "stale");
     const std::string build = joinShellWords({"install", built("scenarios"), "program"});
-    compare(build + " && ./program rebuilds same", build + " && ./program rebuilds same");
+    compare(build + " && ./program rebuilds same", edited("plain"));
     EXPECT_TRUE(has(at("/changes"), "remedy_scenarios.cpp")) << m_traced.out;
 }
 
