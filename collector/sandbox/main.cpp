@@ -5,6 +5,8 @@
 #include "collector/wire/sandbox_messages.h"
 #include "model/base/strings.h"
 
+#include <filesystem>
+#include <map>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -12,6 +14,7 @@
 #include <sys/syscall.h>
 
 using namespace gapline;
+namespace fs = std::filesystem;
 
 namespace {
 
@@ -107,6 +110,29 @@ void enterView(const SandboxRequest& request)
     require(chdir(request.folder.c_str()) == 0, "enter " + request.folder);
 }
 
+/// By descriptor, the paths of the files that the program inherits, as with `3>frames.raw`.
+std::map<int, std::string> findOpenFiles()
+{
+    std::map<int, std::string> paths;
+    for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd")) {
+        const int descriptor = parseInteger<int>(entry.path().filename().native()).value_or(0);
+        if (descriptor > STDERR_FILENO && entry.is_regular_file() && entry.hard_link_count() > 0)
+            paths[descriptor] = fs::read_symlink(entry);
+    }
+    return paths;
+}
+
+/// The descriptor leads past the view to the real file, and all runs would share its position.
+void reopenInView(int descriptor, const std::string& path)
+{
+    const FileDescriptor copy(path, fcntl(descriptor, F_GETFL));
+    const bool isInPlace = copy && lseek(copy.get(), lseek(descriptor, 0, SEEK_CUR), SEEK_SET) >= 0;
+    if (isInPlace)
+        dup2(copy.get(), descriptor);
+    else
+        close(descriptor);
+}
+
 std::vector<char*> pointersTo(std::vector<std::string>& strings)
 {
     std::vector<char*> pointers(strings.size() + 1);
@@ -122,7 +148,10 @@ int serve(int socket)
         request = wire::takeMessage<SandboxRequest>(bytes);
     if (!request)
         return 1;
+    const std::map<int, std::string> openFiles = findOpenFiles();
     enterView(*request);
+    for (const auto& [descriptor, path] : openFiles)
+        reopenInView(descriptor, path);
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     if (!wire::sendMessage(socket, SandboxReply()) || request->program.empty())
         return 0;

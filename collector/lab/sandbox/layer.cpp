@@ -126,8 +126,9 @@ void Layer::keepCaches(const Places& places, const fs::path& folder) const
     }
 }
 
-void Layer::reset(const Places& places) const
+void Layer::reset(const Places& places)
 try {
+    m_resetTime = fs::file_time_type::clock::now();
     removeTree(m_folder / "work");
     fs::create_directories(m_folder / "work");
     // A new folder has none of the marks that an overlay leaves on those that the program replaced.
@@ -141,6 +142,14 @@ try {
     removeTree(m_folder / "earlier");
 } catch (const fs::filesystem_error& error) {
     throw Error("cannot prepare a layer for {} in {}: {}", m_real.string(), m_folder.string(), error.code().message());
+}
+
+/// As a log does that another program writes. Its copy then differs from it, whatever this run has done.
+bool Layer::hasChangedOutside(const fs::path& path) const
+{
+    std::error_code ignored;
+    const fs::file_time_type changed = fs::last_write_time(path, ignored);
+    return changed >= m_resetTime && changed <= fs::file_time_type::clock::now();
 }
 
 void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFiles& written) const
@@ -157,7 +166,7 @@ void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFi
             written[path] = fs::path();
         else if (fs::is_directory(status))
             listWritesIn(places, path, written);
-        else if (hasContent && !isUntouchedCopy(inUpper(path), path))
+        else if (hasContent && !isUntouchedCopy(inUpper(path), path) && !hasChangedOutside(path))
             written[path] = inUpper(path);
     }
 }

@@ -18,7 +18,7 @@ public:
           const std::set<std::filesystem::path>& mountPoints);
 
     /// Drops all but the caches from the last run, and puts the stand-ins in place. Throws Error.
-    void reset(const Places& places) const;
+    void reset(const Places& places);
 
     /// The layer's own version of this file, if it has one.
     std::optional<std::filesystem::path> copyOf(const std::filesystem::path& path) const;
@@ -28,6 +28,7 @@ public:
 
 private:
     std::filesystem::path inUpper(const std::filesystem::path& path, const char* upper = "upper") const;
+    bool hasChangedOutside(const std::filesystem::path& path) const;
     void makeFolders(const std::filesystem::path& path) const;
     void makeStandIn(const std::filesystem::path& path) const;
     void keepCaches(const Places& places, const std::filesystem::path& folder) const;
@@ -37,6 +38,7 @@ private:
     std::filesystem::path m_real;
     std::vector<std::filesystem::path> m_standIns;
     std::set<std::filesystem::path> m_mountPoints; ///< Those among the stand-ins.
+    std::filesystem::file_time_type m_resetTime;
 };
 
 } // namespace gapline

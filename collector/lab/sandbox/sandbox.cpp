@@ -69,7 +69,7 @@ void Sandbox::setUp(const fs::path& shared, const fs::path& parent, bool needsUs
 int Sandbox::start(pid_t& pid, const SpawnOptions& options)
 {
     m_mounts.reset();
-    for (const Layer& layer : m_layers)
+    for (Layer& layer : m_layers)
         layer.reset(m_places);
 
     SocketPair link = SocketPair::open();
