@@ -36,7 +36,8 @@ int allowOnlyReading(void* /*data*/, int action, const char* table, const char* 
     // it to fill a column that an older file lacks.
     if (action == SQLITE_READ && isMaskedColumn(table, column)) {
         const bool isOfFile = schema && std::string_view(schema) == "main";
-        const bool isThroughView = view && std::ranges::count(allTables(), std::string_view(view), &TableInfo::name) > 0;
+        const bool isThroughView =
+            view && std::ranges::count(allTables(), std::string_view(view), &TableInfo::name) > 0;
         if (isOfFile && !isThroughView)
             return SQLITE_DENY;
     }

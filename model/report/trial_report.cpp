@@ -202,7 +202,7 @@ void addTrials(Page& page, const FixTrials& trials, bool isFull)
     if (!isFull)
         return;
     if (triedCount == 0)
-        page.paragraph(trials.trials.empty() ? "There is no finding, so no fix was tried." : "No fix could be tried.");
+        page.paragraph(trials.trials.empty() ? "There is no finding to try." : "No fix could be tried.");
 
     const auto nameOf = [](const FixTrial& trial) {
         std::string places;

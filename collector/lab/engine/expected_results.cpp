@@ -92,10 +92,14 @@ void ExpectedResults::compareDeviceData(const RunResults& run, Agreement& agreem
 void ExpectedResults::compareWritten(const RunResults& run, Agreement& agreement) const
 {
     ContentCheck output{.subject = "the output"};
-    for (const RunResults& sample : m_samples)
+    ContentCheck log{.subject = "standard error"};
+    for (const RunResults& sample : m_samples) {
         output.samples.push_back({&sample.output, sample.isSlowed});
+        log.samples.push_back({&sample.errorOutput, sample.isSlowed});
+    }
     agreement.compared.emplace_back("stdout");
     compareContent(output, run.output, agreement);
+    compareLog(log, run.errorOutput, agreement);
 
     const auto knowsFiles = [](const RunResults& each) { return each.files.has_value(); };
     if (!knowsFiles(run) || !std::ranges::all_of(m_samples, knowsFiles))

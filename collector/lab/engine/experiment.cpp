@@ -56,6 +56,12 @@ int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs)
         static_cast<int>(std::clamp<int64_t>(fitting, kLeastDefaultPairs, kMostDefaultPairs)));
 }
 
+void Experiment::Usage::add(const RunOutcome& run)
+{
+    peakBytes.push_back(run.board->peakBytes);
+    commandCounts.insert(run.results.commandCount);
+}
+
 Experiment::Experiment(Settings settings, const RunSide& baseline) : m_settings(std::move(settings))
 {
     for (int i = 0; i < 2; ++i) {
@@ -161,7 +167,7 @@ std::optional<RunTime> Experiment::timeBaseline(const RunSide& baseline, const s
         return std::nullopt;
     }
     m_baselinesNs.push_back(run.wholeNs);
-    m_baselinePeakBytes.push_back(run.board->peakBytes);
+    m_baselineUsage.add(run);
     m_expected.add(std::move(run.results));
     return timeOfRun(run);
 }
@@ -213,8 +219,10 @@ void Experiment::concludeTiming(const Timing& timing, Standing& standing) const
     result.whole = timing.whole;
     result.loop = timing.loop;
     result.addReason(timing.remarks());
-    const int64_t beforeBytes = median(m_baselinePeakBytes);
-    const int64_t afterBytes = median(standing.peakBytes);
+    if (m_baselineUsage.commandCounts.size() > 1 || standing.usage.commandCounts.size() > 1)
+        result.addReason("The number of commands differs from run to run, so these may be times for unequal work.");
+    const int64_t beforeBytes = median(m_baselineUsage.peakBytes);
+    const int64_t afterBytes = median(standing.usage.peakBytes);
     if (beforeBytes > 0 && afterBytes > std::max(scaled(beforeBytes, kNotableGrowth), beforeBytes + kNotableBytes))
         result.addReason(fmt::format("The peak of its memory grows from {} to {}.", formatBytes(beforeBytes),
                                      formatBytes(afterBytes)));
@@ -238,7 +246,7 @@ void Experiment::prove(const RunSide& baseline, const std::vector<Variant>& vari
             return std::nullopt;
         RunOutcome run = standing.variant.run(Purpose::Time, step);
         const RunTime time = timeOfRun(run);
-        standing.peakBytes.push_back(run.board->peakBytes);
+        standing.usage.add(run);
         return judge(baseline, standing, std::move(run)) ? std::optional(time) : std::nullopt;
     };
     const std::vector<std::optional<Timing>> timings = timeInTurns(

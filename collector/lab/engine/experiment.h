@@ -50,6 +50,14 @@ public:
     const std::vector<std::string>& quotes() const { return m_quotes; }
 
 private:
+    /// Of one side's timed runs.
+    struct Usage {
+        std::vector<int64_t> peakBytes;
+        std::set<uint64_t> commandCounts;
+
+        void add(const RunOutcome& run);
+    };
+
     /// What is known of a variant so far.
     struct Standing {
         const Variant& variant;
@@ -58,7 +66,7 @@ private:
         bool isOver = false;
         bool differs = false;
         int64_t runCount = 0;
-        std::vector<int64_t> peakBytes;
+        Usage usage;
     };
 
     bool check(const RunSide& baseline, Standing& standing);
@@ -74,7 +82,7 @@ private:
     ExpectedResults m_expected;
     int64_t m_checkingNs = 0;
     std::vector<int64_t> m_baselinesNs;
-    std::vector<int64_t> m_baselinePeakBytes;
+    Usage m_baselineUsage;
     std::vector<std::string> m_quotes;
 };
 

@@ -35,6 +35,8 @@ void compareFile(ContentCheck check, const Content& content, Agreement& agreemen
         compareContent(check, content, agreement);
     else if (content.hash != first.hash)
         agreement.leftOut.push_back(content.name + ", which is compiled code");
+    if (content.permissions != first.permissions)
+        agreement.raise(Agreement::Differs, content.name + " has other permissions");
 }
 
 void compareRenamed(std::span<const RunResults> baseline, const RunResults& run, Agreement& agreement)

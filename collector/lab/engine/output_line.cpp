@@ -9,6 +9,7 @@ namespace gapline {
 namespace {
 
 constexpr char kValueMark = '\x01';
+constexpr size_t kUuidLength = 36;
 
 /// A program can choose among these by the size of a time.
 constexpr auto kTimeUnits = std::to_array<std::string_view>({"ns", "us", "µs", "μs", "ms", "s", "sec", "secs", "second",
@@ -23,9 +24,18 @@ bool isInWord(char c)
     return isWordCharacter(c) || c == '.' || static_cast<unsigned char>(c) > 127;
 }
 
-/// A word with the signs of a number, or else one character.
+bool startsWithUuid(std::string_view text)
+{
+    constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    const auto fits = [](char c, char shape) { return shape == '-' ? c == '-' : isWordCharacter(c); };
+    return std::ranges::equal(text.substr(0, kUuidLength), kShape, fits);
+}
+
+/// A UUID, a word with the signs of a number, or else one character.
 std::string_view firstToken(std::string_view text)
 {
+    if (startsWithUuid(text))
+        return text.substr(0, kUuidLength);
     size_t end = 0;
     for (; end < text.size(); ++end) {
         const bool startsNumber = end == 0 || (isDigit(text[0]) && (text[end - 1] == 'e' || text[end - 1] == 'E'));
@@ -87,7 +97,7 @@ OutputLine::Value readValue(std::string_view token, std::string_view rest)
 
 } // namespace
 
-OutputLine::OutputLine(std::string_view line)
+OutputLine::OutputLine(std::string_view line, Values which)
 {
     bool isTimeNext = false;
     for (line = trimmed(line); !line.empty(); line = trimmed(line)) {
@@ -97,6 +107,13 @@ OutputLine::OutputLine(std::string_view line)
             value.looksLikeTime |= std::exchange(isTimeNext, false);
             token = value.text;
             wording += kValueMark;
+        } else if (which == Values::AllWords) {
+            // A bar is one word, however long it is.
+            if (!isInWord(token[0]))
+                token = line.substr(0, line.find_first_not_of(token[0]));
+            isTimeNext |= speaksOfTime(token);
+            values.push_back({token});
+            wording += isInWord(token[0]) ? kValueMark : token[0];
         } else {
             isTimeNext |= speaksOfTime(token);
             wording += token;

@@ -15,7 +15,12 @@ struct OutputLine {
         bool looksLikeTime = false; ///< By its unit, or by the words before it. A rate does too.
     };
 
-    explicit OutputLine(std::string_view line);
+    enum class Values : uint8_t {
+        Numbers,
+        AllWords, ///< For a line with a name in it that varies. Its wording is then only its punctuation.
+    };
+
+    explicit OutputLine(std::string_view line, Values which = Values::Numbers);
 
     /// Equal for lines that differ only in their values and their spacing.
     std::string wording;

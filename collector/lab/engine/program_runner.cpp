@@ -19,22 +19,18 @@ constexpr size_t kMostOutputBytes = size_t{256} << 20;
 constexpr int64_t kLeastLimitNs = 20'000'000'000;
 constexpr int64_t kHangFactor = 5;
 
-/// Keeps a run's standard output, and the end of both of its streams.
+/// Keeps a run's two streams apart, and the end of both together.
 struct OutputTaker {
     std::string output;
+    std::string errorOutput;
     std::string tail;
 
-    void takeError(std::string_view bytes)
+    void take(std::string& stream, std::string_view bytes)
     {
         tail += bytes;
         tail.erase(0, tail.size() - std::min(tail.size(), kLastWordsBytes));
-    }
-
-    void takeOutput(std::string_view bytes)
-    {
-        takeError(bytes);
-        if (!isCut())
-            output += bytes;
+        if (stream.size() <= kMostOutputBytes)
+            stream += bytes;
     }
 
     bool isCut() const { return output.size() > kMostOutputBytes; }
@@ -158,8 +154,8 @@ RunOutcome ProgramRunner::run(Purpose purpose, std::unique_ptr<TrialBoard> board
 {
     OutputTaker taker;
     TargetOptions target = nextTarget();
-    target.onOutput = [&](std::string_view bytes) { taker.takeOutput(bytes); };
-    target.onErrorOutput = [&](std::string_view bytes) { taker.takeError(bytes); };
+    target.onOutput = [&](std::string_view bytes) { taker.take(taker.output, bytes); };
+    target.onErrorOutput = [&](std::string_view bytes) { taker.take(taker.errorOutput, bytes); };
     target.isSlowed = board->stretchesDeviceTimes = purpose == Purpose::SlowedCheck;
     target.timeoutNs = m_repeat.limitNs;
     if (target.isSlowed && target.timeoutNs)
@@ -178,6 +174,7 @@ RunOutcome ProgramRunner::run(Purpose purpose, std::unique_ptr<TrialBoard> board
     RunResults& results = outcome.results = RunResults(outcome.exitStatus, *outcome.board);
     results.isSlowed = purpose == Purpose::SlowedCheck;
     results.output = taker.isCut() ? Content{.kind = Content::Kind::Unreadable} : m_reader.readText(taker.output);
+    results.errorOutput = m_reader.readLog(std::move(taker.errorOutput));
     if (const std::optional<WrittenFiles> files = m_sandbox ? m_sandbox->writtenFiles() : recent->writtenFiles())
         results.files = m_reader.readFiles(*files, m_places.working);
     return outcome;

@@ -82,6 +82,14 @@ Content ResultReader::readText(std::string_view bytes, bool keepsBytes) const
     return Content::of(text, keepsBytes);
 }
 
+Content ResultReader::readLog(std::string text) const
+{
+    // An edit moves the lines that warnings and loggers cite.
+    static const Pattern kLineNumber = compilePattern(R"((\w\.[a-z]+)(:\d+)+)");
+    RE2::GlobalReplace(&text, *kLineNumber, R"(\1)");
+    return readText(text);
+}
+
 Content ResultReader::readFile(const fs::path& copy, bool keepsBytes) const
 {
     std::error_code ignored;
@@ -107,6 +115,8 @@ std::map<std::string, Content> ResultReader::readFiles(const WrittenFiles& files
         Content content = readFile(copy, keptBytes < kMostKeptBytes);
         keptBytes += content.ends.size();
         content.name = printable(name);
+        std::error_code ignored;
+        content.permissions = fs::symlink_status(copy, ignored).permissions();
         fs::path key;
         for (const fs::path& part : path)
             key /= m_ownNames.contains(part) ? kOwnName : part;

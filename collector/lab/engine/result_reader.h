@@ -19,6 +19,7 @@ public:
     explicit ResultReader(const std::string& ignored = {}, const std::vector<std::string>& commands = {});
 
     Content readText(std::string_view bytes, bool keepsBytes = true) const;
+    Content readLog(std::string text) const;
     std::map<std::string, Content> readFiles(const WrittenFiles& files, const std::filesystem::path& working) const;
 
 private:

@@ -4,6 +4,7 @@
 
 #include "collector/wire/trial_board.h"
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <vector>
@@ -24,6 +25,7 @@ struct Content {
     uint64_t middleHash = 0;
     size_t middleLines = 0; ///< Of a text. They come after the first `kEndLines`.
     std::string name;       ///< Of a file, as the user knows it.
+    std::filesystem::perms permissions = std::filesystem::perms::unknown;
 
     static constexpr size_t kEndLines = 10'000;
 };
@@ -49,6 +51,7 @@ struct RunResults {
     std::map<std::string, uint64_t> errors; ///< How often: "clFinish returned CL_OUT_OF_RESOURCES".
     std::optional<DeviceReads> reads;       ///< Only from a run that checks them.
     Content output;
+    Content errorOutput;
     std::optional<std::map<std::string, Content>> files; ///< By path. Nothing if they could not be found.
     bool isSlowed = false;
 };

@@ -1,13 +1,11 @@
-// Lines with the same wording form a group. A group is loose if the baseline's runs have it unequally often, as with
-// lines of progress, and is then left out. In the others, each value is compared unless it varies among those runs.
+// Among lines of the same wording, each value is compared unless it varies between the baseline's runs.
 
 #include "collector/lab/engine/content_check.h"
-#include "collector/lab/engine/output_line.h"
+#include "collector/lab/engine/line_groups.h"
 #include "model/base/strings.h"
 
 #include <fmt/format.h>
 #include <set>
-#include <span>
 #include <utility>
 
 namespace gapline {
@@ -21,73 +19,26 @@ constexpr size_t kLeastLinesOfTable = 3;
 constexpr size_t kMostQuotedLines = 3;
 constexpr size_t kMostQuotedBytes = 120;
 
-struct NumberedLine {
-    std::string_view text;
-    size_t number = 0;
-    std::vector<OutputLine::Value> values;
-};
-
-using Lines = std::vector<NumberedLine>;
-
-/// The lines of one wording: in each of the baseline's runs, and last in the run that is judged.
-struct LineGroup {
-    std::vector<Lines> runs;
-
-    const Lines& judged() const { return runs.back(); }
-    std::span<const Lines> baseline() const { return std::span(runs).first(runs.size() - 1); }
-    bool isLoose() const
-    {
-        return std::ranges::any_of(baseline(), [&](const Lines& lines) { return lines.size() != runs[0].size(); });
-    }
-    bool varies(size_t line, size_t column, size_t run) const
-    {
-        return runs[run][line].values[column].text != runs[0][line].values[column].text;
-    }
-};
-
 std::string quoteLine(std::string_view line)
 {
     return fmt::format("\"{}{}\"", line.substr(0, kMostQuotedBytes), line.size() > kMostQuotedBytes ? "..." : "");
 }
 
-size_t countVarying(const LineGroup& group)
+std::vector<const Content*> textsOf(const ContentCheck& check, const Content& judged)
 {
-    size_t count = 0;
-    for (size_t line = 0; line < group.runs[0].size(); ++line) {
-        for (size_t column = 0; column < group.runs[0][line].values.size(); ++column) {
-            bool varies = false;
-            for (size_t run = 1; run < group.baseline().size(); ++run)
-                varies |= group.varies(line, column, run);
-            count += varies;
-        }
-    }
-    return count;
+    std::vector<const Content*> texts;
+    texts.reserve(check.samples.size() + 1);
+    for (const ContentCheck::Sample& sample : check.samples)
+        texts.push_back(sample.content);
+    texts.push_back(&judged);
+    return texts;
 }
 
-/// Threads and ranks print in any order. That shows where sorting makes a whole column agree. Returns whether it
-/// has sorted.
-bool sortIfUnordered(LineGroup& group)
+/// Nothing for a number, which may be any.
+std::string_view firstWordOf(const NumberedLine& line)
 {
-    const size_t varyingCount = countVarying(group);
-    if (varyingCount == 0 || group.runs[0].size() < 2)
-        return false;
-    for (size_t column = 0; column < group.runs[0][0].values.size(); ++column) {
-        const auto keyOf = [&](const NumberedLine& line) { return std::pair(line.values[column].text, line.text); };
-        const auto valueOf = [&](const NumberedLine& line) { return line.values[column].text; };
-        LineGroup sorted = group;
-        for (Lines& lines : sorted.runs)
-            std::ranges::sort(lines, {}, keyOf);
-        const auto agreeIn = [&](const LineGroup& each) {
-            return std::ranges::all_of(each.baseline(), [&](const Lines& lines) {
-                return std::ranges::equal(lines, each.runs[0], {}, valueOf, valueOf);
-            });
-        };
-        if (!agreeIn(group) && agreeIn(sorted) && !group.runs[0][0].values[column].looksLikeTime) {
-            group = std::move(sorted);
-            return true;
-        }
-    }
-    return false;
+    const bool isWord = !line.values.empty() && std::ranges::none_of(line.values[0].text, isDigit);
+    return isWord ? line.values[0].text : std::string_view();
 }
 
 std::string wordingOf(const Content& text)
@@ -98,75 +49,65 @@ std::string wordingOf(const Content& text)
 class TextComparer {
 public:
     TextComparer(const ContentCheck& check, const Content& content, Agreement& agreement)
-        : m_check(check), m_agreement(agreement), m_orders(check.samples.size() + 1)
+        : m_check(check), m_agreement(agreement), m_groups(textsOf(check, content))
     {
-        for (size_t run = 0; run < check.samples.size(); ++run)
-            addRun(run, *check.samples[run].content);
-        addRun(check.samples.size(), content);
     }
 
     void compare()
     {
-        for (const auto& [wording, group] : m_groups) {
-            if (group.isLoose())
-                leaveOutLoose(wording, group);
-        }
         // In the order of the baseline's lines, so that the first difference is the one that is named.
         std::set<const LineGroup*> done;
-        for (const size_t run : {size_t{0}, m_orders.size() - 1}) {
-            for (Entry* entry : m_orders[run]) {
-                if (done.insert(&entry->second).second && !entry->second.isLoose())
-                    compareGroup(entry->first, entry->second);
-            }
-        }
+        const auto compareOnce = [&](LineGroup* group) {
+            if (done.insert(group).second)
+                compareGroup(*group);
+        };
+        for (const std::vector<LineGroup*>& order : m_groups.orders)
+            std::ranges::for_each(order, compareOnce);
         compareOrder();
         nameLeftOut();
     }
 
-private:
-    using Entry = std::pair<const std::string, LineGroup>;
-
-    void addRun(size_t run, const Content& content)
+    /// Passes over the lines that come or go, and their order.
+    void compareSharedLines()
     {
-        size_t number = 0;
-        for (std::string_view rest = content.ends; !rest.empty(); rest = after(rest, "\n")) {
-            number += number == Content::kEndLines ? 1 + content.middleLines : 1;
-            // A line of progress is written over and over.
-            for (std::string_view part = before(rest, "\n"); !part.empty(); part = after(part, "\r")) {
-                const std::string_view text = before(part, "\r");
-                OutputLine line(text);
-                Entry& entry = *m_groups.try_emplace(std::move(line.wording)).first;
-                entry.second.runs.resize(m_orders.size());
-                entry.second.runs[run].push_back({text, number, std::move(line.values)});
-                m_orders[run].push_back(&entry);
-            }
+        for (auto& [wording, group] : m_groups.byWording) {
+            if (!group.isLoose() && group.judged().size() == group.runs[0].size())
+                compareValues(group);
         }
     }
 
-    /// Its first word, and the number of its words. Lines with a random name in them share that.
-    static std::pair<std::string_view, ptrdiff_t> outlineOf(const std::string& wording)
+private:
+    void compareGroup(LineGroup& group)
     {
-        return {before(wording, " "), std::ranges::count(wording, ' ')};
-    }
-
-    void leaveOutLoose(const std::string& wording, const LineGroup& group)
-    {
-        const auto hasLines = [](const Lines& lines) { return !lines.empty(); };
-        const NumberedLine& example = std::ranges::find_if(group.baseline(), hasLines)->front();
-        if (m_check.isFile)
+        const bool isInBaseline = group.isLoose() || !group.runs[0].empty();
+        if (m_check.isFile && group.hasVaryingWords && isInBaseline)
             m_agreement.raise(Agreement::Unseen, fmt::format("{} differs from run to run by itself", m_check.subject));
-        if (std::ranges::count_if(group.baseline(), hasLines) == 1)
-            m_passingOutlines.insert(outlineOf(wording));
-        m_leftOutLines.emplace(example.number, example.text);
+        if (group.isLoose())
+            leaveOutLoose(group);
+        else if (group.judged().size() != group.runs[0].size())
+            noteOtherCount(group);
+        else
+            compareValues(group);
     }
 
-    void compareGroup(const std::string& wording, LineGroup& group)
+    /// A line is one of those if it begins as they do.
+    void leaveOutLoose(const LineGroup& group)
     {
-        if (group.runs[0].empty() && m_passingOutlines.contains(outlineOf(wording)))
-            return;
-        if (group.judged().size() != group.runs[0].size())
-            return noteOtherCount(group);
-        m_hasSorted |= sortIfUnordered(group);
+        std::set<std::string_view> firstWords;
+        for (const Lines& lines : group.baseline()) {
+            if (firstWords.empty() && !lines.empty())
+                m_leftOutLines.emplace(lines[0].number, lines[0].text);
+            std::ranges::transform(lines, std::inserter(firstWords, firstWords.end()), firstWordOf);
+        }
+        for (const NumberedLine& line : group.judged()) {
+            if (!firstWords.contains(firstWordOf(line)))
+                return noteNewLine(line);
+        }
+    }
+
+    void compareValues(LineGroup& group)
+    {
+        m_hasSorted |= group.sortIfUnordered();
         const Lines& expected = group.runs[0];
         std::vector<std::vector<bool>> isLeftOut(expected.size());
         for (size_t column = 0; column < expected[0].values.size(); ++column) {
@@ -258,15 +199,17 @@ private:
                                       quoteLine(group.runs[0][line].text)));
     }
 
+    void noteNewLine(const NumberedLine& line)
+    {
+        m_agreement.raise(Agreement::Differs, fmt::format("line {} of {} is new", line.number, m_check.subject),
+                          fmt::format("The new line is {}.", quoteLine(line.text)));
+    }
+
     void noteOtherCount(const LineGroup& group)
     {
         const Lines& expected = group.runs[0];
-        if (group.judged().size() > expected.size()) {
-            const NumberedLine& added = group.judged()[expected.size()];
-            return m_agreement.raise(Agreement::Differs,
-                                     fmt::format("line {} of {} is new", added.number, m_check.subject),
-                                     fmt::format("The new line is {}.", quoteLine(added.text)));
-        }
+        if (group.judged().size() > expected.size())
+            return noteNewLine(group.judged()[expected.size()]);
         const NumberedLine& missing = expected[group.judged().size()];
         m_agreement.raise(Agreement::Differs,
                           fmt::format("line {} of {} is gone or has other words", missing.number, m_check.subject),
@@ -275,13 +218,13 @@ private:
 
     void compareOrder()
     {
-        for (std::vector<Entry*>& order : m_orders)
-            std::erase_if(order,
-                          [](const Entry* entry) { return entry->second.isLoose() || entry->second.runs[0].empty(); });
-        const auto isAsFirst = [&](const std::vector<Entry*>& order) { return order == m_orders[0]; };
-        if (m_hasSorted || !std::all_of(m_orders.begin(), m_orders.end() - 1, isAsFirst))
+        std::vector<std::vector<LineGroup*>>& orders = m_groups.orders;
+        for (std::vector<LineGroup*>& order : orders)
+            std::erase_if(order, [](const LineGroup* group) { return group->isLoose() || group->runs[0].empty(); });
+        const auto isAsFirst = [&](const std::vector<LineGroup*>& order) { return order == orders[0]; };
+        if (m_hasSorted || !std::all_of(orders.begin(), orders.end() - 1, isAsFirst))
             m_agreement.leftOut.push_back(fmt::format("the order of the lines of {}", m_check.subject));
-        else if (!isAsFirst(m_orders.back()))
+        else if (!isAsFirst(orders.back()))
             m_agreement.raise(Agreement::Differs,
                               fmt::format("the lines of {} come in another order", m_check.subject));
     }
@@ -316,9 +259,7 @@ private:
 
     const ContentCheck& m_check;
     Agreement& m_agreement;
-    std::map<std::string, LineGroup> m_groups;
-    std::vector<std::vector<Entry*>> m_orders;                          ///< For each run, the group of each line.
-    std::set<std::pair<std::string_view, ptrdiff_t>> m_passingOutlines; ///< Of lines that only one run has.
+    LineGroups m_groups;
     std::map<size_t, std::string> m_leftOutLines;
     bool m_hasSorted = false;
 };
@@ -338,6 +279,16 @@ void compareText(ContentCheck check, const Content& content, Agreement& agreemen
     const bool isExplained = agreement.level > levelBefore || agreement.leftOut.size() > leftOutBefore;
     if (!isExplained && content.ends != check.samples[0].content->ends)
         agreement.raise(Agreement::Doubtful, fmt::format("{} has other line breaks", check.subject));
+}
+
+void compareLog(const ContentCheck& check, const Content& content, Agreement& agreement)
+{
+    const auto isText = [](const Content* each) { return each->kind == Content::Kind::Text; };
+    if (content.hash == check.samples[0].content->hash || !std::ranges::all_of(textsOf(check, content), isText))
+        return;
+    Agreement ofLog;
+    TextComparer(check, content, ofLog).compareSharedLines();
+    agreement.raise(std::min(ofLog.level, Agreement::Doubtful), ofLog.cause, ofLog.quotedCause);
 }
 
 } // namespace gapline

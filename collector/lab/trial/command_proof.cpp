@@ -62,7 +62,6 @@ public:
         // With other commands than in the recording, the loop's numbers stand for something else.
         if (outcome.results.commandCount != m_commandCount)
             outcome.board->loops[0].startNs = 0;
-        m_commandCounts.insert(outcome.results.commandCount);
         return outcome;
     }
 
@@ -73,7 +72,6 @@ public:
     }
 
     const ProgramRunner& runner() const { return m_runner; }
-    bool hasVaryingWork() const { return m_commandCounts.size() > 1; }
 
 private:
     const char* m_name;
@@ -81,7 +79,6 @@ private:
     ProgramRunner m_runner;
     std::optional<CommandNumbers> m_loop;
     uint64_t m_commandCount = 0;
-    std::set<uint64_t> m_commandCounts;
 };
 
 /// With its warm-up, since noise decides where that ends.
@@ -156,8 +153,6 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
         }
         experiment.prove(runOlder, {{result, std::bind_front(&CommandSide::run, &newer)}}, pairs);
     }
-    if (older.hasVaryingWork() || newer.hasVaryingWork())
-        result.addReason("The number of commands differs from run to run, so these may be times for unequal work.");
     for (const std::string& quote : experiment.quotes())
         proof.quotes.push_back(printable(older.runner().secrets().output(newer.runner().secrets().output(quote))));
     return proof;

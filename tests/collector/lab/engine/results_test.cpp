@@ -90,6 +90,33 @@ TEST(Results, LinesOfProgressAndRandomNamesAreLeftOutOfTheOutputAlone)
     EXPECT_EQ(levelOfText({"plain\n", "closed\n"}, "plain\n", "best.cfg"), Agreement::Unseen);
 }
 
+TEST(Results, ARandomNameHidesNothingElseOnItsLine)
+{
+    const Texts hosts{"alpha: status=ok, mean 4.5\n", "b2: status=ok, mean 4.5\n"};
+    EXPECT_EQ(levelOfText(hosts, "gamma: status=ok, mean 4.5\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText(hosts, "gamma: status=ok, mean 4.6\n"), Agreement::Differs);
+    EXPECT_EQ(levelOfText(hosts, "alpha: status=DIVERGED, mean 4.5\n"), Agreement::Differs);
+    EXPECT_EQ(levelOfText({"time ####\n", "time #####\n"}, "time ##\n"), Agreement::Same);
+
+    const Texts sessions{"run 0a1b2c3d-1234-abcd-5678-0123456789ab: 7\n",
+                         "run 9e8d7c6b-fade-4e21-a1b2-ba9876543210: 7\n"};
+    EXPECT_EQ(levelOfText(sessions, "run 12345678-0e12-4444-beef-00aa11bb22cc: 7\n", "log"), Agreement::Same);
+    EXPECT_EQ(levelOfText(sessions, "run 12345678-0e12-4444-beef-00aa11bb22cc: 8\n", "log"), Agreement::Differs);
+}
+
+TEST(Results, AnotherValueOnStandardErrorIsADoubtAndAWarningIsNone)
+{
+    const auto logging = [](const char* text) {
+        RunResults run = writing("done\n");
+        run.errorOutput = ResultReader().readLog(text);
+        return run;
+    };
+    const std::vector baseline{logging("a.py:7: slow\n[a.py:9] 12:00:01 mean 4.5\n"),
+                               logging("a.py:7: slow\n[a.py:9] 12:00:02 mean 4.5\n")};
+    EXPECT_EQ(levelOfRun(baseline, logging("[a.py:11] 12:00:03 mean 4.5\nnew warning\n")), Agreement::Same);
+    EXPECT_EQ(levelOfRun(baseline, logging("[a.py:9] 12:00:03 mean 4.6\n")), Agreement::Doubtful);
+}
+
 TEST(Results, AChoiceThatFollowsTheProgramsSpeedIsAResult)
 {
     RunResults slowed = writing("plain\n", "best.cfg");

@@ -59,6 +59,22 @@ TEST_P(Sandboxed, AFileThatIsNoLongerWrittenOrNowRemovedIsAChange)
     }
 }
 
+TEST_P(Sandboxed, OtherPermissionsAreAChange)
+{
+    compare("echo a > run.sh; chmod +x run.sh", "echo a > run.sh");
+    EXPECT_TRUE(has(at("/reason"), "run.sh has other permissions"));
+}
+
+TEST_P(Sandboxed, AFileThatTheProgramInheritsIsCoveredToo)
+{
+    m_folder.write("input", "1\n");
+    m_prefix = Words{"sh", "-c", R"("$@" 3>frames 4<input)", "sh"} + m_prefix;
+    expectSame("cat <&4 >&3");
+    compare("echo 1 >&3", "echo 2 >&3");
+    EXPECT_TRUE(has(at("/reason"), "line 1 of frames"));
+    EXPECT_EQ(readFile(m_folder / "frames"), "");
+}
+
 TEST_P(Sandboxed, AFolderWithAMountInItIsCoveredToo)
 {
     m_folder.write("beside", "1\n");
