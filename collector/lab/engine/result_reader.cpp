@@ -97,6 +97,8 @@ Content ResultReader::readFile(const fs::path& copy, bool keepsBytes) const
         return Content::of("removed");
     if (fs::is_symlink(copy, ignored))
         return readText("link to " + fs::read_symlink(copy, ignored).string());
+    if (fs::is_directory(copy, ignored))
+        return Content::of("empty folder");
     try {
         return readText(MappedFile(copy).bytes(), keepsBytes);
     } catch (const Error&) {

@@ -139,7 +139,12 @@ try {
     makeFolders(m_real);
     for (const fs::path& path : m_standIns)
         makeStandIn(path);
+    for (const fs::path& path : m_openedFiles)
+        makeStandIn(path);
     removeTree(m_folder / "earlier");
+    // Else the program's first fsync would have to write the copies out.
+    if (!m_openedFiles.empty())
+        syncfs(FileDescriptor(m_folder, O_RDONLY).get());
 } catch (const fs::filesystem_error& error) {
     throw Error("cannot prepare a layer for {} in {}: {}", m_real.string(), m_folder.string(), error.code().message());
 }
@@ -152,7 +157,7 @@ bool Layer::hasChangedOutside(const fs::path& path) const
     return changed >= m_resetTime && changed <= fs::file_time_type::clock::now();
 }
 
-void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFiles& written) const
+void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFiles& written)
 {
     for (const fs::path& name : namesIn(inUpper(folder))) {
         const fs::path path = folder / name;
@@ -161,9 +166,15 @@ void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFi
         std::error_code ignored;
         const fs::file_status status = fs::symlink_status(inUpper(path), ignored);
         const bool hasContent = fs::is_regular_file(status) || fs::is_symlink(status);
+        const fs::file_status real = fs::symlink_status(path, ignored);
+        if (fs::is_regular_file(status) && fs::is_regular_file(real) && access(path.c_str(), R_OK) == 0)
+            m_openedFiles.insert(path);
+        const bool isNewFolder = fs::is_directory(status) && !fs::exists(real) && isWithin(path, places.working);
         // An overlay marks a removal with a device file.
         if (fs::is_character_file(status))
             written[path] = fs::path();
+        else if (isNewFolder && namesIn(inUpper(path)).empty())
+            written[path] = inUpper(path);
         else if (fs::is_directory(status))
             listWritesIn(places, path, written);
         else if (hasContent && !isUntouchedCopy(inUpper(path), path) && !hasChangedOutside(path))
@@ -171,7 +182,7 @@ void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFi
     }
 }
 
-void Layer::listWrites(const Places& places, WrittenFiles& written) const
+void Layer::listWrites(const Places& places, WrittenFiles& written)
 {
     listWritesIn(places, m_real, written);
     for (const fs::path& path : m_standIns) {

@@ -17,14 +17,15 @@ public:
     Layer(std::filesystem::path folder, std::filesystem::path real, std::vector<std::filesystem::path> standIns,
           const std::set<std::filesystem::path>& mountPoints);
 
-    /// Drops all but the caches from the last run, and puts the stand-ins in place. Throws Error.
+    /// Drops all but the caches from the last run, and puts the stand-ins in place. Those include the files that
+    /// earlier runs opened for writing, since the overlay would else copy them on the program's time. Throws Error.
     void reset(const Places& places);
 
     /// The layer's own version of this file, if it has one.
     std::optional<std::filesystem::path> copyOf(const std::filesystem::path& path) const;
 
     /// Adds what the last run wrote, but for the caches.
-    void listWrites(const Places& places, WrittenFiles& written) const;
+    void listWrites(const Places& places, WrittenFiles& written);
 
 private:
     std::filesystem::path inUpper(const std::filesystem::path& path, const char* upper = "upper") const;
@@ -32,12 +33,13 @@ private:
     void makeFolders(const std::filesystem::path& path) const;
     void makeStandIn(const std::filesystem::path& path) const;
     void keepCaches(const Places& places, const std::filesystem::path& folder) const;
-    void listWritesIn(const Places& places, const std::filesystem::path& folder, WrittenFiles& written) const;
+    void listWritesIn(const Places& places, const std::filesystem::path& folder, WrittenFiles& written);
 
     std::filesystem::path m_folder;
     std::filesystem::path m_real;
     std::vector<std::filesystem::path> m_standIns;
     std::set<std::filesystem::path> m_mountPoints; ///< Those among the stand-ins.
+    std::set<std::filesystem::path> m_openedFiles;
     std::filesystem::file_time_type m_resetTime;
 };
 

@@ -118,7 +118,7 @@ WrittenFiles Sandbox::writtenFiles()
 {
     m_mounts.reset();
     WrittenFiles written;
-    for (const Layer& layer : m_layers)
+    for (Layer& layer : m_layers)
         layer.listWrites(m_places, written);
     return written;
 }

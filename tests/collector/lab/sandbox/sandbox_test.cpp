@@ -59,8 +59,20 @@ TEST_P(Sandboxed, AFileThatIsNoLongerWrittenOrNowRemovedIsAChange)
     }
 }
 
-TEST_P(Sandboxed, OtherPermissionsAreAChange)
+TEST_P(Sandboxed, AFileThatTheProgramOpensForWritingIsCopiedBeforeItsTimeRuns)
 {
+    m_folder.write("data", "1\n");
+    const std::string edit = "touch start; sleep 0.05; echo 2 >> data; ";
+    // The file that was made first, by the time of its birth.
+    compare(edit + "stat -c '%.9W %n' data start | sort | head -n 1 | cut -d ' ' -f 2", edit + "echo data");
+    EXPECT_EQ(at("/results"), "\"same\"") << m_traced.err;
+    EXPECT_EQ(readFile(m_folder / "data"), "1\n");
+}
+
+TEST_P(Sandboxed, OtherPermissionsOrAMissingFolderAreAChange)
+{
+    compare("mkdir frames; echo done", "echo done");
+    EXPECT_TRUE(has(at("/reason"), "it does not write frames"));
     compare("echo a > run.sh; chmod +x run.sh", "echo a > run.sh");
     EXPECT_TRUE(has(at("/reason"), "run.sh has other permissions"));
 }
