@@ -46,6 +46,7 @@ int compareCommands(const CompareRequest& request)
     job.onProgress = nullptr;
     const RunInput input(STDIN_FILENO, job);
     CommandRequest commands{.before = request.before, .after = request.after, .repeat = request.repeat};
+    commands.isGate = request.failOverPercent || request.failsOnCounts;
     if (request.failOverPercent)
         commands.limitShare = *request.failOverPercent / 100;
     useProfileSettings(commands.options);

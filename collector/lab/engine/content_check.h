@@ -23,8 +23,8 @@ void compareContent(const ContentCheck& check, const Content& content, Agreement
 /// The part of that for texts.
 void compareText(ContentCheck check, const Content& content, Agreement& agreement);
 
-/// For a text in which results mix with warnings. Only another value in a line that both sides print counts, and only
-/// as a doubt.
+/// For a text in which results mix with warnings. A line that has changed raises a doubt, and one that only comes or
+/// goes does not.
 void compareLog(const ContentCheck& check, const Content& content, Agreement& agreement);
 
 } // namespace gapline

@@ -119,6 +119,8 @@ Agreement ExpectedResults::compare(const RunResults& run) const
             agreement.raise(Agreement::Differs,
                             fmt::format("its exit status is {} in place of {}", run.status, *expected));
     }
+    if (m_samples[0].hasGivenUp())
+        agreement.raise(Agreement::Unseen, "the unchanged program fails too, and may never get to its results");
     compareErrors(run, agreement);
     if (run.reads)
         compareDeviceData(run, agreement);

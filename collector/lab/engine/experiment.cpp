@@ -200,7 +200,8 @@ void Experiment::concludeResults(Standing& standing)
         result.results = FixTrial::Same;
     }
     if (!agreement.quotedCause.empty())
-        quote(fmt::format("{} differs: {}. {}", m_settings.variantSubject, agreement.cause, agreement.quotedCause));
+        quote(fmt::format("{} differs: {}. {} If that is no result, leave it out with --ignore.",
+                          m_settings.variantSubject, agreement.cause, agreement.quotedCause));
     if (!agreement.quotedLeftOut.empty())
         quote(fmt::format("Left out of the results, since it varies by itself: {}.",
                           fmt::join(agreement.quotedLeftOut, ", ")));

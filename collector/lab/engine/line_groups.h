@@ -19,7 +19,7 @@ using Lines = std::vector<NumberedLine>;
 /// The lines of one wording: in each of the baseline's runs, and last in the run that is judged.
 struct LineGroup {
     std::vector<Lines> runs;
-    bool hasVaryingWords = false; ///< Its lines have only their punctuation in common, and each word is a value.
+    bool hasVaryingWords = false; ///< Its lines have only their separators in common, and each word is a value.
 
     const Lines& judged() const { return runs.back(); }
     std::span<const Lines> baseline() const { return std::span(runs).first(runs.size() - 1); }

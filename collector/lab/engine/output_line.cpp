@@ -10,6 +10,8 @@ namespace {
 
 constexpr char kValueMark = '\x01';
 constexpr size_t kUuidLength = 36;
+/// Other marks may be those of a bar, or dots that show progress.
+constexpr std::string_view kSeparators = ":;,()[]{}\"'";
 
 /// A program can choose among these by the size of a time.
 constexpr auto kTimeUnits = std::to_array<std::string_view>({"ns", "us", "µs", "μs", "ms", "s", "sec", "secs", "second",
@@ -22,6 +24,11 @@ constexpr auto kTimeWords = std::to_array<std::string_view>(
 bool isInWord(char c)
 {
     return isWordCharacter(c) || c == '.' || static_cast<unsigned char>(c) > 127;
+}
+
+bool isWord(std::string_view token)
+{
+    return std::ranges::any_of(token, isWordCharacter);
 }
 
 bool startsWithUuid(std::string_view text)
@@ -108,17 +115,15 @@ OutputLine::OutputLine(std::string_view line, Values which)
             token = value.text;
             wording += kValueMark;
         } else if (which == Values::AllWords) {
-            // A bar is one word, however long it is.
-            if (!isInWord(token[0]))
-                token = line.substr(0, line.find_first_not_of(token[0]));
             isTimeNext |= speaksOfTime(token);
-            values.push_back({token});
-            wording += isInWord(token[0]) ? kValueMark : token[0];
+            if (isWord(token))
+                values.push_back({token});
+            if (isWord(token) || contains(kSeparators, token))
+                wording += isWord(token) ? kValueMark : token[0];
         } else {
             isTimeNext |= speaksOfTime(token);
-            wording += token;
+            wording.append(token).append(" ");
         }
-        wording += ' ';
         line.remove_prefix(token.size());
     }
 }

@@ -17,7 +17,7 @@ struct OutputLine {
 
     enum class Values : uint8_t {
         Numbers,
-        AllWords, ///< For a line with a name in it that varies. Its wording is then only its punctuation.
+        AllWords, ///< For a line with a name in it that varies. Its wording is then only its separators.
     };
 
     explicit OutputLine(std::string_view line, Values which = Values::Numbers);

@@ -18,6 +18,8 @@ constexpr size_t kMostOutputBytes = size_t{256} << 20;
 // A run counts as hung after this long, and that many times as long as the first took.
 constexpr int64_t kLeastLimitNs = 20'000'000'000;
 constexpr int64_t kHangFactor = 5;
+/// One command more or less in this many leaves a loop's time as good as it was.
+constexpr uint64_t kCommandsForEachOther = 50;
 
 /// Keeps a run's two streams apart, and the end of both together.
 struct OutputTaker {
@@ -74,6 +76,15 @@ std::string RunOutcome::describeEnd() const
     Trace ended;
     ended.exitStatus = exitStatus;
     return exitStatus == 0 ? "exited with status 0" : describeFailure(ended);
+}
+
+void RunOutcome::keepLoopsIfNear(uint64_t recordedCount)
+{
+    const auto [fewer, more] = std::minmax(recordedCount, results.commandCount);
+    if (more - fewer <= recordedCount / kCommandsForEachOther)
+        return;
+    for (TrialBoard::Loop& loop : board->loops)
+        loop.startNs = 0;
 }
 
 ProgramRunner::ProgramRunner(const RecordOptions& options, RepeatOptions repeat, const RunInput& input,

@@ -33,6 +33,9 @@ struct RunOutcome {
     bool hasFailed() const { return hasHung || isBySignal(exitStatus); }
     /// "was ended by signal 11 (SIGSEGV)".
     std::string describeEnd() const;
+    /// A loop is known by the numbers of its commands in a recording. With many more or fewer commands than that had,
+    /// as in a loop that runs for a fixed time, those numbers stand for something else.
+    void keepLoopsIfNear(uint64_t recordedCount);
 };
 
 /// Runs one program again and again with the lab's library in it: in a sandbox, away from the terminal, each time with

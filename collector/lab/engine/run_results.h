@@ -45,6 +45,9 @@ struct RunResults {
     RunResults() = default;
     RunResults(int itsStatus, const TrialBoard& board);
 
+    /// Some programs exit with any status, but one that also has something to say has probably given up.
+    bool hasGivenUp() const { return status != 0 && errorOutput.size > 0; }
+
     int status = 0;
     uint64_t commandCount = 0;
     uint64_t launchCount = 0;

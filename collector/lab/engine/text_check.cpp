@@ -67,13 +67,21 @@ public:
         nameLeftOut();
     }
 
-    /// Passes over the lines that come or go, and their order.
-    void compareSharedLines()
+    /// Passes over the order of the lines, and over lines that only come or only go.
+    void compareAsLog()
     {
+        const LineGroup* gone = nullptr;
+        const LineGroup* added = nullptr;
         for (auto& [wording, group] : m_groups.byWording) {
-            if (!group.isLoose() && group.judged().size() == group.runs[0].size())
+            if (group.isLoose())
+                continue;
+            if (group.judged().size() == group.runs[0].size())
                 compareValues(group);
+            else
+                (group.judged().size() < group.runs[0].size() ? gone : added) = &group;
         }
+        if (gone && added)
+            noteOtherCount(*gone);
     }
 
 private:
@@ -118,10 +126,11 @@ private:
             }
         }
         for (size_t line = 0; line < expected.size(); ++line) {
-            if (std::ranges::count(isLeftOut[line], true) > 0)
+            const auto isAsFirst = [&](const Lines& lines) { return lines[line].text == expected[line].text; };
+            if (std::ranges::count(isLeftOut[line], true) > 0 || !std::ranges::all_of(group.baseline(), isAsFirst))
                 m_leftOutLines.emplace(expected[line].number, withStars(expected[line], isLeftOut[line]));
             else if (expected[line].text != group.judged()[line].text && hasSameValues(group, line))
-                noteOtherLine(Agreement::Doubtful, "has other spacing", group, line);
+                noteOtherLine(Agreement::Doubtful, "has other spacing or marks", group, line);
         }
     }
 
@@ -287,7 +296,7 @@ void compareLog(const ContentCheck& check, const Content& content, Agreement& ag
     if (content.hash == check.samples[0].content->hash || !std::ranges::all_of(textsOf(check, content), isText))
         return;
     Agreement ofLog;
-    TextComparer(check, content, ofLog).compareSharedLines();
+    TextComparer(check, content, ofLog).compareAsLog();
     agreement.raise(std::min(ofLog.level, Agreement::Doubtful), ofLog.cause, ofLog.quotedCause);
 }
 

@@ -59,9 +59,7 @@ public:
             std::tie(board->loops[0].first, board->loops[0].last) = *m_loop;
         }
         RunOutcome outcome = m_runner.run(purpose, std::move(board));
-        // With other commands than in the recording, the loop's numbers stand for something else.
-        if (outcome.results.commandCount != m_commandCount)
-            outcome.board->loops[0].startNs = 0;
+        outcome.keepLoopsIfNear(m_commandCount);
         return outcome;
     }
 
@@ -128,7 +126,9 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
     CommandSide older("OLD", request.before, request, input, counter, job);
     CommandSide newer("NEW", request.after, request, input, counter, job);
     const RunOutcome oldFirst = older.warmUp();
-    if (oldFirst.hasFailed() || std::ranges::count(kShellFailures, oldFirst.exitStatus) > 0)
+    // A gate must not pass because both commands fail alike.
+    const bool failsGate = request.isGate && oldFirst.results.hasGivenUp();
+    if (oldFirst.hasFailed() || failsGate || std::ranges::count(kShellFailures, oldFirst.exitStatus) > 0)
         throw Error("nothing can be measured. OLD {}", older.runner().explainFailure(oldFirst));
     const RunOutcome newFirst = newer.warmUp(hangLimitAfter(oldFirst.wholeNs));
 

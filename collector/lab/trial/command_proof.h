@@ -12,6 +12,7 @@ struct CommandRequest {
     std::string before;    ///< For the shell, as is the next.
     std::string after;
     RepeatOptions repeat;
+    bool isGate = false;
     std::optional<double> limitShare; ///< The slowdown that a gate has to decide on.
 };
 

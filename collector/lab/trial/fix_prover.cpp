@@ -53,8 +53,9 @@ void FixProver::surveyAndProve(std::vector<Trial*> trials, int mostPairs)
         variants.push_back({trial->result, sideOf(trials, trial)});
     m_experiment.prove(sideOf(trials, nullptr), variants, mostPairs);
     for (Trial* trial : trials) {
+        // It matters more than any remark on the timing, so it comes first.
         if (trial->result.outcome == FixTrial::Faster)
-            trial->result.addReason(trial->caution);
+            trial->result.addReason(std::exchange(trial->result.reason, trial->caution));
     }
 }
 

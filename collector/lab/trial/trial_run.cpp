@@ -113,6 +113,7 @@ private:
         const auto runProgram = [&](Purpose purpose, const std::string& step, std::unique_ptr<TrialBoard> board) {
             m_counter.announce(step);
             RunOutcome run = runner.run(purpose, std::move(board));
+            run.keepLoopsIfNear(profile.trace.commands.size());
             if (m_retime)
                 m_retime(run);
             return run;

@@ -97,6 +97,8 @@ TEST(Results, ARandomNameHidesNothingElseOnItsLine)
     EXPECT_EQ(levelOfText(hosts, "gamma: status=ok, mean 4.6\n"), Agreement::Differs);
     EXPECT_EQ(levelOfText(hosts, "alpha: status=DIVERGED, mean 4.5\n"), Agreement::Differs);
     EXPECT_EQ(levelOfText({"time ####\n", "time #####\n"}, "time ##\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText({"... done\n", ".. done\n"}, " done\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText({"... done\n", ".. done\n"}, " failed\n"), Agreement::Differs);
 
     const Texts sessions{"run 0a1b2c3d-1234-abcd-5678-0123456789ab: 7\n",
                          "run 9e8d7c6b-fade-4e21-a1b2-ba9876543210: 7\n"};
@@ -113,7 +115,9 @@ TEST(Results, AnotherValueOnStandardErrorIsADoubtAndAWarningIsNone)
     };
     const std::vector baseline{logging("a.py:7: slow\n[a.py:9] 12:00:01 mean 4.5\n"),
                                logging("a.py:7: slow\n[a.py:9] 12:00:02 mean 4.5\n")};
-    EXPECT_EQ(levelOfRun(baseline, logging("[a.py:11] 12:00:03 mean 4.5\nnew warning\n")), Agreement::Same);
+    EXPECT_EQ(levelOfRun(baseline, logging("[a.py:11] 12:00:03 mean 4.5\n")), Agreement::Same);
+    EXPECT_EQ(levelOfRun({logging("passed\n")}, logging("passed\nnew warning\n")), Agreement::Same);
+    EXPECT_EQ(levelOfRun({logging("passed\n")}, logging("FAILED\n")), Agreement::Doubtful);
     EXPECT_EQ(levelOfRun(baseline, logging("[a.py:9] 12:00:03 mean 4.6\n")), Agreement::Doubtful);
 }
 

@@ -2,6 +2,7 @@
 
 #include "tests/collector/lab/proof_test.h"
 
+#include "collector/lab/engine/program_runner.h"
 #include "model/base/text.h"
 
 namespace gapline::test {
@@ -78,6 +79,28 @@ TEST_F(Commands, LinesAreThoseOfABinaryThatTheCommandHasJustBuilt)
     const std::string build = joinShellWords({"install", built("scenarios"), "program"});
     compare(build + " && ./program rebuilds same", edited("plain"));
     EXPECT_TRUE(has(at("/changes"), "remedy_scenarios.cpp")) << m_traced.out;
+}
+
+TEST_F(Commands, TwoCommandsThatFailAlikeProveNothing)
+{
+    compare("cat absent", "cat absent");
+    EXPECT_EQ(at("/results"), "\"unknown\"");
+    compare("cat absent", "cat absent", {"--fail-over", "10"});
+    EXPECT_EQ(m_traced.status, 1);
+    EXPECT_TRUE(has(m_traced.err, "absent"));
+    compare("echo 7; exit 9", "echo 7; exit 9");
+    EXPECT_EQ(at("/results"), "\"same\"");
+}
+
+TEST_F(Commands, ALoopThatRunsForAFixedTimeIsNotTimedByItsCommands)
+{
+    RunOutcome run{.board = std::make_unique<TrialBoard>()};
+    run.results.commandCount = 1010;
+    run.board->loops[0].startNs = 5;
+    run.keepLoopsIfNear(1000);
+    EXPECT_EQ(run.board->loops[0].startNs, 5);
+    run.keepLoopsIfNear(400);
+    EXPECT_EQ(run.board->loops[0].startNs, 0);
 }
 
 TEST_F(Commands, SaysWhyItCannotStart)
