@@ -36,7 +36,7 @@ bool LineGroup::sortIfUnordered()
     if (runs[0].size() < 2)
         return false;
     for (size_t column = 0; column < runs[0][0].values.size(); ++column) {
-        if (runs[0][0].values[column].looksLikeTime || agreeInColumn(*this, column))
+        if (runs[0][0].values[column].looksLikeTime() || agreeInColumn(*this, column))
             continue;
         const auto keyOf = [&](const NumberedLine& line) { return std::pair(line.values[column].text, line.text); };
         LineGroup sorted = *this;

@@ -8,6 +8,8 @@
 namespace gapline {
 namespace {
 
+using Hint = OutputLine::Hint;
+
 constexpr char kValueMark = '\x01';
 constexpr size_t kUuidLength = 36;
 /// Other marks may be those of a bar, or dots that show progress.
@@ -17,9 +19,11 @@ constexpr std::string_view kSeparators = ":;,()[]{}\"'";
 constexpr auto kTimeUnits = std::to_array<std::string_view>({"ns", "us", "µs", "μs", "ms", "s", "sec", "secs", "second",
                                                              "seconds", "msec", "usec", "nsec", "min", "minutes",
                                                              "millis", "milliseconds", "microseconds", "nanoseconds"});
-constexpr auto kTimeWords = std::to_array<std::string_view>(
-    {"time",   "times",  "timing", "runtime", "walltime",  "elapsed",    "took",  "duration", "latency", "fps", "flops",
-     "mflops", "gflops", "tflops", "mlups",   "bandwidth", "throughput", "speed", "speedup",  "rate",    "eta"});
+/// These can also name a result, as in "time to impact".
+constexpr auto kTimeWords = std::to_array<std::string_view>({"time", "times", "duration", "speed", "rate", "eta"});
+constexpr auto kMeasuringWords = std::to_array<std::string_view>(
+    {"timing", "runtime", "wall", "walltime", "elapsed", "took", "latency", "fps", "flops", "mflops", "gflops",
+     "tflops", "mlups", "bandwidth", "throughput", "speedup"});
 
 bool isInWord(char c)
 {
@@ -67,16 +71,19 @@ bool isTimeUnit(std::string_view word)
 }
 
 /// Also of a name such as loop_ms.
-bool speaksOfTime(std::string_view word)
+Hint hintOf(std::string_view word)
 {
+    Hint hint = Hint::None;
     for (; !word.empty(); word = after(word, "_")) {
         const std::string part = lowerCase(before(word, "_"));
+        if (std::ranges::count(kMeasuringWords, part) > 0)
+            return Hint::Measurement;
         // Alone, "min" and "s" are more often something else.
         const bool isClearUnit = part != "min" && part != "s" && isTimeUnit(part);
         if (isClearUnit || std::ranges::count(kTimeWords, part) > 0)
-            return true;
+            hint = Hint::Time;
     }
-    return false;
+    return hint;
 }
 
 /// `rest` is what follows it on the line.
@@ -96,9 +103,11 @@ OutputLine::Value readValue(std::string_view token, std::string_view rest)
     const bool labelsAnother = behind.starts_with('=') || behind.starts_with(':');
     if (isTimeUnit(next) && !labelsAnother)
         value.text = {token.data(), next.data() + next.size()};
-    const bool hasUnit = value.text.size() > token.size() || isTimeUnit(suffix) || speaksOfTime(suffix);
-    const bool isLabelled = speaksOfTime(next) && std::ranges::none_of(firstToken(trimmed(behind)), isDigit);
-    value.looksLikeTime = hasUnit || isRate || (isLabelled && !labelsAnother);
+    const bool hasUnit = value.text.size() > token.size() || isTimeUnit(suffix);
+    value.hint = std::max(hasUnit || isRate ? Hint::Time : Hint::None, hintOf(suffix));
+    const bool isLabelled = !labelsAnother && std::ranges::none_of(firstToken(trimmed(behind)), isDigit);
+    if (isLabelled)
+        value.hint = std::max(value.hint, hintOf(next));
     return value;
 }
 
@@ -106,22 +115,22 @@ OutputLine::Value readValue(std::string_view token, std::string_view rest)
 
 OutputLine::OutputLine(std::string_view line, Values which)
 {
-    bool isTimeNext = false;
+    Hint ofNext = Hint::None;
     for (line = trimmed(line); !line.empty(); line = trimmed(line)) {
         std::string_view token = firstToken(line);
         if (std::ranges::any_of(token, isDigit)) {
             Value& value = values.emplace_back(readValue(token, line.substr(token.size())));
-            value.looksLikeTime |= std::exchange(isTimeNext, false);
+            value.hint = std::max(value.hint, std::exchange(ofNext, Hint::None));
             token = value.text;
             wording += kValueMark;
         } else if (which == Values::AllWords) {
-            isTimeNext |= speaksOfTime(token);
+            ofNext = std::max(ofNext, hintOf(token));
             if (isWord(token))
                 values.push_back({token});
             if (isWord(token) || contains(kSeparators, token))
                 wording += isWord(token) ? kValueMark : token[0];
         } else {
-            isTimeNext |= speaksOfTime(token);
+            ofNext = std::max(ofNext, hintOf(token));
             wording.append(token).append(" ");
         }
         line.remove_prefix(token.size());

@@ -9,10 +9,19 @@ namespace gapline {
 
 /// A line that a program wrote, split into its wording and its values. A value is a word with a digit in it.
 struct OutputLine {
+    /// What a value's unit and the words around it suggest.
+    enum class Hint : uint8_t {
+        None,
+        Time,        ///< Or a rate. It may be of what the program simulates.
+        Measurement, ///< Of the program's own speed.
+    };
+
     struct Value {
         std::string_view text; ///< With a unit of time that follows it.
         std::optional<double> number;
-        bool looksLikeTime = false; ///< By its unit, or by the words before it. A rate does too.
+        Hint hint = Hint::None;
+
+        bool looksLikeTime() const { return hint != Hint::None; }
     };
 
     enum class Values : uint8_t {

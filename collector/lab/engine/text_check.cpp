@@ -144,10 +144,13 @@ private:
     std::vector<bool> findVarying(const LineGroup& group, size_t column) const
     {
         const Lines& expected = group.runs[0];
-        const bool isTime = expected[0].values[column].looksLikeTime;
+        const bool isTime = expected[0].values[column].looksLikeTime();
         std::vector<bool> varies(expected.size());
-        for (size_t run = 1; run < group.baseline().size(); ++run) {
-            if (m_check.isFile && m_check.samples[run].isSlowed && !isTime)
+        // A coarse measurement can be equal in all of the baseline's runs.
+        const bool isMeasurement = expected[0].values[column].hint == OutputLine::Hint::Measurement;
+        const size_t runCount = isMeasurement ? group.runs.size() : group.baseline().size();
+        for (size_t run = 1; run < runCount; ++run) {
+            if (!isTime && m_check.isFile && m_check.samples[run].isSlowed)
                 continue;
             for (size_t line = 0; line < expected.size(); ++line)
                 varies[line] = varies[line] || group.varies(line, column, run);
@@ -180,10 +183,10 @@ private:
         const OutputLine::Value& expected = group.runs[0][line].values[column];
         if (expected.text == group.judged()[line].values[column].text)
             return;
-        if (varies && !expected.looksLikeTime && !isNearBaseline(group, line, column))
+        if (varies && !expected.looksLikeTime() && !isNearBaseline(group, line, column))
             noteOtherLine(Agreement::Doubtful,
                           "has a number that is further from its usual values than rounding explains", group, line);
-        else if (!varies && (expected.looksLikeTime || variesOnlyWhenSlowed(group, line, column)))
+        else if (!varies && (expected.looksLikeTime() || variesOnlyWhenSlowed(group, line, column)))
             noteOtherLine(Agreement::Doubtful, "has another number, which may be a time", group, line);
         else if (!varies)
             noteOtherLine(Agreement::Differs, "has another value", group, line);

@@ -65,6 +65,8 @@ TEST(Results, ATimeThatNeverVariedIsOnlyADoubt)
     EXPECT_EQ(levelOfText({"loop_ms 400\n", "loop_ms 400\n"}, "loop_ms 200\n"), Agreement::Doubtful);
     EXPECT_EQ(levelOfText({"9.5 GB/s\n", "9.5 GB/s\n"}, "19 GB/s\n"), Agreement::Doubtful);
     EXPECT_EQ(levelOfText({"count 400\n", "count 400\n"}, "count 200\n"), Agreement::Differs);
+    EXPECT_EQ(levelOfText({"took 1.1 s, 6 fps\n", "took 1.1 s, 6 fps\n"}, "took 5 ms, 90 fps\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText({"t 2 s, took 1 s\n", "t 2 s, took 1 s\n"}, "t 3 s, took 2 s\n"), Agreement::Doubtful);
 }
 
 TEST(Results, RoundingNoiseDoesNotExcuseAnotherValue)
