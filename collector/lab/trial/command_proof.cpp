@@ -2,6 +2,7 @@
 
 #include "collector/lab/engine/experiment.h"
 #include "collector/lab/engine/run_counter.h"
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/findings/live_fix.h"
 #include "model/store/trace_loader.h"
@@ -11,8 +12,8 @@ namespace {
 
 /// What a shell exits with if it cannot execute a command, or cannot find it.
 constexpr std::array kShellFailures{126, 127};
-/// Two checks of each side, and the two recordings.
-constexpr int64_t kUntimedRuns = 6;
+/// Two checks of NEW, and the two recordings.
+constexpr int64_t kUntimedRuns = 4;
 
 RecordOptions optionsFor(const CommandRequest& request, const std::string& command)
 {
@@ -138,13 +139,13 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
         result.addReason(fmt::format("OLD {}.", oldFirst.describeEnd()));
         proof.quotes.push_back("OLD " + older.runner().explainFailure(oldFirst));
     }
-    const int64_t pairNs = oldFirst.wholeNs + newFirst.wholeNs;
-    const int pairs = mostPairsFor(request.repeat, pairNs);
-    if (!newFirst.hasFailed())
-        counter.expect("comparing", kUntimedRuns + int64_t{2} * pairs, pairNs / 2);
     const RunSide runOlder = std::bind_front(&CommandSide::run, &older);
     Experiment experiment({"OLD", "NEW", true, request.limitShare}, runOlder);
+    // The first runs had cold caches, and so tell only how the two sides compare.
+    const int64_t pairNs = scaled(experiment.baselineNs(), 1 + ratio(newFirst.wholeNs, oldFirst.wholeNs));
+    const int pairs = mostPairsFor(request.repeat, pairNs);
     if (experiment.acceptsEnd(newFirst, result)) {
+        counter.expect("comparing", kUntimedRuns + int64_t{2} * pairs, pairNs / 2);
         const std::unique_ptr<Profile> before = older.record(job);
         const std::unique_ptr<Profile> after = before ? newer.record(job) : nullptr;
         if (after) {
