@@ -135,9 +135,10 @@ Claims find(const RuleContext& context)
 {
     Claims claims;
     for (auto& [site, pattern] : context.trace.hasObjects ? findByObjects(context) : findByCalls(context)) {
-        if (pattern.count >= policy::kLeastRepeats)
-            claims.add(std::move(pattern), site,
-                       isMostlyGlue(context, site, pattern) ? kKeepBindingsKernel : kKeepKernel, describe);
+        if (pattern.count < policy::kLeastRepeats)
+            continue;
+        const Remedy& remedy = isMostlyGlue(context, site, pattern) ? kKeepBindingsKernel : kKeepKernel;
+        claims.add(std::move(pattern), site, remedy, describe);
     }
     return claims;
 }

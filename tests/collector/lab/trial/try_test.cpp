@@ -239,6 +239,23 @@ cl._cl._Program(context, "kernel void other() {}")._build(b"")
     EXPECT_EQ(at("/trials/0/declined"), "1");
 }
 
+TEST_F(Try, DoesNotTryAFixThatCannotReachABindingsOwnWork)
+{
+    if (run({"/usr/bin/python3", "-c", "import pyopencl"}).status != 0)
+        GTEST_SKIP() << "Debian's python3-pyopencl is not installed";
+    const std::string script = m_folder.write("lookup.py", R"(import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+program = cl.Program(context, "kernel void k() {}").build()
+for _ in range(2000):
+    program.k(queue, (1,), None)
+queue.finish()
+)");
+    tryOn({"/usr/bin/python3", script}, {"--rule", "create-kernel-in-loop", "--runs", "1"});
+    EXPECT_TRUE(has(at("/trials/0/site"), "lookup.py:6"));
+    EXPECT_EQ(at("/trials/0/outcome"), "\"not tried\"");
+}
+
 TEST_F(Try, WorksOnAnotherHost)
 {
     const SshServer server;
