@@ -20,6 +20,14 @@ bool isUntouchedCopy(const fs::path& copy, const fs::path& real)
     return hasSameTime && fs::file_size(copy, problem) == fs::file_size(real, problem) && !problem;
 }
 
+/// Not if a link leads to it, since the copy's folder would hide that link.
+bool canBeCopied(const fs::path& real)
+{
+    std::error_code ignored;
+    return fs::is_regular_file(real, ignored) && fs::canonical(real, ignored) == real &&
+           access(real.c_str(), R_OK) == 0;
+}
+
 /// Where the copy cannot have the real owner, its own owner gets the rights that this user really has.
 void copyRights(const fs::path& real, const fs::path& copy)
 {
@@ -165,20 +173,19 @@ void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFi
             continue;
         std::error_code ignored;
         const fs::file_status status = fs::symlink_status(inUpper(path), ignored);
-        const bool hasContent = fs::is_regular_file(status) || fs::is_symlink(status);
-        const fs::file_status real = fs::symlink_status(path, ignored);
-        if (fs::is_regular_file(status) && fs::is_regular_file(real) && access(path.c_str(), R_OK) == 0)
+        if (fs::is_regular_file(status) && canBeCopied(path))
             m_openedFiles.insert(path);
-        const bool isNewFolder = fs::is_directory(status) && !fs::exists(real) && isWithin(path, places.working);
+        const bool hasContent = fs::is_regular_file(status) || fs::is_symlink(status);
+        const bool isChanged = hasContent && !isUntouchedCopy(inUpper(path), path) && !hasChangedOutside(path);
+        const bool isNewFolder =
+            fs::is_directory(status) && isWithin(path, places.working) && !fs::exists(path, ignored);
         // An overlay marks a removal with a device file.
         if (fs::is_character_file(status))
             written[path] = fs::path();
-        else if (isNewFolder && namesIn(inUpper(path)).empty())
+        else if (isChanged || (isNewFolder && namesIn(inUpper(path)).empty()))
             written[path] = inUpper(path);
         else if (fs::is_directory(status))
             listWritesIn(places, path, written);
-        else if (hasContent && !isUntouchedCopy(inUpper(path), path) && !hasChangedOutside(path))
-            written[path] = inUpper(path);
     }
 }
 
