@@ -46,7 +46,10 @@ public:
         const RecordResult result = m_runner.record(m_runner.folder() / fmt::format("{}.gapline", m_name));
         if (!result.isUseful || !result.failure.empty())
             return nullptr;
-        return std::make_unique<Profile>(loadTrace(result.path, job), job);
+        Trace trace = loadTrace(result.path, job);
+        // The user has asked for two commands, and needs no warning that they differ.
+        trace.commandLine.clear();
+        return std::make_unique<Profile>(std::move(trace), job);
     }
 
     RunOutcome run(Purpose purpose, const std::string& step)
