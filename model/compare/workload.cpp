@@ -44,6 +44,7 @@ std::vector<KernelWork> pairKernels(const ComparedRun& before, const ComparedRun
         return step != run.loops.steps().end() ? step->second : CountedLoops::Step();
     };
     std::vector<KernelWork> kernels;
+    kernels.reserve(before.profile.totals.kernels.size());
     for (const Total& total : before.profile.totals.kernels)
         kernels.push_back({total.name, stepOf(before, total.name), stepOf(after, total.name), total.estimatedNs()});
     for (const Total& total : after.profile.totals.kernels) {

@@ -101,6 +101,7 @@ std::string describeCompared(const FixTrial& trial)
                                                            {"stdout", "standard output"},
                                                            {"files", "the written files"}};
     std::vector<std::string> names;
+    names.reserve(trial.compared.size());
     for (const std::string& kind : trial.compared)
         names.push_back(kNames.contains(kind) ? kNames.at(kind) : kind);
     if (names.empty())

@@ -4,6 +4,7 @@
 #include "collector/inject/core/dispatcher.h"
 #include "collector/inject/core/modules.h"
 #include "collector/inject/lab/command.h"
+#include "collector/inject/lab/conduct.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/waits.h"
 

@@ -2,6 +2,7 @@
 
 #include "collector/launch/process_table.h"
 
+#include <algorithm>
 #include <rapidjson/document.h>
 #include <rapidjson/pointer.h>
 #include <rapidjson/writer.h>

@@ -60,7 +60,7 @@ public:
 
 private:
     /// The one token that a macro stands for, or else the word itself.
-    const std::string& expanded(const std::string& word) const
+    std::string expanded(const std::string& word) const
     {
         const auto macro = m_source.macros.find(word);
         if (macro == m_source.macros.end())
