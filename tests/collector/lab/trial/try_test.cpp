@@ -246,9 +246,9 @@ TEST_F(Try, DoesNotTryAFixThatCannotReachABindingsOwnWork)
     const std::string script = m_folder.write("lookup.py", R"(import pyopencl as cl
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
-program = cl.Program(context, "kernel void k() {}").build()
+program = cl.Program(context, "kernel void k(global int *unused) {}").build()
 for _ in range(2000):
-    program.k(queue, (1,), None)
+    program.k(queue, (1,), None, None)
 queue.finish()
 )");
     tryOn({"/usr/bin/python3", script}, {"--rule", "create-kernel-in-loop", "--runs", "1"});
