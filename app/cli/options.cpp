@@ -7,7 +7,7 @@ std::vector<CLI::Option*> addRepeatOptions(CLI::App* command, RepeatOptions& rep
     const auto isolateNot = [&] { repeat.isolates = false; };
     return {command
                 ->add_option("--runs", repeat.mostPairs,
-                             "The most timed pairs of runs; by default 5 to 30, to end in about 5 minutes")
+                             "The most timed pairs of runs; by default 5 or more, to end in about 5 minutes")
                 ->check(within(1, 10'000))
                 ->type_name("N"),
             addSeconds(command, "--timeout", repeat.limitNs,

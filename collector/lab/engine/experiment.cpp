@@ -9,7 +9,6 @@ namespace gapline {
 namespace {
 
 constexpr int kLeastDefaultPairs = 5;
-constexpr int kMostDefaultPairs = 30;
 constexpr int64_t kDefaultBudgetNs = 300'000'000'000;
 
 /// The baseline's runs before a variant is blamed. The slowed one shows which values are times.
@@ -49,11 +48,10 @@ FixTrial::Outcome outcomeOf(Speed speed)
 
 } // namespace
 
-int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs)
+int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs, int mostByDefault)
 {
     const int64_t fitting = kDefaultBudgetNs / std::max<int64_t>(pairNs, 1);
-    return repeat.mostPairs.value_or(
-        static_cast<int>(std::clamp<int64_t>(fitting, kLeastDefaultPairs, kMostDefaultPairs)));
+    return repeat.mostPairs.value_or(static_cast<int>(std::clamp<int64_t>(fitting, kLeastDefaultPairs, mostByDefault)));
 }
 
 void Experiment::Usage::add(const RunOutcome& run)

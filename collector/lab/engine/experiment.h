@@ -17,7 +17,7 @@ struct Variant {
 };
 
 /// The most pairs that fit into a few minutes, unless the user has chosen a number.
-int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs);
+int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs, int mostByDefault);
 
 /// Finds out whether variants of a program are faster than it, with the same results. It starts nothing and reads no
 /// clock by itself.

@@ -1,6 +1,7 @@
 #include "collector/lab/engine/turns.h"
 
 #include "collector/launch/machine_load.h"
+#include "model/base/fastest_runs.h"
 #include "model/base/statistics.h"
 
 #include <fmt/ranges.h>
@@ -47,15 +48,45 @@ bool decidesByLoop(const Gain& loop, const Gain& whole)
     return !hasOnlyMoved(loop, whole);
 }
 
-Timing judgeTimes(const Times& before, const Times& after)
+struct Estimate {
+    Gain gain;
+    bool isOfFastest = false;
+};
+
+/// The fastest runs may show a change that all runs together leave open. They cannot rule one out, since a change may
+/// help only the slow runs. Asking them after every pair would let noise through more often.
+Estimate estimate(const std::vector<int64_t>& beforeNs, const std::vector<int64_t>& afterNs, bool isLastPair)
 {
-    Timing timing{.pairs = std::ssize(after.wholeNs), .whole = estimateGain(before.wholeNs, after.wholeNs)};
+    const Gain ofAll = estimateGain(beforeNs, afterNs);
+    if (!isLastPair || speedOf(ofAll) != Speed::Inconclusive)
+        return {ofAll};
+    const std::optional<Gain> ofFastest = estimateGainOfFastest(beforeNs, afterNs);
+    if (!ofFastest || (speedOf(*ofFastest) != Speed::Faster && speedOf(*ofFastest) != Speed::Slower))
+        return {ofAll};
+    const int64_t savedNs = scaled(ofAll.beforeNs, ratio(ofFastest->savedNs, ofFastest->beforeNs));
+    const bool isContradicted = savedNs < *ofAll.lowNs || savedNs > *ofAll.highNs;
+    return isContradicted ? Estimate{ofAll} : Estimate{*ofFastest, true};
+}
+
+Timing judgeTimes(const Times& before, const Times& after, bool isLastPair)
+{
+    const Estimate whole = estimate(before.wholeNs, after.wholeNs, isLastPair);
+    Timing timing{.pairs = std::ssize(after.wholeNs), .whole = whole.gain, .isWholeOfFastest = whole.isOfFastest};
     if (before.hasLoops() && after.hasLoops()) {
-        timing.loop = estimateGain(before.loopNs, after.loopNs);
+        const Estimate loop = estimate(before.loopNs, after.loopNs, isLastPair);
+        timing.loop = loop.gain;
+        timing.isLoopOfFastest = loop.isOfFastest;
         timing.isOfLoop = decidesByLoop(*timing.loop, timing.whole);
     }
     timing.speed = speedOf(timing.judged());
     return timing;
+}
+
+const char* nameParts(bool hasLoop, bool hasWhole)
+{
+    if (!hasWhole)
+        return "the loop";
+    return hasLoop ? "the loop and the run" : "the run";
 }
 
 bool holdsSlowdown(const Gain& gain, double share)
@@ -83,6 +114,11 @@ std::string Timing::remarks() const
         sentences.emplace_back("There are too few runs to tell a gain from noise.");
     else if (speed == Speed::Inconclusive)
         sentences.emplace_back("The runs vary too much to show a gain or to rule one out.");
+    if (isLoopOfFastest || isWholeOfFastest)
+        sentences.push_back(
+            fmt::format("Slow runs hide the change in the averages, so the figures for {} are those of the "
+                        "fastest fifth of the runs.",
+                        nameParts(isLoopOfFastest, isWholeOfFastest)));
     if (isBusy(otherShare))
         sentences.push_back(
             fmt::format("The machine was busy: other programs took {:.0f}% of its cores.", 100 * *otherShare));
@@ -114,7 +150,7 @@ std::vector<std::optional<Timing>> timeInTurns(const Turns& turns)
                 continue;
             before[variant].add(*baseline, variant);
             after[variant].add(*runs[variant], variant);
-            timings[variant] = judgeTimes(before[variant], after[variant]);
+            timings[variant] = judgeTimes(before[variant], after[variant], pair == turns.mostPairs);
             timings[variant]->otherShare = load.otherShare();
         }
         std::erase_if(undecided, [&](size_t variant) {

@@ -26,6 +26,9 @@ struct Timing {
     std::optional<Gain> loop;
     /// Whether `speed` is that of the loop. It is not where the whole run tells another story.
     bool isOfLoop = false;
+    /// Whether that estimate is from the fastest runs alone.
+    bool isWholeOfFastest = false;
+    bool isLoopOfFastest = false;
     std::optional<double> otherShare; ///< What other programs took of the cores meanwhile.
 
     const Gain& judged() const { return isOfLoop ? *loop : whole; }

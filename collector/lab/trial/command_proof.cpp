@@ -14,6 +14,8 @@ namespace {
 constexpr std::array kShellFailures{126, 127};
 /// Two checks of NEW, and the two recordings.
 constexpr int64_t kUntimedRuns = 4;
+/// Enough to find a gain of a tenth where half of the runs are disturbed.
+constexpr int kMostPairs = 50;
 
 RecordOptions optionsFor(const CommandRequest& request, const std::string& command)
 {
@@ -146,7 +148,7 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
     Experiment experiment({"OLD", "NEW", true, request.limitShare}, runOlder);
     // The first runs had cold caches, and so tell only how the two sides compare.
     const int64_t pairNs = scaled(experiment.baselineNs(), 1 + ratio(newFirst.wholeNs, oldFirst.wholeNs));
-    const int pairs = mostPairsFor(request.repeat, pairNs);
+    const int pairs = mostPairsFor(request.repeat, pairNs, kMostPairs);
     if (experiment.acceptsEnd(newFirst, result)) {
         counter.expect("comparing", kUntimedRuns + int64_t{2} * pairs, pairNs / 2);
         const std::unique_ptr<Profile> before = older.record(job);

@@ -15,6 +15,7 @@ namespace {
 
 /// For each fix: its survey and two checks.
 constexpr int64_t kUntimedRunsOfFix = 3;
+constexpr int kMostPairsOfFix = 30;
 
 class TrialRun : public Run {
 public:
@@ -99,7 +100,7 @@ private:
         // The fixes together are one more, with a baseline of their own.
         const int64_t together = count > 1 ? 1 : 0;
         const int64_t runsPerPair = count + 1 + 2 * together;
-        const int pairs = mostPairsFor(m_request.repeat, runsPerPair * runNs);
+        const int pairs = mostPairsFor(m_request.repeat, runsPerPair * runNs, kMostPairsOfFix);
         const int64_t untimed = (count + together) * kUntimedRunsOfFix + (1 + together) * fillings + tunings;
         m_counter.expect(count == 1 ? "trying 1 fix" : fmt::format("trying {} fixes", count),
                          pairs * runsPerPair + untimed + m_fixedOutput.has_value(), runNs, tunings * kTuningLimitNs);

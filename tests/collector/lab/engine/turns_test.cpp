@@ -2,6 +2,7 @@
 
 #include "collector/lab/engine/turns.h"
 #include "collector/launch/machine_load.h"
+#include "model/base/statistics.h"
 #include "tests/support/child.h"
 #include "tests/support/expectations.h"
 
@@ -47,6 +48,31 @@ TEST(Turns, NoiseIsRarelyCalledAChangeAndAGainIsFound)
     // The order within a pair is random, so the counts vary. These limits are many deviations away.
     EXPECT_LE(falseCount, 12);
     EXPECT_GE(foundCount, 90);
+}
+
+TEST(Turns, AGainShowsThoughHalfOfTheRunsTakeTwiceAsLong)
+{
+    std::mt19937 random(24);
+    std::lognormal_distribution<double> noise(0, 0.03);
+    const auto time = [&](double factor) {
+        const auto run = [&](size_t variant, int) {
+            const double ns = (variant == Turns::kBaseline ? 1e9 : 1e9 * factor) * noise(random);
+            return std::optional(RunTime{static_cast<int64_t>(random() % 2 ? ns : 2 * ns)});
+        };
+        return timeInTurns({.mostPairs = 50, .run = run}).at(0).value();
+    };
+    constexpr int kCount = 100;
+    int falseCount = 0;
+    int foundCount = 0;
+    for (int i = 0; i < kCount; ++i) {
+        const Speed speed = time(1).speed;
+        falseCount += speed == Speed::Faster || speed == Speed::Slower;
+        const Timing timing = time(0.9);
+        const bool isNear = std::abs(ratio(timing.whole.savedNs, timing.whole.beforeNs) - 0.1) < 0.04;
+        foundCount += timing.speed == Speed::Faster && isNear && has(timing.remarks(), "fastest fifth");
+    }
+    EXPECT_LE(falseCount, 12);
+    EXPECT_GE(foundCount, 70);
 }
 
 TEST(Turns, TheWholeRunOverrulesTheLoop)
