@@ -1,5 +1,5 @@
-// There is no preprocessor here, since a driver's own macros are not known. Every branch of an #if counts, but for one
-// that needs a macro which nothing defines, such as DEBUG.
+// This runs in the target, at each build, where Clang cannot be loaded and a driver's own macros are not known. So every
+// branch of an #if counts, but for one that needs a macro which nothing defines, such as DEBUG.
 
 #include "collector/driver/source_printing.h"
 
@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <span>
 #include <sys/stat.h>
@@ -100,9 +101,9 @@ bool mayBeDriversMacro(std::string_view name)
 }
 
 /// One pass over a compilation. It enters each branch that could be taken if just the given macros were defined.
-class PrintfSearch {
+class SourceScan {
 public:
-    PrintfSearch(const Compilation& compilation, const std::set<std::string, std::less<>>& defined)
+    SourceScan(const Compilation& compilation, const std::set<std::string, std::less<>>& defined)
         : m_compilation(compilation), m_defined(defined), m_folders{compilation.folder}
     {
         readOptions();
@@ -116,6 +117,8 @@ public:
             names.emplace(name);
         return names;
     }
+
+    const std::map<std::string, std::string>& includedFiles() const { return m_includedFiles; }
 
     bool mayPrint() const
     {
@@ -190,8 +193,10 @@ private:
     {
         const auto given = m_compilation.headers.find(name);
         bool isFound = given != m_compilation.headers.end();
-        if (isFound && m_givenHeadersRead.insert(name).second)
+        if (isFound && m_givenHeadersRead.insert(name).second) {
+            m_includedFiles.emplace((fs::path(m_compilation.folder) / name).lexically_normal(), given->second);
             read(given->second, here);
+        }
         for (const fs::path& folder : m_folders)
             isFound |= readFile(folder / name);
         isFound |= readFile(here / name);
@@ -214,6 +219,7 @@ private:
         }
         const std::string text = contentOf(path);
         m_lacksCode |= std::ssize(text) != status.st_size;
+        m_includedFiles.emplace(path.lexically_normal(), text);
         read(text, path.parent_path());
         return true;
     }
@@ -242,7 +248,18 @@ private:
         if (isLiteral)
             include(name.substr(1, name.size() - 2), here);
         else
-            m_lacksCode = true;
+            includeThroughMacro(name, here);
+    }
+
+    /// The macro may stand for more than its strings show.
+    void includeThroughMacro(std::string_view name, const fs::path& here)
+    {
+        m_lacksCode = true;
+        const auto macro = m_macros.find(name);
+        for (const std::string_view word : macro != m_macros.end() ? macro->second : Words()) {
+            if (word.size() > 2 && word[0] == '"')
+                include(std::string(word.substr(1, word.size() - 2)), here);
+        }
     }
 
     /// Takes the lines of a branch off the text, with the #else, #elif or #endif that ends it.
@@ -290,28 +307,36 @@ private:
     std::vector<fs::path> m_folders;
     std::set<std::pair<dev_t, ino_t>> m_filesRead;
     std::set<std::string> m_givenHeadersRead;
+    std::map<std::string, std::string> m_includedFiles;
     std::deque<std::string> m_texts; ///< All words point into these.
     WordSet m_code;
     std::map<std::string_view, Words> m_macros; ///< Each with all that it is ever defined as.
     bool m_lacksCode = false;
 };
 
+/// A branch that was entered can define a macro that opens another, so this takes several passes.
+template <class Ask>
+auto askLastScan(const Compilation& compilation, Ask ask)
+{
+    for (std::set<std::string, std::less<>> defined;;) {
+        const SourceScan scan(compilation, defined);
+        const size_t count = defined.size();
+        defined.merge(scan.definedMacros());
+        if (defined.size() == count)
+            return std::invoke(ask, scan);
+    }
+}
+
 } // namespace
 
 bool sourceMayPrint(const Compilation& compilation)
 {
-    if (compilation.source.empty())
-        return true;
-    // A branch that was entered can define a macro that opens another.
-    for (std::set<std::string, std::less<>> defined;;) {
-        const PrintfSearch search(compilation, defined);
-        if (search.mayPrint())
-            return true;
-        const size_t count = defined.size();
-        defined.merge(search.definedMacros());
-        if (defined.size() == count)
-            return false;
-    }
+    return compilation.source.empty() || askLastScan(compilation, &SourceScan::mayPrint);
+}
+
+std::map<std::string, std::string> includedFilesOf(const Compilation& compilation)
+{
+    return askLastScan(compilation, &SourceScan::includedFiles);
 }
 
 } // namespace gapline

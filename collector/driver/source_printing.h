@@ -19,4 +19,7 @@ struct Compilation {
 /// It reads those files. In doubt, as for a file that is gone, the answer is yes.
 bool sourceMayPrint(const Compilation& compilation);
 
+/// The files that it may include, by their absolute paths. A header of clCompileProgram is put in the working folder.
+std::map<std::string, std::string> includedFilesOf(const Compilation& compilation);
+
 } // namespace gapline

@@ -22,10 +22,24 @@ struct CaptureBoard {
         std::atomic<uint64_t> launches;
     };
 
+    static constexpr size_t kMostArguments = 128;
+    /// For each argument, and then for the work-group size and the origin.
+    static constexpr size_t kMostValues = kMostArguments + 2;
+
+    /// What one process has seen of all launches of one build.
+    struct Facts {
+        uint64_t build;
+        uint64_t launches;
+        std::array<uint64_t, kMostValues> firstHashes;
+        std::array<bool, kMostValues> varies;
+        std::array<std::array<bool, kMostArguments>, kMostArguments> overlaps;
+    };
+
     // What is wanted.
     Name kernel;
     uint64_t launch;
     std::array<char, 4096> output;
+    bool refusesBinaries; ///< So that a library builds from source what it has in its cache.
 
     // What became of it.
     std::atomic<State> state;
@@ -38,6 +52,8 @@ struct CaptureBoard {
     std::atomic<bool> isInCommandBuffer;
     std::atomic<uint32_t> sizeCount;
     std::atomic<uint32_t> otherCount;
+    std::atomic<uint32_t> factsCount;
+    std::array<Facts, 64> facts;
     std::array<Size, 65536> sizes;
     std::array<Name, 1024> otherKernels;
 };

@@ -73,6 +73,40 @@ struct CapturedArgument {
     bool hasBlock() const { return kind == Kind::Buffer || kind == Kind::Image || kind == Kind::Pointer; }
 };
 
+/// A file that the source includes, as it was at the build.
+struct CapturedHeader {
+    std::string path; ///< Absolute.
+    std::string text;
+    FIELDS(path, text)
+};
+
+/// Lines of the source that stand in a file of the user's. They count from 1.
+struct SourceOrigin {
+    uint32_t firstLine = 0;
+    uint32_t lineCount = 0;
+    std::string path; ///< Absolute.
+    uint32_t lineInFile = 0;
+    FIELDS(firstLine, lineCount, path, lineInFile)
+};
+
+/// What held over all of the run's launches of the captured code.
+struct RunFacts {
+    struct Overlap {
+        uint32_t first = 0;
+        uint32_t second = 0;
+
+        bool operator==(const Overlap&) const = default;
+        FIELDS(first, second)
+    };
+
+    uint64_t launches = 0;
+    std::vector<uint32_t> varying; ///< The values, and sizes of local memory, that were not always the same.
+    std::vector<Overlap> overlaps; ///< The arguments that shared memory in any launch.
+    bool hasOneGroupSize = false;
+    bool hasOneOrigin = false;
+    FIELDS(launches, varying, overlaps, hasOneGroupSize, hasOneOrigin)
+};
+
 struct CapturedLaunch {
     std::string kernel;
     uint64_t number = 0; ///< Among the launches of kernels with this name, from 1.
@@ -89,8 +123,11 @@ struct CapturedLaunch {
     // Version 1 ends here.
     std::string identity;            ///< Of the device, as in a trace.
     std::vector<uint64_t> hostFlags; ///< For each block, its CL_MEM_USE_HOST_PTR or CL_MEM_ALLOC_HOST_PTR.
+    std::vector<CapturedHeader> headers;
+    std::vector<SourceOrigin> origins;
+    std::optional<RunFacts> facts; ///< Nothing unless every launch was seen.
     FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches,
-           identity, hostFlags)
+           identity, hostFlags, headers, origins, facts)
 };
 
 } // namespace gapline

@@ -109,6 +109,15 @@ struct Allocation {
 };
 using Allocations = std::map<uintptr_t, Allocation>;
 
+inline const Allocations::value_type* allocationAt(const Allocations& allocations, uintptr_t address)
+{
+    const auto next = allocations.upper_bound(address);
+    if (next == allocations.begin())
+        return nullptr;
+    const auto& candidate = *std::prev(next);
+    return address - candidate.first < candidate.second.bytes ? &candidate : nullptr;
+}
+
 /// A built program that this library owns. It must not be destroyed under the lock.
 struct Build {
     Build(const Loader& itsLoader, cl_program program) : loader(itsLoader), handle(program) {}
@@ -124,6 +133,7 @@ struct Program {
     cl_program handle = nullptr;
     cl_context context = nullptr;
     CapturedProgram code;
+    std::vector<CapturedHeader> headers; ///< Only in a capture.
     uint64_t buildHash = 0;              ///< Equal for builds of the same code with the same options.
     cl_device_id binaryDevice = nullptr; ///< Null unless it is from one binary.
     bool isBuiltIn = false;

@@ -1,6 +1,7 @@
 // The hooks for programs. One whose build is left out stays unbuilt, and a substitute answers for it.
 
 #include "collector/driver/printing.h"
+#include "collector/driver/source_printing.h"
 #include "collector/inject/core/call_arguments.h"
 #include "collector/inject/core/support.h"
 #include "collector/inject/lab/hooks.h"
@@ -52,15 +53,22 @@ bool forgetBuild(const Call& call, Program& program)
 }
 
 /// Notes what a capture needs to make the same build.
-void noteBuildSettings(Program& program, const char* options)
+void noteBuildSettings(Program& program, const char* options, std::map<std::string, std::string> givenHeaders = {})
 {
     std::error_code ignored;
-    std::string folder = std::filesystem::current_path(ignored);
+    const Compilation compilation{program.code.source, options ? options : "", std::filesystem::current_path(ignored),
+                                  std::move(givenHeaders)};
+    std::vector<CapturedHeader> headers;
+    if (session().capture) {
+        for (const auto& [path, text] : includedFilesOf(compilation))
+            headers.push_back({path, text});
+    }
     const Locked objects;
     CapturedProgram& code = program.code;
-    code.options = options;
-    code.folder = std::move(folder);
-    program.buildHash = wire::stableHash(archive::pack(code.constants));
+    code.options = compilation.options;
+    code.folder = compilation.folder;
+    program.headers = std::move(headers);
+    program.buildHash = wire::stableHash(archive::pack(std::tie(code.constants, program.headers)));
     for (const std::string* part : {&code.source, &code.il, &code.binary, &code.options})
         program.buildHash = wire::stableHash(*part, program.buildHash);
 }
@@ -111,6 +119,11 @@ void noteSource(const Call& /*call*/, cl_program handle, cl_context context, cl_
 cl_program createFromBinary(const Call& call, cl_context context, cl_uint count, const cl_device_id* devices,
                             const size_t* lengths, const unsigned char** binaries, cl_int* statuses, cl_int* error)
 {
+    if (session().capture && session().capture->refusesBinaries) {
+        std::fill_n(statuses, statuses ? count : 0, CL_INVALID_BINARY);
+        setError(error, CL_INVALID_BINARY);
+        return nullptr;
+    }
     Program program{.context = context};
     if (count > 0 && devices && lengths && binaries && binaries[0])
         program.code.binary = bytesOf(binaries[0], lengths[0]);
@@ -147,7 +160,7 @@ void noteBuiltIn(const Call& /*call*/, cl_program handle, cl_context context)
     addProgram({.handle = handle, .context = context, .isBuiltIn = true});
 }
 
-/// Its code is not known, so it counts as unlike any other.
+/// Of several parts, its code is not known, so it counts as unlike any other.
 void noteLinked(const Call& /*call*/, cl_program handle, cl_context context, cl_uint /*deviceCount*/,
                 const cl_device_id* /*devices*/, const char* /*options*/, cl_uint partCount, const cl_program* parts)
 {
@@ -156,8 +169,14 @@ void noteLinked(const Call& /*call*/, cl_program handle, cl_context context, cl_
         const std::shared_ptr<Program> part = objects->find(partHandle);
         return !part || part->mayPrint;
     });
-    addProgram(
-        {.handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle), .mayPrint = mayPrint});
+    Program linked{
+        .handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle), .mayPrint = mayPrint};
+    if (const Locked objects; session().capture && partCount == 1) {
+        const std::shared_ptr<Program> part = objects->find(parts[0]);
+        if (part && !part->code.source.empty())
+            std::tie(linked.code, linked.headers, linked.buildHash) = std::tie(part->code, part->headers, part->buildHash);
+    }
+    addProgram(std::move(linked));
 }
 
 void noteProgramChange(const Call& /*call*/, cl_program handle)
@@ -199,7 +218,7 @@ cl_int buildProgram(const Call& call, cl_program handle, cl_uint count, const cl
         notePrinting(*program, options);
     const bool hasValidDevices = (devices == nullptr) == (count == 0);
     if (program && hasValidDevices && readLocked(program->kernelCount) == 0) {
-        noteBuildSettings(*program, options ? options : "");
+        noteBuildSettings(*program, options);
         std::shared_ptr<Build> substitute = findSubstitute(call, *program, {devices, count}, callback || data);
         const Locked objects;
         program->substitute = std::move(substitute);
@@ -222,6 +241,8 @@ cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const 
         return CL_INVALID_OPERATION;
     if (program)
         notePrinting(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
+    if (program && session().capture)
+        noteBuildSettings(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
     return REAL(clCompileProgram, handle, count, devices, options, headerCount, headers, headerNames, callback, data);
 }
 

@@ -1,6 +1,7 @@
 #include "collector/lab/kernel/capture.h"
 
 #include "collector/lab/kernel/capture_file.h"
+#include "collector/lab/kernel/source_origins.h"
 #include "collector/launch/binary_check.h"
 #include "collector/launch/install_paths.h"
 #include "collector/wire/capture_board.h"
@@ -88,6 +89,59 @@ void addSizes(const CaptureBoard& board, CapturedLaunch& launch)
     std::ranges::stable_sort(launch.sizes, std::greater(), &SizeCount::launches);
 }
 
+/// Joins what each process has seen.
+std::optional<RunFacts> factsOnBoard(const CaptureBoard& board, size_t argumentCount)
+{
+    if (board.isInCommandBuffer || board.factsCount > board.facts.size())
+        return std::nullopt;
+    std::vector<const CaptureBoard::Facts*> entries;
+    RunFacts facts;
+    for (const CaptureBoard::Facts& entry : usedPart(board.facts, board.factsCount)) {
+        if (entry.build == board.build) {
+            entries.push_back(&entry);
+            facts.launches += entry.launches;
+        }
+    }
+    if (entries.empty() || argumentCount > CaptureBoard::kMostArguments)
+        return std::nullopt;
+
+    const auto varies = [&](size_t value) {
+        return std::ranges::any_of(entries, [&](const CaptureBoard::Facts* entry) {
+            return entry->varies[value] || entry->firstHashes[value] != entries[0]->firstHashes[value];
+        });
+    };
+    for (uint32_t first = 0; first < argumentCount; ++first) {
+        if (varies(first))
+            facts.varying.push_back(first);
+        for (uint32_t second = first + 1; second < argumentCount; ++second) {
+            if (std::ranges::any_of(entries, [&](const auto* entry) { return entry->overlaps[first][second]; }))
+                facts.overlaps.push_back({first, second});
+        }
+    }
+    facts.hasOneGroupSize = !varies(CaptureBoard::kMostArguments);
+    facts.hasOneOrigin = !varies(CaptureBoard::kMostArguments + 1);
+    return facts;
+}
+
+/// The likeliest first.
+std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::path& program, const CapturedLaunch& launch)
+{
+    const fs::path folder = fs::current_path() / options.folder;
+    std::vector<fs::path> files = options.hostFiles;
+    for (const std::string& word : options.command)
+        files.push_back(folder / word);
+    files.push_back(folder / program);
+    std::erase_if(files, [](const fs::path& file) {
+        std::error_code ignored;
+        return !fs::is_regular_file(file, ignored);
+    });
+    std::vector<fs::path> places = files;
+    places.emplace_back(launch.program.folder);
+    for (const fs::path& file : files)
+        places.push_back(file.parent_path());
+    return places;
+}
+
 } // namespace
 
 CaptureRun::CaptureRun(CaptureOptions options)
@@ -101,6 +155,7 @@ CaptureRun::CaptureRun(CaptureOptions options)
     writeText(board.kernel, m_options.kernel, "kernel's name");
     writeText(board.output, fs::absolute(m_output.workingPath()), "capture's path");
     board.launch = m_options.launch;
+    board.refusesBinaries = m_options.refusesBinaries;
 
     const Environment environment = environmentFor(m_options);
     // From their caches these libraries would load a binary, and the capture would have no source.
@@ -142,6 +197,9 @@ CaptureResult CaptureRun::wait(const Job& job)
         return refuse("the file was changed while it was being written");
     result.launch = std::move(*launch);
     addSizes(board, result.launch);
+    result.launch.facts = factsOnBoard(board, result.launch.arguments.size());
+    result.launch.origins =
+        findOrigins(result.launch.program.source, placesToSearch(m_options, m_program, result.launch));
     sealCapture(m_output.workingPath(), descriptionAt, result.launch);
     m_output.keep();
     return result;

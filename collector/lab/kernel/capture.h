@@ -12,6 +12,10 @@ struct CaptureOptions : TargetOptions {
     uint64_t launch = 1; ///< Among those of kernels with this name, in all of the program's processes.
     std::filesystem::path output;
     bool replaceOutput = false;
+    /// The program gets an error for each binary. A library then builds from source what it has in its cache.
+    bool refusesBinaries = false;
+    /// Files of the host code that launches the kernel. Its source is looked for in them, and near them.
+    std::vector<std::filesystem::path> hostFiles;
 };
 
 struct CaptureResult {

@@ -65,7 +65,7 @@ std::optional<CapturedLaunch> launchIn(std::string_view description, uint64_t ve
 {
     std::string bytes(description);
     if (const CapturedLaunch blank; version == 1)
-        bytes += archive::pack(blank.identity) + archive::pack(blank.hostFlags);
+        bytes += archive::pack(std::tie(blank.identity, blank.hostFlags, blank.headers, blank.origins, blank.facts));
     return archive::unpack<CapturedLaunch>(bytes);
 }
 

@@ -1,5 +1,7 @@
 #include "collector/inject/lab/capture/capture.h"
 
+#include "collector/inject/lab/capture/run_facts.h"
+
 #include <set>
 
 namespace gapline::inject::lab {
@@ -105,10 +107,12 @@ cl_int countAndCapture(const Loader& loader, const Launch& launch, const std::fu
     if (isWanted)
         board.build = *build;
     const cl_int result = isWanted ? capture(board, loader, launch, enqueue) : enqueue();
-    if (result == CL_SUCCESS)
+    if (result == CL_SUCCESS) {
         countSize(board, *build, global);
-    else
+        noteFacts(board, *build, loader, launch);
+    } else {
         --board.launches;
+    }
     return result;
 }
 

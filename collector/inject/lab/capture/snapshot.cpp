@@ -24,15 +24,6 @@ void require(cl_int result, const char* what)
         throw Refusal(std::string("the driver could not ") + what + ": error " + std::to_string(result));
 }
 
-const Allocations::value_type* allocationAt(const Allocations& allocations, uintptr_t address)
-{
-    const auto next = allocations.upper_bound(address);
-    if (next == allocations.begin())
-        return nullptr;
-    const auto& candidate = *std::prev(next);
-    return address - candidate.first < candidate.second.bytes ? &candidate : nullptr;
-}
-
 cl_device_id rootOf(const Loader& loader, cl_device_id device)
 {
     constexpr int kMostPartitionDepth = 8;
@@ -139,6 +130,7 @@ void Snapshot::describeProgram(const Program& program)
     if (program.isBuiltIn)
         throw Refusal("it is built into the device, and has no code to keep");
     CapturedProgram& code = m_launch.program = readLocked(program.code);
+    m_launch.headers = readLocked(program.headers);
     const bool hasOtherForm = !code.source.empty() || !code.il.empty();
     if (hasOtherForm && code.source.find("include") == std::string::npos)
         return;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "collector/wire/captured_launch.h"
+
+#include <filesystem>
+
+namespace gapline {
+
+/// Finds the user's files that a program's source came from: one that holds all of it, as a script does, or those that
+/// stand whole in it. A file that is merely alike never counts. `places` are files and folders, the likeliest first.
+std::vector<SourceOrigin> findOrigins(std::string_view source, const std::vector<std::filesystem::path>& places);
+
+} // namespace gapline
