@@ -2,14 +2,12 @@
 // stdin. With the numbers of a platform and a device as its arguments, it does a little work there instead.
 
 #include "collector/helper/probe/probe.h"
+#include "collector/helper/replay/macros.h"
 #include "collector/helper/replay/replay.h"
-#include "collector/wire/messages.h"
+#include "collector/wire/serve.h"
 #include "model/base/strings.h"
 
-#include <csignal>
 #include <dlfcn.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 
 using namespace gapline;
 using namespace gapline::helper;
@@ -78,6 +76,11 @@ BuildForLog::Answer answer(const BuildForLog& request)
     return device.logOf(program);
 }
 
+AskMacros::Answer answer(const AskMacros& request)
+{
+    return askMacros(request);
+}
+
 std::optional<Replay> g_replay;
 
 ReplaySetup::Answer answer(const ReplaySetup& request)
@@ -90,25 +93,9 @@ ReplayRequest::Answer answer(const ReplayRequest& request)
     return g_replay.value().run(request);
 }
 
-HelperReply replyTo(const HelperRequest& request)
+std::string answerAny(const HelperRequest& request)
 {
-    try {
-        return {.body = std::visit([](const auto& each) { return archive::pack(answer(each)); }, request)};
-    } catch (const std::exception& error) {
-        return {.isRefusal = true, .body = causeOf(error)};
-    }
-}
-
-void serve()
-{
-    // A kernel that hangs must not outlive Gapline, and one that crashes must not leave the user's data in a core.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit none{};
-    setrlimit(RLIMIT_CORE, &none);
-    for (std::string bytes; readSome(STDIN_FILENO, bytes);) {
-        if (const std::optional<HelperRequest> request = wire::takeMessage<HelperRequest>(bytes))
-            wire::sendMessage(STDIN_FILENO, replyTo(*request));
-    }
+    return std::visit([](const auto& each) { return archive::pack(answer(each)); }, request);
 }
 
 } // namespace
@@ -119,7 +106,7 @@ int main(int argc, char** argv)
         if (argc == 3)
             exercise(devicesOf(allPlatforms().at(std::stoul(argv[1]))).at(std::stoul(argv[2])));
         else
-            serve();
+            wire::serve<HelperRequest>(answerAny);
         return 0;
     } catch (const std::exception& error) {
         fprintf(stderr, "%s\n", causeOf(error));

@@ -1,6 +1,5 @@
 #include "collector/launch/helper.h"
 
-#include "collector/launch/install_paths.h"
 #include "collector/launch/process.h"
 #include "collector/wire/clock.h"
 #include "model/base/text.h"
@@ -16,15 +15,16 @@ constexpr size_t kMostLastWordsBytes = 2000;
 
 } // namespace
 
-Helper::Helper(const Environment& environment, std::stop_token stop, const std::filesystem::path& folder)
+Helper::Helper(const Environment& environment, std::stop_token stop, const std::filesystem::path& folder,
+               const std::filesystem::path& program)
     : m_stop(std::move(stop))
 {
     SocketPair link = SocketPair::open();
     Pipe errors = Pipe::open();
     // What a kernel prints would spoil the report.
     const FileDescriptor nowhere("/dev/null", O_WRONLY);
-    m_pid = spawn({.program = helperPath(),
-                   .arguments = {helperPath()},
+    m_pid = spawn({.program = program,
+                   .arguments = {program},
                    .environment = environment,
                    .folder = folder,
                    .input = link.theirs.get(),
@@ -45,11 +45,9 @@ int64_t Helper::cpuNs() const
     return used.tv_sec * 1'000'000'000 + used.tv_nsec;
 }
 
-std::string Helper::exchange(const HelperRequest& request, int64_t patienceNs)
+std::string Helper::awaitAnswer(int64_t patienceNs)
 {
-    // If this fails the process has gone, and the wait finds that out.
-    wire::sendMessage(m_socket.get(), request);
-    std::optional<HelperReply> reply = awaitReply(patienceNs);
+    std::optional<wire::HelperReply> reply = awaitReply(patienceNs);
     if (!reply) {
         const int status = end();
         if (isBySignal(status))
@@ -62,7 +60,7 @@ std::string Helper::exchange(const HelperRequest& request, int64_t patienceNs)
 }
 
 /// Nothing if the process has gone.
-std::optional<HelperReply> Helper::awaitReply(int64_t patienceNs)
+std::optional<wire::HelperReply> Helper::awaitReply(int64_t patienceNs)
 {
     const int64_t untilNs = wire::nowNs() + patienceNs;
     std::string bytes;
@@ -75,7 +73,7 @@ std::optional<HelperReply> Helper::awaitReply(int64_t patienceNs)
         if (socket.revents != 0) {
             if (!readSome(socket.fd, bytes))
                 return std::nullopt;
-            if (std::optional<HelperReply> reply = wire::takeMessage<HelperReply>(bytes))
+            if (std::optional<wire::HelperReply> reply = wire::takeMessage<wire::HelperReply>(bytes))
                 return reply;
         } else if (wire::nowNs() > untilNs) {
             end();

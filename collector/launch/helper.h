@@ -1,8 +1,9 @@
 #pragma once
 
 #include "collector/launch/environment.h"
+#include "collector/launch/install_paths.h"
 #include "collector/wire/helper_messages.h"
-#include "collector/wire/messages.h"
+#include "collector/wire/serve.h"
 
 #include <filesystem>
 #include <stop_token>
@@ -21,23 +22,26 @@ private:
     Cause m_cause;
 };
 
-/// One process of gapline-helper, which calls the driver for Gapline, so that a driver that crashes or hangs harms
-/// nothing else. It is killed with this object, and with the thread that made it.
+/// One process of gapline-helper, which calls the driver for Gapline, or of gapline-clang. What crashes or hangs there
+/// harms nothing else. It is killed with this object, and with the thread that made it.
 class Helper {
 public:
     /// Enough for any request of the probe's or the doctor's.
     static constexpr int64_t kUsualPatienceNs = 20'000'000'000;
 
     /// Throws LaunchError if the program is missing.
-    explicit Helper(const Environment& environment, std::stop_token stop = {},
-                    const std::filesystem::path& folder = {});
+    explicit Helper(const Environment& environment, std::stop_token stop = {}, const std::filesystem::path& folder = {},
+                    const std::filesystem::path& program = helperPath());
     ~Helper() { end(); }
 
     /// Throws HelperError, and Cancelled on a stop. The process outlives only a refusal.
     template <class Request>
     typename Request::Answer ask(const Request& request, int64_t patienceNs = kUsualPatienceNs)
     {
-        return wire::decode<typename Request::Answer>(exchange(request, patienceNs));
+        using Message = std::conditional_t<std::is_constructible_v<HelperRequest, Request>, HelperRequest, Request>;
+        // If this fails the process has gone, and the wait finds that out.
+        wire::sendMessage<Message>(m_socket.get(), request);
+        return wire::decode<typename Request::Answer>(awaitAnswer(patienceNs));
     }
 
     /// The processor time of all of its threads so far. Zero once it has ended.
@@ -47,8 +51,8 @@ public:
     const std::string& lastWords() const { return m_lastWords; }
 
 private:
-    std::string exchange(const HelperRequest& request, int64_t patienceNs);
-    std::optional<HelperReply> awaitReply(int64_t patienceNs);
+    std::string awaitAnswer(int64_t patienceNs);
+    std::optional<wire::HelperReply> awaitReply(int64_t patienceNs);
     void readLastWords();
     int end();
 

@@ -42,6 +42,11 @@ std::filesystem::path helperPath()
     return installedPath("lib/gapline/gapline-helper");
 }
 
+std::filesystem::path clangHelperPath()
+{
+    return installedPath("lib/gapline/gapline-clang");
+}
+
 std::filesystem::path sandboxPath()
 {
     return installedPath("lib/gapline/gapline-sandbox");

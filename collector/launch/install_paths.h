@@ -11,6 +11,7 @@ std::filesystem::path installedPath(const std::filesystem::path& relative);
 std::filesystem::path tracerPath();
 std::filesystem::path labPath();
 std::filesystem::path helperPath();
+std::filesystem::path clangHelperPath();
 std::filesystem::path sandboxPath();
 
 /// $XDG_CACHE_HOME/gapline, or .cache/gapline in $HOME or else in the account's home. It need not exist. Throws Error

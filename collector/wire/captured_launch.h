@@ -80,6 +80,14 @@ struct CapturedHeader {
     FIELDS(path, text)
 };
 
+/// What a driver's compiler makes of a name.
+struct DriverMacro {
+    std::string name;
+    bool isDefined = false;
+    std::string text;
+    FIELDS(name, isDefined, text)
+};
+
 /// Lines of the source that stand in a file of the user's. They count from 1.
 struct SourceOrigin {
     uint32_t firstLine = 0;

@@ -144,6 +144,14 @@ struct ReplayedKernel {
            answers.spillBytes, answers.registers, answers.threadItems, buildLog, binary, arguments)
 };
 
+/// Of the compiler that would build this launch's kernel.
+struct AskMacros {
+    using Answer = std::vector<DriverMacro>;
+    CapturedLaunch launch; ///< Only its device and its options count.
+    std::vector<std::string> names;
+    FIELDS(launch, names)
+};
+
 /// Builds a kernel and sets its arguments. It must be the helper's first request.
 struct ReplaySetup {
     using Answer = ReplayedKernel;
@@ -167,12 +175,28 @@ struct ReplayInput {
     FIELDS(blocks, guardByte)
 };
 
+/// Other code to run on the launch's memory, in place of the kernel that was set up.
+struct KernelVariant {
+    std::string source;
+    std::string options;
+    WorkSize global;
+    /// If not zero, the kernel takes one more buffer, of this size. Unless `usesArguments`, it takes only that.
+    uint64_t extraBytes = 0;
+    bool usesArguments = true;
+    /// If not zero, that buffer starts as zeros, and so many of its first bytes come back.
+    uint64_t returnedBytes = 0;
+    std::vector<uint64_t> markBytes; ///< The parts that follow those, in each of which the set bytes are counted.
+    FIELDS(source, options, global, extraBytes, usesArguments, returnedBytes, markBytes)
+};
+
 struct ReplayResult {
     std::vector<int64_t> runsNs;
     std::vector<uint64_t> overrunBlocks; ///< Those whose spare memory was written, in their order.
     std::vector<Counter> counters;
     std::string countersNote; ///< Why some or all are missing.
-    FIELDS(runsNs, overrunBlocks, counters, countersNote)
+    std::string returned;
+    std::vector<uint64_t> markCounts;
+    FIELDS(runsNs, overrunBlocks, counters, countersNote, returned, markCounts)
 };
 
 /// Runs that kernel.
@@ -184,18 +208,12 @@ struct ReplayRequest {
     /// Before each timed launch, and not only the blocks that the captured launch changed.
     bool restoresAll = false;
     ReplayInput input;
-    std::vector<BlockPlace> output; ///< Where the blocks go after the last launch, if anywhere.
-    FIELDS(group, budgetNs, readsCounters, restoresAll, input, output)
+    std::vector<BlockPlace> output;       ///< Where the blocks go after the last launch, if anywhere.
+    std::optional<KernelVariant> variant; ///< It is built when it is first asked for.
+    FIELDS(group, budgetNs, readsCounters, restoresAll, input, output, variant)
 };
 
 using HelperRequest = std::variant<FindLoader, LoadDriver, ListPlatforms, ListDevices, MeasureCosts, MeasureLimits,
-                                   BuildForLog, ReplaySetup, ReplayRequest>;
-
-/// Each request gets one.
-struct HelperReply {
-    bool isRefusal = false;
-    std::string body; ///< The answer's archive, or the reason for the refusal.
-    FIELDS(isRefusal, body)
-};
+                                   BuildForLog, AskMacros, ReplaySetup, ReplayRequest>;
 
 } // namespace gapline

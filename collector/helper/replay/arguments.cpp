@@ -44,6 +44,14 @@ Arguments::Arguments(const Device& device, const CapturedLaunch& launch, cl_kern
         throw Error("the kernel takes {} arguments, and the capture has {}", count, m_launch.arguments.size());
     for (size_t i = 0; i < m_launch.blocks.size(); ++i)
         m_blocks.push_back(makeBlock(i));
+    bind(kernel);
+}
+
+void Arguments::bind(cl_kernel kernel)
+{
+    m_kernel = kernel;
+    if (!m_bound.insert(kernel).second)
+        return;
     for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
         const CapturedArgument& argument = m_launch.arguments[i];
         try {

@@ -4,6 +4,8 @@
 #include "collector/wire/helper_messages.h"
 #include "collector/wire/mapped_file.h"
 
+#include <set>
+
 namespace gapline::helper {
 
 /// A captured launch's memory on the device, set as the kernel's arguments. All of these throw Error.
@@ -11,6 +13,8 @@ class Arguments {
 public:
     Arguments(const Device& device, const CapturedLaunch& launch, cl_kernel kernel);
 
+    /// From now on they are the arguments of this kernel, which may take more after them.
+    void bind(cl_kernel kernel);
     /// Local arguments grow with a work-group that is larger than the captured one.
     void sizeFor(const WorkSize& group) const;
     /// Gives all memory and all values this input.
@@ -48,6 +52,7 @@ private:
     const CapturedLaunch& m_launch;
     cl_kernel m_kernel;
     std::vector<Block> m_blocks;
+    std::set<cl_kernel> m_bound;
     std::vector<Contents> m_input;
     std::string m_guard;
 };

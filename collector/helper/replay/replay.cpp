@@ -16,6 +16,12 @@ const size_t* sidesOf(const WorkSize& size)
     return size.empty() ? nullptr : size.data();
 }
 
+void fillWithZeros(const Device& device, cl_mem buffer, uint64_t bytes)
+{
+    constexpr char kZero = 0;
+    CHECKED(clEnqueueFillBuffer, device.queue, buffer, &kZero, sizeof kZero, 0, bytes, 0, nullptr, nullptr);
+}
+
 } // namespace
 
 Replay::Replay(ReplaySetup setup)
@@ -30,15 +36,59 @@ ReplayedKernel Replay::describe() const
     return describeKernel(m_device, m_kernel, m_setup.launch.global.size());
 }
 
+const Replay::BuiltVariant& Replay::build(const KernelVariant& variant)
+{
+    const std::string key = archive::pack(variant);
+    if (const auto known = m_variants.find(key); known != m_variants.end())
+        return known->second;
+    const CapturedLaunch& launch = m_setup.launch;
+    BuiltVariant built{buildKernel(m_device, {.source = variant.source, .options = variant.options}, launch.kernel)};
+    if (variant.extraBytes > 0) {
+        built.extra = CREATED(clCreateBuffer, m_device.context, CL_MEM_READ_WRITE, variant.extraBytes, nullptr);
+        fillWithZeros(m_device, built.extra, variant.extraBytes);
+        const auto index = static_cast<cl_uint>(variant.usesArguments ? launch.arguments.size() : 0);
+        CHECKED(clSetKernelArg, built.kernel, index, sizeof(cl_mem), &built.extra);
+    }
+    return m_variants[key] = built;
+}
+
+void Replay::choose(const std::optional<KernelVariant>& variant)
+{
+    const bool usesArguments = !variant || variant->usesArguments;
+    m_chosen = variant ? build(*variant).kernel : m_kernel;
+    m_global = variant ? variant->global : m_setup.launch.global;
+    m_origin = usesArguments ? m_setup.launch.origin : WorkSize();
+    m_arguments.bind(usesArguments ? m_chosen : m_kernel);
+    if (variant && variant->returnedBytes > 0)
+        fillWithZeros(m_device, build(*variant).extra, variant->extraBytes);
+}
+
+void Replay::readExtra(const KernelVariant& variant, ReplayResult& result)
+{
+    std::string bytes(variant.extraBytes, '\0');
+    CHECKED(clEnqueueReadBuffer, m_device.queue, build(variant).extra, CL_TRUE, 0, bytes.size(), bytes.data(), 0,
+            nullptr, nullptr);
+    result.returned = bytes.substr(0, variant.returnedBytes);
+    uint64_t at = variant.returnedBytes;
+    for (const uint64_t size : variant.markBytes) {
+        const std::string_view marks = std::string_view(bytes).substr(at, size);
+        result.markCounts.push_back(marks.size() - static_cast<uint64_t>(std::ranges::count(marks, '\0')));
+        at += size;
+    }
+}
+
 ReplayResult Replay::run(const ReplayRequest& request)
 {
+    choose(request.variant);
     m_group = request.group;
     m_arguments.sizeFor(m_group);
     m_arguments.load(request.input);
     const int64_t firstNs = launch();
-    ReplayResult result;
+    ReplayResult result{.runsNs = {firstNs}};
     if (request.budgetNs > 0)
         result.runsNs = timeLaunches(request, firstNs);
+    if (request.variant && request.variant->returnedBytes > 0)
+        readExtra(*request.variant, result);
     m_arguments.save(request.output);
     result.overrunBlocks = m_arguments.overrunBlocks();
     if (request.readsCounters)
@@ -62,9 +112,8 @@ std::vector<int64_t> Replay::timeLaunches(const ReplayRequest& request, int64_t 
 
 void Replay::enqueue(cl_event* event) const
 {
-    const CapturedLaunch& captured = m_setup.launch;
-    CHECKED(clEnqueueNDRangeKernel, m_device.queue, m_kernel, captured.global.size(), sidesOf(captured.origin),
-            sidesOf(captured.global), sidesOf(m_group), 0, nullptr, event);
+    CHECKED(clEnqueueNDRangeKernel, m_device.queue, m_chosen, m_global.size(), sidesOf(m_origin), sidesOf(m_global),
+            sidesOf(m_group), 0, nullptr, event);
 }
 
 /// Waits for it, and returns its time: by the device's clock, or by the host's if the driver gives none.

@@ -3,6 +3,8 @@
 #include "collector/helper/replay/arguments.h"
 #include "collector/helper/replay/counters.h"
 
+#include <map>
+
 namespace gapline::helper {
 
 /// A captured launch that is built and ready to run on the device most like the program's. All of it throws Error.
@@ -15,6 +17,14 @@ public:
     ReplayResult run(const ReplayRequest& request);
 
 private:
+    struct BuiltVariant {
+        cl_kernel kernel = nullptr;
+        cl_mem extra = nullptr;
+    };
+
+    const BuiltVariant& build(const KernelVariant& variant);
+    void choose(const std::optional<KernelVariant>& variant);
+    void readExtra(const KernelVariant& variant, ReplayResult& result);
     std::vector<int64_t> timeLaunches(const ReplayRequest& request, int64_t firstNs) const;
     void enqueue(cl_event* event) const;
     int64_t launch() const;
@@ -25,6 +35,11 @@ private:
     Device m_device;
     cl_kernel m_kernel;
     Arguments m_arguments;
+    std::map<std::string, BuiltVariant> m_variants;
+    // Of the present request.
+    cl_kernel m_chosen = nullptr;
+    WorkSize m_origin;
+    WorkSize m_global;
     WorkSize m_group;
 };
 
