@@ -58,6 +58,7 @@ find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 # Not FindOpenCL: it prefers a CUDA toolkit's headers, which lack the layer and extension declarations.
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+include(resources/find_clang.cmake)
 if(GAPLINE_GUI)
     find_package(Qt6 6.4 QUIET COMPONENTS Widgets Charts)
     if(NOT Qt6_FOUND)

@@ -18,6 +18,20 @@ target_link_options(gapline-helper PRIVATE LINKER:--as-needed)
 set_target_properties(gapline-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gapline)
 install(TARGETS gapline-helper RUNTIME DESTINATION lib/gapline)
 
+# The work is done in Clang's library. Optimising the code around it would only take time.
+add_folder(clang USES collector/wire LINKS clang-library)
+target_compile_definitions(gapline-collector-clang PUBLIC FMT_HEADER_ONLY)
+target_compile_options(gapline-collector-clang PRIVATE -O0 -g0)
+add_executable(gapline-clang clang/main.cpp)
+target_link_libraries(gapline-clang PRIVATE gapline-collector-clang)
+set_target_properties(gapline-clang PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gapline)
+install(TARGETS gapline-clang RUNTIME DESTINATION lib/gapline)
+# They declare OpenCL C's functions, and must be of the library's version wherever the tree is moved.
+foreach(header opencl-c.h opencl-c-base.h)
+    configure_file(${CLANG_OPENCL_HEADERS}/${header} ${PROJECT_BINARY_DIR}/lib/gapline/clang/${header} COPYONLY)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/gapline/clang DESTINATION lib/gapline)
+
 add_executable(gapline-sandbox sandbox/main.cpp)
 target_link_libraries(gapline-sandbox PRIVATE gapline-collector-wire own-runtime)
 target_compile_definitions(gapline-sandbox PRIVATE FMT_HEADER_ONLY)
@@ -45,4 +59,4 @@ install(DIRECTORY include/ TYPE INCLUDE)
 
 add_library(gapline-collector INTERFACE)
 target_link_libraries(gapline-collector INTERFACE gapline-collector-record-doctor gapline-collector-remote gapline-model)
-add_dependencies(gapline-collector gapline-tracer gapline-lab gapline-helper gapline-sandbox)
+add_dependencies(gapline-collector gapline-tracer gapline-lab gapline-helper gapline-clang gapline-sandbox)
