@@ -1,0 +1,123 @@
+#include "collector/lab/kernel/code/read_code.h"
+
+#include "collector/launch/helper.h"
+#include "collector/wire/clang_messages.h"
+#include "model/base/strings.h"
+#include "model/base/text.h"
+
+#include <fmt/ranges.h>
+
+namespace gapline {
+namespace {
+
+/// Each round can lead into headers that test further macros.
+constexpr int kMostMacroRounds = 8;
+constexpr int64_t kReadingPatienceNs = 60'000'000'000;
+
+bool isForPreprocessor(const std::string& option)
+{
+    return option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I") ||
+           option.starts_with("-include");
+}
+
+/// Throws Error.
+KernelReading readWithDriversMacros(const CapturedLaunch& launch, const Environment& environment,
+                                    const std::stop_token& stop)
+{
+    ReadKernel request{.kernel = launch.kernel,
+                       .source = std::string(before(launch.program.source, {"\0", 1})),
+                       .options = splitBuildOptions(launch.program.options),
+                       .folder = launch.program.folder,
+                       .headers = launch.headers};
+    CapturedLaunch place{.device = launch.device, .platform = launch.platform, .identity = launch.identity};
+    place.program = {.source = "(the probe)",
+                     .options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(launch.program.options), " "))};
+    Helper clang(environment, stop, {}, clangHelperPath());
+    std::optional<Helper> driver;
+    for (int round = 0; round < kMostMacroRounds; ++round) {
+        const char* subject = "Clang";
+        try {
+            KernelReading reading = clang.ask(request, kReadingPatienceNs);
+            if (reading.unknownMacros.empty())
+                return reading;
+            subject = "the driver, when asked for its macros,";
+            if (!driver)
+                driver.emplace(environment, stop);
+            std::ranges::copy(driver->ask(AskMacros{place, reading.unknownMacros}, kReadingPatienceNs),
+                              std::back_inserter(request.macros));
+        } catch (const HelperError& error) {
+            const char* verb = error.cause() == HelperError::Cause::Refused ? " failed:" : "";
+            throw Error("{}{} {}{}", subject, verb, error.what(),
+                        clang.lastWords().empty() ? "" : ": " + clang.lastWords());
+        }
+    }
+    throw Error("its headers test ever more macros");
+}
+
+} // namespace
+
+std::vector<std::string> splitBuildOptions(std::string_view options)
+{
+    std::vector<std::string> words;
+    bool isQuoted = false;
+    bool isNew = true;
+    char previous = ' ';
+    for (const char c : options) {
+        const bool isEscaped = std::exchange(previous, c) == '\\';
+        const bool lacksValue = !words.empty() && (words.back() == "-D" || words.back() == "-U" ||
+                                                   words.back() == "-I" || words.back() == "-include");
+        if (isSpace(c) && !isQuoted) {
+            isNew = !lacksValue;
+            continue;
+        }
+        if (std::exchange(isNew, false))
+            words.emplace_back();
+        if (c == '"' && isEscaped)
+            words.back().back() = c;
+        else if (c == '"')
+            isQuoted = !isQuoted;
+        else
+            words.back() += c;
+    }
+    return words;
+}
+
+std::vector<std::string> optionsAfterPreprocessing(std::string_view options)
+{
+    std::vector<std::string> words = splitBuildOptions(options);
+    std::erase_if(words, [](const std::string& word) { return isForPreprocessor(word) || word == "-Werror"; });
+    return words;
+}
+
+bool hasChanged(const CapturedHeader& header)
+{
+    std::error_code error;
+    return std::filesystem::file_size(header.path, error) != header.text.size() ||
+           contentOf(header.path) != header.text;
+}
+
+ReadCode readCode(const CapturedLaunch& launch, const Environment& environment, const std::stop_token& stop)
+{
+    ReadCode read{.program = launch.program};
+    if (launch.program.source.empty()) {
+        read.gap = fmt::format("it has no source, since the program gave the driver {}",
+                               launch.program.il.empty() ? "a binary" : "SPIR-V");
+        return read;
+    }
+    try {
+        KernelReading reading = readWithDriversMacros(launch, environment, stop);
+        if (!reading.tree.text.empty() && std::ranges::any_of(launch.headers, hasChanged)) {
+            read.program.source = reading.tree.text;
+            read.program.options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(launch.program.options), " "));
+        }
+        if (reading.problem.empty())
+            read.code.emplace(std::move(reading.tree));
+        else
+            read.gap = "Clang cannot read its source: " + printable(reading.problem);
+    } catch (const Error& error) {
+        read.gap = "its source was not read: " + printable(trimmed(error.what()));
+    }
+    return read;
+}
+
+} // namespace gapline
