@@ -1,0 +1,62 @@
+#include "collector/lab/kernel/lines/suspects/suspect.h"
+
+namespace gapline {
+namespace {
+
+/// Even a histogram of a few hundred bins reaches this. One update for each bin and group does not.
+constexpr double kLeastRepeatedShare = 0.02;
+constexpr uint64_t kPrivateCopyBytes = 1024;
+
+bool isCompareAndSwap(const CodeNode& call)
+{
+    return call.text.ends_with("cmpxchg");
+}
+
+/// The atomic goes to local memory, as after the usual fix.
+void makePrivate(VariantWriter& writer, const KernelCode& code, const Access& access)
+{
+    writer.useState();
+    writer.addToState(fmt::format("__local char* copy{};", access.node));
+    writer.addAtStart(
+        fmt::format("__local ulong gapline_copy{0}[{1} / 8]; gapline->copy{0} = (__local char*)gapline_copy{0};",
+                    access.node, kPrivateCopyBytes));
+    writer.wrap(access.target,
+                fmt::format("((volatile __local {}*)(gapline->copy{} + (size_t)(",
+                            code.innerOf(code.typeOf(access.target)).name, access.node),
+                fmt::format(") % {}))", kPrivateCopyBytes));
+    const CodeNode& call = code[access.node];
+    // A loop around it would never see its own value there. A place that an atomic hands out must stay in its array.
+    if (isCompareAndSwap(call))
+        writer.replace(access.node, fmt::format("(*{} = ({}), ({}))", textFor(call.children[0]),
+                                                textFor(call.children[2]), textFor(call.children[1])));
+    else if (code.typeOf(access.node).kind == CodeType::Kind::Integer &&
+             !code[code.parentOf(access.node)].isStatement())
+        writer.wrap(access.node, "(", " & 255)");
+}
+
+} // namespace
+
+Suspects findContendedAtomics(const CountedKernel& kernel)
+{
+    Suspects suspects;
+    for (const Access& access : kernel.accesses) {
+        const AccessPattern* pattern = kernel.patternOf(access);
+        const bool isUpdate =
+            access.form == Access::Form::Atomic && access.space == Space::Global && access.reads && access.writes;
+        if (!isUpdate || !pattern || pattern->repeatedShare < kLeastRepeatedShare)
+            continue;
+        const CodeNode& call = kernel.code[access.node];
+        Suspect& suspect = suspects.emplace_back(
+            Suspect{.symptom = {.removal = Removal::PrivateAtomics,
+                                .subject = kernel.nameOf(access),
+                                .figure = pattern->repeatedShare},
+                    .nodes = {access.node},
+                    .weight = static_cast<double>(kernel.countOf(access.node)) * pattern->repeatedShare,
+                    .keeps = isCompareAndSwap(call) ? Suspect::Keeps::Anything : Suspect::Keeps::Path});
+        if (!call.text.starts_with("atomic_compare_exchange"))
+            suspect.apply = [&kernel, &access](VariantWriter& writer) { makePrivate(writer, kernel.code, access); };
+    }
+    return suspects;
+}
+
+} // namespace gapline
