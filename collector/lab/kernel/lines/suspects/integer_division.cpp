@@ -1,0 +1,64 @@
+#include "collector/lab/kernel/lines/suspects/suspect.h"
+
+#include "model/base/statistics.h"
+
+namespace gapline {
+namespace {
+
+/// Of the same type as the divisor, so that the division stays as wide.
+std::string literalFor(const CodeType& type, int64_t value)
+{
+    const bool isUnsigned = type.name.starts_with('u') || type.name == "size_t";
+    return fmt::format("{}{}{}", value, isUnsigned ? "U" : "", type.laneBytes == sizeof(int64_t) ? "L" : "");
+}
+
+int64_t typicalValueOf(const LaneSamples& samples)
+{
+    std::vector<int64_t> values;
+    for (const std::vector<LaneSample>& subGroup : samples)
+        std::ranges::transform(subGroup, std::back_inserter(values),
+                               [](const LaneSample& sample) { return static_cast<int64_t>(sample.value); });
+    return median(values);
+}
+
+} // namespace
+
+NodeId variableDivisorOf(const KernelCode& code, NodeId node)
+{
+    const CodeNode& at = code[node];
+    const bool divides = (at.kind == CodeNode::Kind::Binary || at.kind == CodeNode::Kind::Assignment) &&
+                         at.text.find_first_of("/%") == 0;
+    if (!divides || code.typeOf(node).kind != CodeType::Kind::Integer ||
+        code[at.children[1]].kind == CodeNode::Kind::Constant)
+        return kNoNode;
+    return at.children[1];
+}
+
+Suspects findIntegerDivisions(const CountedKernel& kernel)
+{
+    const KernelCode& code = kernel.code;
+    Suspects suspects;
+    for (const NodeId node : code.nodes()) {
+        const NodeId divisor = variableDivisorOf(code, node);
+        const auto samples = kernel.counts.values.find(divisor);
+        if (samples == kernel.counts.values.end() || code.hasSideEffects(divisor))
+            continue;
+        const int64_t value = typicalValueOf(samples->second);
+        if (value == 0)
+            continue;
+        const bool isSteady = steadyValueOf(kernel, divisor).has_value();
+        const Symptom symptom{.removal = isSteady ? Removal::ConstantDivisor : Removal::OneDivisor,
+                              .subject = code.writtenTextOf(divisor),
+                              .figure = static_cast<double>(value),
+                              .holdsInRun = isFixedInRun(kernel, divisor)};
+        const CodeType& type = code.typeOf(divisor);
+        Suspect& suspect =
+            suspects.emplace_back(suspectWith(symptom, node, static_cast<double>(kernel.countOf(node) * type.laneBytes),
+                                              {{divisor, literalFor(type, value)}}));
+        if (!isSteady)
+            suspect.replacements.clear();
+    }
+    return suspects;
+}
+
+} // namespace gapline
