@@ -1,0 +1,28 @@
+#pragma once
+
+#include "collector/lab/kernel/lines/suspects/suspect.h"
+#include "collector/lab/kernel/lines/variant_runner.h"
+
+namespace gapline {
+
+/// One variant of a kernel, with the costs of some suspects taken out.
+struct LineExperiment {
+    std::vector<const Suspect*> suspects; ///< They all have the same removal.
+
+    // What it has shown.
+    std::optional<ClearedSuspect::Outcome> outcome = ClearedSuspect::Outcome::NoTime; ///< Nothing if it is faster.
+    std::string failure;
+    double savedShare = 0;
+    bool hasSameOutput = false;
+    bool isRounded = false;
+
+    Removal removal() const { return suspects[0]->symptom.removal; }
+    bool isFaster() const { return !outcome; }
+};
+
+/// Builds and times them in turns with the kernel, the first ones first, as far as the time goes. `groupsForOne` is as
+/// in the kernel's own counting.
+void runExperiments(std::vector<LineExperiment>& experiments, const CountedKernel& kernel, VariantRunner& runner,
+                    uint64_t groupsForOne);
+
+} // namespace gapline

@@ -1,0 +1,227 @@
+#include "collector/lab/kernel/lines/pricing.h"
+
+namespace gapline {
+namespace {
+
+constexpr size_t kMostLinesPriced = 4;
+/// A fix of the user's own code ranks with a mere bound, or with a fix by example, that saves so much more.
+constexpr double kWorthOfBound = 0.7;
+constexpr double kWorthOfExample = 0.8;
+
+using SuspectList = std::vector<const Suspect*>;
+
+double worthOf(Removal removal, double savedShare)
+{
+    if (givesOnlyBound(removal))
+        return kWorthOfBound * savedShare;
+    const bool isByExample = removal == Removal::Transpose || removal == Removal::RotateRows;
+    return isByExample ? kWorthOfExample * savedShare : savedShare;
+}
+
+class LinePricer {
+public:
+    LinePricer(const CountedKernel& kernel, VariantRunner& runner, uint64_t groupsForOne, LineProfile& profile)
+        : m_kernel(kernel), m_runner(runner), m_groupsForOne(groupsForOne), m_profile(profile)
+    {
+    }
+
+    void price(const Suspects& suspects)
+    {
+        std::vector<LineExperiment> joint = jointExperiments(suspects);
+        runExperiments(joint, m_kernel, m_runner, m_groupsForOne);
+        std::ranges::stable_sort(joint, std::greater(), [](const LineExperiment& each) {
+            return each.isFaster() ? worthOf(each.removal(), each.savedShare) : 0;
+        });
+        std::vector<LineExperiment> kept;
+        std::vector<LineExperiment> single;
+        for (const LineExperiment& experiment : joint) {
+            if (std::ranges::any_of(kept, [&](const LineExperiment& better) { return explains(better, experiment); }))
+                continue;
+            kept.push_back(experiment);
+            std::ranges::move(singleLinesOf(experiment), std::back_inserter(single));
+        }
+        runExperiments(single, m_kernel, m_runner, m_groupsForOne);
+        for (const LineExperiment& experiment : kept) {
+            std::vector<LineExperiment> parts;
+            std::ranges::copy_if(single, std::back_inserter(parts),
+                                 [&](const LineExperiment& part) { return part.removal() == experiment.removal(); });
+            conclude(experiment, parts);
+        }
+        addNativeShares(joint);
+        std::ranges::stable_sort(m_profile.problems, std::greater(), [](const KernelProblem& problem) {
+            return worthOf(problem.symptom.removal, problem.savedShare);
+        });
+    }
+
+private:
+    /// Each once, in the order of the suspects.
+    std::vector<size_t> linesOf(const SuspectList& suspects) const
+    {
+        std::vector<size_t> lines;
+        for (const Suspect* suspect : suspects) {
+            for (const NodeId node : suspect->nodes) {
+                if (std::ranges::count(lines, m_kernel.table.lineOf(node)) == 0)
+                    lines.push_back(m_kernel.table.lineOf(node));
+            }
+        }
+        return lines;
+    }
+
+    size_t mainLineOf(const Suspect* suspect) const
+    {
+        return suspect->nodes.empty() ? SIZE_MAX : m_kernel.table.lineOf(suspect->nodes[0]);
+    }
+
+    /// Those of the heaviest line first.
+    SuspectList byWeight(SuspectList suspects) const
+    {
+        std::map<size_t, double> ofLines;
+        for (const Suspect* suspect : suspects)
+            ofLines[mainLineOf(suspect)] += suspect->weight;
+        std::ranges::stable_sort(suspects, std::greater(), [&](const Suspect* each) {
+            return std::pair(ofLines[mainLineOf(each)], each->weight);
+        });
+        return suspects;
+    }
+
+    std::vector<LineExperiment> jointExperiments(const Suspects& suspects)
+    {
+        std::map<std::pair<Removal, bool>, SuspectList> groups;
+        for (const Suspect& suspect : suspects)
+            groups[{suspect.symptom.removal, suspect.apply != nullptr}].push_back(&suspect);
+        std::vector<LineExperiment> experiments;
+        for (const auto& [key, group] : groups) {
+            if (key.second)
+                experiments.push_back({byWeight(group)});
+            else
+                addCleared({.suspects = byWeight(group), .outcome = ClearedSuspect::Outcome::NoExperiment});
+        }
+        return experiments;
+    }
+
+    /// Whether both are about one cost.
+    bool explains(const LineExperiment& better, const LineExperiment& other) const
+    {
+        const std::vector<size_t> lines = linesOf(better.suspects);
+        return better.isFaster() && kindOf(better.removal()) == kindOf(other.removal()) &&
+               std::ranges::count(lines, mainLineOf(other.suspects[0])) > 0;
+    }
+
+    /// One bad suspect can spoil a joint experiment, so its lines get their own too.
+    std::vector<LineExperiment> singleLinesOf(const LineExperiment& joint) const
+    {
+        using enum ClearedSuspect::Outcome;
+        const bool isSpoilt = joint.outcome == ChangedPath || joint.outcome == ChangedOutput || joint.outcome == Failed;
+        // That edit is of the array, whichever line it is made for.
+        if ((!joint.isFaster() && !isSpoilt) || joint.removal() == Removal::PadRows)
+            return {};
+        std::vector<LineExperiment> parts;
+        for (const Suspect* suspect : joint.suspects) {
+            const auto isOfLine = [&](const LineExperiment& part) {
+                return mainLineOf(part.suspects[0]) == mainLineOf(suspect);
+            };
+            if (const auto part = std::ranges::find_if(parts, isOfLine); part != parts.end())
+                part->suspects.push_back(suspect);
+            else
+                parts.push_back({{suspect}});
+        }
+        parts.resize(parts.size() > 1 ? std::min(parts.size(), kMostLinesPriced) : 0);
+        return parts;
+    }
+
+    /// That of the first suspect, with the edits of all on its line.
+    Symptom symptomOf(const SuspectList& suspects) const
+    {
+        Symptom symptom = suspects[0]->symptom;
+        std::vector<Replacement> replacements;
+        for (const Suspect* suspect : suspects) {
+            if (mainLineOf(suspect) == mainLineOf(suspects[0]))
+                std::ranges::copy(suspect->replacements, std::back_inserter(replacements));
+            symptom.holdsInRun &= suspect->symptom.holdsInRun;
+        }
+        if (!replacements.empty())
+            symptom.fix = m_kernel.table.rewritten(replacements);
+        return symptom;
+    }
+
+    void addCleared(const LineExperiment& experiment)
+    {
+        m_profile.cleared.push_back(
+            {symptomOf(experiment.suspects), linesOf(experiment.suspects), *experiment.outcome, experiment.failure});
+    }
+
+    void charge(size_t at, Removal removal, double savedShare, bool isProblem)
+    {
+        if (at == SIZE_MAX)
+            return;
+        KernelLine& line = m_profile.lines[at];
+        line.savedShare = std::max(line.savedShare.value_or(0), savedShare);
+        const std::optional<ProblemKind> kind = kindOf(removal);
+        if (kind && isProblem && std::ranges::count(line.problems, *kind) == 0)
+            line.problems.push_back(*kind);
+    }
+
+    void addProblem(const LineExperiment& experiment, const SuspectList& suspects)
+    {
+        m_profile.problems.push_back({symptomOf(suspects), linesOf(suspects), experiment.savedShare,
+                                      experiment.hasSameOutput, experiment.isRounded});
+    }
+
+    void conclude(const LineExperiment& joint, std::vector<LineExperiment> parts)
+    {
+        std::ranges::stable_sort(parts, std::greater(),
+                                 [](const LineExperiment& part) { return part.isFaster() ? part.savedShare : 0; });
+        for (const LineExperiment& part : parts) {
+            if (part.isFaster() || part.outcome == ClearedSuspect::Outcome::NoGain)
+                charge(mainLineOf(part.suspects[0]), part.removal(), part.isFaster() ? part.savedShare : 0,
+                       part.isFaster());
+        }
+        const bool hasGuiltyLine = !parts.empty() && parts[0].isFaster();
+        if (joint.isFaster()) {
+            SuspectList suspects = joint.suspects;
+            // Where no line gains alone, they all have to change, and the heaviest stands for them.
+            if (hasGuiltyLine)
+                std::ranges::stable_partition(suspects, [&](const Suspect* each) {
+                    return mainLineOf(each) == mainLineOf(parts[0].suspects[0]);
+                });
+            else
+                charge(mainLineOf(suspects[0]), joint.removal(), joint.savedShare, true);
+            addProblem(joint, suspects);
+        } else if (hasGuiltyLine) {
+            addProblem(parts[0], parts[0].suspects);
+        } else {
+            addCleared(joint);
+            for (const size_t line :
+                 joint.outcome == ClearedSuspect::Outcome::NoGain ? linesOf(joint.suspects) : std::vector<size_t>())
+                charge(line, joint.removal(), 0, false);
+        }
+    }
+
+    void addNativeShares(const std::vector<LineExperiment>& joint)
+    {
+        const auto native = std::ranges::find(joint, Removal::NativeCall, &LineExperiment::removal);
+        if (native == joint.end() || (!native->isFaster() && native->outcome != ClearedSuspect::Outcome::NoGain))
+            return;
+        for (KernelProblem& problem : m_profile.problems) {
+            if (problem.symptom.removal == Removal::CheapCall || problem.symptom.removal == Removal::LookUpCall)
+                problem.nativeShare = native->isFaster() ? native->savedShare : 0;
+        }
+    }
+
+    const CountedKernel& m_kernel;
+    VariantRunner& m_runner;
+    uint64_t m_groupsForOne;
+    LineProfile& m_profile;
+};
+
+} // namespace
+
+void priceLines(const CountedKernel& kernel, VariantRunner& runner, uint64_t groupsForOne, LineProfile& profile)
+{
+    LinePricer pricer(kernel, runner, groupsForOne, profile);
+    pricer.price(findSuspects(kernel));
+    if (profile.problems.empty() && !profile.roofline->isNearFloor())
+        pricer.price(findMemoryLoads(kernel));
+}
+
+} // namespace gapline

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "collector/lab/kernel/lines/experiments.h"
+
+namespace gapline {
+
+/// Finds the kernel's suspects and measures what each costs. It fills in the profile's problems and its lines' savings.
+///
+/// All suspects of one kind go first, together: that clears most kinds with one build, and finds costs that hide each
+/// other. The lines of a kind that gains are then measured one by one.
+void priceLines(const CountedKernel& kernel, VariantRunner& runner, uint64_t groupsForOne, LineProfile& profile);
+
+} // namespace gapline

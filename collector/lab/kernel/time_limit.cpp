@@ -1,0 +1,41 @@
+#include "collector/lab/kernel/time_limit.h"
+
+#include "model/base/statistics.h"
+
+namespace gapline {
+namespace {
+
+constexpr int64_t kLeastBaselinePatienceNs = 20'000'000'000;
+
+} // namespace
+
+TimeLimit::TimeLimit(int64_t limitNs, std::function<int64_t()> clock, const Job& job)
+    : m_limitNs(limitNs), m_clock(std::move(clock)), m_job(job), m_startNs(m_clock())
+{
+}
+
+int64_t TimeLimit::leftNs(double share) const
+{
+    return m_startNs + scaled(m_limitNs, share) - nowNs();
+}
+
+void TimeLimit::report(const char* stage, double share)
+{
+    const double usedShare = std::min(ratio(nowNs() - m_startNs, m_limitNs), 0.99);
+    m_shownShare = std::max({m_shownShare, share, usedShare});
+    m_job.report(stage, m_shownShare);
+}
+
+int64_t firstReplayPatienceNs(const TimeLimit& limit)
+{
+    return std::max(limit.wholeNs(), kLeastBaselinePatienceNs);
+}
+
+Error failedReplay(const char* subject, const HelperError& error)
+{
+    const bool hasTimedOut = error.cause() == HelperError::Cause::TimedOut;
+    return Error("the replay of {} {}{}", subject, error.what(),
+                 hasTimedOut ? "; if it needs longer, raise --time-limit" : "");
+}
+
+} // namespace gapline
