@@ -101,7 +101,8 @@ Reason judgeByBounds(const LimitEvidence& evidence)
 {
     if (!evidence.limits)
         return Reason::LimitsUnknown;
-    if (evidence.shareOfBandwidth(static_cast<double>(evidence.likelyBytes())) >= kBusyShare)
+    const bool isFloorMeasured = evidence.roofline && evidence.roofline->memoryShare;
+    if (!isFloorMeasured && evidence.shareOfBandwidth(static_cast<double>(evidence.likelyBytes())) >= kBusyShare)
         return Reason::MovesAtBandwidth;
 
     const bool missesSeldom = shareOfMisses(evidence).value_or(0) < kIdleShare;
@@ -119,6 +120,26 @@ Reason judgeByBounds(const LimitEvidence& evidence)
     return Reason::OnlyBound;
 }
 
+std::optional<Reason> judgeByLines(const LimitEvidence& evidence)
+{
+    if (evidence.roofline && evidence.roofline->floorShare() >= kBusyShare)
+        return evidence.roofline->isBoundByMemory() ? Reason::NearMemoryFloor : Reason::NearArithmeticFloor;
+    if (!evidence.problem || evidence.problem->savedShare < kIdleShare)
+        return std::nullopt;
+    switch (kindOf(evidence.problem->symptom.removal).value_or(ProblemKind::GlobalInLoop)) {
+    case ProblemKind::TooFewItems:
+        return Reason::TooFewGroups;
+    case ProblemKind::Uncoalesced:
+    case ProblemKind::BankConflict:
+    case ProblemKind::AtomicContention:
+    case ProblemKind::GlobalInLoop:
+    case ProblemKind::PrivateArray:
+        return Reason::CostlyAccesses;
+    default:
+        return Reason::CostlyArithmetic;
+    }
+}
+
 Reason findReason(const LimitEvidence& evidence, const KernelLimit& limit)
 {
     if (evidence.limits && evidence.ns < evidence.limits->launchNs)
@@ -132,6 +153,8 @@ Reason findReason(const LimitEvidence& evidence, const KernelLimit& limit)
         return Reason::TooFewGroups;
     if (hasSmallGroups(evidence))
         return Reason::SmallGroups;
+    if (const std::optional<Reason> reason = judgeByLines(evidence))
+        return *reason;
     if (const std::optional<double> share = evidence.unitsBusyShare())
         return judgeByGpuCounters(evidence, *share);
     return judgeByBounds(evidence);
@@ -192,9 +215,13 @@ KernelLimit::Kind KernelLimit::kind() const
     case Reason::ShorterThanLaunch:
         return Kind::Launch;
     case Reason::BandwidthBusy:
+    case Reason::NearMemoryFloor:
+    case Reason::CostlyAccesses:
     case Reason::MovesAtBandwidth:
         return Kind::Memory;
     case Reason::ArithmeticBusy:
+    case Reason::NearArithmeticFloor:
+    case Reason::CostlyArithmetic:
     case Reason::BusyCores:
     case Reason::NoMemoryInLoops:
         return Kind::Compute;

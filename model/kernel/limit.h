@@ -4,6 +4,7 @@
 
 #include "model/base/fields.h"
 #include "model/kernel/device_limits.h"
+#include "model/kernel/lines.h"
 #include "model/kernel/occupancy.h"
 #include "model/kernel/work_groups.h"
 
@@ -28,6 +29,8 @@ struct LimitEvidence {
     std::vector<int64_t> blockBytes; ///< Of each piece of memory that its arguments refer to.
     std::string atomicFunction;      ///< One that its source uses. Empty if there is none.
     bool mayUseMemoryInLoops = true;
+    std::optional<Roofline> roofline;
+    std::optional<KernelProblem> problem; ///< The costliest.
 
     KernelResources resources;
     std::optional<Occupancy> occupancy;
@@ -68,6 +71,11 @@ struct KernelLimit {
         ArithmeticBusy,
         TooFewGroups,
         SmallGroups,
+        // From the counts and experiments.
+        NearMemoryFloor,
+        NearArithmeticFloor,
+        CostlyAccesses,
+        CostlyArithmetic,
         // From a GPU's counters, where neither memory nor arithmetic is busy.
         IdleUnits,
         Atomics,

@@ -15,8 +15,17 @@ struct LaunchSummary {
     std::string device;
     WorkSize global;
     WorkSize group;
-    std::vector<SizeCount> sizes; ///< Of the run's launches of the same code, the most frequent first.
-    uint64_t otherLaunches = 0;   ///< Of this name but of other code.
+    std::vector<SizeCount> sizes;              ///< Of the run's launches of the same code, the most frequent first.
+    uint64_t otherLaunches = 0;                ///< Of this name but of other code.
+    std::vector<std::string> varyingArguments; ///< The values that were not the same in all of the run's launches.
+};
+
+/// What a recording of the whole program has shown of the tuned kernel.
+struct KernelInRun {
+    int64_t launches = 0;
+    int64_t ns = 0;
+    int64_t allKernelsNs = 0;
+    int64_t runNs = 0;
 };
 
 /// How a replay's output compares with the captured kernel's, from the best to the worst.
@@ -76,7 +85,7 @@ struct GroupTrial {
 
 struct Tuning {
     /// Why the present size stays, whatever the times of others.
-    enum class Obstacle : uint8_t { None, SizeIsRequired, OutputDiffers, OutputVaries };
+    enum class Obstacle : uint8_t { None, NotAsked, SizeIsRequired, OutputDiffers, OutputVaries };
 
     LaunchSummary launch;
     std::string device;                     ///< Of the replay.
@@ -97,7 +106,10 @@ struct Tuning {
     std::string howObserved;
     bool growsLocalArguments = false; ///< At the best size.
 
+    std::optional<KernelInRun> inRun;
+
     // Of the baseline.
+    LineProfile lines;
     LimitEvidence evidence;
     KernelLimit limit;
 

@@ -124,7 +124,8 @@ std::optional<RunFacts> factsOnBoard(const CaptureBoard& board, size_t argumentC
 }
 
 /// The likeliest first.
-std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::path& program, const CapturedLaunch& launch)
+std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::path& program,
+                                     const CapturedLaunch& launch)
 {
     const fs::path folder = fs::current_path() / options.folder;
     std::vector<fs::path> files = options.hostFiles;

@@ -80,7 +80,9 @@ CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
 {
     const std::string_view bytes = m_file.bytes();
     if (!bytes.starts_with(kCaptureMagic))
-        throw Error("{} is not a capture; make one with: gapline capture --kernel NAME -o FILE PROGRAM", path.string());
+        throw Error(
+            "{} is not a capture; make one with gapline capture, or tune a program with: gapline tune -- PROGRAM",
+            path.string());
     if (bytes.size() < kCaptureHeaderBytes + kTrailerBytes)
         throw damagedCapture(path);
     const uint64_t version = valueIn<uint64_t>(bytes, kCaptureMagic.size());

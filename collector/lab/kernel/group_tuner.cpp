@@ -2,7 +2,6 @@
 
 #include "collector/lab/engine/turns.h"
 #include "collector/lab/kernel/group_search.h"
-#include "collector/lab/kernel/group_use.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -11,7 +10,6 @@ namespace {
 /// How long a size's launch is repeated in the search, and in a round of the final.
 constexpr int64_t kTrialNs = 60'000'000;
 constexpr int64_t kRoundNs = 20'000'000;
-constexpr int64_t kLeastBaselinePatienceNs = 20'000'000'000;
 /// A driver may compile again for each size. So a size counts as hung only after this long, and that many times as
 /// long as the baseline took.
 constexpr int64_t kLeastPatienceNs = 5'000'000'000;
@@ -50,38 +48,10 @@ bool isClearlyFaster(const GroupTrial& trial)
 
 } // namespace
 
-TimeLimit::TimeLimit(int64_t limitNs, std::function<int64_t()> clock, const Job& job)
-    : m_limitNs(limitNs), m_clock(std::move(clock)), m_job(job), m_startNs(m_clock())
-{
-}
-
-int64_t TimeLimit::leftNs(double share) const
-{
-    return m_startNs + scaled(m_limitNs, share) - nowNs();
-}
-
-void TimeLimit::report(const char* stage, double share)
-{
-    const double usedShare = std::min(ratio(nowNs() - m_startNs, m_limitNs), 0.99);
-    m_shownShare = std::max({m_shownShare, share, usedShare});
-    m_job.report(stage, m_shownShare);
-}
-
-int64_t firstReplayPatienceNs(const TimeLimit& limit)
-{
-    return std::max(limit.wholeNs(), kLeastBaselinePatienceNs);
-}
-
-Error failedReplay(const char* subject, const HelperError& error)
-{
-    const bool hasTimedOut = error.cause() == HelperError::Cause::TimedOut;
-    return Error("the replay of {} {}{}", subject, error.what(),
-                 hasTimedOut ? "; if it needs longer, raise --time-limit" : "");
-}
-
-GroupTuner::GroupTuner(const CapturedLaunch& launch, LaunchRunner& runner, TimeLimit& limit)
+GroupTuner::GroupTuner(const CapturedLaunch& launch, LaunchRunner& runner, TimeLimit& limit, std::string howObserved)
     : m_launch(launch), m_runner(runner), m_limit(limit)
 {
+    m_tuning.howObserved = std::move(howObserved);
 }
 
 GroupTrial GroupTuner::runAsCaptured(LaunchRunner& runner, const char* subject)
@@ -107,7 +77,6 @@ Tuning GroupTuner::tune(LaunchRunner* original)
     m_tuning.best = m_tuning.baseline;
     m_tuning.candidates = {m_tuning.baseline};
 
-    m_tuning.howObserved = howItObservesGroups(m_launch.program, m_launch.kernel);
     m_tuning.obstacle = findObstacle();
     if (m_tuning.obstacle == Tuning::Obstacle::None) {
         search();
@@ -142,7 +111,7 @@ Tuning::Obstacle GroupTuner::findObstacle() const
         return Tuning::Obstacle::SizeIsRequired;
     if (m_tuning.baseline.isRefuted())
         return Tuning::Obstacle::OutputDiffers;
-    return Tuning::Obstacle::None;
+    return m_tuning.obstacle;
 }
 
 void GroupTuner::search()

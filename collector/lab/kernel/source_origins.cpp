@@ -35,7 +35,8 @@ std::vector<fs::path> candidatesAt(const fs::path& place)
     for (size_t seen = 0; !folders.empty() && seen < kMostEntriesOfPlace; folders.pop_front()) {
         const auto [folder, depth] = folders.front();
         std::set<fs::directory_entry> entries;
-        for (fs::directory_iterator entry(folder, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+        for (fs::directory_iterator entry(folder, ignored); entry != fs::directory_iterator();
+             entry.increment(ignored)) {
             if (++seen > kMostEntriesOfPlace)
                 break;
             entries.insert(*entry);

@@ -2,14 +2,17 @@
 
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/lab/kernel/checked_runner.h"
+#include "collector/lab/kernel/code/read_code.h"
+#include "collector/lab/kernel/code/traits.h"
 #include "collector/lab/kernel/group_tuner.h"
-#include "collector/lab/kernel/group_use.h"
-#include "collector/lab/kernel/kernel_code.h"
+#include "collector/lab/kernel/lines/line_profiler.h"
 #include "collector/launch/install_paths.h"
 #include "collector/record/probe/calibration.h"
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
+#include "model/base/statistics.h"
 #include "model/base/strings.h"
+#include "model/secrets/secret_mask.h"
 
 namespace fs = std::filesystem;
 
@@ -22,6 +25,34 @@ constexpr size_t kMostSourceBytes = size_t{16} << 20;
 /// The captured launch is replayed so often, to see whether it repeats itself, within this share of the time limit.
 constexpr int kFirstReplays = 3;
 constexpr double kFirstReplaysShare = 0.1;
+/// The lines may take the time limit up to here. What they leave goes to the work-group sizes.
+constexpr double kLinesShare = 0.7;
+
+/// A compiler's messages can quote the build options, which a capture has in full.
+std::string withoutSecrets(const std::string& message, const CapturedLaunch& launch)
+{
+    SecretMask secrets = SecretMask::ofEnvironment();
+    secrets.commandLine(launch.program.options);
+    return secrets.buildLog(message);
+}
+
+/// The captured kernel or an edit of it, ready to be built.
+struct ReadLaunch {
+    CapturedLaunch launch;
+    std::optional<KernelCode> code;
+    std::string gap;
+
+    ReadLaunch(const CapturedLaunch& given, const Environment& environment, const Job& job) : launch(given)
+    {
+        ReadCode read = readCode(launch, environment, job.stop);
+        launch.program = std::move(read.program);
+        code = std::move(read.code);
+        gap = withoutSecrets(read.gap, given);
+    }
+
+    std::string howObserved() const { return code ? howItObservesGroups(*code) : gap; }
+    std::string atomicFunction() const { return code ? atomicFunctionOf(*code) : ""; }
+};
 
 std::string readEditedSource(const fs::path& path)
 {
@@ -61,20 +92,16 @@ KernelResources resourcesOf(const ReplayedKernel& kernel, const std::string& nam
 }
 
 /// What needs no further run.
-LimitEvidence evidenceOf(const Tuning& tuning, const CapturedLaunch& launch, const ReplayedKernel& kernel)
+LimitEvidence evidenceOf(const Tuning& tuning, const ReadLaunch& read, const ReplayedKernel& kernel)
 {
     const auto itemsIn = [](const WorkSize& size) { return size.empty() ? 0 : static_cast<int64_t>(itemsOf(size)); };
-    const KernelCode code(launch.program, launch.kernel);
-    const LaunchShape shape{.items = itemsIn(launch.global),
-                            .groupItems = itemsIn(tuning.baseline.group),
-                            .preferredMultiple = static_cast<int64_t>(kernel.preferredMultiple),
-                            .computeUnits = static_cast<int64_t>(kernel.computeUnits),
-                            .countsExecutionUnits = driverNamed(kernel.platform, kernel.isGpu).unitsOfGroup > 1};
+    const CapturedLaunch& launch = read.launch;
+    const LaunchShape shape = shapeOf(launch, kernel, tuning.baseline.group);
     LimitEvidence evidence{.shape = shape,
                            .isCpu = kernel.isCpu,
                            .ns = tuning.baseline.ns,
-                           .atomicFunction = code.nameStartingWith("atom"),
-                           .mayUseMemoryInLoops = code.mayUseMemoryInLoops(),
+                           .atomicFunction = read.atomicFunction(),
+                           .mayUseMemoryInLoops = !read.code || mayUseMemoryInLoops(*read.code),
                            .resources = resourcesOf(kernel, launch.kernel),
                            .missesReachMemory = kernel.missesReachMemory};
     if (tuning.isLeaderClearlyFaster && itemsIn(tuning.leader->group) != shape.groupItems)
@@ -100,12 +127,13 @@ void readCounters(Replayer& runner, const ReplayInput& input, int64_t patienceNs
 }
 
 /// A binary does not tell its types, but then an edited source does.
-std::vector<MemoryRegion> regionsFor(const CapturedLaunch& captured, const ReplayedKernel& original,
-                                     const CapturedLaunch& launch, const ReplayedKernel& kernel)
+std::vector<MemoryRegion> regionsFor(const ReadLaunch& captured, const ReplayedKernel& original,
+                                     const ReadLaunch& tuned, const ReplayedKernel& kernel)
 {
-    if (captured.program.source.empty())
-        return regionsOf(captured, kernel.arguments, tokensOf(launch.program));
-    return regionsOf(captured, original.arguments, tokensOf(captured.program));
+    const bool hasSource = !captured.launch.program.source.empty();
+    const std::optional<KernelCode>& code = hasSource ? captured.code : tuned.code;
+    const std::vector<DeclaredArgument>& declared = hasSource ? original.arguments : kernel.arguments;
+    return regionsOf(captured.launch, declared, code ? code->tree().elementTypes : elementTypesNamedIn(declared));
 }
 
 void replayFirst(OutputCheck& check, TimeLimit& limit, const char* subject)
@@ -121,28 +149,62 @@ void replayFirst(OutputCheck& check, TimeLimit& limit, const char* subject)
     }
 }
 
-/// Empty if the kernel calls none.
-std::string atomicFunctionOf(const CapturedLaunch& launch)
-{
-    const KernelCode code(launch.program, launch.kernel);
-    for (const char* prefix : {"atomic_", "atom_", "__opencl_atomic", "__atomic_", "__sync_"}) {
-        if (std::string name = code.nameStartingWith(prefix); !name.empty())
-            return name;
-    }
-    return {};
-}
-
-Change changeOf(const CapturedLaunch& launch, bool isEdited)
+Change changeOf(const ReadLaunch& tuned, bool isEdited)
 {
     if (isEdited)
         return Change::Source;
-    return howItObservesGroups(launch.program, launch.kernel).empty() ? Change::UnobservedSize : Change::ObservedSize;
+    return tuned.howObserved().empty() ? Change::UnobservedSize : Change::ObservedSize;
+}
+
+LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputCheck& check,
+                         std::vector<CheckCase>& otherCases, TimeLimit& limit)
+{
+    if (!tuned.code)
+        return {.gap = tuned.gap};
+    const WorkSize& required = replayer.kernel().requiredGroup;
+    const WorkSize& group = required.empty() ? tuned.launch.group : required;
+    LineProfile profile;
+    try {
+        VariantRunner runner(replayer, check, otherCases, group, limit, kLinesShare);
+        profile = profileLines(*tuned.code, tuned.launch, group, runner);
+    } catch (const HelperError& error) {
+        profile.gap = fmt::format("the kernel {}", error.what());
+    }
+    replayer.dropIfTainted();
+    profile.gap = withoutSecrets(profile.gap, tuned.launch);
+    for (ClearedSuspect& suspect : profile.cleared)
+        suspect.failure = withoutSecrets(suspect.failure, tuned.launch);
+    return profile;
+}
+
+/// Those that the run gave other values than the captured launch has.
+std::vector<std::string> varyingArgumentsOf(const CapturedLaunch& launch, const ReplayedKernel& kernel)
+{
+    std::vector<std::string> names;
+    for (const uint32_t index : launch.facts.value_or(RunFacts()).varying) {
+        if (index < kernel.arguments.size())
+            names.push_back(kernel.arguments[index].name.empty() ? fmt::format("argument {}", index)
+                                                                 : kernel.arguments[index].name);
+    }
+    return names;
+}
+
+/// An edit may come with edited headers, so those on disk count. The captured ones stand in for those that are gone.
+CapturedLaunch editedLaunch(CapturedLaunch launch, const fs::path& source)
+{
+    launch.program = {
+        .source = readEditedSource(source), .options = launch.program.options, .folder = launch.program.folder};
+    std::erase_if(launch.headers, [](const CapturedHeader& header) { return access(header.path.c_str(), R_OK) == 0; });
+    launch.origins = {{1, UINT32_MAX, fs::absolute(source).lexically_normal(), 1}};
+    return launch;
 }
 
 /// All of a tuning that needs the kernel to run. Its helpers have ended when this returns.
-Tuning replayAndTune(const fs::path& capture, const CapturedLaunch& captured, const CapturedLaunch& launch,
+Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, const ReadLaunch& tuned,
                      const TuneOptions& options, TimeLimit& limit, const Job& job, DeviceRow& device)
 {
+    const CapturedLaunch& captured = asCaptured.launch;
+    const CapturedLaunch& launch = tuned.launch;
     const bool isEdited = !options.source.empty();
     const auto build = [&](const CapturedLaunch& variant) {
         limit.report("Building the kernel");
@@ -153,22 +215,25 @@ Tuning replayAndTune(const fs::path& capture, const CapturedLaunch& captured, co
     const std::shared_ptr<Replayer> original = isEdited ? build(captured) : replayer;
     const ReplayedKernel& kernel = replayer->kernel();
 
-    const std::string atomicFunction = atomicFunctionOf(captured);
+    const std::string atomicFunction = asCaptured.atomicFunction();
     const bool hasAtomics = !atomicFunction.empty();
     const WorkSize& required = original->kernel().requiredGroup;
     const OutputCheck::Options checking{.group = required.empty() ? captured.group : required,
                                         .tolerance = hasAtomics || isEdited ? kSumTolerance : kRoundingTolerance,
                                         .mayReorder = hasAtomics && !isEdited};
     OutputCheck check(
-        *original, regionsFor(captured, original->kernel(), launch, kernel),
+        *original, regionsFor(asCaptured, original->kernel(), tuned, kernel),
         {.before = LaunchMemory::before(capture, captured), .after = LaunchMemory::after(capture, captured)}, checking);
     replayFirst(check, limit, isEdited ? "the captured kernel" : "the kernel");
     limit.report("Making other inputs");
-    const Change change = changeOf(launch, isEdited);
+    const Change change = changeOf(tuned, isEdited);
     std::vector<CheckCase> otherCases = makeOtherCases(check, change);
+    LineProfile lines;
+    if (options.withLines)
+        lines = measureLines(tuned, *replayer, check, otherCases, limit);
 
     CheckedRunner runner(*replayer, check, otherCases, change);
-    if (hasAtomics && atomicFunctionOf(launch).empty())
+    if (hasAtomics && tuned.code && tuned.atomicFunction().empty())
         runner.setUnchecked(
             fmt::format("it has no atomics where the captured kernel uses {}. Its output matched, but a "
                         "race need not show in a few runs. It is right only if no two work-items "
@@ -177,15 +242,19 @@ Tuning replayAndTune(const fs::path& capture, const CapturedLaunch& captured, co
     std::optional<CheckedRunner> originalRunner;
     if (isEdited)
         originalRunner.emplace(*original, check, otherCases, Change::UnobservedSize);
-    GroupTuner tuner(launch, runner, limit);
+    GroupTuner tuner(launch, runner, limit, tuned.howObserved());
+    if (!options.withSizes)
+        tuner.keepSize();
     Tuning tuning = tuner.tune(originalRunner ? &*originalRunner : nullptr);
     tuning.launch = summaryOf(launch);
+    tuning.launch.varyingArguments = varyingArgumentsOf(launch, kernel);
+    tuning.lines = std::move(lines);
     tuning.device = kernel.device;
     tuning.tolerance = checking.tolerance;
     tuning.inputs = {CheckInput::Captured};
     for (const CheckCase& onCase : otherCases)
         tuning.inputs.push_back(onCase.kind);
-    tuning.evidence = evidenceOf(tuning, launch, kernel);
+    tuning.evidence = evidenceOf(tuning, tuned, kernel);
     device = deviceRowOf(kernel);
     if (options.withCounters) {
         limit.report("Reading counters", 0.95);
@@ -200,16 +269,21 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
 {
     TimeLimit limit(options.limitNs, wire::nowNs, job);
     const CaptureFile file(capture);
-    const CapturedLaunch& captured = file.launch();
-    CapturedLaunch launch = captured;
+    std::optional<CapturedLaunch> edit;
     if (!options.source.empty())
-        launch.program = {.source = readEditedSource(options.source),
-                          .options = captured.program.options,
-                          .folder = captured.program.folder};
+        edit = editedLaunch(file.launch(), options.source);
     file.verify(job);
 
+    limit.report("Reading the source");
+    const ReadLaunch captured(file.launch(), options.environment, job);
+    if (options.needsSafeSize && !captured.howObserved().empty())
+        return {.howObserved = captured.howObserved()};
+    std::optional<ReadLaunch> edited;
+    if (edit)
+        edited.emplace(*edit, options.environment, job);
+
     DeviceRow device;
-    Tuning tuning = replayAndTune(capture, captured, launch, options, limit, job, device);
+    Tuning tuning = replayAndTune(capture, captured, edited ? *edited : captured, options, limit, job, device);
     if (!options.withCounters)
         return tuning;
 
@@ -217,6 +291,14 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
     tuning.evidence.limits = Calibration({options.environment, job.stop}).limitsOf({device}, [] { return true; });
     job.throwIfStopped();
     tuning.evidence.changedBytes = file.changedBytes();
+    if (std::optional<Roofline>& roofline = tuning.lines.roofline) {
+        if (const std::optional<DeviceLimits>& limits = tuning.evidence.limits)
+            roofline->arithmeticShare =
+                ratio(roofline->work.flops(), limits->floatRate) * 1e9 / static_cast<double>(tuning.baseline.ns);
+        tuning.evidence.roofline = roofline;
+    }
+    if (!tuning.lines.problems.empty())
+        tuning.evidence.problem = tuning.lines.problems[0];
     tuning.limit = judgeLimit(tuning.evidence);
     return tuning;
 }

@@ -9,11 +9,15 @@ struct TuneOptions {
     std::filesystem::path source; ///< An edited kernel, to use in place of the captured code.
     int64_t limitNs = 60'000'000'000;
     bool withCounters = true; ///< And the device's limits. Without them the kernel's limit is unknown.
+    bool withLines = true;
+    bool withSizes = true; ///< Without, no other work-group size is tried.
+    /// If the kernel can observe its work-group, nothing is run, and the tuning has only `howObserved`.
+    bool needsSafeSize = false;
     Environment environment = Environment::inherited();
 };
 
-/// Replays a capture in work-groups of other sizes. Throws Error if the file is unsound or the launch does not run as
-/// it was captured, and Cancelled.
+/// Measures the lines of a captured launch, and replays it in work-groups of other sizes. Throws Error if the file is
+/// unsound or the launch does not run as it was captured, and Cancelled.
 Tuning tune(const std::filesystem::path& capture, const TuneOptions& options = {}, const Job& job = {});
 
 /// Runs the program first, and replays in its environment. Without an output, the capture is a temporary file.

@@ -1,10 +1,8 @@
 #include "collector/lab/trial/group_choice.h"
 
-#include "collector/lab/kernel/group_use.h"
 #include "collector/lab/kernel/tune.h"
 #include "model/base/statistics.h"
 #include "model/report/tuning_report.h"
-#include "model/store/details.h"
 
 #include <fmt/ranges.h>
 
@@ -22,12 +20,6 @@ bool sharesItsName(const Trace& trace, const Command& launch)
            std::any_of(trace.kernels.begin(), trace.kernels.end(), [&](const Kernel& other) {
                return other.name == launch.name && codeOf(other) != codeOf(trace.kernels[launch.kernel]);
            });
-}
-
-void refuseIfObserved(const std::string& how, const std::string& kernel)
-{
-    if (!how.empty())
-        throw Error("{} may depend on its work-group size: {}. gapline tune can still time other sizes", kernel, how);
 }
 
 /// Throws Error if there is none.
@@ -72,19 +64,13 @@ Tuning tuneLaunch(const Trace& trace, const Trial& trial, ProgramRunner& runner,
                                  runner.folder() / "launch.capture", true};
     if (sharesItsName(trace, launch) || kernel.size() >= sizeof(TrialBoard::GroupChange::kernel))
         throw Error("The program has several different kernels named {}", kernel);
-    // That saves a run. A library's cache can hide the source from a recording, but not from a capture.
-    const StoredDetails details = readDetails(trace.source->databasePath(), CallId::None, trace.commandIds[index]);
-    const bool isWhole = !isMasked(details.kernelSource) && !isMasked(details.buildOptions);
-    if (!details.kernelSource.empty() && isWhole) {
-        const CapturedProgram program{.source = details.kernelSource,
-                                      .options = details.buildOptions,
-                                      .folder = std::filesystem::current_path() / capture.folder};
-        refuseIfObserved(howItObservesGroups(program, kernel), kernel);
-    }
 
     announce("capturing and tuning " + kernel);
-    Tuning tuning = captureAndTune(capture, {.limitNs = kTuningLimitNs, .withCounters = false}, job);
-    refuseIfObserved(tuning.howObserved, kernel);
+    Tuning tuning = captureAndTune(
+        capture, {.limitNs = kTuningLimitNs, .withCounters = false, .withLines = false, .needsSafeSize = true}, job);
+    if (tuning.observesGroups())
+        throw Error("{} may depend on its work-group size: {}. gapline tune can still time other sizes", kernel,
+                    tuning.howObserved);
     if (!tuning.isImproved())
         throw Error("Of {} work-group sizes for {}, none was clearly faster with the same output",
                     tuning.candidates.size(), kernel);

@@ -1,9 +1,11 @@
 #include "collector/lab/kernel/check/regions.h"
 
 #include "collector/wire/bytes.h"
+#include "model/base/strings.h"
 
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 
 namespace gapline {
@@ -21,6 +23,24 @@ ElementType pixelTypeOf(const ImageShape& image)
     if (kByteChannels.contains(image.channelType))
         return ElementType::of(NumberKind::Unsigned, 1);
     return ElementType::of(NumberKind::Unsigned, kWordChannels.contains(image.channelType) ? 4 : 2);
+}
+
+std::optional<ElementType> builtInType(std::string_view name)
+{
+    using enum NumberKind;
+    static const std::map<std::string_view, std::pair<NumberKind, uint64_t>> kScalars{
+        {"char", {Signed, 1}},   {"uchar", {Unsigned, 1}}, {"short", {Signed, 2}}, {"ushort", {Unsigned, 2}},
+        {"int", {Signed, 4}},    {"uint", {Unsigned, 4}},  {"long", {Signed, 8}},  {"ulong", {Unsigned, 8}},
+        {"half", {Unsigned, 2}}, {"float", {Float, 4}},    {"double", {Float, 8}}};
+    constexpr uint64_t kMostLanes = 16;
+    const std::string_view scalar = name.substr(0, name.find_first_of("123456789"));
+    const auto found = kScalars.find(scalar);
+    std::optional<uint64_t> lanes = 1;
+    if (scalar != name)
+        lanes = parseInteger<uint64_t>(name.substr(scalar.size()));
+    if (found == kScalars.end() || !lanes || *lanes > kMostLanes)
+        return std::nullopt;
+    return ElementType::of(found->second.first, found->second.second, *lanes);
 }
 
 void layOut(MemoryRegion& region, const std::optional<ElementType>& known)
@@ -42,7 +62,7 @@ std::string nameOfArgument(const std::vector<DeclaredArgument>& declared, size_t
 
 /// Of arguments that overlap there, the smallest gives the name and the type.
 MemoryRegion regionAt(const CapturedLaunch& launch, const std::vector<DeclaredArgument>& declared,
-                      const SourceTokens& source, MemoryRegion region)
+                      const ElementTypes& types, MemoryRegion region)
 {
     std::optional<ElementType> type;
     uint64_t smallestBytes = UINT64_MAX;
@@ -62,7 +82,7 @@ MemoryRegion regionAt(const CapturedLaunch& launch, const std::vector<DeclaredAr
         if (argument.kind == CapturedArgument::Kind::Image)
             type = pixelTypeOf(argument.image);
         else
-            type = elementTypeNamed(declared[i].type, source);
+            type = types.at(i);
         if (type && (region.offset - argument.offset) % type->bytes != 0)
             type.reset();
     }
@@ -127,8 +147,16 @@ int64_t MemoryRegion::valueCount() const
     return static_cast<int64_t>(count);
 }
 
+ElementTypes elementTypesNamedIn(const std::vector<DeclaredArgument>& declared)
+{
+    ElementTypes types;
+    for (const DeclaredArgument& argument : declared)
+        types.push_back(builtInType(trimmed(before(argument.type, "*"))));
+    return types;
+}
+
 std::vector<MemoryRegion> regionsOf(const CapturedLaunch& launch, const std::vector<DeclaredArgument>& declared,
-                                    const SourceTokens& source)
+                                    const ElementTypes& types)
 {
     std::vector<MemoryRegion> regions;
     for (size_t block = 0; block < launch.blocks.size(); ++block) {
@@ -141,7 +169,7 @@ std::vector<MemoryRegion> regionsOf(const CapturedLaunch& launch, const std::vec
         uint64_t begin = 0;
         for (const uint64_t end : ends) {
             regions.push_back(
-                regionAt(launch, declared, source, {.block = block, .offset = begin, .bytes = end - begin}));
+                regionAt(launch, declared, types, {.block = block, .offset = begin, .bytes = end - begin}));
             begin = end;
         }
     }
@@ -157,7 +185,7 @@ std::vector<MemoryRegion> regionsOf(const CapturedLaunch& launch, const std::vec
                             .bytes = bytes,
                             .isScalar = true};
         // A null buffer is a value too.
-        std::optional<ElementType> type = elementTypeNamed(declared[i].type, source);
+        std::optional<ElementType> type = types.at(i);
         if (declared[i].type.ends_with('*') || (type && type->bytes != bytes))
             type.reset();
         layOut(region, type);

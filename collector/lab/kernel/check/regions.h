@@ -2,8 +2,8 @@
 
 // A launch's memory as typed values.
 
-#include "collector/lab/kernel/check/declared_types.h"
 #include "collector/wire/helper_messages.h"
+#include "collector/wire/kernel_tree.h"
 
 namespace gapline {
 
@@ -46,8 +46,14 @@ struct MemoryRegion {
     int64_t valueCount() const;
 };
 
+/// For each argument. The bytes of one whose type is not known are compared exactly.
+using ElementTypes = std::vector<std::optional<ElementType>>;
+
+/// For a kernel that Clang has not read. Only OpenCL's own types are known by their names.
+ElementTypes elementTypesNamedIn(const std::vector<DeclaredArgument>& declared);
+
 /// The block after the launch's last stands for the arguments that are passed by value, as in a ReplayInput.
 std::vector<MemoryRegion> regionsOf(const CapturedLaunch& launch, const std::vector<DeclaredArgument>& declared,
-                                    const SourceTokens& source);
+                                    const ElementTypes& types);
 
 } // namespace gapline

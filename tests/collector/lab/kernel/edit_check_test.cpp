@@ -46,7 +46,10 @@ TEST_P(EditCheck, GetsItsVerdict)
         GTEST_SKIP() << "this device has no images";
     ASSERT_EQ(captured.status, 0) << captured.err;
 
-    TuneOptions options{.source = m_folder.write("e.cl", sourceWith(edit.edited)), .limitNs = 1, .withCounters = false};
+    TuneOptions options{.source = m_folder.write("e.cl", sourceWith(edit.edited)),
+                        .limitNs = 1,
+                        .withCounters = false,
+                        .withLines = false};
     for (const auto& [name, value] : m_variables)
         options.environment.set(name, value);
     const Tuning tuning = tune(m_folder / "k.capture", options);

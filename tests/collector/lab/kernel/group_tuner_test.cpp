@@ -60,18 +60,15 @@ protected:
         const Job job;
         TimeLimit limit(
             limitSeconds * kScriptedSecondNs, [this] { return m_nowNs; }, job);
-        return GroupTuner(m_launch, *this, limit).tune(original);
+        return GroupTuner(m_launch, *this, limit, m_howObserved).tune(original);
     }
 
-    CapturedLaunch m_launch{.kernel = "k",
-                            .program = {.source = "kernel void k(global int* a) { a[get_global_id(0)] = 1; }"},
-                            .global = {8},
-                            .group = {1},
-                            .blocks = {{.afterAt = 1}},
-                            .sizes = {{{8}, 3}, {{4}, 1}}};
+    CapturedLaunch m_launch{
+        .kernel = "k", .global = {8}, .group = {1}, .blocks = {{.afterAt = 1}}, .sizes = {{{8}, 3}, {{4}, 1}}};
     ReplayedKernel m_kernel{.largestSides = {8}, .largestGroup = 8};
     std::map<uint64_t, Script> m_scripts; ///< By size, with 0 for the driver's choice.
     std::map<uint64_t, int> m_runCounts;
+    std::string m_howObserved;
     int64_t m_nowNs = 0;
 };
 
@@ -118,7 +115,7 @@ TEST_F(ScriptedTuning, AnOutputThatDiffersOnlyInALaterRunStillCounts)
 
 TEST_F(ScriptedTuning, EachThingThatTheBestSizeRestsOnIsNamed)
 {
-    m_launch.program.source = "kernel void k(local int* a) {}";
+    m_howObserved = "it uses local memory";
     m_launch.arguments = {{.kind = CapturedArgument::Kind::Local}};
     m_scripts = {{4, taking(100, Match::WithinTolerance)}};
     const std::string condition = describeCondition(tune());

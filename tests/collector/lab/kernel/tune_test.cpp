@@ -31,7 +31,10 @@ protected:
         return true;
     }
 
-    Outcome tune(const Words& options = {}) { return run(Words{gapline(), "tune", "k.capture"} + options); }
+    Outcome tune(const Words& options = {})
+    {
+        return run(Words{gapline(), "tune", "--no-lines", "k.capture"} + options);
+    }
 
     void tuneToJson(const Words& options = {})
     {
