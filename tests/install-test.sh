@@ -36,7 +36,9 @@ use() {
     without_build "$1/bin/gapline" try --everywhere drop-wait -- "$examples/sync_after_each" </dev/null 2>&1 |
         grep 'applied to [1-9]'
     without_build "$1/bin/gapline" capture --kernel relax -o k.capture -- "$examples/sync_after_each"
-    without_build "$1/bin/gapline" tune --time-limit 0.1 k.capture | grep 'The replay matches'
+    without_build "$1/bin/gapline" tune --time-limit 0.1 k.capture >tuned
+    grep 'The replay matches' tuned
+    grep 'Runs Flops' tuned
     without_build "$1/bin/gapline" --version | grep '^gapline [0-9]'
 }
 use "$scratch/my tools"

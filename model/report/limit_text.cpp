@@ -81,6 +81,18 @@ LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
         return {fmt::format("Work-groups of {} leave most lanes empty: larger ones take {}.", evidence.shape.groupItems,
                             formatDuration(*evidence.otherSizeNs)),
                 "Use a larger work-group size."};
+    case Why::NearMemoryFloor:
+        return {fmt::format("Only moving its data takes {} of its time.", asPercent(*evidence.roofline->floorShare())),
+                kMemoryAdvice};
+    case Why::NearArithmeticFloor:
+        return {fmt::format("Its operations take {} of its time at the device's best rate.",
+                            asPercent(*evidence.roofline->floorShare())),
+                kComputeAdvice};
+    case Why::CostlyAccesses:
+    case Why::CostlyArithmetic:
+        return {fmt::format("An experiment on its {} saves {} of its time.",
+                            limit.reason == Why::CostlyAccesses ? "accesses" : "instructions",
+                            asPercent(evidence.problem->savedShare))};
     case Why::IdleUnits:
         return {fmt::format("Only {} of the compute units are busy, and neither {} is.",
                             asPercent(*evidence.unitsBusyShare()), both),
@@ -107,7 +119,9 @@ LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
     case Why::OnlyBound:
         return {describeMovingOnce(evidence) +
                     ". That is only a bound: it may read some data many times, or not at all.",
-                "To tell, edit a copy to do less arithmetic, or to read one address, and time it with --source."};
+                evidence.roofline
+                    ? ""
+                    : "To tell, edit a copy to do less arithmetic, or to read one address, and time it with --source."};
     case Why::LimitsUnknown:
         break;
     }

@@ -71,6 +71,11 @@ void Page::paragraph(const std::string& text, const std::string& lead)
     m_text += line + '\n';
 }
 
+void Page::verbatim(const std::string& line)
+{
+    m_text += (m_markup == Markup::Markdown ? "    " : "") + line + '\n';
+}
+
 void Page::table(const std::vector<Row>& rows)
 {
     if (m_markup == Markup::Markdown) {

@@ -18,6 +18,8 @@ public:
     void table(const std::vector<Row>& rows);
     /// A table of words, with each column as wide as it needs.
     void columns(const std::vector<Row>& rows);
+    /// Keeps its spaces, and is not wrapped.
+    void verbatim(const std::string& line);
     void space();
 
     const std::string& text() const { return m_text; }

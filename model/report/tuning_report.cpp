@@ -5,7 +5,7 @@
 #include "model/findings/finding_writer.h"
 #include "model/report/kernel_json.h"
 #include "model/report/limit_text.h"
-#include "model/report/page.h"
+#include "model/report/lines_report.h"
 
 #include <fmt/ranges.h>
 
@@ -57,6 +57,8 @@ std::string describeFit(const Tuning& tuning)
 const char* whySizeStays(const Tuning& tuning)
 {
     switch (tuning.obstacle) {
+    case Tuning::Obstacle::NotAsked:
+        return "--no-sizes says so";
     case Tuning::Obstacle::SizeIsRequired:
         return "the kernel requires it, with reqd_work_group_size";
     case Tuning::Obstacle::OutputDiffers:
@@ -316,7 +318,22 @@ std::string describeCondition(const Tuning& tuning)
 
 std::string describeReplay(const Tuning& tuning)
 {
-    return fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.device));
+    std::string text = fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.device));
+    if (const std::optional<KernelInRun>& run = tuning.inRun)
+        text += fmt::format(" The kernel ran {} for {} in all: {} of the kernels' time, in a run of {}.",
+                            formatTimes(run->launches), formatDuration(run->ns),
+                            formatShare(run->ns, run->allKernelsNs), formatDuration(run->runNs));
+    return text;
+}
+
+bool isOutcomeTheAnswer(const Tuning& tuning)
+{
+    const std::vector<KernelProblem>& problems = tuning.lines.problems;
+    const bool hasFault = !problems.empty() && kindOf(problems[0].symptom.removal);
+    // A size can hide a line's fault, but the line is still the cause. So the size leads only if it is far better.
+    constexpr double kFarFaster = 2;
+    const double leftShare = hasFault ? (1 - problems[0].savedShare) / kFarFaster : 1;
+    return tuning.original || tuning.lines.lines.empty() || ratio(tuning.best.ns, tuning.baseline.ns) < leftShare;
 }
 
 std::vector<std::string> describeOutcome(const Tuning& tuning)
@@ -344,6 +361,10 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
     else if (!tuning.original && tuning.leader && !tuning.leader->hasSameOutput())
         paragraphs.push_back(describeMatch(tuning, *tuning.leader, "Another size"));
     paragraphs.push_back(describeInputs(tuning));
+    if (tuning.original && !tuning.launch.varyingArguments.empty())
+        paragraphs.push_back(printable(
+            fmt::format("Other launches of the run had other values of {}. The edit was not checked with those.",
+                        fmt::join(tuning.launch.varyingArguments, ", "))));
     if (tuning.device != tuning.launch.device)
         paragraphs.push_back(
             fmt::format("The launch was captured on another device: {}.", printable(tuning.launch.device)));
@@ -356,7 +377,7 @@ std::vector<std::string> describeLimit(const Tuning& tuning)
     const auto [evidence, advice] = explainLimit(tuning.limit, tuning.evidence);
     const char* lead = tuning.isImproved() ? "Limit, at the present size" : "Limit";
     std::vector<std::string> paragraphs{fmt::format("{}: {}. {}", lead, nameOf(kind), evidence)};
-    if (kind != KernelLimit::Kind::Unknown)
+    if (kind != KernelLimit::Kind::Unknown && !advice.empty())
         paragraphs.push_back("What usually helps: " + advice);
     else if (!advice.empty())
         paragraphs.push_back(advice);
@@ -370,8 +391,17 @@ std::string textReport(const Tuning& tuning)
     Page page(Markup::Terminal);
     page.paragraph(describeReplay(tuning));
     page.space();
-    for (const std::string& paragraph : describeOutcome(tuning))
-        page.paragraph(paragraph);
+    const auto addOutcome = [&] {
+        for (const std::string& paragraph : describeOutcome(tuning))
+            page.paragraph(paragraph);
+    };
+    if (isOutcomeTheAnswer(tuning))
+        addOutcome();
+    addLines(page, tuning);
+    if (!isOutcomeTheAnswer(tuning)) {
+        page.heading("The work-group size");
+        addOutcome();
+    }
     addLimit(page, tuning);
     if (tuning.candidates.size() == 1)
         return page.text();
@@ -411,6 +441,8 @@ std::string jsonReport(const Tuning& tuning)
         json.text("device", validUtf8(tuning.device));
         json.number("launch", static_cast<int64_t>(tuning.launch.number));
         writeSize(json, "global", tuning.launch.global);
+        writeLines(json, tuning);
+        json.texts("varying_arguments", tuning.launch.varyingArguments);
         json.flag("replay_matches", tuning.baseline.hasSameOutput());
         json.real("tolerance", tuning.tolerance);
         json.array("inputs", tuning.inputs, [&](CheckInput input) { json.text(nullptr, keyOfInput(input)); });

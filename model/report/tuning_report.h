@@ -25,6 +25,9 @@ std::string describeCondition(const Tuning& tuning);
 /// "Replayed launch 1 of Fan2, ..., on NVIDIA H100."
 std::string describeReplay(const Tuning& tuning);
 
+/// Whether the outcome below matters more than what was found in the lines: for an edit, or for a much better size.
+bool isOutcomeTheAnswer(const Tuning& tuning);
+
 /// Paragraphs: what to do, whether that is safe and where it fits, and how the replay compares with the capture.
 std::vector<std::string> describeOutcome(const Tuning& tuning);
 

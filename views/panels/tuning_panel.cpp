@@ -3,6 +3,7 @@
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/report/limit_text.h"
+#include "model/report/lines_text.h"
 #include "model/report/tuning_report.h"
 #include "views/style/bar_list.h"
 #include "views/style/look.h"
@@ -29,13 +30,22 @@ QWidget* titledList(BarList* list)
 /// The first paragraph is the answer.
 QString tuningInHtml(const Tuning& tuning)
 {
-    std::vector<std::string> paragraphs = describeOutcome(tuning);
-    paragraphs[0].insert(0, printable(tuning.launch.kernel) + ": ");
-    std::ranges::copy(describeLimit(tuning), std::back_inserter(paragraphs));
-    paragraphs.push_back(describeReplay(tuning));
+    std::vector<Passage> passages = describeLines(tuning);
+    std::vector<Passage> outcome;
+    for (std::string& paragraph : describeOutcome(tuning))
+        outcome.push_back({std::move(paragraph)});
+    passages.insert(isOutcomeTheAnswer(tuning) ? passages.begin() : passages.end(), outcome.begin(), outcome.end());
+    passages[0].text.insert(0, printable(tuning.launch.kernel) + ": ");
+    for (std::string& paragraph : describeLimit(tuning))
+        passages.push_back({std::move(paragraph)});
+    passages.push_back({describeReplay(tuning)});
     QString html;
-    for (const std::string& paragraph : paragraphs)
-        html += QString(html.isEmpty() ? "<p><b>%1</b></p>" : "<p>%1</p>").arg(toQString(paragraph).toHtmlEscaped());
+    for (const Passage& passage : passages) {
+        const char* form = passage.style == Passage::Code
+                               ? "<pre style='white-space: pre-wrap; margin-left: 16px'>%1</pre>"
+                               : "<p>%1</p>";
+        html += QString(html.isEmpty() ? "<p><b>%1</b></p>" : form).arg(toQString(passage.text).toHtmlEscaped());
+    }
     return html;
 }
 

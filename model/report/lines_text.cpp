@@ -1,0 +1,199 @@
+#include "model/report/lines_text.h"
+
+#include "model/base/statistics.h"
+#include "model/base/strings.h"
+#include "model/base/text.h"
+#include "model/report/removal_text.h"
+#include "model/report/tuning_report.h"
+
+#include <fmt/ranges.h>
+#include <span>
+
+namespace gapline {
+namespace {
+
+constexpr size_t kMostProblemsShown = 3;
+
+std::string percentOf(double share)
+{
+    return fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines)
+{
+    constexpr size_t kMostPlaces = 4;
+    std::vector<std::string> places;
+    for (const size_t line : lines.first(std::min(lines.size(), kMostPlaces)))
+        places.push_back(placeOf(profile.lines[line]));
+    return fmt::format("{}{}", fmt::join(places, ", "),
+                       lines.size() > kMostPlaces ? fmt::format(" and {} more", lines.size() - kMostPlaces) : "");
+}
+
+std::string titleOf(const Tuning& tuning, const KernelProblem& problem)
+{
+    const Removal removal = problem.symptom.removal;
+    std::string place = problem.lines.empty() ? "the build" : placeOf(tuning.lines.lines[problem.lines[0]]);
+    if (!problem.lines.empty() && tuning.lines.lines[problem.lines[0]].file.empty())
+        place += " of the program's source";
+    const std::optional<ProblemKind> kind = kindOf(removal);
+    return fmt::format("{} at {}: it costs {}{} of {} ({}).", kind ? keyOf(*kind) : "Memory traffic", place,
+                       givesOnlyBound(removal) ? "up to " : "", formatDuration(nsOfShare(tuning, problem.savedShare)),
+                       formatDuration(tuning.baseline.ns), percentOf(problem.savedShare));
+}
+
+std::string describeMeasurement(const Tuning& tuning, const KernelProblem& problem, const RemovalText& words)
+{
+    const int64_t afterNs = std::max<int64_t>(nsOfShare(tuning, 1 - problem.savedShare), 1);
+    std::string text =
+        fmt::format("Measured {}: {}, {} times as fast{}{}.", words.variant, formatDuration(afterNs),
+                    speedUpOf(tuning.baseline.ns, afterNs), problem.hasSameOutput ? ", with the same output" : "",
+                    problem.isRounded ? " but for rounding" : "");
+    if (problem.lines.size() > 1)
+        text += fmt::format(" That includes {}.", listPlaces(tuning.lines, std::span(problem.lines).subspan(1)));
+    if (problem.nativeShare == 0)
+        text += " The native_ functions gain nothing here.";
+    else if (problem.nativeShare)
+        text += fmt::format(" The native_ functions save {}.", percentOf(*problem.nativeShare));
+    return text;
+}
+
+void addProblem(const Tuning& tuning, const KernelProblem& problem, std::vector<Passage>& passages)
+{
+    const RemovalText words = describeRemoval(problem.symptom);
+    passages.push_back({titleOf(tuning, problem), Passage::Lead});
+    if (!problem.lines.empty())
+        passages.push_back({shownCode(trimmed(tuning.lines.lines[problem.lines[0]].text)), Passage::Code});
+    passages.push_back({words.fault + ' ' + describeMeasurement(tuning, problem, words)});
+    std::vector<std::string> fix;
+    std::ranges::transform(problem.symptom.fix, std::back_inserter(fix), shownCode);
+    const bool hasExample = fix.empty() && !words.example.empty();
+    passages.push_back({"Fix: " + words.advice + (hasExample ? " For example:" : "")});
+    if (hasExample || !fix.empty())
+        passages.push_back({hasExample ? words.example : fmt::format("{}", fmt::join(fix, "\n")), Passage::Code});
+}
+
+std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
+{
+    const std::optional<double> floor = roofline.floorShare();
+    const std::string operations = formatCount(roofline.work.flops(), "floating-point operation");
+    if (!floor)
+        return fmt::format("It accesses {} of global memory and makes {}. Its floor was not measured.",
+                           formatBytes(roofline.work.globalBytes), operations);
+    const std::string floorTime = formatDuration(nsOfShare(tuning, *floor));
+    const std::string reason = roofline.isBoundByMemory()
+                                   ? fmt::format("It must move {}, and a kernel that does nothing else takes {}",
+                                                 formatBytes(roofline.memoryBytes), floorTime)
+                                   : fmt::format("Its {} take {} at the device's best rate", operations, floorTime);
+    const std::string share =
+        fmt::format("{}: {} of its {}.", reason, percentOf(*floor), formatDuration(tuning.baseline.ns));
+    if (!roofline.isNearFloor())
+        return "Floor: " + share;
+    if (tuning.limit.kind() == KernelLimit::Kind::Launch)
+        return fmt::format(
+            "The kernel is near its floor, which is the cost of a launch. {} Only fewer, larger launches would help.",
+            share);
+    if (roofline.isBoundByMemory())
+        return fmt::format("The kernel is near its floor, which the memory's bandwidth sets. {} Only moving fewer "
+                           "bytes would help: smaller types, or "
+                           "fusing it with the kernel before or after it.",
+                           share);
+    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help.",
+                       share);
+}
+
+std::string describeNoProblem(const LineProfile& profile)
+{
+    const auto isOpen = [](const ClearedSuspect& suspect) {
+        return suspect.outcome != ClearedSuspect::Outcome::NoGain;
+    };
+    const std::vector<const KernelLine*> ranked = profile.ranked();
+    std::string text = "No experiment has shown a line that costs a tenth of the kernel's time.";
+    if (std::ranges::any_of(profile.cleared, isOpen))
+        text += " Some suspects could not be measured, as listed under the source.";
+    if (!ranked.empty())
+        text += fmt::format(" By the counts, which are not times, most work is at {}.",
+                            placeOf(**std::ranges::max_element(
+                                ranked, {}, [](const KernelLine* line) { return line->work.weight(); })));
+    return text;
+}
+
+std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& words)
+{
+    using enum ClearedSuspect::Outcome;
+    switch (suspect.outcome) {
+    case NoGain:
+        return fmt::format("no gain of a tenth {}.", words.variant);
+    case Inconclusive:
+        return fmt::format("not known, since the runs {} vary too much.", words.variant);
+    case ChangedOutput:
+        return fmt::format("not known, since the output changes {}.", words.variant);
+    case ChangedPath:
+        return fmt::format("not known, since the kernel does less work {}.", words.variant);
+    case Failed:
+        return fmt::format("not known, since the variant {} {}.", words.variant,
+                           printable(before(suspect.failure, "\n")));
+    case NoTime:
+        return "not measured within the time limit. " + words.fault;
+    case NoExperiment:
+        break;
+    }
+    return "not measured, since no experiment suits this code. " + words.fault;
+}
+
+} // namespace
+
+std::string placeOf(const KernelLine& line)
+{
+    return line.file.empty() ? fmt::format("line {}", line.number)
+                             : fmt::format("{}:{}", printable(baseName(line.file)), line.number);
+}
+
+int64_t nsOfShare(const Tuning& tuning, double share)
+{
+    return scaled(tuning.baseline.ns, share);
+}
+
+std::string shownCode(std::string_view code)
+{
+    std::string text;
+    for (const char c : code)
+        text += c == '\t' ? std::string(4 - text.size() % 4, ' ') : std::string(1, c == '\n' ? ' ' : c);
+    return printable(text);
+}
+
+std::vector<Passage> describeLines(const Tuning& tuning)
+{
+    const LineProfile& profile = tuning.lines;
+    if (!profile.gap.empty())
+        return {{fmt::format("Its lines were not measured: {}.", printable(profile.gap)), Passage::Lead}};
+    if (!profile.roofline)
+        return {};
+    std::vector<Passage> passages;
+    const Passage floor{describeFloor(tuning, *profile.roofline), Passage::Lead};
+    const bool floorLeads = profile.roofline->isNearFloor() && profile.kinds().empty();
+    if (floorLeads)
+        return {floor};
+    for (size_t i = 0; i < std::min(profile.problems.size(), kMostProblemsShown); ++i)
+        addProblem(tuning, profile.problems[i], passages);
+    if (profile.problems.empty())
+        passages.push_back({describeNoProblem(profile), Passage::Lead});
+    else if (profile.problems.size() > 1)
+        passages.push_back({"Each cost was measured by itself, so they need not add up.", Passage::Lead});
+    passages.push_back(floor);
+    return passages;
+}
+
+std::vector<std::string> describeCleared(const LineProfile& profile)
+{
+    std::vector<std::string> sentences;
+    for (const ClearedSuspect& suspect : profile.cleared) {
+        const std::optional<ProblemKind> kind = kindOf(suspect.symptom.removal);
+        sentences.push_back(
+            fmt::format("{} at {}: {}", kind ? keyOf(*kind) : "Memory traffic",
+                        suspect.lines.empty() ? printable(suspect.symptom.subject) : listPlaces(profile, suspect.lines),
+                        describeOutcomeOf(suspect, describeRemoval(suspect.symptom))));
+    }
+    return sentences;
+}
+
+} // namespace gapline

@@ -1,0 +1,29 @@
+#pragma once
+
+// What was found inside a kernel, in words. It is the same in the terminal and the window.
+
+#include "model/kernel/tuning.h"
+
+namespace gapline {
+
+struct Passage {
+    enum Style : uint8_t { Text, Lead, Code };
+
+    std::string text; ///< Code may have several lines.
+    Style style = Text;
+};
+
+/// The answer: each problem with its line, cost and fix, and the floor. Or else why there is none.
+std::vector<Passage> describeLines(const Tuning& tuning);
+
+/// A sentence for each experiment that has shown no cost.
+std::vector<std::string> describeCleared(const LineProfile& profile);
+
+/// "blur.cl:12", or "line 12" of a source that is in no file.
+std::string placeOf(const KernelLine& line);
+/// So much of the kernel's time.
+int64_t nsOfShare(const Tuning& tuning, double share);
+/// Printable, with spaces for tabs.
+std::string shownCode(std::string_view code);
+
+} // namespace gapline

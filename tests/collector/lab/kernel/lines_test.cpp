@@ -1,0 +1,194 @@
+// The counts and experiments of gapline tune, on a real driver with scripted times.
+
+#include "collector/lab/kernel/tune.h"
+#include "model/report/tuning_report.h"
+#include "tests/collector/recording_test.h"
+
+namespace gapline::test {
+namespace {
+
+/// The kernels are those of the scenario "own_kernel": 1,024 work-items in groups of 16, and arrays of 1,000.
+class Lines : public RecordingTest {
+protected:
+    Lines() { useGroupClock(); }
+
+    /// The body starts in line 1, after the functions.
+    void measure(const std::string& body, const std::string& functions = "", int64_t limitNs = 1000'000'000'000)
+    {
+        const std::string source = functions +
+                                   "kernel void k(global float* out, global float* in, "
+                                   "global int* index, float scale, int n)\n{ const int i = get_global_id(0);\n" +
+                                   body + "\n}";
+        const Outcome captured = run(Words{gapline(), "capture", "--force", "--kernel", "k", "-o", "k.capture"} +
+                                     scenario({"own_kernel", source}));
+        ASSERT_EQ(captured.status, 0) << captured.err;
+        TuneOptions options{.limitNs = limitNs, .withCounters = false, .withSizes = false};
+        for (const auto& [name, value] : m_variables)
+            options.environment.set(name, value);
+        m_tuning = tune(m_folder / "k.capture", options);
+        ASSERT_EQ(m_tuning.lines.gap, "");
+        EXPECT_TRUE(m_tuning.lines.isOutputChecked);
+    }
+
+    const KernelLine& line(const std::string& part) const
+    {
+        const std::vector<KernelLine>& lines = m_tuning.lines.lines;
+        const auto found = std::ranges::find_if(
+            lines, [&](const KernelLine& each) { return each.text.find(part) != std::string::npos; });
+        return lines.at(found - lines.begin());
+    }
+
+    /// Nothing if there is no such experiment, or if it is faster.
+    std::optional<ClearedSuspect> cleared(Removal removal) const
+    {
+        for (const ClearedSuspect& suspect : m_tuning.lines.cleared) {
+            if (suspect.symptom.removal == removal)
+                return suspect;
+        }
+        return std::nullopt;
+    }
+
+    Tuning m_tuning;
+};
+
+TEST_F(Lines, CountsAreThoseWorkedOutByHand)
+{
+    measure(R"(
+        local float tile[16];
+        tile[get_local_id(0)] = i;
+        event_t copied = async_work_group_copy(tile, in, 16, 0);
+        wait_group_events(1, &copied);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i >= 512)
+            return;
+        float sum = in[i] * scale + tile[3];
+        #pragma unroll
+        for (int j = 0; j < 5; ++j) {
+            if (j == 3)
+                continue;
+            sum += twice(in, j);
+        }
+        if (i < 256) sum += in[2 * i];
+        const float4 four = vload4(i / 4, in) * 2.0f;
+        sum += i % 4 == 0 ? (float)(four.x * 0.1) : exp(four.y);
+        switch (i % 8) {
+        case 0: sum += 1;
+        case 1: sum += 2; break;
+        default: atomic_inc(index);
+        }
+        out[i] += sum;)",
+            "float twice(global float* from, int j)\n{\n return fma(from[j], 2.0f, 1.0f);\n}\n", 1);
+    const auto countsOf = [&](const char* part) {
+        const KernelLine& found = line(part);
+        return fmt::format("{} runs, {} bytes, {} flops", found.executions, found.work.globalBytes, found.work.flops());
+    };
+    EXPECT_EQ(countsOf("async_work"), "1024 runs, 4096 bytes, 0 flops");
+    EXPECT_EQ(countsOf("return;"), "512 runs, 0 bytes, 0 flops");
+    EXPECT_EQ(countsOf("* scale"), "512 runs, 2048 bytes, 1024 flops");
+    EXPECT_EQ(countsOf("j == 3"), "2560 runs, 0 bytes, 0 flops");
+    EXPECT_EQ(countsOf("sum += twice"), "2048 runs, 0 bytes, 2048 flops");
+    EXPECT_EQ(countsOf("fma"), "2048 runs, 8192 bytes, 4096 flops");
+    EXPECT_EQ(countsOf("in[2 * i]"), "512 runs, 1024 bytes, 256 flops");
+    EXPECT_EQ(countsOf("vload4"), "512 runs, 8192 bytes, 2048 flops");
+    EXPECT_EQ(countsOf("case 1"), "128 runs, 0 bytes, 128 flops");
+    EXPECT_EQ(countsOf("atomic_inc"), "384 runs, 3072 bytes, 0 flops");
+    EXPECT_EQ(countsOf("out[i]"), "512 runs, 4096 bytes, 512 flops");
+    EXPECT_EQ(line("exp").work.doubleOperations, 128);
+    EXPECT_EQ(line("exp").work.mathCalls, 384);
+    EXPECT_EQ(line("for (").work.integerOperations, 2560);
+    EXPECT_EQ(line("* scale").work.localBytes, 2048);
+    EXPECT_EQ(line("* scale").efficiency, 1);
+    EXPECT_EQ(line("in[2 * i]").efficiency, 0.5);
+    EXPECT_EQ(line("fma").number, 3);
+    EXPECT_EQ(m_tuning.lines.roofline->work.globalBytes, 30720);
+}
+
+TEST_F(Lines, TheFloorCountsEachCacheLineOnce)
+{
+    measure("if (i < 512) out[i] = in[i % 16] + in[256 + i % 2 * 32];", "", 1);
+    EXPECT_EQ(m_tuning.lines.roofline->memoryBytes, 2048 + 3 * 64);
+}
+
+TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
+{
+    m_variables["GAPLINE_COSTLY"] = "0.3 +";
+    measure("float x = in[i % 512] * 0.7;\nif (i < n) out[i] = 0.3 + x / (1.7 + x);");
+    const std::string report = textReport(m_tuning);
+    EXPECT_TRUE(has(report, "double-precision at line 4"));
+    EXPECT_TRUE(has(report, "\n    if (i < n) out[i] = 0.3f + x / (1.7f + x);\n"));
+    EXPECT_LT(report.find("Fix:"), report.find("Runs Flops"));
+    EXPECT_EQ(m_tuning.lines.ranked()[0], &line("0.3"));
+    EXPECT_EQ(line("0.3").savedShare, 0.75);
+    EXPECT_EQ(line("0.7").savedShare, 0);
+    EXPECT_TRUE(line("0.7").problems.empty());
+}
+
+TEST_F(Lines, AVariantThatSkipsWorkGivesNoPriceAndOneThatCrashesFailsAlone)
+{
+    m_variables["GAPLINE_COSTLY"] = "cbrt(";
+    measure(R"(float x = 0;
+               const int turns = cbrt(in[i % 512] + 8000);
+               for (int j = 0; j < turns; ++j) x = x * 0.5f + j;
+               if (i < n) out[i] = x + in[(index[i] / (i + 1)) * (1L << 40)];)");
+    EXPECT_TRUE(m_tuning.lines.problems.empty());
+    EXPECT_EQ(cleared(Removal::CheapCall).value().outcome, ClearedSuspect::Outcome::ChangedPath);
+    EXPECT_EQ(cleared(Removal::OneDivisor).value().outcome, ClearedSuspect::Outcome::Failed);
+}
+
+TEST_F(Lines, OnAGpuLanesAndBanksCount)
+{
+    const char* body = R"(local float tile[16][32];
+                          local float flat[512];
+                          const int l = get_local_id(0);
+                          tile[l][0] = i;
+                          flat[l * 4] = i;
+                          if (i < 512) out[i] = tile[l][0] + flat[l * 4] + in[i / 2 * 2];)";
+    measure(body, "", 1);
+    EXPECT_FALSE(line("tile[l][0] = i").bankWays || cleared(Removal::PadRows)) << "a CPU has no banks";
+
+    m_variables["GAPLINE_AS_GPU"] = "1";
+    m_variables["GAPLINE_COSTLY"] = "[16][32]";
+    measure(body);
+    EXPECT_EQ(line("tile[l][0] = i").bankWays, 16);
+    EXPECT_EQ(line("flat[l * 4] = i").bankWays, 2);
+    ASSERT_EQ(m_tuning.lines.kinds(), std::vector{ProblemKind::BankConflict});
+    EXPECT_EQ(m_tuning.lines.problems[0].symptom.fix, Words{"local float tile[16][32 + 1];"});
+    EXPECT_TRUE(m_tuning.lines.problems[0].hasSameOutput);
+
+    measure(R"(float x = 1;
+               if (i % 4 == 0) {
+                   for (int j = 0; j < 100; ++j)
+                       x = x * 0.5f + j;
+               }
+               if (i < 512) out[i] = x;)");
+    EXPECT_EQ(line("x * 0.5f").activeShare, 0.25);
+    const ClearedSuspect divergence = cleared(Removal::SamePath).value();
+    EXPECT_EQ(&m_tuning.lines.lines[divergence.lines[0]], &line("i % 4"));
+    EXPECT_EQ(divergence.outcome, ClearedSuspect::Outcome::NoGain);
+}
+
+TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
+{
+    measure(R"(if (i >= n) return;
+               float v[4];
+               for (int j = 0; j < 4; ++j) v[j] = pow(in[i], 2.0f) + exp((float)j);
+               for (int j = 0; j < 4; ++j)
+                   out[i] += v[j] + in[i % 31 * 32];
+               atomic_add(index, i / n);
+               if (scale < 0) printf("negative");)");
+    EXPECT_TRUE(m_tuning.lines.problems.empty());
+    for (const Removal removal :
+         {Removal::DropPrintf, Removal::Transpose, Removal::PrivateAtomics, Removal::KeepInVariable,
+          Removal::MultiplyOut, Removal::LookUpCall, Removal::NativeCall, Removal::ConstantDivisor, Removal::Unroll}) {
+        ASSERT_TRUE(cleared(removal)) << static_cast<int>(removal) << textReport(m_tuning);
+        EXPECT_EQ(cleared(removal)->outcome, ClearedSuspect::Outcome::NoGain) << cleared(removal)->failure;
+    }
+    EXPECT_EQ(cleared(Removal::KeepInVariable)->symptom.fix,
+              (Words{"float kept = out[i];", "for (int j = 0; j < 4; ++j)", "    kept += v[j] + in[i % 31 * 32];",
+                     "out[i] = kept;"}));
+    EXPECT_EQ(cleared(Removal::ConstantDivisor)->symptom.fix, Words{"atomic_add(index, i / 1000);"});
+    EXPECT_TRUE(cleared(Removal::ConstantDivisor)->symptom.holdsInRun);
+}
+
+} // namespace
+} // namespace gapline::test
