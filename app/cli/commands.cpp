@@ -46,6 +46,8 @@ std::optional<TimeRange> chosenRange(const Request& request, const Profile& prof
 
 void exportTo(std::FILE* out, const Request& request, const Job& job)
 {
+    if (request.format == "source")
+        return exportSource(out, request, job);
     const auto source = openSources(request.inputs, job);
     if (request.format == "csv")
         exportCsv(source, request.table, out, job);

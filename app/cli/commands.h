@@ -2,7 +2,7 @@
 
 // The subcommands of `gapline`. Each returns its exit status, and leaves exceptions to main.
 
-#include "collector/lab/kernel/tune.h"
+#include "collector/lab/trial/program_tuning.h"
 #include "collector/remote/client.h"
 #include "model/secrets/secret_mask.h"
 
@@ -32,6 +32,13 @@ struct TryRequest {
     std::vector<std::string> everywhere; ///< Remedies to apply at every site, in place of a trial.
 };
 
+struct TuneRequest {
+    std::string capture; ///< If it is empty, the program is tuned.
+    ProgramTuning program;
+    TuneOptions options;
+    bool asJson = false;
+};
+
 /// The values that `--everywhere` takes.
 std::vector<std::string> liveRemedyKeys();
 
@@ -44,7 +51,9 @@ int runRecord(RecordOptions options);
 int runProfile(RecordOptions options);
 int runTry(TryRequest request);
 int runCapture(CaptureOptions options);
-int runTune(const std::string& capture, const TuneOptions& options, bool asJson);
+int runTune(TuneRequest request);
+/// For `export --format source`.
+void exportSource(std::FILE* out, const Request& request, const Job& job);
 int runPause(const Request& request, bool pauses);
 int runReport(const Request& request);
 int runImport(const Request& request);

@@ -1,9 +1,12 @@
-// `gapline capture` and `gapline tune`.
+// `gapline capture`, `gapline tune`, and the export of a capture's source.
 
 #include "app/cli/commands.h"
+#include "app/cli/experiment_terminal.h"
 #include "app/cli/terminal_job.h"
 #include "collector/lab/kernel/capture_file.h"
+#include "collector/lab/kernel/code/read_code.h"
 #include "collector/launch/signal_relay.h"
+#include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/report/tuning_report.h"
 
@@ -26,13 +29,48 @@ int runCapture(CaptureOptions options)
     return result.exitStatus;
 }
 
-int runTune(const std::string& capture, const TuneOptions& options, bool asJson)
+int runTune(TuneRequest request)
 {
     TerminalJob job;
-    const Tuning tuning = tune(capture, options, job);
+    Tuning tuning;
+    if (request.capture.empty()) {
+        const RunInput input(STDIN_FILENO, job);
+        ExperimentTerminal terminal(request.program.record);
+        terminal.runWithConsent(request.program.repeat, job,
+                                [&] { tuning = tuneProgram(request.program, input, request.options, job); });
+    } else {
+        tuning = tune(request.capture, request.options, job);
+    }
     job.clear();
-    print(asJson ? jsonReport(tuning) : textReport(tuning));
+    print(request.asJson ? jsonReport(tuning) : textReport(tuning));
     return 0;
+}
+
+/// A header that is no longer on disk as it was captured goes into a folder beside the output.
+void exportSource(std::FILE* out, const Request& request, const Job& job)
+{
+    if (request.inputs.size() > 1)
+        throw Error("the source of only one capture can be exported at a time");
+    const CaptureFile file(request.inputs[0]);
+    file.verify(job);
+    const CapturedLaunch& launch = file.launch();
+    const std::string_view source = before(launch.program.source, {"\0", 1});
+    if (source.empty())
+        throw Error("{} has no source: the program gave the driver {}", request.inputs[0],
+                    launch.program.il.empty() ? "a binary" : "SPIR-V");
+    for (const CapturedHeader& header : launch.headers) {
+        if (!hasChanged(header) || request.output == "-")
+            continue;
+        // A capture's paths are not trusted to stay inside that folder.
+        const std::filesystem::path path =
+            request.output + ".headers" + ("/" / std::filesystem::path(header.path)).lexically_normal().string();
+        std::filesystem::create_directories(path.parent_path());
+        OutputFile output(path, request.replaces, OutputFile::Readers::AsUsual);
+        output.write([&](std::FILE* stream) { fwrite(header.text.data(), 1, header.text.size(), stream); });
+        output.keep();
+        say(fmt::format("{} has changed since the capture. The captured text is in {}", header.path, path.string()));
+    }
+    fwrite(source.data(), 1, source.size(), out);
 }
 
 } // namespace gapline

@@ -153,6 +153,39 @@ CLI::App* addCapture(CLI::App& app, CaptureOptions& options)
     return capture;
 }
 
+CLI::App* addTune(CLI::App& app, TuneRequest& request)
+{
+    CLI::App* tune =
+        app.add_subcommand("tune", "Find the slow line of a kernel, its best work-group size and what limits it");
+    ProgramTuning& program = request.program;
+    useProfileSettings(program.record);
+    tune->add_flag("--json", request.asJson, "Print JSON, for scripts");
+    tune->add_option("--source", request.options.source, "Time this edited source on the captured data")
+        ->type_name("FILE");
+    tune->add_flag_callback(
+        "--no-lines", [&] { request.options.withLines = false; },
+        "Only try work-group sizes, and do not measure the lines");
+    tune->add_flag_callback(
+        "--no-sizes", [&] { request.options.withSizes = false; },
+        "Only measure the lines, and try no other work-group size");
+    addSeconds(tune, "--time-limit", request.options.limitNs, "For the work on the captured launch", 1e6)
+        ->default_str("60");
+    CLI::Option* capture =
+        tune->add_option("CAPTURE", request.capture, "A file of gapline capture. Its code will be run")->type_name("");
+    tune->add_option("--kernel", program.kernel, "Of the program; by default the one that takes most time")
+        ->type_name("NAME")
+        ->excludes(capture);
+    tune->add_option("-o,--output", program.output, "Keep the program's capture in this file")
+        ->type_name("FILE")
+        ->excludes(capture);
+    tune->add_flag("--force", program.replacesOutput, "Replace it if it exists")->excludes(capture);
+    for (CLI::Option* option : addSandboxOptions(tune, program.repeat))
+        option->excludes(capture);
+    tune->footer(
+        "In place of CAPTURE comes -- PROGRAM [ARG...]. The program then runs three or four times, in a sandbox.");
+    return tune;
+}
+
 void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& all)
 {
     const auto add = [&](const char* name, const char* help, std::function<int()> act) {
@@ -193,14 +226,6 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
 
     all.push_back(addCompare(app));
 
-    const auto tuning = std::make_shared<TuneOptions>();
-    CLI::App* tune = add("tune", "Replay a captured launch: find its best work-group size, and what limits it",
-                         [&request, tuning] { return runTune(request.inputs.front(), *tuning, request.asJson); });
-    tune->add_flag("--json", request.asJson, "Print JSON, for scripts");
-    tune->add_option("--source", tuning->source, "Time this edited source on the captured data")->type_name("FILE");
-    addSeconds(tune, "--time-limit", tuning->limitNs, "Stop the search after this long", 1e6)->default_str("60");
-    addInputs(tune, "CAPTURE", "A file of gapline capture. Its code will be run")->required()->expected(1);
-
     CLI::App* import =
         add("import", "Save another tool's trace as a Gapline trace", [&] { return runImport(request); });
     addInputs(import, "SOURCE", "AMD .atp, or JSON of the Intercept Layer, unitrace, onetrace or TAU")
@@ -211,15 +236,16 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
     CLI::App* exporter = add("export", "Write a trace for another tool", [&] { return runExport(request); });
     exporter
         ->add_option("--format", request.format,
-                     "JSON for ui.perfetto.dev, one table as CSV, or folded stacks of all time or of device-idle time")
+                     "JSON for ui.perfetto.dev, one table as CSV, folded stacks of all time or of device-idle time, "
+                     "or the source in a capture")
         ->required()
-        ->check(CLI::IsMember({"perfetto", "csv", "folded", "folded-idle"}).description(""))
-        ->type_name("perfetto|csv|folded|folded-idle");
+        ->check(CLI::IsMember({"perfetto", "csv", "folded", "folded-idle", "source"}).description(""))
+        ->type_name("perfetto|csv|folded|folded-idle|source");
     exporter
         ->add_option("--table", request.table,
                      "For CSV: commands (the default), calls, gaps, findings or any table of the trace")
         ->type_name("NAME");
-    addInputs(exporter, "FILE", "A trace; several are merged")->required();
+    addInputs(exporter, "FILE", "A trace; several are merged. For source, a capture")->required();
     addOutput(exporter, "The file to write, or - for stdout");
 
     CLI::App* merge = add("merge", "Join the traces of several ranks or hosts", [&] { return runMerge(request); });
@@ -261,22 +287,32 @@ int run(int argc, char** argv, bool isRecord)
     RecordOptions record;
     TryRequest trial;
     CaptureOptions capture;
+    TuneRequest tuning;
     Request request;
     std::vector<Subcommand> subcommands{{addRecord(app, profile, true), [&] { return runProfile(profile); }},
                                         {addRecord(app, record, false), [&] { return runRecord(record); }},
                                         {addTry(app, trial), [&] { return runTry(trial); }},
-                                        {addCapture(app, capture), [&] { return runCapture(capture); }}};
+                                        {addCapture(app, capture), [&] { return runCapture(capture); }},
+                                        {addTune(app, tuning), [&] { return runTune(tuning); }}};
     addSubcommands(app, request, subcommands);
 
-    const int ownCount = isRecord ? findProgramAt(*app.get_subcommand(argv[1]), argc, argv) : argc;
+    const bool isTune = argc > 1 && std::string_view(argv[1]) == "tune";
+    int ownCount = argc;
+    if (isRecord)
+        ownCount = findProgramAt(*app.get_subcommand(argv[1]), argc, argv);
+    else if (isTune)
+        ownCount = static_cast<int>(std::find(argv, argv + argc, std::string_view("--")) - argv);
     std::vector<std::string> program(argv + ownCount, argv + argc);
     if (!program.empty() && program.front() == "--")
         program.erase(program.begin());
-    profile.command = record.command = trial.options.command = capture.command = program;
+    profile.command = record.command = trial.options.command = capture.command = tuning.program.record.command =
+        program;
     try {
         app.parse(ownCount, argv);
         if (isRecord && program.empty())
             throw CLI::RequiredError("PROGRAM");
+        if (isTune && program.empty() == tuning.capture.empty())
+            throw CLI::ValidationError("tune takes either CAPTURE or -- PROGRAM [ARG...]");
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : isRecord ? remote::kFailed : kBadUsage;
     }

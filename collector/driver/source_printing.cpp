@@ -1,5 +1,5 @@
-// This runs in the target, at each build, where Clang cannot be loaded and a driver's own macros are not known. So every
-// branch of an #if counts, but for one that needs a macro which nothing defines, such as DEBUG.
+// This runs in the target, at each build, where Clang cannot be loaded and a driver's own macros are not known. So
+// every branch of an #if counts, but for one that needs a macro which nothing defines, such as DEBUG.
 
 #include "collector/driver/source_printing.h"
 

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <atomic>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <numeric>
 #include <sstream>
@@ -188,6 +190,46 @@ SCENARIO(words_from_binary)
     cl_program program = clCreateProgramWithBinary(rig.context, 1, &rig.device, &size, &start, nullptr, Checked());
     ok(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
     runOnWords(rig, program, "bump 1");
+}
+
+/// Builds spin.cl, whose header it makes and then deletes. With "cached" it keeps the binary in a file, as libraries
+/// do. The third launch takes nearly all of the time, and the last has one buffer for both arguments.
+SCENARIO(uneven_launches)
+{
+    const Rig rig;
+    const auto contentOf = [](const char* path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); };
+    std::string binary = contentOf("spin.bin");
+    const size_t size = binary.size();
+    const auto* start = reinterpret_cast<const unsigned char*>(binary.data());
+    cl_program program = nullptr;
+    if (!binary.empty())
+        program = clCreateProgramWithBinary(rig.context, 1, &rig.device, &size, &start, nullptr, nullptr);
+    if (program) {
+        ok(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+    } else {
+        std::ofstream("step.h") << "uint next(uint x)\n{\n    return x * x + 7;\n}\n";
+        const std::string source = "#define MADE_UP 1\n\n" + contentOf("spin.cl");
+        const char* text = source.c_str();
+        program = clCreateProgramWithSource(rig.context, 1, &text, nullptr, Checked());
+        ok(clBuildProgram(program, 0, nullptr, ("-I " + std::filesystem::current_path().string()).c_str(), nullptr,
+                          nullptr));
+        std::filesystem::remove("step.h");
+    }
+    if (argument == "cached" && binary.empty()) {
+        binary.resize(info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES));
+        char* into = binary.data();
+        ok(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof into, &into, nullptr));
+        std::ofstream("spin.bin") << binary;
+    }
+    cl_kernel kernel = clCreateKernel(program, "spin", Checked());
+    std::array<cl_uint, 4> zeros{};
+    cl_mem in = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros.data(), Checked());
+    cl_mem out = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros.data(), Checked());
+    for (const cl_int turns : {1, 2, 10'000'000, 3}) {
+        setArguments(kernel, out, turns == 3 ? out : in, turns, 5);
+        launch(rig, kernel, zeros.size(), zeros.size());
+    }
+    printChecksum(rig, out);
 }
 
 SCENARIO(every_argument)

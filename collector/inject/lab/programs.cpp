@@ -174,7 +174,8 @@ void noteLinked(const Call& /*call*/, cl_program handle, cl_context context, cl_
     if (const Locked objects; session().capture && partCount == 1) {
         const std::shared_ptr<Program> part = objects->find(parts[0]);
         if (part && !part->code.source.empty())
-            std::tie(linked.code, linked.headers, linked.buildHash) = std::tie(part->code, part->headers, part->buildHash);
+            std::tie(linked.code, linked.headers, linked.buildHash) =
+                std::tie(part->code, part->headers, part->buildHash);
     }
     addProgram(std::move(linked));
 }

@@ -12,7 +12,10 @@ struct Extent {
     uint64_t begin = 0;
     uint64_t end = 0;
 
-    bool overlaps(const Extent& other) const { return object == other.object && begin < other.end && other.begin < end; }
+    bool overlaps(const Extent& other) const
+    {
+        return object == other.object && begin < other.end && other.begin < end;
+    }
 };
 
 Extent extentOfMemory(const Loader& loader, cl_mem memory)
@@ -56,7 +59,8 @@ Extent extentOf(const Loader& loader, const Argument& argument)
 uint64_t hashOfValue(const Argument& argument)
 {
     const bool isValue = argument.kind == Argument::Kind::Value;
-    return wire::stableHash(archive::pack(std::tuple(argument.kind, argument.localBytes, isValue ? argument.value : "")));
+    return wire::stableHash(
+        archive::pack(std::tuple(argument.kind, argument.localBytes, isValue ? argument.value : "")));
 }
 
 /// Call it under the model's lock. Null if the board is full.

@@ -1,0 +1,128 @@
+#include "collector/lab/trial/program_tuning.h"
+
+#include "collector/lab/engine/program_runner.h"
+#include "model/analysis/launch_facts.h"
+#include "model/base/text.h"
+#include "model/profile/profile.h"
+#include "model/store/details.h"
+#include "model/store/trace_loader.h"
+
+#include <fmt/ranges.h>
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+/// Throws Error if there is none.
+const Total& chooseKernel(const Profile& profile, const std::string& name)
+{
+    constexpr size_t kMostNamed = 30;
+    std::vector<std::string> others;
+    for (const Total& total : profile.totals.kernels) {
+        if (!profile.trace.commands[total.example].does(effect::Launch))
+            continue;
+        if (name.empty() || profile.trace.names[total.key] == name)
+            return total;
+        if (others.size() < kMostNamed)
+            others.push_back(printable(profile.trace.names[total.key]));
+    }
+    if (others.empty())
+        throw Error("the program launched no kernel that could be captured");
+    throw Error("the program launched no kernel named {}. It launched: {}", name, fmt::join(others, ", "));
+}
+
+/// Of the calls that made the launch and built its program, the innermost first.
+std::vector<fs::path> hostFilesOf(const Trace& trace, Index launch)
+{
+    std::vector<Index> calls{trace.commands[launch].call};
+    const Index kernel = trace.commands[launch].kernel;
+    if (kernel != kNoIndex && trace.kernels[kernel].build != kNoIndex)
+        calls.insert(calls.begin(), trace.builds[trace.kernels[kernel].build].call);
+    std::vector<fs::path> files;
+    for (const Index call : calls) {
+        if (call == kNoIndex)
+            continue;
+        for (const Frame& frame : readDetails(trace.source->databasePath(), trace.callIds[call], CommandId::None).stack)
+            files.emplace_back(frame.file);
+    }
+    return files;
+}
+
+CaptureResult captureIn(ProgramRunner& runner, CaptureOptions capture, int64_t runNs, const Job& job)
+{
+    static_cast<TargetOptions&>(capture) = runner.nextTarget();
+    // Without its caches a program may build for minutes.
+    constexpr int64_t kBuildingNs = 600'000'000'000;
+    capture.timeoutNs = hangLimitAfter(runNs) + kBuildingNs;
+    return CaptureRun(capture).wait(job);
+}
+
+/// Returns the file. Throws Error.
+fs::path captureWithSource(ProgramRunner& runner, CaptureOptions capture, int64_t runNs, const Job& job)
+{
+    job.report("Capturing a launch", 0);
+    capture.output = runner.folder() / "launch.capture";
+    const CaptureResult first = captureIn(runner, capture, runNs, job);
+    if (!first.refusal.empty())
+        throw Error("{}", first.refusal);
+    // Outside a sandbox, a library could delete the cached binary that it is told is bad.
+    if (!first.launch.program.source.empty() || !first.launch.program.il.empty() || !runner.isIsolated())
+        return capture.output;
+
+    job.report("Capturing again, without cached binaries", 0);
+    const fs::path withoutSource = std::exchange(capture.output, runner.folder() / "source.capture");
+    capture.refusesBinaries = true;
+    const CaptureResult second = captureIn(runner, capture, runNs, job);
+    return second.refusal.empty() && !second.launch.program.source.empty() ? capture.output : withoutSource;
+}
+
+} // namespace
+
+Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOptions options, const Job& job)
+{
+    std::optional<OutputFile> output;
+    if (!program.output.empty())
+        output.emplace(program.output, program.replacesOutput);
+    // Launches of one size can differ in their arguments, so each is timed.
+    RecordOptions record = program.record;
+    record.settings.timeOneIn = 1;
+    record.samplingHz = 0;
+    record.calibrates = false;
+    ProgramRunner runner(record, program.repeat, input, ResultReader(program.repeat.ignored), job);
+    job.report("Running the program", 0);
+    const RunOutcome first = runner.warmUp();
+    job.report("Recording the program", 0);
+    const RecordResult recorded = runner.record(runner.folder() / "run.gapline");
+    if (!recorded.failure.empty())
+        throw Error("{}", recorded.failure);
+    if (!recorded.isUseful)
+        throw Error("there is nothing to tune. {}{}", recorded.warnings.empty() ? "" : recorded.warnings.back(),
+                    first.exitStatus != 0 ? " The program " + runner.explainFailure(first) : "");
+    if (first.exitStatus != 0 && record.onNews)
+        record.onNews({News::Kind::Other, "the program " + runner.explainFailure(first)});
+
+    const Profile profile(loadTrace(recorded.path, job), job);
+    const Trace& trace = profile.trace;
+    const Total& kernel = chooseKernel(profile, program.kernel);
+    const Index typical = typicalLaunchOf(trace, kernel);
+    const fs::path capture = captureWithSource(runner,
+                                               {.kernel = trace.names[kernel.key],
+                                                .launch = static_cast<uint64_t>(launchNumberOf(trace, typical)),
+                                                .hostFiles = hostFilesOf(trace, typical)},
+                                               first.wholeNs, job);
+    if (output) {
+        output->copyFrom(capture);
+        output->keep();
+    }
+
+    options.environment = environmentFor(record);
+    Tuning tuning = tune(capture, options, job);
+    KernelInRun& inRun = tuning.inRun.emplace(
+        KernelInRun{.launches = kernel.count, .ns = kernel.estimatedNs(), .runNs = trace.endNs - trace.startNs});
+    for (const Total& total : profile.totals.kernels)
+        inRun.allKernelsNs += total.estimatedNs();
+    return tuning;
+}
+
+} // namespace gapline
