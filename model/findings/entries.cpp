@@ -74,7 +74,10 @@ private:
     {
         const Trace& trace = m_evidence.trace;
         const auto part = static_cast<size_t>(section.part - m_evidence.parts.data());
-        Rows& rows = m_regions[regionOf(section, m_evidence.work)];
+        const Region region = regionOf(section, m_evidence.work);
+        Rows& rows = m_regions[region];
+        if (region.zone == Zone::OutsideLoops)
+            m_setUpNs += m_ledger.within(section.range).nsOf(Resource::Host);
         forEachPiece(m_replay, section.range, [&](const PathPiece& piece) {
             if (piece.item.index == kNoIndex || coverage.explains(piece))
                 return;
@@ -162,7 +165,9 @@ private:
         if (!isAnyLarge && byName.size() > 1 && policy::isMost(allNs, workNs))
             return add(claimManyCommands(m_evidence.trace, rows));
         for (Claim& claim : claims) {
-            const Claim::Kind kind = policy::isMost(claim.costNs, workNs) ? Claim::MainCost : Claim::Entry;
+            // In a short run, builds and other set-up between the commands would hide the kernel that matters.
+            const int64_t baseNs = rows[0]->key.cause == PathCause::Kernel ? workNs - m_setUpNs : workNs;
+            const Claim::Kind kind = policy::isMost(claim.costNs, baseNs) ? Claim::MainCost : Claim::Entry;
             add(std::move(claim), kind);
         }
     }
@@ -173,6 +178,7 @@ private:
     const Significance& m_significance;
     std::map<Region, Rows> m_regions;
     std::vector<Selected> m_entries;
+    int64_t m_setUpNs = 0; ///< The host's time between commands, outside any loop.
 };
 
 } // namespace

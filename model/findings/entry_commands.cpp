@@ -12,8 +12,9 @@ namespace gapline {
 namespace {
 
 const Remedy kTuneKernel{ChangeKind::None,
-                         "Find its best work-group size and what limits it. Run \"gapline capture --kernel {0}{1} -o "
-                         "{0}.capture PROGRAM\" and then \"gapline tune {0}.capture\", or press Tune in the window.",
+                         "Find its slow line and its best work-group size. Run \"gapline tune --kernel {0} -- "
+                         "PROGRAM\", or press Tune in the window. "
+                         "To keep a typical launch, run \"gapline capture --kernel {0}{1} -o {0}.capture PROGRAM\".",
                          Safety::safe(""), LiveRemedy::ChangeGroups};
 const Remedy kLookInKernel = lookAt("Look inside {0}: at its work-group shape, at how neighbouring work-items access "
                                     "memory, and at work that it repeats.");

@@ -362,6 +362,19 @@ TEST(Rules, AKernelsEntryDescribesTheLaunchesThatHoldItsTime)
     EXPECT_TRUE(has(finding.remedy.sentence, "--kernel reduce --launch 17 "));
 }
 
+TEST(Rules, SetUpBetweenCommandsDoesNotHideTheKernelOfAShortRun)
+{
+    const Finding finding = fires("large-share", [](Simulation& run) {
+        run.kernel("first", {.runNs = 10 * kUs});
+        run.finish();
+        run.host(60 * kMs);
+        run.kernel("solve", {.runNs = 40 * kMs});
+        run.finish();
+    });
+    EXPECT_TRUE(finding.isMainCost);
+    EXPECT_TRUE(has(finding.remedy.sentence, "gapline tune --kernel solve -- PROGRAM"));
+}
+
 TEST(Rules, AWorkGroupFillsSeveralOfIntelsExecutionUnits)
 {
     const auto onArc = [](int64_t groupCount) -> Program {
