@@ -330,6 +330,9 @@ private:
         const DepthGuard guard(m_depth);
         code = code->IgnoreParens();
         const auto* implicit = dyn_cast<clang::ImplicitCastExpr>(code);
+        // Clang puts the definition of a constant sampler in the place of its name.
+        if (implicit && implicit->getCastKind() == clang::CK_IntToOCLSampler)
+            return statement(nullptr, 0);
         if (implicit && implicit->getCastKind() != clang::CK_LValueToRValue && code->getType()->isPointerType())
             return expression(implicit->getSubExpr());
 

@@ -64,7 +64,10 @@ std::string rowOf(const Tuning& tuning, const KernelLine& line)
 void addSource(Page& page, const Tuning& tuning)
 {
     const LineProfile& profile = tuning.lines;
-    const std::set<size_t> shown = linesToShow(profile);
+    const std::set<size_t> chosen = linesToShow(profile);
+    std::vector<size_t> shown(chosen.begin(), chosen.end());
+    const auto isInFirstFile = [&](size_t at) { return profile.lines[at].file == profile.ranked()[0]->file; };
+    std::ranges::stable_partition(shown, isInFirstFile);
     const KernelLine* previous = nullptr;
     for (const size_t at : shown) {
         const KernelLine& line = profile.lines[at];

@@ -16,7 +16,8 @@ constexpr size_t kMostProblemsShown = 3;
 
 std::string percentOf(double share)
 {
-    return fmt::format("{:.0f}%", 100 * share);
+    constexpr int64_t kWhole = 1'000'000;
+    return formatShare(scaled(kWhole, share), kWhole);
 }
 
 std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines)

@@ -140,6 +140,9 @@ std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::pa
     places.emplace_back(launch.program.folder);
     for (const fs::path& file : files)
         places.push_back(file.parent_path());
+    // A package or a project often keeps its kernels beside the folder of its code.
+    for (const fs::path& file : options.hostFiles)
+        places.push_back(file.parent_path().parent_path());
     return places;
 }
 

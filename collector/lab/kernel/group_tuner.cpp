@@ -21,6 +21,10 @@ constexpr double kLastStartShare = 0.8; ///< No new size is tried after this,
 constexpr double kLastEndShare = 0.9;   ///< and one that is still running is given up after this.
 constexpr double kLastRoundShare = 0.95;
 
+/// A long kernel has to leave time for so many launches: of one more size with its checks, and of each in the final.
+constexpr int64_t kLaunchesOfSize = 5;
+constexpr int64_t kLaunchesOfFinalist = 4;
+
 constexpr size_t kMostCandidates = 64;
 constexpr size_t kFinalists = 3;
 /// Fewer pairs give no interval, so these run whatever the time limit. So do a few more, while they are quick.
@@ -121,7 +125,8 @@ void GroupTuner::search()
     const size_t possible = sizes.left() + 1;
     const size_t planned = std::min(possible, kMostCandidates);
     GroupTrial fastest = m_tuning.baseline;
-    while (tried.size() < planned && m_limit.leftNs(kLastStartShare) > 0) {
+    const int64_t reserveNs = (kLaunchesOfSize + 2 * kLaunchesOfFinalist) * m_tuning.baseline.ns;
+    while (tried.size() < planned && m_limit.leftNs(kLastStartShare) > 0 && m_limit.leftNs(1) > reserveNs) {
         m_limit.report("Trying work-group sizes",
                        kLastStartShare * static_cast<double>(tried.size()) / static_cast<double>(planned));
         const GroupTrial trial = tryGroup(m_runner, {sizes.next(fastest.group), kTrialNs},
@@ -147,6 +152,9 @@ std::vector<GroupTuner::Contender> GroupTuner::chooseFinalists()
     }
     std::ranges::stable_sort(field, {}, [](const Contender& finalist) { return finalist.trial->ns; });
     while (field.size() > kFinalists || (field.size() > 1 && field.back().trial->ns >= m_tuning.baseline.ns))
+        field.pop_back();
+    const int64_t finalistNs = kLaunchesOfFinalist * m_tuning.baseline.ns;
+    while (field.size() > 1 && (std::ssize(field) + 1) * finalistNs > m_limit.leftNs(kLastRoundShare))
         field.pop_back();
     field.insert(field.begin(), {&m_runner, &m_tuning.candidates.front()});
     return field;

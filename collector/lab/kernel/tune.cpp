@@ -21,6 +21,7 @@ namespace {
 
 constexpr int64_t kLeastBuildPatienceNs = 120'000'000'000;
 constexpr int64_t kCountingNs = 600'000'000;
+constexpr int64_t kLaunchesForCounters = 3;
 constexpr size_t kMostSourceBytes = size_t{16} << 20;
 /// The captured launch is replayed so often, to see whether it repeats itself, within this share of the time limit.
 constexpr int kFirstReplays = 3;
@@ -256,7 +257,9 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
         tuning.inputs.push_back(onCase.kind);
     tuning.evidence = evidenceOf(tuning, tuned, kernel);
     device = deviceRowOf(kernel);
-    if (options.withCounters) {
+    if (kLaunchesForCounters * tuning.baseline.ns > std::max(limit.leftNs(1), kCountingNs)) {
+        tuning.evidence.countersNote = "The time limit left no time for them.";
+    } else if (options.withCounters) {
         limit.report("Reading counters", 0.95);
         readCounters(*replayer, check.captured().input(), tuner.patienceNs(), tuning);
     }

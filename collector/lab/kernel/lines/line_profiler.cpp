@@ -11,7 +11,7 @@ namespace {
 /// Counting makes a launch up to about so much longer.
 constexpr int64_t kCountingSlowdown = 12;
 /// Of the time for the lines.
-constexpr double kCountingShare = 0.3;
+constexpr double kCountingShare = 0.5;
 constexpr int64_t kLeastCountingNs = 2'000'000'000;
 /// Counts are the least that is worth having, so their build may outlast a short limit.
 constexpr int64_t kLeastCountingPatienceNs = 30'000'000'000;

@@ -73,6 +73,8 @@ LineTable::LineTable(const KernelCode& code, const std::vector<SourceOrigin>& or
             shown[first.file].push_back({first.inFile.begin, last.inFile.end});
     }
     for (const NodeId node : code.nodes()) {
+        if (code[node].kind == CodeNode::Kind::Missing)
+            continue;
         const CodeToken& token = code.tokenOf(node);
         const TextRange start{token.inFile.begin, token.inFile.begin + 1};
         if (std::ranges::none_of(shown[token.file], [&](const TextRange& range) { return range.holds(start); }))
