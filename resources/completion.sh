@@ -8,7 +8,7 @@ _gapline() {
         choices="--help --version $("$1" --help | sed -n '/^Subcommands:/,$s/^  \([a-z][a-z]*\) .*/\1/p')"
     else
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        --format) choices='perfetto csv folded folded-idle' ;;
+        --format) choices='perfetto csv folded folded-idle source' ;;
         --table) choices='commands calls gaps findings' ;;
         --device-timing) choices='auto all off 16' ;;
         --cpu-sampling) choices='auto off 1000' ;;

@@ -29,12 +29,30 @@ constexpr double kFirstReplaysShare = 0.1;
 /// The lines may take the time limit up to here. What they leave goes to the work-group sizes.
 constexpr double kLinesShare = 0.7;
 
-/// A compiler's messages can quote the build options, which a capture has in full.
-std::string withoutSecrets(const std::string& message, const CapturedLaunch& launch)
+/// A capture has its build options and its source in full.
+SecretMask secretsOf(const CapturedLaunch& launch)
 {
     SecretMask secrets = SecretMask::ofEnvironment();
     secrets.commandLine(launch.program.options);
-    return secrets.buildLog(message);
+    return secrets;
+}
+
+void maskSecrets(const SecretMask& secrets, LineProfile& profile)
+{
+    const auto maskSymptom = [&](Symptom& symptom) {
+        symptom.subject = secrets.source(symptom.subject);
+        for (std::string& code : symptom.fix)
+            code = secrets.source(code);
+    };
+    profile.gap = secrets.buildLog(profile.gap);
+    for (KernelLine& line : profile.lines)
+        line.text = secrets.source(line.text);
+    for (KernelProblem& problem : profile.problems)
+        maskSymptom(problem.symptom);
+    for (ClearedSuspect& suspect : profile.cleared) {
+        maskSymptom(suspect.symptom);
+        suspect.failure = secrets.buildLog(suspect.failure);
+    }
 }
 
 /// The captured kernel or an edit of it, ready to be built.
@@ -48,7 +66,7 @@ struct ReadLaunch {
         ReadCode read = readCode(launch, environment, job.stop);
         launch.program = std::move(read.program);
         code = std::move(read.code);
-        gap = withoutSecrets(read.gap, given);
+        gap = secretsOf(given).buildLog(read.gap);
     }
 
     std::string howObserved() const { return code ? howItObservesGroups(*code) : gap; }
@@ -172,9 +190,7 @@ LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputChec
         profile.gap = fmt::format("the kernel {}", error.what());
     }
     replayer.dropIfTainted();
-    profile.gap = withoutSecrets(profile.gap, tuned.launch);
-    for (ClearedSuspect& suspect : profile.cleared)
-        suspect.failure = withoutSecrets(suspect.failure, tuned.launch);
+    maskSecrets(secretsOf(tuned.launch), profile);
     return profile;
 }
 
