@@ -207,10 +207,12 @@ struct ReplayRequest {
     bool readsCounters = false;
     /// Before each timed launch, and not only the blocks that the captured launch changed.
     bool restoresAll = false;
+    /// If over 1, a time is the host's for each of so many launches in a row, with all that the driver does for them.
+    int64_t streamLaunches = 1;
     ReplayInput input;
     std::vector<BlockPlace> output;       ///< Where the blocks go after the last launch, if anywhere.
     std::optional<KernelVariant> variant; ///< It is built when it is first asked for.
-    FIELDS(group, budgetNs, readsCounters, restoresAll, input, output, variant)
+    FIELDS(group, budgetNs, readsCounters, restoresAll, streamLaunches, input, output, variant)
 };
 
 using HelperRequest = std::variant<FindLoader, LoadDriver, ListPlatforms, ListDevices, MeasureCosts, MeasureLimits,

@@ -133,8 +133,10 @@ std::optional<Reason> judgeByLines(const LimitEvidence& evidence)
     case ProblemKind::BankConflict:
     case ProblemKind::AtomicContention:
     case ProblemKind::GlobalInLoop:
-    case ProblemKind::PrivateArray:
         return Reason::CostlyAccesses;
+    case ProblemKind::PrivateArray:
+        // A CPU has such an array in its first cache.
+        return evidence.isCpu ? Reason::CostlyArithmetic : Reason::CostlyAccesses;
     default:
         return Reason::CostlyArithmetic;
     }

@@ -6,9 +6,11 @@ namespace gapline {
 namespace {
 
 /// Tuned kernels seldom get much nearer.
-constexpr double kNearFloorShare = 0.7;
+constexpr double kNearFloorShare = 2.0 / 3;
 /// A kernel cannot beat the device, so beyond this the compiler has left out operations that the source has.
 constexpr double kMostArithmeticShare = 1.1;
+/// Beyond this the kernel that only moves memory is itself slow on this driver, and shows no floor.
+constexpr double kMostMemoryShare = 1.5;
 constexpr double kOperationsOfCall = 20;
 
 } // namespace
@@ -82,6 +84,8 @@ double LineWork::weight() const
 
 std::optional<double> Roofline::floorShare() const
 {
+    if (memoryShare > kMostMemoryShare)
+        return std::nullopt;
     std::optional<double> share = memoryShare;
     if (arithmeticShare && *arithmeticShare <= kMostArithmeticShare)
         share = std::max(share, arithmeticShare);

@@ -94,9 +94,18 @@ struct KernelLine {
     std::optional<double> efficiency;  ///< Of global memory: the bytes used over the bytes moved.
     std::optional<double> activeShare; ///< Of a sub-group's lanes. Only on a GPU, as is the next.
     std::optional<double> bankWays;    ///< How many times as long local accesses take as without conflicts.
-    /// Of the kernel's time, by the experiment on this line that saved most. Nothing if none was made.
+    /// Of the kernel's time, by the experiment for this line's first problem. Nothing if none was made.
     std::optional<double> savedShare;
     std::vector<ProblemKind> problems;
+};
+
+/// A way of writing the code that needs a fix of its own.
+enum class Idiom : uint8_t {
+    None,
+    StridedLoop,   ///< On a CPU, a loop that steps by the global size.
+    Members,       ///< One member of each small record.
+    OneTotal,      ///< All atomics update one value, perhaps in a loop of compare-and-swap.
+    HandsOutPlaces ///< The result of an atomic is used.
 };
 
 /// What is known of the place that an experiment is about.
@@ -105,9 +114,11 @@ struct Symptom {
     std::string subject; ///< An array, a function, a divisor or an option.
     double figure = 0;   ///< Such as an efficiency, a divisor or a number of work-groups.
     int64_t strideBytes = 0;
+    Idiom idiom = Idiom::None;
     /// Whether the values that the fix makes constant were the same in all of the run's launches.
     bool holdsInRun = false;
-    std::vector<std::string> fix; ///< The user's own code, changed. Empty if there is only an example.
+    std::vector<std::string>
+        fix; ///< All the user's lines that the experiment changed. Empty if there is only an example.
 };
 
 /// A cost that an experiment has shown.
@@ -116,7 +127,9 @@ struct KernelProblem {
     std::vector<size_t> lines; ///< In the profile. The symptom is that of the first. There are none for an option.
     double savedShare = 0;     ///< With the cost gone from all of them.
     bool hasSameOutput = false;
-    bool isRounded = false;            ///< The output is the same but for rounding.
+    bool isRounded = false; ///< The output is the same but for rounding.
+    /// If the cost lies around the kernel and not in it, the share is of this: the time of each launch in a stream.
+    std::optional<int64_t> streamNs;
     std::optional<double> nativeShare; ///< What native_ functions save, if that was tried.
 };
 

@@ -1,5 +1,6 @@
 #include "model/report/lines_report.h"
 
+#include "model/base/statistics.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/report/lines_text.h"
@@ -136,7 +137,7 @@ void writeProblem(Json& json, const Tuning& tuning, const KernelProblem& problem
         json.text("file", validUtf8(tuning.lines.lines[at].file));
         json.number("line", tuning.lines.lines[at].number);
     });
-    json.number("saving_ns", nsOfShare(tuning, problem.savedShare));
+    json.number("saving_ns", scaled(wholeNsOf(tuning, problem), problem.savedShare));
     json.flag("is_bound", givesOnlyBound(problem.symptom.removal));
     json.flag("same_output", problem.hasSameOutput);
     json.text("explanation", words.fault);

@@ -13,6 +13,7 @@ namespace gapline {
 namespace {
 
 constexpr size_t kMostProblemsShown = 3;
+constexpr size_t kMostFixLinesShown = 12;
 
 std::string percentOf(double share)
 {
@@ -36,19 +37,24 @@ std::string titleOf(const Tuning& tuning, const KernelProblem& problem)
     std::string place = problem.lines.empty() ? "the build" : placeOf(tuning.lines.lines[problem.lines[0]]);
     if (!problem.lines.empty() && tuning.lines.lines[problem.lines[0]].file.empty())
         place += " of the program's source";
+    if (problem.lines.size() > 1)
+        place += " and " + formatCount(std::ssize(problem.lines) - 1, "more line");
     const std::optional<ProblemKind> kind = kindOf(removal);
+    const int64_t wholeNs = wholeNsOf(tuning, problem);
     return fmt::format("{} at {}: it costs {}{} of {} ({}).", kind ? keyOf(*kind) : "Memory traffic", place,
-                       givesOnlyBound(removal) ? "up to " : "", formatDuration(nsOfShare(tuning, problem.savedShare)),
-                       formatDuration(tuning.baseline.ns), percentOf(problem.savedShare));
+                       givesOnlyBound(removal) ? "up to " : "", formatDuration(scaled(wholeNs, problem.savedShare)),
+                       formatDuration(wholeNs), percentOf(problem.savedShare));
 }
 
 std::string describeMeasurement(const Tuning& tuning, const KernelProblem& problem, const RemovalText& words)
 {
-    const int64_t afterNs = std::max<int64_t>(nsOfShare(tuning, 1 - problem.savedShare), 1);
-    std::string text =
-        fmt::format("Measured {}: {}, {} times as fast{}{}.", words.variant, formatDuration(afterNs),
-                    speedUpOf(tuning.baseline.ns, afterNs), problem.hasSameOutput ? ", with the same output" : "",
-                    problem.isRounded ? " but for rounding" : "");
+    const int64_t wholeNs = wholeNsOf(tuning, problem);
+    const int64_t afterNs = std::max<int64_t>(scaled(wholeNs, 1 - problem.savedShare), 1);
+    std::string text = fmt::format("Measured {}: {}, {} times as fast{}{}.", words.variant, formatDuration(afterNs),
+                                   speedUpOf(wholeNs, afterNs), problem.hasSameOutput ? ", with the same output" : "",
+                                   problem.isRounded ? " but for rounding" : "");
+    if (problem.streamNs)
+        text += " These are the times of each launch in a stream, since the driver does more work around the kernel.";
     if (problem.lines.size() > 1)
         text += fmt::format(" That includes {}.", listPlaces(tuning.lines, std::span(problem.lines).subspan(1)));
     if (problem.nativeShare == 0)
@@ -67,10 +73,25 @@ void addProblem(const Tuning& tuning, const KernelProblem& problem, std::vector<
     passages.push_back({words.fault + ' ' + describeMeasurement(tuning, problem, words)});
     std::vector<std::string> fix;
     std::ranges::transform(problem.symptom.fix, std::back_inserter(fix), shownCode);
+    if (fix.size() > kMostFixLinesShown) {
+        fix.resize(kMostFixLinesShown);
+        fix.back() = "/* and more, which --json has */";
+    }
     const bool hasExample = fix.empty() && !words.example.empty();
     passages.push_back({"Fix: " + words.advice + (hasExample ? " For example:" : "")});
     if (hasExample || !fix.empty())
         passages.push_back({hasExample ? words.example : fmt::format("{}", fmt::join(fix, "\n")), Passage::Code});
+}
+
+std::string describeFloorShare(const Tuning& tuning, const Roofline& roofline, double floor)
+{
+    const std::string floorTime = formatDuration(nsOfShare(tuning, floor));
+    const std::string share = fmt::format("{} of its {}", percentOf(floor), formatDuration(tuning.baseline.ns));
+    if (!roofline.isBoundByMemory())
+        return fmt::format("Its {} take {} at the device's best rate: {}.",
+                           formatCount(roofline.work.flops(), "floating-point operation"), floorTime, share);
+    return fmt::format("It must move {}, and a kernel that does nothing else {}.", formatBytes(roofline.memoryBytes),
+                       floor < 1 ? fmt::format("takes {}: {}", floorTime, share) : "is no faster");
 }
 
 std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
@@ -80,14 +101,8 @@ std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
     if (!floor)
         return fmt::format("It accesses {} of global memory and makes {}. Its floor was not measured.",
                            formatBytes(roofline.work.globalBytes), operations);
-    const std::string floorTime = formatDuration(nsOfShare(tuning, *floor));
-    const std::string reason = roofline.isBoundByMemory()
-                                   ? fmt::format("It must move {}, and a kernel that does nothing else takes {}",
-                                                 formatBytes(roofline.memoryBytes), floorTime)
-                                   : fmt::format("Its {} take {} at the device's best rate", operations, floorTime);
-    const std::string share =
-        fmt::format("{}: {} of its {}.", reason, percentOf(*floor), formatDuration(tuning.baseline.ns));
-    if (!roofline.isNearFloor())
+    const std::string share = describeFloorShare(tuning, roofline, *floor);
+    if (!roofline.isNearFloor() || !tuning.lines.kinds().empty())
         return "Floor: " + share;
     if (tuning.limit.kind() == KernelLimit::Kind::Launch)
         return fmt::format(
@@ -134,7 +149,7 @@ std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& 
         return fmt::format("not known, since the variant {} {}.", words.variant,
                            printable(before(suspect.failure, "\n")));
     case NoTime:
-        return "not measured within the time limit. " + words.fault;
+        return "not measured within the time limit." + (kindOf(suspect.symptom.removal) ? ' ' + words.fault : "");
     case NoExperiment:
         break;
     }
@@ -152,6 +167,11 @@ std::string placeOf(const KernelLine& line)
 int64_t nsOfShare(const Tuning& tuning, double share)
 {
     return scaled(tuning.baseline.ns, share);
+}
+
+int64_t wholeNsOf(const Tuning& tuning, const KernelProblem& problem)
+{
+    return problem.streamNs.value_or(tuning.baseline.ns);
 }
 
 std::string shownCode(std::string_view code)

@@ -23,6 +23,8 @@ std::vector<std::string> describeCleared(const LineProfile& profile);
 std::string placeOf(const KernelLine& line);
 /// So much of the kernel's time.
 int64_t nsOfShare(const Tuning& tuning, double share);
+/// What the problem's share is of.
+int64_t wholeNsOf(const Tuning& tuning, const KernelProblem& problem);
 /// Printable, with spaces for tabs.
 std::string shownCode(std::string_view code);
 

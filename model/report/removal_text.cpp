@@ -29,8 +29,7 @@ RemovalText patternsOf(const Symptom& symptom)
         "Successive accesses to {0} are {3} apart, so only {2} of the bytes that they move are used.";
     constexpr const char* kConflicts =
         "The lanes of a sub-group hit the same banks of {0}, so an access takes {1} passes in place of one.";
-    constexpr const char* kFewItems =
-        "The launch has only {0}, each with a long loop. That leaves much of the device idle.";
+    constexpr const char* kFewItems = "The launch has only {0}, with a long loop. That leaves much of the device idle.";
     constexpr const char* kCalls = "It calls {0} {1} times.";
     switch (symptom.removal) {
     case Removal::DropOption:
@@ -46,7 +45,7 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::DropPrintf:
         return {symptom.figure == 0 ? "This printf never runs, but the compiler makes slower code because it is there."
                                     : "It calls printf {1} times.",
-                "without the call", "Compile it out."};
+                "without the call", "Compile it out, unless you debug."};
     case Removal::SwapDimensions:
         return {kStrided, "with dimensions 0 and 1 swapped",
                 "Let dimension 0 run along the rows. Swap the two global sizes on the host as well, and the local "
@@ -54,7 +53,7 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::Transpose:
         return {kStrided, "with the same memory accessed in order",
                 "Store {0} the other way round, or reorder the work, so that successive accesses are next to each "
-                "other. For an array of structs, keep each member in an array of its own.",
+                "other.",
                 "{0}[column * rows + row]  /* in place of {0}[row * columns + column] */"};
     case Removal::MakeContiguous:
         return {"The accesses to {0} are scattered, so only {2} of the bytes that they move are used.",
@@ -104,7 +103,8 @@ RemovalText patternsOf(const Symptom& symptom)
                 "Call it less often: move what does not change out of the loop, reuse a result, or use a table or a "
                 "short polynomial."};
     case Removal::NativeCall:
-        return {kCalls, "with native_{0}", "Use the native function, if its lower accuracy and range are enough."};
+        return {kCalls, "with native_ functions",
+                "Use the native functions, if their lower accuracy and range are enough."};
     case Removal::ConstantDivisor:
         return {"It divides integers by {0}, which the compiler does not know, though it is {1} in every sample.",
                 "with constant divisors",
@@ -131,8 +131,38 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::CacheAccesses:
         break;
     }
-    return {"No fault was found in it. It waits for its reads of {0}.", "with those reads served from a cache",
+    return {"No fault was found in it, but its reads of {0} take time.", "with those reads served from a cache",
             "Only reading fewer bytes would help: smaller types, or reuse of what was read."};
+}
+
+void fitAdviceTo(Idiom idiom, RemovalText& text)
+{
+    switch (idiom) {
+    case Idiom::StridedLoop:
+        text.advice = "A loop that steps by the global size suits a GPU. On a CPU, give each work-item one stretch.";
+        text.example = "const size_t length = (n + get_global_size(0) - 1) / get_global_size(0);\n"
+                       "const size_t first = get_global_id(0) * length;\n"
+                       "for (size_t i = first; i < first + length && i < n; i++) use({0}[i]);";
+        break;
+    case Idiom::Members:
+        text.advice = "Keep each member of {0}'s records in an array of its own.";
+        text.example = "{0}_x[i]  /* in place of the member x of record i */";
+        break;
+    case Idiom::OneTotal:
+        text.example = "part[get_local_id(0)] = value;  /* part is local */\n"
+                       "barrier(CLK_LOCAL_MEM_FENCE);\n"
+                       "if (get_local_id(0) == 0) {{ /* combine all of part, and update {0} once */ }}";
+        break;
+    case Idiom::HandsOutPlaces:
+        text.example = "int place = atomic_inc(&count);  /* count is local, and starts at 0 */\n"
+                       "barrier(CLK_LOCAL_MEM_FENCE);\n"
+                       "if (get_local_id(0) == 0) first = atomic_add({0}, count);  /* first is local */\n"
+                       "barrier(CLK_LOCAL_MEM_FENCE);\n"
+                       "place += first;";
+        break;
+    case Idiom::None:
+        break;
+    }
 }
 
 } // namespace
@@ -140,6 +170,7 @@ RemovalText patternsOf(const Symptom& symptom)
 RemovalText describeRemoval(const Symptom& symptom)
 {
     RemovalText text = patternsOf(symptom);
+    fitAdviceTo(symptom.idiom, text);
     const std::string subject = printable(symptom.subject);
     const std::string count = formatCount(std::llround(symptom.figure));
     const std::string percent = fmt::format("{:.0f}%", 100 * symptom.figure);

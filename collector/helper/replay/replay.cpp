@@ -105,9 +105,18 @@ std::vector<int64_t> Replay::timeLaunches(const ReplayRequest& request, int64_t 
         return {firstNs};
     while (runsNs.size() < leastRuns || (runsNs.size() < kMostRuns && wire::nowNs() < untilNs)) {
         m_arguments.restore(request.restoresAll);
-        runsNs.push_back(launch());
+        runsNs.push_back(request.streamLaunches > 1 ? launchStream(request.streamLaunches) : launch());
     }
     return runsNs;
+}
+
+int64_t Replay::launchStream(int64_t count) const
+{
+    const int64_t startNs = wire::nowNs();
+    for (int64_t i = 0; i < count; ++i)
+        enqueue(nullptr);
+    CHECKED(clFinish, m_device.queue);
+    return (wire::nowNs() - startNs) / count;
 }
 
 void Replay::enqueue(cl_event* event) const

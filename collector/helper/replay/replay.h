@@ -28,6 +28,7 @@ private:
     std::vector<int64_t> timeLaunches(const ReplayRequest& request, int64_t firstNs) const;
     void enqueue(cl_event* event) const;
     int64_t launch() const;
+    int64_t launchStream(int64_t count) const;
     void readCounters(int64_t loopNs, ReplayResult& result) const;
 
     ReplaySetup m_setup;

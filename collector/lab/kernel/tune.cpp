@@ -242,12 +242,21 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
         *original, regionsFor(asCaptured, original->kernel(), tuned, kernel),
         {.before = LaunchMemory::before(capture, captured), .after = LaunchMemory::after(capture, captured)}, checking);
     replayFirst(check, limit, isEdited ? "the captured kernel" : "the kernel");
-    limit.report("Making other inputs");
     const Change change = changeOf(tuned, isEdited);
-    std::vector<CheckCase> otherCases = makeOtherCases(check, change);
+    std::vector<CheckCase> otherCases;
+    const auto makeInputs = [&] {
+        limit.report("Making other inputs");
+        otherCases = makeOtherCases(check, change);
+    };
+    // With large buffers that takes long, so the lines come first where the captured input can check them.
+    const bool needsInputsFirst = !showsWork(check.regions(), check.captured());
+    if (needsInputsFirst)
+        makeInputs();
     LineProfile lines;
     if (options.withLines)
         lines = measureLines(tuned, *replayer, check, otherCases, limit);
+    if (!needsInputsFirst && (options.withSizes || isEdited))
+        makeInputs();
 
     CheckedRunner runner(*replayer, check, otherCases, change);
     if (hasAtomics && tuned.code && tuned.atomicFunction().empty())

@@ -4,6 +4,7 @@
 #include "collector/lab/kernel/check/value_comparison.h"
 #include "collector/lab/kernel/replayer.h"
 
+#include <map>
 #include <set>
 
 namespace gapline {

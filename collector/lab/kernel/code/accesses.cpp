@@ -5,6 +5,8 @@
 namespace gapline {
 namespace {
 
+constexpr std::array kWithSecondResult{"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"};
+
 bool isPartOfVector(const KernelCode& code, NodeId object)
 {
     const CodeNode& node = code[object];
@@ -74,6 +76,11 @@ std::vector<Access> accessesOfCall(const KernelCode& code, NodeId call)
         Access access = accessThrough(code, call, arguments[0], Access::Form::Atomic);
         access.reads = !contains(name, "store") && !contains(name, "init");
         access.writes = !contains(name, "load");
+        return {access};
+    }
+    if (std::ranges::count(kWithSecondResult, name) > 0) {
+        Access access = accessThrough(code, call, arguments.back(), Access::Form::SecondResult);
+        access.writes = true;
         return {access};
     }
     if (name.starts_with("read_image") || name.starts_with("write_image")) {

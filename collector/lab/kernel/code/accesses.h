@@ -6,7 +6,8 @@ namespace gapline {
 
 /// One place where the code reads or writes memory. Private variables count only as arrays with a variable index.
 struct Access {
-    enum class Form : uint8_t { Object, Vector, Atomic, Image, GroupCopy };
+    /// SecondResult is what a function such as sincos stores.
+    enum class Form : uint8_t { Object, Vector, Atomic, SecondResult, Image, GroupCopy };
 
     Form form = Form::Object;
     NodeId node = kNoNode; ///< The expression that makes it.

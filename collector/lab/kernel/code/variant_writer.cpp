@@ -57,7 +57,7 @@ void VariantWriter::redirect(const Access& access, const std::string& before, co
     const std::string close = ")" + after;
     if (access.form == Access::Form::Object)
         return wrap(access.target, "(*" + open + "&", close + ")");
-    if (access.form == Access::Form::Atomic)
+    if (access.form != Access::Form::Vector)
         return wrap(access.target, open, close);
     const CodeNode& call = m_code[access.node];
     const std::string stored = access.writes ? "(" + textFor(call.children[0]) + "), " : "";

@@ -183,9 +183,9 @@ void Counting::declareRuntime(VariantWriter& writer) const
         {"ROW", wordsOfRow()},        {"GROUPS_FOR_ONE", m_options.groupsForOne}};
     for (const auto& [name, value] : constants)
         writer.declare(fmt::format("#define GAPLINE_{} {}", name, value));
-    // A CPU's driver cuts a kernel into loops at its barriers. PoCL 3 gets that wrong with more branches around them.
-    const bool staysApart = m_model.isCpu && m_code.reaches(m_code.kernel(), "barrier");
-    writer.declare(fmt::format("#define GAPLINE_APART {}", staysApart ? "__attribute__((noinline))" : ""));
+    // A CPU's driver makes loops over work-items. With more branches in the kernel, PoCL 3 gets that wrong around
+    // barriers, and Intel's runtime in nested loops.
+    writer.declare(fmt::format("#define GAPLINE_APART {}", m_model.isCpu ? "__attribute__((noinline))" : ""));
     writer.declare(kCountingRuntime);
     writer.addToState(fmt::format("__global ulong* row; uint shard; uint isFirst; ulong counts[{}];", counterCount()));
     if (m_options.groupsForOne > 1)

@@ -10,6 +10,8 @@ using Outcome = ClearedSuspect::Outcome;
 
 /// A smaller saving is within what any change of the code moves.
 constexpr double kLeastSavedShare = 0.1;
+/// Beside a longer kernel, what the driver does for its launch is small.
+constexpr int64_t kMostStreamedKernelNs = 500'000;
 constexpr int kMostExperimentPairs = 10;
 /// The variant's regions may run so much more or less often, in all, before it counts as another kernel.
 constexpr double kMostPathChange = 0.1;
@@ -53,8 +55,9 @@ std::optional<VariantTrial> buildAndCheck(LineExperiment& experiment, const Coun
     try {
         const VariantRunner::CheckedRun run =
             runner.runChecked(trial.variant, trial.group, needsOutput, runner.patienceNs());
-        experiment.hasSameOutput = run.output.match < Match::Unchecked;
-        experiment.isRounded = run.output.match == Match::WithinTolerance;
+        experiment.hasSameOutput = run.output.match < Match::Unchecked && experiment.suspects[0]->copies == 1;
+        experiment.hasOtherOutput = run.output.match == Match::Differs;
+        experiment.isRounded = experiment.hasSameOutput && run.output.match == Match::WithinTolerance;
         trial.runsNs = run.result.runsNs;
         if (!needsOutput || run.output.match != Match::Differs)
             return trial;
@@ -114,6 +117,31 @@ void timeTrials(std::vector<VariantTrial>& trials, VariantRunner& runner, int64_
     }
 }
 
+/// A GPU's driver does extra work at each launch of a kernel that could print, outside the kernel's own time.
+void timeInStream(const VariantTrial& trial, VariantRunner& runner)
+{
+    constexpr int kStreamPairs = 3;
+    LineExperiment& experiment = *trial.experiment;
+    std::vector<int64_t> beforeNs;
+    std::vector<int64_t> afterNs;
+    try {
+        for (int pair = 0; pair < kStreamPairs; ++pair) {
+            beforeNs.push_back(runner.timeStream(std::nullopt));
+            afterNs.push_back(runner.timeStream(trial.variant));
+        }
+    } catch (const HelperError&) {
+        return;
+    }
+    const int64_t streamNs = std::ranges::min(beforeNs);
+    const double savedShare = 1 - ratio(std::ranges::min(afterNs), streamNs);
+    const bool isRepeated = 1 - ratio(median(afterNs), streamNs) >= kLeastSavedShare;
+    if (isRepeated && savedShare > experiment.savedShare + kLeastSavedShare) {
+        experiment.outcome.reset();
+        experiment.savedShare = savedShare;
+        experiment.streamNs = streamNs;
+    }
+}
+
 /// Other values can end a loop early. Then the variant is faster for a reason that no fix has.
 bool keepsPath(const LineExperiment& experiment, const CountedKernel& kernel, VariantRunner& runner,
                uint64_t groupsForOne)
@@ -155,6 +183,11 @@ void runExperiments(std::vector<LineExperiment>& experiments, const CountedKerne
             trials.push_back(std::move(*trial));
     }
     timeTrials(trials, runner, scaled(wholeNs, 1 - kTimingShare));
+    for (const VariantTrial& trial : trials) {
+        if (trial.experiment->removal() == Removal::DropPrintf && !kernel.model.isCpu &&
+            runner.kernelNs() < kMostStreamedKernelNs)
+            timeInStream(trial, runner);
+    }
 
     std::ranges::stable_sort(trials, std::greater(),
                              [](const VariantTrial& trial) { return trial.experiment->savedShare; });

@@ -7,14 +7,16 @@ namespace gapline {
 
 /// One variant of a kernel, with the costs of some suspects taken out.
 struct LineExperiment {
-    std::vector<const Suspect*> suspects; ///< They all have the same removal.
+    SuspectList suspects; ///< They all have the same removal.
 
     // What it has shown.
     std::optional<ClearedSuspect::Outcome> outcome = ClearedSuspect::Outcome::NoTime; ///< Nothing if it is faster.
     std::string failure;
     double savedShare = 0;
     bool hasSameOutput = false;
+    bool hasOtherOutput = false; ///< It may be neither, if the output could not be checked.
     bool isRounded = false;
+    std::optional<int64_t> streamNs; ///< As in a KernelProblem.
 
     Removal removal() const { return suspects[0]->symptom.removal; }
     bool isFaster() const { return !outcome; }

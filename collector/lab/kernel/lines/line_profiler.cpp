@@ -1,5 +1,6 @@
 #include "collector/lab/kernel/lines/line_profiler.h"
 
+#include "collector/lab/kernel/lines/memory_floor.h"
 #include "collector/lab/kernel/lines/pricing.h"
 #include "model/base/statistics.h"
 
@@ -15,8 +16,6 @@ constexpr double kCountingShare = 0.5;
 constexpr int64_t kLeastCountingNs = 2'000'000'000;
 /// Counts are the least that is worth having, so their build may outlast a short limit.
 constexpr int64_t kLeastCountingPatienceNs = 30'000'000'000;
-constexpr int64_t kMostStreamedBytes = int64_t{1} << 29;
-constexpr int kStreamRounds = 3;
 
 uint64_t groupsForOneIn(const VariantRunner& runner)
 {
@@ -48,35 +47,6 @@ KernelCounts countKernel(const CountedKernel& kernel, VariantRunner& runner, uin
     }
 }
 
-/// A kernel that reads and writes as much, in as much memory, and does nothing else. So caches help it as they could
-/// help the real one. Nothing if it does not run.
-std::optional<int64_t> timeStream(const std::string& name, Footprint moved, int64_t touchedBytes, VariantRunner& runner)
-{
-    // A work-item of a CPU takes a whole cache line.
-    const int64_t words = runner.replayer().kernel().isCpu ? 16 : 4;
-    const int64_t itemBytes = 4 * words;
-    constexpr int64_t kItemMultiple = 256;
-    const double shrink = std::min(1.0, ratio(kMostStreamedBytes, touchedBytes));
-    const auto itemsFor = [&](int64_t bytes) { return scaled(bytes, shrink) / itemBytes; };
-    const auto items = static_cast<uint64_t>((itemsFor(touchedBytes) / kItemMultiple + 1) * kItemMultiple);
-    const KernelVariant stream{
-        .source =
-            fmt::format("__kernel void {0}(__global uint{1}* data) {{ size_t i = get_global_id(0); uint{1} value = 2;"
-                        "if (i < {2}) value = data[i] + 2; if (i >= {3} || value.x == 1) data[i] = value; }}",
-                        name, words, itemsFor(moved.readBytes), items - itemsFor(moved.writtenBytes)),
-        .global = {items},
-        .extraBytes = items * itemBytes,
-        .usesArguments = false};
-    try {
-        int64_t fastestNs = INT64_MAX;
-        for (int round = 0; round < kStreamRounds; ++round)
-            fastestNs = std::min(fastestNs, runner.time(stream, {}));
-        return scaled(fastestNs, 1 / shrink);
-    } catch (const HelperError&) {
-        return std::nullopt;
-    }
-}
-
 /// Returns the time that its memory needs, if that could be measured.
 std::optional<int64_t> addRoofline(const CountedKernel& kernel, VariantRunner& runner, LineProfile& profile)
 {
@@ -94,9 +64,9 @@ std::optional<int64_t> addRoofline(const CountedKernel& kernel, VariantRunner& r
     }
     roofline.memoryBytes = moved.readBytes + moved.writtenBytes;
     runner.limit().report("Measuring the floor");
-    if (touchedBytes == 0 || runner.leftNs() <= 0)
+    if (touchedBytes == 0)
         return std::nullopt;
-    return timeStream(kernel.launch.kernel, moved, touchedBytes, runner);
+    return timeMemoryFloor(kernel.launch.kernel, moved, touchedBytes, runner);
 }
 
 } // namespace
@@ -124,6 +94,11 @@ LineProfile profileLines(const KernelCode& code, const CapturedLaunch& launch, c
     priceLines(kernel, runner, groupsForOne, profile);
     // The kernel has been timed more often by now.
     placeFloor();
+    std::optional<double>& memoryShare = profile.roofline->memoryShare;
+    for (const KernelProblem& problem : profile.problems) {
+        if (memoryShare && problem.hasSameOutput && !problem.streamNs)
+            memoryShare = std::min(*memoryShare, 1 - problem.savedShare);
+    }
     return profile;
 }
 

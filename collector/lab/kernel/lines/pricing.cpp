@@ -1,5 +1,8 @@
 #include "collector/lab/kernel/lines/pricing.h"
 
+#include "collector/lab/kernel/lines/joint_symptom.h"
+#include "model/base/statistics.h"
+
 namespace gapline {
 namespace {
 
@@ -7,8 +10,8 @@ constexpr size_t kMostLinesPriced = 4;
 /// A fix of the user's own code ranks with a mere bound, or with a fix by example, that saves so much more.
 constexpr double kWorthOfBound = 0.7;
 constexpr double kWorthOfExample = 0.8;
-
-using SuspectList = std::vector<const Suspect*>;
+/// One line stands alone if the kernel then takes no more than this, beside its time with all lines changed.
+constexpr double kNearlyAsFast = 1.15;
 
 double worthOf(Removal removal, double savedShare)
 {
@@ -129,42 +132,42 @@ private:
         return parts;
     }
 
-    /// That of the first suspect, with the edits of all on its line.
-    Symptom symptomOf(const SuspectList& suspects) const
-    {
-        Symptom symptom = suspects[0]->symptom;
-        std::vector<Replacement> replacements;
-        for (const Suspect* suspect : suspects) {
-            if (mainLineOf(suspect) == mainLineOf(suspects[0]))
-                std::ranges::copy(suspect->replacements, std::back_inserter(replacements));
-            symptom.holdsInRun &= suspect->symptom.holdsInRun;
-        }
-        if (!replacements.empty())
-            symptom.fix = m_kernel.table.rewritten(replacements);
-        return symptom;
-    }
-
     void addCleared(const LineExperiment& experiment)
     {
-        m_profile.cleared.push_back(
-            {symptomOf(experiment.suspects), linesOf(experiment.suspects), *experiment.outcome, experiment.failure});
+        m_profile.cleared.push_back({symptomOf(m_kernel, experiment.suspects), linesOf(experiment.suspects),
+                                     *experiment.outcome, experiment.failure});
     }
 
-    void charge(size_t at, Removal removal, double savedShare, bool isProblem)
+    double shareOfKernel(const LineExperiment& experiment) const
     {
-        if (at == SIZE_MAX)
-            return;
-        KernelLine& line = m_profile.lines[at];
-        line.savedShare = std::max(line.savedShare.value_or(0), savedShare);
-        const std::optional<ProblemKind> kind = kindOf(removal);
-        if (kind && isProblem && std::ranges::count(line.problems, *kind) == 0)
-            line.problems.push_back(*kind);
+        const int64_t kernelNs = m_runner.kernelNs();
+        return experiment.savedShare * ratio(experiment.streamNs.value_or(kernelNs), kernelNs);
+    }
+
+    void charge(size_t at, double savedShare)
+    {
+        // The experiments come in the order of their worth.
+        if (at != SIZE_MAX && m_profile.lines[at].savedShare.value_or(0) == 0)
+            m_profile.lines[at].savedShare = savedShare;
+    }
+
+    void mark(size_t at, Removal removal)
+    {
+        std::vector<ProblemKind>& kinds = m_profile.lines[at].problems;
+        if (const std::optional<ProblemKind> kind = kindOf(removal); kind && std::ranges::count(kinds, *kind) == 0)
+            kinds.push_back(*kind);
     }
 
     void addProblem(const LineExperiment& experiment, const SuspectList& suspects)
     {
-        m_profile.problems.push_back({symptomOf(suspects), linesOf(suspects), experiment.savedShare,
-                                      experiment.hasSameOutput, experiment.isRounded});
+        Symptom symptom = symptomOf(m_kernel, suspects);
+        // The samples have missed other values.
+        if (symptom.removal == Removal::ConstantDivisor && experiment.hasOtherOutput)
+            symptom = {.removal = Removal::OneDivisor, .subject = symptom.subject};
+        for (const size_t line : linesOf(suspects))
+            mark(line, symptom.removal);
+        m_profile.problems.push_back({std::move(symptom), linesOf(suspects), experiment.savedShare,
+                                      experiment.hasSameOutput, experiment.isRounded, experiment.streamNs});
     }
 
     void conclude(const LineExperiment& joint, std::vector<LineExperiment> parts)
@@ -173,11 +176,12 @@ private:
                                  [](const LineExperiment& part) { return part.isFaster() ? part.savedShare : 0; });
         for (const LineExperiment& part : parts) {
             if (part.isFaster() || part.outcome == ClearedSuspect::Outcome::NoGain)
-                charge(mainLineOf(part.suspects[0]), part.removal(), part.isFaster() ? part.savedShare : 0,
-                       part.isFaster());
+                charge(mainLineOf(part.suspects[0]), part.isFaster() ? shareOfKernel(part) : 0);
         }
         const bool hasGuiltyLine = !parts.empty() && parts[0].isFaster();
-        if (joint.isFaster()) {
+        if (hasGuiltyLine && (!joint.isFaster() || 1 - parts[0].savedShare <= kNearlyAsFast * (1 - joint.savedShare))) {
+            addProblem(parts[0], parts[0].suspects);
+        } else if (joint.isFaster()) {
             SuspectList suspects = joint.suspects;
             // Where no line gains alone, they all have to change, and the heaviest stands for them.
             if (hasGuiltyLine)
@@ -185,15 +189,13 @@ private:
                     return mainLineOf(each) == mainLineOf(parts[0].suspects[0]);
                 });
             else
-                charge(mainLineOf(suspects[0]), joint.removal(), joint.savedShare, true);
+                charge(mainLineOf(suspects[0]), shareOfKernel(joint));
             addProblem(joint, suspects);
-        } else if (hasGuiltyLine) {
-            addProblem(parts[0], parts[0].suspects);
         } else {
             addCleared(joint);
             for (const size_t line :
                  joint.outcome == ClearedSuspect::Outcome::NoGain ? linesOf(joint.suspects) : std::vector<size_t>())
-                charge(line, joint.removal(), 0, false);
+                charge(line, 0);
         }
     }
 
@@ -220,7 +222,7 @@ void priceLines(const CountedKernel& kernel, VariantRunner& runner, uint64_t gro
 {
     LinePricer pricer(kernel, runner, groupsForOne, profile);
     pricer.price(findSuspects(kernel));
-    if (profile.problems.empty() && !profile.roofline->isNearFloor())
+    if (profile.problems.empty() && !profile.roofline->isNearFloor() && runner.leftNs() > 0)
         pricer.price(findMemoryLoads(kernel));
 }
 

@@ -81,6 +81,17 @@ int64_t VariantRunner::time(const KernelVariant& variant, const WorkSize& group)
     return fastestOf(variant, group, patienceNs());
 }
 
+int64_t VariantRunner::timeStream(const std::optional<KernelVariant>& variant)
+{
+    constexpr int64_t kStreamLaunches = 100;
+    const ReplayRequest request{.group = m_group,
+                                .budgetNs = kRepeatNs,
+                                .streamLaunches = kStreamLaunches,
+                                .input = m_check.captured().input(),
+                                .variant = variant};
+    return std::max<int64_t>(std::ranges::min(m_replayer.run(request, patienceNs()).runsNs), 1);
+}
+
 int64_t VariantRunner::timeKernel()
 {
     const int64_t ns = fastestOf(std::nullopt, m_group, firstReplayPatienceNs(m_limit));

@@ -25,6 +25,8 @@ public:
     /// The fastest of a few runs.
     int64_t time(const KernelVariant& variant, const WorkSize& group);
     int64_t timeKernel();
+    /// By the host's clock, for each launch of a stream. Without a variant, it is of the kernel.
+    int64_t timeStream(const std::optional<KernelVariant>& variant);
 
     /// The fastest that the kernel itself has run so far. Other load only ever adds time.
     int64_t kernelNs() const { return m_kernelNs; }

@@ -105,7 +105,8 @@ TEST_F(Lines, CountsAreThoseWorkedOutByHand)
 
 TEST_F(Lines, TheFloorCountsEachCacheLineOnce)
 {
-    measure("if (i < 512) out[i] = in[i % 16] + in[256 + i % 2 * 32];", "", 1);
+    measure("if (i < 512) modf(in[i % 16] + in[256 + i % 2 * 32], out + i);", "", 1);
+    EXPECT_EQ(line("modf").work.globalBytes, 3 * 2048);
     EXPECT_EQ(m_tuning.lines.roofline->memoryBytes, 2048 + 3 * 64);
 }
 
@@ -121,6 +122,41 @@ TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
     EXPECT_EQ(line("0.3").savedShare, 0.75);
     EXPECT_EQ(line("0.7").savedShare, 0);
     EXPECT_TRUE(line("0.7").problems.empty());
+}
+
+TEST_F(Lines, ACostOfSeveralLinesHasTheFixOfEach)
+{
+    m_variables["GAPLINE_COSTLY"] = "cbrt(";
+    measure("float x = cbrt(in[i % 512]) + erf(scale + i);\nif (i < n) out[i] = cbrt(x);");
+    const Symptom& calls = m_tuning.lines.problems.at(0).symptom;
+    EXPECT_EQ(calls.subject, "cbrt and erf");
+    EXPECT_EQ(calls.figure, 2048);
+
+    m_variables["GAPLINE_COSTLY"] = "0.3 +";
+    measure("float x = 0.3 + in[i % 512];\nif (i < n) out[i] = 0.3 + x;");
+    EXPECT_TRUE(has(textReport(m_tuning), "at line 3 of the program's source and 1 more line"));
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.fix,
+              (Words{"float x = 0.3f + in[i % 512];", "if (i < n) out[i] = 0.3f + x;"}));
+    EXPECT_EQ(line("out[i]").problems, std::vector{ProblemKind::DoublePrecision});
+}
+
+TEST_F(Lines, WhatOnlyLooksConstantInTheSamplesIsNotMadeConstant)
+{
+    m_variables["GAPLINE_COSTLY"] = "/ (j";
+    measure(R"(int sum = 0;
+               for (int j = 0; j < 40; ++j)
+                   sum += i / (j < 36 ? n : 3);
+               if (i < n) out[i] = sum;)");
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.removal, Removal::OneDivisor);
+    EXPECT_TRUE(m_tuning.lines.problems[0].symptom.fix.empty());
+
+    measure(R"(float v[40] = {i};
+               for (int pass = 0; pass < 2; ++pass)
+                   for (int j = 1; j < 40 - pass; ++j) v[j] += v[j - 1];
+               if (i < n) out[i] = v[39];)");
+    EXPECT_EQ(cleared(Removal::Unroll).value().symptom.fix,
+              (Words{"#pragma unroll", "for (int pass = 0; pass < 2; ++pass)", "#pragma unroll",
+                     "for (int j = 1; j < 40 - pass; ++j) v[j] += v[j - 1];"}));
 }
 
 TEST_F(Lines, AVariantThatSkipsWorkGivesNoPriceAndOneThatCrashesFailsAlone)
@@ -171,7 +207,7 @@ TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
 {
     measure(R"(if (i >= n) return;
                float v[4];
-               for (int j = 0; j < 4; ++j) v[j] = pow(in[i], 2.0f) + exp((float)j);
+               for (int j = 0; j < 4; ++j) v[j] = pow(in[i], 2.5f) + exp((float)j);
                for (int j = 0; j < 4; ++j)
                    out[i] += v[j] + in[i % 31 * 32];
                atomic_add(index, i / n);
@@ -184,8 +220,14 @@ TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
         EXPECT_EQ(cleared(removal)->outcome, ClearedSuspect::Outcome::NoGain) << cleared(removal)->failure;
     }
     EXPECT_EQ(cleared(Removal::KeepInVariable)->symptom.fix,
-              (Words{"float kept = out[i];", "for (int j = 0; j < 4; ++j)", "    kept += v[j] + in[i % 31 * 32];",
-                     "out[i] = kept;"}));
+              (Words{"float out_kept = out[i]; /* before the loop of line 6 */",
+                     "float in_kept = in[i % 31 * 32]; /* before the loop of line 6 */", "out_kept += v[j] + in_kept;",
+                     "out[i] = out_kept; /* after that loop */"}));
+    EXPECT_EQ(cleared(Removal::DropPrintf)->symptom.fix,
+              (Words{"#define WITH_PRINTF 0", R"(if (scale < 0) (WITH_PRINTF ? printf("negative") : 0);)"}));
+    EXPECT_EQ(cleared(Removal::MultiplyOut)->symptom.fix,
+              Words{"for (int j = 0; j < 4; ++j) v[j] = (in[i] * in[i] * sqrt(in[i])) + exp((float)j);"});
+    EXPECT_EQ(cleared(Removal::PrivateAtomics)->symptom.idiom, Idiom::OneTotal);
     EXPECT_EQ(cleared(Removal::ConstantDivisor)->symptom.fix, Words{"atomic_add(index, i / 1000);"});
     EXPECT_TRUE(cleared(Removal::ConstantDivisor)->symptom.holdsInRun);
 }

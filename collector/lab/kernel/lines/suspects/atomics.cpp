@@ -12,6 +12,20 @@ bool isCompareAndSwap(const CodeNode& call)
     return call.text.ends_with("cmpxchg");
 }
 
+bool handsOutPlace(const KernelCode& code, NodeId call)
+{
+    return !isCompareAndSwap(code[call]) && code.typeOf(call).kind == CodeType::Kind::Integer &&
+           !code[code.parentOf(call)].isStatement();
+}
+
+Idiom idiomOfAtomic(const KernelCode& code, const Access& access, const AccessPattern& pattern)
+{
+    const std::string& name = code[access.node].text;
+    if (handsOutPlace(code, access.node) && (name.ends_with("inc") || name.ends_with("add")))
+        return Idiom::HandsOutPlaces;
+    return isCompareAndSwap(code[access.node]) || pattern.spanBytes <= access.bytes ? Idiom::OneTotal : Idiom::None;
+}
+
 /// The atomic goes to local memory, as after the usual fix.
 void makePrivate(VariantWriter& writer, const KernelCode& code, const Access& access)
 {
@@ -29,8 +43,7 @@ void makePrivate(VariantWriter& writer, const KernelCode& code, const Access& ac
     if (isCompareAndSwap(call))
         writer.replace(access.node, fmt::format("(*{} = ({}), ({}))", textFor(call.children[0]),
                                                 textFor(call.children[2]), textFor(call.children[1])));
-    else if (code.typeOf(access.node).kind == CodeType::Kind::Integer &&
-             !code[code.parentOf(access.node)].isStatement())
+    else if (handsOutPlace(code, access.node))
         writer.wrap(access.node, "(", " & 255)");
 }
 
@@ -49,7 +62,8 @@ Suspects findContendedAtomics(const CountedKernel& kernel)
         Suspect& suspect = suspects.emplace_back(
             Suspect{.symptom = {.removal = Removal::PrivateAtomics,
                                 .subject = kernel.nameOf(access),
-                                .figure = pattern->repeatedShare},
+                                .figure = pattern->repeatedShare,
+                                .idiom = idiomOfAtomic(kernel.code, access, *pattern)},
                     .nodes = {access.node},
                     .weight = static_cast<double>(kernel.countOf(access.node)) * pattern->repeatedShare,
                     .keeps = isCompareAndSwap(call) ? Suspect::Keeps::Anything : Suspect::Keeps::Path});

@@ -26,11 +26,11 @@ Suspects findDebugAids(const CountedKernel& kernel)
         if (!kernel.code.calls(node, "printf"))
             continue;
         const auto count = static_cast<double>(kernel.countOf(node));
-        const Symptom symptom{.removal = Removal::DropPrintf,
-                              .figure = count,
-                              .fix = {"#ifdef DEBUG", kernel.table.textAround(node), "#endif"}};
-        suspects.push_back(suspectWith(symptom, node, count + 1, {{node, "0"}}));
-        suspects.back().replacements.clear();
+        Suspect& suspect = suspects.emplace_back(
+            suspectWith({.removal = Removal::DropPrintf, .figure = count}, node, count + 1, {{node, "0"}}));
+        // An expression fits wherever the call does, as in the body of an `if` without braces.
+        suspect.replacements = {{node, "(WITH_PRINTF ? " + textFor(node) + " : 0)"}};
+        suspect.before = {"#define WITH_PRINTF 0"};
     }
     return suspects;
 }

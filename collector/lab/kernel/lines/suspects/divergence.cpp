@@ -43,6 +43,9 @@ Suspects findDivergence(const CountedKernel& kernel)
                 kernel.counts.activeShares[region] <= kMostDivergentActiveShare)
                 decider = kernel.regions.all()[region].decider;
         }
+        while (decider != kNoNode && (kernel.code[decider].kind == CodeNode::Kind::Label ||
+                                      kernel.code[decider].kind == CodeNode::Kind::Block))
+            decider = kernel.code.parentOf(decider);
         idleBy[decider] += work.weight() / active - work.weight();
         activeBy[decider] += work.weight();
     }

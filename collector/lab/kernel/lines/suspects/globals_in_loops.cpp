@@ -50,8 +50,9 @@ bool hasFixedAddress(const KernelCode& code, NodeId object, const LoopFacts& loo
     });
 }
 
-/// All accesses of one element in one loop.
-Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vector<const Access*>& accesses)
+/// All accesses of one element in one loop. `kept` is the name for the user's variable.
+Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vector<const Access*>& accesses,
+                       const std::string& kept)
 {
     const KernelCode& code = kernel.code;
     const Access& heaviest =
@@ -76,20 +77,13 @@ Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vect
         replace(writer);
     };
 
-    suspect.replacements.clear();
-    for (Replacement& each : replacements)
-        each.pattern = "kept";
-    std::vector<std::string>& fix = suspect.symptom.fix;
-    fix = {fmt::format("{} kept = {};", type, suspect.symptom.subject)};
-    const bool isOneLine = kernel.table.lineOf(loop) == kernel.table.lineOf(heaviest.node);
-    if (!isOneLine)
-        fix.push_back(kernel.table.textAround(loop));
-    for (const std::string& line : kernel.table.rewritten(replacements))
-        fix.push_back(isOneLine ? line : "    " + line);
-    if (fix[1].ends_with('{'))
-        fix.emplace_back("}");
+    for (Replacement& each : suspect.replacements)
+        each.pattern = kept;
+    const int64_t line = kernel.table.lines()[kernel.table.lineOf(loop)].number;
+    const std::string& written = suspect.symptom.subject;
+    suspect.before = {fmt::format("{} {} = {}; /* before the loop of line {} */", type, kept, written, line)};
     if (isWritten)
-        fix.push_back(suspect.symptom.subject + " = kept;");
+        suspect.after = {fmt::format("{} = {}; /* after that loop */", written, kept)};
     return suspect;
 }
 
@@ -116,12 +110,17 @@ Suspects findFixedElements(const CountedKernel& kernel)
             byElement[{outermost, code.textOf(access.target)}].push_back(&access);
     }
     Suspects suspects;
+    std::map<std::string, int> usesOfNames;
     for (const auto& [key, accesses] : byElement) {
         const auto isRepeated = [&, loop = key.first](const Access* access) {
             return ratio(kernel.countOf(access->node), kernel.countOf(loop)) >= kLeastTripsToHoist;
         };
-        if (std::ranges::any_of(accesses, isRepeated))
-            suspects.push_back(keptInVariable(kernel, key.first, accesses));
+        if (std::ranges::none_of(accesses, isRepeated))
+            continue;
+        const std::string name = accesses[0]->home() == kNoNode ? "kept" : kernel.nameOf(*accesses[0]) + "_kept";
+        const int number = ++usesOfNames[name];
+        suspects.push_back(
+            keptInVariable(kernel, key.first, accesses, number == 1 ? name : name + std::to_string(number)));
     }
     return suspects;
 }
@@ -137,11 +136,38 @@ double rereadsOf(const CountedKernel& kernel, const Access& load)
     return ratio(bytes, kernel.counts.footprints.at(kernel.launch.arguments[*kernel.argumentOf(load)].block).readBytes);
 }
 
+/// Other values in these would change what else is read, or how well a CPU predicts its branches.
+std::set<NodeId> steeringNodesOf(const CountedKernel& kernel)
+{
+    const KernelCode& code = kernel.code;
+    std::set<NodeId> steering;
+    for (const Access& access : kernel.accesses) {
+        if (access.space == Space::Global)
+            steering.merge(sourcesOf(code, access.target));
+    }
+    for (const NodeId node : kernel.model.isCpu ? code.nodes() : std::vector<NodeId>()) {
+        const NodeId parent = code.parentOf(node);
+        if (parent != kNoNode && !code[node].isStatement() &&
+            (code[parent].isLoop() || code[parent].kind == CodeNode::Kind::If ||
+             code[parent].kind == CodeNode::Kind::Switch))
+            steering.merge(sourcesOf(code, node));
+    }
+    return steering;
+}
+
+/// Of buffers that the kernel only reads. A cache in place of the others would also cut what depends on its writes.
 Suspects loadsFromCache(const CountedKernel& kernel, Removal removal)
 {
+    const std::set<NodeId> steering = steeringNodesOf(kernel);
+    std::set<NodeId> written;
+    for (const Access& access : kernel.accesses) {
+        if (access.writes)
+            written.insert(access.homes.begin(), access.homes.end());
+    }
     Suspects suspects;
     for (const Access& access : kernel.accesses) {
-        if (access.writes || !canRedirect(kernel, access) || kernel.patternOf(access)->spanBytes <= 2 * kCachedBytes)
+        if (written.contains(access.home()) || steering.contains(access.node) || !canRedirect(kernel, access) ||
+            kernel.patternOf(access)->spanBytes <= 2 * kCachedBytes)
             continue;
         const double rereads = rereadsOf(kernel, access);
         if (removal == Removal::CacheRereads &&

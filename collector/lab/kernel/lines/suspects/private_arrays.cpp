@@ -6,19 +6,25 @@ namespace {
 /// A longer array would not fit into registers.
 constexpr double kMostUnrolledTrips = 128;
 
-/// The loops around an access whose counters its indexes depend on.
+bool hasCounterAmong(const KernelCode& code, NodeId loop, const std::set<NodeId>& variables)
+{
+    return code[loop].kind == CodeNode::Kind::For &&
+           std::ranges::any_of(code.nodesIn(code[loop].children[2]), [&](NodeId node) {
+               const NodeId counter = code.changedBy(node);
+               return counter != kNoNode && variables.contains(code[counter].declared);
+           });
+}
+
+/// The loops around an access whose counters its indexes depend on, or the bounds of such a loop.
 std::set<NodeId> loopsIndexing(const KernelCode& code, const Access& access)
 {
-    const std::set<NodeId> sources = sourcesOf(code, access.target);
+    std::set<NodeId> sources = sourcesOf(code, access.target);
     std::set<NodeId> loops;
     for (NodeId loop = code.loopAround(access.node); loop != kNoNode; loop = code.loopAround(loop)) {
-        if (code[loop].kind != CodeNode::Kind::For)
+        if (!hasCounterAmong(code, loop, sources))
             continue;
-        for (const NodeId node : code.nodesIn(code[loop].children[2])) {
-            if (const NodeId counter = code.changedBy(node);
-                counter != kNoNode && sources.contains(code[counter].declared))
-                loops.insert(loop);
-        }
+        loops.insert(loop);
+        sources.merge(sourcesOf(code, code[loop].children[1]));
     }
     return loops;
 }
@@ -42,20 +48,25 @@ Suspect unrolledFor(const CountedKernel& kernel, const std::vector<const Access*
                                 .figure = static_cast<double>(loops.size()),
                                 .holdsInRun = true},
                     .nodes = {heaviest.node},
-                    .weight = static_cast<double>(bytesOfLines[kernel.table.lineOf(heaviest.node)])};
+                    .weight = static_cast<double>(bytesOfLines[kernel.table.lineOf(heaviest.node)]),
+                    .keeps = Suspect::Keeps::Output};
     if (loops.empty())
         return suspect;
 
     std::vector<Replacement> bounds;
-    for (const NodeId loop : loops) {
+    for (const NodeId loop : code.nodes()) {
+        if (!loops.contains(loop))
+            continue;
         const NodeId bound = boundOf(code, loop);
         std::vector<std::string> header{kernel.table.textAround(loop)};
-        if (const std::optional<uint64_t> value = steadyValueOf(kernel, bound)) {
+        const std::optional<uint64_t> value = steadyValueOf(kernel, bound);
+        const auto setsBound = [&](NodeId outer) { return hasCounterAmong(code, outer, sourcesOf(code, bound)); };
+        if (value && std::ranges::none_of(loops, setsBound)) {
             bounds.push_back({bound, std::to_string(static_cast<int64_t>(*value))});
             header = kernel.table.rewritten({bounds.back()});
             suspect.symptom.holdsInRun &= isFixedInRun(kernel, bound);
         }
-        suspect.symptom.fix.insert(suspect.symptom.fix.end(), {"#pragma unroll", header[0]});
+        suspect.before.push_back("#pragma unroll\n" + header[0]);
     }
     suspect.apply = [&code, loops, bounds](VariantWriter& writer) {
         // That also replaces any pragma that the loop has.

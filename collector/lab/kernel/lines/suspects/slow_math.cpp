@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kMostMultipliedPower = 8;
 
-/// Empty unless it is a power with a small whole exponent, or a half.
+/// Empty unless it is a power with a small exponent that is a multiple of a half.
 std::string multipliedOut(const KernelCode& code, NodeId call)
 {
     const CodeNode& at = code[call];
@@ -18,15 +18,15 @@ std::string multipliedOut(const KernelCode& code, NodeId call)
         return {};
     const double exponent = code[code.withoutConversions(at.children[1])].value.value_or(0);
     const NodeId base = at.children[0];
-    if (exponent == 0.5)
-        return "sqrt(" + textFor(base) + ")";
-    if (exponent == 0 || exponent != std::trunc(exponent) || std::abs(exponent) > kMostMultipliedPower ||
+    if (exponent == 0 || std::fmod(exponent, 0.5) != 0 || std::abs(exponent) > kMostMultipliedPower ||
         code.typeOf(code.withoutConversions(base)).kind != CodeType::Kind::Float)
         return {};
     const bool bindsTightly = code[code.withoutConversions(base)].kind == CodeNode::Kind::Load;
-    const std::vector factors(static_cast<size_t>(std::abs(exponent)),
-                              bindsTightly ? textFor(base) : "(" + textFor(base) + ")");
-    const std::string product = fmt::format("({})", fmt::join(factors, " * "));
+    std::vector factors(static_cast<size_t>(std::abs(exponent)),
+                        bindsTightly ? textFor(base) : "(" + textFor(base) + ")");
+    if (exponent != std::trunc(exponent))
+        factors.push_back("sqrt(" + textFor(base) + ")");
+    const std::string product = factors.size() == 1 ? factors[0] : fmt::format("({})", fmt::join(factors, " * "));
     return exponent > 0 ? product : "(1 / " + product + ")";
 }
 

@@ -59,6 +59,22 @@ NodeId boundOf(const KernelCode& code, NodeId loop)
                                                                                           : kNoNode;
 }
 
+bool stridesByLaunch(const KernelCode& code, NodeId loop)
+{
+    return std::ranges::any_of(code.nodesIn(loop), [&](NodeId node) {
+        const auto isSizeOfLaunch = [&](NodeId source) {
+            return code.calls(source, "get_global_size") || code.calls(source, "get_num_groups");
+        };
+        const NodeId changed = code.changedBy(node);
+        if (changed == kNoNode || code[node].text != "+=" || code[changed].kind != CodeNode::Kind::Name ||
+            code.loopAround(node) != loop)
+            return false;
+        const NodeId condition = code[loop].children[code[loop].kind == CodeNode::Kind::While ? 0 : 1];
+        return sourcesOf(code, condition).contains(code[changed].declared) &&
+               std::ranges::any_of(sourcesOf(code, code[node].children[1]), isSizeOfLaunch);
+    });
+}
+
 std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node)
 {
     const auto samples = kernel.counts.values.find(node);

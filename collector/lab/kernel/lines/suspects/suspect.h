@@ -18,10 +18,13 @@ struct Suspect {
     Keeps keeps = Keeps::Path;
     std::function<void(VariantWriter&)> apply; ///< Null if there is no experiment for it.
     std::vector<Replacement> replacements;     ///< The same edit, where it is one that the user could make.
-    double copies = 1;                         ///< The variant does the launch's work so many times.
+    std::vector<std::string> before;           ///< Code that goes with those. Each piece may have several lines.
+    std::vector<std::string> after;
+    double copies = 1; ///< The variant does the launch's work so many times.
 };
 
 using Suspects = std::vector<Suspect>;
+using SuspectList = std::vector<const Suspect*>;
 
 /// With an edit that is just these replacements.
 Suspect suspectWith(Symptom symptom, NodeId node, double weight, std::vector<Replacement> replacements);
@@ -53,6 +56,8 @@ std::vector<NodeId> valuesToWatch(const CountedKernel& kernel);
 NodeId variableDivisorOf(const KernelCode& code, NodeId node);
 /// In `for (...; i < BOUND; ...)`.
 NodeId boundOf(const KernelCode& code, NodeId loop);
+/// Whether its counter steps by the size of the launch.
+bool stridesByLaunch(const KernelCode& code, NodeId loop);
 /// The one value that all samples of a watched expression have.
 std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node);
 /// The nodes of an expression, and of all that is assigned to the variables that it reads.

@@ -1,6 +1,7 @@
 #include "collector/lab/kernel/lines/suspects/suspect.h"
 
 #include "model/base/statistics.h"
+#include "model/base/text.h"
 
 #include <bit>
 
@@ -12,22 +13,6 @@ constexpr int64_t kItemsOfFullUnit = 1024;
 /// A work-item should keep so many iterations, for its start and end to stay small beside them.
 constexpr double kTripsLeft = 16;
 constexpr int64_t kMostGroups = 2048;
-
-bool stridesByLaunch(const KernelCode& code, NodeId loop)
-{
-    return std::ranges::any_of(code.nodesIn(loop), [&](NodeId node) {
-        const auto isSizeOfLaunch = [&](NodeId source) {
-            return code.calls(source, "get_global_size") || code.calls(source, "get_num_groups");
-        };
-        const NodeId changed = code.changedBy(node);
-        if (changed == kNoNode || code[node].text != "+=" || code[changed].kind != CodeNode::Kind::Name ||
-            code.loopAround(node) != loop)
-            return false;
-        const NodeId condition = code[loop].children[code[loop].kind == CodeNode::Kind::While ? 0 : 1];
-        return sourcesOf(code, condition).contains(code[changed].declared) &&
-               std::ranges::any_of(sourcesOf(code, code[node].children[1]), isSizeOfLaunch);
-    });
-}
 
 /// The added groups have no room for their results, so all writes are kept inside their buffers.
 void launchMoreGroups(VariantWriter& writer, const CountedKernel& kernel, uint64_t factor)
@@ -85,10 +70,10 @@ Suspects findTooFewItems(const CountedKernel& kernel)
     }
     const uint64_t factor = std::bit_floor(static_cast<uint64_t>(std::clamp(wanted, 2.0, mostFactor)));
     suspect.symptom.figure = static_cast<double>(factor);
-    suspect.symptom.subject = fmt::format("{} work-items", shape.items);
+    suspect.symptom.subject = formatCount(shape.items, "work-item");
     if (suspect.symptom.removal == Removal::MoreGroups) {
-        suspect.symptom.fix = {fmt::format("size_t global_size = {}; /* on the host, in place of {} */",
-                                           kernel.launch.global[0] * factor, kernel.launch.global[0])};
+        suspect.before = {fmt::format("size_t global_size = {}; /* on the host, in place of {} */",
+                                      kernel.launch.global[0] * factor, kernel.launch.global[0])};
         suspect.apply = [&kernel, factor](VariantWriter& writer) { launchMoreGroups(writer, kernel, factor); };
     } else {
         suspect.copies = static_cast<double>(factor);

@@ -25,6 +25,17 @@ std::string contiguousOffset(uint64_t unit, uint64_t count)
         std::bit_floor(count - 1) - 1, unit);
 }
 
+Idiom idiomOfRows(const CountedKernel& kernel, const Access& access, uint64_t stride)
+{
+    constexpr uint64_t kMostMembers = 16;
+    const NodeId loop = kernel.code.loopAround(access.node);
+    if (kernel.model.isCpu && loop != kNoNode && stride == kernel.launch.global[0] &&
+        stridesByLaunch(kernel.code, loop))
+        return Idiom::StridedLoop;
+    const bool isMember = kernel.code[access.target].kind == CodeNode::Kind::Member;
+    return isMember || (stride <= kMostMembers && loop == kNoNode && !access.writes) ? Idiom::Members : Idiom::None;
+}
+
 Suspect suspectOfAccess(const CountedKernel& kernel, const Access& access)
 {
     const AccessPattern& pattern = *kernel.patternOf(access);
@@ -36,7 +47,8 @@ Suspect suspectOfAccess(const CountedKernel& kernel, const Access& access)
     Suspect suspect{.symptom = {.removal = hasRows ? Removal::Transpose : Removal::MakeContiguous,
                                 .subject = kernel.nameOf(access),
                                 .figure = pattern.efficiency,
-                                .strideBytes = pattern.strideBytes},
+                                .strideBytes = pattern.strideBytes,
+                                .idiom = hasRows ? idiomOfRows(kernel, access, strideBytes / unit) : Idiom::None},
                     .nodes = {access.node},
                     .weight = static_cast<double>(kernel.bytesOf(access)) * (1 / pattern.efficiency - 1)};
     if (count > 2) {
@@ -77,6 +89,7 @@ std::optional<Suspect> swapFor(const CountedKernel& kernel, Suspects strided)
     std::ranges::stable_sort(strided, std::greater(), &Suspect::weight);
     Suspect swap = suspectWith(strided[0].symptom, strided[0].nodes[0], strided[0].weight, swaps);
     swap.symptom.removal = Removal::SwapDimensions;
+    swap.symptom.idiom = Idiom::None;
     swap.keeps = Suspect::Keeps::Output;
     for (const Suspect& each : strided)
         swap.nodes.push_back(each.nodes[0]);
