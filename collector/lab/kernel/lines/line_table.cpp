@@ -121,7 +121,8 @@ std::string LineTable::textAround(NodeId node) const
     return std::string(trimmed(m_lines[lineOf(node)].text));
 }
 
-/// Empty if a node is only a part of a macro, or runs over into other lines.
+/// Empty if a node is only a part of a macro, or starts in an earlier line. Lines that a node runs on into are
+/// included.
 std::string LineTable::rewrittenLine(size_t line, std::vector<Replacement> replacements) const
 {
     const std::string& text = m_code.tree().files[m_places[line].file].text;
@@ -130,8 +131,10 @@ std::string LineTable::rewrittenLine(size_t line, std::vector<Replacement> repla
     std::ranges::stable_sort(replacements, {}, [&](const Replacement& each) { return m_code[each.node].range.begin; });
     for (const auto& [node, pattern] : replacements) {
         const TextRange range = m_code.writtenRangeOf(node);
-        if (range.isEmpty() || !m_places[line].range.holds(range))
+        if (range.isEmpty() || !m_places[line].range.holds({range.begin, range.begin}))
             return {};
+        if (range.end > rest.end)
+            rest.end = static_cast<uint32_t>(std::min(text.find_first_of("\r\n", range.end), text.size()));
         if (!rest.holds(range))
             continue;
         result.append(text, rest.begin, range.begin - rest.begin);

@@ -102,9 +102,11 @@ private:
         return experiments;
     }
 
-    /// Whether both are about one cost.
+    /// Whether both are about one cost. A mere bound does not stand for a change that is exact and gains.
     bool explains(const LineExperiment& better, const LineExperiment& other) const
     {
+        if (givesOnlyBound(better.removal()) && other.isFaster() && other.hasSameOutput && !other.isRounded)
+            return false;
         const std::vector<size_t> lines = linesOf(better.suspects);
         return better.isFaster() && kindOf(better.removal()) == kindOf(other.removal()) &&
                std::ranges::count(lines, mainLineOf(other.suspects[0])) > 0;

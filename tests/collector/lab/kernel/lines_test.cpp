@@ -211,7 +211,8 @@ TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
                for (int j = 0; j < 4; ++j)
                    out[i] += v[j] + in[i % 31 * 32];
                atomic_add(index, i / n);
-               if (scale < 0) printf("negative");)");
+               if (scale < 0) printf("negative %d",
+   i);)");
     EXPECT_TRUE(m_tuning.lines.problems.empty());
     for (const Removal removal :
          {Removal::DropPrintf, Removal::Transpose, Removal::PrivateAtomics, Removal::KeepInVariable,
@@ -223,8 +224,9 @@ TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
               (Words{"float out_kept = out[i]; /* before the loop of line 6 */",
                      "float in_kept = in[i % 31 * 32]; /* before the loop of line 6 */", "out_kept += v[j] + in_kept;",
                      "out[i] = out_kept; /* after that loop */"}));
-    EXPECT_EQ(cleared(Removal::DropPrintf)->symptom.fix,
-              (Words{"#define WITH_PRINTF 0", R"(if (scale < 0) (WITH_PRINTF ? printf("negative") : 0);)"}));
+    EXPECT_EQ(
+        cleared(Removal::DropPrintf)->symptom.fix,
+        (Words{"#define WITH_PRINTF 0", R"(if (scale < 0) (WITH_PRINTF ? printf("negative %d",)", "   i) : 0);"}));
     EXPECT_EQ(cleared(Removal::MultiplyOut)->symptom.fix,
               Words{"for (int j = 0; j < 4; ++j) v[j] = (in[i] * in[i] * sqrt(in[i])) + exp((float)j);"});
     EXPECT_EQ(cleared(Removal::PrivateAtomics)->symptom.idiom, Idiom::OneTotal);
