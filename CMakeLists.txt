@@ -38,6 +38,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 if(GAPLINE_SANITIZE)
     add_compile_options(-fsanitize=${GAPLINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    # Checks as calls take a quarter less time to compile.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
     # RapidJSON tests for room by adding to a null pointer.
     add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
     add_link_options(-fsanitize=${GAPLINE_SANITIZE})
