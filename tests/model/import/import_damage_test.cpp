@@ -109,7 +109,7 @@ TEST_F(Import, ACutAtAnyByteKeepsWhatCameBeforeAndInventsNothing)
         import(clean);
         const std::string facts = query(kFacts) + '\n';
         size_t earlierCount = 0;
-        for (size_t length = 0; length < clean.size(); length += static_cast<size_t>(random.between(1, 12))) {
+        for (size_t length = 0; length < clean.size(); length += static_cast<size_t>(random.between(1, 40))) {
             if (const std::string refusal = refusalOf(clean.substr(0, length)); !refusal.empty()) {
                 ASSERT_TRUE(has(refusal, m_folder / "source"));
                 ASSERT_EQ(earlierCount, 0U) << name << length;

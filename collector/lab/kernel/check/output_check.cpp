@@ -77,13 +77,13 @@ std::optional<LaunchOutput> OutputCheck::tryOriginal(const LaunchMemory& input, 
     return output;
 }
 
-OutputComparison OutputCheck::judge(CheckCase& onCase, const LaunchOutput& output)
+OutputComparison OutputCheck::judge(CheckCase& onCase, const LaunchOutput& output, double leastTolerance)
 {
-    OutputComparison comparison = compare(onCase, output);
+    OutputComparison comparison = compare(onCase, output, leastTolerance);
     if (comparison.match != Match::Differs || onCase.spread || rulesFor(onCase).largestInput == 0)
         return comparison;
     measureSpread(onCase);
-    return compare(onCase, output);
+    return compare(onCase, output, leastTolerance);
 }
 
 OutputComparison OutputCheck::learnFrom(const LaunchOutput& output)
@@ -108,10 +108,11 @@ OutputComparison OutputCheck::learnFrom(const LaunchOutput& output)
     return compare(m_captured, output);
 }
 
-OutputComparison OutputCheck::compare(const CheckCase& onCase, const LaunchOutput& output) const
+OutputComparison OutputCheck::compare(const CheckCase& onCase, const LaunchOutput& output, double leastTolerance) const
 {
     OutputComparison all;
-    const RoundingRules rules = rulesFor(onCase);
+    RoundingRules rules = rulesFor(onCase);
+    rules.tolerance = std::max(rules.tolerance, leastTolerance);
     for (size_t i = 0; i < m_regions.size(); ++i) {
         if (!m_regions[i].isScalar)
             addComparison(all, compareRegion(i, onCase, output.memory, rules));

@@ -58,11 +58,11 @@ public:
     void restartOriginal() { m_original.drop(); }
 
     /// If the output differs, this runs the captured kernel to see whether rounding can explain that.
-    OutputComparison judge(CheckCase& onCase, const LaunchOutput& output);
+    OutputComparison judge(CheckCase& onCase, const LaunchOutput& output, double leastTolerance = 0);
     /// For the captured kernel on the captured input, which is never wrong: where it differs, less can be checked.
     OutputComparison learnFrom(const LaunchOutput& output);
     /// Runs nothing.
-    OutputComparison compare(const CheckCase& onCase, const LaunchOutput& output) const;
+    OutputComparison compare(const CheckCase& onCase, const LaunchOutput& output, double leastTolerance = 0) const;
 
     const std::vector<MemoryRegion>& regions() const { return m_regions; }
     CheckCase& captured() { return m_captured; }

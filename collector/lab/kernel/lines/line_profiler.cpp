@@ -36,10 +36,10 @@ KernelCounts countKernel(const CountedKernel& kernel, VariantRunner& runner, uin
         const VariantRunner::CheckedRun run =
             runner.runChecked(counting.finish(writer), kernel.group, !profile.isEstimated,
                               std::max(runner.limit().leftNs(1), kLeastCountingPatienceNs));
-        if (!profile.isEstimated && run.output.match == Match::Differs)
-            throw Error(
-                "with counters in it, the kernel has another output: {}. The driver may compile one of the two wrongly",
-                run.output.problem);
+        if (!profile.isEstimated && run.output.match == Match::Differs && runner.repeatsItsOutput())
+            throw Error("with counters in it, the kernel has another output: {}. It may have a race, or the driver may "
+                        "compile one of the two wrongly",
+                        run.output.problem);
         profile.isOutputChecked = !profile.isEstimated && run.output.match < Match::Unchecked;
         return counting.read(run.result);
     } catch (const HelperError& error) {

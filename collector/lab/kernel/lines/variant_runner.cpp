@@ -53,13 +53,27 @@ VariantRunner::CheckedRun VariantRunner::runOn(CheckCase& input, ReplayRequest r
     request.output = m_output.memory.places();
     CheckedRun run{m_replayer.run(request, patienceNs)};
     m_output.overrunBlocks = run.result.overrunBlocks;
-    run.output = allowsRounding ? m_check.judge(input, m_output) : m_check.compare(input, m_output);
+    // As in any edit, the compiler may fuse other multiplications and additions.
+    run.output = allowsRounding ? m_check.judge(input, m_output, kSumTolerance)
+                                : m_check.compare(input, m_output, kSumTolerance);
     // A variant with a wrong output may have written anywhere. One that ran past a buffer has certainly done so.
     if (run.output.match == Match::Differs)
         m_replayer.taint();
     if (!m_output.overrunBlocks.empty())
         m_replayer.dropIfTainted();
     return run;
+}
+
+bool VariantRunner::repeatsItsOutput()
+{
+    constexpr int kMoreReplays = 10;
+    m_replayer.dropIfTainted();
+    for (int count = 0; count < kMoreReplays && m_check.isRepeatable(); ++count) {
+        if (m_kernelNs > kSingleRunNs && leftNs() <= 0)
+            break;
+        m_check.replayCaptured(firstReplayPatienceNs(m_limit));
+    }
+    return m_check.isRepeatable();
 }
 
 ReplayResult VariantRunner::runOnce(const KernelVariant& variant, const WorkSize& group)

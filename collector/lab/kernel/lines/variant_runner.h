@@ -21,6 +21,8 @@ public:
     /// Runs it on the captured input. With `allowsRounding`, an output that differs leads to runs that show what
     /// rounding explains.
     CheckedRun runChecked(const KernelVariant& variant, const WorkSize& group, bool allowsRounding, int64_t patienceNs);
+    /// Runs the captured kernel some more times, since a race need not show in the first few.
+    bool repeatsItsOutput();
     ReplayResult runOnce(const KernelVariant& variant, const WorkSize& group);
     /// The fastest of a few runs.
     int64_t time(const KernelVariant& variant, const WorkSize& group);

@@ -110,6 +110,13 @@ TEST_F(Lines, TheFloorCountsEachCacheLineOnce)
     EXPECT_EQ(m_tuning.lines.roofline->memoryBytes, 2048 + 3 * 64);
 }
 
+TEST_F(Lines, AVariantMayRoundAsMuchAsAnEdit)
+{
+    m_variables["GAPLINE_COSTLY"] = "70.3 +";
+    measure("if (i < n) out[i] = exp(70.3 + i * 0.0071);");
+    EXPECT_TRUE(m_tuning.lines.problems.at(0).isRounded) << "the last six bits differ";
+}
+
 TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
 {
     m_variables["GAPLINE_COSTLY"] = "0.3 +";
