@@ -132,7 +132,8 @@ RemovalText patternsOf(const Symptom& symptom)
         break;
     }
     return {"No fault was found in it, but its reads of {0} take time.", "with those reads served from a cache",
-            "Only reading fewer bytes would help: smaller types, or reuse of what was read."};
+            "Read fewer bytes, with smaller types or by reusing what was read, or read them in the order in which they "
+            "lie."};
 }
 
 void fitAdviceTo(Idiom idiom, RemovalText& text)
