@@ -90,8 +90,10 @@ std::string describeFloorShare(const Tuning& tuning, const Roofline& roofline, d
     if (!roofline.isBoundByMemory())
         return fmt::format("Its {} take {} at the device's best rate: {}.",
                            formatCount(roofline.work.flops(), "floating-point operation"), floorTime, share);
-    return fmt::format("It must move {}, and a kernel that does nothing else {}.", formatBytes(roofline.memoryBytes),
-                       floor < 1 ? fmt::format("takes {}: {}", floorTime, share) : "is no faster");
+    const std::string bytes = formatBytes(roofline.memoryBytes);
+    if (floor >= 1)
+        return fmt::format("It must move {}, and a kernel that does nothing else is no faster.", bytes);
+    return fmt::format("It must move {}, which this device was seen to do in {}: {}.", bytes, floorTime, share);
 }
 
 std::string describeFloor(const Tuning& tuning, const Roofline& roofline)

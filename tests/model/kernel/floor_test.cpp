@@ -1,0 +1,40 @@
+#include "model/report/lines_text.h"
+
+#include <gtest/gtest.h>
+
+namespace gapline::test {
+namespace {
+
+Tuning kernelWithFloor(double memoryShare)
+{
+    Tuning tuning;
+    tuning.baseline.ns = 1'000'000;
+    tuning.lines.roofline = Roofline{.memoryBytes = 1024, .memoryShare = memoryShare};
+    return tuning;
+}
+
+std::string floorOf(const Tuning& tuning)
+{
+    return describeLines(tuning).back().text;
+}
+
+TEST(Floor, IsNearOnlyWhereTheMeasurementShowsIt)
+{
+    EXPECT_EQ(floorOf(kernelWithFloor(0.5)),
+              "Floor: It must move 1.00 KiB, which this device was seen to do in 500 µs: 50% of its 1.00 ms.");
+    EXPECT_TRUE(floorOf(kernelWithFloor(0.7)).starts_with("The kernel is near its floor"));
+    EXPECT_NE(floorOf(kernelWithFloor(1.2)).find("is no faster"), std::string::npos);
+    EXPECT_TRUE(floorOf(kernelWithFloor(3)).ends_with("Its floor was not measured."));
+}
+
+TEST(Floor, IsNotNearBesideAProblem)
+{
+    Tuning tuning = kernelWithFloor(0.8);
+    tuning.lines.problems.push_back(
+        {.symptom = {.removal = Removal::DropPrintf}, .savedShare = 0.5, .streamNs = 4'000'000});
+    EXPECT_TRUE(describeLines(tuning)[0].text.ends_with("it costs 2.00 ms of 4.00 ms (50%)."));
+    EXPECT_TRUE(floorOf(tuning).starts_with("Floor: "));
+}
+
+} // namespace
+} // namespace gapline::test
