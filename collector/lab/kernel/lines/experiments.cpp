@@ -8,8 +8,6 @@ namespace {
 
 using Outcome = ClearedSuspect::Outcome;
 
-/// A smaller saving is within what any change of the code moves.
-constexpr double kLeastSavedShare = 0.1;
 /// Beside a longer kernel, what the driver does for its launch is small.
 constexpr int64_t kMostStreamedKernelNs = 500'000;
 constexpr int kMostExperimentPairs = 10;

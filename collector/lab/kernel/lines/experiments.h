@@ -5,6 +5,9 @@
 
 namespace gapline {
 
+/// A smaller saving is within what any change of the code moves.
+inline constexpr double kLeastSavedShare = 0.1;
+
 /// One variant of a kernel, with the costs of some suspects taken out.
 struct LineExperiment {
     SuspectList suspects; ///< They all have the same removal.

@@ -32,6 +32,8 @@ public:
     {
         std::vector<LineExperiment> joint = jointExperiments(suspects);
         runExperiments(joint, m_kernel, m_runner, m_groupsForOne);
+        for (LineExperiment& experiment : joint)
+            holdToFloor(experiment, *m_profile.roofline);
         std::ranges::stable_sort(joint, std::greater(), [](const LineExperiment& each) {
             return each.isFaster() ? worthOf(each.removal(), each.savedShare) : 0;
         });
@@ -219,6 +221,15 @@ private:
 };
 
 } // namespace
+
+void holdToFloor(LineExperiment& experiment, const Roofline& roofline)
+{
+    if (experiment.removal() != Removal::LaunchCopies || !experiment.isFaster())
+        return;
+    experiment.savedShare = std::min(experiment.savedShare, 1 - roofline.floorShare().value_or(0));
+    if (experiment.savedShare <= kLeastSavedShare)
+        experiment.outcome = ClearedSuspect::Outcome::NoGain;
+}
 
 void priceLines(const CountedKernel& kernel, VariantRunner& runner, uint64_t groupsForOne, LineProfile& profile)
 {

@@ -10,4 +10,7 @@ namespace gapline {
 /// other. The lines of a kind that gains are then measured one by one.
 void priceLines(const CountedKernel& kernel, VariantRunner& runner, uint64_t groupsForOne, LineProfile& profile);
 
+/// Copies of a launch share their data in the caches, so they can beat a floor that its real parts cannot.
+void holdToFloor(LineExperiment& experiment, const Roofline& roofline);
+
 } // namespace gapline

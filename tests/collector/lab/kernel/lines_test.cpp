@@ -1,5 +1,6 @@
 // The counts and experiments of gapline tune, on a real driver with scripted times.
 
+#include "collector/lab/kernel/lines/pricing.h"
 #include "collector/lab/kernel/tune.h"
 #include "model/report/tuning_report.h"
 #include "tests/collector/recording_test.h"
@@ -115,6 +116,16 @@ TEST_F(Lines, AVariantMayRoundAsMuchAsAnEdit)
     m_variables["GAPLINE_COSTLY"] = "70.3 +";
     measure("if (i < n) out[i] = exp(70.3 + i * 0.0071);");
     EXPECT_TRUE(m_tuning.lines.problems.at(0).isRounded) << "the last six bits differ";
+}
+
+TEST(Pricing, CopiesOfALaunchSaveNoMoreThanItsFloorLeaves)
+{
+    const Suspect fewItems{.symptom = {.removal = Removal::LaunchCopies}};
+    LineExperiment copies{.suspects = {&fewItems}, .outcome = std::nullopt, .savedShare = 0.71};
+    holdToFloor(copies, {.memoryShare = 0.5});
+    EXPECT_EQ(copies.savedShare, 0.5);
+    holdToFloor(copies, {.memoryShare = 0.95});
+    EXPECT_FALSE(copies.isFaster());
 }
 
 TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
