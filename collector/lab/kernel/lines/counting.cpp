@@ -3,6 +3,8 @@
 #include "collector/wire/bytes.h"
 #include "model/base/statistics.h"
 
+#include <fmt/format.h>
+
 #include <bit>
 
 namespace gapline {

@@ -3,6 +3,8 @@
 #include "collector/lab/kernel/code/variant_writer.h"
 #include "model/base/strings.h"
 
+#include <fmt/format.h>
+
 namespace gapline {
 namespace {
 

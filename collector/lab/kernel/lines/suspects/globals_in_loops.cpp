@@ -60,6 +60,7 @@ Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vect
     const bool isWritten = std::ranges::any_of(accesses, &Access::writes);
     const std::string variable = fmt::format("gapline_kept{}", heaviest.node);
     std::vector<Replacement> replacements;
+    replacements.reserve(accesses.size());
     for (const Access* access : accesses)
         replacements.push_back({access->target, variable});
 
