@@ -8,14 +8,16 @@ namespace {
 constexpr int64_t kMostStreamedBytes = int64_t{1} << 29;
 constexpr int kStreamRounds = 3;
 
-/// Each work-item moves so many words. It reads, writes or both, by its place.
+/// Each work-item moves so many words. It reads, writes or both, by its place. Without the hint, Intel's CPU driver
+/// makes vectors of its vectors, and their masked accesses take five times as long as a copy.
 KernelVariant streamKernel(const std::string& name, Footprint moved, int64_t touchedBytes, int64_t words)
 {
     constexpr int64_t kItemMultiple = 256;
     const int64_t itemBytes = 4 * words;
     const auto items = static_cast<uint64_t>((touchedBytes / itemBytes / kItemMultiple + 1) * kItemMultiple);
     const std::string type = words == 1 ? "uint" : fmt::format("uint{}", words);
-    return {.source = fmt::format("__kernel void {0}(__global {1}* data) {{ size_t i = get_global_id(0); {1} value = 2;"
+    return {.source = fmt::format("__kernel __attribute__((vec_type_hint({1}))) void {0}(__global {1}* data) {{"
+                                  "size_t i = get_global_id(0); {1} value = 2;"
                                   "if (i < {2}) value = data[i] + 2; if (i >= {3} || {4} == 1) data[i] = value; }}",
                                   name, type, moved.readBytes / itemBytes, items - moved.writtenBytes / itemBytes,
                                   words == 1 ? "value" : "value.x"),
