@@ -340,8 +340,22 @@ private:
                       .at = offsetOf(code->getExprLoc()),
                       .type = typeOf(code->getType())};
         node.kind = addPartsOfExpression(*code, node);
+        if (!node.range.isEmpty())
+            node.range.end = endOfExpression(*code, node);
         foldIfConstant(*code, node);
         return add(std::move(node));
+    }
+
+    /// Clang leaves the last parenthesis out of (float4)(x), and so out of all that ends with it.
+    uint32_t endOfExpression(const clang::Expr& code, const CodeNode& node) const
+    {
+        const uint32_t end = std::max(node.range.end, endOfLast(node.children));
+        const auto* cast = dyn_cast<clang::CStyleCastExpr>(&code);
+        if (!cast || !cast->getType()->isVectorType() || !cast->getRParenLoc().isFileID())
+            return end;
+        const size_t open = m_tree.text.find('(', offsetOf(cast->getRParenLoc()));
+        const bool hasList = open < offsetOf(cast->getSubExpr()->getBeginLoc());
+        return hasList ? static_cast<uint32_t>(m_tree.text.find(')', end) + 1) : end;
     }
 
     Kind addPartsOfExpression(const clang::Expr& code, CodeNode& node)

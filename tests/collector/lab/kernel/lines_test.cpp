@@ -189,6 +189,14 @@ TEST_F(Lines, AVariantThatSkipsWorkGivesNoPriceAndOneThatCrashesFailsAlone)
     EXPECT_EQ(cleared(Removal::OneDivisor).value().outcome, ClearedSuspect::Outcome::Failed);
 }
 
+TEST_F(Lines, AVectorOfOneValueKeepsItsParentheses)
+{
+    measure(R"(float4 v = pown((float4)(in[i % 512]), 2) + pow(scale * (float4)((float4)(scale + 1)), (float4)(3.0f));
+               v = i > 9 ? pow(v, (float4)(scale)) : (float4)(1.0f);
+               if (i < n) out[i] = v.x;)");
+    EXPECT_EQ(cleared(Removal::CheapCall).value().outcome, ClearedSuspect::Outcome::NoGain);
+}
+
 TEST_F(Lines, OnAGpuLanesAndBanksCount)
 {
     const char* body = R"(local float tile[16][32];
