@@ -111,8 +111,9 @@ enum class Idiom : uint8_t {
 /// What is known of the place that an experiment is about.
 struct Symptom {
     Removal removal = Removal::DropOption;
-    std::string subject; ///< An array, a function, a divisor or an option.
-    double figure = 0;   ///< Such as an efficiency, a divisor or a number of work-groups.
+    std::string subject;                  ///< An array, a function, a divisor or an option.
+    std::vector<std::string> otherArrays; ///< Whose accesses the experiment changes too.
+    double figure = 0;                    ///< Such as an efficiency, a divisor or a number of work-groups.
     int64_t strideBytes = 0;
     Idiom idiom = Idiom::None;
     /// Whether the values that the fix makes constant were the same in all of the run's launches.

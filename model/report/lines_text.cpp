@@ -57,6 +57,8 @@ std::string describeMeasurement(const Tuning& tuning, const KernelProblem& probl
         text += " These are the times of each launch in a stream, since the driver does more work around the kernel.";
     if (problem.lines.size() > 1)
         text += fmt::format(" That includes {}.", listPlaces(tuning.lines, std::span(problem.lines).subspan(1)));
+    if (!problem.symptom.otherArrays.empty())
+        text += printable(fmt::format(" The same was done to {}.", fmt::join(problem.symptom.otherArrays, " and ")));
     if (problem.nativeShare == 0)
         text += " The native_ functions gain nothing here.";
     else if (problem.nativeShare)

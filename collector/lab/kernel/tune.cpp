@@ -41,6 +41,8 @@ void maskSecrets(const SecretMask& secrets, LineProfile& profile)
 {
     const auto maskSymptom = [&](Symptom& symptom) {
         symptom.subject = secrets.source(symptom.subject);
+        for (std::string& name : symptom.otherArrays)
+            name = secrets.source(name);
         for (std::string& code : symptom.fix)
             code = secrets.source(code);
     };

@@ -57,6 +57,11 @@ Symptom symptomOf(const CountedKernel& kernel, const SuspectList& suspects)
     symptom.holdsInRun = std::ranges::all_of(suspects, [](const Suspect* each) { return each->symptom.holdsInRun; });
     if (kindOf(symptom.removal) == ProblemKind::SlowMath)
         nameCallsOfLine(kernel, suspects, symptom);
+    for (const Suspect* suspect : suspects) {
+        const bool isAccess = !suspect->nodes.empty() && kernel.patterns.contains(suspect->nodes[0]);
+        if (isAccess && suspect->symptom.subject != symptom.subject)
+            addOnce(symptom.otherArrays, {suspect->symptom.subject});
+    }
     return symptom;
 }
 

@@ -6,11 +6,11 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMostLinesPriced = 4;
+constexpr size_t kMostPartsPriced = 4;
 /// A fix of the user's own code ranks with a mere bound, or with a fix by example, that saves so much more.
 constexpr double kWorthOfBound = 0.7;
 constexpr double kWorthOfExample = 0.8;
-/// One line stands alone if the kernel then takes no more than this, beside its time with all lines changed.
+/// One part stands alone if the kernel then takes no more than this, beside its time with all parts changed.
 constexpr double kNearlyAsFast = 1.15;
 
 double worthOf(Removal removal, double savedShare)
@@ -43,7 +43,7 @@ public:
             if (std::ranges::any_of(kept, [&](const LineExperiment& better) { return explains(better, experiment); }))
                 continue;
             kept.push_back(experiment);
-            std::ranges::move(singleLinesOf(experiment), std::back_inserter(single));
+            std::ranges::move(partsOf(experiment), std::back_inserter(single));
         }
         runExperiments(single, m_kernel, m_runner, m_groupsForOne);
         for (const LineExperiment& experiment : kept) {
@@ -109,30 +109,42 @@ private:
     {
         if (givesOnlyBound(better.removal()) && other.isFaster() && other.hasSameOutput && !other.isRounded)
             return false;
-        const std::vector<size_t> lines = linesOf(better.suspects);
+        const auto isAtSamePlace = [&](const Suspect* each) {
+            return std::ranges::find_first_of(each->nodes, other.suspects[0]->nodes) != each->nodes.end();
+        };
         return better.isFaster() && kindOf(better.removal()) == kindOf(other.removal()) &&
-               std::ranges::count(lines, mainLineOf(other.suspects[0])) > 0;
+               std::ranges::any_of(better.suspects, isAtSamePlace);
     }
 
-    /// One bad suspect can spoil a joint experiment, so its lines get their own too.
-    std::vector<LineExperiment> singleLinesOf(const LineExperiment& joint) const
+    bool isOfOneLine(const LineExperiment& experiment) const
+    {
+        return std::ranges::all_of(experiment.suspects, [&](const Suspect* each) {
+            return mainLineOf(each) == mainLineOf(experiment.suspects[0]);
+        });
+    }
+
+    /// One for each line; or, within one line, for each array, function or divisor. One bad suspect can spoil a joint
+    /// experiment, so that is split too.
+    std::vector<LineExperiment> partsOf(const LineExperiment& joint) const
     {
         using enum ClearedSuspect::Outcome;
         const bool isSpoilt = joint.outcome == ChangedPath || joint.outcome == ChangedOutput || joint.outcome == Failed;
         // That edit is of the array, whichever line it is made for.
         if ((!joint.isFaster() && !isSpoilt) || joint.removal() == Removal::PadRows)
             return {};
+        const bool isBySubject = isOfOneLine(joint);
         std::vector<LineExperiment> parts;
         for (const Suspect* suspect : joint.suspects) {
-            const auto isOfLine = [&](const LineExperiment& part) {
-                return mainLineOf(part.suspects[0]) == mainLineOf(suspect);
+            const auto isItsPart = [&](const LineExperiment& part) {
+                return isBySubject ? part.suspects[0]->symptom.subject == suspect->symptom.subject
+                                   : mainLineOf(part.suspects[0]) == mainLineOf(suspect);
             };
-            if (const auto part = std::ranges::find_if(parts, isOfLine); part != parts.end())
+            if (const auto part = std::ranges::find_if(parts, isItsPart); part != parts.end())
                 part->suspects.push_back(suspect);
             else
                 parts.push_back({{suspect}});
         }
-        parts.resize(parts.size() > 1 ? std::min(parts.size(), kMostLinesPriced) : 0);
+        parts.resize(parts.size() > 1 ? std::min(parts.size(), kMostPartsPriced) : 0);
         return parts;
     }
 
@@ -178,22 +190,23 @@ private:
     {
         std::ranges::stable_sort(parts, std::greater(),
                                  [](const LineExperiment& part) { return part.isFaster() ? part.savedShare : 0; });
+        const bool hasGuiltyPart = !parts.empty() && parts[0].isFaster();
+        const bool standsAlone =
+            hasGuiltyPart && (!joint.isFaster() || 1 - parts[0].savedShare <= kNearlyAsFast * (1 - joint.savedShare));
+        // Where no line gains alone, they all have to change, and the heaviest stands for them.
+        if (joint.isFaster() && !standsAlone && (!hasGuiltyPart || isOfOneLine(joint)))
+            charge(mainLineOf(joint.suspects[0]), shareOfKernel(joint));
         for (const LineExperiment& part : parts) {
             if (part.isFaster() || part.outcome == ClearedSuspect::Outcome::NoGain)
                 charge(mainLineOf(part.suspects[0]), part.isFaster() ? shareOfKernel(part) : 0);
         }
-        const bool hasGuiltyLine = !parts.empty() && parts[0].isFaster();
-        if (hasGuiltyLine && (!joint.isFaster() || 1 - parts[0].savedShare <= kNearlyAsFast * (1 - joint.savedShare))) {
+        if (standsAlone) {
             addProblem(parts[0], parts[0].suspects);
         } else if (joint.isFaster()) {
             SuspectList suspects = joint.suspects;
-            // Where no line gains alone, they all have to change, and the heaviest stands for them.
-            if (hasGuiltyLine)
-                std::ranges::stable_partition(suspects, [&](const Suspect* each) {
-                    return mainLineOf(each) == mainLineOf(parts[0].suspects[0]);
-                });
-            else
-                charge(mainLineOf(suspects[0]), shareOfKernel(joint));
+            if (hasGuiltyPart)
+                std::ranges::stable_partition(
+                    suspects, [&](const Suspect* each) { return std::ranges::count(parts[0].suspects, each) > 0; });
             addProblem(joint, suspects);
         } else {
             addCleared(joint);

@@ -197,6 +197,23 @@ TEST_F(Lines, AVectorOfOneValueKeepsItsParentheses)
     EXPECT_EQ(cleared(Removal::CheapCall).value().outcome, ClearedSuspect::Outcome::NoGain);
 }
 
+TEST_F(Lines, WithinALineOnlyWhatCostsIsBlamed)
+{
+    m_variables["GAPLINE_COSTLY"] = "cbrt(";
+    measure("if (i < n) out[i] = erf(in[i]) + cbrt(in[i]);");
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.subject, "cbrt");
+    EXPECT_EQ(line("erf").savedShare, 0.75);
+
+    m_variables["GAPLINE_COSTLY"] = "pown(";
+    measure("if (i < n) out[i] = pown(scale + i, -12) - pown(scale + i, -6);");
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.removal, Removal::MultiplyOut);
+
+    m_variables["GAPLINE_COSTLY"] = ", 3.0f)";
+    measure("if (i < n) out[i] = pow(in[i], 3.0f) + cbrt(in[i]);");
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.removal, Removal::MultiplyOut);
+    EXPECT_TRUE(cleared(Removal::CheapCall)) << "the other call of the line is still listed";
+}
+
 TEST_F(Lines, OnAGpuLanesAndBanksCount)
 {
     const char* body = R"(local float tile[16][32];

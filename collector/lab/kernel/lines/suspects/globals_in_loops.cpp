@@ -174,12 +174,13 @@ Suspects loadsFromCache(const CountedKernel& kernel, Removal removal)
         if (removal == Removal::CacheRereads &&
             (rereads < kLeastRereads || kernel.code.loopAround(access.node) == kNoNode))
             continue;
-        suspects.push_back({.symptom = {.removal = removal, .subject = kernel.nameOf(access), .figure = rereads},
-                            .nodes = {access.node},
-                            .weight = static_cast<double>(kernel.bytesOf(access)),
-                            .apply = [&kernel, &access](VariantWriter& writer) {
-                                redirectWithinBuffer(writer, kernel, access, fmt::format("at % {}", kCachedBytes));
-                            }});
+        suspects.push_back(
+            {.symptom = {.removal = removal, .subject = kernel.nameOf(access), .figure = rereads},
+             .nodes = {access.node},
+             .weight = static_cast<double>(kernel.bytesOf(access)) / kernel.patternOf(access)->efficiency,
+             .apply = [&kernel, &access](VariantWriter& writer) {
+                 redirectWithinBuffer(writer, kernel, access, fmt::format("at % {}", kCachedBytes));
+             }});
     }
     return suspects;
 }

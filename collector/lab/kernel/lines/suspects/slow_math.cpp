@@ -8,7 +8,7 @@
 namespace gapline {
 namespace {
 
-constexpr double kMostMultipliedPower = 8;
+constexpr double kMostMultipliedPower = 16;
 
 /// Empty unless it is a power with a small exponent that is a multiple of a half.
 std::string multipliedOut(const KernelCode& code, NodeId call)
