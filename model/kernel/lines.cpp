@@ -66,6 +66,13 @@ bool givesOnlyBound(Removal removal)
     return std::ranges::count(kBounds, removal) > 0;
 }
 
+bool losesAccuracy(Removal removal)
+{
+    constexpr std::array kInexact{Removal::SinglePrecision, Removal::SingleData, Removal::MultiplyOut,
+                                  Removal::NativeCall};
+    return std::ranges::count(kInexact, removal) > 0;
+}
+
 void LineWork::add(const LineWork& other, int64_t times)
 {
     for (const auto member :

@@ -48,7 +48,7 @@ enum class Removal : uint8_t {
     KeepInVariable,
     CacheRereads,
     SinglePrecision,
-    SingleData, ///< The same, in a kernel whose memory holds doubles.
+    SingleData, ///< The same, in a kernel whose memory or arguments hold doubles.
     MultiplyOut,
     LookUpCall,
     CheapCall,
@@ -63,6 +63,8 @@ enum class Removal : uint8_t {
 std::optional<ProblemKind> kindOf(Removal removal);
 /// Whether a real fix may well save less than the experiment does.
 bool givesOnlyBound(Removal removal);
+/// Whether the experiment is the fix itself, and that computes less accurately.
+bool losesAccuracy(Removal removal);
 
 /// As the source has it, summed over all work-items. A compiler may leave some of it out.
 struct LineWork {
@@ -129,6 +131,7 @@ struct KernelProblem {
     double savedShare = 0;     ///< With the cost gone from all of them.
     bool hasSameOutput = false;
     bool isRounded = false; ///< The output is the same but for rounding.
+    std::string difference; ///< How the output differs, if it does.
     /// If the cost lies around the kernel and not in it, the share is of this: the time of each launch in a stream.
     std::optional<int64_t> streamNs;
     std::optional<double> nativeShare; ///< What native_ functions save, if that was tried.

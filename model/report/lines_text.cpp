@@ -59,10 +59,13 @@ std::string describeMeasurement(const Tuning& tuning, const KernelProblem& probl
         text += fmt::format(" That includes {}.", listPlaces(tuning.lines, std::span(problem.lines).subspan(1)));
     if (!problem.symptom.otherArrays.empty())
         text += printable(fmt::format(" The same was done to {}.", fmt::join(problem.symptom.otherArrays, " and ")));
+    if (losesAccuracy(problem.symptom.removal) && !problem.difference.empty())
+        text += fmt::format(" That changes the output: {}.", printable(problem.difference));
     if (problem.nativeShare == 0)
         text += " The native_ functions gain nothing here.";
     else if (problem.nativeShare)
-        text += fmt::format(" The native_ functions save {}.", percentOf(*problem.nativeShare));
+        text += fmt::format(" The native_ functions save {}, and will do if their accuracy is enough.",
+                            percentOf(*problem.nativeShare));
     return text;
 }
 
@@ -148,7 +151,7 @@ std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& 
     case ChangedOutput:
         return fmt::format("not known, since the output changes {}.", words.variant);
     case ChangedPath:
-        return fmt::format("not known, since the kernel does less work {}.", words.variant);
+        return fmt::format("not known, since the kernel does other work {}.", words.variant);
     case Failed:
         return fmt::format("not known, since the variant {} {}.", words.variant,
                            printable(before(suspect.failure, "\n")));

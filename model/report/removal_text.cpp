@@ -87,7 +87,7 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::SinglePrecision:
         return {"It computes in double precision, though the kernel's memory holds no doubles. A literal such as 0.5 "
                 "is a double.",
-                "in single precision", "Compute in float, if that is accurate enough. The rounding changes."};
+                "in single precision", "Compute in float, if that is accurate enough."};
     case Removal::SingleData:
         return {"It computes in double precision, which is slow on this device.", "in single precision",
                 "Compute in float where that is accurate enough. About half of the digits are lost."};

@@ -54,7 +54,7 @@ std::optional<VariantTrial> buildAndCheck(LineExperiment& experiment, const Coun
         const VariantRunner::CheckedRun run =
             runner.runChecked(trial.variant, trial.group, needsOutput, runner.patienceNs());
         experiment.hasSameOutput = run.output.match < Match::Unchecked && experiment.suspects[0]->copies == 1;
-        experiment.hasOtherOutput = run.output.match == Match::Differs;
+        experiment.difference = run.output.match == Match::Differs ? run.output.problem : "";
         experiment.isRounded = experiment.hasSameOutput && run.output.match == Match::WithinTolerance;
         trial.runsNs = run.result.runsNs;
         if (!needsOutput || run.output.match != Match::Differs)
@@ -140,7 +140,8 @@ void timeInStream(const VariantTrial& trial, VariantRunner& runner)
     }
 }
 
-/// Other values can end a loop early. Then the variant is faster for a reason that no fix has.
+/// Other values can end a loop early, and then the variant is faster for a reason that no fix has. Or they end it late,
+/// and hide a gain.
 bool keepsPath(const LineExperiment& experiment, const CountedKernel& kernel, VariantRunner& runner,
                uint64_t groupsForOne)
 {
@@ -155,7 +156,7 @@ bool keepsPath(const LineExperiment& experiment, const CountedKernel& kernel, Va
     for (const auto& [node, work] : kernel.workOfNodes()) {
         const double factor = ratio(counts.ofRegions[kernel.regions.of(node)], kernel.countOf(node));
         whole += work.weight();
-        changed += work.weight() * std::max(0.0, 1 - factor);
+        changed += work.weight() * std::max(0.0, experiment.isFaster() ? 1 - factor : factor - 1);
     }
     return changed <= kMostPathChange * whole;
 }
@@ -164,6 +165,18 @@ bool hasBranches(const CountedKernel& kernel)
 {
     return std::ranges::any_of(kernel.regions.all(),
                                [](const CodeRegions::Region& region) { return region.decider != kNoNode; });
+}
+
+bool needsPathCheck(const LineExperiment& experiment, const CountedKernel& kernel)
+{
+    if (experiment.hasSameOutput || mustKeep(experiment) != Suspect::Keeps::Path)
+        return false;
+    if (experiment.isFaster())
+        return hasBranches(kernel);
+    const std::set<NodeId> deciding = sourcesOfConditions(kernel.code);
+    const auto decides = [&](const Suspect* each) { return !each->nodes.empty() && deciding.contains(each->nodes[0]); };
+    return experiment.outcome == Outcome::NoGain && !experiment.difference.empty() &&
+           std::ranges::any_of(experiment.suspects, decides);
 }
 
 } // namespace
@@ -191,8 +204,7 @@ void runExperiments(std::vector<LineExperiment>& experiments, const CountedKerne
                              [](const VariantTrial& trial) { return trial.experiment->savedShare; });
     for (const VariantTrial& trial : trials) {
         LineExperiment& experiment = *trial.experiment;
-        if (!experiment.isFaster() || experiment.hasSameOutput || mustKeep(experiment) != Suspect::Keeps::Path ||
-            !hasBranches(kernel))
+        if (!needsPathCheck(experiment, kernel))
             continue;
         runner.limit().report("Checking experiments");
         try {

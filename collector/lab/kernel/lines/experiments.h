@@ -17,7 +17,7 @@ struct LineExperiment {
     std::string failure;
     double savedShare = 0;
     bool hasSameOutput = false;
-    bool hasOtherOutput = false; ///< It may be neither, if the output could not be checked.
+    std::string difference; ///< Of its output. It is empty too if the output could not be checked.
     bool isRounded = false;
     std::optional<int64_t> streamNs; ///< As in a KernelProblem.
 

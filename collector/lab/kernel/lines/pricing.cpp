@@ -178,12 +178,13 @@ private:
     {
         Symptom symptom = symptomOf(m_kernel, suspects);
         // The samples have missed other values.
-        if (symptom.removal == Removal::ConstantDivisor && experiment.hasOtherOutput)
+        if (symptom.removal == Removal::ConstantDivisor && !experiment.difference.empty())
             symptom = {.removal = Removal::OneDivisor, .subject = symptom.subject};
         for (const size_t line : linesOf(suspects))
             mark(line, symptom.removal);
         m_profile.problems.push_back({std::move(symptom), linesOf(suspects), experiment.savedShare,
-                                      experiment.hasSameOutput, experiment.isRounded, experiment.streamNs});
+                                      experiment.hasSameOutput, experiment.isRounded, experiment.difference,
+                                      experiment.streamNs});
     }
 
     void conclude(const LineExperiment& joint, std::vector<LineExperiment> parts)

@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/lines/pricing.h"
 #include "collector/lab/kernel/tune.h"
+#include "model/report/lines_text.h"
 #include "model/report/tuning_report.h"
 #include "tests/collector/recording_test.h"
 
@@ -212,6 +213,22 @@ TEST_F(Lines, WithinALineOnlyWhatCostsIsBlamed)
     measure("if (i < n) out[i] = pow(in[i], 3.0f) + cbrt(in[i]);");
     EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.removal, Removal::MultiplyOut);
     EXPECT_TRUE(cleared(Removal::CheapCall)) << "the other call of the line is still listed";
+}
+
+TEST_F(Lines, AVariantThatDoesMoreWorkClearsNothing)
+{
+    measure(R"(int j = 2;
+               while (j < 90 && (i + 500) % j != 0)
+                   ++j;
+               if (i < n) out[i] = j;)");
+    EXPECT_EQ(cleared(Removal::OneDivisor).value().outcome, ClearedSuspect::Outcome::ChangedPath);
+}
+
+TEST_F(Lines, AFixThatChangesTheOutputSaysByHowMuch)
+{
+    m_variables["GAPLINE_COSTLY"] = "1e9 +";
+    measure("if (i < n) out[i] = (1e9 + i) - 1e9;");
+    EXPECT_TRUE(has(describeLines(m_tuning).at(2).text, "That changes the output: argument out differs"));
 }
 
 TEST_F(Lines, OnAGpuLanesAndBanksCount)

@@ -33,14 +33,23 @@ std::string patternAsFloat(const KernelCode& code, NodeId operand, bool isArgume
     return fmt::format("(float){}", bindsTightly ? textFor(operand) : "(" + textFor(operand) + ")");
 }
 
+bool isGivenDoubles(const CountedKernel& kernel)
+{
+    const KernelCode& code = kernel.code;
+    const auto isDouble = [&](NodeId node) { return code.typeOf(node).isDouble(); };
+    const auto isOfDouble = [&](const Access& access) {
+        return access.space == Space::Global && isDouble(access.target);
+    };
+    return std::ranges::any_of(code[code.kernel()].children, isDouble) ||
+           std::ranges::any_of(kernel.accesses, isOfDouble);
+}
+
 } // namespace
 
 Suspects findDoublePrecision(const CountedKernel& kernel)
 {
     const KernelCode& code = kernel.code;
-    const bool hasDoubleData = std::ranges::any_of(kernel.accesses, [&](const Access& access) {
-        return access.space == Space::Global && code.typeOf(access.target).isDouble();
-    });
+    const bool hasDoubleData = isGivenDoubles(kernel);
     Suspects suspects;
     for (const NodeId node : code.nodes()) {
         if (!computesInDouble(code, node) || kernel.countOf(node) == 0)

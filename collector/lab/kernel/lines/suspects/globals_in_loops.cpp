@@ -146,13 +146,8 @@ std::set<NodeId> steeringNodesOf(const CountedKernel& kernel)
         if (access.space == Space::Global)
             steering.merge(sourcesOf(code, access.target));
     }
-    for (const NodeId node : kernel.model.isCpu ? code.nodes() : std::vector<NodeId>()) {
-        const NodeId parent = code.parentOf(node);
-        if (parent != kNoNode && !code[node].isStatement() &&
-            (code[parent].isLoop() || code[parent].kind == CodeNode::Kind::If ||
-             code[parent].kind == CodeNode::Kind::Switch))
-            steering.merge(sourcesOf(code, node));
-    }
+    if (kernel.model.isCpu)
+        steering.merge(sourcesOfConditions(code));
     return steering;
 }
 

@@ -104,6 +104,20 @@ std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node)
     return found;
 }
 
+std::set<NodeId> sourcesOfConditions(const KernelCode& code)
+{
+    std::set<NodeId> found;
+    for (const NodeId node : code.nodes()) {
+        const NodeId parent = code.parentOf(node);
+        if (parent == kNoNode || code[node].isStatement())
+            continue;
+        const CodeNode& around = code[parent];
+        if (around.isLoop() || around.kind == CodeNode::Kind::If || around.kind == CodeNode::Kind::Switch)
+            found.merge(sourcesOf(code, node));
+    }
+    return found;
+}
+
 bool isFixedInRun(const CountedKernel& kernel, NodeId node)
 {
     const KernelCode& code = kernel.code;
