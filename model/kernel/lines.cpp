@@ -60,9 +60,9 @@ std::optional<ProblemKind> kindOf(Removal removal)
 
 bool givesOnlyBound(Removal removal)
 {
-    constexpr std::array kBounds{Removal::LaunchCopies, Removal::MakeContiguous, Removal::CacheRereads,
-                                 Removal::CheapCall,    Removal::OneDivisor,     Removal::SamePath,
-                                 Removal::CacheAccesses};
+    constexpr std::array kBounds{Removal::LaunchCopies,  Removal::MakeContiguous, Removal::CacheRereads,
+                                 Removal::CheapCall,     Removal::OneDivisor,     Removal::SamePath,
+                                 Removal::CacheAccesses, Removal::PrivateAtomics};
     return std::ranges::count(kBounds, removal) > 0;
 }
 

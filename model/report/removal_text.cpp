@@ -13,11 +13,11 @@ constexpr const char* kTileExample = "local float tile[TILE];\n"
                                      "barrier(CLK_LOCAL_MEM_FENCE);\n"
                                      "for (int j = 0; j < TILE; j++) use(tile[j]);\n"
                                      "barrier(CLK_LOCAL_MEM_FENCE);";
-constexpr const char* kLocalBinsExample = "local uint bins[N];  /* set to 0, then a barrier */\n"
-                                          "atomic_inc(&bins[bin]);\n"
+constexpr const char* kLocalBinsExample = "local uint {0}_local[N];  /* set to 0, then a barrier */\n"
+                                          "atomic_inc(&{0}_local[bin]);\n"
                                           "barrier(CLK_LOCAL_MEM_FENCE);\n"
                                           "for (uint i = get_local_id(0); i < N; i += get_local_size(0))\n"
-                                          "    atomic_add(&{0}[i], bins[i]);";
+                                          "    atomic_add(&{0}[i], {0}_local[i]);";
 constexpr const char* kSplitExample = "for (int j = get_local_id(0); j < n; j += get_local_size(0))\n"
                                       "    sum += term(get_group_id(0), j);\n"
                                       "/* then add up the group's sums in local memory */";
@@ -68,9 +68,9 @@ RemovalText patternsOf(const Symptom& symptom)
                 "Leave a gap after every 32 elements, in every access to {0}, and make it that much longer.",
                 "{0}[i + i / 32]  /* in place of {0}[i] */"};
     case Removal::PrivateAtomics:
-        return {"Work-items update the same addresses of {0}, and wait for each other: {2} of a sub-group's updates "
+        return {"Work-items update the same addresses of {0}, and wait for each other: {2} of neighbours' updates "
                 "repeat an address.",
-                "with the updates in local memory",
+                "with the updates in local memory, and a global one for each group",
                 "Combine the updates within the work-group first, and update global memory once for each group.",
                 kLocalBinsExample};
     case Removal::KeepInVariable:
@@ -150,16 +150,17 @@ void fitAdviceTo(Idiom idiom, RemovalText& text)
         text.example = "{0}_x[i]  /* in place of the member x of record i */";
         break;
     case Idiom::OneTotal:
-        text.example = "part[get_local_id(0)] = value;  /* part is local */\n"
+        text.example = "{0}_parts[get_local_id(0)] = value;  /* in local memory */\n"
                        "barrier(CLK_LOCAL_MEM_FENCE);\n"
-                       "if (get_local_id(0) == 0) {{ /* combine all of part, and update {0} once */ }}";
+                       "if (get_local_id(0) == 0) {{ /* combine the parts, and update {0} once */ }}";
         break;
     case Idiom::HandsOutPlaces:
-        text.example = "int place = atomic_inc(&count);  /* count is local, and starts at 0 */\n"
+        text.example = "local int {0}_local, {0}_first;  /* set to 0, then a barrier */\n"
+                       "int place = atomic_inc(&{0}_local);\n"
                        "barrier(CLK_LOCAL_MEM_FENCE);\n"
-                       "if (get_local_id(0) == 0) first = atomic_add({0}, count);  /* first is local */\n"
+                       "if (get_local_id(0) == 0) {0}_first = atomic_add({0}, {0}_local);\n"
                        "barrier(CLK_LOCAL_MEM_FENCE);\n"
-                       "place += first;";
+                       "place += {0}_first;";
         break;
     case Idiom::None:
         break;

@@ -66,18 +66,22 @@ std::optional<VariantTrial> buildAndCheck(LineExperiment& experiment, const Coun
     return std::nullopt;
 }
 
-double shareSavedBy(const VariantTrial& trial, int64_t ns, const VariantRunner& runner)
+double shareSavedBy(const VariantTrial& trial, int64_t ns, int64_t kernelNs)
 {
-    return 1 - ratio(ns, runner.kernelNs()) / trial.experiment->suspects[0]->copies;
+    return 1 - ratio(ns, kernelNs) / trial.experiment->suspects[0]->copies;
 }
 
 /// Slow runs can hide a gain from the interval. Two runs that beat every run of the kernel show it too.
-void judgeTrial(VariantTrial& trial, const Timing& timing, const VariantRunner& runner)
+void judgeTrial(VariantTrial& trial, const Timing& timing, int64_t fastestKernelNs, int64_t usualKernelNs)
 {
     LineExperiment& experiment = *trial.experiment;
     std::ranges::sort(trial.runsNs);
-    experiment.savedShare = std::max(0.0, shareSavedBy(trial, trial.runsNs[0], runner));
-    const bool isRepeated = shareSavedBy(trial, trial.runsNs[1], runner) >= kLeastSavedShare;
+    experiment.savedShare = std::max(0.0, shareSavedBy(trial, trial.runsNs[0], fastestKernelNs));
+    // Work-items contend least in the runs where they happen not to run side by side.
+    if (experiment.removal() == Removal::PrivateAtomics)
+        experiment.savedShare =
+            std::max(experiment.savedShare, shareSavedBy(trial, median(trial.runsNs), usualKernelNs));
+    const bool isRepeated = shareSavedBy(trial, trial.runsNs[1], fastestKernelNs) >= kLeastSavedShare;
     if (experiment.savedShare < kLeastSavedShare)
         experiment.outcome = Outcome::NoGain;
     else if (timing.speed == Speed::Faster || isRepeated)
@@ -88,11 +92,12 @@ void judgeTrial(VariantTrial& trial, const Timing& timing, const VariantRunner& 
 
 void timeTrials(std::vector<VariantTrial>& trials, VariantRunner& runner, int64_t leftAtEndNs)
 {
+    std::vector<int64_t> kernelRunsNs;
     Turns turns{.variantCount = trials.size(), .mostPairs = kMostExperimentPairs};
     turns.run = [&](size_t number, int /*pair*/) -> std::optional<RunTime> {
         runner.limit().report("Timing experiments");
         if (number == Turns::kBaseline)
-            return RunTime{.wholeNs = runner.timeKernel()};
+            return RunTime{.wholeNs = kernelRunsNs.emplace_back(runner.timeKernel())};
         VariantTrial& trial = trials[number];
         try {
             const int64_t ns = trial.runsNs.emplace_back(runner.time(trial.variant, trial.group));
@@ -111,7 +116,7 @@ void timeTrials(std::vector<VariantTrial>& trials, VariantRunner& runner, int64_
     const std::vector<std::optional<Timing>> timings = timeInTurns(turns);
     for (size_t i = 0; i < trials.size(); ++i) {
         if (timings[i])
-            judgeTrial(trials[i], *timings[i], runner);
+            judgeTrial(trials[i], *timings[i], runner.kernelNs(), median(kernelRunsNs));
     }
 }
 

@@ -15,10 +15,9 @@ constexpr double kNearlyAsFast = 1.15;
 
 double worthOf(Removal removal, double savedShare)
 {
-    if (givesOnlyBound(removal))
-        return kWorthOfBound * savedShare;
-    const bool isByExample = removal == Removal::Transpose || removal == Removal::RotateRows;
-    return isByExample ? kWorthOfExample * savedShare : savedShare;
+    if (removal == Removal::Transpose || removal == Removal::RotateRows || removal == Removal::PrivateAtomics)
+        return kWorthOfExample * savedShare;
+    return givesOnlyBound(removal) ? kWorthOfBound * savedShare : savedShare;
 }
 
 class LinePricer {
