@@ -36,6 +36,7 @@ public:
                              clang::Lexer::MeasureTokenLength(last, m_sources, m_preprocessor.getLangOpts());
         CodeToken added{.file = fileNumberOf(file), .line = m_sources.getLineNumber(file, begin)};
         added.inFile = {begin, m_sources.getFileID(last) == file ? end : begin};
+        added.isOfLongMacro = isInLongMacro(m_sources.getSpellingLoc(token.getLocation()));
 
         const bool isFromMacro = token.getLocation().isMacroID();
         const CodeToken previous = m_tree.tokens.empty() ? added : m_tree.tokens.back();

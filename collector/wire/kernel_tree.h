@@ -133,7 +133,8 @@ struct CodeToken {
     uint32_t file = 0;
     uint32_t line = 0;
     TextRange inFile;
-    FIELDS(range, file, line, inFile)
+    bool isOfLongMacro = false; ///< Then each use of the macro has a token with this place.
+    FIELDS(range, file, line, inFile, isOfLongMacro)
 };
 
 /// A function's definition, or a prototype of it.

@@ -37,6 +37,14 @@ std::set<uint64_t> unitsTouched(const Addresses& batch, uint64_t bytes, uint64_t
     return units;
 }
 
+/// A CPU's batch is cut out of a longer run of accesses, which uses the rest of its first and last cache line.
+void moveToLineStart(Addresses& batch, uint64_t lineBytes)
+{
+    const uint64_t offset = std::ranges::min(batch) % lineBytes;
+    for (uint64_t& address : batch)
+        address -= offset;
+}
+
 /// Where fewer lines could not hold what is used, as when all lanes read one value, nothing counts as wasted.
 double efficiencyOf(const std::vector<Addresses>& batches, uint64_t bytes, uint64_t lineBytes)
 {
@@ -90,7 +98,11 @@ std::optional<AccessPattern> patternOf(const LaneSamples& addresses, uint64_t by
     const std::vector<Addresses> turns = batchesOf(addresses, Neighbours::SameTurn);
     if (turns.empty() || bytes == 0)
         return std::nullopt;
-    const std::vector<Addresses> batches = batchesOf(addresses, neighbours);
+    std::vector<Addresses> batches = batchesOf(addresses, neighbours);
+    for (Addresses& batch : batches) {
+        if (neighbours != Neighbours::SameTurn)
+            moveToLineStart(batch, lineBytes);
+    }
     AccessPattern pattern{.efficiency = efficiencyOf(batches, bytes, lineBytes),
                           .bankWays = bankWaysOf(turns, bytes),
                           .strideBytes = strideOf(neighbours == Neighbours::SameLane ? batches : turns)};

@@ -129,10 +129,28 @@ std::map<NodeId, LineWork> CountedKernel::workOfNodes() const
     return work;
 }
 
+std::map<size_t, int64_t> CountedKernel::mostRunsOfLines(bool onlyOfStatements) const
+{
+    std::map<std::pair<size_t, const CodeToken*>, int64_t> ofTokens;
+    for (const NodeId node : code.nodes()) {
+        if (!isExecuted(code[node]) || (onlyOfStatements && !code[node].isStatement()))
+            continue;
+        int64_t& count = ofTokens[{table.lineOf(node), &code.tokenOf(node)}];
+        count = std::max(count, countOf(node));
+    }
+    std::map<std::pair<size_t, uint32_t>, int64_t> ofAllUses;
+    std::map<size_t, int64_t> ofLines;
+    for (const auto& [key, count] : ofTokens) {
+        const auto& [at, token] = key;
+        const int64_t runs = token->isOfLongMacro ? ofAllUses[{at, token->inFile.begin}] += count : count;
+        ofLines[at] = std::max(ofLines[at], runs);
+    }
+    return ofLines;
+}
+
 std::vector<KernelLine> CountedKernel::countedLines() const
 {
     std::vector<KernelLine> lines = table.lines();
-    std::vector<std::optional<int64_t>> ofStatements(lines.size());
     std::vector<WeightedMean> active(lines.size());
     for (const auto& [node, work] : workOfNodes()) {
         const size_t at = table.lineOf(node);
@@ -140,15 +158,15 @@ std::vector<KernelLine> CountedKernel::countedLines() const
             continue;
         lines[at].hasCode = true;
         lines[at].work.add(work);
-        lines[at].executions = std::max(lines[at].executions, countOf(node));
-        if (code[node].isStatement())
-            ofStatements[at] = std::max(ofStatements[at].value_or(0), countOf(node));
         if (!model.isCpu)
             active[at].add(counts.activeShares[regions.of(node)], countOf(node));
     }
-    for (size_t at = 0; at < lines.size(); ++at) {
-        lines[at].executions = ofStatements[at].value_or(lines[at].executions);
+    for (size_t at = 0; at < lines.size(); ++at)
         lines[at].activeShare = active[at].value();
+    // Expressions count only on a line where no statement starts.
+    for (const bool onlyOfStatements : {false, true}) {
+        for (const auto& [at, runs] : mostRunsOfLines(onlyOfStatements))
+            lines[at].executions = runs;
     }
     addPatterns(lines);
     return lines;

@@ -42,6 +42,8 @@ struct CountedKernel {
 
 private:
     Neighbours neighboursOf(const Access& access) const;
+    /// Of the node that runs most often on each, over all uses of a macro of several lines.
+    std::map<size_t, int64_t> mostRunsOfLines(bool onlyOfStatements) const;
     void addPatterns(std::vector<KernelLine>& lines) const;
 };
 

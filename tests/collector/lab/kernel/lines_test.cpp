@@ -105,6 +105,17 @@ TEST_F(Lines, CountsAreThoseWorkedOutByHand)
     EXPECT_EQ(m_tuning.lines.roofline->work.globalBytes, 30720);
 }
 
+TEST_F(Lines, EachUseOfAMacroCountsAndACpuWastesNothingOfAShiftedRun)
+{
+    measure("float sum = 0;\nif (i < 512) { TAP(1); TAP(2);\nTAP(3); }\nTWICE(sum);\nif (i < n) out[i] = sum;",
+            "#define TAP(k) do { \\\n float v = in[i + k]; \\\n sum += v * v; \\\n} while (0)\n"
+            "#define TWICE(x) x += 1; x += 1\n",
+            1);
+    EXPECT_EQ(line("v * v").executions, 3 * 512);
+    EXPECT_EQ(line("TWICE(sum)").executions, 1024);
+    EXPECT_EQ(line("in[i + k]").efficiency, 1);
+}
+
 TEST_F(Lines, TheFloorCountsEachCacheLineOnce)
 {
     measure("if (i < 512) modf(in[i % 16] + in[256 + i % 2 * 32], out + i);", "", 1);
