@@ -128,7 +128,7 @@ std::optional<Reason> judgeByLines(const LimitEvidence& evidence)
         return std::nullopt;
     switch (kindOf(evidence.problem->symptom.removal).value_or(ProblemKind::GlobalInLoop)) {
     case ProblemKind::TooFewItems:
-        return Reason::TooFewGroups;
+        return Reason::FewAtWork;
     case ProblemKind::Uncoalesced:
     case ProblemKind::BankConflict:
     case ProblemKind::AtomicContention:
@@ -228,6 +228,7 @@ KernelLimit::Kind KernelLimit::kind() const
     case Reason::NoMemoryInLoops:
         return Kind::Compute;
     case Reason::TooFewGroups:
+    case Reason::FewAtWork:
     case Reason::SmallGroups:
     case Reason::IdleUnits:
     case Reason::LowOccupancy:

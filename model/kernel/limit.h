@@ -74,6 +74,7 @@ struct KernelLimit {
         // From the counts and experiments.
         NearMemoryFloor,
         NearArithmeticFloor,
+        FewAtWork,
         CostlyAccesses,
         CostlyArithmetic,
         // From a GPU's counters, where neither memory nor arithmetic is busy.

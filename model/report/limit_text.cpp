@@ -81,6 +81,9 @@ LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
         return {fmt::format("Work-groups of {} leave most lanes empty: larger ones take {}.", evidence.shape.groupItems,
                             formatDuration(*evidence.otherSizeNs)),
                 "Use a larger work-group size."};
+    case Why::FewAtWork:
+        return {fmt::format("An experiment with more work-items saves {} of its time.",
+                            asPercent(evidence.problem->savedShare))};
     case Why::NearMemoryFloor:
         return {fmt::format("Only moving its data takes {} of its time.", asPercent(*evidence.roofline->floorShare())),
                 kMemoryAdvice};

@@ -29,7 +29,7 @@ RemovalText patternsOf(const Symptom& symptom)
         "Successive accesses to {0} are {3} apart, so only {2} of the bytes that they move are used.";
     constexpr const char* kConflicts =
         "The lanes of a sub-group hit the same banks of {0}, so an access takes {1} passes in place of one.";
-    constexpr const char* kFewItems = "The launch has only {0}, with a long loop. That leaves much of the device idle.";
+    constexpr const char* kFewItems = "A long loop is left to only {0}, so much of the device is idle.";
     constexpr const char* kCalls = "It calls {0} {1} times.";
     switch (symptom.removal) {
     case Removal::DropOption:

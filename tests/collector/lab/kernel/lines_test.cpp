@@ -242,6 +242,19 @@ TEST_F(Lines, AFixThatChangesTheOutputSaysByHowMuch)
     EXPECT_TRUE(has(describeLines(m_tuning).at(2).text, "That changes the output: argument out differs"));
 }
 
+TEST_F(Lines, ALoopThatOneWorkItemRunsIsASuspect)
+{
+    m_variables["POCL_MAX_PTHREAD_COUNT"] = "2";
+    measure(R"(if (i == 0) {
+                   float most = 0;
+                   for (int j = 0; j < n; ++j) most = fmax(most, in[j]);
+                   out[0] = most + 7;
+               })");
+    const KernelProblem& problem = m_tuning.lines.problems.at(0);
+    EXPECT_EQ(problem.symptom.removal, Removal::LaunchCopies);
+    EXPECT_EQ(problem.symptom.subject, "1 work-item");
+}
+
 TEST_F(Lines, OnAGpuLanesAndBanksCount)
 {
     const char* body = R"(local float tile[16][32];

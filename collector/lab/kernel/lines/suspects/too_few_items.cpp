@@ -41,17 +41,30 @@ void launchCopies(VariantWriter& writer, const KernelCode& code, uint64_t copies
     }
 }
 
+/// Without the work-items that a test of their id keeps from the loops around this node.
+LaunchShape shapeAtWork(const CountedKernel& kernel, NodeId node)
+{
+    while (kernel.code.loopAround(node) != kNoNode)
+        node = kernel.code.loopAround(node);
+    LaunchShape shape = kernel.shape;
+    if (const int64_t entries = kernel.countOf(node); entries > 0 && entries < shape.groupCount()) {
+        shape.items = entries;
+        shape.groupItems = 1;
+    }
+    return shape;
+}
+
 } // namespace
 
 Suspects findTooFewItems(const CountedKernel& kernel)
 {
-    const LaunchShape& shape = kernel.shape;
-    const int64_t itemsToFill = kernel.model.isCpu ? 0 : shape.computeUnits * kItemsOfFullUnit;
-    if (!hasTooFewGroups(shape) && 4 * shape.items > itemsToFill)
-        return {};
     const std::map<NodeId, LineWork> work = kernel.workOfNodes();
     const auto& [heaviest, itsWork] =
         *std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second.weight(); });
+    const LaunchShape shape = shapeAtWork(kernel, heaviest);
+    const int64_t itemsToFill = kernel.model.isCpu ? 0 : shape.computeUnits * kItemsOfFullUnit;
+    if (!hasTooFewGroups(shape) && 4 * shape.items > itemsToFill)
+        return {};
     // Without a loop there is nothing to share out.
     const double mostFactor = ratio(kernel.countOf(heaviest), shape.items) / kTripsLeft;
     if (mostFactor < 2)
