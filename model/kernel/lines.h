@@ -106,6 +106,7 @@ enum class Idiom : uint8_t {
     None,
     StridedLoop,   ///< On a CPU, a loop that steps by the global size.
     Members,       ///< One member of each small record.
+    Gather,        ///< The address of a read comes from memory.
     OneTotal,      ///< All atomics update one value, perhaps in a loop of compare-and-swap.
     HandsOutPlaces ///< The result of an atomic is used.
 };

@@ -34,7 +34,7 @@ std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines
 std::string titleOf(const Tuning& tuning, const KernelProblem& problem)
 {
     const Removal removal = problem.symptom.removal;
-    std::string place = problem.lines.empty() ? "the build" : placeOf(tuning.lines.lines[problem.lines[0]]);
+    std::string place = problem.lines.empty() ? "clBuildProgram" : placeOf(tuning.lines.lines[problem.lines[0]]);
     if (!problem.lines.empty() && tuning.lines.lines[problem.lines[0]].file.empty())
         place += " of the program's source";
     if (problem.lines.size() > 1)
@@ -109,7 +109,10 @@ std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
         return fmt::format("It accesses {} of global memory and makes {}. Its floor was not measured.",
                            formatBytes(roofline.work.globalBytes), operations);
     const std::string share = describeFloorShare(tuning, roofline, *floor);
-    if (!roofline.isNearFloor() || !tuning.lines.kinds().empty())
+    const std::vector<ProblemKind> kinds = tuning.lines.kinds();
+    if (roofline.isNearFloor() && roofline.isBoundByMemory() && std::ranges::count(kinds, ProblemKind::Uncoalesced) > 0)
+        return "Floor: " + share + " That is in whole cache lines, so another layout can go below it.";
+    if (!roofline.isNearFloor() || !kinds.empty())
         return "Floor: " + share;
     if (tuning.limit.kind() == KernelLimit::Kind::Launch)
         return fmt::format(
@@ -154,7 +157,7 @@ std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& 
         return fmt::format("not known, since the kernel does other work {}.", words.variant);
     case Failed:
         return fmt::format("not known, since the variant {} {}.", words.variant,
-                           printable(before(suspect.failure, "\n")));
+                           printable(before(before(suspect.failure, ":\n"), "\n")));
     case NoTime:
         return "not measured within the time limit." + (kindOf(suspect.symptom.removal) ? ' ' + words.fault : "");
     case NoExperiment:
@@ -216,10 +219,13 @@ std::vector<std::string> describeCleared(const LineProfile& profile)
     std::vector<std::string> sentences;
     for (const ClearedSuspect& suspect : profile.cleared) {
         const std::optional<ProblemKind> kind = kindOf(suspect.symptom.removal);
-        sentences.push_back(
+        std::string sentence =
             fmt::format("{} at {}: {}", kind ? keyOf(*kind) : "Memory traffic",
                         suspect.lines.empty() ? printable(suspect.symptom.subject) : listPlaces(profile, suspect.lines),
-                        describeOutcomeOf(suspect, describeRemoval(suspect.symptom))));
+                        describeOutcomeOf(suspect, describeRemoval(suspect.symptom)));
+        // Two experiments on one suspect read alike if neither was made.
+        if (std::ranges::count(sentences, sentence) == 0)
+            sentences.push_back(std::move(sentence));
     }
     return sentences;
 }

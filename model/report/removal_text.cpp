@@ -8,10 +8,10 @@
 namespace gapline {
 namespace {
 
-constexpr const char* kTileExample = "local float tile[TILE];\n"
-                                     "tile[get_local_id(0)] = {0}[first + get_local_id(0)];\n"
+constexpr const char* kTileExample = "local float {0}_tile[TILE];\n"
+                                     "{0}_tile[get_local_id(0)] = {0}[first + get_local_id(0)];\n"
                                      "barrier(CLK_LOCAL_MEM_FENCE);\n"
-                                     "for (int j = 0; j < TILE; j++) use(tile[j]);\n"
+                                     "for (int j = 0; j < TILE; j++) use({0}_tile[j]);\n"
                                      "barrier(CLK_LOCAL_MEM_FENCE);";
 constexpr const char* kLocalBinsExample = "local uint {0}_local[N];  /* set to 0, then a barrier */\n"
                                           "atomic_inc(&{0}_local[bin]);\n"
@@ -53,14 +53,14 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::Transpose:
         return {kStrided, "with the same memory accessed in order",
                 "Store {0} the other way round, or reorder the work, so that successive accesses are next to each "
-                "other.",
+                "other. If it is the kernel's job to change the order, go through a tile in local memory.",
                 "{0}[column * rows + row]  /* in place of {0}[row * columns + column] */"};
     case Removal::MakeContiguous:
-        return {"The accesses to {0} are scattered, so only {2} of the bytes that they move are used.",
-                "with each work-item on the next element",
+        return {"Neighbours access {0} at uneven distances, so only {2} of the bytes that this moves are used.",
+                "with neighbours at neighbouring addresses",
                 "Sort the data or the work-items so that neighbours use nearby elements, or gather the data once into "
                 "the order in which it is used.",
-                "ordered[i] = {0}[index[i]];  /* once; then use ordered[i] */"};
+                "{0}_ordered[i] = {0}[index[i]];  /* once; then use {0}_ordered[i] */"};
     case Removal::PadRows:
         return {kConflicts, "with one more element in each row", "Pad the rows."};
     case Removal::RotateRows:
@@ -106,12 +106,13 @@ RemovalText patternsOf(const Symptom& symptom)
         return {kCalls, "with native_ functions",
                 "Use the native functions, if their lower accuracy and range are enough."};
     case Removal::ConstantDivisor:
-        return {"It divides integers by {0}, which the compiler does not know, though it is {1} in every sample.",
-                "with constant divisors",
-                symptom.holdsInRun
-                    ? "Make the divisor a constant, as with a -D option. It was the same in all of the run's launches."
-                    : "Make the divisor a constant, as with a -D option and a build for each value. Other launches may "
-                      "have other values."};
+        return {
+            "It divides integers by {0}, which the compiler does not know, though it is {1} in every sample.",
+            "with constant divisors",
+            symptom.holdsInRun
+                ? "Make the divisor a constant, as with a -D option. It was the same in all of the run's launches."
+                : "Make the divisor a constant with a -D option. It is not known to be the same in all launches, so "
+                  "build the kernel once for each value."};
     case Removal::OneDivisor:
         return {
             "It divides integers by {0}, which varies.", "with a constant divisor",
@@ -147,7 +148,12 @@ void fitAdviceTo(Idiom idiom, RemovalText& text)
         break;
     case Idiom::Members:
         text.advice = "Keep each member of {0}'s records in an array of its own.";
-        text.example = "{0}_x[i]  /* in place of the member x of record i */";
+        text.example = "{0}_member[i]  /* in place of one member of record i */";
+        break;
+    case Idiom::Gather:
+        text.advice = "The data decides which elements of {0} are read. Renumber them so that those used together lie "
+                      "together, or make them smaller.";
+        text.example.clear();
         break;
     case Idiom::OneTotal:
         text.example = "{0}_parts[get_local_id(0)] = value;  /* in local memory */\n"

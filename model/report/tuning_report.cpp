@@ -58,7 +58,7 @@ const char* whySizeStays(const Tuning& tuning)
 {
     switch (tuning.obstacle) {
     case Tuning::Obstacle::NotAsked:
-        return "--no-sizes says so";
+        return "with --no-sizes, no other is tried";
     case Tuning::Obstacle::SizeIsRequired:
         return "the kernel requires it, with reqd_work_group_size";
     case Tuning::Obstacle::OutputDiffers:

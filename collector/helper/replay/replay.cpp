@@ -173,7 +173,8 @@ void Replay::readCounters(int64_t loopNs, ReplayResult& result) const
     const double change = ratio(quantile(runsNs, 0.1), quantile(result.runsNs, 0.1));
     if (change < 0.5 || change > 2) {
         result.counters.clear();
-        result.countersNote = "They need a loop, and in a loop on its own output the kernel has another speed.";
+        result.countersNote =
+            "They need many launches in a row, and the kernel changes speed when it runs on its own output.";
     }
 }
 

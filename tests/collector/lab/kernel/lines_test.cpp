@@ -180,6 +180,9 @@ TEST_F(Lines, WhatOnlyLooksConstantInTheSamplesIsNotMadeConstant)
     EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.removal, Removal::OneDivisor);
     EXPECT_TRUE(m_tuning.lines.problems[0].symptom.fix.empty());
 
+    measure("const int step = index[0] + 3;\nif (i < n) out[i] = i / step;");
+    EXPECT_EQ(cleared(Removal::ConstantDivisor).value().symptom.fix.back(), "if (i < n) out[i] = i / FIXED_step;");
+
     measure(R"(float v[40] = {i};
                for (int pass = 0; pass < 2; ++pass)
                    for (int j = 1; j < 40 - pass; ++j) v[j] += v[j - 1];

@@ -169,8 +169,12 @@ Suspects loadsFromCache(const CountedKernel& kernel, Removal removal)
         if (removal == Removal::CacheRereads &&
             (rereads < kLeastRereads || kernel.code.loopAround(access.node) == kNoNode))
             continue;
+        const bool isGather = comesFromMemory(kernel, access.target) && kernel.patternOf(access)->strideBytes == 0;
         suspects.push_back(
-            {.symptom = {.removal = removal, .subject = kernel.nameOf(access), .figure = rereads},
+            {.symptom = {.removal = removal,
+                         .subject = kernel.nameOf(access),
+                         .figure = rereads,
+                         .idiom = isGather ? Idiom::Gather : Idiom::None},
              .nodes = {access.node},
              .weight = static_cast<double>(kernel.bytesOf(access)) / kernel.patternOf(access)->efficiency,
              .apply = [&kernel, &access](VariantWriter& writer) {

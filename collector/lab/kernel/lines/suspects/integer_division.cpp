@@ -1,6 +1,7 @@
 #include "collector/lab/kernel/lines/suspects/suspect.h"
 
 #include "model/base/statistics.h"
+#include "model/base/strings.h"
 
 namespace gapline {
 namespace {
@@ -55,8 +56,14 @@ Suspects findIntegerDivisions(const CountedKernel& kernel)
         Suspect& suspect =
             suspects.emplace_back(suspectWith(symptom, node, static_cast<double>(kernel.countOf(node) * type.laneBytes),
                                               {{divisor, literalFor(type, value)}}));
-        if (!isSteady)
+        if (!isSteady) {
             suspect.replacements.clear();
+        } else if (!symptom.holdsInRun) {
+            const std::string macro =
+                "FIXED_" + (isIdentifier(symptom.subject) ? symptom.subject : std::to_string(divisor));
+            suspect.replacements = {{divisor, macro}};
+            suspect.before = {fmt::format("/* For this launch, build with -D{}={} */", macro, literalFor(type, value))};
+        }
     }
     return suspects;
 }

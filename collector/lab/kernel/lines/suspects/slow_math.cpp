@@ -56,8 +56,7 @@ bool isSameForAllItems(const CountedKernel& kernel, NodeId node)
     if (samples == kernel.counts.values.end() || kernel.code[kernel.code.parentOf(node)].children.size() > 1)
         return false;
     // Input that happens to be the same everywhere proves nothing.
-    const auto isFromMemory = [&](NodeId source) { return kernel.counts.addresses.contains(source); };
-    if (std::ranges::any_of(sourcesOf(kernel.code, node), isFromMemory))
+    if (comesFromMemory(kernel, node))
         return false;
     std::vector<uint64_t> sequence;
     int laneCount = 0;

@@ -118,6 +118,12 @@ std::set<NodeId> sourcesOfConditions(const KernelCode& code)
     return found;
 }
 
+bool comesFromMemory(const CountedKernel& kernel, NodeId node)
+{
+    return std::ranges::any_of(sourcesOf(kernel.code, node),
+                               [&](NodeId source) { return kernel.counts.addresses.contains(source); });
+}
+
 bool isFixedInRun(const CountedKernel& kernel, NodeId node)
 {
     const KernelCode& code = kernel.code;

@@ -64,6 +64,7 @@ std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node);
 std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node);
 /// The same, for the conditions of all loops and branches.
 std::set<NodeId> sourcesOfConditions(const KernelCode& code);
+bool comesFromMemory(const CountedKernel& kernel, NodeId node);
 /// Whether its value follows from arguments that were the same in all of the run's launches.
 bool isFixedInRun(const CountedKernel& kernel, NodeId node);
 /// Whether it is in one known buffer, at an address that a variant can change.

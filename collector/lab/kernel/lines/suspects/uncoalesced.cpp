@@ -17,12 +17,12 @@ std::string transposedOffset(uint64_t unit, uint64_t stride, uint64_t count)
                        count / stride, count - 2);
 }
 
-/// Each work-item gets the next element. The comparison is never true, but keeps the real address computed.
+/// Each work-item gets the next element. The comparison keeps the real address computed: it is as good as never true,
+/// but a compiler cannot tell.
 std::string contiguousOffset(uint64_t unit, uint64_t count)
 {
-    return fmt::format(
-        "(((get_global_id(1) * get_global_size(0) + get_global_id(0)) & {}) + ((size_t)address == 1)) * {}",
-        std::bit_floor(count - 1) - 1, unit);
+    return fmt::format("(((get_global_id(1) * get_global_size(0) + get_global_id(0)) & {}) + (at == 0xFFFF0000)) * {}",
+                       std::bit_floor(count - 1) - 1, unit);
 }
 
 Idiom idiomOfRows(const CountedKernel& kernel, const Access& access, uint64_t stride)
