@@ -373,8 +373,12 @@ KernelCounts Counting::read(const ReplayResult& result) const
     }
     size_t map = 0;
     const auto nextBytes = [&] { return static_cast<int64_t>(result.markCounts.at(map++) * m_model.lineBytes); };
-    for (const auto& [block, marked] : m_marked)
+    for (const auto& [block, marked] : m_marked) {
         counts.footprints[block] = {nextBytes(), nextBytes()};
+        // The groups that were left out may read all the rest.
+        if (m_options.groupsForOne > 1)
+            counts.footprints[block].readBytes = static_cast<int64_t>(m_launch.blocks[block].bytes);
+    }
     return counts;
 }
 
