@@ -99,8 +99,8 @@ std::optional<AccessPattern> patternOf(const LaneSamples& addresses, uint64_t by
     if (turns.empty() || bytes == 0)
         return std::nullopt;
     std::vector<Addresses> batches = batchesOf(addresses, neighbours);
-    for (Addresses& batch : batches) {
-        if (neighbours != Neighbours::SameTurn)
+    if (neighbours != Neighbours::SameTurn) {
+        for (Addresses& batch : batches)
             moveToLineStart(batch, lineBytes);
     }
     AccessPattern pattern{.efficiency = efficiencyOf(batches, bytes, lineBytes),

@@ -142,8 +142,9 @@ std::map<size_t, int64_t> CountedKernel::mostRunsOfLines(bool onlyOfStatements) 
     std::map<size_t, int64_t> ofLines;
     for (const auto& [key, count] : ofTokens) {
         const auto& [at, token] = key;
-        const int64_t runs = token->isOfLongMacro ? ofAllUses[{at, token->inFile.begin}] += count : count;
-        ofLines[at] = std::max(ofLines[at], runs);
+        int64_t& total = ofAllUses[{at, token->inFile.begin}];
+        total += count;
+        ofLines[at] = std::max(ofLines[at], token->isOfLongMacro ? total : count);
     }
     return ofLines;
 }

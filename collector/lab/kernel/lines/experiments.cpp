@@ -178,10 +178,11 @@ bool needsPathCheck(const LineExperiment& experiment, const CountedKernel& kerne
         return false;
     if (experiment.isFaster())
         return hasBranches(kernel);
+    if (experiment.outcome != Outcome::NoGain || experiment.difference.empty())
+        return false;
     const std::set<NodeId> deciding = sourcesOfConditions(kernel.code);
     const auto decides = [&](const Suspect* each) { return !each->nodes.empty() && deciding.contains(each->nodes[0]); };
-    return experiment.outcome == Outcome::NoGain && !experiment.difference.empty() &&
-           std::ranges::any_of(experiment.suspects, decides);
+    return std::ranges::any_of(experiment.suspects, decides);
 }
 
 } // namespace
