@@ -48,13 +48,6 @@ struct TrialBoard {
         }
     };
 
-    struct GroupChange {
-        std::array<char, 256> kernel;
-        uint32_t dimensions;
-        std::array<size_t, 3> from; ///< Zeros for the driver's choice, here and in the next.
-        std::array<size_t, 3> to;
-    };
-
     /// A loop, as the numbers of its commands among all that the program enqueues, from 1. It lasts from the enqueue
     /// of the first to the end of the wait for the last.
     struct Loop {
@@ -104,10 +97,10 @@ struct TrialBoard {
     bool trustsUploads;        ///< Uploads are skipped unseen, where a survey found them only `Needless`.
     bool trustsSources;        ///< Writes are unblocked without a copy.
     uint32_t loopCount;
-    uint32_t groupCount;
+    uint32_t kernelCount;
     uint32_t siteCount;
     std::array<Loop, kMostFixes + 1> loops;
-    std::array<GroupChange, kMostFixes> groups;
+    std::array<uint64_t, kMostFixes> kernelKeys; ///< Each names the file of a KernelChange, beside this one.
 
     // What happened.
     std::atomic<uint64_t> commandCount;
@@ -126,6 +119,8 @@ struct TrialBoard {
     std::array<std::atomic<uint8_t>, 1024> uploadFates; ///< By the order in which a process first uploads to buffers.
     std::atomic<uint64_t> rewrittenSources;             ///< Of staged writes, those that the host changed too soon.
     std::atomic<bool> hasUnwatchedSources;
+    std::atomic<int64_t> twinBuildCount; ///< Of rewritten kernels, which are built besides the program's own.
+    std::atomic<int64_t> twinBuildNs;
 
     std::array<Site, kMostSites> sites; ///< All of the recording's, sorted by key.
 };

@@ -17,7 +17,7 @@ using Hook = std::remove_pointer_t<decltype(hookLike(PointerTo<F>()))>;
 // queues.cpp
 void noteContext(const Call& call, cl_context context);
 void dropContextReference(const Call& call, cl_context handle);
-void prepareContextQuery(const Call& call, cl_context context, cl_context_info name);
+Hook<Function::clGetContextInfo> getContextInfo;
 void noteQueue(const Call& call, cl_command_queue handle, cl_context context, cl_device_id device);
 Hook<Function::clReleaseCommandQueue> releaseQueue;
 Hook<Function::clFinish> finish;

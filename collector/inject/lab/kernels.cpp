@@ -3,6 +3,7 @@
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
+#include "collector/inject/lab/remedies/twins.h"
 
 namespace gapline::inject::lab {
 namespace {
@@ -55,7 +56,8 @@ void addNewKernel(const Call& call, cl_kernel handle, Kernel kernel)
     const auto count = query<Function::clGetKernelInfo, cl_uint>(call.loader, handle, CL_KERNEL_NUM_ARGS);
     kernel.arguments.resize(count);
     kernel.isConstant = constantArguments(call, handle, count);
-    addKernel(call, handle, std::move(kernel));
+    addKernel(call, handle, kernel);
+    buildTwin(call, *kernel.program, kernel.name);
 }
 
 /// `isCounted`: the remedy that keeps kernels is wanted here, and not only the one that keeps their program.
@@ -115,6 +117,7 @@ Argument argumentOf(Objects& objects, size_t bytes, const void* value)
         argument.kind = Argument::Kind::Memory;
         argument.storage = memory->storage;
         argument.isReadOnly = memory->flags & CL_MEM_READ_ONLY;
+        argument.isBuffer = memory->isBuffer;
     } else if (objects.find(valueIn<cl_command_queue>(argument.value))) {
         argument.kind = Argument::Kind::Queue;
     } else if (objects.samplers.contains(valueIn<cl_sampler>(argument.value))) {
@@ -178,6 +181,8 @@ void noteClone(const Call& call, cl_kernel handle, cl_kernel original)
 cl_int releaseKernel(const Call& call, cl_kernel handle)
 {
     const std::optional<Kernel> kernel = dropKernelReference(handle);
+    if (kernel && readLocked(kernel->program->references) == 0)
+        releaseTwins(call, *kernel->program);
     cl_int result = CL_SUCCESS;
     if (kernel && kernel->isPooled)
         addToPool(call, {{PoolKey::Kind::Kernel, kernel->owner, kernel->name}, kernel->program->context, handle});
@@ -194,13 +199,15 @@ void noteArgument(const Call& /*call*/, cl_kernel handle, cl_uint index, size_t 
     setArgument(objects->find(handle), index, argumentOf(*objects, bytes, value));
 }
 
-void notePointerArgument(const Call& /*call*/, cl_kernel handle, cl_uint index, const void* pointer)
+void notePointerArgument(const Call& call, cl_kernel handle, cl_uint index, const void* pointer)
 {
     if (pointer)
         hideResults(GuardReason::SharedMemory);
     const Argument::Kind kind = pointer ? Argument::Kind::Pointer : Argument::Kind::Value;
+    Argument argument{
+        .kind = kind, .value = std::string(bytesOf(&pointer)), .setter = call.function, .realSetter = call.real};
     const Locked objects;
-    setArgument(objects->find(handle), index, {kind, std::string(bytesOf(&pointer))});
+    setArgument(objects->find(handle), index, std::move(argument));
 }
 
 cl_int setExecInfo(const Call& call, cl_kernel handle, cl_kernel_exec_info name, size_t bytes, const void* value)

@@ -1,8 +1,10 @@
-// The hooks for kernel launches, and the remedy that changes their work-group size.
+// The hooks for kernel launches.
 
 #include "collector/inject/lab/capture/capture.h"
 #include "collector/inject/lab/command.h"
 #include "collector/inject/lab/hooks.h"
+#include "collector/inject/lab/remedies/kernel_changes.h"
+#include "collector/inject/lab/remedies/twins.h"
 
 #include <bit>
 
@@ -30,44 +32,16 @@ bool describeLaunch(Command& command, cl_kernel handle)
     return !kernel->hasStaleArguments();
 }
 
-bool fits(const TrialBoard::GroupChange& change, const Launch& launch)
-{
-    if (!launch.global || launch.dimensions != change.dimensions)
-        return false;
-    for (cl_uint i = 0; i < launch.dimensions; ++i) {
-        const auto dividesRange = [&](size_t side) { return side == 0 || launch.global[i] % side == 0; };
-        const size_t given = launch.group ? launch.group[i] : 0;
-        if (given != change.from[i] || !dividesRange(change.from[i]) || !dividesRange(change.to[i]))
-            return false;
-    }
-    return true;
-}
-
-/// The analysis has found that the kernel cannot observe its work-groups. Null unless the launch has the same groups.
-const TrialBoard::GroupChange* groupChangeFor(const Call& call, const Launch& launch)
-{
-    if (!call.wants(LiveRemedy::ChangeGroups))
-        return nullptr;
-    const Locked objects;
-    const Kernel* kernel = objects->find(launch.kernel);
-    for (const TrialBoard::GroupChange& change : std::span(trialBoard().groups).first(trialBoard().groupCount)) {
-        if (!kernel || kernel->name != change.kernel.data())
-            continue;
-        if (guardAllows(fits(change, launch) ? GuardReason::None : GuardReason::OtherShape))
-            return &change;
-    }
-    return nullptr;
-}
-
-template <class Enqueue>
-cl_int makeLaunch(const Call& call, const Launch& launch, const cl_event* event, Enqueue enqueue)
+cl_int makeLaunch(const Call& call, const Launch& launch, const cl_event* event, const EnqueueLaunch& enqueue)
 {
     Command command(call, launch.queue, CommandType::NDRANGE_KERNEL);
     if (!describeLaunch(command, launch.kernel))
         return CL_INVALID_KERNEL_ARGS;
     command.follows(launch.waitCount, launch.waits);
     command.begin();
-    return command.end(session().capture ? countAndCapture(call.loader, launch, enqueue) : enqueue(), event);
+    if (session().capture)
+        return command.end(countAndCapture(call.loader, launch, [&] { return enqueue(launch); }), event);
+    return command.end(enqueueWithChange(call, launch, enqueue), event);
 }
 
 } // namespace
@@ -76,18 +50,9 @@ cl_int launchRange(const Call& call, cl_command_queue queue, cl_kernel kernel, c
                    const size_t* global, const size_t* group, cl_uint waitCount, const cl_event* waits, cl_event* event)
 {
     const Launch launch{queue, kernel, dimensions, origin, global, group, waitCount, waits};
-    const auto enqueueWith = [&](const size_t* sizes) {
-        return REAL(clEnqueueNDRangeKernel, queue, kernel, dimensions, origin, global, sizes, waitCount, waits, event);
-    };
-    return makeLaunch(call, launch, event, [&] {
-        if (const TrialBoard::GroupChange* change = groupChangeFor(call, launch)) {
-            const bool driverChooses = change->to[0] == 0;
-            if (enqueueWith(driverChooses ? nullptr : change->to.data()) == CL_SUCCESS)
-                return CL_SUCCESS;
-            --trialBoard().appliedCount;
-            decline(GuardReason::OtherShape);
-        }
-        return enqueueWith(group);
+    return makeLaunch(call, launch, event, [&call, event](const Launch& made) {
+        return REAL(clEnqueueNDRangeKernel, made.queue, made.kernel, made.dimensions, made.origin, made.global,
+                    made.group, made.waitCount, made.waits, event);
     });
 }
 
@@ -95,8 +60,10 @@ cl_int launchTask(const Call& call, cl_command_queue queue, cl_kernel kernel, cl
                   cl_event* event)
 {
     const size_t one = 1;
-    return makeLaunch(call, {queue, kernel, 1, nullptr, &one, &one, waitCount, waits}, event,
-                      [&] { return REAL(clEnqueueTask, queue, kernel, waitCount, waits, event); });
+    const Launch launch{queue, kernel, 1, nullptr, &one, &one, waitCount, waits, true};
+    return makeLaunch(call, launch, event, [&call, event](const Launch& made) {
+        return REAL(clEnqueueTask, made.queue, made.kernel, made.waitCount, made.waits, event);
+    });
 }
 
 void noteRecordedLaunch(const Call& /*call*/, cl_command_buffer_khr /*buffer*/, Word /*queue*/, Word /*properties*/,
@@ -106,6 +73,9 @@ void noteRecordedLaunch(const Call& /*call*/, cl_command_buffer_khr /*buffer*/, 
     const Kernel* known = objects->find(std::bit_cast<cl_kernel>(kernel));
     if (CaptureBoard* board = session().capture; board && known && known->name == board->kernel.data())
         board->isInCommandBuffer = true;
+    // An edit of the kernel's source would hold for this launch too.
+    if (const KernelChange* change = known ? changeOfKernel(known->name) : nullptr; change && change->rewritesSource())
+        decline(GuardReason::UnknownFunction);
 }
 
 } // namespace gapline::inject::lab

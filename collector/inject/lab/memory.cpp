@@ -96,7 +96,7 @@ void addAllocation(void* pointer, Allocation allocation)
 
 cl_mem createBuffer(const Call& call, cl_context context, cl_mem_flags flags, size_t bytes, void* data, cl_int* error)
 {
-    Memory memory{.flags = flags, .context = context};
+    Memory memory{.flags = flags, .context = context, .isBuffer = true};
     cl_mem buffer = nullptr;
     if (call.wants(LiveRemedy::PoolBuffers)) {
         if (canBePooled(flags, data)) {
@@ -122,7 +122,8 @@ cl_mem createBuffer(const Call& call, cl_context context, cl_mem_flags flags, si
 void noteMemory(const Call& call, cl_mem handle)
 {
     constexpr Function kInfo = Function::clGetMemObjectInfo;
-    addMemory(handle, {.flags = query<kInfo, cl_mem_flags>(call.loader, handle, CL_MEM_FLAGS)},
+    const bool isBuffer = query<kInfo, cl_mem_object_type>(call.loader, handle, CL_MEM_TYPE) == CL_MEM_OBJECT_BUFFER;
+    addMemory(handle, {.flags = query<kInfo, cl_mem_flags>(call.loader, handle, CL_MEM_FLAGS), .isBuffer = isBuffer},
               query<kInfo, cl_mem>(call.loader, handle, CL_MEM_ASSOCIATED_MEMOBJECT));
 }
 

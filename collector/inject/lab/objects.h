@@ -98,6 +98,7 @@ struct Memory {
     cl_mem_flags flags = 0;
     size_t pooledBytes = 0; ///< Zero unless it goes to the pool.
     cl_context context = nullptr;
+    bool isBuffer = false; ///< Or else an image or a pipe.
     bool isReused = false;
     int references = 1;
 };
@@ -129,6 +130,14 @@ struct Build {
     cl_program handle;
 };
 
+/// A rewritten kernel that is launched in place of the program's own. See remedies/twins.h.
+struct Twin {
+    cl_program program = nullptr;
+    cl_kernel kernel = nullptr; ///< Null if the build failed.
+    bool holdsContext = false;  ///< The driver counts it among the context's references.
+    bool isBusy = false;        ///< A thread is building or launching it.
+};
+
 struct Program {
     cl_program handle = nullptr;
     cl_context context = nullptr;
@@ -147,6 +156,7 @@ struct Program {
     std::shared_ptr<Storage> globals; ///< Null if it has none.
     /// Answers for it, in place of the build that was left out. Each kernel from there holds a reference to this.
     std::shared_ptr<Build> substitute;
+    std::map<std::string, Twin> twins; ///< By the name of the kernel.
 
     cl_program builtHandle() const { return substitute ? substitute->handle : handle; }
 };
@@ -159,6 +169,9 @@ struct Argument {
     size_t localBytes = 0;
     std::shared_ptr<Storage> storage;
     bool isReadOnly = false;
+    bool isBuffer = false;
+    Function setter = Function::clSetKernelArg; ///< Of a pointer, since SVM and USM each have their own function.
+    void* realSetter = nullptr;
 
     bool isSet() const { return kind != Kind::Unset; }
 };

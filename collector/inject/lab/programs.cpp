@@ -8,6 +8,7 @@
 #include "collector/inject/lab/remedies/builds.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
+#include "collector/inject/lab/remedies/twins.h"
 #include "collector/inject/lab/remedies/waits.h"
 
 #include <filesystem>
@@ -41,15 +42,23 @@ void dropKernelsOf(const Call& call, cl_program program)
 bool forgetBuild(const Call& call, Program& program)
 {
     dropKernelsOf(call, program.handle);
+    releaseTwins(call, program);
     std::shared_ptr<Build> releasedAfterTheLock;
     const Locked objects;
-    if (program.substitute && program.kernelCount > 0)
-        return false;
+    // The driver is going to refuse the build, so what is known of the last one stays true.
+    if (program.kernelCount > 0)
+        return !program.substitute;
     releasedAfterTheLock = std::move(program.substitute);
     program.isAskedForGlobals = false;
     program.globals.reset();
     program.kernelNames.clear();
     return true;
+}
+
+/// Whether it matters which code a linked program is from.
+bool followsLinks()
+{
+    return session().capture || !session().kernelChanges.empty();
 }
 
 /// Notes what a capture needs to make the same build.
@@ -171,7 +180,7 @@ void noteLinked(const Call& /*call*/, cl_program handle, cl_context context, cl_
     });
     Program linked{
         .handle = handle, .context = context, .buildHash = reinterpret_cast<uintptr_t>(handle), .mayPrint = mayPrint};
-    if (const Locked objects; session().capture && partCount == 1) {
+    if (const Locked objects; followsLinks() && partCount == 1) {
         const std::shared_ptr<Program> part = objects->find(parts[0]);
         if (part && !part->code.source.empty())
             std::tie(linked.code, linked.headers, linked.buildHash) =
@@ -202,6 +211,7 @@ cl_int releaseProgram(const Call& call, cl_program handle)
         return REAL(clReleaseProgram, handle);
     Locked()->programs.erase(handle);
     dropKernelsOf(call, handle);
+    releaseTwins(call, *program);
     program->substitute.reset();
     if (!program->isPooled || readLocked(program->kernelCount) > 0)
         return REAL(clReleaseProgram, handle);
@@ -242,7 +252,7 @@ cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const 
         return CL_INVALID_OPERATION;
     if (program)
         notePrinting(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
-    if (program && session().capture)
+    if (program && followsLinks())
         noteBuildSettings(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
     return REAL(clCompileProgram, handle, count, devices, options, headerCount, headers, headerNames, callback, data);
 }

@@ -3,6 +3,7 @@
 #include "collector/inject/core/loader_api.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
+#include "collector/inject/lab/remedies/twins.h"
 #include "collector/inject/lab/remedies/waits.h"
 
 #include <sched.h>
@@ -36,11 +37,17 @@ void dropContextReference(const Call& call, cl_context handle)
     clearPoolOf(call, handle);
 }
 
-void prepareContextQuery(const Call& call, cl_context context, cl_context_info name)
+/// Some drivers count a reference for each object, and so for those that only this library has.
+cl_int getContextInfo(const Call& call, cl_context context, cl_context_info name, size_t capacity, void* value,
+                      size_t* size)
 {
-    // Some drivers count a reference for each object.
-    if (name == CL_CONTEXT_REFERENCE_COUNT)
+    const bool countsReferences = name == CL_CONTEXT_REFERENCE_COUNT;
+    if (countsReferences)
         clearPoolOf(call, context);
+    const cl_int result = REAL(clGetContextInfo, context, name, capacity, value, size);
+    if (countsReferences && value && result == CL_SUCCESS)
+        *static_cast<cl_uint*>(value) -= twinReferencesTo(context);
+    return result;
 }
 
 void noteQueue(const Call& call, cl_command_queue handle, cl_context context, cl_device_id device)

@@ -22,13 +22,27 @@ Board* mapBoard(const char* folder)
     return memory != MAP_FAILED ? static_cast<Board*>(memory) : nullptr;
 }
 
+std::vector<KernelChange> readKernelChanges(const TrialBoard& board, const std::string& folder)
+{
+    std::vector<KernelChange> changes;
+    const size_t count = std::min<size_t>(board.kernelCount, board.kernelKeys.size());
+    for (const uint64_t key : std::span(board.kernelKeys).first(count)) {
+        if (auto change = archive::unpack<KernelChange>(contentOf(folder + '/' + KernelChange::fileName(key))))
+            changes.push_back(std::move(*change));
+    }
+    return changes;
+}
+
 const Session* joinSession()
 {
     const KeepErrno keep;
     const char* trialFolder = getenv(TrialBoard::kFolderVariable);
-    return new Session{.trialFolder = trialFolder ? trialFolder : "",
-                       .trial = mapBoard<TrialBoard>(trialFolder),
-                       .capture = mapBoard<CaptureBoard>(getenv(wire::kSessionVariable))};
+    auto* const joined = new Session{.trialFolder = trialFolder ? trialFolder : "",
+                                     .trial = mapBoard<TrialBoard>(trialFolder),
+                                     .capture = mapBoard<CaptureBoard>(getenv(wire::kSessionVariable))};
+    if (joined->trial)
+        joined->kernelChanges = readKernelChanges(*joined->trial, joined->trialFolder);
+    return joined;
 }
 
 /// A child may go on with the objects that it inherits, so it keeps the model. But this library must make no call of

@@ -3,6 +3,7 @@
 // The boards of the `gapline try` or `gapline capture` that started this process.
 
 #include "collector/wire/capture_board.h"
+#include "collector/wire/kernel_change.h"
 #include "collector/wire/trial_board.h"
 
 #include <string>
@@ -13,6 +14,7 @@ struct Session {
     std::string trialFolder;
     TrialBoard* trial = nullptr;     ///< Null outside a trial.
     CaptureBoard* capture = nullptr; ///< Null outside a capture.
+    std::vector<KernelChange> kernelChanges;
 };
 
 const Session& session();

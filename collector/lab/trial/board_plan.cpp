@@ -1,8 +1,11 @@
 #include "collector/lab/trial/board_plan.h"
 
+#include "collector/wire/file_descriptor.h"
 #include "model/base/text.h"
 #include "model/store/details.h"
 #include "model/store/trace_file.h"
+
+#include <fstream>
 
 namespace gapline {
 namespace {
@@ -21,6 +24,11 @@ void setSites(TrialBoard& board, const std::vector<uint64_t>& siteKeys, const Tr
         add(key, 0);
     for (const auto& [key, remedies] : sites)
         board.sites[board.siteCount++] = {key, remedies};
+}
+
+uint64_t keyOfChange(const KernelChange& change)
+{
+    return wire::stableHash(archive::pack(change));
 }
 
 } // namespace
@@ -45,6 +53,15 @@ SiteKeys siteKeysOf(const Trace& trace)
     return keys;
 }
 
+void postKernelChanges(const Trial& trial, const std::filesystem::path& folder)
+{
+    for (const KernelChange& change : trial.kernels) {
+        const std::filesystem::path path = folder / KernelChange::fileName(keyOfChange(change));
+        if (!(std::ofstream(path, std::ios::binary) << archive::pack(change)).flush())
+            throw Error("cannot write {}: {}", path.string(), systemMessage());
+    }
+}
+
 std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, const std::vector<Trial*>& compared,
                                      const Trial* applied)
 {
@@ -62,8 +79,8 @@ std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, cons
     board->trustsSources = trial.trustsSources;
     board->trustsUploads = !trial.uploadFates.empty();
     std::ranges::copy(trial.uploadFates, board->uploadFates.begin());
-    for (const TrialBoard::GroupChange& change : trial.groups)
-        board->groups.at(board->groupCount++) = change;
+    for (const KernelChange& change : trial.kernels)
+        board->kernelKeys.at(board->kernelCount++) = keyOfChange(change);
     return board;
 }
 

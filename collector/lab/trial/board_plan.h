@@ -14,6 +14,9 @@ struct SiteKeys {
 
 SiteKeys siteKeysOf(const Trace& trace);
 
+/// Writes the trial's changes of kernels into the folder of its runs, where their boards refer to them. Throws Error.
+void postKernelChanges(const Trial& trial, const std::filesystem::path& folder);
+
 /// The board of a run that applies one trial's fixes, or none, and times the loops of all the compared trials.
 std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, const std::vector<Trial*>& compared,
                                      const Trial* applied);

@@ -2,8 +2,43 @@
 
 #include "collector/lab/trial/board_plan.h"
 #include "collector/lab/trial/survey.h"
+#include "model/base/statistics.h"
+#include "model/base/text.h"
 
 namespace gapline {
+namespace {
+
+/// The builds of rewritten kernels in a trial's timed runs. The survey's would mislead, since it fills the driver's
+/// cache.
+struct TwinBuilds {
+    std::vector<int64_t> counts;
+    std::vector<int64_t> timesNs;
+
+    RunSide watch(RunSide side)
+    {
+        return [this, side = std::move(side)](Purpose purpose, const std::string& step) {
+            RunOutcome run = side(purpose, step);
+            if (purpose == Purpose::Time && run.board->twinBuildCount > 0) {
+                counts.push_back(run.board->twinBuildCount);
+                timesNs.push_back(run.board->twinBuildNs);
+            }
+            return run;
+        };
+    }
+
+    void explain(FixTrial& result) const
+    {
+        if (counts.empty() || result.runs == 0)
+            return;
+        const int64_t count = median(counts);
+        const std::string time = formatDuration(median(timesNs));
+        const std::string builds = count == 1 ? fmt::format("one more build, of {}", time)
+                                              : fmt::format("{} more builds, of {} in all", formatCount(count), time);
+        result.addReason(fmt::format("The run includes {}, which the edited program would not need.", builds));
+    }
+};
+
+} // namespace
 
 FixProver::FixProver(RunProgram run, std::vector<uint64_t> siteKeys)
     : m_run(std::move(run)), m_siteKeys(std::move(siteKeys)),
@@ -35,8 +70,10 @@ void FixProver::survey(Trial& trial)
     if (!m_experiment.acceptsEnd(run, trial.result))
         return;
     trial.isSettled = false;
-    // The guards' counts say nothing of a run that gave up early. The check of the results judges it.
-    if (!m_experiment.hasOtherStatus(run))
+    // The guards' counts say nothing of a run that gave up early. The check of the results judges it. But no
+    // check can show an overlap, since the guard makes that launch right.
+    const bool sawOverlap = run.board->declinedCounts[static_cast<size_t>(GuardReason::Overlap)] > 0;
+    if (sawOverlap || !m_experiment.hasOtherStatus(run))
         takeSurvey(*run.board, trial);
 }
 
@@ -49,10 +86,12 @@ void FixProver::surveyAndProve(std::vector<Trial*> trials, int mostPairs)
     std::erase_if(trials, [](const Trial* trial) { return trial->isSettled; });
     std::vector<Variant> variants;
     variants.reserve(trials.size());
+    std::map<const Trial*, TwinBuilds> twinBuilds;
     for (Trial* trial : trials)
-        variants.push_back({trial->result, sideOf(trials, trial)});
+        variants.push_back({trial->result, twinBuilds[trial].watch(sideOf(trials, trial))});
     m_experiment.prove(sideOf(trials, nullptr), variants, mostPairs);
     for (Trial* trial : trials) {
+        twinBuilds[trial].explain(trial->result);
         // It matters more than any remark on the timing, so it comes first.
         if (trial->result.outcome == FixTrial::Faster)
             trial->result.addReason(std::exchange(trial->result.reason, trial->caution));

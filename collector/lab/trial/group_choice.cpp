@@ -62,7 +62,7 @@ Tuning tuneLaunch(const Trace& trace, const Trial& trial, ProgramRunner& runner,
     const std::string& kernel = trial.kernel;
     const CaptureOptions capture{runner.nextTarget(), kernel, static_cast<uint64_t>(trial.launch),
                                  runner.folder() / "launch.capture", true};
-    if (sharesItsName(trace, launch) || kernel.size() >= sizeof(TrialBoard::GroupChange::kernel))
+    if (sharesItsName(trace, launch))
         throw Error("The program has several different kernels named {}", kernel);
 
     announce("capturing and tuning " + kernel);
@@ -91,11 +91,7 @@ void chooseGroups(const Trace& trace, ProgramRunner& runner, const Job& job,
         trial.result.reason = runner.secrets().buildLog(error.what()) + '.';
         return;
     }
-    TrialBoard::GroupChange& change = trial.groups.emplace_back();
-    tuning.launch.kernel.copy(change.kernel.data(), change.kernel.size() - 1);
-    change.dimensions = static_cast<uint32_t>(tuning.launch.global.size());
-    std::ranges::copy(tuning.baseline.group, change.from.begin());
-    std::ranges::copy(tuning.best.group, change.to.begin());
+    trial.kernels.push_back({.kernel = tuning.launch.kernel, .from = tuning.baseline.group, .to = tuning.best.group});
 
     const std::string best = describeWorkSize(tuning.best.group);
     trial.result.fix = tuning.best.group.empty() ? "No group size" : "Groups of " + best;

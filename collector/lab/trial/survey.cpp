@@ -64,6 +64,19 @@ void refuteUploadOnce(const TrialBoard& board, Trial& trial)
         result.addReason("The others were needless, so upload only after a change.");
 }
 
+void refuteForOverlap(const TrialBoard& board, Trial& trial)
+{
+    FixTrial& result = trial.result;
+    trial.isSettled = true;
+    result.outcome = FixTrial::ChangesResults;
+    result.results = FixTrial::Differ;
+    result.addReason(fmt::format(
+        "The edit needs arguments that do not share memory. They do in {} of the kernel's {} launches, so it would be "
+        "wrong there.",
+        formatCount(declinedFor(board, GuardReason::Overlap)),
+        formatCount(result.appliedCount + result.declinedCount)));
+}
+
 void judgeSources(const TrialBoard& board, Trial& trial)
 {
     FixTrial& result = trial.result;
@@ -82,15 +95,30 @@ void judgeSources(const TrialBoard& board, Trial& trial)
         formatCount(rewrittenCount, "write")));
 }
 
+/// Whether the edit in the source holds for launches that the guard has left as they were.
+bool isAboutRewrite(GuardReason reason, const Trial& trial)
+{
+    using enum GuardReason;
+    constexpr std::array kOfLaunches{UnknownFunction, OtherShape,    OtherCode,    SharedGlobals,
+                                     ExecInfo,        UnsetArgument, TwinNotBuilt, TwinRefused};
+    return std::ranges::any_of(trial.kernels, &KernelChange::rewritesSource) &&
+           std::ranges::count(kOfLaunches, reason) > 0;
+}
+
 void addLimits(const TrialBoard& board, Trial& trial)
 {
     for (size_t i = 0; i < kGuardReasonTexts.size(); ++i) {
-        const auto count = static_cast<int64_t>(board.declinedCounts[i]);
+        const auto reason = static_cast<GuardReason>(i);
+        const int64_t count = declinedFor(board, reason);
+        if (count == 0 || kDeclineKinds[i] != DeclineKind::Limit)
+            continue;
+        const bool needsOriginal = isAboutRewrite(reason, trial);
         // The sizes that a new work-group size does not divide are named already.
-        const bool isNamed = static_cast<GuardReason>(i) == GuardReason::OtherShape && trial.namesUnfitSizes;
-        if (count > 0 && kDeclineKinds[i] == DeclineKind::Limit && !isNamed)
-            trial.addCondition(fmt::format("you leave the call as it is where {}, as the trial did {}",
-                                           kGuardReasonTexts[i], count == 1 ? "once" : formatCount(count, "time")));
+        if (reason == GuardReason::OtherShape && trial.namesUnfitSizes && !needsOriginal)
+            continue;
+        const char* action = needsOriginal ? "keep the original kernel too, and launch it" : "leave the call as it is";
+        trial.addCondition(fmt::format("you {} where {}, as the trial did {}", action, kGuardReasonTexts[i],
+                                       count == 1 ? "once" : formatCount(count, "time")));
     }
 }
 
@@ -102,6 +130,8 @@ void takeSurvey(const TrialBoard& board, Trial& trial)
     const char* guardReason = countCalls(board, result);
     if (needsRepeatedUploads(board))
         return refuteUploadOnce(board, trial);
+    if (declinedFor(board, GuardReason::Overlap) > 0)
+        return refuteForOverlap(board, trial);
     if (result.appliedCount <= result.declinedCount / kMostDeclinedForEachApplied)
         return rejectAsUnapplied(trial, guardReason);
     addLimits(board, trial);

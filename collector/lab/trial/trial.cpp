@@ -147,7 +147,7 @@ Trial combine(const std::vector<const Trial*>& winners)
         else
             all.loop.reset();
         all.sites.insert(all.sites.end(), winner->sites.begin(), winner->sites.end());
-        all.groups.insert(all.groups.end(), winner->groups.begin(), winner->groups.end());
+        all.kernels.insert(all.kernels.end(), winner->kernels.begin(), winner->kernels.end());
         for (const std::string& site : winner->result.sites)
             addOnce(all.result.sites, site);
         for (const std::string& condition : winner->conditions)

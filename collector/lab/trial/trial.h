@@ -3,6 +3,7 @@
 // Which fixes are tried, and how each is described. This is where findings become trials.
 
 #include "collector/record/run/run.h"
+#include "collector/wire/kernel_change.h"
 #include "collector/wire/trial_board.h"
 #include "model/findings/live_fix.h"
 #include "model/profile/profile.h"
@@ -25,7 +26,7 @@ struct Trial {
            sites, loop, kernel, launch, isSettled, costNs, conditions, caution)
 
     // What its first runs find out.
-    std::vector<TrialBoard::GroupChange> groups;
+    std::vector<KernelChange> kernels;
     bool namesUnfitSizes = false;
     std::vector<uint8_t> uploadFates;
     bool trustsSources = false;

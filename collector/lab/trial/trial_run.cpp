@@ -125,6 +125,7 @@ private:
         for (Trial& trial : plan.trials) {
             if (!trial.isSettled && trial.uses(LiveRemedy::ChangeGroups))
                 chooseGroups(profile.trace, runner, m_job, std::bind_front(&RunCounter::announce, &m_counter), trial);
+            postKernelChanges(trial, runner.folder());
         }
 
         std::optional<Trial> all = prover.prove(plan.trials, pairs);

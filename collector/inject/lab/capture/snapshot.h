@@ -2,27 +2,10 @@
 
 #include "collector/inject/lab/capture/block_writer.h"
 #include "collector/inject/lab/capture/host_code.h"
+#include "collector/inject/lab/launch.h"
 #include "collector/inject/lab/objects.h"
 
 namespace gapline::inject::lab {
-
-/// The arguments of an enqueue.
-struct Launch {
-    cl_command_queue queue = nullptr;
-    cl_kernel kernel = nullptr;
-    cl_uint dimensions = 0;
-    const size_t* origin = nullptr;
-    const size_t* global = nullptr;
-    const size_t* group = nullptr;
-    cl_uint waitCount = 0;
-    const cl_event* waits = nullptr;
-
-    /// One of its three sizes. Empty if that is not given, or if the driver is going to refuse the launch.
-    WorkSize copy(const size_t* size) const
-    {
-        return size && dimensions <= 3 ? WorkSize(size, size + dimensions) : WorkSize();
-    }
-};
 
 /// One launch on its way into a file. It drains the launch's queue before and after, and changes no memory. All of it
 /// throws Refusal. It must be held in a shared_ptr, since a wait that is given up goes on without the caller.
