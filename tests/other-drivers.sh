@@ -35,7 +35,7 @@ compare_verdicts() {
 }
 
 guards() {
-    local remedy status=0 all=drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write
+    local remedy status=0 all=drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds
     for remedy in ${all//,/ } $all; do
         (compare_verdicts "try --everywhere $remedy" "$@") || status=1
     done

@@ -18,6 +18,7 @@ enum class LiveRemedy : uint8_t {
     SkipUpload,
     StageWrite,
     ChangeGroups,
+    OptimiseBuilds,
 };
 
 struct LiveRemedyNames {
@@ -35,6 +36,7 @@ inline constexpr auto kLiveRemedies = std::to_array<LiveRemedyNames>({
     {"skip-upload", "Upload once"},
     {"stage-write", "Stage writes"},
     {"change-groups", "Change work-groups"},
+    {"optimise-builds", "Turn optimisation on"},
 });
 
 /// A bit for each.

@@ -1,5 +1,6 @@
 // Loads a trace's objects, and the tables that refer to them.
 
+#include "model/base/build_options.h"
 #include "model/base/text.h"
 #include "model/store/loader.h"
 
@@ -140,6 +141,12 @@ void Loader::linkObjects()
 
     std::map<ObjectId, int64_t> hashes;
     read<SourceRow>("", [&](const SourceRow& row) { hashes[row.program] = row.hash; });
+    std::map<TextId, std::string> disablingOptions;
+    for (Statement row = m_database.prepare("SELECT id, text FROM texts WHERE id IN (SELECT options_id FROM builds)");
+         row.step();) {
+        if (const std::string options = sortBuildOptions(row.text(1)).disabling; !options.empty())
+            disablingOptions[static_cast<TextId>(row.integer(0))] = printable(options);
+    }
     read<BuildRow>("ORDER BY call_id", [&](const BuildRow& row) {
         const Index call = trace.callIds.find(row.call);
         if (call == kNoIndex)
@@ -147,6 +154,8 @@ void Loader::linkObjects()
         Build& build = trace.builds.emplace_back(Build{call, objectOf(row.program), std::nullopt, row.options});
         if (const auto hash = hashes.find(row.program); hash != hashes.end())
             build.sourceHash = hash->second;
+        if (const auto options = disablingOptions.find(row.options); options != disablingOptions.end())
+            build.disablingOptions = options->second;
         if (trace.calls[call].error != 0)
             build.log = printableLines(m_database.firstValue(
                 fmt::format("SELECT substr(text, 1, 4000) FROM texts WHERE id = {}", static_cast<int64_t>(row.log))));

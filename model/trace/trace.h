@@ -216,7 +216,8 @@ struct Build {
     Index program = kNoIndex;
     std::optional<int64_t> sourceHash; ///< Or that of its binary or IL.
     TextId options{};
-    std::string log; ///< Its start, and only if the build failed.
+    std::string log;              ///< Its start, and only if the build failed.
+    std::string disablingOptions; ///< Those of its options that turn optimisation off.
 };
 
 /// One function of one build of a program, however many kernel objects were made for it.

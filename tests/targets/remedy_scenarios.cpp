@@ -109,6 +109,41 @@ SCENARIO(guard_waits)
     printf("needless %d\n", rig.read());
 }
 
+SCENARIO(guard_options)
+{
+    const Rig rig;
+    const auto printOptions = [&](cl_program program) {
+        std::array<char, 64> text{};
+        size_t bytes = 0;
+        ok(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, text.size(), text.data(), &bytes));
+        printf("%s, %zu bytes, %d with too few\n", text.data(), bytes,
+               clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, bytes - 1, text.data(), nullptr));
+    };
+    const char* const options = "-cl-opt-disable -DTIMES=2";
+    cl_program program = buildAdder(rig, options);
+    printOptions(program);
+    ok(clBuildProgram(program, 1, &rig.device, "-DTIMES=1", nullptr, nullptr));
+    printOptions(program);
+    ok(clCompileProgram(program, 0, nullptr, options, 0, nullptr, nullptr, nullptr, nullptr));
+    printOptions(program);
+
+    program = buildAdder(rig, options);
+    cl_kernel add = clCreateKernel(program, "add", Checked());
+    ok(clReleaseProgram(program));
+    printOptions(info<cl_program>(clGetKernelInfo, add, CL_KERNEL_PROGRAM));
+    ok(run(rig.queue, add, nullptr, rig.buffer, holding(rig, 21)));
+    printf("%d\n", rig.read());
+}
+
+SCENARIO(unoptimised)
+{
+    const Rig rig;
+    cl_kernel churn = clCreateKernel(buildAdder(rig, "-cl-opt-disable -DTIMES=2"), "churn", Checked());
+    for (int i = 0; i < 8; ++i)
+        ok(run(rig.queue, churn, nullptr, rig.buffer, kLongRounds));
+    printf("%d\n", rig.read());
+}
+
 SCENARIO(guard_buffers)
 {
     const Rig rig;

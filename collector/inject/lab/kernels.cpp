@@ -43,11 +43,8 @@ Kernel kernelOf(cl_program handle)
     const Locked objects;
     if (const std::shared_ptr<Program> program = objects->find(handle))
         return {program, program->builtHandle()};
-    // A program that was released lives on while it has kernels, and they tell its handle.
-    for (const auto& [sibling, kernel] : objects->kernels) {
-        if (kernel.owner == handle)
-            return {kernel.program, handle};
-    }
+    if (const std::shared_ptr<Program> released = objects->findEvenIfReleased(handle))
+        return {released, handle};
     return {std::make_shared<Program>(Program{.handle = handle, .references = 0}), handle};
 }
 

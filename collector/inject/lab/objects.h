@@ -152,6 +152,9 @@ struct Program {
     int references = 1;
     int kernelCount = 0;
     std::vector<std::string> kernelNames; ///< In the order of clCreateKernelsInProgram, once that has been called.
+    bool isOptimised = false;             ///< Its last build was without the options that turn optimisation off.
+    /// What the program gave, once a build had others. Null stands for every device.
+    std::map<cl_device_id, std::string> givenOptions;
     bool isAskedForGlobals = false;
     std::shared_ptr<Storage> globals; ///< Null if it has none.
     /// Answers for it, in place of the build that was left out. Each kernel from there holds a reference to this.
@@ -227,6 +230,18 @@ struct Objects {
     Kernel* find(cl_kernel handle) { return entryOf(kernels, handle); }
     std::shared_ptr<Queue> find(cl_command_queue handle) { return sharedEntryOf(queues, handle); }
     std::shared_ptr<Program> find(cl_program handle) { return sharedEntryOf(programs, handle); }
+
+    /// A program that was released lives on while it has kernels, and they tell its handle.
+    std::shared_ptr<Program> findEvenIfReleased(cl_program handle)
+    {
+        if (std::shared_ptr<Program> program = find(handle))
+            return program;
+        for (const auto& [sibling, kernel] : kernels) {
+            if (kernel.owner == handle)
+                return kernel.program;
+        }
+        return nullptr;
+    }
 
     /// Each queue's last command, if that may not be complete.
     std::vector<CommandId> inFlight() const

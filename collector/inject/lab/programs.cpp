@@ -5,6 +5,7 @@
 #include "collector/inject/core/call_arguments.h"
 #include "collector/inject/core/support.h"
 #include "collector/inject/lab/hooks.h"
+#include "collector/inject/lab/remedies/build_options.h"
 #include "collector/inject/lab/remedies/builds.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
@@ -53,6 +54,13 @@ bool forgetBuild(const Call& call, Program& program)
     program.globals.reset();
     program.kernelNames.clear();
     return true;
+}
+
+/// False if the driver is sure to refuse the call.
+bool mayBeBuilt(const Program& program, cl_uint count, const cl_device_id* devices)
+{
+    const bool hasValidDevices = (devices == nullptr) == (count == 0);
+    return hasValidDevices && readLocked(program.kernelCount) == 0;
 }
 
 /// Whether it matters which code a linked program is from.
@@ -227,10 +235,12 @@ cl_int buildProgram(const Call& call, cl_program handle, cl_uint count, const cl
         return CL_INVALID_OPERATION;
     if (program)
         notePrinting(*program, options);
-    const bool hasValidDevices = (devices == nullptr) == (count == 0);
-    if (program && hasValidDevices && readLocked(program->kernelCount) == 0) {
+    std::optional<std::string> changed;
+    if (program && mayBeBuilt(*program, count, devices)) {
         noteBuildSettings(*program, options);
-        std::shared_ptr<Build> substitute = findSubstitute(call, *program, {devices, count}, callback || data);
+        changed = changeOptions(call, *program, {devices, count}, options);
+        std::shared_ptr<Build> substitute =
+            findSubstitute(call, *program, changed.value_or(program->code.options), {devices, count}, callback || data);
         const Locked objects;
         program->substitute = std::move(substitute);
         if (program->substitute)
@@ -238,7 +248,7 @@ cl_int buildProgram(const Call& call, cl_program handle, cl_uint count, const cl
     }
     if (const Locked objects; program)
         program->isPooled = false;
-    return REAL(clBuildProgram, handle, count, devices, options, callback, data);
+    return REAL(clBuildProgram, handle, count, devices, changed ? changed->c_str() : options, callback, data);
 }
 
 cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const cl_device_id* devices,
@@ -254,7 +264,11 @@ cl_int compileProgram(const Call& call, cl_program handle, cl_uint count, const 
         notePrinting(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
     if (program && followsLinks())
         noteBuildSettings(*program, options, sourcesOfHeaders(headerCount, headers, headerNames));
-    return REAL(clCompileProgram, handle, count, devices, options, headerCount, headers, headerNames, callback, data);
+    std::optional<std::string> changed;
+    if (program && mayBeBuilt(*program, count, devices))
+        changed = changeOptions(call, *program, {devices, count}, options);
+    return REAL(clCompileProgram, handle, count, devices, changed ? changed->c_str() : options, headerCount, headers,
+                headerNames, callback, data);
 }
 
 cl_int getProgramInfo(const Call& call, cl_program handle, cl_program_info name, size_t capacity, void* value,
@@ -269,7 +283,23 @@ cl_int getProgramInfo(const Call& call, cl_program handle, cl_program_info name,
 cl_int getBuildInfo(const Call& call, cl_program handle, cl_device_id device, cl_program_build_info name,
                     size_t capacity, void* value, size_t* size)
 {
-    return REAL(clGetProgramBuildInfo, builtFor(handle), device, name, capacity, value, size);
+    const std::optional<std::string> given =
+        name == CL_PROGRAM_BUILD_OPTIONS ? givenOptionsOf(handle, device) : std::nullopt;
+    if (!given)
+        return REAL(clGetProgramBuildInfo, builtFor(handle), device, name, capacity, value, size);
+
+    // The driver still checks the device.
+    size_t bytes = 0;
+    if (const cl_int result = REAL(clGetProgramBuildInfo, builtFor(handle), device, name, 0, nullptr, &bytes))
+        return result;
+    bytes = given->size() + 1;
+    if (value && capacity < bytes)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, given->c_str(), bytes);
+    if (size)
+        *size = bytes;
+    return CL_SUCCESS;
 }
 
 } // namespace gapline::inject::lab

@@ -66,9 +66,9 @@ TEST_F(UnderAsan, TheTracerRecordsEachPartOfTheApi)
 
 TEST_F(UnderAsan, TheRemediesChangeProgramsThatWouldNotice)
 {
-    const Words everyRemedy{
-        "try", "--everywhere",
-        "drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write"};
+    const Words everyRemedy{"try", "--everywhere",
+                            "drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-"
+                            "write,optimise-builds"};
     for (const char* name :
          {"guard_waits", "guard_buffers", "guard_programs", "guard_uploads", "buffers", "images", "svm",
           "kernel_objects", "events", "invalid_calls", "late_calls", "fork_child", "counted_zero"})

@@ -195,6 +195,47 @@ TEST(Rules, RebuildAndSlowBuild)
     EXPECT_TRUE(isQuiet("slow-build", building(20'000 * kMs)));
 }
 
+/// Builds a program at line 7 with each of these options, and launches a kernel of the last, or of their link.
+Program builtWith(const std::vector<std::string>& disablingOptions, int64_t kernelNs, bool links = false)
+{
+    return [=](Simulation& run) {
+        Index program = kNoIndex;
+        for (const std::string& options : disablingOptions) {
+            program = run.at(6).create("clCreateProgramWithSource", {.kind = ObjectKind::Program});
+            const Index call = run.at(7).call(links ? "clCompileProgram" : "clBuildProgram", kUs, program);
+            run.trace.builds.push_back({.call = call, .program = program, .disablingOptions = options});
+        }
+        if (links) {
+            program = run.at(8).create("clLinkProgram", {.kind = ObjectKind::Program});
+            run.trace.builds.push_back({run.trace.objects[program].createdBy, program});
+        }
+        const Index kernel = run.at(9).create(
+            "clCreateKernel", {.kind = ObjectKind::Kernel, .parent = program, .name = run.nameOf("relax")});
+        repeat(200, [&](int) { run.at(10).kernel("relax", {.runNs = kernelNs, .kernel = kernel}); });
+    };
+}
+
+TEST(Rules, BuildOption)
+{
+    const auto profile = play(builtWith({"-O0"}, kMs));
+    const Finding& finding = profile->findings.at(0);
+    EXPECT_EQ(finding.title, "relax is built without optimisation");
+    EXPECT_TRUE(finding.isProblem);
+    EXPECT_EQ(finding.site, profile->trace.calls[profile->trace.builds[0].call].site);
+    EXPECT_TRUE(has(finding.remedy.sentence, "Remove -O0"));
+    EXPECT_FALSE(finding.savingNs.has_value());
+
+    EXPECT_TRUE(isQuiet("build-option", builtWith({""}, kMs)));
+    EXPECT_TRUE(isQuiet("build-option", builtWith({"-O0", ""}, kMs))) << "no kernel of that build runs";
+    EXPECT_TRUE(isQuiet("build-option", builtWith({"-O0"}, 10 * kUs)));
+    EXPECT_TRUE(isQuiet("build-option", [](Simulation& run) {
+        builtWith({"-O0"}, 50 * kUs)(run);
+        repeat(200, [&](int) { run.at(11).kernel("other", {.runNs = 10 * kMs}); });
+    }));
+    EXPECT_TRUE(has(fires("build-option", builtWith({"-O0", "-O0"}, kMs, true)).explanation, "clCompileProgram"));
+    EXPECT_TRUE(isQuiet("build-option", builtWith({"-O0", ""}, kMs, true)));
+}
+
 TEST(Rules, SmallTransfers)
 {
     const auto writing = [](const std::function<int64_t(int)>& offsetOf) -> Program {

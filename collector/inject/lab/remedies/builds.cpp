@@ -67,8 +67,8 @@ cl_device_id deviceForCache(const Call& call, const Program& program)
 
 } // namespace
 
-std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, std::span<const cl_device_id> devices,
-                                      bool hasCallback)
+std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, const std::string& options,
+                                      std::span<const cl_device_id> devices, bool hasCallback)
 {
     const bool keeps = call.wants(LiveRemedy::KeepProgram);
     const bool caches = call.wants(LiveRemedy::CacheBuilds) && !program.binaryDevice;
@@ -84,7 +84,6 @@ std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, 
     }
 
     const std::string& code = program.binaryDevice ? program.code.binary : program.code.source;
-    const std::string& options = program.code.options;
     PoolKey key{PoolKey::Kind::Build, program.context, options + '\0' + code};
     key.details += bytesOf(&program.binaryDevice);
     key.details += bytesOf(devices.data(), devices.size());
@@ -93,7 +92,8 @@ std::shared_ptr<Build> findSubstitute(const Call& call, const Program& program, 
             return kept.build;
     }
 
-    const std::string path = cacheDevice ? cachePath(call, cacheDevice, program.buildHash) : "";
+    const std::string path =
+        cacheDevice ? cachePath(call, cacheDevice, wire::stableHash(options, program.buildHash)) : "";
     std::shared_ptr<Build> build;
     if (const std::string cached = contentOf(path); !cached.empty())
         build = buildAnew(call, program.context, cached, cacheDevice, devices, options);

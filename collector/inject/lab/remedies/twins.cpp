@@ -2,7 +2,7 @@
 
 #include "collector/inject/core/support.h"
 #include "collector/wire/clock.h"
-#include "model/base/strings.h"
+#include "model/base/build_options.h"
 
 #include <filesystem>
 #include <set>
@@ -45,7 +45,11 @@ Twin makeTwin(const Call& call, const Program& program, const KernelChange& chan
     };
     const std::vector<cl_device_id> devices = devicesWithBuild(call, program.builtHandle());
     const char* source = change.rewritten.source.c_str();
-    const std::string options = change.rewritten.options + includeOptionFor(change.rewritten.folder);
+    std::string options = change.rewritten.options;
+    // Where fixes are tried together, the twin must not undo another one.
+    if (readLocked(program.isOptimised))
+        options = sortBuildOptions(options).others;
+    options += includeOptionFor(change.rewritten.folder);
     const cl_uint referencesBefore = contextReferences();
     Twin twin{.program = REAL(clCreateProgramWithSource, program.context, 1, &source, nullptr, nullptr)};
     if (!twin.program)

@@ -21,7 +21,7 @@ protected:
 
     /// Without add-flush, which acts on every command, and so would meet any bound on the count by itself.
     static constexpr const char* kAll =
-        "drop-wait,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write";
+        "drop-wait,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds";
     Outcome m_bare;
 };
 
@@ -52,6 +52,12 @@ TEST_F(Guards, KeptProgramsAndKernelsLookNew)
     EXPECT_EQ(appliedIn("guard_programs", "keep-program"), 5);
     EXPECT_EQ(appliedIn("guard_programs", "keep-kernel"), 6);
     EXPECT_EQ(appliedIn("guard_programs", "cache-builds"), 3);
+}
+
+TEST_F(Guards, AProgramThatIsOptimisedStillHasItsOwnOptions)
+{
+    EXPECT_EQ(appliedIn("guard_options", "optimise-builds"), 3);
+    EXPECT_GE(appliedIn("guard_options", kAll), 3);
 }
 
 TEST_F(Guards, AWriteDeliversTheBytesThatItWouldHave)

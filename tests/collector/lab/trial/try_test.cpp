@@ -91,6 +91,17 @@ TEST_F(Try, FindsAWorkGroupSizeAndAppliesItWhereItFits)
     expectNothingLeft();
 }
 
+TEST_F(Try, LeavesOutTheOptionThatTurnsOptimisationOff)
+{
+    SKIP_WITHOUT_TIMES();
+    tryOn(scenario({"unoptimised"}), {"--rule", "build-option", "--runs", "1"});
+    EXPECT_EQ(at("/trials/0/fix"), "\"Turn optimisation on\"") << m_traced.out;
+    EXPECT_EQ(at("/trials/0/results"), "\"same\"");
+    EXPECT_EQ(at("/trials/0/applied"), "1");
+    EXPECT_EQ(at("/trials/0/predicted_ns"), "null");
+    EXPECT_TRUE(has(at("/trials/0/safe_if"), "round differently"));
+}
+
 TEST_F(Try, AFixThatChangesTheDataOrTheStatusIsNotRecommended)
 {
     for (const char* habit : {"differ", "status"}) {
