@@ -10,46 +10,6 @@ constexpr double kLeastTripsToHoist = 2;
 constexpr uint64_t kCachedBytes = 8192;
 constexpr double kLeastRereads = 8;
 
-/// What is known of a loop that a value might be kept across.
-struct LoopFacts {
-    std::set<NodeId> changed; ///< Variables, those that it declares included.
-    bool writesGlobal = false;
-    bool hasOtherExit = false; ///< Or a barrier, after which other work-items' values are meant to be seen.
-};
-
-LoopFacts factsOfLoop(const CountedKernel& kernel, NodeId loop)
-{
-    const KernelCode& code = kernel.code;
-    LoopFacts facts{.hasOtherExit = code.reaches(loop, "barrier") || code.reaches(loop, "fence")};
-    for (const NodeId node : code.nodesIn(loop)) {
-        const CodeNode& at = code[node];
-        const bool takesAddress = at.kind == CodeNode::Kind::Unary && at.text == "&";
-        if (const NodeId object = takesAddress ? at.children[0] : code.changedBy(node); object != kNoNode) {
-            facts.writesGlobal |= code.typeOf(object).space != Space::Private;
-            if (code.typeOf(object).space == Space::Private)
-                facts.changed.merge(code.homesOfObject(object));
-        }
-        if (at.kind == CodeNode::Kind::Variable)
-            facts.changed.insert(node);
-        facts.hasOtherExit |= at.kind == CodeNode::Kind::Return ||
-                              (at.kind == CodeNode::Kind::Jump && code.textOf(node).find("goto") != std::string::npos);
-    }
-    return facts;
-}
-
-bool hasFixedAddress(const KernelCode& code, NodeId object, const LoopFacts& loop)
-{
-    return !loop.hasOtherExit && std::ranges::all_of(code.nodesIn(object), [&](NodeId node) {
-        const CodeNode& at = code[node];
-        if (at.kind == CodeNode::Kind::Call)
-            return code.isBuiltInCall(node) && at.text.starts_with("get_");
-        if (at.kind == CodeNode::Kind::Load)
-            return code.typeOf(at.children[0]).space == Space::Private;
-        return code.changedBy(node) == kNoNode &&
-               (at.kind != CodeNode::Kind::Name || !loop.changed.contains(at.declared));
-    });
-}
-
 /// All accesses of one element in one loop. `kept` is the name for the user's variable.
 Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vector<const Access*>& accesses,
                        const std::string& kept)
@@ -95,7 +55,7 @@ Suspects findFixedElements(const CountedKernel& kernel)
     std::map<NodeId, LoopFacts> loops;
     for (const NodeId node : code.nodes()) {
         if (code[node].isLoop())
-            loops[node] = factsOfLoop(kernel, node);
+            loops[node] = factsOfLoop(code, node);
     }
     std::map<std::pair<NodeId, std::string>, std::vector<const Access*>> byElement;
     for (const Access& access : kernel.accesses) {
@@ -104,8 +64,8 @@ Suspects findFixedElements(const CountedKernel& kernel)
             type.name.empty() || code[access.target].range.isEmpty())
             continue;
         NodeId outermost = kNoNode;
-        for (NodeId loop = code.loopAround(access.node);
-             loop != kNoNode && hasFixedAddress(code, access.target, loops[loop]); loop = code.loopAround(loop))
+        for (NodeId loop = code.loopAround(access.node); loop != kNoNode && isFixedIn(code, access.target, loops[loop]);
+             loop = code.loopAround(loop))
             outermost = loop;
         if (outermost != kNoNode && loops[outermost].writesGlobal)
             byElement[{outermost, code.textOf(access.target)}].push_back(&access);

@@ -6,29 +6,6 @@ namespace {
 /// A longer array would not fit into registers.
 constexpr double kMostUnrolledTrips = 128;
 
-bool hasCounterAmong(const KernelCode& code, NodeId loop, const std::set<NodeId>& variables)
-{
-    return code[loop].kind == CodeNode::Kind::For &&
-           std::ranges::any_of(code.nodesIn(code[loop].children[2]), [&](NodeId node) {
-               const NodeId counter = code.changedBy(node);
-               return counter != kNoNode && variables.contains(code[counter].declared);
-           });
-}
-
-/// The loops around an access whose counters its indexes depend on, or the bounds of such a loop.
-std::set<NodeId> loopsIndexing(const KernelCode& code, const Access& access)
-{
-    std::set<NodeId> sources = sourcesOf(code, access.target);
-    std::set<NodeId> loops;
-    for (NodeId loop = code.loopAround(access.node); loop != kNoNode; loop = code.loopAround(loop)) {
-        if (!hasCounterAmong(code, loop, sources))
-            continue;
-        loops.insert(loop);
-        sources.merge(sourcesOf(code, code[loop].children[1]));
-    }
-    return loops;
-}
-
 /// With each index known at compile time, the array can stay in registers.
 Suspect unrolledFor(const CountedKernel& kernel, const std::vector<const Access*>& accesses)
 {

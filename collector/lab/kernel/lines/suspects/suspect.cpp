@@ -49,32 +49,6 @@ std::vector<NodeId> valuesToWatch(const CountedKernel& kernel)
     return {watched.begin(), watched.end()};
 }
 
-NodeId boundOf(const KernelCode& code, NodeId loop)
-{
-    if (code[loop].kind != CodeNode::Kind::For)
-        return kNoNode;
-    const CodeNode& condition = code[code[loop].children[1]];
-    const bool compares = condition.kind == CodeNode::Kind::Binary && condition.text.find_first_of("<>!") == 0;
-    return compares && code.typeOf(condition.children[1]).kind == CodeType::Kind::Integer ? condition.children[1]
-                                                                                          : kNoNode;
-}
-
-bool stridesByLaunch(const KernelCode& code, NodeId loop)
-{
-    return std::ranges::any_of(code.nodesIn(loop), [&](NodeId node) {
-        const auto isSizeOfLaunch = [&](NodeId source) {
-            return code.calls(source, "get_global_size") || code.calls(source, "get_num_groups");
-        };
-        const NodeId changed = code.changedBy(node);
-        if (changed == kNoNode || code[node].text != "+=" || code[changed].kind != CodeNode::Kind::Name ||
-            code.loopAround(node) != loop)
-            return false;
-        const NodeId condition = code[loop].children[code[loop].kind == CodeNode::Kind::While ? 0 : 1];
-        return sourcesOf(code, condition).contains(code[changed].declared) &&
-               std::ranges::any_of(sourcesOf(code, code[node].children[1]), isSizeOfLaunch);
-    });
-}
-
 std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node)
 {
     const auto samples = kernel.counts.values.find(node);
@@ -84,38 +58,6 @@ std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node)
     for (const std::vector<LaneSample>& subGroup : samples->second)
         std::ranges::transform(subGroup, std::inserter(values, values.end()), &LaneSample::value);
     return values.size() == 1 ? std::optional(*values.begin()) : std::nullopt;
-}
-
-std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node)
-{
-    std::set<NodeId> found;
-    for (std::vector<NodeId> waiting{node}; !waiting.empty();) {
-        const std::vector<NodeId> within = code.nodesIn(waiting.back());
-        waiting.pop_back();
-        for (const NodeId each : within) {
-            found.insert(each);
-            const bool isNewVariable =
-                code[each].kind == CodeNode::Kind::Name && found.insert(code[each].declared).second;
-            if (isNewVariable)
-                std::ranges::copy(code.valuesOf(code[each].declared), std::back_inserter(waiting));
-        }
-    }
-    found.erase(kNoNode);
-    return found;
-}
-
-std::set<NodeId> sourcesOfConditions(const KernelCode& code)
-{
-    std::set<NodeId> found;
-    for (const NodeId node : code.nodes()) {
-        const NodeId parent = code.parentOf(node);
-        if (parent == kNoNode || code[node].isStatement())
-            continue;
-        const CodeNode& around = code[parent];
-        if (around.isLoop() || around.kind == CodeNode::Kind::If || around.kind == CodeNode::Kind::Switch)
-            found.merge(sourcesOf(code, node));
-    }
-    return found;
 }
 
 bool comesFromMemory(const CountedKernel& kernel, NodeId node)

@@ -2,6 +2,7 @@
 
 // What may make a kernel slow, by its code and its counts. Only an experiment says whether it does.
 
+#include "collector/lab/kernel/code/flow.h"
 #include "collector/lab/kernel/lines/counted_kernel.h"
 
 #include <fmt/format.h>
@@ -54,16 +55,8 @@ std::vector<NodeId> valuesToWatch(const CountedKernel& kernel);
 
 /// Of an integer division by what is no constant. Nothing for any other node.
 NodeId variableDivisorOf(const KernelCode& code, NodeId node);
-/// In `for (...; i < BOUND; ...)`.
-NodeId boundOf(const KernelCode& code, NodeId loop);
-/// Whether its counter steps by the size of the launch.
-bool stridesByLaunch(const KernelCode& code, NodeId loop);
 /// The one value that all samples of a watched expression have.
 std::optional<uint64_t> steadyValueOf(const CountedKernel& kernel, NodeId node);
-/// The nodes of an expression, and of all that is assigned to the variables that it reads.
-std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node);
-/// The same, for the conditions of all loops and branches.
-std::set<NodeId> sourcesOfConditions(const KernelCode& code);
 bool comesFromMemory(const CountedKernel& kernel, NodeId node);
 /// Whether its value follows from arguments that were the same in all of the run's launches.
 bool isFixedInRun(const CountedKernel& kernel, NodeId node);
