@@ -1,5 +1,6 @@
 #include "collector/lab/kernel/lines/counted_kernel.h"
 
+#include "collector/lab/kernel/code/flow.h"
 #include "collector/lab/kernel/lines/operations.h"
 #include "model/base/drivers.h"
 #include "model/base/statistics.h"
@@ -78,8 +79,11 @@ Neighbours CountedKernel::neighboursOf(const Access& access) const
     if (!model.isCpu || (loop != kNoNode && code.reaches(loop, "barrier")))
         return Neighbours::SameTurn;
     constexpr int64_t kLongLoopTrips = 64;
-    const bool isLong =
-        loop != kNoNode ? tripsOf(loop) > kLongLoopTrips : countOf(access.node) > kLongLoopTrips * shape.items;
+    // A loop that steps by the size of the launch puts all of its lines into one set of the cache, which has few ways.
+    constexpr int64_t kWaysOfCache = 8;
+    const int64_t mostTrips = loop != kNoNode && stridesByLaunch(code, loop) ? kWaysOfCache : kLongLoopTrips;
+    const bool isLong = loop != kNoNode ? tripsOf(loop) > static_cast<double>(mostTrips)
+                                        : countOf(access.node) > mostTrips * shape.items;
     return isLong && counts.samplesOfLane * access.bytes >= model.lineBytes ? Neighbours::SameLane
                                                                             : Neighbours::AnyLane;
 }
