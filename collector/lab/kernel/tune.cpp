@@ -65,7 +65,7 @@ struct ReadLaunch {
 
     ReadLaunch(const CapturedLaunch& given, const Environment& environment, const Job& job) : launch(given)
     {
-        ReadCode read = readCode(launch, environment, job.stop);
+        ReadCode read = CodeReader(environment, job.stop).read(launch);
         launch.program = std::move(read.program);
         code = std::move(read.code);
         gap = secretsOf(given).buildLog(read.gap);

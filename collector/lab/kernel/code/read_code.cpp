@@ -1,7 +1,5 @@
 #include "collector/lab/kernel/code/read_code.h"
 
-#include "collector/launch/helper.h"
-#include "collector/wire/clang_messages.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 
@@ -20,43 +18,9 @@ bool isForPreprocessor(const std::string& option)
            option.starts_with("-include");
 }
 
-/// Throws Error.
-KernelReading readWithDriversMacros(const CapturedLaunch& launch, const Environment& environment,
-                                    const std::stop_token& stop)
-{
-    ReadKernel request{.kernel = launch.kernel,
-                       .source = std::string(before(launch.program.source, {"\0", 1})),
-                       .options = splitBuildOptions(launch.program.options),
-                       .folder = launch.program.folder,
-                       .headers = launch.headers};
-    CapturedLaunch place{.device = launch.device, .platform = launch.platform, .identity = launch.identity};
-    place.program = {.source = "(the probe)",
-                     .options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(launch.program.options), " "))};
-    Helper clang(environment, stop, {}, clangHelperPath());
-    std::optional<Helper> driver;
-    for (int round = 0; round < kMostMacroRounds; ++round) {
-        const char* subject = "Clang";
-        try {
-            KernelReading reading = clang.ask(request, kReadingPatienceNs);
-            if (reading.unknownMacros.empty())
-                return reading;
-            subject = "the driver, when asked for its macros,";
-            if (!driver)
-                driver.emplace(environment, stop);
-            std::ranges::copy(driver->ask(AskMacros{place, reading.unknownMacros}, kReadingPatienceNs),
-                              std::back_inserter(request.macros));
-        } catch (const HelperError& error) {
-            const char* verb = error.cause() == HelperError::Cause::Refused ? " failed:" : "";
-            throw Error("{}{} {}{}", subject, verb, error.what(),
-                        clang.lastWords().empty() ? "" : ": " + clang.lastWords());
-        }
-    }
-    throw Error("its headers test ever more macros");
-}
-
 } // namespace
 
-std::vector<std::string> splitBuildOptions(std::string_view options)
+std::vector<std::string> parseBuildOptions(std::string_view options)
 {
     std::vector<std::string> words;
     bool isQuoted = false;
@@ -84,7 +48,7 @@ std::vector<std::string> splitBuildOptions(std::string_view options)
 
 std::vector<std::string> optionsAfterPreprocessing(std::string_view options)
 {
-    std::vector<std::string> words = splitBuildOptions(options);
+    std::vector<std::string> words = parseBuildOptions(options);
     std::erase_if(words, [](const std::string& word) { return isForPreprocessor(word) || word == "-Werror"; });
     return words;
 }
@@ -96,7 +60,52 @@ bool hasChanged(const CapturedHeader& header)
            contentOf(header.path) != header.text;
 }
 
-ReadCode readCode(const CapturedLaunch& launch, const Environment& environment, const std::stop_token& stop)
+CapturedProgram programToBuild(const CapturedLaunch& launch, const KernelTree& tree)
+{
+    CapturedProgram program = launch.program;
+    if (!tree.text.empty() && std::ranges::any_of(launch.headers, hasChanged)) {
+        program.source = tree.text;
+        program.options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(program.options), " "));
+    }
+    return program;
+}
+
+/// Throws Error.
+KernelReading CodeReader::readWithDriversMacros(const CapturedLaunch& launch)
+{
+    ReadKernel request{.kernel = launch.kernel,
+                       .source = std::string(before(launch.program.source, {"\0", 1})),
+                       .options = parseBuildOptions(launch.program.options),
+                       .folder = launch.program.folder,
+                       .headers = launch.headers};
+    CapturedLaunch place{.device = launch.device, .platform = launch.platform, .identity = launch.identity};
+    place.program = {.source = "(the probe)",
+                     .options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(launch.program.options), " "))};
+    Helper& clang = m_clang ? *m_clang : m_clang.emplace(m_environment, m_stop, "", clangHelperPath());
+    std::optional<Helper> driver;
+    for (int round = 0; round < kMostMacroRounds; ++round) {
+        const char* subject = "Clang";
+        try {
+            request.macros = m_macros;
+            KernelReading reading = clang.ask(request, kReadingPatienceNs);
+            if (reading.unknownMacros.empty())
+                return reading;
+            subject = "the driver, when asked for its macros,";
+            if (!driver)
+                driver.emplace(m_environment, m_stop);
+            std::ranges::copy(driver->ask(AskMacros{place, reading.unknownMacros}, kReadingPatienceNs),
+                              std::back_inserter(m_macros));
+        } catch (const HelperError& error) {
+            const char* verb = error.cause() == HelperError::Cause::Refused ? " failed:" : "";
+            const std::string lastWords = clang.lastWords().empty() ? "" : ": " + clang.lastWords();
+            m_clang.reset();
+            throw Error("{}{} {}{}", subject, verb, error.what(), lastWords);
+        }
+    }
+    throw Error("its headers test ever more macros");
+}
+
+ReadCode CodeReader::read(const CapturedLaunch& launch)
 {
     ReadCode read{.program = launch.program};
     if (launch.program.source.empty()) {
@@ -105,11 +114,8 @@ ReadCode readCode(const CapturedLaunch& launch, const Environment& environment, 
         return read;
     }
     try {
-        KernelReading reading = readWithDriversMacros(launch, environment, stop);
-        if (!reading.tree.text.empty() && std::ranges::any_of(launch.headers, hasChanged)) {
-            read.program.source = reading.tree.text;
-            read.program.options = fmt::format("{}", fmt::join(optionsAfterPreprocessing(launch.program.options), " "));
-        }
+        KernelReading reading = readWithDriversMacros(launch);
+        read.program = programToBuild(launch, reading.tree);
         if (reading.problem.empty())
             read.code.emplace(std::move(reading.tree));
         else

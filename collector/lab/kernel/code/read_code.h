@@ -1,8 +1,8 @@
 #pragma once
 
 #include "collector/lab/kernel/code/kernel_code.h"
-#include "collector/launch/environment.h"
-#include "collector/wire/captured_launch.h"
+#include "collector/launch/helper.h"
+#include "collector/wire/clang_messages.h"
 
 #include <stop_token>
 
@@ -11,16 +11,35 @@ namespace gapline {
 /// A launch's code, as far as it can be known.
 struct ReadCode {
     std::optional<KernelCode> code;
-    std::string gap; ///< Why there is none, as a clause.
-    /// What to build. If a header has changed since the capture, this has the captured one expanded into its source.
-    CapturedProgram program;
+    std::string gap;         ///< Why there is none, as a clause.
+    CapturedProgram program; ///< As from programToBuild.
 };
 
-/// Has Clang read it, with the macros of the driver that would build it. Throws only Cancelled.
-ReadCode readCode(const CapturedLaunch& launch, const Environment& environment, const std::stop_token& stop = {});
+/// Has Clang read versions of one launch's source, with the macros of the driver that would build it.
+class CodeReader {
+public:
+    explicit CodeReader(Environment environment, std::stop_token stop = {})
+        : m_environment(std::move(environment)), m_stop(std::move(stop))
+    {
+    }
+
+    /// Throws only Cancelled.
+    ReadCode read(const CapturedLaunch& launch);
+
+private:
+    KernelReading readWithDriversMacros(const CapturedLaunch& launch);
+
+    Environment m_environment;
+    std::stop_token m_stop;
+    std::optional<Helper> m_clang;
+    std::vector<DriverMacro> m_macros;
+};
+
+/// What to give the driver. If a header on disk is not as the launch has it, the source has its headers expanded.
+CapturedProgram programToBuild(const CapturedLaunch& launch, const KernelTree& tree);
 
 /// Build options, each with its value: "-D N=3" becomes "-DN=3".
-std::vector<std::string> splitBuildOptions(std::string_view options);
+std::vector<std::string> parseBuildOptions(std::string_view options);
 
 /// Those that still apply to a source after preprocessing.
 std::vector<std::string> optionsAfterPreprocessing(std::string_view options);

@@ -13,8 +13,8 @@ namespace {
 
 ReadCode codeOf(const std::string& source, const std::string& options = "", const std::string& folder = "")
 {
-    return readCode({.kernel = "k", .program = {.source = source, .options = options, .folder = folder}},
-                    Environment::inherited());
+    return CodeReader(Environment::inherited())
+        .read({.kernel = "k", .program = {.source = source, .options = options, .folder = folder}});
 }
 
 std::string observing(const std::string& source, const std::string& options = "", const std::string& folder = "")
