@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <fmt/ranges.h>
 #include <span>
 #include <utf8proc.h>
 #include <utility>
@@ -110,6 +111,13 @@ std::string formatCount(int64_t count, std::string_view noun)
 {
     const char* ending = noun.ends_with('s') ? "es" : "s";
     return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : ending);
+}
+
+std::string formatList(const std::vector<std::string>& items)
+{
+    if (items.size() < 2)
+        return items.empty() ? "" : items[0];
+    return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
 std::string formatBytes(int64_t bytes)

@@ -15,6 +15,8 @@ std::string formatDuration(int64_t ns);
 std::string formatCount(int64_t count);
 /// "1 call", "1,200 calls".
 std::string formatCount(int64_t count, std::string_view noun);
+/// "a", "a and b", "a, b and c".
+std::string formatList(const std::vector<std::string>& items);
 /// "512 B", "4.00 MiB".
 std::string formatBytes(int64_t bytes);
 /// "41%", "0.3%". Never rounds to 0% or 100% what is not.

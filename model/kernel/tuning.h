@@ -2,9 +2,8 @@
 
 // What tuning a captured launch has found.
 
-#include "model/base/gain.h"
-#include "model/base/work_size.h"
 #include "model/kernel/limit.h"
+#include "model/kernel/rewrites.h"
 
 namespace gapline {
 
@@ -26,61 +25,8 @@ struct KernelInRun {
     int64_t ns = 0;
     int64_t allKernelsNs = 0;
     int64_t runNs = 0;
-};
-
-/// How a replay's output compares with the captured kernel's, from the best to the worst.
-enum class Match : uint8_t {
-    Identical,
-    WithinTolerance,
-    Reordered, ///< The same values in another order, from a kernel whose order is not fixed.
-    Unchecked, ///< No difference was found, but one could have been missed.
-    Differs,
-};
-
-/// What an output is checked on.
-enum class CheckInput : uint8_t { Captured, Scrambled, OtherFloats, OtherFloatsInMemory, WiderFloats, OtherIntegers };
-
-constexpr const char* describeInput(CheckInput input)
-{
-    return std::array{"as captured",
-                      "with the memory that the kernel does not read scrambled",
-                      "with other values in its floats",
-                      "with other values in the floats of its memory",
-                      "with larger, zero and negative floats",
-                      "with other integers in its memory"}[static_cast<size_t>(input)];
-}
-
-/// A double's tolerance, as a share of a float's.
-inline constexpr double kDoubleToleranceScale = 1e-8;
-
-/// How far an output is off, on the first input on which it is worst.
-struct OutputError {
-    int64_t differingCount = 0; ///< If any values are wrong, only those count.
-    double largestShare = 0;    ///< Of the larger of the two values, and at most 1.
-    CheckInput input = CheckInput::Captured;
-};
-
-/// What runs in turns with a baseline have shown.
-struct PairedTiming {
-    Speed speed = Speed::Inconclusive;
-    Gain gain;
-    int64_t pairs = 0;
-    std::string remarks; ///< Why it is inconclusive, and whether the machine was busy.
-};
-
-/// The launch in work-groups of one size.
-struct GroupTrial {
-    WorkSize group;
-    int64_t ns = 0; ///< The lower quartile of its runs. 0 if it failed.
-    Match match = Match::Differs;
-    std::string problem; ///< How it failed, where its output differs, or why that is unchecked.
-    OutputError error;
-    std::optional<PairedTiming> timing; ///< Against the baseline, if it was in the final.
-
-    bool hasFailed() const { return ns == 0; }
-    bool hasSameOutput() const { return match < Match::Unchecked; }
-    /// It failed, or its output is known to be wrong.
-    bool isRefuted() const { return match == Match::Differs; }
+    std::string nextKernel; ///< The costliest of the others, if it is worth tuning too.
+    int64_t nextKernelNs = 0;
 };
 
 struct Tuning {
@@ -107,6 +53,7 @@ struct Tuning {
     bool growsLocalArguments = false; ///< At the best size.
 
     std::optional<KernelInRun> inRun;
+    RewriteResults rewrites; ///< All above is about the kernel without them.
 
     // Of the baseline.
     LineProfile lines;
@@ -115,6 +62,15 @@ struct Tuning {
 
     bool isImproved() const { return best.group != baseline.group; }
     bool observesGroups() const { return !howObserved.empty(); }
+
+    /// The rewritten kernel to recommend. Null if there is none, or if another work-group size alone is clearly faster.
+    const RewrittenKernel* bestRewritten() const
+    {
+        const std::optional<RewrittenKernel>& fastest = rewrites.withHost ? rewrites.withHost : rewrites.kernelOnly;
+        if (!fastest || static_cast<double>(best.ns) * kClearGain < static_cast<double>(fastest->trial.ns))
+            return nullptr;
+        return &*fastest;
+    }
 };
 
 } // namespace gapline

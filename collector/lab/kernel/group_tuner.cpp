@@ -32,8 +32,6 @@ constexpr int kLeastRounds = 2;
 constexpr int kQuickRounds = 5;
 constexpr int64_t kQuickRoundsNs = 500'000'000;
 constexpr int kMostRounds = 20;
-/// Times closer than this count as equal, however steady they are.
-constexpr double kClearGain = 1.05;
 
 GroupTrial tryGroup(LaunchRunner& runner, const GroupRequest& request, int64_t patienceNs)
 {
