@@ -38,13 +38,12 @@ public:
         added.inFile = {begin, m_sources.getFileID(last) == file ? end : begin};
         added.isOfLongMacro = isInLongMacro(m_sources.getSpellingLoc(token.getLocation()));
 
-        const bool isFromMacro = token.getLocation().isMacroID();
+        added.isFromMacro = token.getLocation().isMacroID();
         const CodeToken previous = m_tree.tokens.empty() ? added : m_tree.tokens.back();
         if (previous.file != added.file || previous.line != added.line)
             m_tree.text += '\n';
-        else if (isFromMacro || m_wasFromMacro || previous.inFile.end != begin)
+        else if (added.isFromMacro || previous.isFromMacro || previous.inFile.end != begin)
             m_tree.text += ' ';
-        m_wasFromMacro = isFromMacro;
         added.range.begin = static_cast<uint32_t>(m_tree.text.size());
         m_tree.text += m_preprocessor.getSpelling(token);
         added.range.end = static_cast<uint32_t>(m_tree.text.size());
@@ -102,7 +101,6 @@ private:
     KernelTree& m_tree;
     std::map<std::string, uint32_t> m_files;
     std::map<clang::SourceLocation, clang::SourceLocation> m_longMacros; ///< Their beginnings, by their ends.
-    bool m_wasFromMacro = false;
 };
 
 /// Keeps the pragmas that are not the preprocessor's own.

@@ -134,7 +134,8 @@ struct CodeToken {
     uint32_t line = 0;
     TextRange inFile;
     bool isOfLongMacro = false; ///< Then each use of the macro has a token with this place.
-    FIELDS(range, file, line, inFile, isOfLongMacro)
+    bool isFromMacro = false;   ///< From its text, or from one of its arguments.
+    FIELDS(range, file, line, inFile, isOfLongMacro, isFromMacro)
 };
 
 /// A function's definition, or a prototype of it.
