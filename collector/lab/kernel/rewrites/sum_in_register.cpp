@@ -1,0 +1,255 @@
+// `sum-in-register`: an element of global memory that a loop updates in each iteration is kept in a variable, and is
+// stored once after the loop.
+
+#include "collector/lab/kernel/code/flow.h"
+#include "collector/lab/kernel/rewrites/aliasing.h"
+#include "model/base/strings.h"
+#include "model/base/text.h"
+
+namespace gapline {
+namespace {
+
+using Kind = CodeNode::Kind;
+
+class SumKeeper {
+public:
+    SumKeeper(const Rewritable& kernel, const Aliasing& aliasing)
+        : m_kernel(kernel), m_code(kernel.code), m_text(kernel.text), m_aliasing(aliasing)
+    {
+    }
+
+    /// Adds the edits for this update, if they can be proved.
+    void keep(const Access& update)
+    {
+        const NodeId loop = loopThatAlwaysMakes(update);
+        const bool isPlain = update.form == Access::Form::Object && update.space == Space::Global &&
+                             update.bytes == m_code.typeOf(update.target).bytes &&
+                             m_code.typeOf(update.target).laneBytes > 0 &&
+                             m_aliasing.accessed().contains(update.home());
+        if (loop == kNoNode || !isPlain || !isSteady(update.target, loop) ||
+            !m_done.emplace(loop, update.home()).second)
+            return;
+        std::vector<const Access*> uses;
+        std::set<NodeId> rivals;
+        if (!sortAccesses(update, loop, uses, rivals))
+            return;
+        const std::optional<std::string> guard = isStoredBefore(update, loop) ? "" : testForFirstIteration(loop);
+        if (!guard)
+            return;
+        addEdits(update, loop, uses, *guard);
+        for (const NodeId rival : rivals)
+            m_aliasing.keepApart(update.home(), rival, rewrite);
+    }
+
+    Rewrite rewrite;
+    std::vector<std::string> elements;
+
+private:
+    /// The loop of which each iteration makes this update as a statement, and from which there is no other way out.
+    NodeId loopThatAlwaysMakes(const Access& update) const
+    {
+        const NodeId statement = m_code.parentOf(update.node);
+        const NodeId loop = m_code.loopAround(update.node);
+        if (!update.writes || m_code[statement].kind != Kind::Evaluation || loop == kNoNode ||
+            m_code[loop].kind != Kind::For || m_code[m_code.parentOf(loop)].kind != Kind::Block)
+            return kNoNode;
+        const NodeId body = m_code[loop].children.back();
+        const bool isAlwaysMade =
+            statement == body || (m_code.parentOf(statement) == body && m_code[body].kind == Kind::Block);
+        const size_t keyword = m_text.tokenOf(loop);
+        const size_t last = m_text.spanOf(loop).last;
+        const bool isWritten = m_text.spanOf(loop).first == keyword && m_text.isWritten(keyword) &&
+                               m_text.isOutsideMacros(keyword) && m_text.isWritten(last) &&
+                               m_text.isOutsideMacros(last);
+        return isAlwaysMade && isWritten && isStraight(loop) ? loop : kNoNode;
+    }
+
+    /// Without jumps, and without anything that could reach memory unseen or show it to other work-items.
+    bool isStraight(NodeId statement) const
+    {
+        return std::ranges::none_of(m_code.nodesIn(statement), [&](NodeId node) {
+            const CodeNode& at = m_code[node];
+            const auto isPointer = [&](NodeId argument) { return m_code.typeOf(argument).isPointerOrArray(); };
+            const bool passesPointer =
+                at.kind == Kind::Call && !at.text.starts_with("vload") && std::ranges::any_of(at.children, isPointer);
+            const bool mayWait =
+                m_aliasing.isSynchronised() && at.kind == Kind::Call &&
+                (!m_code.isBuiltInCall(node) || m_code.typeOf(node).laneBytes == 0 || contains(at.text, "group"));
+            return at.kind == Kind::Jump || at.kind == Kind::Return || at.kind == Kind::Label ||
+                   at.kind == Kind::Assembly || m_code.typeOf(node).isVolatile || passesPointer || mayWait;
+        });
+    }
+
+    /// Whether the statement leaves its value, or its address, as it is.
+    bool isSteady(NodeId expression, NodeId statement) const
+    {
+        const auto mayChangeUnseen = [&](NodeId node) {
+            return m_code[node].kind == Kind::Name && isAddressTaken(m_code, m_code[node].declared);
+        };
+        return isFixedIn(m_code, expression, factsOfLoop(m_code, statement)) &&
+               std::ranges::none_of(m_code.nodesIn(expression), mayChangeUnseen) &&
+               m_text.isEditable(m_text.spanOf(expression));
+    }
+
+    bool isSameElement(const Access& one, const Access& other) const
+    {
+        const auto spell = [&](NodeId object) {
+            std::string text = m_code.textOf(object);
+            std::erase_if(text, isSpace);
+            return text;
+        };
+        return one.form == other.form && one.bytes == other.bytes && spell(one.target) == spell(other.target);
+    }
+
+    /// False if another access in the loop may be to the same element.
+    bool sortAccesses(const Access& update, NodeId loop, std::vector<const Access*>& uses,
+                      std::set<NodeId>& rivals) const
+    {
+        const std::vector<NodeId> nodes = m_code.nodesIn(loop);
+        const std::set<NodeId> inLoop(nodes.begin(), nodes.end());
+        for (const Access& access : m_kernel.accesses) {
+            if (!inLoop.contains(access.node))
+                continue;
+            const bool isInBody = m_code[m_code[loop].children.back()].range.holds(m_code[access.node].range);
+            if (isInBody && isSameElement(access, update) && isSteady(access.target, loop)) {
+                uses.push_back(&access);
+                continue;
+            }
+            for (const NodeId home : access.homes) {
+                if (!m_aliasing.accessed().contains(home))
+                    continue;
+                if (home == update.home() || m_aliasing.overlapped(home, update.home()))
+                    return false;
+                rivals.insert(home);
+            }
+        }
+        return true;
+    }
+
+    /// Then it is this work-item's to load and store, even if the loop has no iteration.
+    bool isStoredBefore(const Access& update, NodeId loop) const
+    {
+        const std::vector<NodeId>& statements = m_code[m_code.parentOf(loop)].children;
+        for (auto earlier = std::ranges::find(statements, loop); earlier-- != statements.begin();) {
+            if (!isStraight(*earlier) || !isSteady(update.target, *earlier))
+                return false;
+            const auto storesIt = [&](const Access& access) {
+                return access.writes && m_code.parentOf(access.node) == *earlier && isSameElement(access, update);
+            };
+            if (m_code[*earlier].kind == Kind::Evaluation && std::ranges::any_of(m_kernel.accesses, storesIt))
+                return true;
+        }
+        return false;
+    }
+
+    /// Of `for (i = START; i < BOUND; ...)`. Empty if it always has one, and nothing for a loop of any other shape.
+    std::optional<std::string> testForFirstIteration(NodeId loop) const
+    {
+        const CodeNode& start = m_code[m_code[loop].children[0]];
+        const CodeNode& test = m_code[m_code[loop].children[1]];
+        const NodeId bound = boundOf(m_code, loop);
+        if (bound == kNoNode || test.text != "<" || start.children.size() != 1)
+            return std::nullopt;
+        const CodeNode& setting = m_code[start.children[0]];
+        const bool isAssignment = setting.kind == Kind::Assignment && setting.text == "=";
+        if ((!isAssignment && setting.kind != Kind::Variable) || setting.children.empty())
+            return std::nullopt;
+        const NodeId counter = isAssignment ? m_code[setting.children[0]].declared : start.children[0];
+        const NodeId first = setting.children.back();
+        const bool keepsValue = m_code[first].value
+                                    ? isNumeral(m_code.textOf(first)) && *m_code[first].value <= INT8_MAX
+                                    : m_code.withoutConversions(first) == first;
+        if (counter == kNoNode || m_code.variableRead(test.children[0]) != counter || !keepsValue ||
+            !isSteady(first, loop) || !isSteady(bound, loop))
+            return std::nullopt;
+        // A macro may have another value in another build.
+        if (m_code[first].value < m_code[bound].value && isNumeral(m_text.textOf(m_text.spanOf(first))) &&
+            isNumeral(m_text.textOf(m_text.spanOf(bound))))
+            return "";
+        return fmt::format("{} < {}", operandFor(first), operandFor(bound));
+    }
+
+    std::string operandFor(NodeId expression) const
+    {
+        const std::string written = m_text.textOf(m_text.spanOf(expression));
+        const bool bindsTightly = m_code.textOf(expression).find_first_of("<>=&|^?,") == std::string::npos;
+        return bindsTightly ? written : "(" + written + ")";
+    }
+
+    /// As the argument's declaration has it, where that can be told: a macro may stand for float in one build only.
+    std::string typeNameOf(const Access& update) const
+    {
+        const CodeType& type = m_code.typeOf(update.target);
+        auto [first, last] = m_text.spanOfParameter(update.home());
+        const auto isQualifier = [&](size_t at) { return m_text.spellingOf(at).ends_with("global"); };
+        while (first < last && isQualifier(first))
+            ++first;
+        size_t end = first;
+        while (end < last && m_text.spellingOf(end) != "*" && !isQualifier(end))
+            ++end;
+        const bool isPointee = m_code.innerOf(m_code.typeOf(update.home())).name == type.name;
+        return isPointee && end < last && m_text.isEditable({first, end - 1}) ? m_text.textOf({first, end - 1})
+                                                                              : type.name;
+    }
+
+    void addEdits(const Access& update, NodeId loop, const std::vector<const Access*>& uses, const std::string& guard)
+    {
+        const std::string element = m_text.textOf(m_text.spanOf(update.target));
+        const int count = ++m_sumsOfBuffers[update.home()];
+        const std::string sum = m_text.freshName(
+            fmt::format("{}_sum{}", m_code[update.home()].text, count > 1 ? fmt::format("_{}", count) : ""));
+        const auto [keyword, last] = m_text.spanOf(loop);
+        const std::string lineBreak = "\n" + m_text.indentOf(keyword);
+
+        const std::string value = guard.empty() ? element : fmt::format("{} ? {} : 0", guard, element);
+        // A pragma has to stay right before its loop.
+        const TextRange gap = m_text.gapBefore(keyword);
+        const std::string& file = m_text.fileOf(keyword);
+        const bool hasPragma = contains(m_code.textIn({m_code[loop].range.begin, m_code[loop].at}), "#");
+        const auto at =
+            static_cast<uint32_t>(hasPragma ? std::min<size_t>(file.find('#', gap.begin), gap.end) : gap.end);
+        rewrite.edits.push_back(m_text.replaceIn(
+            keyword, {at, at}, fmt::format("{} {} = {};{}", typeNameOf(update), sum, value, lineBreak)));
+
+        for (const Access* use : uses)
+            rewrite.edits.push_back(m_text.replace(m_text.spanOf(use->target), sum));
+
+        const std::string test = guard.empty() ? "" : fmt::format("if ({}){}{}", guard, lineBreak, m_text.indentStep());
+        const uint32_t end = m_text.endOfLineAfter(last).value_or(m_text.placeOf({last, last}).end);
+        rewrite.edits.push_back(
+            m_text.replaceIn(last, {end, end}, fmt::format("{}{}{} = {};", lineBreak, test, element, sum)));
+        elements.push_back(element);
+    }
+
+    const Rewritable& m_kernel;
+    const KernelCode& m_code;
+    const UserText& m_text;
+    const Aliasing& m_aliasing;
+    std::set<std::pair<NodeId, NodeId>> m_done; ///< Loops, each with an argument.
+    std::map<NodeId, int> m_sumsOfBuffers;
+};
+
+} // namespace
+
+Rewrites findSumInRegister(const Rewritable& kernel)
+{
+    const auto isWrittenInLoop = [&](const Access& access) {
+        return access.writes && access.space == Space::Global && kernel.code.loopAround(access.node) != kNoNode;
+    };
+    if (std::ranges::none_of(kernel.accesses, isWrittenInLoop))
+        return {};
+    const Aliasing aliasing(kernel);
+    SumKeeper keeper(kernel, aliasing);
+    for (const Access& access : kernel.accesses)
+        keeper.keep(access);
+    if (keeper.elements.empty())
+        return {};
+    Rewrite& rewrite = keeper.rewrite;
+    rewrite.summary = fmt::format("{} {} stored once, after the loop", formatList(keeper.elements),
+                                  keeper.elements.size() > 1 ? "are" : "is");
+    if (const std::string fact = aliasing.describeApart(rewrite); !fact.empty())
+        rewrite.summary += "; " + fact;
+    return {rewrite};
+}
+
+} // namespace gapline
