@@ -1,0 +1,94 @@
+#include "collector/lab/kernel/rewrites/rewrite.h"
+
+#include "collector/lab/kernel/code/traits.h"
+#include "model/base/build_options.h"
+
+#include <cstring>
+#include <fmt/ranges.h>
+
+namespace gapline {
+
+Rewritable::Rewritable(const KernelCode& itsCode, const CapturedLaunch& itsLaunch, bool hasNvidiaOptions)
+    : code(itsCode), launch(itsLaunch), isForNvidia(hasNvidiaOptions), text(code), accesses(accessesOf(code))
+{
+}
+
+const RunFacts& Rewritable::factsOfAllLaunches() const
+{
+    if (!launch.facts)
+        throw Error("the capture does not cover all of the run's launches");
+    if (launch.otherLaunches > 0)
+        throw Error("the run also launched another build of {}, of which nothing is known", launch.kernel);
+    return *launch.facts;
+}
+
+std::optional<std::string> Rewritable::fixedValueOf(NodeId parameter) const
+{
+    const std::optional<size_t> number = code.argumentNumberOf(parameter);
+    if (!number || !launch.facts || std::ranges::count(launch.facts->varying, *number) > 0)
+        return std::nullopt;
+    const CodeType& type = code.typeOf(parameter);
+    const std::optional<ElementType>& element = code.tree().elementTypes[*number];
+    const std::string& bytes = launch.arguments[*number].value;
+    if (type.kind != CodeType::Kind::Integer || type.lanes != 1 || !element || bytes.size() != type.bytes)
+        return std::nullopt;
+    uint64_t value = 0;
+    std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+    if (element->members[0].kind == NumberKind::Unsigned)
+        return fmt::format("{}{}", value, value > INT32_MAX ? "u" : "");
+    const size_t unusedBits = 64 - 8 * bytes.size();
+    return std::to_string(static_cast<int64_t>(value << unusedBits) >> unusedBits);
+}
+
+std::vector<NodeId> Rewritable::parameters() const
+{
+    const std::vector<NodeId>& children = code[code.kernel()].children;
+    return {children.begin(), children.end() - 1};
+}
+
+Rewrites findRewrites(RewriteKind kind, const Rewritable& kernel)
+{
+    constexpr std::array kFinders{findOptions,        findFastMath, findSinglePrecision, findCheapMath,
+                                  findPadLocal,       findUnroll,   findSumInRegister,   findRestrict,
+                                  findSwapDimensions, findCoarsen,  findConstants};
+    const bool editsSource = kind != RewriteKind::Options && kind != RewriteKind::FastMath;
+    if (editsSource && kernel.text.ownFunctions().empty())
+        throw Error("another kernel calls this one");
+    return kFinders.at(static_cast<size_t>(kind))(kernel);
+}
+
+std::vector<NodeId> callsForShape(const Rewritable& kernel, int dimensions)
+{
+    const KernelCode& code = kernel.code;
+    if (const std::string how = howItObservesGroups(code); !how.empty())
+        throw Error("{}", how);
+    std::vector<NodeId> calls;
+    for (const NodeId node : code.nodes()) {
+        const CodeNode& call = code[node];
+        if (!code.isBuiltInCall(node) || !call.text.starts_with("get_global_"))
+            continue;
+        if (call.children.empty())
+            throw Error("it uses {}", call.text);
+        const std::optional<double> dimension = code[call.children[0]].value;
+        if (!dimension)
+            throw Error("it gives {} a dimension that is no constant", call.text);
+        if (*dimension >= dimensions)
+            continue;
+        if (!kernel.text.isEditable(kernel.text.spanOf(node)))
+            throw Error("it calls {} inside a macro, or in a function that other kernels use", call.text);
+        calls.push_back(node);
+    }
+    return calls;
+}
+
+std::string changedOptions(const std::string& options, const std::vector<std::string>& dropped,
+                           const std::string& added)
+{
+    std::vector<std::string_view> kept = splitBuildOptions(options);
+    std::erase_if(kept, [&](std::string_view option) { return std::ranges::count(dropped, option) > 0; });
+    if (!added.empty())
+        kept.push_back(added);
+    return fmt::format("{}", fmt::join(kept, " "));
+}
+
+} // namespace gapline
