@@ -1,0 +1,157 @@
+#include "collector/lab/kernel/search/patch.h"
+
+#include "collector/lab/kernel/search/unified_diff.h"
+#include "collector/wire/file_descriptor.h"
+#include "model/base/strings.h"
+
+namespace fs = std::filesystem;
+
+namespace gapline {
+namespace {
+
+struct ChangedFile {
+    std::string oldText;
+    std::string newText;
+};
+
+using ChangedFiles = std::map<fs::path, ChangedFile>;
+
+/// A part of the source that stands in one file.
+struct Piece {
+    fs::path path;
+    std::string_view oldText;
+    TextRange range; ///< In the source, as far as it has been edited.
+};
+
+size_t offsetOfLine(std::string_view text, uint64_t line)
+{
+    size_t offset = 0;
+    for (; line > 1 && offset < text.size(); --line)
+        offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+    return offset;
+}
+
+Piece pieceOf(std::string_view source, const SourceOrigin& origin)
+{
+    const size_t begin = offsetOfLine(source, origin.firstLine);
+    const size_t end = offsetOfLine(source, uint64_t{origin.firstLine} + origin.lineCount);
+    const std::string_view text = trimmed(source.substr(begin, end - begin));
+    const auto at = static_cast<uint32_t>(text.data() - source.data());
+    return {origin.path, text, {at, at + static_cast<uint32_t>(text.size())}};
+}
+
+/// Moves the pieces as one step's edits do. False if an edit lies outside all of them.
+bool followEdits(std::vector<Piece>& pieces, const std::vector<TextEdit>& edits)
+{
+    for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
+        if (edit->file != 0)
+            continue;
+        const auto holder =
+            std::ranges::find_if(pieces, [&](const Piece& piece) { return piece.range.holds(edit->range); });
+        if (holder == pieces.end())
+            return false;
+        // It wraps around where the text gets shorter.
+        const uint32_t growth = static_cast<uint32_t>(edit->text.size()) - (edit->range.end - edit->range.begin);
+        for (Piece& piece : pieces) {
+            if (piece.range.begin > holder->range.begin)
+                piece.range = {piece.range.begin + growth, piece.range.end + growth};
+        }
+        holder->range.end += growth;
+    }
+    return true;
+}
+
+/// Python reads a file without its carriage returns.
+std::string withLineBreaksOf(std::string_view file, std::string_view text)
+{
+    std::string converted;
+    const bool hasReturns = contains(file, "\r\n");
+    for (const char c : text) {
+        if (c == '\n' && hasReturns)
+            converted += '\r';
+        if (c != '\r')
+            converted += c;
+    }
+    return converted;
+}
+
+/// False if the file does not have the piece any more, or has it in a string that could not hold several lines.
+bool putIntoFile(const Piece& piece, std::string_view newText, ChangedFiles& files)
+{
+    const std::string onDisk = contentOf(piece.path);
+    std::string& text = files.try_emplace(piece.path, ChangedFile{onDisk, onDisk}).first->second.newText;
+    if (!contains(piece.oldText, "\n") && trimmed(onDisk) != piece.oldText)
+        return false;
+    for (const std::string& sought : {std::string(piece.oldText), withLineBreaksOf(onDisk, piece.oldText)}) {
+        if (const size_t at = text.find(sought); at != std::string::npos) {
+            text.replace(at, sought.size(),
+                         sought == piece.oldText ? std::string(newText) : withLineBreaksOf(onDisk, newText));
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Nothing unless each edit of the source can be put into a file.
+std::optional<ChangedFiles> changedOrigins(const Draft& original, const Draft& draft)
+{
+    std::vector<Piece> pieces;
+    pieces.reserve(original.launch.origins.size());
+    for (const SourceOrigin& origin : original.launch.origins)
+        pieces.push_back(pieceOf(original.code->tree().files[0].text, origin));
+    for (const Draft::Step& step : draft.steps) {
+        if (!followEdits(pieces, step.rewrite.edits))
+            return std::nullopt;
+    }
+    ChangedFiles files;
+    const std::string_view source = draft.code->tree().files[0].text;
+    for (const Piece& piece : pieces) {
+        const std::string_view newText = source.substr(piece.range.begin, piece.range.end - piece.range.begin);
+        if (newText != piece.oldText && !putIntoFile(piece, newText, files))
+            return std::nullopt;
+    }
+    return files;
+}
+
+/// patch refuses a symbolic link, and a path with "..".
+fs::path realPathOf(const fs::path& path)
+{
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(path, error);
+    return error ? path : real;
+}
+
+} // namespace
+
+KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& folder)
+{
+    KernelPatch patch;
+    const std::vector<SourceFile>& oldFiles = original.code->tree().files;
+    const std::vector<SourceFile>& newFiles = draft.code->tree().files;
+    std::optional<ChangedFiles> files = changedOrigins(original, draft);
+    if (!files) {
+        patch.capturedName = original.launch.kernel + ".captured.cl";
+        patch.capturedText = oldFiles[0].text;
+        patch.capturedPath = folder / patch.capturedName;
+        files = {{patch.capturedPath, {oldFiles[0].text, newFiles[0].text}}};
+    }
+    for (const SourceFile& header : std::span(oldFiles).subspan(1)) {
+        const auto edited = std::ranges::find(newFiles, header.path, &SourceFile::path);
+        if (edited != newFiles.end() && edited->text != header.text)
+            (*files)[header.path] = {header.text, edited->text};
+    }
+
+    fs::path base = realPathOf(folder);
+    for (const auto& [path, file] : *files) {
+        while (*realPathOf(path).lexically_relative(base).begin() == "..")
+            base = base.parent_path();
+    }
+    if (base != realPathOf(folder))
+        patch.folder = base;
+    for (const auto& [path, file] : *files)
+        patch.diff += unifiedDiff(realPathOf(path).lexically_relative(base), file.oldText, file.newText);
+    patch.exactDiff = patch.diff;
+    return patch;
+}
+
+} // namespace gapline

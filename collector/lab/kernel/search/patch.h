@@ -1,0 +1,11 @@
+#pragma once
+
+#include "collector/lab/kernel/rewrites/draft.h"
+
+namespace gapline {
+
+/// The draft's edits as a patch for the user's own files, with paths from `folder`. Where the source stands in no file
+/// as the driver got it, the patch is against the captured text.
+KernelPatch patchFor(const Draft& original, const Draft& draft, const std::filesystem::path& folder);
+
+} // namespace gapline
