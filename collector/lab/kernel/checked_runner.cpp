@@ -3,6 +3,15 @@
 #include "model/base/statistics.h"
 
 namespace gapline {
+namespace {
+
+int64_t typicalOf(std::vector<int64_t> runsNs)
+{
+    constexpr double kLowerQuartile = 0.25;
+    return std::max<int64_t>(quantile(runsNs, kLowerQuartile), 1);
+}
+
+} // namespace
 
 CheckedRunner::CheckedRunner(Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& otherCases, Change change)
     : m_replayer(replayer), m_check(check), m_otherCases(otherCases),
@@ -17,14 +26,23 @@ CheckedRunner::CheckedRunner(Replayer& replayer, OutputCheck& check, std::vector
 
 GroupTrial CheckedRunner::run(const GroupRequest& request, int64_t patienceNs)
 {
+    if (request.checks == GroupRequest::Checks::Nothing) {
+        const ReplayRequest timing{.group = request.group,
+                                   .budgetNs = request.budgetNs,
+                                   .input = m_check.captured().input(),
+                                   .variant = m_variant};
+        return {request.group, typicalOf(m_replayer.run(timing, patienceNs).runsNs), Match::Identical};
+    }
     OutputComparison worst;
     const auto keepWorst = [&](OutputComparison found) {
-        if (found.match > worst.match)
+        const bool roundsFirst =
+            found.match == worst.match && worst.error.largestShare == 0 && found.error.largestShare > 0;
+        if (found.match > worst.match || roundsFirst)
             worst = std::move(found);
     };
     // The other cases are what the captured kernel does at the captured size.
-    const bool checksAll = request.checksAllInputs && !isAsCaptured(request.group);
-    if (checksAll)
+    const bool checksAll = request.checks == GroupRequest::Checks::AllInputs && !isAsCaptured(request.group);
+    if (checksAll && request.budgetNs > 0)
         keepWorst(runOn(m_check.captured(), {.group = request.group}, patienceNs).output);
 
     // A race may show in one run and not in another, so the timed launches are checked too.
@@ -39,24 +57,24 @@ GroupTrial CheckedRunner::run(const GroupRequest& request, int64_t patienceNs)
     }
     if (!m_whyUnchecked.empty() && !isAsCaptured(request.group))
         keepWorst({Match::Unchecked, m_whyUnchecked});
-    constexpr double kLowerQuartile = 0.25;
-    return {request.group, std::max<int64_t>(quantile(timed.runsNs, kLowerQuartile), 1), worst.match, worst.problem,
-            worst.error};
+    return {request.group, typicalOf(timed.runsNs), worst.match, worst.problem, worst.error};
 }
 
 CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest request, int64_t patienceNs)
 {
     request.input = onCase.input();
     request.output = m_output.memory.places();
+    request.variant = m_variant;
+    const double tolerance = m_variant ? kSumTolerance : 0;
     ReplayResult result = m_replayer.run(request, patienceNs);
     m_output.overrunBlocks = std::move(result.overrunBlocks);
     if (isAsCaptured(request.group))
         return {std::move(result.runsNs), m_check.learnFrom(m_output)};
 
-    OutputComparison output = m_check.compare(onCase, m_output);
+    OutputComparison output = m_check.compare(onCase, m_output, tolerance);
     if (output.match == Match::Differs) {
         m_replayer.taint();
-        output = m_check.judge(onCase, m_output);
+        output = m_check.judge(onCase, m_output, tolerance);
     }
     return {std::move(result.runsNs), std::move(output)};
 }

@@ -13,6 +13,9 @@ public:
     /// From now on, an output that matches is unchecked for this reason.
     void setUnchecked(std::string reason) { m_whyUnchecked = std::move(reason); }
 
+    /// From now on it runs this, or the replayer's own kernel again.
+    void setVariant(std::optional<KernelVariant> variant) { m_variant = std::move(variant); }
+
     const ReplayedKernel& kernel() const override { return m_replayer.kernel(); }
     GroupTrial run(const GroupRequest& request, int64_t patienceNs) override;
     void dropIfTainted() override { m_replayer.dropIfTainted(); }
@@ -24,7 +27,11 @@ private:
         OutputComparison output;
     };
 
-    bool isAsCaptured(const WorkSize& group) const { return m_change != Change::Source && group == m_check.group(); }
+    bool isAsCaptured(const WorkSize& group) const
+    {
+        return m_change != Change::Source && !m_variant && group == m_check.group();
+    }
+
     CheckedRun runOn(CheckCase& onCase, ReplayRequest request, int64_t patienceNs);
     OutputComparison checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs);
 
@@ -32,6 +39,7 @@ private:
     OutputCheck& m_check;
     std::vector<CheckCase>& m_otherCases;
     Change m_change;
+    std::optional<KernelVariant> m_variant;
     std::string m_whyUnchecked;
     LaunchOutput m_output;
 };

@@ -169,7 +169,8 @@ void GroupTuner::runInTurns(std::vector<Contender>& field, const Contest& contes
         m_limit.report(contest.stage,
                        contest.firstShare + (contest.lastShare - contest.firstShare) * (round - 1) / kMostRounds);
         auto& [runner, trial, roundsNs] = field[variant == Turns::kBaseline ? 0 : variant + 1];
-        const GroupTrial again = tryGroup(*runner, {trial->group, kRoundNs, false}, m_patienceNs);
+        const GroupTrial again =
+            tryGroup(*runner, {trial->group, kRoundNs, GroupRequest::Checks::LastTimedLaunch}, m_patienceNs);
         if (again.match > trial->match)
             *trial = again;
         if (again.isRefuted())

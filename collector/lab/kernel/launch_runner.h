@@ -5,10 +5,11 @@
 namespace gapline {
 
 struct GroupRequest {
+    enum class Checks : uint8_t { AllInputs, LastTimedLaunch, Nothing };
+
     WorkSize group;
     int64_t budgetNs = 0; ///< For repeating the launch.
-    /// If not, only the output of the last timed launch is checked.
-    bool checksAllInputs = true;
+    Checks checks = Checks::AllInputs;
 };
 
 /// What runs a captured launch for the tuner.

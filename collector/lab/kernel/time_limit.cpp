@@ -19,8 +19,17 @@ int64_t TimeLimit::leftNs(double share) const
     return m_startNs + scaled(m_limitNs, share) - nowNs();
 }
 
+TimeLimit TimeLimit::partOfRest(double share)
+{
+    TimeLimit part(std::max<int64_t>(scaled(leftNs(1), share), 0), m_clock, m_job);
+    part.m_whole = this;
+    return part;
+}
+
 void TimeLimit::report(const char* stage, double share)
 {
+    if (m_whole)
+        return m_whole->report(stage);
     const double usedShare = std::min(ratio(nowNs() - m_startNs, m_limitNs), 0.99);
     m_shownShare = std::max({m_shownShare, share, usedShare});
     m_job.report(stage, m_shownShare);

@@ -14,6 +14,8 @@ public:
     int64_t nowNs() const { return m_clock(); }
     /// Until this share of the limit is over.
     int64_t leftNs(double share) const;
+    /// A limit of its own, for so much of the time that is left. Its progress is still that of the whole.
+    TimeLimit partOfRest(double share);
     /// The work is at least this far. Throws Cancelled.
     void report(const char* stage, double share = 0);
 
@@ -23,6 +25,7 @@ private:
     const Job& m_job;
     int64_t m_startNs;
     double m_shownShare = 0;
+    TimeLimit* m_whole = nullptr;
 };
 
 /// How long the first replay of a kernel may take.

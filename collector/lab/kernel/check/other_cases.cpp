@@ -33,6 +33,18 @@ void markChanged(const MemoryRegion& region, std::string_view before, std::strin
     }
 }
 
+bool isNeeded(CheckInput kind, Change change, OutputCheck& check, const std::vector<CheckCase>& earlier)
+{
+    if (kind == CheckInput::Scrambled || change >= Change::Rewrite)
+        return true;
+    if (kind == CheckInput::WiderFloats || change == Change::UnobservedSize)
+        return false;
+    // Other indices could make work-items collide, which another size would be blamed for.
+    const auto isTelling = [&](const CheckCase& each) { return showsWork(check.regions(), each); };
+    return kind != CheckInput::OtherIntegers ||
+           (!isTelling(check.captured()) && std::ranges::none_of(earlier, isTelling));
+}
+
 class CaseMaker {
 public:
     explicit CaseMaker(OutputCheck& check) : m_check(check), m_regions(check.regions()), m_captured(check.captured())
@@ -45,17 +57,14 @@ public:
     {
         chooseGuard();
         addScrambled();
-        if (change != Change::UnobservedSize) {
+        if (isNeeded(CheckInput::OtherFloats, change, m_check, m_cases)) {
             // A scalar may be a bound that the kernel does not check.
             if (!add(CheckInput::OtherFloats, changed(varyFloats, true)))
                 add(CheckInput::OtherFloatsInMemory, changed(varyFloats, false));
         }
-        if (change == Change::Source)
+        if (isNeeded(CheckInput::WiderFloats, change, m_check, m_cases))
             add(CheckInput::WiderFloats, changed(widenFloats, false));
-        // Other indices could make work-items collide, which another size would be blamed for.
-        const auto isTelling = [&](const CheckCase& each) { return showsWork(m_regions, each); };
-        const bool lacksEvidence = !isTelling(m_captured) && std::ranges::none_of(m_cases, isTelling);
-        if (change == Change::Source || (change == Change::ObservedSize && lacksEvidence))
+        if (isNeeded(CheckInput::OtherIntegers, change, m_check, m_cases))
             add(CheckInput::OtherIntegers, withOtherIntegers());
 
         // What a kernel reads out of bounds is likely to differ in another process.
@@ -192,6 +201,16 @@ std::vector<CheckCase> makeOtherCases(OutputCheck& check, Change change)
     if (!check.isRepeatable())
         return {};
     return CaseMaker(check).make(change);
+}
+
+std::vector<CheckCase> casesFor(Change change, OutputCheck& check, std::vector<CheckCase> cases)
+{
+    std::vector<CheckCase> needed;
+    for (CheckCase& each : cases) {
+        if (isNeeded(each.kind, change, check, needed))
+            needed.push_back(std::move(each));
+    }
+    return needed;
 }
 
 bool showsWork(const std::vector<MemoryRegion>& regions, const CheckCase& onCase)
