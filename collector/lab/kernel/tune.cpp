@@ -6,13 +6,14 @@
 #include "collector/lab/kernel/code/traits.h"
 #include "collector/lab/kernel/group_tuner.h"
 #include "collector/lab/kernel/lines/line_profiler.h"
+#include "collector/lab/kernel/search/rewrite_search.h"
+#include "collector/lab/kernel/tuning_secrets.h"
 #include "collector/launch/install_paths.h"
 #include "collector/record/probe/calibration.h"
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
 #include "model/base/statistics.h"
 #include "model/base/strings.h"
-#include "model/secrets/secret_mask.h"
 
 namespace fs = std::filesystem;
 
@@ -26,48 +27,28 @@ constexpr size_t kMostSourceBytes = size_t{16} << 20;
 /// The captured launch is replayed so often, to see whether it repeats itself, within this share of the time limit.
 constexpr int kFirstReplays = 3;
 constexpr double kFirstReplaysShare = 0.1;
-/// The lines may take the time limit up to here. What they leave goes to the work-group sizes.
+// The shares of the time limit at which the stages end, at the latest. What one leaves goes to the next.
 constexpr double kLinesShare = 0.7;
-
-/// A capture has its build options and its source in full.
-SecretMask secretsOf(const CapturedLaunch& launch)
-{
-    SecretMask secrets = SecretMask::ofEnvironment();
-    secrets.commandLine(launch.program.options);
-    return secrets;
-}
-
-void maskSecrets(const SecretMask& secrets, LineProfile& profile)
-{
-    const auto maskSymptom = [&](Symptom& symptom) {
-        symptom.subject = secrets.source(symptom.subject);
-        for (std::string& name : symptom.otherArrays)
-            name = secrets.source(name);
-        for (std::string& code : symptom.fix)
-            code = secrets.source(code);
-    };
-    profile.gap = secrets.buildLog(profile.gap);
-    for (KernelLine& line : profile.lines)
-        line.text = secrets.source(line.text);
-    for (KernelProblem& problem : profile.problems)
-        maskSymptom(problem.symptom);
-    for (ClearedSuspect& suspect : profile.cleared) {
-        maskSymptom(suspect.symptom);
-        suspect.failure = secrets.buildLog(suspect.failure);
-    }
-}
+constexpr double kLinesShareBeforeRewrites = 0.35;
+constexpr double kRewritesShare = 0.8;
+constexpr double kRewritesWithSizesShare = 0.93;
+/// Of what the rewrites leave, the sizes of the captured kernel get less if a rewritten one needs sizes too.
+constexpr double kSizesShareAfterGain = 0.35;
+constexpr double kSizesShareAfterNoGain = 0.75;
 
 /// The captured kernel or an edit of it, ready to be built.
 struct ReadLaunch {
     CapturedLaunch launch;
-    std::optional<KernelCode> code;
+    CapturedLaunch asWritten; ///< That one may have its headers expanded.
+    std::shared_ptr<const KernelCode> code;
     std::string gap;
 
-    ReadLaunch(const CapturedLaunch& given, const Environment& environment, const Job& job) : launch(given)
+    ReadLaunch(const CapturedLaunch& given, CodeReader& reader) : launch(given), asWritten(given)
     {
-        ReadCode read = CodeReader(environment, job.stop).read(launch);
+        ReadCode read = reader.read(launch);
         launch.program = std::move(read.program);
-        code = std::move(read.code);
+        if (read.code)
+            code = std::make_shared<const KernelCode>(std::move(*read.code));
         gap = secretsOf(given).buildLog(read.gap);
     }
 
@@ -152,7 +133,7 @@ std::vector<MemoryRegion> regionsFor(const ReadLaunch& captured, const ReplayedK
                                      const ReadLaunch& tuned, const ReplayedKernel& kernel)
 {
     const bool hasSource = !captured.launch.program.source.empty();
-    const std::optional<KernelCode>& code = hasSource ? captured.code : tuned.code;
+    const std::shared_ptr<const KernelCode>& code = hasSource ? captured.code : tuned.code;
     const std::vector<DeclaredArgument>& declared = hasSource ? original.arguments : kernel.arguments;
     return regionsOf(captured.launch, declared, code ? code->tree().elementTypes : elementTypesNamedIn(declared));
 }
@@ -178,7 +159,7 @@ Change changeOf(const ReadLaunch& tuned, bool isEdited)
 }
 
 LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputCheck& check,
-                         std::vector<CheckCase>& otherCases, TimeLimit& limit)
+                         std::vector<CheckCase>& otherCases, TimeLimit& limit, double share)
 {
     if (!tuned.code)
         return {.gap = tuned.gap};
@@ -186,7 +167,7 @@ LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputChec
     const WorkSize& group = required.empty() ? tuned.launch.group : required;
     LineProfile profile;
     try {
-        VariantRunner runner(replayer, check, otherCases, group, limit, kLinesShare);
+        VariantRunner runner(replayer, check, otherCases, group, limit, share);
         profile = profileLines(*tuned.code, tuned.launch, group, runner);
     } catch (const HelperError& error) {
         profile.gap = fmt::format("the kernel {}", error.what());
@@ -218,9 +199,20 @@ CapturedLaunch editedLaunch(CapturedLaunch launch, const fs::path& source)
     return launch;
 }
 
+/// Why no rewrite can be tried, as a clause. Empty if one can.
+std::string whyNoRewrites(const ReadLaunch& read, const OutputCheck& check, const TimeLimit& limit)
+{
+    if (!read.code)
+        return read.gap;
+    if (!check.isRepeatable())
+        return "the kernel does not repeat its output, so none could be checked";
+    return limit.leftNs(kRewritesShare) > 0 ? "" : "the time limit left no time for them";
+}
+
 /// All of a tuning that needs the kernel to run. Its helpers have ended when this returns.
 Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, const ReadLaunch& tuned,
-                     const TuneOptions& options, TimeLimit& limit, const Job& job, DeviceRow& device)
+                     const TuneOptions& options, CodeReader& reader, TimeLimit& limit, const Job& job,
+                     DeviceRow& device)
 {
     const CapturedLaunch& captured = asCaptured.launch;
     const CapturedLaunch& launch = tuned.launch;
@@ -245,10 +237,13 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
         {.before = LaunchMemory::before(capture, captured), .after = LaunchMemory::after(capture, captured)}, checking);
     replayFirst(check, limit, isEdited ? "the captured kernel" : "the kernel");
     const Change change = changeOf(tuned, isEdited);
-    std::vector<CheckCase> otherCases;
+    const bool wantsRewrites = options.withRewrites && !isEdited;
+    const auto mayRewrite = [&] { return wantsRewrites && whyNoRewrites(tuned, check, limit).empty(); };
+    const bool withSizes = options.withSizes && (!options.needsSafeSize || tuned.howObserved().empty());
+    std::vector<CheckCase> allCases;
     const auto makeInputs = [&] {
         limit.report("Making other inputs");
-        otherCases = makeOtherCases(check, change);
+        allCases = makeOtherCases(check, mayRewrite() ? Change::Rewrite : change);
     };
     // With large buffers that takes long, so the lines come first where the captured input can check them.
     const bool needsInputsFirst = !showsWork(check.regions(), check.captured());
@@ -256,10 +251,28 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
         makeInputs();
     LineProfile lines;
     if (options.withLines)
-        lines = measureLines(tuned, *replayer, check, otherCases, limit);
-    if (!needsInputsFirst && (options.withSizes || isEdited))
+        lines = measureLines(tuned, *replayer, check, allCases, limit,
+                             mayRewrite() ? kLinesShareBeforeRewrites : kLinesShare);
+    if (!needsInputsFirst && (withSizes || isEdited || mayRewrite()))
         makeInputs();
 
+    std::optional<Drafts> drafts;
+    std::optional<CheckedRunner> rewriteRunner;
+    std::optional<RewriteSearch> search;
+    const std::string rewritesGap = whyNoRewrites(tuned, check, limit);
+    if (wantsRewrites && rewritesGap.empty()) {
+        const bool isForNvidia = driverOf(deviceRowOf(kernel)).registers == Driver::Registers::InVerboseLog;
+        drafts.emplace(Draft{tuned.asWritten, tuned.code}, isForNvidia, reader);
+        rewriteRunner.emplace(*replayer, check, allCases, Change::Rewrite);
+        search.emplace(*drafts, *rewriteRunner, limit,
+                       RewriteSearch::Options{checking.group, lines.kinds(), options.allowsRounding, withSizes,
+                                              options.patchFolder.empty() ? fs::path(launch.program.folder)
+                                                                          : options.patchFolder});
+        search->tryAtPresentSize(kRewritesShare);
+        replayer->dropIfTainted();
+    }
+
+    std::vector<CheckCase> otherCases = casesFor(change, check, allCases);
     CheckedRunner runner(*replayer, check, otherCases, change);
     if (hasAtomics && tuned.code && tuned.atomicFunction().empty())
         runner.setUnchecked(
@@ -270,17 +283,24 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
     std::optional<CheckedRunner> originalRunner;
     if (isEdited)
         originalRunner.emplace(*original, check, otherCases, Change::UnobservedSize);
-    GroupTuner tuner(launch, runner, limit, tuned.howObserved());
-    if (!options.withSizes)
+    TimeLimit forSizes =
+        limit.partOfRest(search && search->hasFoundGain() ? kSizesShareAfterGain : kSizesShareAfterNoGain);
+    GroupTuner tuner(launch, runner, search ? forSizes : limit, tuned.howObserved());
+    if (!withSizes)
         tuner.keepSize();
     Tuning tuning = tuner.tune(originalRunner ? &*originalRunner : nullptr);
+    tuning.rewrites = search ? search->finish(tuning, kRewritesWithSizesShare) : RewriteResults{.gap = rewritesGap};
+    tuning.rewrites.wasAsked = wantsRewrites;
+    tuning.rewrites.allowsRounding = options.allowsRounding;
+    tuning.rewrites.tolerance = kSumTolerance;
+    maskSecrets(secretsOf(launch), tuning.rewrites);
     tuning.launch = summaryOf(launch);
     tuning.launch.varyingArguments = varyingArgumentsOf(launch, kernel);
     tuning.lines = std::move(lines);
     tuning.device = kernel.device;
     tuning.tolerance = checking.tolerance;
     tuning.inputs = {CheckInput::Captured};
-    for (const CheckCase& onCase : otherCases)
+    for (const CheckCase& onCase : tuning.bestRewritten() ? allCases : otherCases)
         tuning.inputs.push_back(onCase.kind);
     tuning.evidence = evidenceOf(tuning, tuned, kernel);
     device = deviceRowOf(kernel);
@@ -305,15 +325,14 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
     file.verify(job);
 
     limit.report("Reading the source");
-    const ReadLaunch captured(file.launch(), options.environment, job);
-    if (options.needsSafeSize && !captured.howObserved().empty())
-        return {.howObserved = captured.howObserved()};
+    CodeReader reader(options.environment, job.stop);
+    const ReadLaunch captured(file.launch(), reader);
     std::optional<ReadLaunch> edited;
     if (edit)
-        edited.emplace(*edit, options.environment, job);
+        edited.emplace(*edit, reader);
 
     DeviceRow device;
-    Tuning tuning = replayAndTune(capture, captured, edited ? *edited : captured, options, limit, job, device);
+    Tuning tuning = replayAndTune(capture, captured, edited ? *edited : captured, options, reader, limit, job, device);
     if (!options.withCounters)
         return tuning;
 

@@ -10,14 +10,17 @@ struct TuneOptions {
     int64_t limitNs = 60'000'000'000;
     bool withCounters = true; ///< And the device's limits. Without them the kernel's limit is unknown.
     bool withLines = true;
-    bool withSizes = true; ///< Without, no other work-group size is tried.
-    /// If the kernel can observe its work-group, nothing is run, and the tuning has only `howObserved`.
+    bool withSizes = true;    ///< Without, no other work-group size is tried.
+    bool withRewrites = true; ///< An edited source gets none.
+    bool allowsRounding = false;
+    /// If the kernel can observe its work-group, no other size is tried.
     bool needsSafeSize = false;
+    std::filesystem::path patchFolder; ///< What a patch's paths start from. By default, the folder of the build.
     Environment environment = Environment::inherited();
 };
 
-/// Measures the lines of a captured launch, and replays it in work-groups of other sizes. Throws Error if the file is
-/// unsound or the launch does not run as it was captured, and Cancelled.
+/// Measures the lines of a captured launch, and replays it with rewrites and in work-groups of other sizes. Throws
+/// Error if the file is unsound or the launch does not run as it was captured, and Cancelled.
 Tuning tune(const std::filesystem::path& capture, const TuneOptions& options = {}, const Job& job = {});
 
 /// Runs the program first, and replays in its environment. Without an output, the capture is a temporary file.

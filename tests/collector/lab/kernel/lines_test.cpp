@@ -24,7 +24,7 @@ protected:
         const Outcome captured = run(Words{gapline(), "capture", "--force", "--kernel", "k", "-o", "k.capture"} +
                                      scenario({"own_kernel", source}));
         ASSERT_EQ(captured.status, 0) << captured.err;
-        TuneOptions options{.limitNs = limitNs, .withCounters = false, .withSizes = false};
+        TuneOptions options{.limitNs = limitNs, .withCounters = false, .withSizes = false, .withRewrites = false};
         for (const auto& [name, value] : m_variables)
             options.environment.set(name, value);
         m_tuning = tune(m_folder / "k.capture", options);
