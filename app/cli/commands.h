@@ -36,6 +36,7 @@ struct TuneRequest {
     std::string capture; ///< If it is empty, the program is tuned.
     ProgramTuning program;
     TuneOptions options;
+    std::string patch;
     bool asJson = false;
 };
 

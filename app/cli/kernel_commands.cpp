@@ -6,11 +6,35 @@
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/lab/kernel/code/read_code.h"
 #include "collector/launch/signal_relay.h"
+#include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/report/tuning_report.h"
 
 namespace gapline {
+namespace {
+
+void writeText(OutputFile& output, std::string_view text)
+{
+    output.write([&](std::FILE* stream) { fwrite(text.data(), 1, text.size(), stream); });
+    output.keep();
+}
+
+/// A patch against the captured text needs that text to apply to.
+void writeCapturedText(const KernelPatch& patch, bool replaces)
+{
+    if (patch.capturedName.empty() || contentOf(patch.capturedPath) == patch.capturedText)
+        return;
+    try {
+        OutputFile output(patch.capturedPath, replaces, OutputFile::Readers::AsUsual);
+        writeText(output, patch.capturedText);
+        say(fmt::format("the captured text is in {}", patch.capturedPath));
+    } catch (const Error& error) {
+        say(fmt::format("the captured text was not saved: {}", error.what()));
+    }
+}
+
+} // namespace
 
 int runCapture(CaptureOptions options)
 {
@@ -32,6 +56,9 @@ int runCapture(CaptureOptions options)
 int runTune(TuneRequest request)
 {
     TerminalJob job;
+    std::optional<OutputFile> patch;
+    if (!request.patch.empty())
+        patch.emplace(request.patch, request.program.replacesOutput, OutputFile::Readers::AsUsual);
     Tuning tuning;
     if (request.capture.empty()) {
         const RunInput input(STDIN_FILENO, job);
@@ -42,7 +69,11 @@ int runTune(TuneRequest request)
         tuning = tune(request.capture, request.options, job);
     }
     job.clear();
-    print(request.asJson ? jsonReport(tuning) : textReport(tuning));
+    if (const std::optional<RewrittenKernel>& kernel = tuning.rewrites.kernelOnly; patch && kernel) {
+        writeText(*patch, kernel->patch.exactDiff);
+        writeCapturedText(kernel->patch, request.program.replacesOutput);
+    }
+    print(request.asJson ? jsonReport(tuning) : textReport(tuning, request.patch));
     return 0;
 }
 
@@ -66,8 +97,7 @@ void exportSource(std::FILE* out, const Request& request, const Job& job)
             request.output + ".headers" + ("/" / std::filesystem::path(header.path)).lexically_normal().string();
         std::filesystem::create_directories(path.parent_path());
         OutputFile output(path, request.replaces, OutputFile::Readers::AsUsual);
-        output.write([&](std::FILE* stream) { fwrite(header.text.data(), 1, header.text.size(), stream); });
-        output.keep();
+        writeText(output, header.text);
         say(fmt::format("{} has changed since the capture. The captured text is in {}", header.path, path.string()));
     }
     fwrite(source.data(), 1, source.size(), out);

@@ -155,19 +155,24 @@ CLI::App* addCapture(CLI::App& app, CaptureOptions& options)
 
 CLI::App* addTune(CLI::App& app, TuneRequest& request)
 {
-    CLI::App* tune =
-        app.add_subcommand("tune", "Find the slow line of a kernel, its best work-group size and what limits it");
+    CLI::App* tune = app.add_subcommand(
+        "tune", "Find the slow line of a kernel, and a patch or a work-group size that speeds it up");
     ProgramTuning& program = request.program;
     useProfileSettings(program.record);
     tune->add_flag("--json", request.asJson, "Print JSON, for scripts");
-    tune->add_option("--source", request.options.source, "Time this edited source on the captured data")
-        ->type_name("FILE");
+    CLI::Option* source =
+        tune->add_option("--source", request.options.source, "Time this edited source on the captured data")
+            ->type_name("FILE");
+    CLI::Option* noRewrites = tune->add_flag_callback(
+        "--no-rewrites", [&] { request.options.withRewrites = false; }, "Try no rewrites");
+    tune->add_option("--patch", request.patch, "Write the fastest rewrites that need no change on the host")
+        ->type_name("FILE")
+        ->excludes(source, noRewrites);
+    tune->add_flag("--allow-rounding", request.options.allowsRounding, "Let rewrites change the rounding of floats");
     tune->add_flag_callback(
-        "--no-lines", [&] { request.options.withLines = false; },
-        "Only try work-group sizes, and do not measure the lines");
+        "--no-lines", [&] { request.options.withLines = false; }, "Do not measure the lines");
     tune->add_flag_callback(
-        "--no-sizes", [&] { request.options.withSizes = false; },
-        "Only measure the lines, and try no other work-group size");
+        "--no-sizes", [&] { request.options.withSizes = false; }, "Try no other work-group size");
     addSeconds(tune, "--time-limit", request.options.limitNs, "For the work on the captured launch", 1e6)
         ->default_str("60");
     CLI::Option* capture =
@@ -178,7 +183,7 @@ CLI::App* addTune(CLI::App& app, TuneRequest& request)
     tune->add_option("-o,--output", program.output, "Keep the program's capture in this file")
         ->type_name("FILE")
         ->excludes(capture);
-    tune->add_flag("--force", program.replacesOutput, "Replace it if it exists")->excludes(capture);
+    tune->add_flag("--force", program.replacesOutput, "Replace the capture or the patch if it exists");
     for (CLI::Option* option : addSandboxOptions(tune, program.repeat))
         option->excludes(capture);
     tune->footer(

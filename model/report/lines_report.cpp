@@ -149,9 +149,9 @@ void writeProblem(Json& json, const Tuning& tuning, const KernelProblem& problem
 
 } // namespace
 
-void addLines(Page& page, const Tuning& tuning)
+void addPassages(Page& page, const std::vector<Passage>& passages)
 {
-    for (const Passage& passage : describeLines(tuning)) {
+    for (const Passage& passage : passages) {
         if (passage.style == Passage::Lead)
             page.space();
         if (passage.style != Passage::Code) {
@@ -163,6 +163,11 @@ void addLines(Page& page, const Tuning& tuning)
             page.verbatim(fmt::format("    {}", before(rest, "\n")));
         page.space();
     }
+}
+
+void addLines(Page& page, const Tuning& tuning)
+{
+    addPassages(page, describeLines(tuning));
     if (!tuning.lines.lines.empty())
         addSource(page, tuning);
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "model/kernel/tuning.h"
 #include "model/report/json.h"
+#include "model/report/lines_text.h"
 #include "model/report/page.h"
 
 namespace gapline {
 
+void addPassages(Page& page, const std::vector<Passage>& passages);
 /// The answer, and then the annotated source.
 void addLines(Page& page, const Tuning& tuning);
 

@@ -35,7 +35,7 @@ void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Findin
     page.paragraph(fmt::format(
         "\"gapline try\" can test a change for {} {} on the unmodified program. Give it this trace with --trace.{}",
         numbers.size() > 1 ? "findings" : "finding", fmt::join(numbers, ", "),
-        hasGroups ? " It changes a work-group size only if the kernel cannot observe that." : ""));
+        hasGroups ? " For a kernel, it searches rewrites and work-group sizes." : ""));
 }
 
 Page::Row rowOf(const Total& total, const std::string& third, const std::string& fourth)

@@ -6,6 +6,7 @@
 #include "model/report/kernel_json.h"
 #include "model/report/limit_text.h"
 #include "model/report/lines_report.h"
+#include "model/report/rewrites_report.h"
 
 #include <fmt/ranges.h>
 
@@ -323,6 +324,9 @@ std::string describeReplay(const Tuning& tuning)
         text += fmt::format(" The kernel ran {} for {} in all: {} of the kernels' time, in a run of {}.",
                             formatTimes(run->launches), formatDuration(run->ns),
                             formatShare(run->ns, run->allKernelsNs), formatDuration(run->runNs));
+    if (tuning.inRun && !tuning.inRun->nextKernel.empty())
+        text += fmt::format(" {} takes {} of that time; --kernel chooses it.", printable(tuning.inRun->nextKernel),
+                            formatShare(tuning.inRun->nextKernelNs, tuning.inRun->allKernelsNs));
     return text;
 }
 
@@ -333,6 +337,8 @@ bool isOutcomeTheAnswer(const Tuning& tuning)
     // A size can hide a line's fault, but the line is still the cause. So the size leads only if it is far better.
     constexpr double kFarFaster = 2;
     const double leftShare = hasFault ? (1 - problems[0].savedShare) / kFarFaster : 1;
+    if (tuning.bestRewritten())
+        return false;
     return tuning.original || tuning.lines.lines.empty() || ratio(tuning.best.ns, tuning.baseline.ns) < leftShare;
 }
 
@@ -386,10 +392,11 @@ std::vector<std::string> describeLimit(const Tuning& tuning)
     return paragraphs;
 }
 
-std::string textReport(const Tuning& tuning)
+std::string textReport(const Tuning& tuning, const std::string& patchPath)
 {
     Page page(Markup::Terminal);
     page.paragraph(describeReplay(tuning));
+    addPassages(page, describeRewrites(tuning, patchPath));
     page.space();
     const auto addOutcome = [&] {
         for (const std::string& paragraph : describeOutcome(tuning))
@@ -399,10 +406,11 @@ std::string textReport(const Tuning& tuning)
         addOutcome();
     addLines(page, tuning);
     if (!isOutcomeTheAnswer(tuning)) {
-        page.heading("The work-group size");
+        page.heading(tuning.bestRewritten() ? "The work-group size, without rewrites" : "The work-group size");
         addOutcome();
     }
     addLimit(page, tuning);
+    addRewritesAlone(page, tuning);
     if (tuning.candidates.size() == 1)
         return page.text();
 
@@ -435,6 +443,8 @@ std::string textReport(const Tuning& tuning)
 
 std::string jsonReport(const Tuning& tuning)
 {
+    const RewrittenKernel* rewritten = tuning.bestRewritten();
+    const GroupTrial& best = rewritten ? rewritten->trial : tuning.best;
     Json json;
     json.object(nullptr, [&] {
         json.text("kernel", validUtf8(tuning.launch.kernel));
@@ -442,12 +452,15 @@ std::string jsonReport(const Tuning& tuning)
         json.number("launch", static_cast<int64_t>(tuning.launch.number));
         writeSize(json, "global", tuning.launch.global);
         writeLines(json, tuning);
+        writeRewrites(json, tuning);
         json.texts("varying_arguments", tuning.launch.varyingArguments);
         json.flag("replay_matches", tuning.baseline.hasSameOutput());
         json.real("tolerance", tuning.tolerance);
         json.array("inputs", tuning.inputs, [&](CheckInput input) { json.text(nullptr, keyOfInput(input)); });
         if (tuning.original)
             writeVerdict(json, &tuning.baseline, tuning.editTiming);
+        else if (rewritten)
+            writeVerdict(json, &rewritten->trial, rewritten->trial.timing);
         else if (tuning.leader)
             writeVerdict(json, &*tuning.leader, tuning.leader->timing);
         else
@@ -458,15 +471,16 @@ std::string jsonReport(const Tuning& tuning)
             json.object("original", [&] { writeTrial(json, *tuning.original); });
         json.object("baseline", [&] { writeTrial(json, tuning.baseline); });
         json.object("best", [&] {
-            writeTrial(json, tuning.best);
-            const std::string condition = describeCondition(tuning);
+            writeTrial(json, best);
+            writeRewritesOfBest(json, tuning);
+            const std::string condition = rewritten ? conditionOf(*rewritten) : describeCondition(tuning);
             json.text("safety", condition.empty() ? "safe" : "safe if");
             json.text("condition", validUtf8(condition));
         });
         json.objects("global_sizes", tuning.launch.sizes, [&](const SizeCount& size) {
             writeSize(json, "global", size.global);
             json.number("launches", static_cast<int64_t>(size.launches));
-            json.flag("fits", fits(tuning.best.group, size.global));
+            json.flag("fits", fits(best.group, rewritten ? rewritten->host.applyTo(size.global) : size.global));
         });
         json.objects("candidates", tuning.candidates, [&](const GroupTrial& trial) { writeTrial(json, trial); });
         json.number("untried", static_cast<int64_t>(tuning.untriedCount));

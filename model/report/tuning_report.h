@@ -34,7 +34,8 @@ std::vector<std::string> describeOutcome(const Tuning& tuning);
 /// Paragraphs: the limit with its evidence, and what usually helps.
 std::vector<std::string> describeLimit(const Tuning& tuning);
 
-std::string textReport(const Tuning& tuning);
+/// `patchPath` is the file that has the patch, if one was asked for.
+std::string textReport(const Tuning& tuning, const std::string& patchPath = {});
 std::string jsonReport(const Tuning& tuning);
 
 } // namespace gapline

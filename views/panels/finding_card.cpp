@@ -176,7 +176,7 @@ QHBoxLayout* FindingCard::createButtons()
                 : tr("The trace has no line number for it. Build the program with -g."),
         hasLine, [this] { emit m_session.editAsked(shown().place().place); });
     if (shown().launch != kNoIndex)
-        add("tune", Icon::Tune, tr("Tune"), tr("Find the kernel's best work-group size, and what limits it"), true,
+        add("tune", Icon::Tune, tr("Tune"), tr("Find the kernel's slow line, and what speeds it up"), true,
             [this] { emit m_session.tuneAsked(shown().launch); });
     if (!shown().tryKeys.empty())
         add("try", Icon::Try, tr("Try"), tr("Apply the fix to the unmodified program, and measure it"), true,

@@ -4,6 +4,7 @@
 #include "model/base/text.h"
 #include "model/report/limit_text.h"
 #include "model/report/lines_text.h"
+#include "model/report/rewrites_report.h"
 #include "model/report/tuning_report.h"
 #include "views/style/bar_list.h"
 #include "views/style/look.h"
@@ -35,7 +36,10 @@ QString tuningInHtml(const Tuning& tuning)
     for (std::string& paragraph : describeOutcome(tuning))
         outcome.push_back({std::move(paragraph)});
     passages.insert(isOutcomeTheAnswer(tuning) ? passages.begin() : passages.end(), outcome.begin(), outcome.end());
-    passages[0].text.insert(0, printable(tuning.launch.kernel) + ": ");
+    const std::vector<Passage> rewrites = describeRewrites(tuning);
+    if (!tuning.bestRewritten())
+        passages[0].text.insert(0, printable(tuning.launch.kernel) + ": ");
+    passages.insert(tuning.bestRewritten() ? passages.begin() : passages.end(), rewrites.begin(), rewrites.end());
     for (std::string& paragraph : describeLimit(tuning))
         passages.push_back({std::move(paragraph)});
     passages.push_back({describeReplay(tuning)});

@@ -2,6 +2,7 @@
 
 #include "collector/lab/engine/program_runner.h"
 #include "model/analysis/launch_facts.h"
+#include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/profile/profile.h"
 #include "model/store/details.h"
@@ -32,15 +33,33 @@ const Total& chooseKernel(const Profile& profile, const std::string& name)
     throw Error("the program launched no kernel named {}. It launched: {}", name, fmt::join(others, ", "));
 }
 
+void addNextKernel(const Profile& profile, const Total& tuned, KernelInRun& inRun)
+{
+    constexpr double kShareWorthTuning = 0.1;
+    for (const Total& total : profile.totals.kernels) {
+        if (&total <= &tuned || !profile.trace.commands[total.example].does(effect::Launch))
+            continue;
+        if (ratio(total.estimatedNs(), inRun.allKernelsNs) >= kShareWorthTuning) {
+            inRun.nextKernel = profile.trace.names[total.key];
+            inRun.nextKernelNs = total.estimatedNs();
+        }
+        return;
+    }
+}
+
+Index buildCallOf(const Trace& trace, Index launch)
+{
+    const Index kernel = trace.commands[launch].kernel;
+    if (kernel == kNoIndex || trace.kernels[kernel].build == kNoIndex)
+        return kNoIndex;
+    return trace.builds[trace.kernels[kernel].build].call;
+}
+
 /// Of the calls that made the launch and built its program, the innermost first.
 std::vector<fs::path> hostFilesOf(const Trace& trace, Index launch)
 {
-    std::vector<Index> calls{trace.commands[launch].call};
-    const Index kernel = trace.commands[launch].kernel;
-    if (kernel != kNoIndex && trace.kernels[kernel].build != kNoIndex)
-        calls.insert(calls.begin(), trace.builds[trace.kernels[kernel].build].call);
     std::vector<fs::path> files;
-    for (const Index call : calls) {
+    for (const Index call : {buildCallOf(trace, launch), trace.commands[launch].call}) {
         if (call == kNoIndex)
             continue;
         for (const Frame& frame : readDetails(trace.source->databasePath(), trace.callIds[call], CommandId::None).stack)
@@ -117,11 +136,15 @@ Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOpti
     }
 
     options.environment = environmentFor(record);
+    options.patchFolder = (fs::current_path() / record.folder / "").lexically_normal().parent_path();
     Tuning tuning = tune(capture, options, job);
     KernelInRun& inRun = tuning.inRun.emplace(
         KernelInRun{.launches = kernel.count, .ns = kernel.estimatedNs(), .runNs = trace.endNs - trace.startNs});
     for (const Total& total : profile.totals.kernels)
         inRun.allKernelsNs += total.estimatedNs();
+    addNextKernel(profile, kernel, inRun);
+    if (const Index build = buildCallOf(trace, typical); build != kNoIndex)
+        tuning.rewrites.builtAt = trace.sites[trace.calls[build].site].shortPlace;
     return tuning;
 }
 

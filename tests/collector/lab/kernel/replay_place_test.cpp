@@ -27,7 +27,8 @@ protected:
     /// Records the replay's own calls, and expects the captured output.
     void recordReplay() const
     {
-        const Outcome tuned = record({gapline(), "tune", "--no-lines", "--time-limit", "0.01", path()}, {"--force"});
+        const Outcome tuned =
+            record({gapline(), "tune", "--no-lines", "--no-rewrites", "--time-limit", "0.01", path()}, {"--force"});
         EXPECT_EQ(tuned.status, 0) << tuned.err;
         EXPECT_FALSE(has(tuned.out, "does not match"));
     }

@@ -48,8 +48,8 @@ TEST_F(TuneProgram, TheLaunchThatHoldsTheTimeGetsTheLinesOfTheUsersFiles)
     ASSERT_EQ(run({gapline(), "export", "--format", "source", "k.capture", "-o", "back.cl"}).status, 0);
     EXPECT_EQ(readFile(m_folder / "back.cl"), std::string("#define MADE_UP 1\n\n") + kSpinSource);
     EXPECT_TRUE(has(readFile(m_folder / ("back.cl.headers" + launch().headers.at(0).path)), "x * x + 7"));
-    const Outcome edited =
-        run({gapline(), "tune", "--no-lines", "--time-limit", "0.01", "--source", "back.cl", "k.capture"});
+    const Outcome edited = run(
+        {gapline(), "tune", "--no-lines", "--no-rewrites", "--time-limit", "0.01", "--source", "back.cl", "k.capture"});
     EXPECT_TRUE(has(edited.out, "had other values of turns")) << edited.err;
 }
 
@@ -64,7 +64,7 @@ TEST_F(TuneProgram, ASourceThatIsHiddenByALibrarysCacheIsRecovered)
 
     if (has(run(Words{gapline(), "tune", "--", "true"}).err, "without a sandbox"))
         GTEST_SKIP() << "this system allows no sandbox";
-    ASSERT_EQ(tune({"--no-lines", "--force", "-o", "k.capture"}, program).status, 0);
+    ASSERT_EQ(tune({"--no-lines", "--no-rewrites", "--force", "-o", "k.capture"}, program).status, 0);
     EXPECT_TRUE(has(launch().program.source, "kernel void spin"));
 }
 

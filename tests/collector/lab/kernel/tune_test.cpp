@@ -33,7 +33,7 @@ protected:
 
     Outcome tune(const Words& options = {})
     {
-        return run(Words{gapline(), "tune", "--no-lines", "k.capture"} + options);
+        return run(Words{gapline(), "tune", "--no-lines", "--no-rewrites", "k.capture"} + options);
     }
 
     void tuneToJson(const Words& options = {})

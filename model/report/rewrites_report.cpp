@@ -1,0 +1,310 @@
+#include "model/report/rewrites_report.h"
+
+#include "model/base/strings.h"
+#include "model/base/text.h"
+#include "model/report/tuning_report.h"
+
+#include <fmt/ranges.h>
+
+namespace gapline {
+namespace {
+
+constexpr size_t kMostDiffLines = 60;
+
+std::vector<std::string> namesOf(const RewrittenKernel& kernel)
+{
+    std::vector<std::string> names;
+    std::ranges::transform(kernel.notes, std::back_inserter(names),
+                           [](const RewriteNote& note) { return keyOf(note.kind); });
+    return names;
+}
+
+std::string describeError(const Tuning& tuning, const GroupTrial& trial)
+{
+    const OutputError& error = trial.error;
+    const std::string input = error.input == CheckInput::Captured ? "" : fmt::format(" {}", describeInput(error.input));
+    if (trial.isRefuted() && error.largestShare == 0)
+        return "another output: " + printable(trial.problem);
+    if (trial.isRefuted())
+        return fmt::format("a relative error of up to {:.2g}{}, which is outside the tolerance of {:g}",
+                           error.largestShare, input, tuning.rewrites.tolerance);
+    if (!trial.hasSameOutput())
+        return "an output that could not be checked";
+    if (error.largestShare == 0)
+        return "no error on the inputs that were checked";
+    return fmt::format("a relative error of up to {:.2g}{}", error.largestShare,
+                       input.empty() ? "" : ", but only" + input);
+}
+
+std::string describeGain(const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    const GroupTrial& trial = kernel.trial;
+    std::string output = "the same output";
+    if (kernel.changesRounding)
+        output = describeError(tuning, trial);
+    else if (trial.match == Match::Reordered)
+        output += " but for its order, which the kernel does not fix";
+    else if (trial.error.largestShare > 0)
+        output += " but for rounding, which varies in the captured kernel too";
+    return fmt::format("{} to {}, {} times as fast, with {}", formatDuration(tuning.baseline.ns),
+                       formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns), output);
+}
+
+std::string listNotes(const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    std::vector<std::pair<std::string, std::string>> rows;
+    rows.reserve(kernel.notes.size() + 1);
+    for (const RewriteNote& note : kernel.notes)
+        rows.emplace_back(keyOf(note.kind), printable(note.summary));
+    if (kernel.trial.group != tuning.baseline.group)
+        rows.emplace_back("work-groups", fmt::format("{} in place of {}", describeWorkSize(kernel.trial.group),
+                                                     describeWorkSize(tuning.baseline.group)));
+    size_t width = 0;
+    for (const auto& [name, text] : rows)
+        width = std::max(width, name.size());
+    std::string lines;
+    for (const auto& [name, text] : rows)
+        lines += fmt::format("{:<{}}   {}\n", name, width, text);
+    return lines;
+}
+
+Passage shownDiff(const std::string& diff)
+{
+    std::string lines;
+    std::string_view rest = diff;
+    for (size_t count = 0; !rest.empty() && count < kMostDiffLines; ++count, rest = after(rest, "\n")) {
+        std::string_view line = before(rest, "\n");
+        dropSuffix(line, "\r");
+        lines += fmt::format("{}{}\n", line.substr(0, 1), shownCode(line.substr(1)));
+    }
+    return {lines + (rest.empty() ? "" : "... (--json has all of it)\n"), Passage::Code};
+}
+
+std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch)
+{
+    const std::string& place = tuning.rewrites.builtAt;
+    return printable(fmt::format(
+        "The source is generated, or is a string in the host code{}. So the patch is against the text that the driver "
+        "got, as {}. Make the same change where that text comes from.",
+        place.empty() ? "" : "; it is built at " + place, patch.capturedName));
+}
+
+void addSafety(std::vector<Passage>& passages, const RewrittenKernel& kernel)
+{
+    const std::string condition = printable(conditionOf(kernel));
+    passages.push_back({condition.empty() ? "Safe: it rests on no fact of this run." : "Safe if " + condition + "."});
+}
+
+void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const std::string& patchPath)
+{
+    const RewrittenKernel& kernel = *tuning.rewrites.kernelOnly;
+    passages.push_back(
+        {fmt::format("{}: {}", printable(tuning.launch.kernel), describeGain(tuning, kernel)), Passage::Lead});
+    passages.push_back({listNotes(tuning, kernel), Passage::Code});
+    addSafety(passages, kernel);
+    if (!kernel.patch.capturedName.empty())
+        passages.push_back({describeCapturedText(tuning, kernel.patch)});
+    if (patchPath.empty()) {
+        passages.push_back({"gapline tune --patch FILE writes this patch:"});
+        passages.push_back(shownDiff(kernel.patch.diff));
+        return;
+    }
+    const std::string folder = kernel.patch.folder.empty() ? "" : " " + joinShellWords({"-d", kernel.patch.folder});
+    passages.push_back(
+        {printable(fmt::format("Apply it with: patch -p1{} < {}", folder, joinShellWords({patchPath})))});
+}
+
+void addWithHost(std::vector<Passage>& passages, const Tuning& tuning)
+{
+    const RewrittenKernel& kernel = *tuning.rewrites.withHost;
+    const std::optional<RewrittenKernel>& other = tuning.rewrites.kernelOnly;
+    const std::string lead =
+        other ? "With a change on the host too" : printable(tuning.launch.kernel) + ", with a change on the host";
+    passages.push_back({fmt::format("{}: {}", lead, describeGain(tuning, kernel)), Passage::Lead});
+    passages.push_back({listNotes(tuning, kernel), Passage::Code});
+    addSafety(passages, kernel);
+    passages.push_back({"On the host:"});
+    passages.push_back({printableLines(hostCodeFor(tuning, kernel)), Passage::Code});
+    if (other && other->patch.diff == kernel.patch.diff) {
+        passages.push_back({"The patch for the kernel is the same."});
+    } else if (!kernel.patch.diff.empty()) {
+        if (!other && !kernel.patch.capturedName.empty())
+            passages.push_back({describeCapturedText(tuning, kernel.patch)});
+        passages.push_back({other ? "In the kernel, in place of the patch above:" : "In the kernel:"});
+        passages.push_back(shownDiff(kernel.patch.diff));
+    }
+}
+
+void addRoundingChanges(std::vector<Passage>& passages, const Tuning& tuning)
+{
+    bool isFirst = true;
+    for (const RewrittenKernel& kernel : tuning.rewrites.alone) {
+        if (!kernel.changesRounding || !kernel.isFaster || tuning.rewrites.allowsRounding)
+            continue;
+        const bool leads = std::exchange(isFirst, false);
+        if (leads)
+            passages.push_back(
+                {"These change the rounding. With --allow-rounding, those within the tolerance can be in "
+                 "the patch.",
+                 Passage::Lead});
+        const RewriteNote& note = kernel.notes[0];
+        passages.push_back(
+            {printable(fmt::format("{} ({}): {}.{}", keyOf(note.kind), note.summary, describeGain(tuning, kernel),
+                                   kernel.trial.hasSameOutput() ? "" : " It is not recommended."))});
+    }
+}
+
+void writeSafety(Json& json, const RewrittenKernel& kernel)
+{
+    const std::string condition = conditionOf(kernel);
+    json.text("safety", condition.empty() ? "safe" : "safe if");
+    json.text("condition", validUtf8(condition));
+}
+
+void writeCode(Json& json, const Tuning& tuning, const RewrittenKernel* kernel)
+{
+    const KernelPatch patch = kernel ? kernel->patch : KernelPatch();
+    json.text("patch", validUtf8(patch.diff));
+    json.text("patch_folder", validUtf8(patch.folder));
+    json.text("captured_file", validUtf8(patch.capturedName));
+    json.text("host_change", kernel ? validUtf8(hostCodeFor(tuning, *kernel)) : "");
+}
+
+void writeMeasured(Json& json, const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    const GroupTrial& trial = kernel.trial;
+    const bool hasError = trial.hasSameOutput() || trial.error.differingCount > 0;
+    json.number("ns", trial.hasFailed() ? std::nullopt : std::optional(trial.ns));
+    json.flag("faster", kernel.isFaster);
+    json.flag("same_output", trial.hasSameOutput());
+    json.real("max_error", hasError ? std::optional(trial.error.largestShare) : std::nullopt);
+    json.flag("changes_rounding", kernel.changesRounding);
+    json.text("problem", validUtf8(trial.problem));
+    writeSafety(json, kernel);
+    writeCode(json, tuning, &kernel);
+}
+
+} // namespace
+
+std::string conditionOf(const RewrittenKernel& kernel)
+{
+    std::vector<std::string> parts;
+    for (const RewriteNote& note : kernel.notes) {
+        if (!note.condition.empty() && std::ranges::count(parts, note.condition) == 0)
+            parts.push_back(note.condition);
+    }
+    if (!kernel.trial.hasSameOutput())
+        parts.emplace_back("an output that fails the check does not matter");
+    else if (kernel.changesRounding)
+        parts.emplace_back("differences in rounding do not matter");
+    return fmt::format("{}", fmt::join(parts, ", and "));
+}
+
+std::string hostCodeFor(const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    const HostChange& host = kernel.host;
+    std::string code;
+    if (host.options)
+        code += fmt::format("clBuildProgram(program, ..., {:?}, ...);\n", *host.options);
+    const WorkSize& group = kernel.trial.group;
+    if (!host.swapsDimensions && host.coarsening == 1 && group == tuning.baseline.group)
+        return code;
+    std::vector<std::string> sides;
+    sides.reserve(tuning.launch.global.size());
+    for (size_t dimension = 0; dimension < tuning.launch.global.size(); ++dimension)
+        sides.push_back(fmt::format("global[{}]", host.swapsDimensions && dimension < 2 ? 1 - dimension : dimension));
+    if (host.coarsening > 1)
+        sides[0] += fmt::format(" / {}", host.coarsening);
+    const bool hasNewGlobal = host.swapsDimensions || host.coarsening > 1;
+    if (hasNewGlobal)
+        code += fmt::format("const size_t new_global[] = {{{}}};\n", fmt::join(sides, ", "));
+    if (!group.empty())
+        code += fmt::format("const size_t local[] = {{{}}};\n", fmt::join(group, ", "));
+    return code + fmt::format("clEnqueueNDRangeKernel(queue, kernel, {}, offset, {}, {}, ...);\n", sides.size(),
+                              hasNewGlobal ? "new_global" : "global", group.empty() ? "NULL" : "local");
+}
+
+std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& patchPath)
+{
+    std::vector<Passage> passages;
+    const RewriteResults& rewrites = tuning.rewrites;
+    if (rewrites.kernelOnly)
+        addKernelOnly(passages, tuning, patchPath);
+    if (rewrites.withHost)
+        addWithHost(passages, tuning);
+    if (!passages.empty() && !tuning.launch.varyingArguments.empty())
+        passages.push_back({printable(fmt::format("Only the captured launch was timed. Others had other values of {}; "
+                                                  "gapline try times them all.",
+                                                  formatList(tuning.launch.varyingArguments)))});
+    addRoundingChanges(passages, tuning);
+    if (!patchPath.empty() && !rewrites.kernelOnly)
+        passages.push_back(
+            {printable(fmt::format("{} was not written: no change of the kernel alone was clearly faster "
+                                   "with the same output.",
+                                   patchPath)),
+             Passage::Lead});
+    return passages;
+}
+
+void addRewritesAlone(Page& page, const Tuning& tuning)
+{
+    const RewriteResults& rewrites = tuning.rewrites;
+    if (!rewrites.wasAsked)
+        return;
+    page.heading("Each rewrite alone");
+    std::vector<Page::Row> rows{{"Rewrite", "Time", "Speed-up", "Output"}};
+    std::vector<std::string> remarks;
+    for (const RewrittenKernel& kernel : rewrites.alone) {
+        const GroupTrial& trial = kernel.trial;
+        const char* name = keyOf(kernel.notes[0].kind);
+        if (trial.hasFailed())
+            remarks.push_back(fmt::format("{} {}.", name, before(trial.problem, "\n")));
+        else
+            rows.push_back(
+                {name, formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns), describeOutput(trial)});
+    }
+    if (rows.size() > 1)
+        page.table(rows);
+    for (const auto& [kind, reason] : rewrites.refused)
+        remarks.push_back(fmt::format("{} is not offered: {}.", keyOf(kind), reason));
+    if (!rewrites.gap.empty())
+        remarks = {fmt::format("No rewrite was tried: {}.", rewrites.gap)};
+    else if (rewrites.isCutShort)
+        remarks.emplace_back("The time limit ended the search. With a higher --time-limit it may find more.");
+    else if (rows.size() == 1 && remarks.empty())
+        remarks.emplace_back("No rewrite fits this kernel.");
+    for (const std::string& remark : remarks)
+        page.paragraph(printable(remark), "- ");
+}
+
+void writeRewrites(Json& json, const Tuning& tuning)
+{
+    const RewriteResults& rewrites = tuning.rewrites;
+    json.objects("rewrites", rewrites.alone, [&](const RewrittenKernel& kernel) {
+        json.text("name", keyOf(kernel.notes[0].kind));
+        json.text("summary", validUtf8(kernel.notes[0].summary));
+        writeMeasured(json, tuning, kernel);
+    });
+    json.objects("refused_rewrites", rewrites.refused, [&](const RewriteResults::Refusal& refusal) {
+        json.text("name", keyOf(refusal.kind));
+        json.text("reason", validUtf8(refusal.reason));
+    });
+    json.text("rewrites_note", validUtf8(rewrites.gap.empty() && rewrites.isCutShort ? "the time limit ended the search"
+                                                                                     : rewrites.gap));
+    json.text("built_at", validUtf8(rewrites.builtAt));
+    if (!rewrites.kernelOnly)
+        return json.number("kernel_only", std::nullopt);
+    json.object("kernel_only", [&] {
+        json.texts("rewrites", namesOf(*rewrites.kernelOnly));
+        writeMeasured(json, tuning, *rewrites.kernelOnly);
+    });
+}
+
+void writeRewritesOfBest(Json& json, const Tuning& tuning)
+{
+    const RewrittenKernel* best = tuning.bestRewritten();
+    json.texts("rewrites", best ? namesOf(*best) : std::vector<std::string>());
+    writeCode(json, tuning, best);
+}
+
+} // namespace gapline

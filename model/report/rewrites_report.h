@@ -1,0 +1,27 @@
+#pragma once
+
+// The rewrites of a kernel in words, the same in the terminal and the window, and as JSON.
+
+#include "model/report/json.h"
+#include "model/report/lines_text.h"
+#include "model/report/page.h"
+
+namespace gapline {
+
+/// The fastest sets with their conditions and their code, and then the changes of rounding. Empty if none gains.
+/// `patchPath` is the file that has the patch, if one was asked for.
+std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& patchPath = {});
+/// Each rewrite alone, and why others were not tried.
+void addRewritesAlone(Page& page, const Tuning& tuning);
+
+/// What it is only safe if. Empty if it is safe.
+std::string conditionOf(const RewrittenKernel& kernel);
+/// As code. Empty if the host stays as it is.
+std::string hostCodeFor(const Tuning& tuning, const RewrittenKernel& kernel);
+
+/// `rewrites`, `kernel_only` and what goes with them.
+void writeRewrites(Json& json, const Tuning& tuning);
+/// The members that `best` has for its rewrites, if it has any.
+void writeRewritesOfBest(Json& json, const Tuning& tuning);
+
+} // namespace gapline
