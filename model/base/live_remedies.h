@@ -35,7 +35,7 @@ inline constexpr auto kLiveRemedies = std::to_array<LiveRemedyNames>({
     {"pool-buffers", "Reuse buffers"},
     {"skip-upload", "Upload once"},
     {"stage-write", "Stage writes"},
-    {"change-groups", "Change work-groups"},
+    {"change-groups", "Tune the kernel"},
     {"optimise-builds", "Turn optimisation on"},
 });
 

@@ -12,7 +12,7 @@ namespace gapline {
 namespace {
 
 const Remedy kTuneKernel{ChangeKind::None,
-                         "Find its slow line and its best work-group size. Run \"gapline tune --kernel {0} -- "
+                         "Find its slow line, and a patch that speeds it up. Run \"gapline tune --kernel {0} -- "
                          "PROGRAM\", or press Tune in the window. "
                          "To keep a typical launch, run \"gapline capture --kernel {0}{1} -o {0}.capture PROGRAM\".",
                          Safety::safe(""), LiveRemedy::ChangeGroups};

@@ -3,7 +3,7 @@
 #include "collector/lab/engine/run_counter.h"
 #include "collector/lab/trial/board_plan.h"
 #include "collector/lab/trial/fix_prover.h"
-#include "collector/lab/trial/group_choice.h"
+#include "collector/lab/trial/kernel_choice.h"
 #include "collector/wire/messages.h"
 #include "model/base/text.h"
 #include "model/store/trace_loader.h"
@@ -124,7 +124,8 @@ private:
         const int pairs = budget(plan.trials, experiment.baselineNs());
         for (Trial& trial : plan.trials) {
             if (!trial.isSettled && trial.uses(LiveRemedy::ChangeGroups))
-                chooseGroups(profile.trace, runner, m_job, std::bind_front(&RunCounter::announce, &m_counter), trial);
+                chooseKernelChange(profile.trace, runner, m_job, std::bind_front(&RunCounter::announce, &m_counter),
+                                   trial);
             postKernelChanges(trial, runner.folder());
         }
 
