@@ -232,10 +232,13 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
         addKernelOnly(passages, tuning, patchPath);
     if (rewrites.withHost)
         addWithHost(passages, tuning);
-    if (!passages.empty() && !tuning.launch.varyingArguments.empty())
+    std::vector<std::string> varying = tuning.launch.varyingArguments;
+    if (tuning.launch.sizes.size() > 1)
+        varying.emplace_back("the global size");
+    if (!passages.empty() && !varying.empty())
         passages.push_back({printable(fmt::format("Only the captured launch was timed. Others had other values of {}; "
                                                   "gapline try times them all.",
-                                                  formatList(tuning.launch.varyingArguments)))});
+                                                  formatList(varying)))});
     addRoundingChanges(passages, tuning);
     if (!patchPath.empty() && !rewrites.kernelOnly)
         passages.push_back(

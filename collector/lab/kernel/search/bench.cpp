@@ -9,7 +9,6 @@ namespace {
 using Checks = GroupRequest::Checks;
 
 constexpr int64_t kTimingNs = 20'000'000;
-constexpr int64_t kLongLaunchNs = 100'000'000;
 constexpr int64_t kLeastBuildAndRunNs = 20'000'000'000;
 constexpr int64_t kHungFactor = 5;
 /// A candidate that is still running at the time limit gets this much more.
@@ -94,8 +93,7 @@ std::optional<int64_t> Bench::timeOnce(Candidate& candidate)
 
 double Bench::gainNow(Candidate& candidate, Candidate& rival)
 {
-    // Long launches cost too much to repeat, and they average a disturbance out.
-    if (candidate.trial.hasFailed() || std::max(candidate.trial.ns, rival.trial.ns) > kLongLaunchNs)
+    if (candidate.trial.hasFailed() || isLong(candidate) || isLong(rival))
         return ratio(rival.trial.ns, candidate.trial.ns);
     const int64_t rivalNs = timeOnce(rival).value_or(0);
     return ratio(rivalNs, timeOnce(candidate).value_or(0));

@@ -25,6 +25,8 @@ public:
     /// Runs it if it is new. Null if there is no such draft.
     Candidate* measure(const RewriteSet& set, const WorkSize& group);
     bool hasMeasured(const RewriteSet& set, const WorkSize& group) const { return m_candidates.contains({set, group}); }
+    /// Such a launch costs too much to repeat, and it averages a disturbance out.
+    static bool isLong(const Candidate& candidate) { return candidate.trial.ns > 100'000'000; }
     /// How many times as fast it is, from one more timing of each, since the machine may have changed its speed.
     double gainNow(Candidate& candidate, Candidate& rival);
     /// Whether it is faster by this factor, beyond doubt. Where that is close, both run in turns.

@@ -130,6 +130,8 @@ RewriteSearch::Alone RewriteSearch::timeAlone(Candidate& candidate)
     Candidate& baseline = m_bench.baseline();
     const bool isFaster = m_bench.isFaster(candidate, baseline, kClearGain);
     const double atBest = ratio(baseline.trial.ns, candidate.trial.ns);
+    if (isFaster && !candidate.trial.timing && !Bench::isLong(baseline))
+        candidate.trial.timing = m_bench.timeAgainst(candidate, baseline);
     if (isFaster)
         return {true, atBest};
     // Where two figures differ, noise has moved one of them.
@@ -272,7 +274,10 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
 
     // The machine's speed may have drifted between the two searches, and only the ratios within each are measured.
     const auto inStep = [&](const Candidate& candidate) {
-        return std::max<int64_t>(scaled(sizes.baseline.ns, ratio(candidate.trial.ns, m_bench.baseline().trial.ns)), 1);
+        double left = ratio(candidate.trial.ns, m_bench.baseline().trial.ns);
+        if (const std::optional<PairedTiming>& timing = candidate.trial.timing)
+            left = 1 - ratio(timing->gain.savedNs, timing->gain.beforeNs);
+        return std::max<int64_t>(scaled(sizes.baseline.ns, left), 1);
     };
     for (const auto& [candidate, alone] : m_alone) {
         GroupTrial& trial = m_results.alone.emplace_back(describe(*candidate, alone.isFaster)).trial;
