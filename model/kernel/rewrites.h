@@ -13,6 +13,7 @@ enum class RewriteKind : uint8_t {
     SinglePrecision,
     CheapMath,
     PadLocal,
+    ContiguousLoop,
     Unroll,
     SumInRegister,
     Restrict,
@@ -23,9 +24,9 @@ enum class RewriteKind : uint8_t {
 
 constexpr const char* keyOf(RewriteKind kind)
 {
-    return std::array{
-        "options",         "fast-math", "single-precision", "cheap-math", "pad-local", "unroll",
-        "sum-in-register", "restrict",  "swap-dimensions",  "coarsen",    "constants"}[static_cast<size_t>(kind)];
+    return std::array{"options",   "fast-math",       "single-precision", "cheap-math",
+                      "pad-local", "contiguous-loop", "unroll",           "sum-in-register",
+                      "restrict",  "swap-dimensions", "coarsen",          "constants"}[static_cast<size_t>(kind)];
 }
 
 constexpr bool givesUpAccuracy(RewriteKind kind)

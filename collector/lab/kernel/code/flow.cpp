@@ -36,6 +36,19 @@ bool isFixedIn(const KernelCode& code, NodeId expression, const LoopFacts& loop)
     });
 }
 
+std::optional<LoopStart> startOf(const KernelCode& code, NodeId loop)
+{
+    if (code[loop].kind != CodeNode::Kind::For || code[code[loop].children[0]].children.size() != 1)
+        return std::nullopt;
+    const NodeId setting = code[code[loop].children[0]].children[0];
+    const CodeNode& at = code[setting];
+    if (at.kind == CodeNode::Kind::Variable && !at.children.empty())
+        return LoopStart{setting, at.children[0]};
+    if (at.kind != CodeNode::Kind::Assignment || at.text != "=" || code[at.children[0]].declared == kNoNode)
+        return std::nullopt;
+    return LoopStart{code[at.children[0]].declared, at.children[1]};
+}
+
 NodeId boundOf(const KernelCode& code, NodeId loop)
 {
     if (code[loop].kind != CodeNode::Kind::For)

@@ -19,6 +19,14 @@ bool isFixedIn(const KernelCode& code, NodeId expression, const LoopFacts& loop)
 bool hasCounterAmong(const KernelCode& code, NodeId loop, const std::set<NodeId>& variables);
 /// The loops around an access whose counters its indexes depend on, or the bounds of such a loop.
 std::set<NodeId> loopsIndexing(const KernelCode& code, const Access& access);
+
+/// Of `for (counter = value; ...)`.
+struct LoopStart {
+    NodeId counter = kNoNode;
+    NodeId value = kNoNode;
+};
+
+std::optional<LoopStart> startOf(const KernelCode& code, NodeId loop);
 /// In `for (...; i < BOUND; ...)`.
 NodeId boundOf(const KernelCode& code, NodeId loop);
 /// Whether its counter steps by the size of the launch.

@@ -48,9 +48,9 @@ std::vector<NodeId> Rewritable::parameters() const
 
 Rewrites findRewrites(RewriteKind kind, const Rewritable& kernel)
 {
-    constexpr std::array kFinders{findOptions,        findFastMath, findSinglePrecision, findCheapMath,
-                                  findPadLocal,       findUnroll,   findSumInRegister,   findRestrict,
-                                  findSwapDimensions, findCoarsen,  findConstants};
+    constexpr std::array kFinders{findOptions,  findFastMath,       findSinglePrecision, findCheapMath,
+                                  findPadLocal, findContiguousLoop, findUnroll,          findSumInRegister,
+                                  findRestrict, findSwapDimensions, findCoarsen,         findConstants};
     const bool editsSource = kind != RewriteKind::Options && kind != RewriteKind::FastMath;
     if (editsSource && kernel.text.ownFunctions().empty())
         throw Error("another kernel calls this one");

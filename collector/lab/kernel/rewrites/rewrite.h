@@ -54,6 +54,7 @@ Rewrites findFastMath(const Rewritable& kernel);
 Rewrites findSinglePrecision(const Rewritable& kernel);
 Rewrites findCheapMath(const Rewritable& kernel);
 Rewrites findPadLocal(const Rewritable& kernel);
+Rewrites findContiguousLoop(const Rewritable& kernel);
 Rewrites findUnroll(const Rewritable& kernel);
 Rewrites findSumInRegister(const Rewritable& kernel);
 Rewrites findRestrict(const Rewritable& kernel);

@@ -59,6 +59,7 @@ std::vector<RewriteKind> kindsToTry(const std::vector<ProblemKind>& problems)
         {Restrict, ProblemKind::GlobalInLoop},
         {Constants, ProblemKind::IntegerDivision},
         {SwapDimensions, ProblemKind::Uncoalesced},
+        {ContiguousLoop, ProblemKind::Uncoalesced},
         {Unroll, ProblemKind::PrivateArray},
         {SumInRegister, ProblemKind::GlobalInLoop},
         {PadLocal, ProblemKind::BankConflict},

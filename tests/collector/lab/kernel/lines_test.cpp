@@ -116,6 +116,13 @@ TEST_F(Lines, EachUseOfAMacroCountsAndACpuWastesNothingOfAShiftedRun)
     EXPECT_EQ(line("in[i + k]").efficiency, 1);
 }
 
+TEST_F(Lines, OnACpuAShortLoopThatStepsByTheLaunchWastesItsCacheLines)
+{
+    // The division keeps its 16 iterations within the array, two cache lines apart.
+    measure("for (int j = i; j < 16 * 1024; j += get_global_size(0))\n if (i < 16) out[i] += in[j / 32];");
+    EXPECT_LT(line("in[j / 32]").efficiency.value(), 0.5);
+}
+
 TEST_F(Lines, TheFloorCountsEachCacheLineOnce)
 {
     measure("if (i < 512) modf(in[i % 16] + in[256 + i % 2 * 32], out + i);", "", 1);

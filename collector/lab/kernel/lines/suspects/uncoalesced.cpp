@@ -1,5 +1,6 @@
 #include "collector/lab/kernel/lines/suspects/suspect.h"
 
+#include "collector/lab/kernel/code/strided_loop.h"
 #include "collector/lab/kernel/code/traits.h"
 
 #include <bit>
@@ -36,6 +37,16 @@ Idiom idiomOfRows(const CountedKernel& kernel, const Access& access, uint64_t st
     return isMember || (stride <= kMostMembers && loop == kNoNode && !access.writes) ? Idiom::Members : Idiom::None;
 }
 
+/// Computing other addresses would cost a CPU as much as the stride does, so the loop itself is changed.
+void goThroughOneStretch(VariantWriter& writer, const KernelCode& code, const StridedLoop& loop)
+{
+    const auto asLong = [&](NodeId node) { return "(long)(" + code.textOf(node) + ")"; };
+    const std::string stretch = fmt::format("(({0} + {1} - 1) / {1})", asLong(loop.bound), asLong(loop.step));
+    writer.replace(loop.start, fmt::format("({} * {})", asLong(loop.start), stretch));
+    writer.replace(loop.bound, fmt::format("min({}, ({} + 1) * {})", asLong(loop.bound), asLong(loop.start), stretch));
+    writer.replace(loop.step, "1");
+}
+
 Suspect suspectOfAccess(const CountedKernel& kernel, const Access& access)
 {
     const AccessPattern& pattern = *kernel.patternOf(access);
@@ -51,7 +62,12 @@ Suspect suspectOfAccess(const CountedKernel& kernel, const Access& access)
                                 .idiom = hasRows ? idiomOfRows(kernel, access, strideBytes / unit) : Idiom::None},
                     .nodes = {access.node},
                     .weight = static_cast<double>(kernel.bytesOf(access)) * (1 / pattern.efficiency - 1)};
-    if (count > 2) {
+    const std::optional<StridedLoop> loop = suspect.symptom.idiom == Idiom::StridedLoop
+                                                ? stridedLoopAt(kernel.code, kernel.code.loopAround(access.node))
+                                                : std::nullopt;
+    if (loop) {
+        suspect.apply = [&kernel, loop](VariantWriter& writer) { goThroughOneStretch(writer, kernel.code, *loop); };
+    } else if (count > 2) {
         const std::string offset =
             hasRows ? transposedOffset(unit, strideBytes / unit, count) : contiguousOffset(unit, count);
         suspect.apply = [&kernel, &access, offset](VariantWriter& writer) {
