@@ -232,6 +232,27 @@ SCENARIO(uneven_launches)
     printChecksum(rig, out);
 }
 
+/// Launches `sums(out, in, turns)` of the file sums.cl 100 times, in work-groups of 1. With "overlap" the last launch
+/// has one buffer for both, and with "change" another number of turns.
+SCENARIO(sums_from_file)
+{
+    constexpr size_t kItems = 4099;
+    const Rig rig;
+    const std::string source = (std::ostringstream() << std::ifstream("sums.cl").rdbuf()).str();
+    cl_kernel kernel = clCreateKernel(build(rig, source.c_str()), "sums", Checked());
+    std::vector<cl_uint> values(kItems);
+    std::iota(values.begin(), values.end(), 1);
+    const size_t bytes = kItems * sizeof(cl_uint);
+    cl_mem in = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), Checked());
+    cl_mem out = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), Checked());
+    for (int left = 100; left > 0; --left) {
+        const bool isLast = left == 1;
+        setArguments(kernel, out, isLast && argument == "overlap" ? out : in, isLast && argument == "change" ? 7 : 500);
+        launch(rig, kernel, kItems, 1);
+    }
+    printChecksum(rig, out);
+}
+
 SCENARIO(every_argument)
 {
     const Rig rig;
