@@ -1,10 +1,24 @@
 #pragma once
 
+#include "model/base/fields.h"
+
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace gapline {
+
+/// A program of which the target has made a kernel. Each is a file in the session's folder.
+struct SeenBuild {
+    static constexpr const char* kFilePrefix = "build-";
+
+    uint64_t hash = 0;
+    std::string source;
+    std::vector<std::string> headerPaths;
+    FIELDS(hash, source, headerPaths)
+};
 
 /// What `gapline capture` and all processes of its target share, as a mapped file in the session's folder. It starts
 /// as zeros, and outlasts a target that crashes.

@@ -112,7 +112,9 @@ struct RunFacts {
     std::vector<Overlap> overlaps; ///< The arguments that shared memory in any launch.
     bool hasOneGroupSize = false;
     bool hasOneOrigin = false;
-    FIELDS(launches, varying, overlaps, hasOneGroupSize, hasOneOrigin)
+    /// The origins and headers that another build of the run compiles too. An empty path is for all of the source.
+    std::vector<std::string> sharedFiles;
+    FIELDS(launches, varying, overlaps, hasOneGroupSize, hasOneOrigin, sharedFiles)
 };
 
 struct CapturedLaunch {

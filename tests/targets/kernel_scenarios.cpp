@@ -233,13 +233,16 @@ SCENARIO(uneven_launches)
 }
 
 /// Launches `sums(out, in, turns)` of the file sums.cl 100 times, in work-groups of 1. With "overlap" the last launch
-/// has one buffer for both, and with "change" another number of turns.
+/// has one buffer for both, and with "change" another number of turns. With "twice" the file is in a second program
+/// too.
 SCENARIO(sums_from_file)
 {
     constexpr size_t kItems = 4099;
     const Rig rig;
     const std::string source = (std::ostringstream() << std::ifstream("sums.cl").rdbuf()).str();
     cl_kernel kernel = clCreateKernel(build(rig, source.c_str()), "sums", Checked());
+    if (argument == "twice")
+        clReleaseKernel(clCreateKernel(build(rig, ("#define OTHER\n" + source).c_str()), "sums", Checked()));
     std::vector<cl_uint> values(kItems);
     std::iota(values.begin(), values.end(), 1);
     const size_t bytes = kItems * sizeof(cl_uint);

@@ -1,5 +1,6 @@
 // The hooks for kernel objects, and the remedy that keeps them.
 
+#include "collector/inject/lab/capture/run_facts.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
 #include "collector/inject/lab/remedies/program_traits.h"
@@ -25,6 +26,8 @@ void addKernel(const Call& call, cl_kernel handle, Kernel kernel)
     Program& program = *kernel.program;
     if (kernel.isFromSubstitute())
         REAL(clRetainProgram, program.handle);
+    if (session().capture)
+        noteBuild(program);
     const bool shouldAsk = session().trial && !readLocked(program.isAskedForGlobals);
     const bool foundGlobals = shouldAsk && hasGlobals(call, kernel.owner);
     const Locked objects;

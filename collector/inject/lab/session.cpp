@@ -37,9 +37,11 @@ const Session* joinSession()
 {
     const KeepErrno keep;
     const char* trialFolder = getenv(TrialBoard::kFolderVariable);
+    const char* captureFolder = getenv(wire::kSessionVariable);
     auto* const joined = new Session{.trialFolder = trialFolder ? trialFolder : "",
+                                     .captureFolder = captureFolder ? captureFolder : "",
                                      .trial = mapBoard<TrialBoard>(trialFolder),
-                                     .capture = mapBoard<CaptureBoard>(getenv(wire::kSessionVariable))};
+                                     .capture = mapBoard<CaptureBoard>(captureFolder)};
     if (joined->trial)
         joined->kernelChanges = readKernelChanges(*joined->trial, joined->trialFolder);
     return joined;

@@ -12,6 +12,7 @@ namespace gapline::inject::lab {
 
 struct Session {
     std::string trialFolder;
+    std::string captureFolder;
     TrialBoard* trial = nullptr;     ///< Null outside a trial.
     CaptureBoard* capture = nullptr; ///< Null outside a capture.
     std::vector<KernelChange> kernelChanges;

@@ -6,6 +6,7 @@
 #include "collector/launch/install_paths.h"
 #include "collector/wire/capture_board.h"
 #include "collector/wire/file_descriptor.h"
+#include "model/base/strings.h"
 #include "model/base/text.h"
 
 #include <algorithm>
@@ -123,6 +124,32 @@ std::optional<RunFacts> factsOnBoard(const CaptureBoard& board, size_t argumentC
     return facts;
 }
 
+std::vector<std::string> filesOfOtherBuilds(const fs::path& folder, uint64_t ownHash, const CapturedLaunch& launch)
+{
+    std::set<std::string> shared;
+    const std::string_view source = before(launch.program.source, {"\0", 1});
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        if (!entry.path().filename().native().starts_with(SeenBuild::kFilePrefix))
+            continue;
+        const std::optional<SeenBuild> other = archive::unpack<SeenBuild>(contentOf(entry.path()));
+        if (!other || other->hash == ownHash)
+            continue;
+        if (contains(other->source, trimmed(source)))
+            shared.insert("");
+        for (const SourceOrigin& origin : launch.origins) {
+            if (contains(other->source, textOfOrigin(source, origin)) ||
+                std::ranges::count(other->headerPaths, origin.path) > 0)
+                shared.insert(origin.path);
+        }
+        for (const CapturedHeader& header : launch.headers) {
+            if (std::ranges::count(other->headerPaths, header.path) > 0 ||
+                contains(other->source, trimmed(header.text)))
+                shared.insert(header.path);
+        }
+    }
+    return {shared.begin(), shared.end()};
+}
+
 /// The likeliest first.
 std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::path& program,
                                      const CapturedLaunch& launch)
@@ -204,6 +231,8 @@ CaptureResult CaptureRun::wait(const Job& job)
     result.launch.facts = factsOnBoard(board, result.launch.arguments.size());
     result.launch.origins =
         findOrigins(result.launch.program.source, placesToSearch(m_options, m_program, result.launch));
+    if (result.launch.facts)
+        result.launch.facts->sharedFiles = filesOfOtherBuilds(m_session.path(), board.build, result.launch);
     sealCapture(m_output.workingPath(), descriptionAt, result.launch);
     m_output.keep();
     return result;

@@ -65,6 +65,14 @@ uint32_t lineAt(std::string_view text, size_t offset)
     return 1 + static_cast<uint32_t>(std::ranges::count(text.substr(0, offset), '\n'));
 }
 
+size_t offsetOfLine(std::string_view text, uint64_t line)
+{
+    size_t offset = 0;
+    for (; line > 1 && offset < text.size(); --line)
+        offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+    return offset;
+}
+
 /// The origin, if all of the shorter text stands in the longer.
 std::optional<SourceOrigin> originIn(std::string_view source, std::string_view file)
 {
@@ -77,6 +85,13 @@ std::optional<SourceOrigin> originIn(std::string_view source, std::string_view f
 }
 
 } // namespace
+
+std::string_view textOfOrigin(std::string_view source, const SourceOrigin& origin)
+{
+    const size_t begin = offsetOfLine(source, origin.firstLine);
+    const size_t end = offsetOfLine(source, uint64_t{origin.firstLine} + origin.lineCount);
+    return trimmed(source.substr(begin, end - begin));
+}
 
 std::vector<SourceOrigin> findOrigins(std::string_view source, const std::vector<fs::path>& places)
 {

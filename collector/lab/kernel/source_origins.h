@@ -10,4 +10,7 @@ namespace gapline {
 /// stand whole in it. A file that is merely alike never counts. `places` are files and folders, the likeliest first.
 std::vector<SourceOrigin> findOrigins(std::string_view source, const std::vector<std::filesystem::path>& places);
 
+/// That part of the source, without the space around it.
+std::string_view textOfOrigin(std::string_view source, const SourceOrigin& origin);
+
 } // namespace gapline

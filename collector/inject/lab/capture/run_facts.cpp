@@ -1,7 +1,11 @@
 #include "collector/inject/lab/capture/run_facts.h"
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/lab/extents.h"
+#include "collector/wire/file_descriptor.h"
 #include "collector/wire/hash.h"
+
+#include <set>
 
 namespace gapline::inject::lab {
 namespace {
@@ -53,6 +57,23 @@ void noteFacts(CaptureBoard& board, uint64_t build, const Loader& loader, const 
         for (size_t second = first + 1; second < extents.size(); ++second)
             facts->overlaps[first][second] |= extents[first].overlaps(extents[second]);
     }
+}
+
+void noteBuild(const Program& program)
+{
+    static auto* const noted = new std::set<uint64_t>;
+    SeenBuild build;
+    {
+        const Locked objects;
+        if (program.code.source.empty() || !noted->insert(program.buildHash).second)
+            return;
+        build = {program.buildHash, program.code.source};
+        for (const CapturedHeader& header : program.headers)
+            build.headerPaths.push_back(header.path);
+    }
+    const KeepErrno keep;
+    replaceFile(session().captureFolder + '/' + SeenBuild::kFilePrefix + std::to_string(build.hash),
+                archive::pack(build));
 }
 
 } // namespace gapline::inject::lab

@@ -9,4 +9,7 @@ namespace gapline::inject::lab {
 /// memory. A launch for which the board has no room is left out, which shows in the count.
 void noteFacts(CaptureBoard& board, uint64_t build, const Loader& loader, const Launch& launch);
 
+/// Notes a build that has a kernel, since a patch for one build changes all that share a file with it.
+void noteBuild(const Program& program);
+
 } // namespace gapline::inject::lab

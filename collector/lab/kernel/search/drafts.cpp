@@ -1,6 +1,40 @@
 #include "collector/lab/kernel/search/drafts.h"
 
+#include "collector/lab/kernel/source_origins.h"
+
+#include <functional>
+
 namespace gapline {
+namespace {
+
+/// Such a build has other macros, and launches of which nothing is known.
+bool changesOtherBuild(const Draft& draft, const TextEdit& edit)
+{
+    const CapturedLaunch& launch = draft.launch;
+    const SourceFile& file = draft.code->tree().files[edit.file];
+    const auto isShared = [&](const std::string& path) {
+        return launch.facts && std::ranges::count(launch.facts->sharedFiles, path) > 0;
+    };
+    const auto holdsEdit = [&](const SourceOrigin& origin) {
+        const std::string_view text = textOfOrigin(file.text, origin);
+        const auto begin = static_cast<uint32_t>(text.data() - file.text.data());
+        return isShared(origin.path) && TextRange{begin, begin + static_cast<uint32_t>(text.size())}.holds(edit.range);
+    };
+    return isShared(file.path) || (file.path.empty() && std::ranges::any_of(launch.origins, holdsEdit));
+}
+
+/// Throws Error if that leaves none. A pragma is right for any build.
+Rewrites withoutSharedText(const Draft& draft, RewriteKind kind, Rewrites forms)
+{
+    const auto isShared = [&](const Rewrite& form) {
+        return std::ranges::any_of(form.edits, std::bind_front(changesOtherBuild, std::cref(draft)));
+    };
+    if (kind != RewriteKind::Unroll && std::erase_if(forms, isShared) > 0 && forms.empty())
+        throw Error("the run builds that code again with other options or macros, for which it is not proved");
+    return forms;
+}
+
+} // namespace
 
 Drafts::Drafts(Draft original, bool isForNvidia, CodeReader& reader) : m_isForNvidia(isForNvidia), m_reader(reader)
 {
@@ -9,7 +43,7 @@ Drafts::Drafts(Draft original, bool isForNvidia, CodeReader& reader) : m_isForNv
     for (const RewriteKind kind : kindsToTry()) {
         Rewrites& forms = m_forms[kind];
         try {
-            forms = findRewrites(kind, kernel);
+            forms = withoutSharedText(kept, kind, findRewrites(kind, kernel));
         } catch (const Error& error) {
             refuse(kind, error);
         }

@@ -1,6 +1,7 @@
 #include "collector/lab/kernel/search/patch.h"
 
 #include "collector/lab/kernel/search/unified_diff.h"
+#include "collector/lab/kernel/source_origins.h"
 #include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
@@ -23,19 +24,9 @@ struct Piece {
     TextRange range; ///< In the source, as far as it has been edited.
 };
 
-size_t offsetOfLine(std::string_view text, uint64_t line)
-{
-    size_t offset = 0;
-    for (; line > 1 && offset < text.size(); --line)
-        offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
-    return offset;
-}
-
 Piece pieceOf(std::string_view source, const SourceOrigin& origin)
 {
-    const size_t begin = offsetOfLine(source, origin.firstLine);
-    const size_t end = offsetOfLine(source, uint64_t{origin.firstLine} + origin.lineCount);
-    const std::string_view text = trimmed(source.substr(begin, end - begin));
+    const std::string_view text = textOfOrigin(source, origin);
     const auto at = static_cast<uint32_t>(text.data() - source.data());
     return {origin.path, text, {at, at + static_cast<uint32_t>(text.size())}};
 }

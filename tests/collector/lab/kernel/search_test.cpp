@@ -92,6 +92,15 @@ TEST_F(FasterKernel, AnOverlapInTheLastLaunchAloneRulesRestrictOut)
     EXPECT_FALSE(std::filesystem::exists(m_folder / "fast.diff"));
 }
 
+TEST_F(FasterKernel, CodeThatAnotherBuildSharesIsLeftAlone)
+{
+    makeCostly("uint* out");
+    read(tune({"--json"}, "twice"));
+    EXPECT_TRUE(valueAt("/best/rewrites").Empty()) << m_text;
+    EXPECT_EQ(textAt("/refused_rewrites/0/name"), "restrict");
+    EXPECT_TRUE(has(textAt("/refused_rewrites/0/reason"), "builds that code again"));
+}
+
 TEST_F(FasterKernel, APatchForConstantsIsRightForOtherValues)
 {
     const std::string before = run(scenario({"sums_from_file", "change"})).out;
