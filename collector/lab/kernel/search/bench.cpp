@@ -29,6 +29,11 @@ bool hasRoundedValues(const GroupTrial& trial)
 
 } // namespace
 
+double factorOf(const PairedTiming& timing)
+{
+    return ratio(timing.gain.beforeNs, std::max<int64_t>(timing.gain.beforeNs - timing.gain.savedNs, 1));
+}
+
 Bench::Bench(Drafts& drafts, CheckedRunner& runner, const WorkSize& group, TimeLimit& limit)
     : m_drafts(drafts), m_runner(runner), m_limit(limit)
 {
@@ -108,10 +113,7 @@ bool Bench::isFaster(Candidate& candidate, Candidate& rival, double factor)
     if (std::min(now, atBest) >= kBeyondNoise)
         return true;
     const std::optional<PairedTiming> timing = timeAgainst(candidate, rival);
-    if (!timing)
-        return false;
-    const Gain& paired = timing->gain;
-    return paired.isFaster() && ratio(paired.beforeNs, paired.beforeNs - paired.savedNs) >= factor;
+    return timing && timing->gain.isFaster() && factorOf(*timing) >= factor;
 }
 
 std::optional<PairedTiming> Bench::timeAgainst(Candidate& candidate, Candidate& rival)

@@ -15,6 +15,9 @@ struct Candidate {
     bool isRounded = false; ///< It differs in rounding on some input, which the captured kernel does not by itself.
 };
 
+/// How many times as fast the candidate was.
+double factorOf(const PairedTiming& timing);
+
 /// Times and checks candidates. Each is built once.
 class Bench {
 public:

@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/group_search.h"
 #include "collector/lab/kernel/search/patch.h"
+#include "model/base/build_options.h"
 #include "model/base/statistics.h"
 
 namespace gapline {
@@ -25,6 +26,9 @@ RewriteSearch::RewriteSearch(Drafts& drafts, CheckedRunner& runner, TimeLimit& l
       m_options(std::move(options)), m_kinds(kindsToTry(m_options.problems)), m_kernelOnly(&m_bench.baseline()),
       m_fastest(m_kernelOnly)
 {
+    // Without optimisation, no other rewrite can show what it gains.
+    if (!sortBuildOptions(drafts.original().launch.program.options).disabling.empty())
+        std::ranges::stable_partition(m_kinds, [](RewriteKind kind) { return kind == RewriteKind::Options; });
     std::erase_if(m_kinds, [&](RewriteKind kind) { return drafts.formsOf(kind).empty(); });
 }
 
@@ -132,6 +136,8 @@ RewriteSearch::Alone RewriteSearch::timeAlone(Candidate& candidate)
     const double atBest = ratio(baseline.trial.ns, candidate.trial.ns);
     if (isFaster && !candidate.trial.timing && !Bench::isLong(baseline))
         candidate.trial.timing = m_bench.timeAgainst(candidate, baseline);
+    if (candidate.trial.timing)
+        return {factorOf(*candidate.trial.timing) >= kClearGain, factorOf(*candidate.trial.timing)};
     if (isFaster)
         return {true, atBest};
     // Where two figures differ, noise has moved one of them.
@@ -224,7 +230,7 @@ std::optional<RewrittenKernel> RewriteSearch::confirm(Candidate*& best)
     // Two pairs of long launches give a wide interval, however large the gain.
     const bool isFaster = timing && (timing->speed == Speed::Faster || (timing->speed == Speed::Inconclusive &&
                                                                         m_bench.isFaster(*best, baseline, kClearGain)));
-    if (!isFaster || ratio(baseline.trial.ns, best->trial.ns) < kClearGain || !isAcceptable(*best)) {
+    if (!isFaster || factorOf(*timing) < kClearGain || !isAcceptable(*best)) {
         best = &baseline;
         return std::nullopt;
     }
@@ -274,10 +280,9 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
 
     // The machine's speed may have drifted between the two searches, and only the ratios within each are measured.
     const auto inStep = [&](const Candidate& candidate) {
-        double left = ratio(candidate.trial.ns, m_bench.baseline().trial.ns);
-        if (const std::optional<PairedTiming>& timing = candidate.trial.timing)
-            left = 1 - ratio(timing->gain.savedNs, timing->gain.beforeNs);
-        return std::max<int64_t>(scaled(sizes.baseline.ns, left), 1);
+        const std::optional<PairedTiming>& timing = candidate.trial.timing;
+        const double gain = timing ? factorOf(*timing) : ratio(m_bench.baseline().trial.ns, candidate.trial.ns);
+        return std::max<int64_t>(scaled(sizes.baseline.ns, 1 / gain), 1);
     };
     for (const auto& [candidate, alone] : m_alone) {
         GroupTrial& trial = m_results.alone.emplace_back(describe(*candidate, alone.isFaster)).trial;
