@@ -105,6 +105,7 @@ struct RewriteResults {
     std::optional<RewrittenKernel> withHost;   ///< One that does, if it is clearly faster than all that do not.
 
     std::string builtAt; ///< The place in the host code, if a recording has shown it.
+    bool isHostInPython = false;
 };
 
 } // namespace gapline

@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/report/host_code.h"
 #include "model/report/tuning_report.h"
 
 #include <fmt/ranges.h>
@@ -157,8 +158,9 @@ void addRoundingChanges(std::vector<Passage>& passages, const Tuning& tuning)
 void writeSafety(Json& json, const RewrittenKernel& kernel)
 {
     const std::string condition = conditionOf(kernel);
-    json.text("safety", condition.empty() ? "safe" : "safe if");
-    json.text("condition", validUtf8(condition));
+    const char* safety = condition.empty() ? "safe" : "safe if";
+    json.text("safety", kernel.trial.hasSameOutput() ? safety : "");
+    json.text("condition", kernel.trial.hasSameOutput() ? validUtf8(condition) : "");
 }
 
 void writeCode(Json& json, const Tuning& tuning, const RewrittenKernel* kernel)
@@ -181,7 +183,7 @@ void writeMeasured(Json& json, const Tuning& tuning, const RewrittenKernel& kern
     json.flag("changes_rounding", kernel.changesRounding);
     json.text("problem", validUtf8(trial.problem));
     writeSafety(json, kernel);
-    writeCode(json, tuning, &kernel);
+    writeCode(json, tuning, trial.hasSameOutput() ? &kernel : nullptr);
 }
 
 } // namespace
@@ -193,35 +195,9 @@ std::string conditionOf(const RewrittenKernel& kernel)
         if (!note.condition.empty() && std::ranges::count(parts, note.condition) == 0)
             parts.push_back(note.condition);
     }
-    if (!kernel.trial.hasSameOutput())
-        parts.emplace_back("an output that fails the check does not matter");
-    else if (kernel.changesRounding)
+    if (kernel.changesRounding)
         parts.emplace_back("differences in rounding do not matter");
     return fmt::format("{}", fmt::join(parts, ", and "));
-}
-
-std::string hostCodeFor(const Tuning& tuning, const RewrittenKernel& kernel)
-{
-    const HostChange& host = kernel.host;
-    std::string code;
-    if (host.options)
-        code += fmt::format("clBuildProgram(program, ..., {:?}, ...);\n", *host.options);
-    const WorkSize& group = kernel.trial.group;
-    if (!host.swapsDimensions && host.coarsening == 1 && group == tuning.baseline.group)
-        return code;
-    std::vector<std::string> sides;
-    sides.reserve(tuning.launch.global.size());
-    for (size_t dimension = 0; dimension < tuning.launch.global.size(); ++dimension)
-        sides.push_back(fmt::format("global[{}]", host.swapsDimensions && dimension < 2 ? 1 - dimension : dimension));
-    if (host.coarsening > 1)
-        sides[0] += fmt::format(" / {}", host.coarsening);
-    const bool hasNewGlobal = host.swapsDimensions || host.coarsening > 1;
-    if (hasNewGlobal)
-        code += fmt::format("const size_t new_global[] = {{{}}};\n", fmt::join(sides, ", "));
-    if (!group.empty())
-        code += fmt::format("const size_t local[] = {{{}}};\n", fmt::join(group, ", "));
-    return code + fmt::format("clEnqueueNDRangeKernel(queue, kernel, {}, offset, {}, {}, ...);\n", sides.size(),
-                              hasNewGlobal ? "new_global" : "global", group.empty() ? "NULL" : "local");
 }
 
 std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& patchPath)

@@ -16,8 +16,6 @@ void addRewritesAlone(Page& page, const Tuning& tuning);
 
 /// What it is only safe if. Empty if it is safe.
 std::string conditionOf(const RewrittenKernel& kernel);
-/// As code. Empty if the host stays as it is.
-std::string hostCodeFor(const Tuning& tuning, const RewrittenKernel& kernel);
 
 /// `rewrites`, `kernel_only` and what goes with them.
 void writeRewrites(Json& json, const Tuning& tuning);

@@ -143,8 +143,11 @@ Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOpti
     for (const Total& total : profile.totals.kernels)
         inRun.allKernelsNs += total.estimatedNs();
     addNextKernel(profile, kernel, inRun);
-    if (const Index build = buildCallOf(trace, typical); build != kNoIndex)
-        tuning.rewrites.builtAt = trace.sites[trace.calls[build].site].shortPlace;
+    if (const Index build = buildCallOf(trace, typical); build != kNoIndex) {
+        const Site& site = trace.sites[trace.calls[build].site];
+        tuning.rewrites.builtAt = site.shortPlace;
+        tuning.rewrites.isHostInPython = site.isPython;
+    }
     return tuning;
 }
 
