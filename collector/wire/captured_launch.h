@@ -14,6 +14,8 @@ inline constexpr uint64_t kCaptureHeaderBytes = kCaptureMagic.size() + sizeof kC
 /// The most memory that a launch's arguments may hold. The file has it at most twice: before and after.
 inline constexpr uint64_t kMaxCapturedBytes = uint64_t{4} << 30;
 
+inline constexpr uint64_t kCapturedPageBytes = 4096;
+
 struct CapturedProgram {
     struct Constant {
         uint32_t id = 0;
@@ -94,7 +96,8 @@ struct SourceOrigin {
     uint32_t lineCount = 0;
     std::string path; ///< Absolute.
     uint32_t lineInFile = 0;
-    FIELDS(firstLine, lineCount, path, lineInFile)
+    std::string copyPath; ///< Another file with the same lines. The program may have read that one.
+    FIELDS(firstLine, lineCount, path, lineInFile, copyPath)
 };
 
 /// What held over all of the run's launches of the captured code.
@@ -133,11 +136,13 @@ struct CapturedLaunch {
     // Version 1 ends here.
     std::string identity;            ///< Of the device, as in a trace.
     std::vector<uint64_t> hostFlags; ///< For each block, its CL_MEM_USE_HOST_PTR or CL_MEM_ALLOC_HOST_PTR.
+    /// For each buffer of a CPU, where in a page it starts. That decides which sets of a cache two buffers share.
+    std::vector<std::optional<uint64_t>> pageOffsets;
     std::vector<CapturedHeader> headers;
     std::vector<SourceOrigin> origins;
     std::optional<RunFacts> facts; ///< Nothing unless every launch was seen.
     FIELDS(kernel, number, device, platform, program, origin, global, group, blocks, arguments, sizes, otherLaunches,
-           identity, hostFlags, headers, origins, facts)
+           identity, hostFlags, pageOffsets, headers, origins, facts)
 };
 
 } // namespace gapline

@@ -27,6 +27,16 @@ cl_mem makeBuffer(const Device& device, size_t bytes, uint64_t hostFlags)
     return CREATED(clCreateBuffer, device.context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, host);
 }
 
+/// How far to move into a buffer to get to this place in a page, as nearly as a sub-buffer may start.
+uint64_t distanceToPageOffset(const Device& device, cl_mem buffer, uint64_t wanted)
+{
+    void* const start =
+        CREATED(clEnqueueMapBuffer, device.queue, buffer, CL_TRUE, CL_MAP_READ, 0, 1, 0, nullptr, nullptr);
+    CHECKED(clEnqueueUnmapMemObject, device.queue, buffer, start, 0, nullptr, nullptr);
+    const uint64_t distance = (wanted - reinterpret_cast<uintptr_t>(start)) % kCapturedPageBytes;
+    return distance - distance % std::max<uint64_t>(device.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
+}
+
 } // namespace
 
 Arguments::Contents::Contents(const BlockPlace& place, uint64_t bytes, bool isWritable) : file(place.path, isWritable)
@@ -69,7 +79,8 @@ Arguments::Block Arguments::makeBlock(size_t index) const
         return {.memory = makeImage(described.image, nullptr)};
 
     // A constant buffer has a small limit on its size.
-    bool takesGuards = described.bytes + 2 * kGuardBytes <= m_device.info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    bool takesGuards =
+        described.bytes + 2 * kGuardBytes + kCapturedPageBytes <= m_device.info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     for (cl_uint i = 0; i < m_launch.arguments.size(); ++i) {
         const CapturedArgument& argument = m_launch.arguments[i];
         if (!argument.hasBlock() || argument.block != index)
@@ -84,13 +95,16 @@ Arguments::Block Arguments::makeBlock(size_t index) const
     if (takesGuards && m_device.isCpu())
         block.frontBytes = kGuardBytes;
 
-    const uint64_t bytes = block.frontBytes + described.bytes + block.backBytes;
+    const bool isPlaced = block.frontBytes > 0 && index < m_launch.pageOffsets.size() && m_launch.pageOffsets[index];
+    const uint64_t bytes = block.frontBytes + described.bytes + block.backBytes + (isPlaced ? kCapturedPageBytes : 0);
     if (described.kind == MemoryBlock::Kind::Buffer)
         block.memory = makeBuffer(m_device, bytes, hostFlagsOf(m_launch, index));
     else if (m_device.info<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) != 0)
         block.shared = static_cast<char*>(clSVMAlloc(m_device.context, CL_MEM_READ_WRITE, bytes, 0));
     if (!block.memory && !block.shared)
         throw Error("the device cannot allocate {} bytes of SVM", described.bytes);
+    if (isPlaced && block.memory)
+        block.frontBytes += distanceToPageOffset(m_device, block.memory, *m_launch.pageOffsets[index]);
     return block;
 }
 
@@ -187,7 +201,7 @@ void Arguments::transfer(size_t index, uint64_t offset, uint64_t bytes, const ch
 void Arguments::load(const ReplayInput& input)
 {
     m_input.clear();
-    m_guard.assign(kGuardBytes, static_cast<char>(input.guardByte));
+    m_guard.assign(kGuardBytes + kCapturedPageBytes, static_cast<char>(input.guardByte));
     for (size_t i = 0; i < m_blocks.size(); ++i) {
         m_input.emplace_back(input.blocks.at(i), m_launch.blocks[i].bytes, false);
         const Block& block = m_blocks[i];

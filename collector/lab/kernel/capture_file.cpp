@@ -65,7 +65,8 @@ std::optional<CapturedLaunch> launchIn(std::string_view description, uint64_t ve
 {
     std::string bytes(description);
     if (const CapturedLaunch blank; version == 1)
-        bytes += archive::pack(std::tie(blank.identity, blank.hostFlags, blank.headers, blank.origins, blank.facts));
+        bytes += archive::pack(
+            std::tie(blank.identity, blank.hostFlags, blank.pageOffsets, blank.headers, blank.origins, blank.facts));
     return archive::unpack<CapturedLaunch>(bytes);
 }
 

@@ -113,6 +113,25 @@ void Snapshot::saveAfter()
     for (size_t i = 0; i < m_places.size(); ++i)
         m_writer.addAfter(m_launch.blocks[i],
                           [&](uint64_t offset, size_t bytes, char* into) { readBlock(i, offset, bytes, into); });
+    for (size_t i = 0; i < m_places.size(); ++i)
+        m_launch.pageOffsets.push_back(pageOffsetOf(i));
+}
+
+/// A CPU's driver maps a buffer where it lies.
+std::optional<uint64_t> Snapshot::pageOffsetOf(size_t block) const
+{
+    const auto type = query<Function::clGetDeviceInfo, cl_device_type>(m_loader, m_device, CL_DEVICE_TYPE);
+    if (!(type & CL_DEVICE_TYPE_CPU) || m_launch.blocks[block].kind != MemoryBlock::Kind::Buffer)
+        return std::nullopt;
+    auto* const memory = static_cast<cl_mem>(m_places[block].handle);
+    void* const start =
+        callBelow<Function::clEnqueueMapBuffer>(m_loader, m_queue, memory, CL_TRUE, cl_map_flags{CL_MAP_READ},
+                                                m_places[block].begin, size_t{1}, 0U, nullptr, nullptr, nullptr);
+    if (!start)
+        return std::nullopt;
+    callBelow<Function::clEnqueueUnmapMemObject>(m_loader, m_queue, memory, start, 0U, nullptr, nullptr);
+    callBelow<Function::clFinish>(m_loader, m_queue);
+    return reinterpret_cast<uintptr_t>(start) % kCapturedPageBytes;
 }
 
 uint64_t Snapshot::finish(uint64_t number)

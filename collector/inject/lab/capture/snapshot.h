@@ -37,6 +37,7 @@ private:
     void runWatched(void (Snapshot::*step)());
     void saveBefore();
     void saveAfter();
+    std::optional<uint64_t> pageOffsetOf(size_t block) const;
     void drain(bool mayAwaitUserEvent, const char* what);
     void readBlock(size_t block, uint64_t offset, size_t bytes, char* into);
     void readThroughCopy(size_t block, uint64_t offset, size_t bytes, char* into) const;

@@ -51,9 +51,23 @@ TEST_F(ReplayPlace, ABufferInTheHostsMemoryStaysThere)
     for (const auto& [kind, flag] : {std::pair("use", 8), {"alloc", 16}}) {
         ASSERT_EQ(capture({"host_buffer", kind}), 0);
         recordReplay();
-        // The replay adds spare memory to it, in steps of 64 KiB.
-        EXPECT_EQ(number("SELECT max(flags) FROM objects WHERE bytes % 65536 = 256"), kReadWrite | flag) << kind;
+        // The replay adds spare memory to it, in whole pages.
+        EXPECT_EQ(number("SELECT max(flags) FROM objects WHERE bytes % 4096 = 256"), kReadWrite | flag) << kind;
     }
+}
+
+TEST_F(ReplayPlace, OnACpuABufferStartsWhereItDidInItsPage)
+{
+    ASSERT_EQ(
+        run(Words{gapline(), "capture", "--kernel", "k", "-o", path()} +
+            scenario({"own_kernel", "kernel void k(global int* out, global int* in, global int* index, float f, int n)"
+                                    "{ out[0] = (size_t)out % 4096; out[1] = (size_t)in % 4096; out[2] += 1; }"}))
+            .status,
+        0);
+    if (!CaptureFile(path()).launch().pageOffsets.at(0))
+        GTEST_SKIP() << "this device is no CPU";
+    const Outcome tuned = run({gapline(), "tune", "--no-lines", "--no-rewrites", "--no-sizes", path()});
+    EXPECT_TRUE(has(tuned.out, "The replay matches the captured output exactly")) << tuned.out;
 }
 
 TEST_F(ReplayPlace, ACaptureOfVersionOneStillReplays)
