@@ -44,7 +44,9 @@ struct RewriteNote {
 struct KernelPatch {
     std::string diff; ///< To show, so with its secrets masked. Empty if the source stays as it is.
     std::string exactDiff;
-    std::string folder; ///< Where it applies, if that is not the program's working folder.
+    std::string folder;      ///< Where it applies, if that is not the present one.
+    std::string copyPath;    ///< A file that it leaves alone, though that has the same text as one that it changes.
+    std::string changedPath; ///< A file that it cannot be against, since that has changed after the capture.
     /// If the source is in no file of the user's, the diff is against a file of this name, which has this text.
     std::string capturedName;
     std::string capturedPath;
@@ -82,7 +84,8 @@ struct RewrittenKernel {
     /// Its error is that on the captured input, unless only another input shows a difference.
     GroupTrial trial;
     bool changesRounding = false;
-    bool isFaster = false; ///< Than the captured kernel, and clearly.
+    bool hasOtherGroups = false; ///< Another size of them, or the same size along other dimensions.
+    bool isFaster = false;       ///< Than the captured kernel, and clearly.
     HostChange host;
     KernelPatch patch;
     RewrittenCode code;

@@ -23,6 +23,7 @@ struct LaunchSummary {
 struct KernelInRun {
     int64_t launches = 0;
     int64_t ns = 0;
+    int64_t launchNs = 0; ///< Of the captured launch. Zero if it was not timed.
     int64_t allKernelsNs = 0;
     int64_t runNs = 0;
     std::string nextKernel; ///< The costliest of the others, if it is worth tuning too.

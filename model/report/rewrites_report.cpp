@@ -1,5 +1,6 @@
 #include "model/report/rewrites_report.h"
 
+#include "model/base/statistics.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/report/host_code.h"
@@ -83,6 +84,10 @@ Passage shownDiff(const std::string& diff)
 
 std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch)
 {
+    if (!patch.changedPath.empty())
+        return printable(
+            fmt::format("{} has changed since the capture. So the patch is against the captured text, as {}.",
+                        patch.changedPath, patch.capturedName));
     const std::string& place = tuning.rewrites.builtAt;
     return printable(fmt::format(
         "The source is generated, or is a string in the host code{}. So the patch is against the text that the driver "
@@ -105,6 +110,11 @@ void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const s
     addSafety(passages, kernel);
     if (!kernel.patch.capturedName.empty())
         passages.push_back({describeCapturedText(tuning, kernel.patch)});
+    if (!kernel.patch.copyPath.empty())
+        passages.push_back(
+            {printable(fmt::format("{} has the same text as the file of this patch. If the program reads that "
+                                   "copy, change it too.",
+                                   kernel.patch.copyPath))});
     if (patchPath.empty()) {
         passages.push_back({"gapline tune --patch FILE writes this patch:"});
         passages.push_back(shownDiff(kernel.patch.diff));
@@ -134,6 +144,18 @@ void addWithHost(std::vector<Passage>& passages, const Tuning& tuning)
         passages.push_back({other ? "In the kernel, in place of the patch above:" : "In the kernel:"});
         passages.push_back(shownDiff(kernel.patch.diff));
     }
+}
+
+/// The caches, the clock and the placing of memory are not all as in the program.
+void addDoubtOfReplay(std::vector<Passage>& passages, const Tuning& tuning)
+{
+    constexpr double kUnlikeFactor = 1.5;
+    const int64_t inProgramNs = tuning.inRun ? tuning.inRun->launchNs : 0;
+    if (ratio(tuning.baseline.ns, inProgramNs) >= kUnlikeFactor)
+        passages.push_back(
+            {fmt::format("In the program this launch took only {}, so the gain there is not known. gapline try "
+                         "measures it.",
+                         formatDuration(inProgramNs))});
 }
 
 void addRoundingChanges(std::vector<Passage>& passages, const Tuning& tuning)
@@ -168,6 +190,7 @@ void writeCode(Json& json, const Tuning& tuning, const RewrittenKernel* kernel)
     const KernelPatch patch = kernel ? kernel->patch : KernelPatch();
     json.text("patch", validUtf8(patch.diff));
     json.text("patch_folder", validUtf8(patch.folder));
+    json.text("unpatched_copy", validUtf8(patch.copyPath));
     json.text("captured_file", validUtf8(patch.capturedName));
     json.text("host_change", kernel ? validUtf8(hostCodeFor(tuning, *kernel)) : "");
 }
@@ -195,6 +218,10 @@ std::string conditionOf(const RewrittenKernel& kernel)
         if (!note.condition.empty() && std::ranges::count(parts, note.condition) == 0)
             parts.push_back(note.condition);
     }
+    if (kernel.hasOtherGroups && itemsOf(kernel.trial.group) > 1)
+        parts.push_back(fmt::format("the {}global size is always a multiple of {}",
+                                    kernel.host.swapsDimensions || kernel.host.coarsening > 1 ? "new " : "",
+                                    describeWorkSize(kernel.trial.group)));
     if (kernel.changesRounding)
         parts.emplace_back("differences in rounding do not matter");
     return fmt::format("{}", fmt::join(parts, ", and "));
@@ -215,6 +242,8 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
         passages.push_back({printable(fmt::format("Only the captured launch was timed. Others had other values of {}; "
                                                   "gapline try times them all.",
                                                   formatList(varying)))});
+    if (!passages.empty())
+        addDoubtOfReplay(passages, tuning);
     addRoundingChanges(passages, tuning);
     if (!patchPath.empty() && !rewrites.kernelOnly)
         passages.push_back(
@@ -270,6 +299,8 @@ void writeRewrites(Json& json, const Tuning& tuning)
     });
     json.text("rewrites_note", validUtf8(rewrites.gap.empty() && rewrites.isCutShort ? "the time limit ended the search"
                                                                                      : rewrites.gap));
+    const int64_t inProgramNs = tuning.inRun ? tuning.inRun->launchNs : 0;
+    json.number("launch_in_program_ns", inProgramNs > 0 ? std::optional(inProgramNs) : std::nullopt);
     json.text("built_at", validUtf8(rewrites.builtAt));
     if (!rewrites.kernelOnly)
         return json.number("kernel_only", std::nullopt);

@@ -21,7 +21,7 @@ constexpr size_t kLeastOriginBytes = 40;
 bool hasKernelSuffix(const fs::path& path)
 {
     static const std::set<fs::path> kSuffixes{".cl", ".ocl", ".opencl", ".clh", ".h", ".inc", ".cu", ".kernel", ".ker"};
-    return kSuffixes.contains(path.extension());
+    return kSuffixes.contains(path.extension()) && !path.native().ends_with(kCapturedTextSuffix);
 }
 
 /// The nearest first.
@@ -117,13 +117,18 @@ std::vector<SourceOrigin> findOrigins(std::string_view source, const std::vector
     // A file that holds more of the source is the better guess, and among equal ones the likelier place.
     std::ranges::stable_sort(origins, std::greater(), &SourceOrigin::lineCount);
     std::vector<SourceOrigin> kept;
+    std::error_code ignored;
     for (const SourceOrigin& origin : origins) {
         const auto covers = [&](const SourceOrigin& other) {
             return other.firstLine <= origin.firstLine &&
                    origin.firstLine + origin.lineCount <= other.firstLine + other.lineCount;
         };
-        if (std::ranges::none_of(kept, covers))
+        const auto better = std::ranges::find_if(kept, covers);
+        if (better == kept.end())
             kept.push_back(origin);
+        else if (better->lineCount == origin.lineCount && better->copyPath.empty() &&
+                 !fs::equivalent(better->path, origin.path, ignored))
+            better->copyPath = origin.path;
     }
     return kept;
 }

@@ -142,6 +142,8 @@ Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOpti
         KernelInRun{.launches = kernel.count, .ns = kernel.estimatedNs(), .runNs = trace.endNs - trace.startNs});
     for (const Total& total : profile.totals.kernels)
         inRun.allKernelsNs += total.estimatedNs();
+    if (trace.commands[typical].hasRun())
+        inRun.launchNs = trace.commands[typical].runNs();
     addNextKernel(profile, kernel, inRun);
     if (const Index build = buildCallOf(trace, typical); build != kNoIndex) {
         const Site& site = trace.sites[trace.calls[build].site];

@@ -120,10 +120,18 @@ KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& 
     const std::vector<SourceFile>& oldFiles = original.code->tree().files;
     const std::vector<SourceFile>& newFiles = draft.code->tree().files;
     std::optional<ChangedFiles> files = changedOrigins(original, draft);
+    fs::path base = realPathOf(files ? folder : fs::current_path());
+    for (const SourceOrigin& origin : original.launch.origins) {
+        if (files && files->contains(origin.path) && !origin.copyPath.empty())
+            patch.copyPath = origin.copyPath;
+        if (!files && !contains(withLineBreaksOf("", contentOf(origin.path)),
+                                withLineBreaksOf("", textOfOrigin(oldFiles[0].text, origin))))
+            patch.changedPath = origin.path;
+    }
     if (!files) {
-        patch.capturedName = original.launch.kernel + ".captured.cl";
+        patch.capturedName = original.launch.kernel + kCapturedTextSuffix;
         patch.capturedText = oldFiles[0].text;
-        patch.capturedPath = folder / patch.capturedName;
+        patch.capturedPath = base / patch.capturedName;
         files = {{patch.capturedPath, {oldFiles[0].text, newFiles[0].text}}};
     }
     for (const SourceFile& header : std::span(oldFiles).subspan(1)) {
@@ -132,12 +140,11 @@ KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& 
             (*files)[header.path] = {header.text, edited->text};
     }
 
-    fs::path base = realPathOf(folder);
     for (const auto& [path, file] : *files) {
         while (*realPathOf(path).lexically_relative(base).begin() == "..")
             base = base.parent_path();
     }
-    if (base != realPathOf(folder))
+    if (base != realPathOf(fs::current_path()))
         patch.folder = base;
     for (const auto& [path, file] : *files)
         patch.diff += unifiedDiff(realPathOf(path).lexically_relative(base), file.oldText, file.newText);

@@ -247,6 +247,7 @@ RewrittenKernel RewriteSearch::describe(const Candidate& candidate, bool isFaste
                            .host = draft.hostChange(),
                            .patch = patchFor(m_drafts.original(), draft, m_options.folder),
                            .code = draft.rewrittenCode()};
+    kernel.hasOtherGroups = candidate.trial.group != m_options.group || kernel.host.swapsDimensions;
     for (const auto& [kind, rewrite] : draft.steps) {
         kernel.notes.push_back({kind, rewrite.summary, rewrite.condition});
         kernel.changesRounding |= givesUpAccuracy(kind);

@@ -95,8 +95,18 @@ TEST_F(Patches, AGeneratedSourceGetsAPatchAgainstItsCapturedText)
     const KernelPatch patch = patchOf(kHelper + kKernel);
     ASSERT_EQ(patch.capturedName, "k.captured.cl");
     m_folder.write(patch.capturedName, patch.capturedText);
+    EXPECT_EQ(patchOf(kHelper + kKernel).capturedName, "k.captured.cl") << "that file is not the user's";
     apply(patch.diff);
     EXPECT_EQ(readFile(m_folder / "k.captured.cl"), kHelper + withRestrict(kKernel));
+}
+
+TEST_F(Patches, ASecondFileWithTheSameTextIsNamed)
+{
+    m_folder.write("a.cl", kHelper + kKernel);
+    m_folder.write("b.cl", kHelper + kKernel);
+    const KernelPatch patch = patchOf(kHelper + kKernel);
+    EXPECT_TRUE(patch.diff.starts_with("--- a/a.cl\n"));
+    EXPECT_TRUE(patch.copyPath.ends_with("/b.cl"));
 }
 
 } // namespace
