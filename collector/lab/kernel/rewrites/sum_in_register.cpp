@@ -11,6 +11,17 @@ namespace {
 
 using Kind = CodeNode::Kind;
 
+/// False for an element of an array and for what a pointer points to, which have other names too.
+bool isPartOfPlainVariable(const KernelCode& code, NodeId object)
+{
+    while (code[object].kind == Kind::Member || code[object].kind == Kind::Component) {
+        object = code[object].children[0];
+        if (code.typeOf(object).isPointerOrArray())
+            return false;
+    }
+    return code[object].kind == Kind::Name;
+}
+
 class SumKeeper {
 public:
     SumKeeper(const Rewritable& kernel, const Aliasing& aliasing)
@@ -84,6 +95,8 @@ private:
     bool isSteady(NodeId expression, NodeId statement) const
     {
         const auto mayChangeUnseen = [&](NodeId node) {
+            if (m_code[node].kind == Kind::Load)
+                return !isPartOfPlainVariable(m_code, m_code[node].children[0]);
             return m_code[node].kind == Kind::Name && isAddressTaken(m_code, m_code[node].declared);
         };
         return isFixedIn(m_code, expression, factsOfLoop(m_code, statement)) &&
