@@ -41,7 +41,8 @@ void KernelSplit::moveLocalArrays()
 {
     const KernelCode& code = m_kernel.code;
     const UserText& text = m_kernel.text;
-    for (const NodeId statement : code[code[code.kernel()].children.back()].children) {
+    const NodeId body = code[code.kernel()].children.back();
+    for (const NodeId statement : code[body].children) {
         const std::vector<NodeId>& variables = code[statement].children;
         const auto isLocal = [&](NodeId variable) { return code.typeOf(variable).space == Space::Local; };
         if (code[statement].kind != CodeNode::Kind::Declaration || std::ranges::none_of(variables, isLocal))
@@ -54,6 +55,8 @@ void KernelSplit::moveLocalArrays()
                 !text.isOnlyNamedInTree(variable) || !text.isEditable(span) || !text.isEditable(type) ||
                 !text.isEditable(declarator))
                 throw Error("its local variable {} cannot be passed to a function", code[variable].text);
+            if (text.needsDeclarationIn(span, body))
+                throw Error("its local variable {} depends on a declaration in its body", code[variable].text);
             m_localParameters.push_back(text.textOf(type) + ' ' + text.textOf(declarator));
             m_localNames.push_back(code[variable].text);
         }

@@ -101,7 +101,8 @@ private:
         };
         return isFixedIn(m_code, expression, factsOfLoop(m_code, statement)) &&
                std::ranges::none_of(m_code.nodesIn(expression), mayChangeUnseen) &&
-               m_text.isEditable(m_text.spanOf(expression));
+               m_text.isEditable(m_text.spanOf(expression)) &&
+               !m_text.needsDeclarationIn(m_text.spanOf(expression), statement);
     }
 
     bool isSameElement(const Access& one, const Access& other) const

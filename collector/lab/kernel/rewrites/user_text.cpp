@@ -121,11 +121,39 @@ bool UserText::isOnlyNamedInTree(NodeId variable) const
     }
     const TokenSpan span = spanOf(function);
     for (size_t at = span.first; at <= span.last; ++at) {
-        const bool isMember = spellingOf(at - 1) == "." || spellingOf(at - 1) == "->";
-        if (spellingOf(at) == name && !isMember && !known.contains(at))
+        if (spellingOf(at) == name && !namesMember(at) && !known.contains(at))
             return false;
     }
     return true;
+}
+
+bool UserText::needsDeclarationIn(TokenSpan span, NodeId statement) const
+{
+    std::set<std::string_view> declared;
+    const auto addName = [&](size_t token) {
+        if ((token < span.first || token > span.last) && isIdentifier(spellingOf(token)))
+            declared.insert(spellingOf(token));
+    };
+    for (const NodeId node : m_code.nodesIn(statement)) {
+        if (m_code[node].kind == CodeNode::Kind::Variable)
+            addName(tokenOf(node));
+        if (m_code[node].kind != CodeNode::Kind::Declaration)
+            continue;
+        const bool mayDeclareType = m_code[node].children.empty() || hasWord(m_code.textOf(node), "enum");
+        const TokenSpan declaration = spanOf(node);
+        for (size_t at = declaration.first; mayDeclareType && at <= declaration.last; ++at)
+            addName(at);
+    }
+    for (size_t at = span.first; at <= span.last; ++at) {
+        if (declared.contains(spellingOf(at)) && !namesMember(at))
+            return true;
+    }
+    return false;
+}
+
+bool UserText::namesMember(size_t token) const
+{
+    return spellingOf(token - 1) == "." || spellingOf(token - 1) == "->";
 }
 
 std::string UserText::textOf(TokenSpan span) const
@@ -213,6 +241,17 @@ TextEdit UserText::replaceIn(size_t token, TextRange range, std::string text) co
             text.insert(at, 1, '\r');
     }
     return {m_tokens[token].file, range, std::move(text)};
+}
+
+bool hasWord(std::string_view text, std::string_view word)
+{
+    for (size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
+        const size_t end = at + word.size();
+        const bool startsWord = at == 0 || !isWordCharacter(text[at - 1]);
+        if (startsWord && (end == text.size() || !isWordCharacter(text[end])))
+            return true;
+    }
+    return false;
 }
 
 std::string indented(std::string_view lines, const std::string& indent)

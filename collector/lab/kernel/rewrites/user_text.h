@@ -49,6 +49,9 @@ public:
     std::vector<NodeId> ownNodes() const;
     /// False if sizeof or the like names it, which the tree does not show.
     bool isOnlyNamedInTree(NodeId variable) const;
+    /// Whether these tokens may name something that the statement declares elsewhere, and so cannot be moved out of it.
+    /// The tree does not show the names of constants and of types.
+    bool needsDeclarationIn(TokenSpan span, NodeId statement) const;
 
     const std::string& fileOf(size_t token) const { return m_code.tree().files[m_tokens[token].file].text; }
     TextRange placeOf(TokenSpan span) const
@@ -76,6 +79,7 @@ public:
 
 private:
     void findOwnFunctions();
+    bool namesMember(size_t token) const;
 
     const KernelCode& m_code;
     const std::vector<CodeToken>& m_tokens;
@@ -83,6 +87,9 @@ private:
     /// By file and offset, the places from which a token outside those functions comes.
     std::set<std::pair<uint32_t, uint32_t>> m_sharedPlaces;
 };
+
+/// Whether the text has it as a whole word.
+bool hasWord(std::string_view text, std::string_view word);
 
 /// Puts the indent after each line break that does not start an empty line.
 std::string indented(std::string_view lines, const std::string& indent);
