@@ -170,17 +170,32 @@ private:
             return std::nullopt;
         const NodeId counter = isAssignment ? m_code[setting.children[0]].declared : start.children[0];
         const NodeId first = setting.children.back();
-        const bool keepsValue = m_code[first].value
-                                    ? isNumeral(m_code.textOf(first)) && *m_code[first].value <= INT8_MAX
-                                    : m_code.withoutConversions(first) == first;
-        if (counter == kNoNode || m_code.variableRead(test.children[0]) != counter || !keepsValue ||
-            !isSteady(first, loop) || !isSteady(bound, loop))
+        if (counter == kNoNode || m_code.variableRead(test.children[0]) != counter ||
+            m_code.typeOf(counter).name.empty() || !isSteady(first, loop) || !isSteady(bound, loop))
             return std::nullopt;
         // A macro may have another value in another build.
         if (m_code[first].value < m_code[bound].value && isNumeral(m_text.textOf(m_text.spanOf(first))) &&
             isNumeral(m_text.textOf(m_text.spanOf(bound))))
             return "";
-        return fmt::format("{} < {}", operandFor(first), operandFor(bound));
+        if (comparesAsCounter(first, counter, bound))
+            return fmt::format("{} < {}", operandFor(first), operandFor(bound));
+        const TokenSpan span = m_text.spanOf(first);
+        const bool isOneWord = span.first == span.last && m_text.isOutsideMacros(span.first);
+        const std::string value = isOneWord ? m_text.textOf(span) : "(" + m_text.textOf(span) + ")";
+        return fmt::format("({}){} < {}", m_code.typeOf(counter).name, value, operandFor(bound));
+    }
+
+    /// Whether `first < bound` needs no cast to mean what the loop's test means. With `uint i = 0` and a negative int
+    /// for a bound, it does not.
+    bool comparesAsCounter(NodeId first, NodeId counter, NodeId bound) const
+    {
+        if (m_code[first].kind != Kind::Constant)
+            return m_code[first].kind != Kind::Cast;
+        if (!isNumeral(m_code.textOf(first)) || m_code[first].value > INT8_MAX)
+            return false;
+        const std::string& type = m_code.typeOf(counter).name;
+        const bool isBoundAsWritten = m_code[bound].kind != Kind::Cast && m_code[bound].kind != Kind::Constant;
+        return type == "int" || (isBoundAsWritten && m_code.typeOf(bound).name == type);
     }
 
     std::string operandFor(NodeId expression) const
