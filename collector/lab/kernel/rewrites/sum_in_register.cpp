@@ -80,9 +80,14 @@ private:
     {
         return std::ranges::none_of(m_code.nodesIn(statement), [&](NodeId node) {
             const CodeNode& at = m_code[node];
-            const auto isPointer = [&](NodeId argument) { return m_code.typeOf(argument).isPointerOrArray(); };
+            const auto leadsToMemory = [&](NodeId argument) {
+                const CodeType& type = m_code.typeOf(argument);
+                return type.isPointerOrArray() || type.kind == CodeType::Kind::Image;
+            };
+            const bool isListedAccess =
+                m_code.isBuiltInCall(node) && (at.text.starts_with("vload") || contains(at.text, "_image"));
             const bool passesPointer =
-                at.kind == Kind::Call && !at.text.starts_with("vload") && std::ranges::any_of(at.children, isPointer);
+                at.kind == Kind::Call && !isListedAccess && std::ranges::any_of(at.children, leadsToMemory);
             const bool mayWait =
                 m_aliasing.isSynchronised() && at.kind == Kind::Call &&
                 (!m_code.isBuiltInCall(node) || m_code.typeOf(node).laneBytes == 0 || contains(at.text, "group"));
