@@ -33,8 +33,7 @@ public:
     void keep(const Access& update)
     {
         const NodeId loop = loopThatAlwaysMakes(update);
-        const bool isPlain = update.form == Access::Form::Object && update.space == Space::Global &&
-                             update.bytes == m_code.typeOf(update.target).bytes &&
+        const bool isPlain = storesWhole(update) && update.space == Space::Global &&
                              m_code.typeOf(update.target).laneBytes > 0 &&
                              m_aliasing.accessed().contains(update.home());
         if (loop == kNoNode || !isPlain || !isSteady(update.target, loop) ||
@@ -56,6 +55,9 @@ public:
     std::vector<std::string> elements;
 
 private:
+    /// Not only some lanes of a vector, whose others may be another work-item's.
+    bool storesWhole(const Access& access) const { return m_code.changedBy(access.node) == access.target; }
+
     /// The loop of which each iteration makes this update as a statement, and from which there is no other way out.
     NodeId loopThatAlwaysMakes(const Access& update) const
     {
@@ -153,7 +155,7 @@ private:
             if (!isStraight(*earlier) || !isSteady(update.target, *earlier))
                 return false;
             const auto storesIt = [&](const Access& access) {
-                return access.writes && m_code.parentOf(access.node) == *earlier && isSameElement(access, update);
+                return storesWhole(access) && m_code.parentOf(access.node) == *earlier && isSameElement(access, update);
             };
             if (m_code[*earlier].kind == Kind::Evaluation && std::ranges::any_of(m_kernel.accesses, storesIt))
                 return true;
