@@ -41,12 +41,14 @@ public:
             return;
         std::vector<const Access*> uses;
         std::set<NodeId> rivals;
-        if (!sortAccesses(update, loop, uses, rivals))
+        const auto isReplaced = [&](const Access* use) { return m_replaced.contains(use); };
+        if (!sortAccesses(update, loop, uses, rivals) || std::ranges::any_of(uses, isReplaced))
             return;
         const std::optional<std::string> guard = isStoredBefore(update, loop) ? "" : testForFirstIteration(loop);
         if (!guard)
             return;
         addEdits(update, loop, uses, *guard);
+        m_replaced.insert(uses.begin(), uses.end());
         for (const NodeId rival : rivals)
             m_aliasing.keepApart(update.home(), rival, rewrite);
     }
@@ -262,6 +264,7 @@ private:
     const UserText& m_text;
     const Aliasing& m_aliasing;
     std::set<std::pair<NodeId, NodeId>> m_done; ///< Loops, each with an argument.
+    std::set<const Access*> m_replaced;
     std::map<NodeId, int> m_sumsOfBuffers;
 };
 
