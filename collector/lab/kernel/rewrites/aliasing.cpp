@@ -88,6 +88,11 @@ bool Aliasing::overlapped(NodeId first, NodeId second) const
     return std::ranges::count(m_facts.overlaps, RunFacts::Overlap{low, high}) > 0;
 }
 
+std::string Aliasing::describeOverlap(NodeId first, NodeId second) const
+{
+    return fmt::format("{} and {} overlapped in a launch", m_code[first].text, m_code[second].text);
+}
+
 void Aliasing::keepApart(NodeId first, NodeId second, Rewrite& rewrite) const
 {
     if (std::ranges::count(rewrite.apart, numbersOf(first, second)) == 0)

@@ -14,6 +14,8 @@ public:
     const std::set<NodeId>& accessed() const { return m_accessed; }
     bool isWritten(NodeId parameter) const { return m_written.contains(parameter); }
     bool overlapped(NodeId first, NodeId second) const;
+    /// That they did, as a clause.
+    std::string describeOverlap(NodeId first, NodeId second) const;
     /// Whether work-items may pass values to one another through memory, with barriers, fences or atomics.
     bool isSynchronised() const { return m_isSynchronised; }
 

@@ -44,7 +44,7 @@ Rewrites findRestrict(const Rewritable& kernel)
         });
         const auto overlapped = [&](NodeId other) { return aliasing.overlapped(parameter, other); };
         if (const auto other = std::ranges::find_if(rivals, overlapped); other != rivals.end()) {
-            obstacle = fmt::format("{} and {} overlapped in a launch", code[*other].text, code[parameter].text);
+            obstacle = aliasing.describeOverlap(*other, parameter);
             continue;
         }
         const std::optional<TextEdit> edit = restrictFor(kernel.text, parameter);

@@ -47,6 +47,11 @@ public:
         const std::optional<std::string> guard = isStoredBefore(update, loop) ? "" : testForFirstIteration(loop);
         if (!guard)
             return;
+        const auto overlapped = [&](NodeId rival) { return m_aliasing.overlapped(rival, update.home()); };
+        if (const auto rival = std::ranges::find_if(rivals, overlapped); rival != rivals.end()) {
+            obstacle = m_aliasing.describeOverlap(*rival, update.home());
+            return;
+        }
         addEdits(update, loop, uses, *guard);
         m_replaced.insert(uses.begin(), uses.end());
         for (const NodeId rival : rivals)
@@ -55,6 +60,7 @@ public:
 
     Rewrite rewrite;
     std::vector<std::string> elements;
+    std::string obstacle; ///< An overlap that kept a sum in memory, as a clause.
 
 private:
     /// Not only some lanes of a vector, whose others may be another work-item's.
@@ -124,7 +130,7 @@ private:
         return one.form == other.form && one.bytes == other.bytes && spell(one.target) == spell(other.target);
     }
 
-    /// False if another access in the loop may be to the same element.
+    /// False if another access in the loop, through the same argument, may be to the same element.
     bool sortAccesses(const Access& update, NodeId loop, std::vector<const Access*>& uses,
                       std::set<NodeId>& rivals) const
     {
@@ -141,7 +147,7 @@ private:
             for (const NodeId home : access.homes) {
                 if (!m_aliasing.accessed().contains(home))
                     continue;
-                if (home == update.home() || m_aliasing.overlapped(home, update.home()))
+                if (home == update.home())
                     return false;
                 rivals.insert(home);
             }
@@ -281,6 +287,8 @@ Rewrites findSumInRegister(const Rewritable& kernel)
     SumKeeper keeper(kernel, aliasing);
     for (const Access& access : kernel.accesses)
         keeper.keep(access);
+    if (keeper.elements.empty() && !keeper.obstacle.empty())
+        throw Error("{}", keeper.obstacle);
     if (keeper.elements.empty())
         return {};
     Rewrite& rewrite = keeper.rewrite;
