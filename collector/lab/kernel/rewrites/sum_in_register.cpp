@@ -82,7 +82,16 @@ private:
         const bool isWritten = m_text.spanOf(loop).first == keyword && m_text.isWritten(keyword) &&
                                m_text.isOutsideMacros(keyword) && m_text.isWritten(last) &&
                                m_text.isOutsideMacros(last);
-        return isAlwaysMade && isWritten && isStraight(loop) ? loop : kNoNode;
+        return isAlwaysMade && isWritten && hasPlainText(loop) && isStraight(loop) ? loop : kNoNode;
+    }
+
+    /// Whether a declaration can stand before its pragmas, and it has the same code and macros in every build.
+    bool hasPlainText(NodeId loop) const
+    {
+        const bool hasPragma = contains(m_code.textIn({m_code[loop].range.begin, m_code[loop].at}), "#");
+        if (hasPragma && !m_text.pragmasBefore(m_text.tokenOf(loop)))
+            return false;
+        return m_text.unreadWithin(m_text.spanOf(loop)).empty();
     }
 
     /// Without jumps, and without anything that could reach memory unseen or show it to other work-items.
@@ -160,7 +169,8 @@ private:
     {
         const std::vector<NodeId>& statements = m_code[m_code.parentOf(loop)].children;
         for (auto earlier = std::ranges::find(statements, loop); earlier-- != statements.begin();) {
-            if (!isStraight(*earlier) || !isSteady(update.target, *earlier))
+            const TokenSpan upToLoop{m_text.spanOf(*earlier).first, m_text.tokenOf(loop)};
+            if (!isStraight(*earlier) || !isSteady(update.target, *earlier) || !m_text.unreadWithin(upToLoop).empty())
                 return false;
             const auto storesIt = [&](const Access& access) {
                 return storesWhole(access) && m_code.parentOf(access.node) == *earlier && isSameElement(access, update);
@@ -247,11 +257,7 @@ private:
 
         const std::string value = guard.empty() ? element : fmt::format("{} ? {} : 0", guard, element);
         // A pragma has to stay right before its loop.
-        const TextRange gap = m_text.gapBefore(keyword);
-        const std::string& file = m_text.fileOf(keyword);
-        const bool hasPragma = contains(m_code.textIn({m_code[loop].range.begin, m_code[loop].at}), "#");
-        const auto at =
-            static_cast<uint32_t>(hasPragma ? std::min<size_t>(file.find('#', gap.begin), gap.end) : gap.end);
+        const uint32_t at = m_text.pragmasBefore(keyword).value_or(m_text.gapBefore(keyword).end);
         rewrite.edits.push_back(m_text.replaceIn(
             keyword, {at, at}, fmt::format("{} {} = {};{}", typeNameOf(update), sum, value, lineBreak)));
 

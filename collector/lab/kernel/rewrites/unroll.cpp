@@ -52,16 +52,14 @@ std::optional<TextEdit> pragmaFor(const Rewritable& kernel, NodeId loop, const s
     if (present.empty())
         return text.insertBefore(keyword, (text.startsLine(keyword) ? "" : lineBreak) + pragma + lineBreak);
 
-    const TextRange gap = text.gapBefore(keyword);
-    const std::string_view written = std::string_view(text.fileOf(keyword)).substr(gap.begin, gap.end - gap.begin);
-    const size_t hash = written.find('#');
-    const bool isPlain =
-        std::ranges::count(written, '#') == 1 && contains(before(written.substr(hash), "\n"), "unroll");
-    if (!isPlain || !present.starts_with("#pragma") || contains(present, "\n"))
+    const std::optional<uint32_t> begin = text.pragmasBefore(keyword);
+    if (!begin || !present.starts_with("#pragma") || contains(present, "\n"))
         return std::nullopt;
-    const auto begin = static_cast<uint32_t>(gap.begin + hash);
-    return text.replaceIn(keyword, {begin, static_cast<uint32_t>(gap.begin + written.find_first_of("\r\n", hash))},
-                          pragma);
+    const std::string unread = text.unreadIn(keyword, {*begin, text.gapBefore(keyword).end});
+    const std::string_view written = trimmed(unread);
+    if (!contains(written, "unroll") || contains(written, "\n"))
+        return std::nullopt;
+    return text.replaceIn(keyword, {*begin, static_cast<uint32_t>(*begin + written.size())}, pragma);
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "model/base/strings.h"
 
 #include <algorithm>
+#include <sstream>
 
 namespace gapline {
 namespace {
@@ -10,6 +11,29 @@ namespace {
 size_t startOfLine(const std::string& text, size_t offset)
 {
     return offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
+}
+
+void blankOut(std::string& text, size_t begin, size_t end)
+{
+    for (size_t at = begin; at < std::min(end, text.size()); ++at) {
+        if (text[at] != '\n')
+            text[at] = ' ';
+    }
+}
+
+void blankOutComments(std::string& text)
+{
+    for (size_t at = 0; (at = text.find('/', at)) != std::string::npos; ++at) {
+        if (text.compare(at, 2, "//") == 0)
+            blankOut(text, at, text.find('\n', at));
+        else if (text.compare(at, 2, "/*") == 0)
+            blankOut(text, at, std::min(text.find("*/", at + 2), text.size()) + 2);
+    }
+}
+
+bool isPragmaLine(std::string_view line)
+{
+    return trimmed(line).starts_with('#') && trimmed(after(line, "#")).starts_with("pragma");
 }
 
 } // namespace
@@ -171,6 +195,51 @@ TextRange UserText::gapBefore(size_t token) const
             return {other.inFile.end, at.inFile.begin};
     }
     return {0, at.inFile.begin};
+}
+
+std::string UserText::unreadIn(size_t token, TextRange range) const
+{
+    if (range.isEmpty())
+        return {};
+    std::string text = fileOf(token).substr(range.begin, range.end - range.begin);
+    for (const CodeToken& each : m_tokens) {
+        if (each.file == m_tokens[token].file && range.holds(each.inFile) && !each.inFile.isEmpty())
+            blankOut(text, each.inFile.begin - range.begin, each.inFile.end - range.begin);
+    }
+    blankOutComments(text);
+    return text;
+}
+
+std::string UserText::unreadWithin(TokenSpan span) const
+{
+    if (span.first > span.last)
+        return {};
+    if (m_tokens[span.first].file != m_tokens[span.last].file)
+        return "#include";
+    std::istringstream lines(unreadIn(span.first, placeOf(span)));
+    std::string unread;
+    for (std::string line; std::getline(lines, line);) {
+        if (!trimmed(line).empty() && !isPragmaLine(line))
+            unread.append(trimmed(line)).append("\n");
+    }
+    return unread;
+}
+
+std::optional<uint32_t> UserText::pragmasBefore(size_t token) const
+{
+    const TextRange gap = gapBefore(token);
+    const std::string unread = unreadIn(token, gap);
+    std::optional<uint32_t> start;
+    for (size_t end = unread.size(); end > 0;) {
+        const size_t begin = startOfLine(unread, end - 1);
+        const std::string_view line = std::string_view(unread).substr(begin, end - begin);
+        if (isPragmaLine(line))
+            start = static_cast<uint32_t>(gap.begin + begin + line.find('#'));
+        else if (!trimmed(line).empty())
+            break;
+        end = begin;
+    }
+    return start;
 }
 
 std::string UserText::indentOf(size_t token) const

@@ -61,6 +61,13 @@ public:
     std::string textOf(TokenSpan span) const;
     /// The comments, directives and space between a token and the one before it.
     TextRange gapBefore(size_t token) const;
+    /// The text at a place in the file of this token, with spaces for its tokens and comments. What is left are
+    /// directives, the code that they skip, and macros that stand for nothing.
+    std::string unreadIn(size_t token, TextRange range) const;
+    /// The same, from the first of these tokens to the last, and without pragmas. Another build may have code there.
+    std::string unreadWithin(TokenSpan span) const;
+    /// Where the pragmas start that stand right before a token, with only comments between. Nothing if there are none.
+    std::optional<uint32_t> pragmasBefore(size_t token) const;
     /// The space at the start of its line.
     std::string indentOf(size_t token) const;
     /// What the kernel's body is indented by.
