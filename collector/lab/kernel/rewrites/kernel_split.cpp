@@ -3,6 +3,7 @@
 #include "model/base/strings.h"
 
 #include <fmt/ranges.h>
+#include <sstream>
 
 namespace gapline {
 
@@ -34,7 +35,26 @@ KernelSplit::KernelSplit(const Rewritable& kernel, const std::string& suffix)
         if (!text.isWritten(text.tokenOf(parameter)))
             throw Error("a macro declares the kernel's parameters");
     }
+    if (kernel.mayOtherBuildUse({"local "}))
+        throw Error("code that this build leaves out may declare local memory");
     moveLocalArrays();
+    refuseChangedMacros();
+}
+
+/// The kernel's head is repeated after its body, and the local arrays are declared before and after it.
+void KernelSplit::refuseChangedMacros() const
+{
+    const UserText& text = m_kernel.text;
+    const std::string moved = text.textOf(m_head) + m_declarations;
+    std::istringstream lines(text.unreadWithin(text.spanOf(m_kernel.code.kernel())));
+    for (std::string line; std::getline(lines, line);) {
+        std::istringstream words(std::string(before(after(line, "#"), "(")));
+        std::string directive;
+        std::string name;
+        words >> directive >> name;
+        if ((directive == "define" || directive == "undef") && !name.empty() && hasWord(moved, name))
+            throw Error("its body changes the macro {}", name);
+    }
 }
 
 void KernelSplit::moveLocalArrays()

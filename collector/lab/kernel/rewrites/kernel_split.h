@@ -17,6 +17,7 @@ public:
 
 private:
     void moveLocalArrays();
+    void refuseChangedMacros() const;
 
     const Rewritable& m_kernel;
     std::string m_name;

@@ -45,7 +45,7 @@ std::optional<TextEdit> paddingOf(const Rewritable& kernel, NodeId array)
     };
     const size_t close = text.spanOf(array).last;
     if (text.spellingOf(close) != "]" || !text.isWritten(close) || !text.isOnlyNamedInTree(array) ||
-        std::ranges::any_of(code.nodes(), seesLayout))
+        std::ranges::any_of(code.nodes(), seesLayout) || kernel.mayOtherBuildUse({code[array].text}))
         return std::nullopt;
     TokenSpan length{close - 1, close - 1};
     bool bindsTightly = true;

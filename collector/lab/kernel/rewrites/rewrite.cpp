@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/code/traits.h"
 #include "model/base/build_options.h"
+#include "model/base/strings.h"
 
 #include <cstring>
 #include <fmt/ranges.h>
@@ -40,6 +41,17 @@ std::optional<std::string> Rewritable::fixedValueOf(NodeId parameter) const
     return std::to_string(static_cast<int64_t>(value << unusedBits) >> unusedBits);
 }
 
+bool Rewritable::mayOtherBuildUse(const std::vector<std::string_view>& parts) const
+{
+    std::string unread;
+    for (const NodeId function : code.tree().functions)
+        unread += text.unreadWithin(text.spanOf(function));
+    // A macro may hide the word. That is too little to refuse for, unless the run is known to have another build.
+    if (launch.otherLaunches > 0 && !unread.empty())
+        return true;
+    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(unread, part); });
+}
+
 std::vector<NodeId> Rewritable::parameters() const
 {
     const std::vector<NodeId>& children = code[code.kernel()].children;
@@ -62,6 +74,8 @@ std::vector<NodeId> callsForShape(const Rewritable& kernel, int dimensions)
     const KernelCode& code = kernel.code;
     if (const std::string how = howItObservesGroups(code); !how.empty())
         throw Error("{}", how);
+    if (kernel.mayOtherBuildUse({"get_global_", "get_local_", "get_num_", "_group", "barrier"}))
+        throw Error("code that this build leaves out may depend on the shape of the launch");
     std::vector<NodeId> calls;
     for (const NodeId node : code.nodes()) {
         const CodeNode& call = code[node];

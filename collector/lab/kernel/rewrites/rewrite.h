@@ -34,6 +34,8 @@ struct Rewritable {
     const RunFacts& factsOfAllLaunches() const;
     /// The value of an integer argument that was the same in every launch, as a literal.
     std::optional<std::string> fixedValueOf(NodeId parameter) const;
+    /// Whether a build with other macros may have one of these parts of words in its code, where this build has not.
+    bool mayOtherBuildUse(const std::vector<std::string_view>& parts) const;
     /// The kernel's, without its body.
     std::vector<NodeId> parameters() const;
 
