@@ -6,6 +6,21 @@
 #include <sstream>
 
 namespace gapline {
+namespace {
+
+/// Whether it is an array whose every use means the same for a parameter, which is a pointer.
+bool actsAsPointer(const Rewritable& kernel, NodeId variable)
+{
+    const KernelCode& code = kernel.code;
+    const auto takesItsAddress = [&](NodeId node) {
+        const CodeNode& at = code[node];
+        return at.kind == CodeNode::Kind::Unary && at.text == "&" && code[at.children[0]].declared == variable;
+    };
+    return code.typeOf(variable).kind == CodeType::Kind::Array && kernel.text.isOnlyNamedInTree(variable) &&
+           std::ranges::none_of(code.nodes(), takesItsAddress);
+}
+
+} // namespace
 
 size_t firstTokenOfKernel(const Rewritable& kernel)
 {
@@ -71,9 +86,10 @@ void KernelSplit::moveLocalArrays()
         const TokenSpan type{span.first, text.tokenOf(variables[0]) - 1};
         for (const NodeId variable : variables) {
             const TokenSpan declarator{text.tokenOf(variable), text.spanOf(variable).last};
-            if (!isLocal(variable) || code.typeOf(variable).kind != CodeType::Kind::Array ||
-                !text.isOnlyNamedInTree(variable) || !text.isEditable(span) || !text.isEditable(type) ||
-                !text.isEditable(declarator))
+            // In `local int *a[2], b[2]`, the star is only the first one's.
+            const bool hasOwnType = variable == variables[0] || !contains(text.textOf(type), "*");
+            if (!isLocal(variable) || !actsAsPointer(m_kernel, variable) || !hasOwnType || !text.isEditable(span) ||
+                !text.isEditable(type) || !text.isEditable(declarator))
                 throw Error("its local variable {} cannot be passed to a function", code[variable].text);
             if (text.needsDeclarationIn(span, body))
                 throw Error("its local variable {} depends on a declaration in its body", code[variable].text);
