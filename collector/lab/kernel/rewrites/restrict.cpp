@@ -23,6 +23,13 @@ std::optional<TextEdit> restrictFor(const UserText& text, NodeId parameter)
     return text.insertBefore(name, "restrict ");
 }
 
+bool isGivenAnotherPointer(const KernelCode& code, NodeId parameter)
+{
+    return std::ranges::any_of(code.valuesOf(parameter), [&](NodeId value) {
+        return code.typeOf(value).isPointerOrArray() && code.homesOfPointee(value) != std::set{parameter};
+    });
+}
+
 } // namespace
 
 Rewrites findRestrict(const Rewritable& kernel)
@@ -34,6 +41,9 @@ Rewrites findRestrict(const Rewritable& kernel)
     for (const NodeId parameter : aliasing.accessed()) {
         const CodeType& type = code.typeOf(parameter);
         if (type.kind != CodeType::Kind::Pointer || code.innerOf(type).space != Space::Global)
+            continue;
+        // C99 6.7.3.1 leaves it undefined to give one restricted parameter the value of another.
+        if (isGivenAnotherPointer(code, parameter))
             continue;
         // A compiler may move the accesses through such a pointer across a barrier.
         if (aliasing.isSynchronised() && aliasing.isWritten(parameter))
