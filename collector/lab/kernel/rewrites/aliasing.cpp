@@ -16,6 +16,13 @@ bool pointsToSharedMemory(const KernelCode& code, NodeId node)
     return type.kind == CodeType::Kind::Pointer && (space == Space::Global || space == Space::Generic);
 }
 
+bool mayPointToArgument(const KernelCode& code, NodeId node)
+{
+    const CodeType& type = code.typeOf(node);
+    const bool isToConstant = type.kind == CodeType::Kind::Pointer && code.innerOf(type).space == Space::Constant;
+    return isToConstant || pointsToSharedMemory(code, node);
+}
+
 /// Throws Error if the kernel can reach memory in a way that its list of accesses does not show.
 void refuseHiddenAccesses(const Rewritable& kernel)
 {
@@ -26,8 +33,11 @@ void refuseHiddenAccesses(const Rewritable& kernel)
     for (const NodeId node : code.nodes()) {
         const CodeNode& at = code[node];
         const auto isPointer = std::bind_front(pointsToSharedMemory, std::cref(code));
-        if (at.kind == CodeNode::Kind::Unary && at.text == "&" && isPointer(at.children[0]))
+        if (at.kind == CodeNode::Kind::Unary && at.text == "&" && mayPointToArgument(code, at.children[0]))
             throw Error("it takes the address of a pointer");
+        // Its value may come from another kernel, whatever this one assigns to it.
+        if (at.kind == CodeNode::Kind::Name && code.typeOf(node).space == Space::Global && isPointer(node))
+            throw Error("it uses a pointer that is declared at program scope");
         if (at.kind == CodeNode::Kind::Assembly &&
             (std::ranges::any_of(at.children, isPointer) || contains(at.text, "memory")))
             throw Error("it uses memory in asm");
