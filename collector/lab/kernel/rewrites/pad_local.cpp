@@ -14,9 +14,37 @@ uint64_t elementsOfRow(const KernelCode& code, NodeId variable)
     if (code[variable].kind != CodeNode::Kind::Variable || type.kind != CodeType::Kind::Array ||
         type.space != Space::Local)
         return 0;
+    // Clang allows arrays without elements, and structs without members.
+    if (type.bytes == 0)
+        return 0;
     uint64_t length = 0;
     for (const CodeType* row = &code.innerOf(type); row->kind == CodeType::Kind::Array; row = &code.innerOf(*row))
         length = row->bytes / code.innerOf(*row).bytes;
+    return length;
+}
+
+/// The tokens between an array's last brackets. Nothing unless those are its rows', which may be in a typedef.
+std::optional<TokenSpan> lengthOfRow(const Rewritable& kernel, NodeId array)
+{
+    const KernelCode& code = kernel.code;
+    const UserText& text = kernel.text;
+    TokenSpan length;
+    size_t at = text.tokenOf(array) + 1;
+    for (const CodeType* type = &code.typeOf(array); type->kind == CodeType::Kind::Array; type = &code.innerOf(*type)) {
+        if (text.spellingOf(at) != "[")
+            return std::nullopt;
+        length.first = ++at;
+        for (int depth = 1; depth > 0; ++at) {
+            const std::string_view word = text.spellingOf(at);
+            if (word.empty())
+                return std::nullopt;
+            if (word == "[")
+                ++depth;
+            else if (word == "]")
+                --depth;
+        }
+        length.last = at - 2;
+    }
     return length;
 }
 
@@ -43,18 +71,17 @@ std::optional<TextEdit> paddingOf(const Rewritable& kernel, NodeId array)
     const auto seesLayout = [&](NodeId node) {
         return code[node].kind == CodeNode::Kind::Name && code[node].declared == array && !usesOneElement(code, node);
     };
-    const size_t close = text.spanOf(array).last;
-    if (text.spellingOf(close) != "]" || !text.isWritten(close) || !text.isOnlyNamedInTree(array) ||
-        std::ranges::any_of(code.nodes(), seesLayout) || kernel.mayOtherBuildUse({code[array].text}))
+    const std::optional<TokenSpan> length = lengthOfRow(kernel, array);
+    if (!length || !text.isEditable(*length) || !text.isWritten(length->last + 1))
         return std::nullopt;
-    TokenSpan length{close - 1, close - 1};
+    if (!text.isOnlyNamedInTree(array) || std::ranges::any_of(code.nodes(), seesLayout) ||
+        kernel.mayOtherBuildUse({code[array].text}))
+        return std::nullopt;
     bool bindsTightly = true;
-    for (; text.spellingOf(length.first - 1) != "["; --length.first)
-        bindsTightly &= text.spellingOf(length.first - 1).find_first_of("<>&|^?") == std::string_view::npos;
-    if (!text.isEditable(length))
-        return std::nullopt;
-    const std::string written = text.textOf(length);
-    return text.replace(length, bindsTightly ? written + " + 1" : "(" + written + ") + 1");
+    for (size_t at = length->first; at <= length->last; ++at)
+        bindsTightly &= text.spellingOf(at).find_first_of("<>=&|^?") == std::string_view::npos;
+    const std::string written = text.textOf(*length);
+    return text.replace(*length, bindsTightly ? written + " + 1" : "(" + written + ") + 1");
 }
 
 } // namespace
