@@ -41,9 +41,12 @@ bool isPragmaLine(std::string_view line)
 UserText::UserText(const KernelCode& code) : m_code(code), m_tokens(code.tree().tokens)
 {
     findOwnFunctions();
+    std::set<std::pair<uint32_t, uint32_t>> places;
     for (const CodeToken& token : m_tokens) {
+        // What is proved of a header's text need not hold where it is included again, with other macros.
+        const bool isRepeated = !token.isFromMacro && !places.emplace(token.file, token.inFile.begin).second;
         const auto holdsToken = [&](NodeId function) { return code[function].range.holds(token.range); };
-        if (std::ranges::none_of(m_ownFunctions, holdsToken))
+        if (isRepeated || std::ranges::none_of(m_ownFunctions, holdsToken))
             m_sharedPlaces.emplace(token.file, token.inFile.begin);
     }
 }

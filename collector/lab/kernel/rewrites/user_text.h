@@ -91,7 +91,7 @@ private:
     const KernelCode& m_code;
     const std::vector<CodeToken>& m_tokens;
     std::vector<NodeId> m_ownFunctions;
-    /// By file and offset, the places from which a token outside those functions comes.
+    /// By file and offset, the places from which a token outside those functions comes, or that are read twice.
     std::set<std::pair<uint32_t, uint32_t>> m_sharedPlaces;
 };
 
