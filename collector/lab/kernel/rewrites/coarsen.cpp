@@ -32,8 +32,8 @@ Rewrites findCoarsen(const Rewritable& kernel)
         return {};
 
     const KernelSplit split(kernel, "_item");
-    const std::string id = text.freshName("item_id");
-    const std::string part = text.freshName("part");
+    const std::string id = kernel.freshName("item_id");
+    const std::string part = kernel.freshName("part");
     const std::string statements =
         fmt::format("/* The host launches one work-item for each {0} in dimension 0. */\n"
                     "for (uint {1} = 0; {1} < {0}; ++{1})\n{2}{3}",

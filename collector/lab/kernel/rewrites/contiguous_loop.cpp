@@ -117,9 +117,9 @@ Rewrites findContiguousLoop(const Rewritable& kernel)
         const bool bindsTightly = span.first == span.last || code.isBuiltInCall(code.withoutConversions(node));
         return bindsTightly ? "(long)" + text.textOf(span) : "(long)(" + text.textOf(span) + ")";
     };
-    const std::string stretch = text.freshName("stretch");
-    const std::string first = text.freshName("stretch_begin");
-    const std::string end = text.freshName("stretch_end");
+    const std::string stretch = kernel.freshName("stretch");
+    const std::string first = kernel.freshName("stretch_begin");
+    const std::string end = kernel.freshName("stretch_end");
     const std::string lines =
         fmt::format("const long {0} = ({3} + {4} - 1) / {4};\n"
                     "const long {1} = {5} * {0};\n"

@@ -31,7 +31,7 @@ size_t firstTokenOfKernel(const Rewritable& kernel)
 }
 
 KernelSplit::KernelSplit(const Rewritable& kernel, const std::string& suffix)
-    : m_kernel(kernel), m_name(kernel.text.freshName(kernel.launch.kernel + suffix))
+    : m_kernel(kernel), m_name(kernel.freshName(kernel.launch.kernel + suffix))
 {
     const KernelCode& code = kernel.code;
     const UserText& text = kernel.text;

@@ -36,6 +36,8 @@ struct Rewritable {
     std::optional<std::string> fixedValueOf(NodeId parameter) const;
     /// Whether a build with other macros may have one of these parts of words in its code, where this build has not.
     bool mayOtherBuildUse(const std::vector<std::string_view>& parts) const;
+    /// `wanted`, with a number if the source, a header or the options have that word already.
+    std::string freshName(const std::string& wanted) const;
     /// The kernel's, without its body.
     std::vector<NodeId> parameters() const;
 

@@ -250,7 +250,7 @@ private:
     {
         const std::string element = m_text.textOf(m_text.spanOf(update.target));
         const int count = ++m_sumsOfBuffers[update.home()];
-        const std::string sum = m_text.freshName(
+        const std::string sum = m_kernel.freshName(
             fmt::format("{}_sum{}", m_code[update.home()].text, count > 1 ? fmt::format("_{}", count) : ""));
         const auto [keyword, last] = m_text.spanOf(loop);
         const std::string lineBreak = "\n" + m_text.indentOf(keyword);

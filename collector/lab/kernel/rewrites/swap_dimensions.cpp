@@ -53,7 +53,7 @@ std::optional<Rewrite> withFunction(const Rewritable& kernel, const std::vector<
 {
     const KernelCode& code = kernel.code;
     const UserText& text = kernel.text;
-    const std::string name = text.freshName("swapped_global_id");
+    const std::string name = kernel.freshName("swapped_global_id");
     const size_t first = firstTokenOfKernel(kernel);
     const uint32_t at = startOfCommentBefore(text, first);
     const std::string definition = fmt::format(fmt::runtime(function), name, text.indentStep());

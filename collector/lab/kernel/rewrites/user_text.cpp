@@ -279,15 +279,6 @@ std::optional<uint32_t> UserText::endOfLineAfter(size_t token) const
     return static_cast<uint32_t>(end);
 }
 
-std::string UserText::freshName(const std::string& wanted) const
-{
-    std::string name = wanted;
-    const auto hasName = [&](const SourceFile& file) { return contains(file.text, name); };
-    for (int number = 2; std::ranges::any_of(m_code.tree().files, hasName); ++number)
-        name = wanted + std::to_string(number);
-    return name;
-}
-
 TextEdit UserText::replace(TokenSpan span, std::string text) const
 {
     return replaceIn(span.first, placeOf(span), std::move(text));

@@ -75,8 +75,6 @@ public:
     bool startsLine(size_t token) const;
     /// Where its line ends, if only space or a comment follows it there.
     std::optional<uint32_t> endOfLineAfter(size_t token) const;
-    /// `wanted`, with a number if the source has that word already.
-    std::string freshName(const std::string& wanted) const;
 
     TextEdit replace(TokenSpan span, std::string text) const;
     TextEdit insertBefore(size_t token, std::string text) const;
