@@ -281,7 +281,15 @@ std::optional<uint32_t> UserText::endOfLineAfter(size_t token) const
 
 TextEdit UserText::replace(TokenSpan span, std::string text) const
 {
-    return replaceIn(span.first, placeOf(span), std::move(text));
+    const TextRange place = placeOf(span);
+    if (place.begin > 0 && !text.empty()) {
+        // As in `else*p`, and in `x/pow(*p, 1)`.
+        const char previous = fileOf(span.first)[place.begin - 1];
+        const bool joinsWord = isWordCharacter(previous) && isWordCharacter(text[0]);
+        if (joinsWord || (previous == '/' && text[0] == '*'))
+            text.insert(0, 1, ' ');
+    }
+    return replaceIn(span.first, place, std::move(text));
 }
 
 TextEdit UserText::insertBefore(size_t token, std::string text) const
