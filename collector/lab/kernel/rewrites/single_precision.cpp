@@ -3,6 +3,9 @@
 #include "collector/lab/kernel/rewrites/rewrite.h"
 #include "model/base/strings.h"
 
+#include <cfloat>
+#include <cmath>
+
 namespace gapline {
 namespace {
 
@@ -58,6 +61,35 @@ void changeTypes(const Rewritable& kernel, std::vector<TextEdit>& edits)
     }
 }
 
+/// Throws Error if floats would change more than the rounding.
+void refuseOtherThanRounding(const Rewritable& kernel)
+{
+    const KernelCode& code = kernel.code;
+    std::set<std::string_view> doubles;
+    for (const NodeId node : code.nodes()) {
+        const CodeType* type = &code.typeOf(node);
+        while (type->isPointerOrArray())
+            type = &code.innerOf(*type);
+        if (code[node].kind == CodeNode::Kind::Variable && type->isDouble())
+            doubles.insert(code[node].text);
+    }
+    const auto isNamedIn = [&](const std::string& text) {
+        return contains(text, "double") || std::ranges::any_of(doubles, [&](std::string_view name) {
+                   return !name.empty() && hasWord(text, name);
+               });
+    };
+    for (const NodeId node : kernel.text.ownNodes()) {
+        if (code[node].kind != CodeNode::Kind::Constant)
+            continue;
+        const std::string text = code.textOf(node);
+        if (hasWord(text, "sizeof") && isNamedIn(text))
+            throw Error("it uses the size of a double");
+        const double size = std::abs(code[node].value.value_or(0));
+        if (code.typeOf(node).isDouble() && std::isnormal(size) && (size > FLT_MAX || size < FLT_MIN))
+            throw Error("its constant {} is outside the range of a float", text);
+    }
+}
+
 } // namespace
 
 Rewrites findSinglePrecision(const Rewritable& kernel)
@@ -70,6 +102,7 @@ Rewrites findSinglePrecision(const Rewritable& kernel)
     };
     if (std::ranges::any_of(kernel.accesses, holdsDoubles))
         throw Error("its memory holds doubles");
+    refuseOtherThanRounding(kernel);
     std::vector<TextEdit> edits;
     for (const NodeId node : kernel.text.ownNodes()) {
         if (!code.typeOf(node).isDouble() || code.typeOf(node).lanes > 1)
