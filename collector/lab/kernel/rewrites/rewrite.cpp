@@ -3,6 +3,7 @@
 #include "collector/lab/kernel/code/traits.h"
 #include "model/base/build_options.h"
 #include "model/base/strings.h"
+#include "model/base/text.h"
 
 #include <cstring>
 #include <fmt/ranges.h>
@@ -78,6 +79,10 @@ Rewrites findRewrites(RewriteKind kind, const Rewritable& kernel)
     constexpr std::array kFinders{findOptions,  findFastMath,       findSinglePrecision, findCheapMath,
                                   findPadLocal, findContiguousLoop, findUnroll,          findSumInRegister,
                                   findRestrict, findSwapDimensions, findCoarsen,         findConstants};
+    if (kernel.launch.arguments.size() != kernel.parameters().size())
+        throw Error("its source has {}, and the launch had {}",
+                    formatCount(std::ssize(kernel.parameters()), "parameter"),
+                    formatCount(std::ssize(kernel.launch.arguments), "argument"));
     const bool editsSource = kind != RewriteKind::Options && kind != RewriteKind::FastMath;
     if (editsSource && kernel.text.ownFunctions().empty())
         throw Error("another kernel calls this one");
