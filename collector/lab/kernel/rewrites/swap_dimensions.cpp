@@ -6,11 +6,16 @@
 namespace gapline {
 namespace {
 
+// These give the built-in functions only constant dimensions. With any other, PoCL 3.1 can fail to link the kernel, and
+// then aborts the process.
 constexpr const char* kIdInSquare = R"(/* In a square launch, neighbouring work-items go along dimension 1. */
 static inline size_t {0}(uint dimension)
 {{
 {1}const bool is_square = get_global_size(0) == get_global_size(1) && get_global_offset(0) == get_global_offset(1);
-{1}return is_square ? get_global_id(1 - dimension) : get_global_id(dimension);
+{1}const size_t id0 = get_global_id(0), id1 = get_global_id(1);
+{1}if (is_square)
+{1}{1}return dimension == 0 ? id1 : id0;
+{1}return dimension == 0 ? id0 : id1;
 }}
 
 )";
@@ -21,7 +26,9 @@ static inline size_t {0}(uint dimension)
 {{
 {1}const size_t row = get_global_id(1) - get_global_offset(1);
 {1}const size_t item = row * get_global_size(0) + get_global_id(0) - get_global_offset(0);
-{1}return get_global_offset(dimension) + (dimension == 0 ? item / get_global_size(1) : item % get_global_size(1));
+{1}const size_t id0 = get_global_offset(0) + item / get_global_size(1);
+{1}const size_t id1 = get_global_offset(1) + item % get_global_size(1);
+{1}return dimension == 0 ? id0 : id1;
 }}
 
 )";
