@@ -30,13 +30,20 @@ bool namesDouble(std::string_view word)
 std::optional<TextEdit> constantAsFloat(const Rewritable& kernel, NodeId constant)
 {
     const UserText& text = kernel.text;
-    const TokenSpan span = text.spanOf(constant);
+    TokenSpan span = text.spanOf(constant);
     bool isDouble = false;
     for (size_t at = span.first; at <= span.last; ++at) {
         if (namesDouble(text.spellingOf(at)))
             return std::nullopt;
         isDouble |= isDoubleLiteral(text.spellingOf(at)) || isIdentifier(text.spellingOf(at));
     }
+    // The tree leaves out the parentheses of `#define THIRD (1.0 / 3)`.
+    const auto isInMacrosParentheses = [&] {
+        return text.spellingOf(span.first - 1) == "(" && text.spellingOf(span.last + 1) == ")" &&
+               !text.isOutsideMacros(span.first - 1);
+    };
+    while (!text.isEditable(span) && isInMacrosParentheses())
+        span = {span.first - 1, span.last + 1};
     if (!isDouble || !text.isEditable(span))
         return std::nullopt;
     const std::string written = text.textOf(span);
