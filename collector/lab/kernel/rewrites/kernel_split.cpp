@@ -50,7 +50,7 @@ KernelSplit::KernelSplit(const Rewritable& kernel, const std::string& suffix)
         if (!text.isWritten(text.tokenOf(parameter)))
             throw Error("a macro declares the kernel's parameters");
     }
-    if (kernel.mayOtherBuildUse({"local "}))
+    if (kernel.mayOtherBuildUse([](std::string_view word) { return word == "local" || word == "__local"; }))
         throw Error("code that this build leaves out may declare local memory");
     moveLocalArrays();
     refuseChangedMacros();

@@ -75,7 +75,7 @@ std::optional<TextEdit> paddingOf(const Rewritable& kernel, NodeId array)
     if (!length || !text.isEditable(*length) || !text.isWritten(length->last + 1))
         return std::nullopt;
     if (!text.isOnlyNamedInTree(array) || std::ranges::any_of(code.nodes(), seesLayout) ||
-        kernel.mayOtherBuildUse({code[array].text}))
+        kernel.mayOtherBuildUse([&](std::string_view word) { return word == code[array].text; }))
         return std::nullopt;
     bool bindsTightly = true;
     for (size_t at = length->first; at <= length->last; ++at)

@@ -42,7 +42,7 @@ std::optional<std::string> Rewritable::fixedValueOf(NodeId parameter) const
     return std::to_string(static_cast<int64_t>(value << unusedBits) >> unusedBits);
 }
 
-bool Rewritable::mayOtherBuildUse(const std::vector<std::string_view>& parts) const
+bool Rewritable::mayOtherBuildUse(const std::function<bool(std::string_view)>& isSuchWord) const
 {
     std::string unread;
     for (const NodeId function : code.tree().functions)
@@ -50,7 +50,13 @@ bool Rewritable::mayOtherBuildUse(const std::vector<std::string_view>& parts) co
     // A macro may hide the word. That is too little to refuse for, unless the run is known to have another build.
     if (launch.otherLaunches > 0 && !unread.empty())
         return true;
-    return std::ranges::any_of(parts, [&](std::string_view part) { return contains(unread, part); });
+    for (auto start = unread.begin(); start != unread.end();) {
+        const auto end = std::find_if_not(start, unread.end(), isWordCharacter);
+        if (start != end && isSuchWord({start, end}))
+            return true;
+        start = std::find_if(end, unread.end(), isWordCharacter);
+    }
+    return false;
 }
 
 std::string Rewritable::freshName(const std::string& wanted) const
@@ -94,7 +100,12 @@ std::vector<NodeId> callsForShape(const Rewritable& kernel, int dimensions)
     const KernelCode& code = kernel.code;
     if (const std::string how = howItObservesGroups(code); !how.empty())
         throw Error("{}", how);
-    if (kernel.mayOtherBuildUse({"get_global_", "get_local_", "get_num_", "_group", "barrier"}))
+    const auto showsShape = [](std::string_view word) {
+        constexpr std::array kPrefixes{"get_global_", "get_local_", "get_group_",        "get_num_", "get_sub_group_",
+                                       "work_group_", "sub_group_", "async_work_group_", "barrier"};
+        return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return word.starts_with(prefix); });
+    };
+    if (kernel.mayOtherBuildUse(showsShape))
         throw Error("code that this build leaves out may depend on the shape of the launch");
     std::vector<NodeId> calls;
     for (const NodeId node : code.nodes()) {

@@ -9,6 +9,8 @@
 #include "model/base/error.h"
 #include "model/kernel/rewrites.h"
 
+#include <functional>
+
 namespace gapline {
 
 /// One way to make a rewrite.
@@ -34,8 +36,8 @@ struct Rewritable {
     const RunFacts& factsOfAllLaunches() const;
     /// The value of an integer argument that was the same in every launch, as a literal.
     std::optional<std::string> fixedValueOf(NodeId parameter) const;
-    /// Whether a build with other macros may have one of these parts of words in its code, where this build has not.
-    bool mayOtherBuildUse(const std::vector<std::string_view>& parts) const;
+    /// Whether a build with other macros may have such a word in its code, where this build has not.
+    bool mayOtherBuildUse(const std::function<bool(std::string_view)>& isSuchWord) const;
     /// `wanted`, with a number if the source, a header or the options have that word already.
     std::string freshName(const std::string& wanted) const;
     /// The kernel's, without its body.

@@ -116,7 +116,8 @@ TEST_F(RewriteText, PadLocalAddsOneToTheLengthAsItIsWritten)
     for (const auto& [length, padded] : std::vector<std::pair<std::string, std::string>>{
              {"SIDE", "SIDE + 1"}, {"1 << 4", "(1 << 4) + 1"}, {"1 << sizeof c[0]", "(1 << sizeof c[0]) + 1"}}) {
         const auto with = [](const std::string& row) {
-            return kernelWith("local int t[SIDE][" + row + "]; // Rows.\nt[n][m] = 1;", "#define SIDE 16\n");
+            return kernelWith("local int t[SIDE][" + row + "]; // Rows.\nt[n][m] = 1;\n#if 0\nreturn;\n#endif",
+                              "#define SIDE 16\n");
         };
         EXPECT_EQ(rewritten(PadLocal, with(length)), with(padded));
     }
