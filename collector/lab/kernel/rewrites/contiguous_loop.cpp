@@ -23,6 +23,19 @@ NodeId soleLoopOf(const KernelCode& code)
     return loop;
 }
 
+/// Where the object lies that an expression changes, or those that a call gets pointers to.
+std::set<NodeId> homesOpenTo(const KernelCode& code, NodeId node)
+{
+    if (const NodeId object = code.changedBy(node); object != kNoNode)
+        return code.homesOfObject(object);
+    std::set<NodeId> homes;
+    for (const NodeId argument : code[node].children) {
+        if (code[node].kind == CodeNode::Kind::Call && code.typeOf(argument).isPointerOrArray())
+            homes.merge(code.homesOfPointee(argument));
+    }
+    return homes;
+}
+
 /// Throws Error unless an iteration does the same in whichever work-item it runs, and after whichever other.
 void refuseCarriedState(const KernelCode& code, NodeId loop, const StridedLoop& strided)
 {
@@ -35,7 +48,16 @@ void refuseCarriedState(const KernelCode& code, NodeId loop, const StridedLoop& 
         return code[node].kind == CodeNode::Kind::Jump && code.loopAround(node) == loop &&
                contains(code.textOf(node), "break");
     };
+    // The loop's facts show neither what a function changes, nor what a generic pointer does.
+    const auto mayChangeThroughPointer = [&](NodeId node) {
+        return std::ranges::any_of(homesOpenTo(code, node), [&](NodeId home) {
+            if (home == kNoNode || code.typeOf(home).kind == CodeType::Kind::Pointer)
+                return false;
+            return code.typeOf(home).space == Space::Private && isDeclaredOutside(home);
+        });
+    };
     if (facts.hasOtherExit || std::ranges::any_of(facts.changed, isDeclaredOutside) ||
+        std::ranges::any_of(code.nodesIn(body), mayChangeThroughPointer) ||
         std::ranges::any_of(code.nodesIn(body), leavesEarly) ||
         !isFixedIn(code, strided.bound, factsOfLoop(code, loop)))
         throw Error("an iteration of its loop depends on those before it");
@@ -102,6 +124,8 @@ Rewrites findContiguousLoop(const Rewritable& kernel)
     if (!std::ranges::all_of(std::array{strided->start, strided->bound, strided->advance, strided->step}, isEditable) ||
         !text.isOutsideMacros(keyword) || !trimmed(code.textIn({code[loop].range.begin, code[loop].at})).empty())
         throw Error("its loop has a pragma, or is in a macro");
+    if (!text.unreadWithin(text.spanOf(loop)).empty())
+        throw Error("its loop depends on the preprocessor");
     refuseCarriedState(code, loop, *strided);
     Rewrite rewrite{.summary = "each work-item goes through one stretch of the indexes, which suits only a CPU"};
     proveSeparateElements(kernel, loop, strided->counter, rewrite);

@@ -137,6 +137,35 @@ TEST_F(RewriteText, PadLocalLeavesAnArrayWhoseLayoutMayMatter)
         EXPECT_EQ(rewritten(PadLocal, kernelWith(body)), kNoForm) << body;
 }
 
+TEST_F(RewriteText, ContiguousLoopGivesEachWorkItemOneStretch)
+{
+    EXPECT_EQ(rewritten(ContiguousLoop, kernelWith("  for (int i = get_global_id(0); i < n; i += get_global_size(0))\n"
+                                                   "    c[i] = a[i]; // A copy.")),
+              kernelWith("  const long stretch = ((long)n + (long)get_global_size(0) - 1) / (long)get_global_size(0);\n"
+                         "  const long stretch_begin = (long)get_global_id(0) * stretch;\n"
+                         "  const long stretch_end = min(stretch_begin + stretch, (long)n);\n"
+                         "  for (int i = stretch_begin; i < stretch_end; ++i)\n"
+                         "    c[i] = a[i]; // A copy."));
+}
+
+TEST_F(RewriteText, ContiguousLoopRefusesIterationsThatAreNotAlike)
+{
+    m_launch.program.options = "-cl-std=CL2.0";
+    for (const auto& [body, reason] : std::vector<std::pair<const char*, const char*>>{
+             {"c[i] = ++x;", "depends on those before it"},
+             {"c[i] = ++*p;", "depends on those before it"},
+             {"c[i] = next(state);", "depends on those before it"},
+             {"c[i] = get_global_id(0);", "its loop uses get_global_id"},
+             {"c[i] = c[i + 1];", "what another iteration of its loop uses"},
+             {"c[i] = 1;\n#if 0\nc[i] = ++x;\n#endif\n", "depends on the preprocessor"},
+         }) {
+        const std::string start = "int x = 0, *p = &x, state[1] = {0};\n"
+                                  "for (int i = get_global_id(0); i < n; i += get_global_size(0)) {";
+        const std::string source = kernelWith(start + body + "}", "int next(int* state) { return ++*state; }\n");
+        EXPECT_TRUE(has(rewritten(ContiguousLoop, source), reason));
+    }
+}
+
 TEST_F(RewriteText, UnrollAddsOrReplacesAPragma)
 {
     m_launch.facts->varying = {3};
