@@ -49,22 +49,14 @@ public:
         m_program.hasBarriers = seed % 4 == 3;
         m_program.dimensions = seed % 2 == 0 || seed % 8 == 3 ? 2 : 1;
         m_program.options = seed % 5 == 2 ? "-DTRIPS=3 -cl-opt-disable" : "-DTRIPS=4";
+        m_program.isStrided = seed % 12 == 5;
         if (seed % 7 == 6)
             m_program.options += " -cl-std=CL2.0";
     }
 
     GeneratedProgram write()
     {
-        std::string body = ids();
-        if (m_program.hasBarriers)
-            body += exchange();
-        body += m_dice.oneIn(2) ? plainSum() : sum();
-        for (uint32_t count = 1 + m_dice.below(3); count > 0; --count)
-            body += statement();
-        if (m_program.hasFloats)
-            body += math();
-        body += "out[AT(7)] += x * 3 + y * 5;";
-
+        const std::string body = m_program.isStrided ? stridedLoop() : bodyForOneItem();
         const char* type = m_program.hasFloats ? "float" : "uint";
         m_program.start = fmt::format(fmt::runtime(m_dice.oneOf({"typedef {} T;\n", "#define T {}\n"})), type);
         m_program.start += kGeneratedMacros;
@@ -82,6 +74,38 @@ public:
     }
 
 private:
+    std::string bodyForOneItem()
+    {
+        std::string body = ids();
+        if (m_program.hasBarriers)
+            body += exchange();
+        body += m_dice.oneIn(2) ? plainSum() : sum();
+        for (uint32_t count = 1 + m_dice.below(3); count > 0; --count)
+            body += statement();
+        if (m_program.hasFloats)
+            body += math();
+        return body + "out[AT(7)] += x * 3 + y * 5;";
+    }
+
+    /// Here it is an iteration that owns an element of each plane.
+    std::string stridedLoop()
+    {
+        const std::string type = m_dice.oneOf({"int", "long"});
+        const std::string start =
+            m_dice.oneOf({"get_group_id(0) * get_local_size(0) + get_local_id(0)", "get_global_id(0)"});
+        const std::string bound = m_dice.oneOf({"n * 37 + first", "m << 4", "100"});
+        const std::string work = m_dice.oneOf({
+            "out[item] += a[AT(m)] + b[item * 3];",
+            "T sum = 0;\n    for (int i = 0; i < n; ++i) sum += a[AT(i)];\n    acc[item] = sum;",
+            "if (a[item] > 4) continue;\n    out[item] = acc[item] + item;",
+            "out[item] += a[item];\n    acc[item] += a[item];",
+            "out[item] += ++count;",
+        });
+        return fmt::format("int count = 0;\nconst int step = get_global_size(0);\n"
+                           "for ({} item = {}; item < ({}); item += step) {{\n    {}\n}}",
+                           type, start, bound, work);
+    }
+
     static std::string second(bool usesHelpers)
     {
         const char* work =
@@ -330,7 +354,7 @@ GeneratedRun generateRun(uint32_t seed)
     GeneratedLaunch launch;
     chooseShape(run.program, launch, dice);
     chooseScalars(launch, dice, 1);
-    const bool hasOverlaps = dice.oneIn(2);
+    const bool hasOverlaps = dice.oneIn(2) && !run.program.isStrided;
     for (int count = 0; count < 3; ++count) {
         choosePlanes(launch, dice, hasOverlaps && count > 0);
         run.launches.push_back(launch);

@@ -39,6 +39,7 @@ struct GeneratedProgram {
     std::string end;
     bool hasFloats = false; ///< Or else uints.
     bool hasBarriers = false;
+    bool isStrided = false; ///< It is one loop that steps by the size of the launch.
     size_t dimensions = 1;
 };
 

@@ -14,7 +14,7 @@
 namespace gapline::test {
 namespace {
 
-constexpr std::pair<uint32_t, uint32_t> kUsualSeeds{1, 5};
+constexpr std::pair<uint32_t, uint32_t> kUsualSeeds{5, 8};
 constexpr int kSetsOfSeed = 2;
 /// Relative. The generated kernels add only positive numbers, so nothing cancels.
 constexpr float kToleranceOfDrafts = 1e-3F;
@@ -69,6 +69,11 @@ bool meetsConditions(const Draft& draft, const GeneratedLaunch& launch)
     if (code.needsSquareLaunch && (launch.global[0] != launch.global[1] || launch.origin[0] != launch.origin[1]))
         return false;
     if (launch.global[host.swapsDimensions ? 1 : 0] % host.coarsening != 0)
+        return false;
+    const auto forbidsOffset = [](const Draft::Step& step) {
+        return step.kind == RewriteKind::ContiguousLoop && contains(step.rewrite.condition, "has an offset");
+    };
+    if (launch.origin[0] != 0 && std::ranges::any_of(draft.steps, forbidsOffset))
         return false;
     return std::ranges::none_of(code.apart, [&](const auto& pair) { return launch.overlaps(pair.first, pair.second); });
 }
@@ -188,7 +193,7 @@ protected:
         inPlace.firstPlanes = {0, dice.below(2), dice.below(2), 3 * kPlanesOfBuffer};
         run.launches.push_back(inPlace);
         Drafts overlapping = draftsFor(run);
-        const std::vector kinds{RewriteKind::SumInRegister, RewriteKind::Restrict};
+        const std::vector kinds{RewriteKind::ContiguousLoop, RewriteKind::SumInRegister, RewriteKind::Restrict};
         checkDrafts(run, overlapping, kinds, dice);
         for (const RewriteKind kind : kinds) {
             if (editCountOf(overlapping.formsOf(kind)) < editCountOf(drafts.formsOf(kind)))
