@@ -56,7 +56,6 @@ pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 # Not FindOpenCL: it prefers a CUDA toolkit's headers, which lack the layer and extension declarations.
 find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)

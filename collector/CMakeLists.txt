@@ -52,7 +52,6 @@ pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 add_folder(lab/sandbox USES collector/launch)
 add_folder(lab/engine USES collector/lab/sandbox collector/record/run LINKS PkgConfig::RE2)
 add_folder(lab/kernel USES collector/lab/engine collector/record/probe collector/record/resources model/store LINKS ZLIB::ZLIB)
-target_include_directories(gapline-collector-lab-kernel SYSTEM PRIVATE ${DTL_INCLUDE_DIR})
 add_folder(lab/trial USES collector/record/run collector/lab/kernel model/report)
 add_folder(remote USES collector/lab/trial)
 

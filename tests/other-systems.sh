@@ -33,7 +33,7 @@ arm64() {
     suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     make_system --arch=arm64 "$suite"
     inside 'apt-get install -y -qq --no-install-recommends g++ symlinks libsqlite3-dev libfmt-dev libcli11-dev \
-            libdtl-dev libmsgpack-dev libre2-dev libutf8proc-dev libxxhash-dev libyaml-dev \
+            libmsgpack-dev libre2-dev libutf8proc-dev libxxhash-dev libyaml-dev \
             rapidjson-dev libdw-dev zlib1g-dev opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev pocl-opencl-icd \
             sqlite3 locales clpeak clblast-tests python3-pyopencl openssh-client openssh-server openmpi-bin
         symlinks -rc /usr/lib >/dev/null'
