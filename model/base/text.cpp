@@ -113,11 +113,11 @@ std::string formatCount(int64_t count, std::string_view noun)
     return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : ending);
 }
 
-std::string formatList(const std::vector<std::string>& items)
+std::string formatList(const std::vector<std::string>& items, std::string_view conjunction)
 {
     if (items.size() < 2)
         return items.empty() ? "" : items[0];
-    return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+    return fmt::format("{} {} {}", fmt::join(items.begin(), items.end() - 1, ", "), conjunction, items.back());
 }
 
 std::string formatBytes(int64_t bytes)

@@ -16,7 +16,7 @@ std::string formatCount(int64_t count);
 /// "1 call", "1,200 calls".
 std::string formatCount(int64_t count, std::string_view noun);
 /// "a", "a and b", "a, b and c".
-std::string formatList(const std::vector<std::string>& items);
+std::string formatList(const std::vector<std::string>& items, std::string_view conjunction = "and");
 /// "512 B", "4.00 MiB".
 std::string formatBytes(int64_t bytes);
 /// "41%", "0.3%". Never rounds to 0% or 100% what is not.

@@ -84,6 +84,7 @@ struct RewrittenKernel {
     /// Its error is that on the captured input, unless only another input shows a difference.
     GroupTrial trial;
     bool changesRounding = false;
+    bool needsSameMacros = false;
     bool hasOtherGroups = false; ///< Another size of them, or the same size along other dimensions.
     bool isFaster = false;       ///< Than the captured kernel, and clearly.
     HostChange host;

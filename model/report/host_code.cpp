@@ -47,8 +47,9 @@ std::string launchCodeFor(const HostChange& host, const WorkSize& group, size_t 
         code += fmt::format("const size_t new_size[] = {{{}}};\n", global);
     if (!group.empty())
         code += fmt::format("const size_t local_size[] = {{{}}};\n", local);
-    return code + fmt::format("clEnqueueNDRangeKernel(queue, kernel, {}, offset, {}, {}, ...);\n", dimensions,
-                              hasNewGlobal ? "new_size" : "global_size", group.empty() ? "NULL" : "local_size");
+    return code + fmt::format("clEnqueueNDRangeKernel(queue, kernel, {}, {}, {}, {}, ...);\n", dimensions,
+                              hasNewGlobal ? "NULL" : "offset", hasNewGlobal ? "new_size" : "global_size",
+                              group.empty() ? "NULL" : "local_size");
 }
 
 } // namespace

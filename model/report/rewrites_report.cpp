@@ -218,6 +218,8 @@ std::string conditionOf(const RewrittenKernel& kernel)
         if (!note.condition.empty() && std::ranges::count(parts, note.condition) == 0)
             parts.push_back(note.condition);
     }
+    if (kernel.needsSameMacros)
+        parts.emplace_back("every build takes the same branches of the kernel's #if");
     if (kernel.hasOtherGroups && itemsOf(kernel.trial.group) > 1)
         parts.push_back(fmt::format("the {}global size is always a multiple of {}",
                                     kernel.host.swapsDimensions || kernel.host.coarsening > 1 ? "new " : "",

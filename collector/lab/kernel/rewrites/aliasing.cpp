@@ -113,32 +113,23 @@ std::string Aliasing::describeApart(Rewrite& rewrite) const
 {
     if (rewrite.apart.empty())
         return {};
-    std::set<uint32_t> numbers;
-    for (const auto& [first, second] : rewrite.apart)
-        numbers.insert({first, second});
-    std::vector<std::string> names;
-    std::vector<std::string> writtenNames;
-    for (const uint32_t number : numbers) {
-        const NodeId parameter = m_code[m_code.kernel()].children[number];
-        (isWritten(parameter) ? writtenNames : names).push_back(m_code[parameter].text);
+    const std::vector<NodeId>& parameters = m_code[m_code.kernel()].children;
+    std::map<NodeId, std::vector<std::string>> rivalsOfWritten;
+    for (const auto& [first, second] : std::set(rewrite.apart.begin(), rewrite.apart.end())) {
+        const bool isFirstWritten = isWritten(parameters[first]);
+        const NodeId rival = parameters[isFirstWritten ? second : first];
+        rivalsOfWritten[parameters[isFirstWritten ? first : second]].push_back(m_code[rival].text);
     }
-    const size_t writtenCount = writtenNames.size();
-    const size_t allPairs = writtenCount * (writtenCount - 1) / 2 + writtenCount * names.size();
-    std::vector<std::string> pairs;
-    if (rewrite.apart.size() == allPairs && writtenCount == 1) {
-        pairs.push_back(fmt::format("{} overlap {}", writtenNames[0], fmt::join(names, " or ")));
-    } else if (rewrite.apart.size() == allPairs) {
-        pairs.push_back(formatList(writtenNames) + " overlap one another");
-        if (!names.empty())
-            pairs[0] += fmt::format(" or {}", fmt::join(names, " or "));
-    } else {
-        const std::vector<NodeId>& parameters = m_code[m_code.kernel()].children;
-        for (const auto& [first, second] : rewrite.apart)
-            pairs.push_back(
-                fmt::format("{} overlap {}", m_code[parameters[first]].text, m_code[parameters[second]].text));
+    std::vector<std::string> clauses;
+    for (const auto& [written, rivals] : rivalsOfWritten) {
+        const std::string& name = m_code[written].text;
+        if (rewrite.apart.size() == 1)
+            clauses.push_back(fmt::format("{} and {} overlap", name, rivals[0]));
+        else
+            clauses.push_back(fmt::format("{} overlap {}", name, formatList(rivals, "or")));
     }
-    rewrite.condition = fmt::format("no launch ever has {}", fmt::join(pairs, ", or "));
-    return fmt::format("no launch had {}", fmt::join(pairs, ", or "));
+    rewrite.condition = fmt::format("no launch ever has {}", fmt::join(clauses, "; or "));
+    return fmt::format("no launch had {}", fmt::join(clauses, "; or "));
 }
 
 bool isAddressTaken(const KernelCode& code, NodeId variable)

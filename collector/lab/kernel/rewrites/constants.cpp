@@ -94,6 +94,11 @@ Rewrites findConstants(const Rewritable& kernel)
         kernel.factsOfAllLaunches();
         throw Error("{} changed during the run", formatList(others));
     }
+    // With its barrier in a branch, PoCL 3.1 runs what follows an early return for all work-items.
+    const auto isReturn = [&](NodeId node) { return code[node].kind == CodeNode::Kind::Return; };
+    if (!all.empty() && code.reaches(code.kernel(), "barrier") &&
+        std::ranges::any_of(code.nodesIn(code.kernel()), isReturn))
+        throw Error("it has a barrier and a return, which some drivers compile wrongly inside a branch");
     Rewrites forms;
     if (!ofShape.empty())
         forms.push_back(specialisedFor(kernel, ofShape, 0));

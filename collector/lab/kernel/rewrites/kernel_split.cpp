@@ -135,7 +135,7 @@ std::vector<TextEdit> KernelSplit::edits(const std::string& statements, const st
     if (!parameter.empty())
         added.push_back(parameter);
     if (!added.empty())
-        edits.push_back(text.insertBefore(m_head.last, fmt::format(", {}", fmt::join(added, ", "))));
+        edits.push_back(text.insertAfter(m_head.last - 1, fmt::format(", {}", fmt::join(added, ", "))));
 
     const std::string brace = text.startsLine(m_head.last + 1) ? "\n" + indent + "{" : " {";
     const std::string body = indented("\n" + m_declarations + statements, indent + text.indentStep());

@@ -1,5 +1,6 @@
 // `pad-local`: each row of a local array gets one more element, so that a column is spread over the banks.
 
+#include "collector/lab/kernel/code/flow.h"
 #include "collector/lab/kernel/rewrites/rewrite.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
@@ -64,6 +65,39 @@ bool usesOneElement(const KernelCode& code, NodeId name)
            (code[user].kind == Kind::Load || code.changedBy(user) == object);
 }
 
+/// An index that runs past its row finds another element after padding. The check of the output shows that for the
+/// captured launch, which then speaks for the others unless the index depends on what changes between them.
+bool mayDifferInOtherLaunches(const Rewritable& kernel, NodeId index)
+{
+    const KernelCode& code = kernel.code;
+    const CodeNode& top = code[code.withoutConversions(index)];
+    if (top.kind == CodeNode::Kind::Binary && (top.text == "&" || top.text == "%") && code[top.children[1]].value)
+        return false;
+    std::set<NodeId> sources = sourcesOf(code, index);
+    for (NodeId loop = code.loopAround(index); loop != kNoNode; loop = code.loopAround(loop)) {
+        if (hasCounterAmong(code, loop, sources))
+            sources.merge(sourcesOf(code, code[loop].children[1]));
+    }
+    return std::ranges::any_of(sources, [&](NodeId source) {
+        if (code.isBuiltInCall(source) && code[source].text.starts_with("get_"))
+            return !code[source].text.starts_with("get_local_") || !kernel.factsOfAllLaunches().hasOneGroupSize;
+        const bool isInLocalMemory =
+            code[source].kind == CodeNode::Kind::Variable && code.typeOf(source).space == Space::Local;
+        return isInLocalMemory || (code.argumentNumberOf(source) && !kernel.fixedValueOf(source));
+    });
+}
+
+bool mayLeaveItsRow(const Rewritable& kernel, NodeId array)
+{
+    const KernelCode& code = kernel.code;
+    return std::ranges::any_of(code.nodes(), [&](NodeId node) {
+        const bool isElement =
+            code[node].kind == CodeNode::Kind::Subscript && code.typeOf(node).kind != CodeType::Kind::Array;
+        return isElement && code.homesOfObject(node).contains(array) &&
+               mayDifferInOtherLaunches(kernel, code[node].children[1]);
+    });
+}
+
 std::optional<TextEdit> paddingOf(const Rewritable& kernel, NodeId array)
 {
     const KernelCode& code = kernel.code;
@@ -76,6 +110,8 @@ std::optional<TextEdit> paddingOf(const Rewritable& kernel, NodeId array)
         return std::nullopt;
     if (!text.isOnlyNamedInTree(array) || std::ranges::any_of(code.nodes(), seesLayout) ||
         kernel.mayOtherBuildUse([&](std::string_view word) { return word == code[array].text; }))
+        return std::nullopt;
+    if (mayLeaveItsRow(kernel, array))
         return std::nullopt;
     bool bindsTightly = true;
     for (size_t at = length->first; at <= length->last; ++at)
@@ -102,6 +138,7 @@ Rewrites findPadLocal(const Rewritable& kernel)
     if (names.empty())
         return {};
     padded.summary = fmt::format("the rows of {} are one element longer", formatList(names));
+    padded.condition = "no index runs past the end of its row";
     return {padded};
 }
 

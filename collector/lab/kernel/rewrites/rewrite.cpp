@@ -92,7 +92,12 @@ Rewrites findRewrites(RewriteKind kind, const Rewritable& kernel)
     const bool editsSource = kind != RewriteKind::Options && kind != RewriteKind::FastMath;
     if (editsSource && kernel.text.ownFunctions().empty())
         throw Error("another kernel calls this one");
-    return kFinders.at(static_cast<size_t>(kind))(kernel);
+    Rewrites forms = kFinders.at(static_cast<size_t>(kind))(kernel);
+    const bool restsOnSource = editsSource && kind != RewriteKind::Unroll && kind != RewriteKind::Constants;
+    const auto isConditional = [](std::string_view word) { return word == "endif"; };
+    for (Rewrite& form : forms)
+        form.needsSameMacros = restsOnSource && kernel.mayOtherBuildUse(isConditional);
+    return forms;
 }
 
 std::vector<NodeId> callsForShape(const Rewritable& kernel, int dimensions)

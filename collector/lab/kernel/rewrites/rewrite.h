@@ -22,6 +22,7 @@ struct Rewrite {
     HostChange host;
     std::vector<std::pair<uint32_t, uint32_t>> apart; ///< The arguments that must not share memory.
     bool needsSquareLaunch = false;
+    bool needsSameMacros = false; ///< The kernel has code under #if, and its proof is for this build alone.
     /// If it tests a fact and falls back: the same edits, with a test that the captured launch fails.
     std::vector<TextEdit> fallbackEdits;
 };

@@ -39,6 +39,8 @@ public:
         if (loop == kNoNode || !isPlain || !isSteady(update.target, loop) ||
             !m_done.emplace(loop, update.home()).second)
             return;
+        if (typeNameOf(update).empty())
+            return;
         std::vector<const Access*> uses;
         std::set<NodeId> rivals;
         const auto isReplaced = [&](const Access* use) { return m_replaced.contains(use); };
@@ -230,7 +232,8 @@ private:
         return bindsTightly ? written : "(" + written + ")";
     }
 
-    /// As the argument's declaration has it, where that can be told: a macro may stand for float in one build only.
+    /// As the argument's declaration has it, since a macro may stand for float in one build only. Empty if that cannot
+    /// be told.
     std::string typeNameOf(const Access& update) const
     {
         const CodeType& type = m_code.typeOf(update.target);
@@ -242,8 +245,9 @@ private:
         while (end < last && m_text.spellingOf(end) != "*" && !isQualifier(end))
             ++end;
         const bool isPointee = m_code.innerOf(m_code.typeOf(update.home())).name == type.name;
-        return isPointee && end < last && m_text.isEditable({first, end - 1}) ? m_text.textOf({first, end - 1})
-                                                                              : type.name;
+        if (!isPointee)
+            return type.name;
+        return end > first && m_text.isEditable({first, end - 1}) ? m_text.textOf({first, end - 1}) : "";
     }
 
     void addEdits(const Access& update, NodeId loop, const std::vector<const Access*>& uses, const std::string& guard)

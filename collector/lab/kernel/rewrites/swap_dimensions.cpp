@@ -102,6 +102,16 @@ Rewrite withOtherDimensions(const Rewritable& kernel, const std::vector<NodeId>&
     return rewrite;
 }
 
+/// The next reader of the kernel has not seen the report.
+TextEdit remarkOnSquare(const Rewritable& kernel)
+{
+    const size_t first = firstTokenOfKernel(kernel);
+    const uint32_t at = kernel.text.gapBefore(first).end;
+    const char* remark =
+        "/* Its dimensions 0 and 1 are swapped. Unless the launch is square, the host has to swap them too. */\n";
+    return kernel.text.replaceIn(first, {at, at}, remark + kernel.text.indentOf(first));
+}
+
 } // namespace
 
 Rewrites findSwapDimensions(const Rewritable& kernel)
@@ -129,6 +139,8 @@ Rewrites findSwapDimensions(const Rewritable& kernel)
         launch.facts && launch.otherLaunches == 0 && launch.facts->hasOneOrigin && launch.facts->hasOneGroupSize;
     if (!isKnown || !std::ranges::all_of(launch.origin, isZero) || std::ranges::any_of(launch.sizes, isFlat))
         return forms;
+    if (areSquare && !kernel.text.isEditable({firstTokenOfKernel(kernel), kernel.text.tokenOf(kernel.code.kernel())}))
+        return forms;
     Rewrite& plain = forms.emplace_back(withOtherDimensions(kernel, calls));
     plain.form = 1;
     plain.summary = summary;
@@ -136,6 +148,7 @@ Rewrites findSwapDimensions(const Rewritable& kernel)
     plain.needsSquareLaunch = areSquare;
     if (areSquare) {
         plain.summary += "; every launch was square";
+        plain.edits.push_back(remarkOnSquare(kernel));
         plain.condition =
             "every launch has the same global size and offset in dimensions 0 and 1, or the host swaps them";
     }

@@ -250,6 +250,7 @@ RewrittenKernel RewriteSearch::describe(const Candidate& candidate, bool isFaste
     kernel.hasOtherGroups = candidate.trial.group != m_options.group || kernel.host.swapsDimensions;
     for (const auto& [kind, rewrite] : draft.steps) {
         kernel.notes.push_back({kind, rewrite.summary, rewrite.condition});
+        kernel.needsSameMacros |= rewrite.needsSameMacros;
         kernel.changesRounding |= givesUpAccuracy(kind);
     }
     return kernel;

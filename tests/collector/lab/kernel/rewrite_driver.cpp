@@ -73,13 +73,6 @@ OpenedDevice& openedDevice()
 
 } // namespace
 
-bool isFirstDevicePocl()
-{
-    std::array<char, 256> name{};
-    LOADED(clGetPlatformInfo)(openedDevice().platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
-    return std::string_view(name.data()) == "Portable Computing Language";
-}
-
 struct BuiltProgram::Handles {
     cl_program program = nullptr;
     std::map<std::string, cl_kernel> kernels;

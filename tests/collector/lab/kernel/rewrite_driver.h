@@ -6,9 +6,6 @@
 
 namespace gapline::test {
 
-/// Whether the machine's first OpenCL device is PoCL's.
-bool isFirstDevicePocl();
-
 /// A generated program, built for the machine's first OpenCL device in the test's own process. Throws Error.
 class BuiltProgram {
 public:

@@ -78,14 +78,6 @@ bool meetsConditions(const Draft& draft, const GeneratedLaunch& launch)
     return std::ranges::none_of(code.apart, [&](const auto& pair) { return launch.overlaps(pair.first, pair.second); });
 }
 
-/// PoCL 3.1 runs what follows an early return for all work-items, if a barrier before it is in a branch, even in one
-/// that all of them take. Intel's CPU runtime runs the same kernels correctly.
-bool isMiscompiled(const GeneratedProgram& program, const RewriteSet& set)
-{
-    const bool hasBarrierInBranch = program.hasBarriers && set.contains(RewriteKind::Constants);
-    return hasBarrierInBranch && contains(program.source, "return;") && isFirstDevicePocl();
-}
-
 std::string describeDraft(const Draft& draft)
 {
     std::string text;
@@ -217,7 +209,7 @@ protected:
         DraftChecker checker(run, dice);
         for (const RewriteSet& set : sets) {
             const Draft* draft = drafts.find(set);
-            if (!draft || isMiscompiled(run.program, set))
+            if (!draft)
                 continue;
             checker.check(*draft);
             for (const Draft::Step& step : draft->steps)

@@ -1,6 +1,7 @@
 // The text that each rewrite makes, and what it refuses. No source here tests a macro, so no driver is asked.
 
 #include "collector/lab/kernel/rewrites/draft.h"
+#include "model/base/strings.h"
 #include "tests/support/expectations.h"
 #include "tests/support/scratch.h"
 
@@ -63,6 +64,33 @@ TEST_F(RewriteText, OptionsLoseWhatIsForDebugging)
     m_isForNvidia = true;
     EXPECT_EQ(rewritten(Options, source, 64), source);
     EXPECT_EQ(m_rewrite.host.options, "-DN=3 -cl-nv-maxrregcount=64");
+}
+
+TEST_F(RewriteText, PaddingNeedsIndexesThatOneLaunchCanVouchFor)
+{
+    const auto withIndex = [](const std::string& index) {
+        return kernelWith("local int tile[8][32]; tile[0][" + index + "] = 1; c[0] = tile[1][0];");
+    };
+    EXPECT_TRUE(contains(rewritten(PadLocal, withIndex("get_local_id(0) + n")), "[32 + 1]"));
+    EXPECT_EQ(rewritten(PadLocal, withIndex("a[0]")), kNoForm);
+    m_launch.facts->varying = {2};
+    EXPECT_EQ(rewritten(PadLocal, withIndex("n")), kNoForm);
+    m_launch.facts->hasOneGroupSize = false;
+    EXPECT_EQ(rewritten(PadLocal, withIndex("get_local_id(0)")), kNoForm);
+    EXPECT_TRUE(contains(rewritten(PadLocal, withIndex("get_local_id(0) & 31")), "[32 + 1]"));
+}
+
+TEST_F(RewriteText, WhatOtherBuildsOrDriversMayGetWrongIsNamedOrRefused)
+{
+    rewritten(Restrict, kernelWith("c[0] = a[0];"));
+    EXPECT_FALSE(m_rewrite.needsSameMacros);
+    rewritten(Restrict, kernelWith("c[0] = a[0];\n#if 0\nWAIT;\n#endif"));
+    EXPECT_TRUE(m_rewrite.needsSameMacros);
+    EXPECT_EQ(rewritten(SumInRegister, "#define OUT(type) global type*\n"
+                                       "kernel void k(OUT(int) c, int n) { for (int j = 0; j < n; ++j) c[0] += j; }"),
+              kNoForm);
+    EXPECT_TRUE(contains(rewritten(Constants, kernelWith("barrier(CLK_LOCAL_MEM_FENCE); if (a[0]) return; c[n] = 1;")),
+                         "a barrier and a return"));
 }
 
 TEST_F(RewriteText, FastMathIsForKernelsThatComputeFloats)
@@ -215,7 +243,7 @@ kernel void k(global REAL* c, global REAL* a, int n) {
   if (0 < n)
     c[AT(x)] = c_sum;
 })");
-    EXPECT_EQ(m_rewrite.condition, "no launch ever has c overlap a");
+    EXPECT_EQ(m_rewrite.condition, "no launch ever has c and a overlap");
 }
 
 TEST_F(RewriteText, SumInRegisterTestsForAnIterationAsTheLoopDoes)
@@ -324,9 +352,11 @@ TEST_F(RewriteText, SwapDimensionsGetsIdsFromAFunctionOrExchangesTheNumbers)
               "// Fills c.\nkernel void k(global int* c) {\n"
               "\tc[swapped_global_id(X) * get_global_size(1) + swapped_global_id(1)] = 1;\n}");
     EXPECT_EQ(m_rewrite.condition, "");
-    EXPECT_EQ(rewritten(SwapDimensions, source, 1),
-              "#define X 0\n// Fills c.\nkernel void k(global int* c) {\n"
-              "\tc[get_global_id(1 - X) * get_global_size(0) + get_global_id(0)] = 1;\n}");
+    EXPECT_EQ(
+        rewritten(SwapDimensions, source, 1),
+        "#define X 0\n// Fills c.\n"
+        "/* Its dimensions 0 and 1 are swapped. Unless the launch is square, the host has to swap them too. */\n"
+        "kernel void k(global int* c) {\n\tc[get_global_id(1 - X) * get_global_size(0) + get_global_id(0)] = 1;\n}");
     EXPECT_TRUE(m_rewrite.needsSquareLaunch);
 
     m_launch.sizes.push_back({{64, 32}, 1});
