@@ -98,7 +98,8 @@ std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch)
 void addSafety(std::vector<Passage>& passages, const RewrittenKernel& kernel)
 {
     const std::string condition = printable(conditionOf(kernel));
-    passages.push_back({condition.empty() ? "Safe: it rests on no fact of this run." : "Safe if " + condition + "."});
+    passages.push_back(
+        {condition.empty() ? "Safe: it is right for other arguments and sizes too." : "Safe if " + condition + "."});
 }
 
 void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const std::string& patchPath)
@@ -273,6 +274,9 @@ void addRewritesAlone(Page& page, const Tuning& tuning)
             rows.push_back(
                 {name, formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns), describeOutput(trial)});
     }
+    const auto isUnchecked = [](const RewrittenKernel& kernel) { return kernel.trial.match == Match::Unchecked; };
+    if (const auto first = std::ranges::find_if(rewrites.alone, isUnchecked); first != rewrites.alone.end())
+        remarks.push_back(fmt::format("An unchecked rewrite is not offered: {}.", first->trial.problem));
     if (rows.size() > 1)
         page.table(rows);
     for (const auto& [kind, reason] : rewrites.refused)

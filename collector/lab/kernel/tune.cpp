@@ -256,20 +256,14 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
     if (!needsInputsFirst && (withSizes || isEdited || mayRewrite()))
         makeInputs();
 
-    std::optional<Drafts> drafts;
-    std::optional<CheckedRunner> rewriteRunner;
     std::optional<RewriteSearch> search;
     const std::string rewritesGap = whyNoRewrites(tuned, check, limit);
     if (wantsRewrites && rewritesGap.empty()) {
         const bool isForNvidia = driverOf(deviceRowOf(kernel)).registers == Driver::Registers::InVerboseLog;
-        drafts.emplace(Draft{tuned.asWritten, tuned.code}, isForNvidia, reader);
-        rewriteRunner.emplace(*replayer, check, allCases, Change::Rewrite);
-        search.emplace(*drafts, *rewriteRunner, limit,
-                       RewriteSearch::Options{checking.group, lines.kinds(), options.allowsRounding, withSizes,
-                                              options.patchFolder.empty() ? fs::path(launch.program.folder)
-                                                                          : options.patchFolder});
+        const fs::path folder = options.patchFolder.empty() ? fs::path(launch.program.folder) : options.patchFolder;
+        search.emplace(Drafts({tuned.asWritten, tuned.code}, isForNvidia, reader), *replayer, check, allCases, limit,
+                       RewriteSearch::Options{lines.kinds(), options.allowsRounding, withSizes, folder});
         search->tryAtPresentSize(kRewritesShare);
-        replayer->dropIfTainted();
     }
 
     std::vector<CheckCase> otherCases = casesFor(change, check, allCases);

@@ -9,17 +9,15 @@
 namespace gapline {
 namespace {
 
-using Kind = CodeNode::Kind;
-
 /// False for an element of an array and for what a pointer points to, which have other names too.
 bool isPartOfPlainVariable(const KernelCode& code, NodeId object)
 {
-    while (code[object].kind == Kind::Member || code[object].kind == Kind::Component) {
+    while (code[object].kind == CodeNode::Kind::Member || code[object].kind == CodeNode::Kind::Component) {
         object = code[object].children[0];
         if (code.typeOf(object).isPointerOrArray())
             return false;
     }
-    return code[object].kind == Kind::Name;
+    return code[object].kind == CodeNode::Kind::Name;
 }
 
 class SumKeeper {
@@ -73,12 +71,12 @@ private:
     {
         const NodeId statement = m_code.parentOf(update.node);
         const NodeId loop = m_code.loopAround(update.node);
-        if (!update.writes || m_code[statement].kind != Kind::Evaluation || loop == kNoNode ||
-            m_code[loop].kind != Kind::For || m_code[m_code.parentOf(loop)].kind != Kind::Block)
+        if (!update.writes || m_code[statement].kind != CodeNode::Kind::Evaluation || loop == kNoNode ||
+            m_code[loop].kind != CodeNode::Kind::For || m_code[m_code.parentOf(loop)].kind != CodeNode::Kind::Block)
             return kNoNode;
         const NodeId body = m_code[loop].children.back();
         const bool isAlwaysMade =
-            statement == body || (m_code.parentOf(statement) == body && m_code[body].kind == Kind::Block);
+            statement == body || (m_code.parentOf(statement) == body && m_code[body].kind == CodeNode::Kind::Block);
         const size_t keyword = m_text.tokenOf(loop);
         const size_t last = m_text.spanOf(loop).last;
         const bool isWritten = m_text.spanOf(loop).first == keyword && m_text.isWritten(keyword) &&
@@ -108,12 +106,13 @@ private:
             const bool isListedAccess =
                 m_code.isBuiltInCall(node) && (at.text.starts_with("vload") || contains(at.text, "_image"));
             const bool passesPointer =
-                at.kind == Kind::Call && !isListedAccess && std::ranges::any_of(at.children, leadsToMemory);
+                at.kind == CodeNode::Kind::Call && !isListedAccess && std::ranges::any_of(at.children, leadsToMemory);
             const bool mayWait =
-                m_aliasing.isSynchronised() && at.kind == Kind::Call &&
+                m_aliasing.isSynchronised() && at.kind == CodeNode::Kind::Call &&
                 (!m_code.isBuiltInCall(node) || m_code.typeOf(node).laneBytes == 0 || contains(at.text, "group"));
-            return at.kind == Kind::Jump || at.kind == Kind::Return || at.kind == Kind::Label ||
-                   at.kind == Kind::Assembly || m_code.typeOf(node).isVolatile || passesPointer || mayWait;
+            return at.kind == CodeNode::Kind::Jump || at.kind == CodeNode::Kind::Return ||
+                   at.kind == CodeNode::Kind::Label || at.kind == CodeNode::Kind::Assembly ||
+                   m_code.typeOf(node).isVolatile || passesPointer || mayWait;
         });
     }
 
@@ -121,9 +120,9 @@ private:
     bool isSteady(NodeId expression, NodeId statement) const
     {
         const auto mayChangeUnseen = [&](NodeId node) {
-            if (m_code[node].kind == Kind::Load)
+            if (m_code[node].kind == CodeNode::Kind::Load)
                 return !isPartOfPlainVariable(m_code, m_code[node].children[0]);
-            return m_code[node].kind == Kind::Name && isAddressTaken(m_code, m_code[node].declared);
+            return m_code[node].kind == CodeNode::Kind::Name && isAddressTaken(m_code, m_code[node].declared);
         };
         return isFixedIn(m_code, expression, factsOfLoop(m_code, statement)) &&
                std::ranges::none_of(m_code.nodesIn(expression), mayChangeUnseen) &&
@@ -177,7 +176,7 @@ private:
             const auto storesIt = [&](const Access& access) {
                 return storesWhole(access) && m_code.parentOf(access.node) == *earlier && isSameElement(access, update);
             };
-            if (m_code[*earlier].kind == Kind::Evaluation && std::ranges::any_of(m_kernel.accesses, storesIt))
+            if (m_code[*earlier].kind == CodeNode::Kind::Evaluation && std::ranges::any_of(m_kernel.accesses, storesIt))
                 return true;
         }
         return false;
@@ -192,8 +191,8 @@ private:
         if (bound == kNoNode || test.text != "<" || start.children.size() != 1)
             return std::nullopt;
         const CodeNode& setting = m_code[start.children[0]];
-        const bool isAssignment = setting.kind == Kind::Assignment && setting.text == "=";
-        if ((!isAssignment && setting.kind != Kind::Variable) || setting.children.empty())
+        const bool isAssignment = setting.kind == CodeNode::Kind::Assignment && setting.text == "=";
+        if ((!isAssignment && setting.kind != CodeNode::Kind::Variable) || setting.children.empty())
             return std::nullopt;
         const NodeId counter = isAssignment ? m_code[setting.children[0]].declared : start.children[0];
         const NodeId first = setting.children.back();
@@ -216,12 +215,13 @@ private:
     /// for a bound, it does not.
     bool comparesAsCounter(NodeId first, NodeId counter, NodeId bound) const
     {
-        if (m_code[first].kind != Kind::Constant)
-            return m_code[first].kind != Kind::Cast;
+        if (m_code[first].kind != CodeNode::Kind::Constant)
+            return m_code[first].kind != CodeNode::Kind::Cast;
         if (!isNumeral(m_code.textOf(first)) || m_code[first].value > INT8_MAX)
             return false;
         const std::string& type = m_code.typeOf(counter).name;
-        const bool isBoundAsWritten = m_code[bound].kind != Kind::Cast && m_code[bound].kind != Kind::Constant;
+        const bool isBoundAsWritten =
+            m_code[bound].kind != CodeNode::Kind::Cast && m_code[bound].kind != CodeNode::Kind::Constant;
         return type == "int" || (isBoundAsWritten && m_code.typeOf(bound).name == type);
     }
 

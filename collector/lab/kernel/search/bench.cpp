@@ -27,6 +27,20 @@ bool hasRoundedValues(const GroupTrial& trial)
     return trial.match == Match::WithinTolerance && trial.error.largestShare > 0;
 }
 
+void noteRun(Candidate& candidate, const GroupTrial& run)
+{
+    GroupTrial& trial = candidate.trial;
+    const int64_t leastNs = std::min(trial.ns, run.ns);
+    const OutputError known = trial.error;
+    if (run.match > trial.match)
+        trial = run;
+    trial.ns = leastNs;
+    // A made-up input may lie where any rounding shows, so the error on the real one says more.
+    if (known.largestShare > 0 && !trial.isRefuted())
+        trial.error = known;
+    candidate.isRounded |= hasRoundedValues(run);
+}
+
 } // namespace
 
 double factorOf(const PairedTiming& timing)
@@ -60,20 +74,6 @@ GroupTrial Bench::run(const Draft& draft, const GroupRequest& request)
     }
 }
 
-void Bench::note(Candidate& candidate, const GroupTrial& run)
-{
-    GroupTrial& trial = candidate.trial;
-    const int64_t leastNs = std::min(trial.ns, run.ns);
-    const OutputError known = trial.error;
-    if (run.match > trial.match)
-        trial = run;
-    trial.ns = leastNs;
-    // A made-up input may lie where any rounding shows, so the error on the real one says more.
-    if (known.largestShare > 0 && !trial.isRefuted())
-        trial.error = known;
-    candidate.isRounded |= hasRoundedValues(run);
-}
-
 Candidate* Bench::measure(const RewriteSet& set, const WorkSize& group)
 {
     const Draft* draft = m_drafts.find(set);
@@ -92,7 +92,7 @@ Candidate* Bench::measure(const RewriteSet& set, const WorkSize& group)
 std::optional<int64_t> Bench::timeOnce(Candidate& candidate)
 {
     const GroupTrial again = run(*candidate.draft, {candidate.trial.group, kTimingNs, Checks::Nothing});
-    note(candidate, again);
+    noteRun(candidate, again);
     return again.hasFailed() ? std::nullopt : std::optional(again.ns);
 }
 
@@ -141,7 +141,7 @@ bool Bench::check(Candidate& candidate)
         GroupTrial all = run(*candidate.draft, {candidate.trial.group});
         // Its one launch on the captured input was a cold one.
         all.ns = all.hasFailed() ? 0 : candidate.trial.ns;
-        note(candidate, all);
+        noteRun(candidate, all);
     }
     const GroupTrial& trial = candidate.trial;
     return trial.hasSameOutput() && (trial.match != Match::Reordered || m_baseline->trial.match == Match::Reordered);

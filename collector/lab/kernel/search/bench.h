@@ -47,7 +47,6 @@ public:
 private:
     GroupTrial run(const Draft& draft, const GroupRequest& request);
     std::optional<int64_t> timeOnce(Candidate& candidate);
-    void note(Candidate& candidate, const GroupTrial& run);
 
     Drafts& m_drafts;
     CheckedRunner& m_runner;

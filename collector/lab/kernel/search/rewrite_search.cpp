@@ -21,15 +21,16 @@ RewriteSet withForm(RewriteSet set, RewriteKind kind, int form)
 
 } // namespace
 
-RewriteSearch::RewriteSearch(Drafts& drafts, CheckedRunner& runner, TimeLimit& limit, Options options)
-    : m_drafts(drafts), m_kernel(runner.kernel()), m_bench(drafts, runner, options.group, limit),
-      m_options(std::move(options)), m_kinds(kindsToTry(m_options.problems)), m_kernelOnly(&m_bench.baseline()),
-      m_fastest(m_kernelOnly)
+RewriteSearch::RewriteSearch(Drafts drafts, Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& cases,
+                             TimeLimit& limit, Options options)
+    : m_drafts(std::move(drafts)), m_runner(replayer, check, cases, Change::Rewrite),
+      m_bench(m_drafts, m_runner, check.group(), limit), m_options(std::move(options)), m_group(check.group()),
+      m_kinds(kindsToTry(m_options.problems)), m_kernelOnly(&m_bench.baseline()), m_fastest(m_kernelOnly)
 {
     // Without optimisation, no other rewrite can show what it gains.
-    if (!sortBuildOptions(drafts.original().launch.program.options).disabling.empty())
+    if (!sortBuildOptions(m_drafts.original().launch.program.options).disabling.empty())
         std::ranges::stable_partition(m_kinds, [](RewriteKind kind) { return kind == RewriteKind::Options; });
-    std::erase_if(m_kinds, [&](RewriteKind kind) { return drafts.formsOf(kind).empty(); });
+    std::erase_if(m_kinds, [&](RewriteKind kind) { return m_drafts.formsOf(kind).empty(); });
 }
 
 bool RewriteSearch::hasTime()
@@ -62,7 +63,7 @@ std::vector<Candidate*> RewriteSearch::measureAtGroups(const RewriteSet& set, co
         std::swap(groups[1][0], groups[1][1]);
     }
     const HostChange host = draft->hostChange();
-    const bool hasSameLaunch = !host.swapsDimensions && host.coarsening == 1 && group == m_options.group;
+    const bool hasSameLaunch = !host.swapsDimensions && host.coarsening == 1 && group == m_group;
     std::vector<Candidate*> candidates;
     for (const WorkSize& each : groups) {
         if (hasSameLaunch || fitsAllLaunches(*draft, each))
@@ -109,7 +110,7 @@ void RewriteSearch::grow(Candidate*& best, Reach reach)
 void RewriteSearch::prune(Candidate*& best, Reach reach)
 {
     const auto takeIfAsFast = [&](const RewriteSet& set, const WorkSize& group) {
-        if ((set.empty() && group == m_options.group) || !m_bench.hasTimeUntil(1))
+        if ((set.empty() && group == m_group) || !m_bench.hasTimeUntil(1))
             return;
         for (Candidate* smaller : measureAtGroups(set, group, reach)) {
             const bool isAsFast = !smaller->trial.isRefuted() && !m_bench.isFaster(*best, *smaller, kGainToStay);
@@ -119,8 +120,8 @@ void RewriteSearch::prune(Candidate*& best, Reach reach)
             }
         }
     };
-    if (best->trial.group != m_options.group)
-        takeIfAsFast(best->set, m_options.group);
+    if (best->trial.group != m_group)
+        takeIfAsFast(best->set, m_group);
     const RewriteSet all = best->set;
     for (auto member = all.rbegin(); member != all.rend(); ++member) {
         RewriteSet smaller = best->set;
@@ -153,10 +154,10 @@ void RewriteSearch::measureAlone(RewriteKind kind)
         if (!mayRound && chosen != m_fastest->set.end() && chosen->second != form.form)
             continue;
         const RewriteSet set{{kind, form.form}};
-        const bool isBuilt = m_bench.hasMeasured(set, m_options.group) && m_bench.hasTimeUntil(1);
+        const bool isBuilt = m_bench.hasMeasured(set, m_group) && m_bench.hasTimeUntil(1);
         if (!isBuilt && !hasTime())
             continue;
-        const std::vector<Candidate*> measured = measureAtGroups(set, m_options.group, Reach::WithHost);
+        const std::vector<Candidate*> measured = measureAtGroups(set, m_group, Reach::WithHost);
         if (measured.empty())
             continue;
         Candidate* candidate = std::ranges::min(measured, {}, [](const Candidate* each) { return each->trial.ns; });
@@ -189,6 +190,7 @@ void RewriteSearch::tryAtPresentSize(double share)
         if (givesUpAccuracy(kind))
             measureAlone(kind);
     }
+    m_runner.dropIfTainted();
 }
 
 /// Only a size that the kernel cannot observe is tried, and one that fits all of the run's launches.
@@ -209,7 +211,7 @@ void RewriteSearch::trySizes(Candidate*& best, const Tuning& sizes)
     };
     if (sizes.isImproved())
         trySize(sizes.best.group);
-    GroupSearch search(best->draft->launch.global, m_kernel, before, true);
+    GroupSearch search(best->draft->launch.global, m_runner.kernel(), before, true);
     for (size_t tried = 0; !best->set.empty() && tried < kMostSizes && search.left() > 0 && hasTime();)
         tried += trySize(search.next(best->trial.group)) ? 1 : 0;
     if (best->trial.group != before)
@@ -247,7 +249,7 @@ RewrittenKernel RewriteSearch::describe(const Candidate& candidate, bool isFaste
                            .host = draft.hostChange(),
                            .patch = patchFor(m_drafts.original(), draft, m_options.folder),
                            .code = draft.rewrittenCode()};
-    kernel.hasOtherGroups = candidate.trial.group != m_options.group || kernel.host.swapsDimensions;
+    kernel.hasOtherGroups = candidate.trial.group != m_group || kernel.host.swapsDimensions;
     for (const auto& [kind, rewrite] : draft.steps) {
         kernel.notes.push_back({kind, rewrite.summary, rewrite.condition});
         kernel.needsSameMacros |= rewrite.needsSameMacros;
@@ -263,7 +265,7 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
         trySizes(m_fastest, sizes);
     if (m_fastest != m_kernelOnly)
         prune(m_fastest, Reach::WithHost);
-    const bool needsHost = m_fastest->draft->hostChange().isNeeded() || m_fastest->trial.group != m_options.group;
+    const bool needsHost = m_fastest->draft->hostChange().isNeeded() || m_fastest->trial.group != m_group;
     const double gainOfSize = ratio(sizes.baseline.ns, sizes.best.ns);
     const bool beatsSize = ratio(m_bench.baseline().trial.ns, m_fastest->trial.ns) >= gainOfSize * kClearGain;
     if (needsHost && beatsSize && m_bench.isFaster(*m_fastest, *m_kernelOnly, kClearGain)) {

@@ -10,14 +10,15 @@ namespace gapline {
 class RewriteSearch {
 public:
     struct Options {
-        WorkSize group;                    ///< The present one.
         std::vector<ProblemKind> problems; ///< Of the lines, the costliest first.
         bool allowsRounding = false;       ///< Within the tolerance, a change of rounding may be in a set.
         bool withSizes = true;
         std::filesystem::path folder; ///< Where a patch is to be applied.
     };
 
-    RewriteSearch(Drafts& drafts, CheckedRunner& runner, TimeLimit& limit, Options options);
+    /// `cases` are those for a Change::Rewrite.
+    RewriteSearch(Drafts drafts, Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& cases,
+                  TimeLimit& limit, Options options);
 
     /// Tries the rewrites together and alone at the present size, until this share of the limit.
     void tryAtPresentSize(double share);
@@ -46,10 +47,11 @@ private:
     std::optional<RewrittenKernel> confirm(Candidate*& best);
     RewrittenKernel describe(const Candidate& candidate, bool isFaster);
 
-    Drafts& m_drafts;
-    const ReplayedKernel& m_kernel;
+    Drafts m_drafts;
+    CheckedRunner m_runner;
     Bench m_bench;
     Options m_options;
+    WorkSize m_group;                 ///< The present one.
     std::vector<RewriteKind> m_kinds; ///< Those that can be made, in the order of trying.
     double m_share = 0;
     Candidate* m_kernelOnly;
