@@ -48,7 +48,7 @@ std::string launchCodeFor(const HostChange& host, const WorkSize& group, size_t 
     if (!group.empty())
         code += fmt::format("const size_t local_size[] = {{{}}};\n", local);
     return code + fmt::format("clEnqueueNDRangeKernel(queue, kernel, {}, {}, {}, {}, ...);\n", dimensions,
-                              hasNewGlobal ? "NULL" : "offset", hasNewGlobal ? "new_size" : "global_size",
+                              host.swapsDimensions ? "NULL" : "offset", hasNewGlobal ? "new_size" : "global_size",
                               group.empty() ? "NULL" : "local_size");
 }
 
