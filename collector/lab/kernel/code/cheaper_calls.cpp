@@ -22,7 +22,8 @@ std::string multipliedOut(const KernelCode& code, NodeId call)
     if (exponent == 0 || std::fmod(exponent, 0.5) != 0 || std::abs(exponent) > kMostMultipliedPower ||
         code.typeOf(code.withoutConversions(base)).kind != CodeType::Kind::Float)
         return {};
-    const bool bindsTightly = code[code.withoutConversions(base)].kind == CodeNode::Kind::Load;
+    const CodeNode& plain = code[code.withoutConversions(base)];
+    const bool bindsTightly = plain.kind == CodeNode::Kind::Call || plain.kind == CodeNode::Kind::Load;
     std::vector factors(static_cast<size_t>(std::abs(exponent)),
                         bindsTightly ? textFor(base) : "(" + textFor(base) + ")");
     if (exponent != std::trunc(exponent))

@@ -47,7 +47,9 @@ Rewrites findCheapMath(const Rewritable& kernel)
     std::vector<TextEdit> natives;
     std::set<std::string> names;
     for (const NodeId node : kernel.text.ownNodes()) {
-        if (!code.isBuiltInCall(node) || code[node].children.empty())
+        // A compiler works out a call with constant arguments by itself.
+        const auto isConstant = [&](NodeId argument) { return code[argument].kind == CodeNode::Kind::Constant; };
+        if (!code.isBuiltInCall(node) || std::ranges::all_of(code[node].children, isConstant))
             continue;
         const size_t name = kernel.text.tokenOf(node);
         const TextEdit native = kernel.text.replace({name, name}, "native_" + code[node].text);

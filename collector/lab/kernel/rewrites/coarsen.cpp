@@ -46,7 +46,7 @@ Rewrites findCoarsen(const Rewritable& kernel)
                     .host = {.coarsening = factor}};
     for (const NodeId call : calls) {
         if (!code[code.kernel()].range.holds(code[call].range))
-            throw Error("a function of the kernel's calls {}", code[call].text);
+            throw Error("it calls {} in a helper function", code[call].text);
         if (code[call].text == "get_global_id")
             rewrite.edits.push_back(text.replace(text.spanOf(call), id));
         else if (code[call].text == "get_global_size")

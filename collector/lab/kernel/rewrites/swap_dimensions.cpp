@@ -128,8 +128,11 @@ Rewrites findSwapDimensions(const Rewritable& kernel)
     const bool areSquare = std::ranges::all_of(launch.sizes, isSquare);
     const std::string summary = "neighbouring work-items go along the other dimension";
 
+    const bool haveEqualOffsets =
+        launch.facts && launch.facts->hasOneOrigin && (launch.origin.empty() || launch.origin[0] == launch.origin[1]);
     Rewrites forms;
-    if (std::optional<Rewrite> tested = withFunction(kernel, calls, areSquare ? kIdInSquare : kIdInAnyShape)) {
+    if (std::optional<Rewrite> tested =
+            withFunction(kernel, calls, areSquare && haveEqualOffsets ? kIdInSquare : kIdInAnyShape)) {
         tested->summary = summary;
         forms.push_back(std::move(*tested));
     }
