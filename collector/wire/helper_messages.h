@@ -196,7 +196,8 @@ struct ReplayResult {
     std::string countersNote; ///< Why some or all are missing.
     std::string returned;
     std::vector<uint64_t> markCounts;
-    FIELDS(runsNs, overrunBlocks, counters, countersNote, returned, markCounts)
+    uint64_t warningCount = 0; ///< In the build log of the kernel that ran, if its output was asked for.
+    FIELDS(runsNs, overrunBlocks, counters, countersNote, returned, markCounts, warningCount)
 };
 
 /// Runs that kernel.

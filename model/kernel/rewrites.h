@@ -100,8 +100,9 @@ struct RewriteResults {
 
     bool wasAsked = false;
     bool allowsRounding = false;
-    double tolerance = 0; ///< For a change of rounding, as in a Tuning.
-    std::string gap;      ///< Why none was tried, as a clause.
+    /// The float arguments that changed during the run. An error for their other values is not known.
+    std::vector<std::string> varyingFloats;
+    std::string gap; ///< Why none was tried, as a clause.
     bool isCutShort = false;
     std::vector<RewrittenKernel> alone; ///< Each with one rewrite, at the present work-group size.
     std::vector<Refusal> refused;

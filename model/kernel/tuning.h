@@ -63,14 +63,20 @@ struct Tuning {
 
     bool isImproved() const { return best.group != baseline.group; }
     bool observesGroups() const { return !howObserved.empty(); }
+    bool bestFitsAllLaunches() const
+    {
+        return std::ranges::all_of(launch.sizes, [&](const SizeCount& size) { return fits(best.group, size.global); });
+    }
 
-    /// The rewritten kernel to recommend. Null if there is none, or if another work-group size alone is clearly faster.
+    /// The rewritten kernel to recommend. Null if there is none, or if another work-group size alone is clearly faster
+    /// for all launches.
     const RewrittenKernel* bestRewritten() const
     {
         const std::optional<RewrittenKernel>& fastest = rewrites.withHost ? rewrites.withHost : rewrites.kernelOnly;
-        if (!fastest || static_cast<double>(best.ns) * kClearGain < static_cast<double>(fastest->trial.ns))
+        if (!fastest)
             return nullptr;
-        return &*fastest;
+        const bool isSizeFaster = static_cast<double>(best.ns) * kClearGain < static_cast<double>(fastest->trial.ns);
+        return isSizeFaster && bestFitsAllLaunches() ? nullptr : &*fastest;
     }
 };
 

@@ -21,20 +21,18 @@ std::vector<std::string> namesOf(const RewrittenKernel& kernel)
     return names;
 }
 
-std::string describeError(const Tuning& tuning, const GroupTrial& trial)
+std::string describeError(const GroupTrial& trial)
 {
     const OutputError& error = trial.error;
     const std::string input = error.input == CheckInput::Captured ? "" : fmt::format(" {}", describeInput(error.input));
-    if (trial.isRefuted() && error.largestShare == 0)
-        return "another output: " + printable(trial.problem);
     if (trial.isRefuted())
-        return fmt::format("a relative error of up to {:.2g}{}, which is outside the tolerance of {:g}",
-                           error.largestShare, input, tuning.rewrites.tolerance);
+        return fmt::format("a relative error of up to {:.2g}, which fails the check ({})", error.largestShare,
+                           printable(trial.problem));
     if (!trial.hasSameOutput())
         return "an output that could not be checked";
     if (error.largestShare == 0)
-        return "no error on the inputs that were checked";
-    return fmt::format("a relative error of up to {:.2g}{}", error.largestShare,
+        return "no error in this launch";
+    return fmt::format("a relative error of up to {:.2g} in this launch{}", error.largestShare,
                        input.empty() ? "" : ", but only" + input);
 }
 
@@ -43,7 +41,7 @@ std::string describeGain(const Tuning& tuning, const RewrittenKernel& kernel)
     const GroupTrial& trial = kernel.trial;
     std::string output = "the same output";
     if (kernel.changesRounding)
-        output = describeError(tuning, trial);
+        output = describeError(trial);
     else if (trial.match == Match::Reordered)
         output += " but for its order, which the kernel does not fix";
     else if (trial.error.largestShare > 0)
@@ -159,19 +157,32 @@ void addDoubtOfReplay(std::vector<Passage>& passages, const Tuning& tuning)
                          formatDuration(inProgramNs))});
 }
 
+bool isInSet(const std::optional<RewrittenKernel>& set, RewriteKind kind)
+{
+    return set && std::ranges::count(set->notes, kind, &RewriteNote::kind) > 0;
+}
+
+std::string introduceRounding(const RewriteResults& rewrites)
+{
+    const std::string lead = "These change the rounding. Their errors are of one launch, and can grow in later ones.";
+    if (!rewrites.varyingFloats.empty())
+        return printable(fmt::format("{} None can be in the patch, since other launches had other values of {}.", lead,
+                                     formatList(rewrites.varyingFloats)));
+    return rewrites.allowsRounding ? lead
+                                   : lead + " With --allow-rounding, one that passes the check can be in the patch.";
+}
+
 void addRoundingChanges(std::vector<Passage>& passages, const Tuning& tuning)
 {
+    const RewriteResults& rewrites = tuning.rewrites;
     bool isFirst = true;
-    for (const RewrittenKernel& kernel : tuning.rewrites.alone) {
-        if (!kernel.changesRounding || !kernel.isFaster || tuning.rewrites.allowsRounding)
-            continue;
-        const bool leads = std::exchange(isFirst, false);
-        if (leads)
-            passages.push_back(
-                {"These change the rounding. With --allow-rounding, those within the tolerance can be in "
-                 "the patch.",
-                 Passage::Lead});
+    for (const RewrittenKernel& kernel : rewrites.alone) {
         const RewriteNote& note = kernel.notes[0];
+        const bool isChosen = isInSet(rewrites.kernelOnly, note.kind) || isInSet(rewrites.withHost, note.kind);
+        if (!kernel.changesRounding || !kernel.isFaster || (isChosen && kernel.trial.hasSameOutput()))
+            continue;
+        if (std::exchange(isFirst, false))
+            passages.push_back({introduceRounding(rewrites), Passage::Lead});
         passages.push_back(
             {printable(fmt::format("{} ({}): {}.{}", keyOf(note.kind), note.summary, describeGain(tuning, kernel),
                                    kernel.trial.hasSameOutput() ? "" : " It is not recommended."))});
@@ -219,6 +230,8 @@ std::string conditionOf(const RewrittenKernel& kernel)
         if (!note.condition.empty() && std::ranges::count(parts, note.condition) == 0)
             parts.push_back(note.condition);
     }
+    if (kernel.host.swapsDimensions)
+        parts.emplace_back("no launch has an offset");
     if (kernel.needsSameMacros)
         parts.emplace_back("every build takes the same branches of the kernel's #if");
     if (kernel.hasOtherGroups && itemsOf(kernel.trial.group) > 1)
@@ -226,7 +239,8 @@ std::string conditionOf(const RewrittenKernel& kernel)
                                     kernel.host.swapsDimensions || kernel.host.coarsening > 1 ? "new " : "",
                                     describeWorkSize(kernel.trial.group)));
     if (kernel.changesRounding)
-        parts.emplace_back("differences in rounding do not matter");
+        parts.emplace_back("other rounding does no harm in any launch, though only one was checked and errors can grow "
+                           "from one to the next");
     return fmt::format("{}", fmt::join(parts, ", and "));
 }
 
@@ -238,13 +252,15 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
         addKernelOnly(passages, tuning, patchPath);
     if (rewrites.withHost)
         addWithHost(passages, tuning);
+    const bool isRounded = tuning.bestRewritten() && tuning.bestRewritten()->changesRounding;
     std::vector<std::string> varying = tuning.launch.varyingArguments;
     if (tuning.launch.sizes.size() > 1)
         varying.emplace_back("the global size");
     if (!passages.empty() && !varying.empty())
         passages.push_back({printable(fmt::format("Only the captured launch was timed. Others had other values of {}; "
-                                                  "gapline try times them all.",
-                                                  formatList(varying)))});
+                                                  "gapline try times them all{}.",
+                                                  formatList(varying),
+                                                  isRounded ? ", but only for rewrites that keep the rounding" : ""))});
     if (!passages.empty())
         addDoubtOfReplay(passages, tuning);
     addRoundingChanges(passages, tuning);

@@ -139,8 +139,10 @@ SCENARIO(own_kernel)
                                        zeros.data(), Checked());
         ok(clSetKernelArg(kernel, 5, sizeof(cl_mem), &image));
     }
-    for (int i = 0; i < 2; ++i)
-        launch(rig, kernel, 1024, 16);
+    launch(rig, kernel, 1024, 16);
+    const cl_float nextScale = argument.find("OTHER_SCALE") != std::string::npos ? 1e-8F : 3.0F;
+    ok(clSetKernelArg(kernel, 3, sizeof nextScale, &nextScale));
+    launch(rig, kernel, 1024, 16);
     printChecksum(rig, out);
 }
 

@@ -22,6 +22,15 @@ void fillWithZeros(const Device& device, cl_mem buffer, uint64_t bytes)
     CHECKED(clEnqueueFillBuffer, device.queue, buffer, &kZero, sizeof kZero, 0, bytes, 0, nullptr, nullptr);
 }
 
+uint64_t warningCountOf(const Device& device, cl_kernel kernel)
+{
+    const std::string log = device.logOf(infoFrom<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM));
+    uint64_t count = 0;
+    for (size_t at = 0; (at = log.find("warning:", at)) != std::string::npos; ++at)
+        ++count;
+    return count;
+}
+
 } // namespace
 
 Replay::Replay(ReplaySetup setup)
@@ -90,6 +99,8 @@ ReplayResult Replay::run(const ReplayRequest& request)
     if (request.variant && request.variant->returnedBytes > 0)
         readExtra(*request.variant, result);
     m_arguments.save(request.output);
+    if (!request.output.empty())
+        result.warningCount = warningCountOf(m_device, m_chosen);
     result.overrunBlocks = m_arguments.overrunBlocks();
     if (request.readsCounters)
         readCounters(request.budgetNs, result);

@@ -178,13 +178,17 @@ LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputChec
 }
 
 /// Those that the run gave other values than the captured launch has.
-std::vector<std::string> varyingArgumentsOf(const CapturedLaunch& launch, const ReplayedKernel& kernel)
+std::vector<std::string> varyingArgumentsOf(const ReadLaunch& read, const ReplayedKernel& kernel)
 {
     std::vector<std::string> names;
-    for (const uint32_t index : launch.facts.value_or(RunFacts()).varying) {
-        if (index < kernel.arguments.size())
-            names.push_back(kernel.arguments[index].name.empty() ? fmt::format("argument {}", index)
-                                                                 : kernel.arguments[index].name);
+    for (const uint32_t index : read.launch.facts.value_or(RunFacts()).varying) {
+        if (index >= kernel.arguments.size())
+            continue;
+        // PoCL renames an argument that is called like a built-in function.
+        const bool isInCode = read.code && index < read.code->tree().elementTypes.size();
+        const std::string& name = isInCode ? (*read.code)[(*read.code)[read.code->kernel()].children[index]].text
+                                           : kernel.arguments[index].name;
+        names.push_back(name.empty() ? fmt::format("argument {}", index) : name);
     }
     return names;
 }
@@ -285,11 +289,9 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
     Tuning tuning = tuner.tune(originalRunner ? &*originalRunner : nullptr);
     tuning.rewrites = search ? search->finish(tuning, kRewritesWithSizesShare) : RewriteResults{.gap = rewritesGap};
     tuning.rewrites.wasAsked = wantsRewrites;
-    tuning.rewrites.allowsRounding = options.allowsRounding;
-    tuning.rewrites.tolerance = kSumTolerance;
     maskSecrets(secretsOf(launch), tuning.rewrites);
     tuning.launch = summaryOf(launch);
-    tuning.launch.varyingArguments = varyingArgumentsOf(launch, kernel);
+    tuning.launch.varyingArguments = varyingArgumentsOf(tuned, kernel);
     tuning.lines = std::move(lines);
     tuning.device = kernel.device;
     tuning.tolerance = checking.tolerance;

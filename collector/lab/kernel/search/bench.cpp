@@ -13,8 +13,6 @@ constexpr int64_t kLeastBuildAndRunNs = 20'000'000'000;
 constexpr int64_t kHungFactor = 5;
 /// A candidate that is still running at the time limit gets this much more.
 constexpr int64_t kGraceNs = 3'000'000'000;
-/// Noise does not make the fastest of several runs differ by so much.
-constexpr double kBeyondNoise = 1.6;
 /// Fewer pairs give no useful interval, so these run whatever the time limit.
 constexpr int kLeastPairs = 2;
 constexpr int kMostPairs = 12;
@@ -85,6 +83,10 @@ Candidate* Bench::measure(const RewriteSet& set, const WorkSize& group)
         m_limit.report("Trying rewrites");
         candidate.trial = run(*draft, {group, kTimingNs, Checks::LastTimedLaunch});
         candidate.isRounded = hasRoundedValues(candidate.trial);
+        if (set.empty())
+            m_warningCount = m_runner.warningCount();
+        else if (!candidate.trial.hasFailed() && m_runner.warningCount() > m_warningCount)
+            candidate.trial = {.group = group, .problem = "adds a warning to the build log"};
     }
     return &candidate;
 }

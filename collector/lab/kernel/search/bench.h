@@ -21,6 +21,9 @@ double factorOf(const PairedTiming& timing);
 /// Times and checks candidates. Each is built once.
 class Bench {
 public:
+    /// Noise does not make the fastest of several runs differ by so much.
+    static constexpr double kBeyondNoise = 1.6;
+
     /// Replays the captured kernel in this work-group size.
     Bench(Drafts& drafts, CheckedRunner& runner, const WorkSize& group, TimeLimit& limit);
 
@@ -53,7 +56,8 @@ private:
     TimeLimit& m_limit;
     std::map<std::pair<RewriteSet, WorkSize>, Candidate> m_candidates;
     Candidate* m_baseline = nullptr;
-    int64_t m_requestNs = 0; ///< For one timing of the captured kernel, with the loading of its input.
+    uint64_t m_warningCount = 0; ///< Of the captured kernel's build.
+    int64_t m_requestNs = 0;     ///< For one timing of the captured kernel, with the loading of its input.
 };
 
 } // namespace gapline

@@ -19,6 +19,21 @@ RewriteSet withForm(RewriteSet set, RewriteKind kind, int form)
     return set;
 }
 
+std::vector<std::string> varyingFloatsOf(const Draft& draft)
+{
+    const KernelCode& code = *draft.code;
+    std::vector<std::string> names;
+    for (const uint32_t index : draft.launch.facts.value_or(RunFacts()).varying) {
+        const std::vector<std::optional<ElementType>>& types = code.tree().elementTypes;
+        if (index >= types.size() || draft.launch.arguments.at(index).kind != CapturedArgument::Kind::Value)
+            continue;
+        if (!types[index] ||
+            std::ranges::count(types[index]->members, NumberKind::Float, &ElementType::Member::kind) > 0)
+            names.push_back(code[code[code.kernel()].children[index]].text);
+    }
+    return names;
+}
+
 } // namespace
 
 RewriteSearch::RewriteSearch(Drafts drafts, Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& cases,
@@ -27,6 +42,8 @@ RewriteSearch::RewriteSearch(Drafts drafts, Replayer& replayer, OutputCheck& che
       m_bench(m_drafts, m_runner, check.group(), limit), m_options(std::move(options)), m_group(check.group()),
       m_kinds(kindsToTry(m_options.problems)), m_kernelOnly(&m_bench.baseline()), m_fastest(m_kernelOnly)
 {
+    m_results.varyingFloats = varyingFloatsOf(m_drafts.original());
+    m_results.allowsRounding = m_options.allowsRounding && m_results.varyingFloats.empty();
     // Without optimisation, no other rewrite can show what it gains.
     if (!sortBuildOptions(m_drafts.original().launch.program.options).disabling.empty())
         std::ranges::stable_partition(m_kinds, [](RewriteKind kind) { return kind == RewriteKind::Options; });
@@ -42,7 +59,7 @@ bool RewriteSearch::hasTime()
 
 bool RewriteSearch::isAcceptable(Candidate& candidate)
 {
-    const bool mayRound = m_options.allowsRounding || m_bench.baseline().isRounded;
+    const bool mayRound = m_results.allowsRounding || m_bench.baseline().isRounded;
     return (mayRound || !candidate.isRounded) && m_bench.check(candidate) && (mayRound || !candidate.isRounded);
 }
 
@@ -85,16 +102,41 @@ bool RewriteSearch::tryInPlaceOf(Candidate*& best, const RewriteSet& set, Reach 
     return best != was;
 }
 
+std::vector<std::pair<RewriteKind, int>> RewriteSearch::allowedForms() const
+{
+    std::vector<std::pair<RewriteKind, int>> forms;
+    for (const RewriteKind kind : m_kinds) {
+        for (const Rewrite& form : m_drafts.formsOf(kind)) {
+            if (m_results.allowsRounding || !givesUpAccuracy(kind))
+                forms.emplace_back(kind, form.form);
+        }
+    }
+    return forms;
+}
+
+/// An early, small gain can stand in the way of a larger one, which then shows only alone.
+void RewriteSearch::startAgainFromEach()
+{
+    Candidate* best = m_kernelOnly;
+    for (const auto& [kind, form] : allowedForms())
+        tryInPlaceOf(best, {{kind, form}}, Reach::KernelOnly);
+    if (best == m_kernelOnly)
+        return;
+    grow(best, Reach::KernelOnly);
+    prune(best, Reach::KernelOnly);
+    std::optional<RewrittenKernel> confirmed = confirm(best);
+    if (!confirmed)
+        return;
+    if (m_fastest == m_kernelOnly || !m_bench.isFaster(*m_fastest, *best, kClearGain))
+        m_fastest = best;
+    m_kernelOnly = best;
+    m_results.kernelOnly = std::move(confirmed);
+}
+
 /// Adds each rewrite that gains, and goes round again, since one can open the way for another.
 void RewriteSearch::grow(Candidate*& best, Reach reach)
 {
-    std::vector<std::pair<RewriteKind, int>> moves;
-    for (const RewriteKind kind : m_kinds) {
-        for (const Rewrite& form : m_drafts.formsOf(kind)) {
-            if (m_options.allowsRounding || !givesUpAccuracy(kind))
-                moves.emplace_back(kind, form.form);
-        }
-    }
+    const std::vector<std::pair<RewriteKind, int>> moves = allowedForms();
     for (size_t at = 0, fruitless = 0; fruitless < moves.size(); at = (at + 1) % moves.size()) {
         const auto [kind, form] = moves[at];
         const RewriteSet set = withForm(best->set, kind, form);
@@ -190,6 +232,8 @@ void RewriteSearch::tryAtPresentSize(double share)
         if (givesUpAccuracy(kind))
             measureAlone(kind);
     }
+    if (!m_kernelOnly->set.empty())
+        startAgainFromEach();
     m_runner.dropIfTainted();
 }
 
@@ -230,8 +274,9 @@ std::optional<RewrittenKernel> RewriteSearch::confirm(Candidate*& best)
     }
     const std::optional<PairedTiming> timing = best == &baseline ? std::nullopt : m_bench.timeAgainst(*best, baseline);
     // Two pairs of long launches give a wide interval, however large the gain.
-    const bool isFaster = timing && (timing->speed == Speed::Faster || (timing->speed == Speed::Inconclusive &&
-                                                                        m_bench.isFaster(*best, baseline, kClearGain)));
+    const bool isFaster =
+        timing && (timing->speed == Speed::Faster ||
+                   (timing->speed == Speed::Inconclusive && m_bench.isFaster(*best, baseline, Bench::kBeyondNoise)));
     if (!isFaster || factorOf(*timing) < kClearGain || !isAcceptable(*best)) {
         best = &baseline;
         return std::nullopt;
@@ -266,7 +311,8 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
     if (m_fastest != m_kernelOnly)
         prune(m_fastest, Reach::WithHost);
     const bool needsHost = m_fastest->draft->hostChange().isNeeded() || m_fastest->trial.group != m_group;
-    const double gainOfSize = ratio(sizes.baseline.ns, sizes.best.ns);
+    const double gainOfSize =
+        fitsAllLaunches(m_drafts.original(), sizes.best.group) ? ratio(sizes.baseline.ns, sizes.best.ns) : 1;
     const bool beatsSize = ratio(m_bench.baseline().trial.ns, m_fastest->trial.ns) >= gainOfSize * kClearGain;
     if (needsHost && beatsSize && m_bench.isFaster(*m_fastest, *m_kernelOnly, kClearGain)) {
         m_results.withHost = confirm(m_fastest);
@@ -300,6 +346,9 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
         m_results.kernelOnly->trial.ns = inStep(*m_kernelOnly);
     if (m_results.withHost)
         m_results.withHost->trial.ns = inStep(*m_fastest);
+    if (m_results.kernelOnly && m_results.withHost &&
+        ratio(m_results.kernelOnly->trial.ns, m_results.withHost->trial.ns) < kClearGain)
+        m_results.withHost.reset();
     m_results.refused.insert(m_results.refused.end(), m_drafts.refusals().begin(), m_drafts.refusals().end());
     return m_results;
 }

@@ -39,6 +39,8 @@ private:
     bool fitsAllLaunches(const Draft& draft, const WorkSize& group) const;
     std::vector<Candidate*> measureAtGroups(const RewriteSet& set, const WorkSize& group, Reach reach);
     bool tryInPlaceOf(Candidate*& best, const RewriteSet& set, Reach reach);
+    std::vector<std::pair<RewriteKind, int>> allowedForms() const;
+    void startAgainFromEach();
     void grow(Candidate*& best, Reach reach);
     void prune(Candidate*& best, Reach reach);
     void trySizes(Candidate*& best, const Tuning& sizes);

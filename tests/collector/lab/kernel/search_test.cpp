@@ -138,6 +138,20 @@ TEST_F(FasterKernel, AChangeOfRoundingIsListedApartUnlessItIsAllowed)
     EXPECT_TRUE(has(readFile(m_folder / "k.captured.cl"), "/ 0.7f;"));
 }
 
+TEST_F(FasterKernel, NoChangeOfRoundingIsInThePatchIfAFloatArgumentChanges)
+{
+    const std::string source =
+        "kernel void k(global float* out, global float* in, global int* index, float scale, int n)\n"
+        "{ if (get_global_id(0) == 0) out[0] = 1.0 + scale - 1.0; /* OTHER_SCALE */ }";
+    ASSERT_EQ(
+        run(Words{gapline(), "capture", "--kernel", "k", "-o", "k.capture"} + scenario({"own_kernel", source})).status,
+        0);
+    makeCostly("1.0;");
+    read(run({gapline(), "tune", "--json", "--no-lines", "--no-sizes", "--allow-rounding", "k.capture"}));
+    EXPECT_EQ(textAt("/rewrites/0/name"), "single-precision") << m_text;
+    EXPECT_TRUE(valueAt("/best/rewrites").Empty());
+}
+
 TEST_F(FasterKernel, ATrialRunsTheRewrittenKernelInTheProgram)
 {
     SKIP_WITHOUT_TIMES();
