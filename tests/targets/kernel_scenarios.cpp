@@ -239,21 +239,21 @@ SCENARIO(uneven_launches)
 /// too.
 SCENARIO(sums_from_file)
 {
-    constexpr size_t kItems = 4099;
+    constexpr size_t kPrimeCount = 4099;
     const Rig rig;
     const std::string source = (std::ostringstream() << std::ifstream("sums.cl").rdbuf()).str();
     cl_kernel kernel = clCreateKernel(build(rig, source.c_str()), "sums", Checked());
     if (argument == "twice")
         clReleaseKernel(clCreateKernel(build(rig, ("#define OTHER\n" + source).c_str()), "sums", Checked()));
-    std::vector<cl_uint> values(kItems);
+    std::vector<cl_uint> values(kPrimeCount);
     std::iota(values.begin(), values.end(), 1);
-    const size_t bytes = kItems * sizeof(cl_uint);
+    const size_t bytes = kPrimeCount * sizeof(cl_uint);
     cl_mem in = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), Checked());
     cl_mem out = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, bytes, values.data(), Checked());
     for (int left = 100; left > 0; --left) {
         const bool isLast = left == 1;
         setArguments(kernel, out, isLast && argument == "overlap" ? out : in, isLast && argument == "change" ? 7 : 500);
-        launch(rig, kernel, kItems, 1);
+        launch(rig, kernel, kPrimeCount, 1);
     }
     printChecksum(rig, out);
 }

@@ -120,16 +120,19 @@ std::string Aliasing::describeApart(Rewrite& rewrite) const
         const NodeId rival = parameters[isFirstWritten ? second : first];
         rivalsOfWritten[parameters[isFirstWritten ? first : second]].push_back(m_code[rival].text);
     }
-    std::vector<std::string> clauses;
-    for (const auto& [written, rivals] : rivalsOfWritten) {
-        const std::string& name = m_code[written].text;
-        if (rewrite.apart.size() == 1)
-            clauses.push_back(fmt::format("{} and {} overlap", name, rivals[0]));
-        else
-            clauses.push_back(fmt::format("{} overlap {}", name, formatList(rivals, "or")));
+    if (rewrite.apart.size() == 1) {
+        const auto& [written, rivals] = *rivalsOfWritten.begin();
+        rewrite.condition = fmt::format("{} and {} never overlap", m_code[written].text, rivals[0]);
+        return fmt::format("no launch had {} and {} overlap", m_code[written].text, rivals[0]);
     }
-    rewrite.condition = fmt::format("no launch ever has {}", fmt::join(clauses, "; or "));
-    return fmt::format("no launch had {}", fmt::join(clauses, "; or "));
+    std::vector<std::string> conditions;
+    std::vector<std::string> facts;
+    for (const auto& [written, rivals] : rivalsOfWritten) {
+        conditions.push_back(fmt::format("{} never overlaps {}", m_code[written].text, formatList(rivals, "or")));
+        facts.push_back(fmt::format("{} never overlapped {}", m_code[written].text, formatList(rivals, "or")));
+    }
+    rewrite.condition = fmt::format("{}", fmt::join(conditions, ", and "));
+    return fmt::format("{}", fmt::join(facts, ", and "));
 }
 
 bool isAddressTaken(const KernelCode& code, NodeId variable)

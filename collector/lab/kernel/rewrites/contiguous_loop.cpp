@@ -133,7 +133,7 @@ Rewrites findContiguousLoop(const Rewritable& kernel)
         const auto isZero = [](uint64_t side) { return side == 0; };
         if (!kernel.factsOfAllLaunches().hasOneOrigin || !std::ranges::all_of(kernel.launch.origin, isZero))
             throw Error("a launch had an offset");
-        rewrite.condition += rewrite.condition.empty() ? "no launch has an offset" : ", and none has an offset";
+        rewrite.condition += fmt::format("{}no launch has an offset", rewrite.condition.empty() ? "" : ", and ");
     }
 
     const auto asLong = [&](NodeId node) {

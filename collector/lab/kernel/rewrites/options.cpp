@@ -17,7 +17,7 @@ Rewrites findOptions(const Rewritable& kernel)
     });
     const std::string condition = kernel.code.tree().otherBodies.empty()
                                       ? ""
-                                      : "the program's other kernels, which were not checked, bear those options";
+                                      : "the program's other kernels, which were not checked, work with those options";
     Rewrites forms;
     if (!dropped.empty())
         forms.push_back({.summary = "built without " + formatList(dropped),

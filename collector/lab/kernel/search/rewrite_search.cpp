@@ -267,7 +267,7 @@ std::optional<RewrittenKernel> RewriteSearch::confirm(Candidate*& best)
 {
     Candidate& baseline = m_bench.baseline();
     if (!best->set.empty() && !m_bench.checkFallback(*best)) {
-        m_results.refused.push_back({best->set.rbegin()->first, "the driver gives its general branch another output"});
+        m_results.refused.push_back({best->set.rbegin()->first, "its general branch did not pass the check"});
         std::erase(m_kinds, best->set.rbegin()->first);
         Candidate* smaller = m_bench.measure({best->set.begin(), std::prev(best->set.end())}, best->trial.group);
         best = isAcceptable(*smaller) ? smaller : &baseline;

@@ -243,7 +243,7 @@ kernel void k(global REAL* c, global REAL* a, int n) {
   if (0 < n)
     c[AT(x)] = c_sum;
 })");
-    EXPECT_EQ(m_rewrite.condition, "no launch ever has c and a overlap");
+    EXPECT_EQ(m_rewrite.condition, "c and a never overlap");
 }
 
 TEST_F(RewriteText, SumInRegisterTestsForAnIterationAsTheLoopDoes)
@@ -302,7 +302,7 @@ TEST_F(RewriteText, RestrictGoesOnEachArgumentThatOverlappedNothingWritten)
     EXPECT_EQ(rewritten(Restrict, source),
               "kernel void k(global int *restrict c, /* In. */ const global int a[restrict], global int* const "
               "restrict b,\n              global int* unused) { *c = *a + *b; }");
-    EXPECT_EQ(m_rewrite.condition, "no launch ever has c overlap a or b");
+    EXPECT_EQ(m_rewrite.condition, "c never overlaps a or b");
     m_launch.facts->overlaps = {{0, 2}};
     EXPECT_TRUE(has(rewritten(Restrict, source), "*c, /* In. */ const global int a[restrict], global int* const b"));
 }

@@ -68,7 +68,7 @@ TEST_F(FasterKernel, ThePatchHasOnlyWhatGainsAndKeepsTheProgramsResult)
     EXPECT_EQ(valueAt("/best/rewrites").Size(), 1U) << m_text;
     EXPECT_EQ(textAt("/best/rewrites/0"), "restrict");
     EXPECT_EQ(4 * valueAt("/best/ns").GetInt64(), valueAt("/baseline/ns").GetInt64());
-    EXPECT_EQ(textAt("/best/condition"), "no launch ever has out and in overlap");
+    EXPECT_EQ(textAt("/best/condition"), "out and in never overlap");
     EXPECT_EQ(textAt("/best/patch"), readFile(m_folder / "fast.diff"));
     EXPECT_EQ(textAt("/rewrites/0/name"), "restrict");
     EXPECT_TRUE(valueAt("/rewrites/0/same_output").GetBool());
@@ -161,7 +161,7 @@ TEST_F(FasterKernel, ATrialRunsTheRewrittenKernelInTheProgram)
     EXPECT_EQ(textAt("/trials/0/fix"), "Rewrite sums") << m_text;
     EXPECT_EQ(textAt("/trials/0/results"), "same");
     EXPECT_EQ(valueAt("/trials/0/applied").GetInt(), 100);
-    EXPECT_EQ(textAt("/trials/0/safe_if"), "no launch ever has out and in overlap");
+    EXPECT_EQ(textAt("/trials/0/safe_if"), "out and in never overlap");
     EXPECT_TRUE(has(textAt("/trials/0/reason"), "one more build"));
 }
 
