@@ -1,7 +1,7 @@
 #include "collector/lab/kernel/replayer.h"
 
+#include "collector/lab/kernel/tuning_secrets.h"
 #include "model/base/text.h"
-#include "model/secrets/secret_mask.h"
 
 namespace gapline {
 
@@ -22,8 +22,7 @@ ReplayedKernel Replayer::start(const Environment& environment)
         return m_helper.emplace(environment, m_stop).ask(m_setup, m_buildPatienceNs);
     } catch (const HelperError& error) {
         // A compiler's messages quote the build options, which a capture has in full.
-        SecretMask secrets = SecretMask::ofEnvironment();
-        secrets.commandLine(m_setup.launch.program.options);
+        const SecretMask secrets = secretsOf(m_setup.launch);
         const char* subject = error.cause() == HelperError::Cause::Refused ? "" : "the build ";
         throw Error("cannot replay {}: {}{}", m_setup.capture, subject, printableLines(secrets.buildLog(error.what())));
     }

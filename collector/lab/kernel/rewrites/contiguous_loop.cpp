@@ -130,8 +130,7 @@ Rewrites findContiguousLoop(const Rewritable& kernel)
     Rewrite rewrite{.summary = "each work-item goes through one stretch of the indexes, which suits only a CPU"};
     proveSeparateElements(kernel, loop, strided->counter, rewrite);
     if (strided->startsAtOffset) {
-        const auto isZero = [](uint64_t side) { return side == 0; };
-        if (!kernel.factsOfAllLaunches().hasOneOrigin || !std::ranges::all_of(kernel.launch.origin, isZero))
+        if (!kernel.factsOfAllLaunches().hasOneOrigin || kernel.hasOffset())
             throw Error("a launch had an offset");
         rewrite.condition += fmt::format("{}no launch has an offset", rewrite.condition.empty() ? "" : ", and ");
     }

@@ -24,6 +24,11 @@ const RunFacts& Rewritable::factsOfAllLaunches() const
     return *launch.facts;
 }
 
+bool Rewritable::hasOffset() const
+{
+    return std::ranges::any_of(launch.origin, [](uint64_t side) { return side != 0; });
+}
+
 std::optional<std::string> Rewritable::fixedValueOf(NodeId parameter) const
 {
     const std::optional<size_t> number = code.argumentNumberOf(parameter);

@@ -35,6 +35,8 @@ struct Rewritable {
 
     /// Throws Error unless they cover every launch that an edit of this source would change.
     const RunFacts& factsOfAllLaunches() const;
+    /// Whether the captured launch has an offset in any dimension.
+    bool hasOffset() const;
     /// The value of an integer argument that was the same in every launch, as a literal.
     std::optional<std::string> fixedValueOf(NodeId parameter) const;
     /// Whether a build with other macros may have such a word in its code, where this build has not.

@@ -185,19 +185,14 @@ private:
     /// Of `for (i = START; i < BOUND; ...)`. Empty if it always has one, and nothing for a loop of any other shape.
     std::optional<std::string> testForFirstIteration(NodeId loop) const
     {
-        const CodeNode& start = m_code[m_code[loop].children[0]];
+        const std::optional<LoopStart> start = startOf(m_code, loop);
         const CodeNode& test = m_code[m_code[loop].children[1]];
         const NodeId bound = boundOf(m_code, loop);
-        if (bound == kNoNode || test.text != "<" || start.children.size() != 1)
+        if (!start || bound == kNoNode || test.text != "<")
             return std::nullopt;
-        const CodeNode& setting = m_code[start.children[0]];
-        const bool isAssignment = setting.kind == CodeNode::Kind::Assignment && setting.text == "=";
-        if ((!isAssignment && setting.kind != CodeNode::Kind::Variable) || setting.children.empty())
-            return std::nullopt;
-        const NodeId counter = isAssignment ? m_code[setting.children[0]].declared : start.children[0];
-        const NodeId first = setting.children.back();
-        if (counter == kNoNode || m_code.variableRead(test.children[0]) != counter ||
-            m_code.typeOf(counter).name.empty() || !isSteady(first, loop) || !isSteady(bound, loop))
+        const auto [counter, first] = *start;
+        if (m_code.variableRead(test.children[0]) != counter || m_code.typeOf(counter).name.empty() ||
+            !isSteady(first, loop) || !isSteady(bound, loop))
             return std::nullopt;
         // A macro may have another value in another build.
         if (m_code[first].value < m_code[bound].value && isNumeral(m_text.textOf(m_text.spanOf(first))) &&

@@ -137,10 +137,9 @@ Rewrites findSwapDimensions(const Rewritable& kernel)
         forms.push_back(std::move(*tested));
     }
     const auto isFlat = [](const SizeCount& size) { return size.global.size() < 2; };
-    const auto isZero = [](uint64_t side) { return side == 0; };
     const bool isKnown =
         launch.facts && launch.otherLaunches == 0 && launch.facts->hasOneOrigin && launch.facts->hasOneGroupSize;
-    if (!isKnown || !std::ranges::all_of(launch.origin, isZero) || std::ranges::any_of(launch.sizes, isFlat))
+    if (!isKnown || kernel.hasOffset() || std::ranges::any_of(launch.sizes, isFlat))
         return forms;
     if (areSquare && !kernel.text.isEditable({firstTokenOfKernel(kernel), kernel.text.tokenOf(kernel.code.kernel())}))
         return forms;
