@@ -37,6 +37,22 @@ protected:
             options + Words{"--"} + scenario({"sums_from_file", mode}));
     }
 
+    /// Of the scenario "own_kernel".
+    void capture(const std::string& body) const
+    {
+        const std::string source =
+            "kernel void k(global float* out, global float* in, global int* index, float scale, int n)\n" + body;
+        const Outcome captured =
+            run(Words{gapline(), "capture", "--kernel", "k", "-o", "k.capture"} + scenario({"own_kernel", source}));
+        ASSERT_EQ(captured.status, 0) << captured.err;
+    }
+
+    Outcome tuneCapture(const Words& options) const
+    {
+        return run(Words{gapline(), "tune", "--json", "--no-lines", "--no-sizes", "--time-limit", "1000", "k.capture"} +
+                   options);
+    }
+
     void read(const Outcome& outcome)
     {
         ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -116,22 +132,16 @@ TEST_F(FasterKernel, APatchForConstantsIsRightForOtherValues)
 
 TEST_F(FasterKernel, AChangeOfRoundingIsListedApartUnlessItIsAllowed)
 {
-    const std::string source =
-        "kernel void k(global float* out, global float* in, global int* index, float scale, int n)\n"
-        "{ if (get_global_id(0) < 1000) out[get_global_id(0)] = in[get_global_id(0)] / 0.7; }";
-    ASSERT_EQ(
-        run(Words{gapline(), "capture", "--kernel", "k", "-o", "k.capture"} + scenario({"own_kernel", source})).status,
-        0);
+    capture("{ if (get_global_id(0) < 1000) out[get_global_id(0)] = in[get_global_id(0)] / 0.7; }");
     makeCostly("0.7;");
-    const Words tuning{gapline(), "tune", "--json", "--no-lines", "--no-sizes", "--time-limit", "1000", "k.capture"};
-    read(run(tuning));
+    read(tuneCapture({}));
     EXPECT_TRUE(valueAt("/best/rewrites").Empty()) << m_text;
     EXPECT_EQ(textAt("/rewrites/0/name"), "single-precision");
     EXPECT_TRUE(valueAt("/rewrites/0/changes_rounding").GetBool());
     EXPECT_GT(valueAt("/rewrites/0/max_error").GetDouble(), 0);
     EXPECT_LT(valueAt("/rewrites/0/max_error").GetDouble(), 2e-7);
 
-    read(run(tuning + Words{"--allow-rounding", "--patch", "fast.diff"}));
+    read(tuneCapture({"--allow-rounding", "--patch", "fast.diff"}));
     EXPECT_EQ(textAt("/best/rewrites/0"), "single-precision");
     EXPECT_EQ(textAt("/best/captured_file"), "k.captured.cl");
     ASSERT_EQ(run({"patch", "-p1", "-i", "fast.diff"}).status, 0);
@@ -140,14 +150,9 @@ TEST_F(FasterKernel, AChangeOfRoundingIsListedApartUnlessItIsAllowed)
 
 TEST_F(FasterKernel, NoChangeOfRoundingIsInThePatchIfAFloatArgumentChanges)
 {
-    const std::string source =
-        "kernel void k(global float* out, global float* in, global int* index, float scale, int n)\n"
-        "{ if (get_global_id(0) == 0) out[0] = 1.0 + scale - 1.0; /* OTHER_SCALE */ }";
-    ASSERT_EQ(
-        run(Words{gapline(), "capture", "--kernel", "k", "-o", "k.capture"} + scenario({"own_kernel", source})).status,
-        0);
+    capture("{ if (get_global_id(0) == 0) out[0] = 1.0 + scale - 1.0; /* OTHER_SCALE */ }");
     makeCostly("1.0;");
-    read(run({gapline(), "tune", "--json", "--no-lines", "--no-sizes", "--allow-rounding", "k.capture"}));
+    read(tuneCapture({"--allow-rounding"}));
     EXPECT_EQ(textAt("/rewrites/0/name"), "single-precision") << m_text;
     EXPECT_TRUE(valueAt("/best/rewrites").Empty());
 }
