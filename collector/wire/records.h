@@ -232,7 +232,7 @@ struct ObjectRecord {
     static constexpr uint64_t kPrintsNothing = 1; ///< In the flags of a program, if its binaries or its IL show that.
     ObjectId id;
     ObjectId parent; ///< The context; a sub-buffer's buffer; a kernel's program, or the kernel that it clones.
-    ObjectId device; ///< For a queue, the root device.
+    ObjectId device; ///< Of a queue.
     uint64_t handle;
     uint64_t bytes;
     uint64_t offset;
@@ -242,8 +242,10 @@ struct ObjectRecord {
     uint64_t adopted;     ///< Made by a call that the tracer did not see.
 };
 
-/// A root device, before its first queue. Tail: name, vendor, identity, platform, platform version and driver
-/// version, each ended by a zero byte.
+inline constexpr size_t kMostPartitionDepth = 8;
+
+/// A device, before its first queue. Tail: name, vendor, identity, platform, platform version and driver version, each
+/// ended by a zero byte. For a sub-device, all but the last two members are of the physical device.
 struct DeviceRecord {
     static constexpr RecordType kType = RecordType::Device;
     ObjectId id;
@@ -251,6 +253,9 @@ struct DeviceRecord {
     uint64_t memoryBytes;
     uint64_t computeUnits;
     CoreMask cores; ///< That the process may use.
+    uint64_t ownUnits;
+    /// Of a sub-device in its parent, of that in its own, and so on. They count from 1, and zeros follow.
+    std::array<uint32_t, kMostPartitionDepth> positions;
 };
 
 enum class TextKind : uint16_t {

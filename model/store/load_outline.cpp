@@ -107,6 +107,10 @@ void Loader::readDevices()
              .countsExecutionUnits = driverNamed(row.platform, row.type == "GPU").unitsOfGroup > 1,
              .version = versionIn(row.platformVersion),
              .computeUnits = std::clamp<int64_t>(row.computeUnits.value_or(0), 0, INT32_MAX)});
+        if (!row.subDevice.empty()) {
+            trace.devices.back().name += ", sub-device " + printable(row.subDevice);
+            trace.devices.back().isSubDevice = true;
+        }
     });
     const auto deviceOf = [&](DeviceId id) -> Device& {
         return trace.devices[required(devices, id, "a clock or a cost has no device")];

@@ -242,16 +242,20 @@ SCENARIO(sub_devices)
 {
     const Rig rig;
     skipUnless(info<cl_uint>(clGetDeviceInfo, rig.device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) >= 2);
-    const std::array<cl_device_partition_property, 4> oneUnit{CL_DEVICE_PARTITION_BY_COUNTS, 1,
-                                                              CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
-    cl_device_id part = nullptr;
-    ok(clCreateSubDevices(rig.device, oneUnit.data(), 1, &part, nullptr));
-    cl_context context = clCreateContext(nullptr, 1, &part, nullptr, nullptr, Checked());
-    cl_command_queue queue = clCreateCommandQueue(context, part, 0, Checked());
-    cl_mem buffer = clCreateBuffer(context, 0, sizeof(cl_int), nullptr, Checked());
+    const std::array<cl_device_partition_property, 5> twoUnits{CL_DEVICE_PARTITION_BY_COUNTS, 1, 1,
+                                                               CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
     const cl_int value = rig.read();
-    ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof value, &value, 0, nullptr, nullptr));
-    ok(clFinish(queue));
+    for (int round = 0; round < 2; ++round) {
+        std::array<cl_device_id, 2> parts{};
+        ok(clCreateSubDevices(rig.device, twoUnits.data(), 2, parts.data(), nullptr));
+        for (cl_device_id part : parts) {
+            cl_context context = clCreateContext(nullptr, 1, &part, nullptr, nullptr, Checked());
+            cl_command_queue queue = clCreateCommandQueue(context, part, 0, Checked());
+            cl_mem buffer = clCreateBuffer(context, 0, sizeof(cl_int), nullptr, Checked());
+            ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof value, &value, 0, nullptr, nullptr));
+            ok(clFinish(queue));
+        }
+    }
 }
 
 SCENARIO(two_devices)

@@ -47,7 +47,7 @@ inline void describePointers(Command& command, const void* from, const void* to,
 
 [[gnu::noinline]] inline void emitLimits(const Loader& loader, const Queue& queue, cl_kernel kernel, Handle& handle)
 {
-    handle.limitsKnownFor.set(queue.rootDevice.get());
+    handle.limitsKnownFor.set(queue.deviceId.get());
     const auto limit = [&](cl_kernel_work_group_info name) {
         return query<Function::clGetKernelWorkGroupInfo, size_t>(loader, kernel, queue.device.get(), name);
     };
@@ -64,7 +64,7 @@ inline void describeLaunch(Command& command, cl_kernel kernel, cl_uint dimension
 {
     if (Handle* handle = kernelFor(command.loader(), kernel)) {
         command.record.source = handle->id.get();
-        if (handle->limitsKnownFor.get() != command.queue().rootDevice.get()) [[unlikely]]
+        if (handle->limitsKnownFor.get() != command.queue().deviceId.get()) [[unlikely]]
             emitLimits(command.loader(), command.queue(), kernel, *handle);
     }
     emitGeometry(dimensions, size, groupSize, origin);

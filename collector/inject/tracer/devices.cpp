@@ -15,7 +15,6 @@ namespace gapline::inject::tracer {
 namespace {
 
 constexpr Function kDeviceInfo = Function::clGetDeviceInfo;
-constexpr int kMaxPartitionDepth = 8;
 
 using DeviceText = Queried<kDeviceInfo>;
 using PlatformText = Queried<Function::clGetPlatformInfo>;
@@ -36,9 +35,36 @@ wire::CoreMask coresOfProcess()
     return std::bit_cast<wire::CoreMask>(all);
 }
 
-void emitDevice(const Loader& loader, cl_device_id device, ObjectId id)
+/// A device as a part of a physical one.
+struct Partition {
+    cl_device_id root = nullptr;
+    std::array<uint32_t, wire::kMostPartitionDepth> positions{};
+};
+
+Partition partitionOf(const Loader& loader, cl_device_id device)
+{
+    Partition partition{device};
+    for (uint32_t& position : partition.positions) {
+        auto* parent = query<kDeviceInfo, cl_device_id>(loader, partition.root, CL_DEVICE_PARENT_DEVICE);
+        if (!parent)
+            break;
+        // One that was made unseen still needs a number that no other has.
+        const Handle* handle = findHandle(partition.root, ObjectKind::Device);
+        position = handle ? handle->position.get() : 0;
+        if (position == 0)
+            position = static_cast<uint32_t>(newObjectId());
+        partition.root = parent;
+    }
+    return partition;
+}
+
+void emitDevice(const Loader& loader, cl_device_id part, ObjectId id)
 {
     const KeepErrno keep;
+    const auto [device, positions] = partitionOf(loader, part);
+    const auto unitsOf = [&](cl_device_id of) {
+        return query<kDeviceInfo, cl_uint>(loader, of, CL_DEVICE_MAX_COMPUTE_UNITS);
+    };
     auto* platform = query<kDeviceInfo, cl_platform_id>(loader, device, CL_DEVICE_PLATFORM);
     const PlatformText platformName(loader, platform, CL_PLATFORM_NAME);
     constexpr size_t kMaxText = 255;
@@ -52,27 +78,33 @@ void emitDevice(const Loader& loader, cl_device_id device, ObjectId id)
     add(PlatformText(loader, platform, CL_PLATFORM_VERSION).text());
     add(DeviceText(loader, device, CL_DRIVER_VERSION).text());
     emit(wire::DeviceRecord{id, query<kDeviceInfo, cl_device_type>(loader, device, CL_DEVICE_TYPE),
-                            query<kDeviceInfo, cl_ulong>(loader, device, CL_DEVICE_GLOBAL_MEM_SIZE),
-                            query<kDeviceInfo, cl_uint>(loader, device, CL_DEVICE_MAX_COMPUTE_UNITS), coresOfProcess()},
+                            query<kDeviceInfo, cl_ulong>(loader, device, CL_DEVICE_GLOBAL_MEM_SIZE), unitsOf(device),
+                            coresOfProcess(), unitsOf(part), positions},
          0, {tail.data(), end});
 }
 
 } // namespace
 
-ObjectId rootDeviceId(const Loader& loader, cl_device_id device)
+ObjectId deviceId(const Loader& loader, cl_device_id device)
 {
-    for (int depth = 0; depth < kMaxPartitionDepth; ++depth) {
-        if (const Handle* known = findHandle(device, ObjectKind::Device))
-            return known->id.get();
-        auto* parent = query<kDeviceInfo, cl_device_id>(loader, device, CL_DEVICE_PARENT_DEVICE);
-        if (!parent)
-            break;
-        device = parent;
-    }
-    const ObjectId id = newObjectId();
+    Handle* handle = findHandle(device, ObjectKind::Device);
+    if (handle && handle->isDescribed.get())
+        return handle->id.get();
+    const ObjectId id = handle ? handle->id.get() : newObjectId();
     emitDevice(loader, device, id);
-    addHandle(device, ObjectKind::Device, id);
+    if (!handle)
+        handle = addHandle(device, ObjectKind::Device, id);
+    if (handle)
+        handle->isDescribed.set(true);
     return id;
+}
+
+void noteSubDevices(std::span<const cl_device_id> parts)
+{
+    for (uint32_t i = 0; i < parts.size(); ++i) {
+        if (Handle* handle = addHandle(parts[i], ObjectKind::Device))
+            handle->position.set(static_cast<uint16_t>(i + 1));
+    }
 }
 
 } // namespace gapline::inject::tracer

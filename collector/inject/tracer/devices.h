@@ -3,9 +3,14 @@
 #include "collector/inject/core/loader.h"
 #include "collector/inject/tracer/handles.h"
 
+#include <span>
+
 namespace gapline::inject::tracer {
 
-/// The id of the physical device that `device` is or is part of. Records the device the first time.
-ObjectId rootDeviceId(const Loader& loader, cl_device_id device);
+/// Records the device, or the sub-device, the first time.
+ObjectId deviceId(const Loader& loader, cl_device_id device);
+
+/// The parts of one partition, in the driver's order. That order names them in every process.
+void noteSubDevices(std::span<const cl_device_id> parts);
 
 } // namespace gapline::inject::tracer

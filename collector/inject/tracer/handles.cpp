@@ -38,6 +38,8 @@ Handle* addHandle(const void* key, ObjectKind kind, ObjectId id)
     handle->kind.set(kind);
     handle->references.set(1);
     handle->elementBytes.set(1);
+    handle->position.set(0);
+    handle->isDescribed.set(false);
     handle->limitsKnownFor.set(ObjectId::None);
     handle->scalarSizes = {};
     handle->pending.store(nullptr, std::memory_order_relaxed);

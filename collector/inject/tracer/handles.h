@@ -29,6 +29,8 @@ struct Handle {
     std::array<uint8_t, 32> scalarSizes{};
     Handle* next = nullptr;
     Relaxed<uint32_t> elementBytes;  ///< Of an image.
+    Relaxed<uint16_t> position;      ///< Of a sub-device in its partition, from 1.
+    Relaxed<bool> isDescribed;       ///< For a device: whether it has had its record.
     Relaxed<ObjectId> heldCommand;   ///< For an event: its id while the tracer holds a reference to it.
     Relaxed<int64_t> enqueuedNs;     ///< For an event: when its enqueue began.
     std::atomic<Pending*> pending{}; ///< For an event: its command, until that is read.

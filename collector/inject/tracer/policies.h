@@ -5,6 +5,7 @@
 #include "collector/inject/core/dispatcher.h"
 #include "collector/inject/tracer/arguments.h"
 #include "collector/inject/tracer/commands.h"
+#include "collector/inject/tracer/devices.h"
 #include "collector/inject/tracer/objects.h"
 #include "collector/inject/tracer/programs.h"
 #include "collector/inject/tracer/sweeper.h"
@@ -138,6 +139,21 @@ struct ReleaseOwner : Release {
         const cl_int result = Release::run(call, real, handle);
         if (sweepNow(queue))
             call.chargeTracer(wire::TracerWork::ReadStamps);
+        return result;
+    }
+};
+
+/// The program need not ask how many parts there are, and the rest of its array is then not written.
+struct PartitionDevice : Plain {
+    static cl_int run(Call& call, auto real, cl_device_id whole, auto properties, cl_uint room, cl_device_id* parts,
+                      cl_uint* countOut)
+    {
+        cl_uint ownCount = 0;
+        cl_uint* count = countOut ? countOut : &ownCount;
+        const cl_int result = call.invoke(real, whole, properties, room, parts, count);
+        if (call.succeeded() && parts)
+            noteSubDevices({parts, std::min(room, *count)});
+        call.publish();
         return result;
     }
 };

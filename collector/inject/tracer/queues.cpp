@@ -25,7 +25,7 @@ Queue* recordQueue(const Loader& loader, cl_command_queue key, cl_device_id devi
                    bool addedProfiling)
 {
     const KeepErrno keep;
-    record.device = rootDeviceId(loader, device);
+    record.device = deviceId(loader, device);
     if (record.flags & CL_QUEUE_ON_DEVICE)
         g_hasDeviceQueue.store(true, std::memory_order_relaxed);
     Handle* handle = recordObject(key, ObjectKind::Queue, record);
@@ -34,7 +34,7 @@ Queue* recordQueue(const Loader& loader, cl_command_queue key, cl_device_id devi
     if (!queue)
         return nullptr;
     queue->id.set(handle->id.get());
-    queue->rootDevice.set(record.device);
+    queue->deviceId.set(record.device);
     queue->device.set(device);
     queue->profiles.set(addedProfiling || (record.flags & kProfiling));
     queue->hidesProfiling.set(addedProfiling);

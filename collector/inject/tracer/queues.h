@@ -37,7 +37,7 @@ struct Queue {
     static constexpr int32_t kSwitching = 1 << 30; ///< In `enqueuers`.
 
     Relaxed<ObjectId> id;
-    Relaxed<ObjectId> rootDevice;
+    Relaxed<ObjectId> deviceId;
     Relaxed<cl_device_id> device;
     Relaxed<bool> profiles;
     Relaxed<bool> hidesProfiling;

@@ -10,7 +10,7 @@ TimingChoice chooseByCost(Queue& queue, cl_command_type type, Shape shape, bool 
     int64_t costNs = queue.forecast.timingCostNs.get();
     if (hasEvent && !queue.switchesProfiling())
         costNs /= kInverseReadingShare;
-    const uint64_t codeHash = mix(mix(shape.codeAndSize, type), static_cast<uint64_t>(queue.rootDevice.get()));
+    const uint64_t codeHash = mix(mix(shape.codeAndSize, type), static_cast<uint64_t>(queue.deviceId.get()));
     // The end of the thread's last call is recent enough, and costs no reading of the clock.
     return g_timingPolicy.choose(queue.forecast, {codeHash, mix(codeHash, shape.scalars), costNs},
                                  t_thread.quickClock.lastNs());

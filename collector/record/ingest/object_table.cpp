@@ -4,6 +4,8 @@
 #include "model/base/exec_info.h"
 #include "model/base/text.h"
 
+#include <fmt/ranges.h>
+
 namespace gapline {
 namespace {
 
@@ -41,7 +43,13 @@ void ObjectTable::addDevice(const wire::DeviceRecord& record, std::string_view t
         *field = validUtf8(text.substr(0, text.find_last_not_of(' ') + 1));
         texts.remove_prefix(std::min(texts.size(), text.size() + 1));
     }
-    m_devices[record.id] = m_shared.device(std::move(row));
+    std::vector<uint32_t> positions(record.positions.rbegin(), record.positions.rend());
+    std::erase(positions, 0);
+    if (positions.empty())
+        m_devices[record.id] = m_shared.device(std::move(row));
+    else
+        m_devices[record.id] =
+            m_shared.subDevice(row, fmt::to_string(fmt::join(positions, ".")), unlessZero(record.ownUnits));
     m_shared.cores.try_emplace(m_devices[record.id], record.cores);
 }
 

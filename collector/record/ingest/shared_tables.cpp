@@ -52,6 +52,20 @@ DeviceId SharedTables::device(DeviceRow row)
     return row.id;
 }
 
+DeviceId SharedTables::subDevice(const DeviceRow& whole, const std::string& position,
+                                 std::optional<int64_t> computeUnits)
+{
+    DeviceRow part = whole;
+    part.identity = fmt::format("{}/{}:{}", whole.identity, position, computeUnits.value_or(0));
+    part.computeUnits = computeUnits;
+    part.subDevice = position;
+    const DeviceId id = device(std::move(part));
+    DeviceRow& probed = *std::ranges::find(devices, id, &DeviceRow::id);
+    probed.identity = whole.identity;
+    probed.computeUnits = whole.computeUnits;
+    return id;
+}
+
 GeometryId SharedTables::geometry(const wire::GeometryRecord& record)
 {
     const auto [id, isNew] = intern(m_geometries, m_geometryIds, std::bit_cast<std::array<uint64_t, 10>>(record));

@@ -38,6 +38,8 @@ public:
 
     /// Two processes on one card get the same id.
     DeviceId device(DeviceRow row);
+    /// Two processes that partition one device alike get the same ids for its parts.
+    DeviceId subDevice(const DeviceRow& whole, const std::string& position, std::optional<int64_t> computeUnits);
     GeometryId geometry(const wire::GeometryRecord& record);
     /// The memory of each argument by position, or None.
     ArgumentsId arguments(const std::vector<ObjectId>& memory);
@@ -57,6 +59,7 @@ public:
     bool foundPlatform = false;
     bool lostRecords = false;
     bool wasPaused = false;
+    /// As a probe would find them: a sub-device has its own id and position, and the rest of its physical device.
     std::vector<DeviceRow> devices;
     std::map<DeviceId, wire::CoreMask> cores; ///< Of the first process that used each.
     std::map<DeviceId, TimedCommands> timed;

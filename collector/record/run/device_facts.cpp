@@ -110,7 +110,9 @@ void addRegisters(TraceWriter& writer, const DeviceRow& device, const Calibratio
 
 void addDeviceFacts(TraceWriter& writer, const UsedDevice& device, Calibration& calibration, const fs::path& folder)
 {
-    addLimits(writer, device, calibration);
+    // The probe measures a whole device, whose rates a part of it cannot reach.
+    if (device.row.subDevice.empty())
+        addLimits(writer, device, calibration);
     if (driverOf(device.row).registers == Driver::Registers::InVerboseLog)
         addRegisters(writer, device.row, calibration, folder);
 }
