@@ -186,7 +186,7 @@ struct StampsRecord {
     uint32_t readMask; ///< Bit n: the driver gave raw[n].
 };
 
-enum class TracerWork : uint16_t { Connect, Unwind, Describe, ReadStamps, Backlog, Count };
+enum class TracerWork : uint16_t { Connect, Unwind, Describe, ReadStamps, Backlog, LookAtMemory, Count };
 
 /// Time that the thread spent in the tracer, beyond the fixed cost of a call. Code: the TracerWork.
 struct TracerSpanRecord {
@@ -295,7 +295,8 @@ struct KernelLimitsRecord {
 struct CommandRecord {
     static constexpr RecordType kType = RecordType::Command;
     /// Profiled: its queue had profiling on, and the program had not asked for that.
-    enum Flag : uint8_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8, Profiled = 16 };
+    /// AllRead: `patternBytes` is from all of the data, and not from some places.
+    enum Flag : uint8_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8, Profiled = 16, AllRead = 32 };
     ObjectId id; ///< Its event has the same id.
     ObjectId queue;
     ObjectId source; ///< The memory that is read or mapped, or the kernel or command buffer that is run.
@@ -304,8 +305,10 @@ struct CommandRecord {
     uint64_t targetOffset;
     uint64_t bytes;
     uint64_t hostPointer;
-    uint32_t
-        scalarsHash; ///< Of the orders of magnitude of a launch's scalar arguments. Zero if all commands are timed.
+    /// Of the orders of magnitude of a launch's scalar arguments. Zero if all commands are timed.
+    uint16_t scalarsHash;
+    uint8_t coldPercent;  ///< Of a read's destination: how much had no pages.
+    uint8_t patternBytes; ///< Of a write's source: the size of the one value that it repeats, or zero.
     uint16_t type;
     uint8_t flags;
     uint8_t mapFlags;

@@ -134,6 +134,10 @@ void Loader::readCommands(bool keeps)
         command.reachesUnnamed = row.reachesUnnamed;
         command.mayPrint = command.does(effect::Launch) && row.mayPrint.value_or(true);
         command.scalarsHash = static_cast<uint16_t>(row.scalarsHash.value_or(0));
+        command.mapFlags = static_cast<uint8_t>(row.mapFlags.value_or(0));
+        command.coldPercent = static_cast<uint8_t>(std::clamp<int64_t>(row.coldPercent.value_or(0), 0, 100));
+        command.patternBytes = static_cast<uint8_t>(row.patternBytes.value_or(0));
+        command.isPatternChecked = row.isPatternChecked.value_or(false);
         command.isProfiled = row.isProfiled.value_or(false);
         command.state = std::min(row.state, CommandState::Empty);
         if (row.event != ObjectId::None)

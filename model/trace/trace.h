@@ -150,6 +150,10 @@ struct Command {
     Index arguments = kNoIndex;
     Index kernel = kNoIndex;
     uint16_t scalarsHash = 0; ///< Equal for launches whose scalar arguments have the same orders of magnitude.
+    uint8_t mapFlags = 0;
+    uint8_t coldPercent = 0;       ///< Of a read: how much of its host memory was seen to have no pages.
+    uint8_t patternBytes = 0;      ///< Of a write whose data is one value over and over: that value's size.
+    bool isPatternChecked = false; ///< All of that data was read, and not only some places.
     CommandType type = CommandType::NDRANGE_KERNEL;
     CommandState state = CommandState::Finished;
     std::optional<bool> blocking;

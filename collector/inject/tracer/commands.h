@@ -5,6 +5,7 @@
 
 #include "collector/inject/core/loader_api.h"
 #include "collector/inject/tracer/enqueue.h"
+#include "collector/inject/tracer/host_memory.h"
 #include "collector/inject/tracer/objects.h"
 #include "collector/inject/tracer/programs.h"
 
@@ -103,6 +104,22 @@ inline void describeWrite(Command& command, cl_mem buffer, cl_bool /*blocking*/,
 {
     describeFill(command, buffer, nullptr, 0, offset, bytes);
     command.record.hostPointer = addressOf(host);
+}
+
+/// Unlike the others, this runs before the driver does.
+inline void prepareRead(Command& command, cl_mem /*buffer*/, cl_bool /*blocking*/, size_t /*offset*/, size_t bytes,
+                        const void* host)
+{
+    if (bytes >= kLeastLookedAtBytes)
+        noteColdShare(command, host, bytes);
+}
+
+inline void describeUpload(Command& command, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,
+                           const void* host)
+{
+    describeWrite(command, buffer, blocking, offset, bytes, host);
+    if (bytes >= kLeastLookedAtBytes)
+        notePattern(command, host, bytes);
 }
 
 inline void describeCopy(Command& command, cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset, size_t bytes)

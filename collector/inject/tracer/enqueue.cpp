@@ -36,7 +36,7 @@ Command::Command(Call& call, Queue* queue, cl_command_type type, bool blocking, 
         return;
     if (!call.isSilent())
         m_choice = chooseTiming(*queue, type, shape, eventOut != nullptr);
-    record.scalarsHash = static_cast<uint32_t>(shape.scalars);
+    record.scalarsHash = static_cast<uint16_t>(shape.scalars);
     m_hasEntered = queue->switchesProfiling();
     bool isProfiled = queue->hidesProfiling.get();
     if (m_hasEntered) {

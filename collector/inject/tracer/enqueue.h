@@ -27,6 +27,7 @@ public:
     /// Publishes the call, and reads the stamps that are due.
     void publish();
 
+    const Call& call() const { return m_call; }
     const Loader& loader() const { return m_call.loader(); }
     const Queue& queue() const { return *m_queue; }
     /// The pointer that a map returned.

@@ -3,6 +3,7 @@
 // Records the objects that calls create. A note takes the call, its result and its leading arguments, and runs only
 // after success, when the driver has shown that those arguments are sound.
 
+#include "collector/inject/tracer/host_memory.h"
 #include "collector/inject/tracer/queues.h"
 
 namespace gapline::inject::tracer {
@@ -108,6 +109,7 @@ inline void noteMemory(Call& call, cl_mem memory)
 
 inline void noteSvm(Call& call, void* pointer, cl_context /*context*/, cl_svm_mem_flags flags, size_t bytes)
 {
+    noteDevicePointer();
     recordObject(pointer, ObjectKind::Svm, {.parent = call.record.object, .bytes = bytes, .flags = flags});
 }
 
@@ -119,6 +121,7 @@ inline void noteHostUsm(Call& call, void* pointer, cl_context /*context*/, const
 inline void noteDeviceUsm(Call& call, void* pointer, cl_context context, cl_device_id /*device*/,
                           const void* properties, size_t bytes)
 {
+    noteDevicePointer();
     noteHostUsm(call, pointer, context, properties, bytes);
 }
 

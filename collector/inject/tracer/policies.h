@@ -213,7 +213,7 @@ struct LookUp : Plain {
 };
 
 /// Any enqueue whose arguments end in a wait list and an event, and for a map in an error code.
-template <auto Describe = describeNothing>
+template <auto Describe = describeNothing, auto Prepare = describeNothing>
 struct Enqueue : Plain {
     static constexpr wire::CallClass kClass = wire::CallClass::Enqueue;
     static constexpr bool kIsQuick = true;
@@ -233,6 +233,7 @@ struct Enqueue : Plain {
         else
             known = queueOfCommandBuffer(std::get<2>(args));
         Command command(call, known, kCode, blocking, std::get<kEventAt>(args), known ? shapeOf(rest...) : Shape());
+        callWithLeading(Prepare, command, rest...);
         std::get<kEventAt>(args) = command.eventPointer();
         // The end of the call bounds the command's QUEUED, so it must not be early.
         if (command.eventPointer())
@@ -255,6 +256,8 @@ struct Enqueue : Plain {
         return result;
     }
 };
+
+using ReadBuffer = Enqueue<describeRead, prepareRead>;
 
 struct Launch : Enqueue<describeLaunch> {
     static constexpr bool kIsFrequent = true;

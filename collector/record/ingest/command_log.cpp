@@ -26,6 +26,10 @@ void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& r
     row.bytes = unlessZero(record.bytes);
     row.hostPointer = unlessZero(record.hostPointer);
     row.mapFlags = unlessZero(record.mapFlags);
+    row.coldPercent = unlessZero(record.coldPercent);
+    row.patternBytes = unlessZero(record.patternBytes);
+    if (row.patternBytes)
+        row.isPatternChecked = (record.flags & Flag::AllRead) != 0;
     const auto locate = [&](wire::ObjectId local, uint64_t offset, ObjectId& id, std::optional<int64_t>& offsetOut) {
         if (!(record.flags & Flag::ByPointer)) {
             id = m_objects.idOf(local);
@@ -59,7 +63,7 @@ void CommandLog::add(const Enqueue& enqueue)
     CommandRow row{.id = m_shared.commandIds.next(), .call = enqueue.call, .queue = queue->id};
     row.name = row.type = m_shared.commandType(record.type);
     row.blocking = (record.flags & Flag::Blocking) != 0;
-    row.scalarsHash = unlessZero(static_cast<uint16_t>(record.scalarsHash));
+    row.scalarsHash = unlessZero(record.scalarsHash);
     if (record.flags & Flag::EventReturned)
         row.event = m_objects.idOf(record.id);
     if (enqueue.geometry)

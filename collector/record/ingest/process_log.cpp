@@ -11,8 +11,8 @@ constexpr int64_t kStaleCommandNs = 500'000'000;
 constexpr int32_t kPlatformNotFound = -1001;
 
 constexpr std::array<const char*, static_cast<size_t>(wire::TracerWork::Count)> kTracerWorkNames = {
-    "joining the recorder", "unwinding a new stack", "describing an object", "reading device times",
-    "waiting for the recorder"};
+    "joining the recorder", "unwinding a new stack",    "describing an object",
+    "reading device times", "waiting for the recorder", "looking at host memory"};
 
 } // namespace
 
