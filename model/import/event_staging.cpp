@@ -168,6 +168,30 @@ void EventStaging::linkById()
     }
 }
 
+bool EventStaging::haveOneOrder(std::span<const Index> calls, std::span<const Index> commands) const
+{
+    const Index firstQueue = m_commands[commands[0]].queue;
+    bool isOneQueue = true;
+    bool hasQueued = true;
+    bool followCalls = true;
+    for (size_t i = 0; i < calls.size(); ++i) {
+        const StagedCommand& command = m_commands[commands[i]];
+        const Times& call = m_calls[calls[i]].times;
+        isOneQueue &= command.queue == firstQueue;
+        hasQueued &= command.ns[Queued] != kNoTime;
+        followCalls &= call.startNs <= command.orderNs + kSlackNs;
+        if (i + 1 == calls.size())
+            break;
+        const int64_t nextCallNs = m_calls[calls[i + 1]].times.startNs;
+        if (nextCallNs < call.endNs)
+            return false;
+    }
+    // If no record is lost, a command that precedes its call only shows that the device's clock is early.
+    if (isOneQueue && !tables.queues[firstQueue].outOfOrder.value_or(false))
+        return followCalls || tables.isWhole();
+    return followCalls && hasQueued;
+}
+
 /// Without ids, the nth command of a type is the nth call's, if they are equally many and their order is certain.
 void EventStaging::linkByOrder()
 {
@@ -184,16 +208,9 @@ void EventStaging::linkByOrder()
     }
     for (const auto& [key, group] : groups) {
         const auto& [calls, commands] = group;
-        bool isCertain = calls.size() == commands.size();
-        for (size_t i = 0; isCertain && i < calls.size(); ++i) {
-            const StagedCommand& command = m_commands[commands[i]];
-            const Times& call = m_calls[calls[i]].times;
-            const bool keepsOrder = command.queue == m_commands[commands[0]].queue &&
-                                    !tables.queues[command.queue].outOfOrder.value_or(false);
-            isCertain = (keepsOrder || command.ns[Queued] != kNoTime) && call.startNs <= command.orderNs + kSlackNs &&
-                        (i == 0 || m_calls[calls[i - 1]].times.endNs <= call.startNs);
-        }
-        for (size_t i = 0; isCertain && i < calls.size(); ++i)
+        if (calls.size() != commands.size() || !haveOneOrder(calls, commands))
+            continue;
+        for (size_t i = 0; i < calls.size(); ++i)
             m_commands[commands[i]].call = calls[i];
     }
 }

@@ -84,6 +84,8 @@ private:
     ProcessId processOf(const StagedCommand& command) const { return tables.queues[command.queue].process; }
     ProcessId processOf(const StagedCall& call) const { return tables.threads[call.thread].process; }
     void linkById();
+    /// Whether the nth of these commands, which are as many, is certain to be the nth call's.
+    bool haveOneOrder(std::span<const Index> calls, std::span<const Index> commands) const;
     void linkByOrder();
     void writeCommands(const Job& job);
 

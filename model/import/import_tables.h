@@ -34,6 +34,9 @@ public:
 
     void warn(const std::string& code, const std::string& text, int64_t count = 1);
 
+    /// Whether no record of the source is known to be lost.
+    bool isWhole() const { return damagedCount == 0 && !isCutOff; }
+
     /// Gives a queue that has no device the unknown one.
     void write();
 
