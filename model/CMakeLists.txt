@@ -13,7 +13,7 @@ add_folder(trace USES model/format model/kernel)
 add_folder(store USES model/trace model/secrets)
 
 add_folder(clock USES model/store)
-add_folder(import USES model/store LINKS ZLIB::ZLIB)
+add_folder(import USES model/clock LINKS ZLIB::ZLIB)
 add_folder(merge USES model/store)
 add_folder(open USES model/import model/merge)
 

@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/import/atp.h"
+#include "model/import/clock_alignment.h"
 #include "model/import/json_dialect.h"
 
 #include <filesystem>
@@ -67,9 +68,7 @@ bool isBinary(std::string_view head)
     throw Error("{} is not a trace: {}", name, cause);
 }
 
-} // namespace
-
-ImportResult importTrace(TextSource& source, TraceWriter& writer, const Job& job)
+ImportResult importInto(const std::string& outputPath, TextSource& source, const Job& job)
 {
     // A little more than an event may be, so that one past the limit is refused as that.
     const std::string_view head = source.peek(kHeadBytes + 64).substr(0, kHeadBytes + 64);
@@ -80,6 +79,7 @@ ImportResult importTrace(TextSource& source, TraceWriter& writer, const Job& job
     if (!isAtp && !json)
         refuse(source.name(), head);
 
+    TraceWriter writer(outputPath, TraceWriter::AtOnce);
     ImportTables tables(writer, source.name());
     const std::string format = json ? json->name : "AMD's profiler";
     if (json)
@@ -93,15 +93,18 @@ ImportResult importTrace(TextSource& source, TraceWriter& writer, const Job& job
     tables.write();
     writer.add(MetaRow{"imported_from", format});
     writer.finish();
+    if (tables.callCount > 0 && tables.commandCount > 0)
+        alignClocks(writer, outputPath, tables.isWhole(), job);
     return {format, tables.callCount, tables.commandCount};
 }
+
+} // namespace
 
 ImportResult importTrace(const std::string& sourcePath, const std::string& outputPath, const Job& job)
 {
     TextSource source(sourcePath, job);
     try {
-        TraceWriter writer(outputPath, TraceWriter::AtOnce);
-        return importTrace(source, writer, job);
+        return importInto(outputPath, source, job);
     } catch (const SqliteError& error) {
         throw Error("cannot write {}: {}", outputPath, error.what());
     }

@@ -14,10 +14,7 @@ struct ImportResult {
     int64_t commandCount = 0;
 };
 
-/// Reads another tool's trace, told by its content, and finishes the writer. Throws Error for a file that is none.
-ImportResult importTrace(TextSource& source, TraceWriter& writer, const Job& job = {});
-
-/// The same, from a file to an empty one.
+/// Reads another tool's trace, told by its content, into an empty file. Throws Error for a source that is none.
 ImportResult importTrace(const std::string& sourcePath, const std::string& outputPath, const Job& job = {});
 
 } // namespace gapline

@@ -23,7 +23,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
     std::ofstream(trace->databasePath()).close();
     try {
         importTrace(source->databasePath(), trace->databasePath());
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        // An import loads what it wrote, and that is never to be refused.
+        if (contains(error.what(), trace->databasePath()))
+            abort();
         return 0;
     }
     const Timeline timeline(loadTrace(trace));
