@@ -174,6 +174,7 @@ bool EventStaging::haveOneOrder(std::span<const Index> calls, std::span<const In
     bool isOneQueue = true;
     bool hasQueued = true;
     bool followCalls = true;
+    bool precedeNextCalls = true;
     for (size_t i = 0; i < calls.size(); ++i) {
         const StagedCommand& command = m_commands[commands[i]];
         const Times& call = m_calls[calls[i]].times;
@@ -185,11 +186,12 @@ bool EventStaging::haveOneOrder(std::span<const Index> calls, std::span<const In
         const int64_t nextCallNs = m_calls[calls[i + 1]].times.startNs;
         if (nextCallNs < call.endNs)
             return false;
+        precedeNextCalls &= command.orderNs < nextCallNs;
     }
     // If no record is lost, a command that precedes its call only shows that the device's clock is early.
     if (isOneQueue && !tables.queues[firstQueue].outOfOrder.value_or(false))
         return followCalls || tables.isWhole();
-    return followCalls && hasQueued;
+    return followCalls && (hasQueued || precedeNextCalls);
 }
 
 /// Without ids, the nth command of a type is the nth call's, if they are equally many and their order is certain.

@@ -298,5 +298,15 @@ TEST_F(ImportedClock, TheQueuesOfOneDeviceMoveTogetherOnABlockingReadAndNotOnABl
     EXPECT_EQ(movedWith("clEnqueueWriteBuffer"), "313\n323");
 }
 
+TEST_F(ImportedClock, CommandsOfSeveralTracksGetTheirCallsIfEachStartsBeforeTheNextCall)
+{
+    launch(0, 30, 500, 1);
+    launch(100, 130, 600, 2);
+    importLate(0);
+    EXPECT_EQ(query("SELECT call_id FROM commands"), "1\n2");
+    importLate(150);
+    EXPECT_EQ(query("SELECT count(call_id) FROM commands"), "0");
+}
+
 } // namespace
 } // namespace gapline::test
