@@ -30,13 +30,16 @@ std::string describeLoad(const Profile& profile, const Verdict& verdict)
     return text + '.';
 }
 
-std::string describeGains(const Verdict& verdict, const ResourceTimes& gainsNs)
+std::string describeGains(const Trace& trace, const Verdict& verdict, const ResourceTimes& gainsNs)
 {
     std::array order = kResources;
     std::ranges::stable_sort(order, std::greater(), [&](Resource resource) { return gainsNs[resource]; });
     const int64_t wholeNs = verdict.ledger.untracedNs();
     std::vector<std::string> others;
     for (const Resource other : order) {
+        // Without the host's calls, idle time cannot be divided between the host and the waits.
+        if (trace.calls.empty() && (other == Resource::Host || other == Resource::Waits))
+            continue;
         if (other != verdict.resource() && ratio(gainsNs[other], wholeNs) >= policy::kMinorShare)
             others.push_back(fmt::format("the {} {}", keyOf(other), shareOf(verdict, gainsNs[other])));
     }
@@ -143,7 +146,7 @@ VerdictText describeBasis(const Profile& profile, const Analysis& analysis, cons
     }
     const ResourceTimes gainsNs = verdict.gainsNs.value_or(ResourceTimes());
     return {verdict.bound == Verdict::Waits ? bound + " (launch and synchronisation overhead)" : bound,
-            describeGains(verdict, gainsNs) + ' ' + describeLoad(profile, verdict) +
+            describeGains(profile.trace, verdict, gainsNs) + ' ' + describeLoad(profile, verdict) +
                 remarkOn(profile, verdict, gainsNs[verdict.resource()], analysis.findings)};
 }
 

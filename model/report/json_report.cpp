@@ -106,18 +106,25 @@ void writeOccurrences(Json& json, const Profile& profile, const Finding& finding
     });
 }
 
-void writeVerdict(Json& json, const Verdict& verdict, const std::string& text)
+void writeVerdict(Json& json, const Trace& trace, const Verdict& verdict, const std::string& text)
 {
+    // Without the host's calls, idle time cannot be divided between the host and the waits.
+    const bool hasOnlyCommands = trace.calls.empty() && !trace.commands.empty();
+    const auto known = [&](Resource resource, std::optional<int64_t> ns) {
+        const bool needsCalls = resource == Resource::Host || resource == Resource::Waits;
+        return needsCalls && hasOnlyCommands ? std::nullopt : ns;
+    };
     json.text("bound_by", keyOf(verdict.bound));
     json.text("text", text);
-    json.number("host_ns", verdict.ledger.nsOf(Resource::Host));
+    json.number("host_ns", known(Resource::Host, verdict.ledger.nsOf(Resource::Host)));
     json.number("kernel_ns", verdict.ledger.nsOf(Resource::Kernels));
     json.number("transfer_ns", verdict.ledger.nsOf(Resource::Transfers));
-    json.number("wait_ns", verdict.ledger.nsOf(Resource::Waits));
+    json.number("wait_ns", known(Resource::Waits, verdict.ledger.nsOf(Resource::Waits)));
     json.number("untimed_ns", verdict.ledger.nsOf(PathCause::Untimed));
     json.object("gain_if_free_ns", [&] {
         for (const Resource resource : kResources)
-            json.number(keyOf(resource), verdict.gainsNs ? std::optional((*verdict.gainsNs)[resource]) : std::nullopt);
+            json.number(keyOf(resource),
+                        verdict.gainsNs ? known(resource, (*verdict.gainsNs)[resource]) : std::nullopt);
     });
 }
 
@@ -174,7 +181,8 @@ std::string jsonReport(const Profile& profile, const Analysis* excerpt)
                 json.number("end_ns", excerpt->range.endNs);
             });
         }
-        json.object("verdict", [&] { writeVerdict(json, shown.verdict, summariseVerdict(profile, shown)); });
+        json.object("verdict",
+                    [&] { writeVerdict(json, profile.trace, shown.verdict, summariseVerdict(profile, shown)); });
         json.objects("parts", profile.parts, [&](const Part& part) {
             json.text("name", keyOf(part.kind));
             json.number("start_ns", part.range.startNs);

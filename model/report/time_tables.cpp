@@ -43,6 +43,9 @@ private:
 std::string describeRow(const Trace& trace, const Ledger::Row& row)
 {
     constexpr std::array kFormats{"{}", "{}", "host code", "inside {}", "launching {}", "returning from {}", "untimed"};
+    // Without the host's calls, the time before a command is not known to be its launch.
+    if (row.cause == PathCause::Launch && trace.calls.empty())
+        return fmt::format("idle before {}", row.nameOfSubject(trace));
     std::string text = fmt::format(fmt::runtime(kFormats[static_cast<size_t>(row.cause)]), row.nameOfSubject(trace));
     if (const std::string& place = trace.sites[row.site].shortPlace; !place.empty())
         text += (row.cause == PathCause::HostCode ? " before " : ", ") + place;
