@@ -81,6 +81,11 @@ void EventStaging::addCommand(Index queue, std::string_view name, Times times, i
     newCommand(queue, name, times.startNs, link).ns = {kNoTime, kNoTime, times.startNs, times.endNs};
 }
 
+void EventStaging::addStampedCommand(Index queue, std::string_view name, const Stamps& ns, int64_t order)
+{
+    newCommand(queue, name, ns[Start] != kNoTime ? ns[Start] : ns[End], order).ns = ns;
+}
+
 void EventStaging::addCommandEvent(Index queue, const JsonEvent& event)
 {
     std::string_view name = event.name;

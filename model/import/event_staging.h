@@ -33,6 +33,8 @@ public:
     void addTracerWork(Index thread, std::string_view name, Times times);
 
     void addCommand(Index queue, std::string_view name, Times times, int64_t link = kNoLink);
+    /// It needs a START or an END. Commands that start at the same time go by `order`.
+    void addStampedCommand(Index queue, std::string_view name, const Stamps& ns, int64_t order);
     /// A whole command, or one stage of one.
     void addCommandEvent(Index queue, const JsonEvent& event);
     /// Moves each command to `newQueue[queue]`, or drops it if that is kNoIndex.

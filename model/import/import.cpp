@@ -12,10 +12,10 @@ namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 20;
 
-/// The most specific come first: all of them write calls that look like the Intercept Layer's.
+/// The most specific come first: most of them write calls that look like the Intercept Layer's.
 const JsonFormat* jsonFormatOf(const std::string& name, std::string_view head)
 {
-    const std::array formats{&kTauFormat, &kUnitraceFormat, &kOnetraceFormat, &kInterceptFormat};
+    const std::array formats{&kLlamaCppFormat, &kTauFormat, &kUnitraceFormat, &kOnetraceFormat, &kInterceptFormat};
     size_t best = formats.size();
     TextSource sample(name, std::string(head));
     readJsonEvents(sample, [&](const JsonEvent& event) {
@@ -36,7 +36,7 @@ void importJson(const JsonFormat& format, TextSource& source, ImportTables& tabl
     tables.isCutOff |= damage.isCutOff;
     dialect->finish();
     staging.write(job);
-    tables.writer.add(MetaRow{"lacks", "objects wait_lists"});
+    tables.writer.add(MetaRow{"lacks", dialect->lacks()});
 }
 
 bool isBinary(std::string_view head)
@@ -48,7 +48,7 @@ bool isBinary(std::string_view head)
 {
     const std::string_view text = trimmed(head);
     const char* cause = "it is in no format that Gapline reads: its own, AMD's .atp, or the JSON of the Intercept "
-                        "Layer, unitrace, onetrace or TAU";
+                        "Layer, unitrace, onetrace, TAU or llama.cpp";
     if (text.empty())
         cause = "it is empty";
     else if (head.starts_with("peshpesh"))
@@ -64,7 +64,9 @@ bool isBinary(std::string_view head)
         cause = "it is binary, or text in an encoding that Gapline does not read. Save text as UTF-8, or as UTF-16 "
                 "with a byte-order mark";
     else if (contains(head, "\"ph\"") || text.starts_with('[') || text.starts_with('{'))
-        cause = "it is JSON, but has no OpenCL events of the Intercept Layer, unitrace, onetrace or TAU";
+        cause = "it is JSON, but has no OpenCL events of the Intercept Layer, unitrace, onetrace, TAU or llama.cpp";
+    else if (text.starts_with("op name, kernel name,"))
+        cause = "it is llama.cpp's table of durations. Open the cl_trace.json beside it, which has the times";
     throw Error("{} is not a trace: {}", name, cause);
 }
 

@@ -15,6 +15,8 @@ public:
     virtual void take(const JsonEvent& event) = 0;
     /// After the last event, when all metadata is known.
     virtual void finish() {}
+    /// For the row of that name in `meta`.
+    virtual const char* lacks() const { return "objects wait_lists"; }
 
 protected:
     EventStaging& m_staging;
@@ -35,6 +37,7 @@ constexpr JsonFormat jsonFormat(const char* name)
             [](EventStaging& staging) -> std::unique_ptr<JsonDialect> { return std::make_unique<Dialect>(staging); }};
 }
 
+extern const JsonFormat kLlamaCppFormat;
 extern const JsonFormat kTauFormat;
 extern const JsonFormat kUnitraceFormat;
 extern const JsonFormat kOnetraceFormat;

@@ -14,9 +14,9 @@
 namespace gapline::test {
 namespace {
 
-constexpr std::array kSamples{
-    "whole.atp",     "radeon-1.txt", "intercept-stages.json", "intercept-old.json", "onetrace.json",
-    "unitrace.json", "tau.json"};
+constexpr std::array kSamples{"whole.atp",          "radeon-1.txt",  "intercept-stages.json",
+                              "intercept-old.json", "onetrace.json", "unitrace.json",
+                              "tau.json",           "llama-cpp.json"};
 constexpr const char* kEverything =
     "SELECT * FROM api_calls; SELECT * FROM device_commands; SELECT * FROM warnings; SELECT * FROM waits; "
     "SELECT start_ns, duration_ns FROM phases";
