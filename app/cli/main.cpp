@@ -233,7 +233,7 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
 
     CLI::App* import =
         add("import", "Save another tool's trace as a Gapline trace", [&] { return runImport(request); });
-    addInputs(import, "SOURCE", "AMD .atp, or JSON of the Intercept Layer, unitrace, onetrace or TAU")
+    addInputs(import, "SOURCE", "AMD .atp, or JSON of the Intercept Layer, unitrace, onetrace, TAU or llama.cpp")
         ->required()
         ->expected(1);
     addOutput(import, "The trace to write");
