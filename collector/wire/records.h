@@ -195,10 +195,11 @@ struct TracerSpanRecord {
     int64_t endNs;
 };
 
-/// Code: 1 begins a phase, whose name is the tail; 0 ends the innermost one.
+/// Code: 1 begins a phase, whose name is the tail; 0 ends the one with that handle, or else the thread's innermost.
 struct PhaseRecord {
     static constexpr RecordType kType = RecordType::Phase;
     int64_t timeNs;
+    uint64_t handle; ///< Zero for a phase that nests.
 };
 
 /// Some drivers crash when asked about an unmap. A stream that ends on this record, with a command, says so.

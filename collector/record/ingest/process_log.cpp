@@ -197,12 +197,23 @@ void ProcessLog::endThread(Thread& thread, std::optional<int64_t> endNs)
 
 void ProcessLog::takePhase(Thread& thread, const RecordView& record)
 {
-    const int64_t timeNs = record.as<wire::PhaseRecord>().timeNs;
+    const auto [timeNs, handle] = record.as<wire::PhaseRecord>();
     durationOf(timeNs, timeNs);
     if (record.header.code != 0) {
-        thread.openPhases.push_back(
-            {m_shared.phaseIds.next(), thread.id, m_shared.writer.name(record.tail<wire::PhaseRecord>()), timeNs});
-        m_shared.writer.add(thread.openPhases.back());
+        const PhaseRow phase{m_shared.phaseIds.next(), thread.id,
+                             m_shared.writer.name(record.tail<wire::PhaseRecord>()), timeNs};
+        m_shared.writer.add(phase);
+        if (handle != 0)
+            m_phasesByHandle[handle] = phase;
+        else
+            thread.openPhases.push_back(phase);
+    } else if (handle != 0) {
+        // A forked child also ends the phases of its parent, which it does not have.
+        if (const auto open = m_phasesByHandle.extract(handle)) {
+            PhaseRow& phase = open.mapped();
+            phase.durationNs = durationOf(phase.startNs, std::max(phase.startNs, timeNs));
+            m_shared.writer.add(phase);
+        }
     } else if (!thread.openPhases.empty()) {
         PhaseRow& phase = thread.openPhases.back();
         phase.durationNs = durationOf(phase.startNs, timeNs);

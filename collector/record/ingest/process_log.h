@@ -85,6 +85,7 @@ private:
     SampleLog m_samples;
     std::unordered_map<uint32_t, Thread> m_threads;
     std::unordered_map<uint32_t, ThreadId> m_threadOfStream;
+    std::unordered_map<uint64_t, PhaseRow> m_phasesByHandle; ///< The open ones that need not nest.
     int64_t m_firstNs = 0;
     int64_t m_lastNs = 0;
     bool m_isCorrupt = false;

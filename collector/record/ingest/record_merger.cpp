@@ -22,6 +22,8 @@ int64_t orderOf(const RecordView& record, int64_t latestNs)
         ns = record.as<wire::EnteredRecord>().startNs;
     else if (record.header.type == wire::RecordType::Stack || record.header.type == wire::RecordType::PythonStack)
         ns = record.as<wire::StackRecord>().timeNs;
+    else if (record.header.type == wire::RecordType::Phase)
+        ns = record.as<wire::PhaseRecord>().timeNs;
     // A time from the future must not hold its stream up.
     return ns <= latestNs ? ns : 0;
 }

@@ -177,7 +177,8 @@ TEST_F(Injection, TracerExportsOnlyWhatItMustAndNeedsOnlyTheCLibrary)
     for (std::string symbol; symbols >> symbol;)
         others += symbol.starts_with("cl") ? "" : symbol + ' ';
     EXPECT_EQ(others,
-              "dlsym execl execle execlp execv execve execvp execvpe gapline_phase_v1 posix_spawn posix_spawnp ");
+              "dlsym execl execle execlp execv execve execvp execvpe gapline_phase_close_v1 gapline_phase_open_v1 "
+              "gapline_phase_v1 posix_spawn posix_spawnp ");
     if (!kIsSanitized) {
         EXPECT_EQ(run({"sh", "-c", "objdump -p \"$0\" | awk '/NEEDED/ { print $2 }'", tracer}).out, "libc.so.6\n");
     }
