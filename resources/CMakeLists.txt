@@ -20,6 +20,9 @@ endforeach()
 install(FILES ${shared} DESTINATION share/gapline/examples)
 add_custom_target(gapline-examples DEPENDS ${examples})
 
+# Under /usr, this is where Debian's Python looks, whatever its version.
+install(FILES python/gapline.py DESTINATION lib/python3/dist-packages)
+
 install(FILES gapline.1 DESTINATION share/man/man1)
 install(FILES completion.sh DESTINATION share/bash-completion/completions RENAME gapline)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/gapline)

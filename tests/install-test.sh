@@ -43,6 +43,14 @@ use() {
 }
 use "$scratch/my tools"
 
+# The manual's command gives a virtual environment the Python module, which then works traced and untraced.
+/usr/bin/python3 -m venv --without-pip venv
+PATH="$scratch/venv/bin:$scratch/my tools/bin:$PATH" sh -ec "$(sed -n '/^cp /,/^ /p' "$root/docs/phases.md")"
+script=$'import gapline\nwith gapline.phase("from Python"): pass'
+venv/bin/python -c "$script"
+without_build 'my tools/bin/gapline' record -o phases.gapline -- venv/bin/python -c "$script"
+sqlite3 phases.gapline 'SELECT text FROM phases JOIN names ON names.id = name_id' | grep 'from Python'
+
 # The man page has every command and option, and completion offers them.
 gapline="$scratch/my tools/bin/gapline"
 # shellcheck source=resources/completion.sh
@@ -69,6 +77,7 @@ for package in packages/*.deb; do
     dpkg-deb -x "$package" root
 done
 use "$scratch/root/usr"
+test -s root/usr/lib/python3/dist-packages/gapline.py
 if [[ -e $build/bin/gapline-gui ]]; then
     [[ $(dpkg-deb -f packages/gapline-gui_*.deb Depends) == *'gapline (= '*libqt6charts* ]]
     desktop-file-validate root/usr/share/applications/gapline.desktop
