@@ -7,7 +7,9 @@ void Pattern::join(const Pattern& other)
     const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
     append(sites, other.sites);
     append(occurrences, other.occurrences);
+    append(mainItems, other.mainItems);
     append(stretches, other.stretches);
+    append(hiddenCommands, other.hiddenCommands);
     append(neededWaits, other.neededWaits);
     edits.add(other.edits);
     removesTransfers |= other.removesTransfers;

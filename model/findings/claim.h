@@ -27,11 +27,13 @@ struct Pattern {
     int64_t count = 0;
     int64_t costNs = 0;
     std::vector<Occurrence> occurrences;
-    std::vector<HostStretch> stretches; ///< Where samples can tell what the host did.
+    std::vector<std::pair<Index, Item>> mainItems; ///< For a call, the item with most of its cost. The last counts.
+    std::vector<HostStretch> stretches;            ///< Where samples can tell what the host did.
     Edits edits;
-    std::vector<Index> neededWaits; ///< The fix is only safe while these calls still block.
-    bool removesTransfers = false;  ///< With those go their waits, on which other commands may have relied.
-    std::vector<int64_t> nsByPart;  ///< Only where the occurrences do not tell in which parts the cost lies.
+    std::vector<Index> hiddenCommands; ///< With the fix they still run, but beside other work.
+    std::vector<Index> neededWaits;    ///< The fix is only safe while these calls still block.
+    bool removesTransfers = false;     ///< With those go their waits, on which other commands may have relied.
+    std::vector<int64_t> nsByPart;     ///< Only where the occurrences do not tell in which parts the cost lies.
 
     void add(const Item& item, int64_t ns)
     {
@@ -45,6 +47,14 @@ struct Pattern {
     {
         addTo(occurrences.back().costNs, ns);
         addTo(costNs, ns);
+    }
+
+    /// The same for an occurrence that is a call, with a cost that lies in another item.
+    void addToLast(const Item& part, int64_t ns)
+    {
+        if (ns > occurrences.back().costNs)
+            mainItems.emplace_back(occurrences.back().item.index, part);
+        addToLast(ns);
     }
 
     const Occurrence& middle() const { return occurrences[occurrences.size() / 2]; }

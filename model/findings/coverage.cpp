@@ -34,6 +34,8 @@ void Coverage::add(const Claim& claim)
         if (!changesNothing(edit))
             add(edit);
     }
+    for (const Index command : claim.hiddenCommands)
+        m_commands[command] |= bitsOf(Edit::SpeedUp);
     if (!claim.edits.isEmpty())
         return;
     for (const auto& [item, costNs] : claim.occurrences) {

@@ -4,6 +4,7 @@
 #include "model/findings/entries.h"
 #include "model/findings/finding_writer.h"
 #include "model/findings/live_fix.h"
+#include "model/findings/shown_items.h"
 
 namespace gapline {
 
@@ -163,8 +164,7 @@ std::vector<Finding> present(const RuleContext& context, std::vector<Selected> s
 
     std::vector<Finding> findings;
     for (Ranked& ranked : all) {
-        ranked.selected.claim.keepCostliest();
-        ranked.finding.occurrences = ranked.selected.claim.occurrences;
+        ranked.finding.occurrences = shownOccurrencesOf(context.evidence, ranked.selected.claim);
         findings.push_back(std::move(ranked.finding));
     }
     return findings;

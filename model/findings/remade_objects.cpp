@@ -43,7 +43,7 @@ void addLifeOf(const RuleContext& context, const Object& object, Pattern& patter
         pattern.edits.remove(object.createdBy);
     }
     if (object.freedBy != kNoIndex) {
-        pattern.addToLast(context.ownNs(object.freedBy));
+        pattern.addToLast({Item::Call, object.freedBy}, context.ownNs(object.freedBy));
         pattern.edits.remove(object.freedBy);
     }
 }

@@ -89,6 +89,13 @@ void writePhase(Json& json, const char* key, const Phase& phase)
     });
 }
 
+/// A finding's samples are those of host code that ends at a call.
+Index callAfterSample(const Profile& profile, const Item& item)
+{
+    const int64_t ns = profile.trace.samples.byThread[item.device][item.index].timeNs;
+    return profile.threads.callsFrom(item.device, ns).front();
+}
+
 void writeOccurrences(Json& json, const Profile& profile, const Finding& finding)
 {
     const Trace& trace = profile.trace;
@@ -97,6 +104,8 @@ void writeOccurrences(Json& json, const Profile& profile, const Finding& finding
         const Item& item = occurrence.item;
         if (item.kind == Item::Call)
             json.number("call_id", static_cast<int64_t>(trace.callIds[item.index]));
+        else if (item.kind == Item::Samples)
+            json.number("call_id", static_cast<int64_t>(trace.callIds[callAfterSample(profile, item)]));
         else
             json.number(
                 "command_id",

@@ -1,0 +1,66 @@
+#include "model/findings/shown_items.h"
+
+#include "model/analysis/host_moments.h"
+#include "model/analysis/policy.h"
+
+#include <map>
+
+namespace gapline {
+namespace {
+
+/// The thread's own code just before a call if that can hold the cost, or else that just after it.
+TimeRange codeBeside(const Evidence& evidence, const Call& call, int64_t costNs)
+{
+    const Trace& trace = evidence.trace;
+    const std::span<const Index> calls = evidence.threads.callsOf(call.thread);
+    const size_t position = calls.size() - evidence.threads.callsFrom(call.thread, call.startNs).size();
+    const TimeRange before{position > 0 ? trace.calls[calls[position - 1]].endNs : trace.startNs, call.startNs};
+    if (policy::isMost(before.lengthNs(), costNs))
+        return before;
+    const std::span<const Index> later = evidence.threads.callsFrom(call.thread, call.endNs);
+    return {call.endNs, later.empty() ? call.endNs : trace.calls[later[0]].startNs};
+}
+
+/// Host code is no item, but the gap that it leaves is, and so are its samples.
+std::optional<Item> itemForCode(const Evidence& evidence, Index thread, const TimeRange& code)
+{
+    const int64_t middleNs = code.startNs + code.lengthNs() / 2;
+    for (Index device = 0; device < evidence.devices.size(); ++device) {
+        const DeviceActivity& activity = evidence.devices[device];
+        for (const Gap& gap : activity.gapsIn({middleNs, middleNs + 1})) {
+            if (gap.isIdle)
+                return Item{Item::Gap, static_cast<Index>(&gap - activity.gaps.data()), device};
+        }
+    }
+    const std::span<const Sample> samples = samplesIn(evidence.trace, thread, code);
+    if (samples.empty())
+        return std::nullopt;
+    const Sample* middle = &samples[samples.size() / 2];
+    return Item{Item::Samples, static_cast<Index>(middle - evidence.trace.samples.byThread[thread].data()), thread};
+}
+
+} // namespace
+
+std::vector<Occurrence> shownOccurrencesOf(const Evidence& evidence, Claim& claim)
+{
+    claim.keepCostliest();
+    std::map<Index, Item> mainItems;
+    for (const auto& [call, item] : claim.mainItems)
+        mainItems[call] = item;
+    std::vector<Occurrence> shown = claim.occurrences;
+    for (auto& [item, costNs] : shown) {
+        if (item.kind != Item::Call)
+            continue;
+        const Call& call = evidence.trace.calls[item.index];
+        if (const auto main = mainItems.find(item.index); main != mainItems.end()) {
+            item = main->second;
+        } else if (!call.blocks && policy::isLittle(call.durationNs(), costNs)) {
+            const TimeRange code = codeBeside(evidence, call, costNs);
+            if (policy::isMost(code.lengthNs(), costNs))
+                item = itemForCode(evidence, call.thread, code).value_or(item);
+        }
+    }
+    return shown;
+}
+
+} // namespace gapline
