@@ -94,8 +94,9 @@ struct TrialBoard {
     bool onlyTimes;            ///< Calls that no loop's time depends on go straight to the driver.
     bool stretchesDeviceTimes; ///< Events report longer times than their commands took.
     bool isSurvey;             ///< The guards find out whether the edit in the source would be right.
-    bool trustsUploads;        ///< Uploads are skipped unseen, where a survey found them only `Needless`.
+    bool trustsUploads;        ///< Uploads are skipped unseen, where a survey found them needless.
     bool trustsSources;        ///< Writes are unblocked without a copy.
+    bool trustsValues;         ///< Data that is one value in some places is taken to be so in all.
     uint32_t loopCount;
     uint32_t kernelCount;
     uint32_t siteCount;
@@ -117,7 +118,9 @@ struct TrialBoard {
     std::array<Failure, 64> failures;
     std::array<Peer, 1024> peers;
     std::array<std::atomic<uint8_t>, 1024> uploadFates; ///< By the order in which a process first uploads to buffers.
-    std::atomic<uint64_t> rewrittenSources;             ///< Of staged writes, those that the host changed too soon.
+    /// Set for an upload that was needed, by its buffer and its number. One that shares its entry is only made in vain.
+    std::array<std::atomic<uint8_t>, 65521> neededUploads;
+    std::atomic<uint64_t> rewrittenSources; ///< Of staged writes, those that the host changed too soon.
     std::atomic<bool> hasUnwatchedSources;
     std::atomic<int64_t> twinBuildCount; ///< Of rewritten kernels, which are built besides the program's own.
     std::atomic<int64_t> twinBuildNs;

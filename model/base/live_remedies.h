@@ -19,6 +19,8 @@ enum class LiveRemedy : uint8_t {
     StageWrite,
     ChangeGroups,
     OptimiseBuilds,
+    FillUpload,
+    BorrowQueue,
 };
 
 struct LiveRemedyNames {
@@ -37,6 +39,8 @@ inline constexpr auto kLiveRemedies = std::to_array<LiveRemedyNames>({
     {"stage-write", "Stage writes"},
     {"change-groups", "Tune the kernel"},
     {"optimise-builds", "Turn optimisation on"},
+    {"fill-upload", "Fill on the device"},
+    {"borrow-queue", "Drop the queue's retains"},
 });
 
 /// A bit for each.

@@ -23,8 +23,8 @@ add_library(no-locks MODULE ../fakes/no_locks.cpp)
 unsanitized(no-locks)
 
 add_executable(scenarios advice_scenarios.cpp api_scenarios.cpp compare_scenarios.cpp harm_scenarios.cpp
-    kernel_scenarios.cpp life_scenarios.cpp proof_scenarios.cpp remedy_scenarios.cpp scenario.cpp twin_scenarios.cpp
-    wait_scenarios.cpp)
+    host_memory_scenarios.cpp kernel_scenarios.cpp life_scenarios.cpp proof_scenarios.cpp remedy_scenarios.cpp
+    scenario.cpp twin_scenarios.cpp wait_scenarios.cpp)
 target_compile_options(scenarios PRIVATE -g1)
 # The same objects with a sanitizer's runtime, for the instrumented copies of the injected libraries.
 if(TARGET gapline-tracer-asan)

@@ -2,6 +2,7 @@
 
 #include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/remedies/loops.h"
+#include "collector/inject/lab/remedies/queue_references.h"
 #include "collector/inject/lab/remedies/waits.h"
 
 namespace gapline::inject::lab {
@@ -39,6 +40,8 @@ void Command::uses(std::shared_ptr<Storage> storage, bool writes)
 
 void Command::follows(cl_uint count, const cl_event* events)
 {
+    for (cl_uint i = 0; events && i < count; ++i)
+        flushForEvent(events[i], m_queue.get());
     const Locked objects;
     for (cl_uint i = 0; events && i < count; ++i) {
         const Event* event = objects->find(events[i]);

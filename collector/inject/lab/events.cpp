@@ -2,6 +2,7 @@
 
 #include "collector/inject/lab/capture/host_code.h"
 #include "collector/inject/lab/hooks.h"
+#include "collector/inject/lab/remedies/queue_references.h"
 #include "collector/inject/lab/remedies/staged_sources.h"
 #include "collector/inject/lab/remedies/waits.h"
 
@@ -83,6 +84,7 @@ cl_int getEventInfo(const Call& call, cl_event handle, cl_event_info name, size_
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
         return REAL(clGetEventInfo, handle, name, capacity, value, size);
     makeWaitFor(handle);
+    flushForEvent(handle);
     const cl_int result = REAL(clGetEventInfo, handle, name, capacity, value, size);
     const bool isComplete = result == CL_SUCCESS && value && *static_cast<cl_int*>(value) == CL_COMPLETE;
     if (const std::optional<Event> event = copyOf(handle); event && isComplete)
@@ -108,6 +110,7 @@ cl_int setEventCallback(const Call& call, cl_event handle, cl_int status,
                         void(CL_CALLBACK* callback)(cl_event, cl_int, void*), void* data)
 {
     makeWaitFor(handle);
+    flushForEvent(handle);
     if (const Locked objects; const Event* event = objects->find(handle))
         event->command.makeVisible();
     if (session().capture)

@@ -19,6 +19,7 @@ void noteContext(const Call& call, cl_context context);
 void dropContextReference(const Call& call, cl_context handle);
 Hook<Function::clGetContextInfo> getContextInfo;
 void noteQueue(const Call& call, cl_command_queue handle, cl_context context, cl_device_id device);
+Hook<Function::clRetainCommandQueue> retainQueue;
 Hook<Function::clReleaseCommandQueue> releaseQueue;
 Hook<Function::clFinish> finish;
 

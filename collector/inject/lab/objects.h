@@ -37,9 +37,13 @@ struct Queue {
     cl_context context = nullptr;
     bool isInOrder = false;
     bool finishNeedsMarker = false; ///< Mesa 22.3's clFinish returns at once if all has been flushed.
+    bool canFill = false;
     int references = 1;
-    int borrowers = 0; ///< Calls of this library's own that need the handle to stay valid.
-    int entering = 0;  ///< Enqueues that have not returned.
+    int unsentReferences = 0; ///< Those of them whose retains a remedy has kept from the driver.
+    bool owesFlush = false;   ///< A release that would have flushed it was left out.
+    bool isWaitedOn = false;  ///< Something that does not flush it has waited for its commands since then.
+    int borrowers = 0;        ///< Calls of this library's own that need the handle to stay valid.
+    int entering = 0;         ///< Enqueues that have not returned.
 
     uint64_t issued = 0;
     uint64_t accepted = 0;   ///< Certainly in the driver's queue.
@@ -91,6 +95,7 @@ struct Storage {
     std::shared_ptr<const Upload> upload;
     bool mayBeWritten = false;          ///< Since that upload.
     std::optional<size_t> uploadNumber; ///< Its place among the board's `uploadFates`.
+    uint64_t uploadCount = 0;
 };
 
 struct Memory {

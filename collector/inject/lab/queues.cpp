@@ -3,6 +3,7 @@
 #include "collector/inject/core/loader_api.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/pool.h"
+#include "collector/inject/lab/remedies/queue_references.h"
 #include "collector/inject/lab/remedies/twins.h"
 #include "collector/inject/lab/remedies/waits.h"
 
@@ -57,14 +58,31 @@ void noteQueue(const Call& call, cl_command_queue handle, cl_context context, cl
     auto queue = std::make_shared<Queue>(Queue{handle, &call.loader, context});
     queue->isInOrder = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     queue->finishNeedsMarker = session().trial && driverOf(LoaderApi{call.loader}, device).finishNeedsMarker;
+    const Queried<Function::clGetDeviceInfo> version(call.loader, device, CL_DEVICE_VERSION);
+    queue->canFill = std::string_view(version.text()) >= "OpenCL 1.2";
     const Locked objects;
     ++objects->contexts[context].references;
     objects->queues[handle] = std::move(queue);
 }
 
+cl_int retainQueue(const Call& call, cl_command_queue handle)
+{
+    const bool isLeftOut = call.wants(LiveRemedy::BorrowQueue);
+    if (const Locked objects; const std::shared_ptr<Queue> queue = objects->find(handle)) {
+        ++queue->references;
+        queue->unsentReferences += isLeftOut;
+        if (isLeftOut)
+            return CL_SUCCESS;
+    }
+    return REAL(clRetainCommandQueue, handle);
+}
+
 cl_int releaseQueue(const Call& call, cl_command_queue handle)
 {
+    const bool mayBeLeftOut = call.wants(LiveRemedy::BorrowQueue);
     const std::shared_ptr<Queue> queue = Locked()->find(handle);
+    if (queue && dropUnsentReference(*queue, mayBeLeftOut))
+        return CL_SUCCESS;
     if (queue && readLocked(queue->references) == 1)
         makeDeferredWait(*queue);
     if (!queue || !dropReference(*queue))

@@ -79,6 +79,8 @@ std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, cons
     board->trustsSources = trial.trustsSources;
     board->trustsUploads = !trial.uploadFates.empty();
     std::ranges::copy(trial.uploadFates, board->uploadFates.begin());
+    std::ranges::copy(trial.neededUploads, board->neededUploads.begin());
+    board->trustsValues = trial.trustsValues;
     for (const KernelChange& change : trial.kernels)
         board->kernelKeys.at(board->kernelCount++) = keyOfChange(change);
     return board;

@@ -48,6 +48,25 @@ bool needsRepeatedUploads(const TrialBoard& board)
     return hasFate(TrialBoard::Needless | TrialBoard::Needed) || !hasFate(TrialBoard::Needless);
 }
 
+/// Uploads after the host's changes alone can be timed, if those are the fewer. What a kernel overwrites, no flag on
+/// the host tells.
+bool changesSeldom(const TrialBoard& board, const FixTrial& result)
+{
+    return declinedFor(board, GuardReason::DeviceWrote) == 0 &&
+           declinedFor(board, GuardReason::DataChanged) < result.appliedCount;
+}
+
+void rewordToChanges(const TrialBoard& board, Trial& trial)
+{
+    FixTrial& result = trial.result;
+    result.fix = "Upload after changes";
+    result.edit = "Upload the data only when the host has changed it.";
+    result.addReason(fmt::format("Uploading once changes the results: the host changed the data before {} of its {}. "
+                                 "The trial made those, and left out the others.",
+                                 formatCount(declinedFor(board, GuardReason::DataChanged)),
+                                 formatCount(result.appliedCount + result.declinedCount, "upload")));
+}
+
 void refuteUploadOnce(const TrialBoard& board, Trial& trial)
 {
     FixTrial& result = trial.result;
@@ -128,15 +147,22 @@ void takeSurvey(const TrialBoard& board, Trial& trial)
 {
     FixTrial& result = trial.result;
     const char* guardReason = countCalls(board, result);
-    if (needsRepeatedUploads(board))
-        return refuteUploadOnce(board, trial);
+    if (needsRepeatedUploads(board)) {
+        if (!changesSeldom(board, result))
+            return refuteUploadOnce(board, trial);
+        rewordToChanges(board, trial);
+    }
     if (declinedFor(board, GuardReason::Overlap) > 0)
         return refuteForOverlap(board, trial);
     if (result.appliedCount <= result.declinedCount / kMostDeclinedForEachApplied)
         return rejectAsUnapplied(trial, guardReason);
     addLimits(board, trial);
-    if (trial.uses(LiveRemedy::SkipUpload))
+    if (trial.uses(LiveRemedy::SkipUpload)) {
         trial.uploadFates.assign(board.uploadFates.begin(), board.uploadFates.end());
+        trial.neededUploads.assign(board.neededUploads.begin(), board.neededUploads.end());
+    }
+    if (trial.uses(LiveRemedy::FillUpload))
+        trial.trustsValues = declinedFor(board, GuardReason::NearlyOneValue) == 0;
     if (trial.uses(LiveRemedy::StageWrite))
         judgeSources(board, trial);
 }

@@ -29,7 +29,9 @@ struct Trial {
     std::vector<KernelChange> kernels;
     bool namesUnfitSizes = false;
     std::vector<uint8_t> uploadFates;
+    std::vector<uint8_t> neededUploads;
     bool trustsSources = false;
+    bool trustsValues = false;
 
     bool uses(LiveRemedy remedy) const;
 

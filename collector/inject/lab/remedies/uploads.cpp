@@ -1,9 +1,10 @@
-// The two remedies for writes: skip one whose bytes are there already, and make one from a copy.
+// The remedies for writes: skip one whose bytes are there already, make one from a copy, and fill in place of one.
 
 #include "collector/inject/lab/command.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/staged_sources.h"
 #include "collector/inject/lab/remedies/waits.h"
+#include "model/base/repeated_value.h"
 
 namespace gapline::inject::lab {
 namespace {
@@ -24,7 +25,7 @@ struct Write {
 std::optional<Write> validWrite(const Call& call, cl_mem buffer, size_t offset, size_t bytes, const void* source)
 {
     const std::optional<Memory> memory = copyOf(buffer);
-    if (!memory || !source || bytes == 0)
+    if (!memory || !source || bytes == 0 || (memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)))
         return std::nullopt;
     const auto capacity = query<Function::clGetMemObjectInfo, size_t>(call.loader, buffer, CL_MEM_SIZE);
     if (bytes > capacity || offset > capacity - bytes)
@@ -60,6 +61,13 @@ std::atomic<uint8_t>* fateOf(Storage& storage)
     return *storage.uploadNumber < fates.size() ? &fates[*storage.uploadNumber] : nullptr;
 }
 
+std::atomic<uint8_t>& needOfNextUpload(Storage& storage)
+{
+    const Locked objects;
+    auto& needs = trialBoard().neededUploads;
+    return needs[mix(storage.uploadNumber.value_or(0) + 1, ++storage.uploadCount) % needs.size()];
+}
+
 /// Asks the device, which only a survey has the time for.
 GuardReason whyNotInBuffer(const Call& call, const Command& command, const Write& write)
 {
@@ -91,6 +99,7 @@ GuardReason whyNeededAgain(const Call& call, const Command& command, const Write
 GuardReason whyNotSkipped(const Call& call, const Command& command, const Write& write)
 {
     std::atomic<uint8_t>* fate = fateOf(*write.storage);
+    std::atomic<uint8_t>& need = needOfNextUpload(*write.storage);
     const std::shared_ptr<const Upload> last = readLocked(write.storage->upload);
     if (!last || last->buffer != write.buffer || last->offset != write.offset || last->size != write.data.size())
         return GuardReason::FirstUpload;
@@ -98,11 +107,14 @@ GuardReason whyNotSkipped(const Call& call, const Command& command, const Write&
         return reason;
     if (!last->isKnown)
         return GuardReason::InFlight;
-    if (trialBoard().trustsUploads)
-        return fate && *fate == TrialBoard::Needless ? GuardReason::None : GuardReason::DataChanged;
+    if (trialBoard().trustsUploads) {
+        const bool wasNeedless = fate && (*fate == TrialBoard::Needless || ((*fate & TrialBoard::Needless) && !need));
+        return wasNeedless ? GuardReason::None : GuardReason::DataChanged;
+    }
     const GuardReason reason = whyNeededAgain(call, command, write, *last);
     if (fate)
         *fate |= reason == GuardReason::None ? TrialBoard::Needless : TrialBoard::Needed;
+    need |= reason != GuardReason::None;
     return reason;
 }
 
@@ -171,6 +183,32 @@ cl_int endStagedWrite(const Call& call, const CommandId& write, std::unique_ptr<
     return CL_SUCCESS;
 }
 
+GuardReason whyNotFilled(const Command& command, const Write& write, size_t valueBytes)
+{
+    if (valueBytes == 0 || write.offset % valueBytes != 0)
+        return GuardReason::SeveralValues;
+    if (!command.queue()->canFill)
+        return GuardReason::NoFill;
+    return trialBoard().trustsValues || repeatsEvery(valueBytes, write.data) ? GuardReason::None
+                                                                             : GuardReason::NearlyOneValue;
+}
+
+/// The size of the value to fill with. Zero if the write has to be made as the program asks.
+size_t valueBytesToFill(const Command& command, const Write& write)
+{
+    // The source may be a device's pointer, which the host cannot read.
+    if (const Locked objects; allocationAt(objects->allocations, reinterpret_cast<uintptr_t>(write.data.data()))) {
+        decline(GuardReason::SharedMemory);
+        return 0;
+    }
+    if (const GuardReason reason = whyNotReadNow(command, write, SIZE_MAX); reason != GuardReason::None) {
+        decline(reason);
+        return 0;
+    }
+    const size_t valueBytes = seeminglyRepeatedBytes(write.data);
+    return guardAllows(whyNotFilled(command, write, valueBytes)) ? valueBytes : 0;
+}
+
 } // namespace
 
 cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t bytes,
@@ -185,8 +223,19 @@ cl_int writeBuffer(const Call& call, cl_command_queue queue, cl_mem buffer, cl_b
     const bool skips = call.wants(LiveRemedy::SkipUpload);
     const bool stages = call.wants(LiveRemedy::StageWrite);
     std::optional<Write> write;
-    if ((skips || stages) && command.queue())
+    const bool fills = call.wants(LiveRemedy::FillUpload);
+    if ((skips || stages || fills) && command.queue())
         write = validWrite(call, buffer, offset, bytes, source);
+
+    if (const size_t valueBytes = write && fills ? valueBytesToFill(command, *write) : 0) {
+        command.setStaged();
+        command.uses(buffer, true);
+        command.begin();
+        const cl_int result = command.end(
+            REAL(clEnqueueFillBuffer, queue, buffer, source, valueBytes, offset, bytes, waitCount, waits, event),
+            event);
+        return blocks && result == CL_SUCCESS ? finishQueue(*command.queue()) : result;
+    }
 
     std::shared_ptr<Upload> upload;
     if (write && skips) {

@@ -21,7 +21,8 @@ protected:
 
     /// Without add-flush, which acts on every command, and so would meet any bound on the count by itself.
     static constexpr const char* kAll =
-        "drop-wait,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds";
+        "drop-wait,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds,"
+        "fill-upload,borrow-queue";
     Outcome m_bare;
 };
 
@@ -65,6 +66,21 @@ TEST_F(Guards, AWriteDeliversTheBytesThatItWouldHave)
     EXPECT_EQ(appliedIn("guard_uploads", "skip-upload"), 4);
     EXPECT_GE(appliedIn("guard_uploads", "stage-write"), 11);
     EXPECT_GE(appliedIn("guard_uploads", kAll), 11);
+}
+
+TEST_F(Guards, OnlyDataThatIsOneValueThroughoutBecomesAFill)
+{
+    EXPECT_EQ(appliedIn("plain_uploads", "fill-upload"), 5);
+    EXPECT_GE(appliedIn("plain_uploads", kAll), 5);
+}
+
+TEST_F(Guards, AQueueWhoseReleasesAreLeftOutIsStillFlushedForAPoll)
+{
+    EXPECT_GE(appliedIn("queue_by_value", "borrow-queue"), 9);
+
+    useFakeDriver("lazy instant");
+    const Words changed{"timeout", "60", gapline(), "try", "--everywhere", "borrow-queue"};
+    EXPECT_EQ(run(changed + scenario({"queue_by_value"})).status, 0);
 }
 
 } // namespace

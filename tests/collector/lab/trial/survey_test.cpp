@@ -55,11 +55,15 @@ TEST_F(Survey, UploadsThatItFoundNeedlessAreTimedWithoutTheGuard)
     EXPECT_EQ(m_lastBoard.appliedCount, 38);
 }
 
-TEST_F(Survey, OneChangeOfTheDataRefutesUploadingOnce)
+TEST_F(Survey, DataThatSeldomChangesIsTimedWithTheUploadsThatItNeeds)
 {
     const FixTrial trial = tryEverywhere(LiveRemedy::SkipUpload, "rarely");
-    EXPECT_EQ(trial.outcome, FixTrial::ChangesResults);
-    EXPECT_TRUE(has(trial.reason, "host changed the data before 2 of its 40 uploads"));
+    EXPECT_EQ(trial.fix, "Upload after changes");
+    EXPECT_EQ(trial.results, FixTrial::Same);
+    EXPECT_TRUE(
+        has(trial.reason, "Uploading once changes the results: the host changed the data before 2 of its 40 uploads"));
+    EXPECT_TRUE(m_lastBoard.trustsUploads);
+    EXPECT_EQ(m_lastBoard.appliedCount, 36);
 }
 
 TEST_F(Survey, ALineThatAlsoUploadsChangingDataGetsACondition)

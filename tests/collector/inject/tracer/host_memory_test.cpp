@@ -1,0 +1,26 @@
+#include "tests/collector/recording_test.h"
+
+namespace gapline::test {
+namespace {
+
+using HostMemory = RecordingTest;
+
+TEST_F(HostMemory, AReadIntoNewPagesIsToldFromOneIntoKeptOnes)
+{
+    recordSameAsBare(scenario({"cold_reads"}));
+    EXPECT_EQ(query("SELECT group_concat(coalesce(cold_percent, 0)) FROM commands WHERE bytes > 1000"),
+              "0,0,0,0,100,100,100,100");
+}
+
+TEST_F(HostMemory, OneValueIsCheckedInFullEverMoreSeldomAndIsNotStored)
+{
+    recordSameAsBare(scenario({"plain_uploads"}));
+    EXPECT_EQ(query("SELECT group_concat(coalesce(pattern_bytes || ':' || pattern_checked, '-')) FROM "
+                    "(SELECT * FROM commands WHERE bytes > 1000 AND target_id NOT NULL LIMIT 7)"),
+              "4:1,4:1,4:0,4:1,4:0,-,-");
+    EXPECT_FALSE(has(readFile(trace()), "\x5E\xE7\xC2\x5E"));
+    EXPECT_FALSE(has(readFile(trace()), "\x5E\xC2\xE7\x5E"));
+}
+
+} // namespace
+} // namespace gapline::test
