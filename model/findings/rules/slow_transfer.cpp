@@ -1,5 +1,6 @@
 // Large transfers far under the rate that the device reaches with better host memory, or that is typical.
 
+#include "model/findings/host_ranges.h"
 #include "model/findings/rule.h"
 
 namespace gapline::rules::slow_transfer {
@@ -48,8 +49,14 @@ std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const 
 {
     const Trace& trace = evidence.trace;
     std::map<std::pair<Index, Index>, std::vector<Transfer>> transfers;
+    std::set<Index> refaultingSites;
+    for (const Index read : findRefaultedReads(trace))
+        refaultingSites.insert(trace.siteOf(trace.commands[read]));
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
+        // Its rate is that of page faults, and says nothing of the link.
+        if (command.coldPercent > 0 && refaultingSites.contains(trace.siteOf(command)))
+            continue;
         const bool isLargeCopy =
             command.does(effect::Linear) && !command.does(effect::Maps) && command.bytes >= policy::kLargeBytes;
         if (!isLargeCopy || command.hostPointer == 0 || !command.isMeasuredWork() || command.runNs() <= 0)

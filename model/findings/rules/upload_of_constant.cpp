@@ -1,0 +1,207 @@
+// Large writes whose data is one value over and over, which the device can produce by itself.
+
+#include "model/findings/host_ranges.h"
+#include "model/findings/rule.h"
+
+namespace gapline::rules::upload_of_constant {
+namespace {
+
+const Remedy kFill{ChangeKind::LocalEdit,
+                   "Fill the buffer with clEnqueueFillBuffer.",
+                   Safety::safeIf("the data is one value for every input of the program, and not only in this run"),
+                   LiveRemedy::FillUpload,
+                   R"(
+- clEnqueueWriteBuffer(q, sums, CL_FALSE,
+-     0, size, zeros, ...);
++ clEnqueueFillBuffer(q, sums, &zero,
++     sizeof zero, 0, size, ...);)",
+                   R"(
+- cl.enqueue_copy(queue, sums, zeros)
++ cl.enqueue_fill_buffer(queue, sums,
++     np.float32(0), 0, sums.size))"};
+/// A trial cannot keep the host from filling its array.
+const Remedy kFillWithoutArray{kFill.kind,
+                               "Fill the buffer with clEnqueueFillBuffer, and do without the host's array.",
+                               Safety::safeIf(kFill.safety.reason + ", and nothing else uses that array"),
+                               {},
+                               R"(
+- memset(zeros, 0, size);
+- clEnqueueWriteBuffer(q, sums, ...);
++ clEnqueueFillBuffer(q, sums, &zero,
++     sizeof zero, 0, size, ...);)",
+                               R"(
+- sums = cl.array.to_device(
+-     queue, np.full(n, 0, np.float32))
++ sums = cl.array.zeros(
++     queue, n, np.float32))"};
+
+enum Version : uint16_t { Cl12 = 120 };
+
+struct Upload {
+    Index command = kNoIndex;
+    bool isFromNewArray = false;
+};
+
+/// The large writes of one line to one buffer.
+struct Uploads {
+    std::vector<Upload> all;
+    bool areAllPlain = true;
+    bool isAnyChecked = false;
+};
+
+/// The tracer looks at the data when the write is enqueued. A user event can let the host change it later.
+bool isPlain(const RuleContext& context, const Command& write)
+{
+    if (write.patternBytes == 0 || write.offset % write.patternBytes != 0)
+        return false;
+    const int version = context.trace.devices[context.trace.deviceOf(write)].version;
+    const bool mayChange = context.evidence.dependencies.otherEventsOf(write.call).userEvent != kNoIndex;
+    return version >= Cl12 && !mayChange;
+}
+
+/// By site, and then by buffer.
+std::map<Index, std::map<Index, Uploads>> collectUploads(const RuleContext& context)
+{
+    const Trace& trace = context.trace;
+    std::map<Index, std::map<Index, Uploads>> sites;
+    HostRanges results(trace);
+    HostRanges uploaded(trace);
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.bytes < policy::kStagedBytes)
+            continue;
+        if (command.does(effect::WritesHost))
+            results.add(command);
+        if (command.type != CommandType::WRITE_BUFFER || command.call == kNoIndex)
+            continue;
+        Uploads& uploads = sites[trace.siteOf(command)][command.target];
+        uploads.all.push_back({i, !uploaded.overlaps(command)});
+        // What came from the device is a result, however plain it looks.
+        uploads.areAllPlain &= isPlain(context, command) && !results.overlaps(command);
+        uploads.isAnyChecked |= command.isPatternChecked;
+        uploaded.add(command);
+    }
+    return sites;
+}
+
+/// Data that is one value at the places looked at can still differ elsewhere. So a buffer needs an upload that was read
+/// in full, unless all of its line's uploads look plain and some were.
+std::vector<Upload> plainUploadsOf(const std::map<Index, Uploads>& buffers)
+{
+    bool areAllPlain = true;
+    bool isAnyChecked = false;
+    for (const auto& [buffer, uploads] : buffers) {
+        areAllPlain &= uploads.areAllPlain;
+        isAnyChecked |= uploads.isAnyChecked;
+    }
+    std::vector<Upload> plain;
+    for (const auto& [buffer, uploads] : buffers) {
+        // Among a line's varied uploads, a single plain one is data like any other.
+        const bool isOwnHabit = uploads.areAllPlain && uploads.isAnyChecked && uploads.all.size() > 1;
+        if (isOwnHabit || (areAllPlain && isAnyChecked))
+            plain.insert(plain.end(), uploads.all.begin(), uploads.all.end());
+    }
+    return plain;
+}
+
+/// On a CPU a fill is no faster than a copy. Returns what the write takes beyond a fill.
+int64_t replaceTransfer(const RuleContext& context, Index index, Edits& edits)
+{
+    const Command& write = context.trace.commands[index];
+    const std::optional<DeviceLimits>& limits = context.trace.devices[context.trace.deviceOf(write)].limits;
+    if (context.isOnCpu(write) || !write.hasRun())
+        return 0;
+    const int64_t fillNs = limits ? scaled(write.bytes, ratio(kNsPerSecond, limits->memoryRate)) : 0;
+    const int64_t runNs = std::max<int64_t>(0, write.runNs() - fillNs);
+    // The driver copies unpinned memory first, outside the command's own times.
+    const UsualLags::Lags& lags = context.evidence.lags.of(write);
+    const int64_t mostStagingNs =
+        context.evidence.isStaged(index) ? scaled(write.bytes, 1 / policy::kModestBytesPerNs) : 0;
+    const int64_t stagingNs = std::clamp<int64_t>(context.delayOf(index) - lags.warmLaunchNs, 0, mostStagingNs);
+    edits.speedUp(index, runNs);
+    edits.hasten(index, stagingNs);
+    edits.shorten(write.call, std::max<int64_t>(0, context.ownNs(write.call) - lags.warmEnqueueNs));
+    return runNs + stagingNs;
+}
+
+/// The stretch of its own code that ends at the write, if that is about as long as filling a new array takes.
+std::optional<ThreadState> fillingBefore(const RuleContext& context, const Command& write)
+{
+    const Call& call = context.trace.calls[write.call];
+    const std::span<const Index> calls = context.evidence.threads.callsOf(call.thread);
+    const size_t position = calls.size() - context.evidence.threads.callsFrom(call.thread, call.startNs).size();
+    if (position == 0)
+        return std::nullopt;
+    const TimeRange range{context.trace.calls[calls[position - 1]].endNs, call.startNs};
+    const int64_t ns = context.ownCodeNs(call.thread, range);
+    if (ns < write.bytes / policy::kFastestBytesPerNs ||
+        ns > policy::kClearFactor * policy::kMostFaultNsPerByte * write.bytes)
+        return std::nullopt;
+    return ThreadState{ThreadState::OwnCode, range, calls[position - 1]};
+}
+
+void describe(int64_t fillingNs, FindingWriter& out)
+{
+    int64_t checkedCount = 0;
+    bool isAnyBlocking = false;
+    for (const auto& [item, costNs] : out.claim.occurrences) {
+        checkedCount += out.trace.commands[item.index].isPatternChecked;
+        isAnyBlocking |= out.trace.commands[item.index].blocking == true;
+    }
+    const Command& worst = out.trace.commands[out.worst()];
+    out.setTitle("{} of one repeated value is uploaded", formatBytes(worst.bytes));
+    out.explain("The data of {} is one value over and over.", formatCount(out.claim.count, "write"));
+    if (checkedCount < out.claim.count)
+        out.explain("Gapline read all the data of {} of them, and some places of the others.",
+                    formatCount(checkedCount));
+    if (fillingNs > 0)
+        out.explain("Each comes from a new host array. The saving counts the host code just before the writes, which "
+                    "is about as long as filling those arrays takes.");
+    if (out.context.isOnCpu(worst))
+        out.explain("On a CPU, the fill itself is no faster than the write.");
+    if (isAnyBlocking)
+        out.addCondition("a wait follows the fill wherever another queue or the host relied on the write's blocking");
+}
+
+void claimFills(const RuleContext& context, Index site, const std::vector<Upload>& uploads, Claims& claims)
+{
+    const Trace& trace = context.trace;
+    // Before a single upload, the host has mostly set up other things too.
+    const bool areMany = std::ssize(uploads) >= policy::kFewestSamples;
+    Pattern pattern;
+    int64_t fillingNs = 0;
+    for (const auto& [index, isFromNewArray] : uploads) {
+        if (!context.coversCommand(index))
+            continue;
+        pattern.add({Item::Command, index}, replaceTransfer(context, index, pattern.edits));
+        const std::optional<ThreadState> filling = fillingBefore(context, trace.commands[index]);
+        if (!filling || !isFromNewArray || !areMany)
+            continue;
+        pattern.edits.shortenCodeAfter(filling->call, filling->range.lengthNs());
+        pattern.addToLast(filling->range.lengthNs());
+        addTo(fillingNs, filling->range.lengthNs());
+    }
+    if (pattern.costNs == 0)
+        return;
+    const Command& worst = trace.commands[pattern.worst().item.index];
+    const bool isAboutArray = !policy::isLittle(fillingNs, pattern.costNs);
+    Claim& claim = claims.add(std::move(pattern), site, isAboutArray ? kFillWithoutArray : kFill,
+                              std::bind_front(describe, isAboutArray ? fillingNs : 0));
+    claim.isConclusive = !context.isTransferTest(claim);
+    claim.predictsSaving = context.isOnCpu(worst) || trace.devices[trace.deviceOf(worst)].limits;
+    claim.mayBeSetUp = !areMany;
+}
+
+} // namespace
+
+Claims find(const RuleContext& context)
+{
+    Claims claims;
+    if (std::ranges::none_of(context.trace.commands, &Command::isPatternChecked))
+        return claims;
+    for (const auto& [site, buffers] : collectUploads(context))
+        claimFills(context, site, plainUploadsOf(buffers), claims);
+    return claims;
+}
+
+} // namespace gapline::rules::upload_of_constant
