@@ -20,12 +20,16 @@ const Remedy kLookInKernel = lookAt("Look inside {0}: at its work-group shape, a
                                     "memory, and at work that it repeats.");
 const Remedy kMoveLess =
     lookAt("See whether less data can be moved, or the same data less often, and whether the host memory is pinned.");
+const Remedy kMoveLessOnDevice = lookAt("See whether the program needs all of that memory written, and in each round.");
 
 const Remedy& nextStepFor(const Trace& trace, const Command& command)
 {
     if (command.does(effect::Launch) && isIdentifier(trace.names[command.name]))
         return kTuneKernel;
-    return command.kind() == CommandKind::Kernel ? kLookInKernel : kMoveLess;
+    if (command.kind() == CommandKind::Kernel)
+        return kLookInKernel;
+    const bool usesHostMemory = command.does(effect::ReadsHost | effect::WritesHost | effect::Maps | effect::Unmaps);
+    return usesHostMemory ? kMoveLess : kMoveLessOnDevice;
 }
 
 std::string nameOfCommand(const Trace& trace, const Command& command)

@@ -1,7 +1,8 @@
-// Buffers that are created, used and released in a loop.
+// Buffers that are created and released in a loop.
 
 #include "model/findings/remade_objects.h"
 #include "model/findings/rule.h"
+#include "model/findings/transfer_edits.h"
 
 namespace gapline::rules::buffer_churn {
 namespace {
@@ -29,11 +30,21 @@ const Remedy kRefill{ChangeKind::LocalEdit, "Create it once before the loop, and
   for (...) {
 -   buf = clCreateBuffer(..., data, ...);
 +   clEnqueueWriteBuffer(q, buf, ...);)"};
+const Remedy kLeaveOut{
+    ChangeKind::LocalEdit,
+    "Do not create that buffer. If it is only to learn whether memory is free, find that out once.",
+    Safety::safeIf("the program needs neither its errors nor the waits for its commands in each round"),
+    {},
+    R"(
++ fits = would_fit(largest);
+  for (...) {
+-   fits = would_fit(size);)"};
 
 /// The first two commands that use a buffer. Many drivers allocate at the first.
 struct Uses {
     Index first = kNoIndex;
     Index second = kNoIndex;
+    bool isRead = false; ///< By any command, or through a sub-buffer or an image.
 };
 
 /// Shares of the cost that lie in the first command, and not in the calls.
@@ -43,14 +54,38 @@ struct HiddenCosts {
     int64_t allNs = 0;
 };
 
+bool onlyWrites(const Command& command, Index buffer)
+{
+    return command.kind() == CommandKind::Transfer && command.target == buffer && command.source == kNoIndex &&
+           command.call != kNoIndex;
+}
+
+/// Whether a buffer that no command reads is known to be unused. An image can be made from one without naming it as its
+/// parent.
+bool showsAllUses(const Trace& trace)
+{
+    const auto hidesUses = [](const Command& command) {
+        return command.does(effect::Opaque | effect::Replays) || command.reachesUnnamed == true;
+    };
+    const bool hasImages = std::ranges::count(trace.objects, ObjectKind::Image, &Object::kind) > 0;
+    const bool isWhole = trace.importedFrom.empty() && trace.pauses.empty() && trace.untracedFunctions.empty();
+    return isWhole && !hasImages && std::ranges::none_of(trace.commands, hidesUses);
+}
+
 std::vector<Uses> findUses(const Trace& trace)
 {
     std::vector<Uses> uses(trace.objects.size());
     for (auto i = static_cast<Index>(trace.commands.size()); i-- > 0;) {
         for (const Index memory : trace.memoryOf(trace.commands[i])) {
-            if (uses[memory].first != i)
-                uses[memory] = {i, uses[memory].first};
+            Uses& known = uses[memory];
+            if (known.first != i)
+                known.second = std::exchange(known.first, i);
+            known.isRead |= !onlyWrites(trace.commands[i], memory);
         }
+    }
+    for (const Object& object : trace.objects) {
+        if (object.isMemory() && object.parent != kNoIndex)
+            uses[object.parent].isRead = true;
     }
     return uses;
 }
@@ -68,6 +103,18 @@ int64_t firstTouchOf(const RuleContext& context, const Object& buffer, const Use
     const int64_t excessNs = first.runNs() - second.runNs();
     const bool fitsFaults = excessNs <= policy::kMostFaultNsPerByte * buffer.bytes;
     return fitsFaults && policy::isMost(excessNs, first.runNs()) ? excessNs : 0;
+}
+
+/// A driver can compile a kernel again for a reason that the trace does not show, such as its offset. Allocating costs
+/// about the same each time, so a first use that is far later than most is such a compile.
+int64_t longestAllocationOf(const RuleContext& context, const std::vector<Index>& buffers,
+                            const std::vector<Uses>& uses)
+{
+    std::vector<int64_t> delaysNs;
+    delaysNs.reserve(buffers.size());
+    for (const Index i : buffers)
+        delaysNs.push_back(uses[i].first != kNoIndex ? context.delayOf(uses[i].first) : 0);
+    return std::max(policy::kCompileNs, scaled(median(std::move(delaysNs)), policy::kFarFactor));
 }
 
 void describe(const HiddenCosts& hidden, FindingWriter& out)
@@ -95,6 +142,34 @@ void describe(const HiddenCosts& hidden, FindingWriter& out)
         out.explain("Most of that is at the buffer's first use, when the driver allocates the memory.");
 }
 
+void describeUnused(FindingWriter& out)
+{
+    out.setTitle("A buffer is created and released in each round, and never used");
+    out.explain("No kernel or transfer ever reads the {} from this place.", formatCount(out.claim.count, "buffer"));
+    out.explain("Creating, filling and releasing them takes {} each, and {} in all.", out.each(), out.total());
+}
+
+void claimUnused(const RuleContext& context, Index site, const std::vector<Index>& buffers,
+                 const std::vector<Uses>& uses, Claims& claims)
+{
+    const Trace& trace = context.trace;
+    Pattern pattern;
+    for (const Index i : buffers) {
+        addLifeOf(context, trace.objects[i], pattern);
+        Pattern writes;
+        for (const Index write : {uses[i].first, uses[i].second}) {
+            if (write != kNoIndex)
+                addNeedlessTransfer(context, write, writes);
+        }
+        for (const auto& [item, costNs] : writes.occurrences)
+            pattern.addToLast(item, costNs);
+        pattern.edits.add(writes.edits);
+    }
+    // A loop without kernels that makes and fills buffers is there to measure that.
+    const Part* loop = loopAt(context.evidence.parts, momentOf(context.evidence, pattern.middle().item));
+    claims.add(std::move(pattern), site, kLeaveOut, describeUnused).isConclusive = loop && loop->hasKernels;
+}
+
 } // namespace
 
 Claims find(const RuleContext& context)
@@ -111,15 +186,22 @@ Claims find(const RuleContext& context)
         return claims;
     const std::vector<Uses> uses = findUses(trace);
     std::vector<bool> isCounted(trace.commands.size());
+    const bool knowsAllUses = showsAllUses(trace);
     for (const auto& [site, buffers] : remade) {
+        if (knowsAllUses && std::ranges::none_of(buffers, [&](Index i) { return uses[i].isRead; })) {
+            claimUnused(context, site, buffers, uses, claims);
+            continue;
+        }
         Pattern pattern;
         HiddenCosts hidden;
         int64_t copyCount = 0;
+        const int64_t longestNs = longestAllocationOf(context, buffers, uses);
         for (const Index i : buffers) {
             const Object& buffer = trace.objects[i];
             // The copy that such a creation makes would still have to be made.
             if (buffer.copiesHostMemory()) {
-                pattern.add({Item::Call, buffer.createdBy}, context.ownNs(buffer.freedBy));
+                pattern.add({Item::Call, buffer.createdBy}, 0);
+                pattern.addToLast({Item::Call, buffer.freedBy}, context.ownNs(buffer.freedBy));
                 pattern.edits.remove(buffer.freedBy);
                 ++copyCount;
                 continue;
@@ -129,11 +211,13 @@ Claims find(const RuleContext& context)
             const Index use = uses[i].first;
             if (use == kNoIndex || isCounted[use] || context.isFirstLaunch(use))
                 continue;
+            if (trace.commands[use].does(effect::Launch) && context.delayOf(use) > longestNs)
+                continue;
             isCounted[use] = true;
             const int64_t allocatingNs = removeFirstUse(context, use, pattern.edits);
             const int64_t touchingNs = firstTouchOf(context, buffer, uses[i]);
             pattern.edits.speedUp(use, touchingNs);
-            pattern.addToLast(allocatingNs + touchingNs);
+            pattern.addToLast({Item::Command, use}, allocatingNs + touchingNs);
             hidden.allocatingNs += allocatingNs;
             hidden.touchingNs += touchingNs;
         }
