@@ -2,68 +2,11 @@
 // faulty|fixed:ROUNDS`. Each prints its device, then the nanoseconds that its loop took. On a CPU the host and the
 // kernels compete for cores, so each kernel is one work-item, whose time the fix leaves alone.
 
-#include "collector/wire/clock.h"
-#include "tests/targets/scenario.h"
+#include "tests/bench/fixable_loop.h"
 
-#include <array>
+#include <numeric>
 
 using namespace scenario;
-
-namespace {
-
-constexpr const char* kSource = R"(
-kernel void spin(global uint* out, int steps)
-{
-    uint x = out[0];
-    for (int i = 0; i < steps; ++i)
-        x = x * 1664525u + (x >> 7);
-    out[0] = x;
-}
-)";
-
-struct Loop : Rig {
-    explicit Loop(const std::string& argument)
-        : isFixed(argument.starts_with("fixed")), rounds(std::stoi(argument.substr(argument.find(':') + 1))),
-          spinProgram(build()), spin(clCreateKernel(spinProgram, "spin", Checked()))
-    {
-        run(spin, buffer, 0);
-        read();
-    }
-
-    cl_program build() const
-    {
-        const char* source = kSource;
-        cl_program built = clCreateProgramWithSource(context, 1, &source, nullptr, Checked());
-        ok(clBuildProgram(built, 0, nullptr, nullptr, nullptr, nullptr));
-        return built;
-    }
-
-    void run(cl_kernel which, cl_mem memory, cl_int steps) const
-    {
-        const size_t one = 1;
-        ok(clSetKernelArg(which, 0, sizeof(cl_mem), &memory));
-        ok(clSetKernelArg(which, 1, sizeof steps, &steps));
-        ok(clEnqueueNDRangeKernel(queue, which, 1, nullptr, &one, &one, 0, nullptr, nullptr));
-    }
-
-    template <class Body>
-    void measure(Body body) const
-    {
-        const int64_t startNs = gapline::wire::nowNs();
-        for (int round = 0; round < rounds; ++round)
-            body();
-        read();
-        std::printf("%s\n%ld\n", info<std::array<char, 256>>(clGetDeviceInfo, device, CL_DEVICE_NAME).data(),
-                    gapline::wire::nowNs() - startNs);
-    }
-
-    bool isFixed;
-    int rounds;
-    cl_program spinProgram;
-    cl_kernel spin;
-};
-
-} // namespace
 
 SCENARIO(sync_after_each)
 {
@@ -177,10 +120,12 @@ SCENARIO(constant_upload)
 SCENARIO(repeated_upload)
 {
     const Loop loop(argument);
-    const std::vector<char> table(size_t{16} << 20, 1);
-    cl_mem memory = loop.newBuffer(table.size());
+    std::vector<int> table(size_t{4} << 20);
+    std::iota(table.begin(), table.end(), 0);
+    const size_t bytes = table.size() * sizeof(int);
+    cl_mem memory = loop.newBuffer(bytes);
     const auto upload = [&] {
-        ok(clEnqueueWriteBuffer(loop.queue, memory, CL_TRUE, 0, table.size(), table.data(), 0, nullptr, nullptr));
+        ok(clEnqueueWriteBuffer(loop.queue, memory, CL_TRUE, 0, bytes, table.data(), 0, nullptr, nullptr));
     };
     upload();
     loop.measure([&] {

@@ -13,7 +13,8 @@ void benchSavings(const BenchOptions& options)
     bool hasHeading = false;
     for (const std::string rule :
          {"sync-after-each", "create-kernel-in-loop", "rebuild", "small-transfers", "buffer-churn", "queue-churn",
-          "read-back-each-step", "constant-upload", "repeated-upload", "round-trip", "idle-markers"}) {
+          "read-back-each-step", "constant-upload", "repeated-upload", "round-trip", "idle-markers", "cold-host-memory",
+          "upload-of-constant", "needless-map-copy", "shared-queue", "devices-take-turns", "costly-call"}) {
         if (!options.only.empty() && options.only != rule)
             continue;
         std::string scenario = rule;
@@ -21,6 +22,10 @@ void benchSavings(const BenchOptions& options)
         const auto command = [&](const char* variant, int64_t rounds) {
             return Words{installedPath("tests/fixable"), scenario, fmt::format("{}:{}", variant, rounds)};
         };
+        // Not every device can be partitioned.
+        constexpr int kUnsupported = 77;
+        if (const Scratch folder; Child(command("faulty", 1), folder.path()).finish().status == kUnsupported)
+            continue;
         // Enough rounds for a loop of about a second.
         int64_t rounds = 4;
         for (double ns = 0; ns < 1e8;
