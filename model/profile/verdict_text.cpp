@@ -85,6 +85,11 @@ std::string remarkOn(const Profile& profile, const Verdict& verdict, int64_t gai
     const bool isAllKernels = policy::isNearlyAll(verdict.ledger.nsOf(Resource::Kernels), verdict.ledger.untracedNs());
     if (verdict.bound != Verdict::Kernels || !isAllKernels || std::ranges::any_of(findings, &Finding::isProblem))
         return {};
+    const auto namesFixForMuch = [&](const Finding& finding) {
+        return finding.remedy.kind != ChangeKind::None && policy::isSome(finding.costNs, verdict.ledger.untracedNs());
+    };
+    if (std::ranges::any_of(findings, namesFixForMuch))
+        return {};
     if (!haveKnownShapes(profile.trace))
         return " Neither their work sizes nor their code could be examined.";
     return " Nothing worth fixing was found around the kernels. Their own code was not examined.";

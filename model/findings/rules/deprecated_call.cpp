@@ -9,7 +9,7 @@ const Remedy kUseSuccessor{ChangeKind::LocalEdit, "Use {0}.",
                            Safety::safeIf("the program need not run on older platforms")};
 
 /// As a device has it: 120 for OpenCL 1.2.
-enum Version : uint16_t { Cl11 = 110, Cl12 = 120, Cl20 = 200, Cl21 = 210, Cl30 = 300 };
+enum Version : uint16_t { Cl11 = 110, Cl12 = 120, Cl21 = 210, Cl30 = 300 };
 
 struct Deprecation {
     std::string_view function;
@@ -17,6 +17,8 @@ struct Deprecation {
     const char* successor;
 };
 
+/// What OpenCL 2.0 deprecated is left out, clCreateCommandQueue above all. Under 1.2, which is what portable programs
+/// are written for, those functions have no successor, and every later driver keeps them.
 constexpr auto kDeprecations = std::to_array<Deprecation>({
     {"clSetCommandQueueProperty", Cl11, "the properties that a queue is created with"},
     {"clCreateImage2D", Cl12, "clCreateImage"},
@@ -28,9 +30,6 @@ constexpr auto kDeprecations = std::to_array<Deprecation>({
     {"clEnqueueWaitForEvents", Cl12, "clEnqueueBarrierWithWaitList"},
     {"clUnloadCompiler", Cl12, "clUnloadPlatformCompiler"},
     {"clGetExtensionFunctionAddress", Cl12, "clGetExtensionFunctionAddressForPlatform"},
-    {"clCreateCommandQueue", Cl20, "clCreateCommandQueueWithProperties"},
-    {"clCreateSampler", Cl20, "clCreateSamplerWithProperties"},
-    {"clEnqueueTask", Cl20, "clEnqueueNDRangeKernel with a size of 1"},
     {"clGetKernelSubGroupInfoKHR", Cl21, "clGetKernelSubGroupInfo"},
     {"clSetProgramReleaseCallback", Cl30, "no such callback"},
 });

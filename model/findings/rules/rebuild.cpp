@@ -7,10 +7,13 @@
 namespace gapline::rules::rebuild {
 namespace {
 
-constexpr const char* kSameHeaders = "no header that the source includes changes during the run";
+constexpr const char* kFreshVariables =
+    "nothing relies on a new build to reset the program-scope variables, if it has any";
+const std::string kSameProgram =
+    std::string(kFreshVariables) + ", and no header that its source includes changes during the run";
 const Remedy kKeepProgram{ChangeKind::LocalEdit,
                           "Build it once, and keep the program and its kernels.",
-                          Safety::safeIf(kSameHeaders),
+                          Safety::safeIf(kSameProgram),
                           LiveRemedy::KeepProgram,
                           R"(
 + clBuildProgram(program, ...);
@@ -24,7 +27,7 @@ const Remedy kKeepProgram{ChangeKind::LocalEdit,
 const Remedy kKeepContext{
     ChangeKind::LocalEdit,
     "The builds are in different contexts. Keep one context, and the program and its kernels with it.",
-    Safety::safeIf(kSameHeaders),
+    Safety::safeIf(kSameProgram),
     {},
     R"(
 + ctx = clCreateContext(...);
@@ -35,7 +38,7 @@ const Remedy kPassAsArguments{
     ChangeKind::Redesign,
     "Pass what changes as kernel arguments, and build once. If a library writes the code, give it the same sizes and "
     "constants in each round.",
-    Safety::safeIf("the variants differ only in values that an argument can hold"),
+    Safety::safeIf(std::string("the variants differ only in values that an argument can hold, and ") + kFreshVariables),
     {},
     R"(
   for (...) {
@@ -122,7 +125,7 @@ void describeRepeats(bool isSource, FindingWriter& out)
     if (builds.costNs < out.claim.costNs)
         out.explain("Their contexts and queues take another {}.", formatDuration(out.claim.costNs - builds.costNs));
     if (!isSource)
-        out.finding.remedy.safety = Safety::safeIf("nothing relies on the program's global variables being reset");
+        out.finding.remedy.safety = Safety::safeIf(kFreshVariables);
 }
 
 void describeVariants(Index name, FindingWriter& out)

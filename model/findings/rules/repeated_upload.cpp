@@ -6,20 +6,23 @@
 namespace gapline::rules::repeated_upload {
 namespace {
 
-const Remedy kUploadOnce{ChangeKind::Redesign,
-                         "Write the buffer once, before the loop.",
-                         Safety::safeIf("the host leaves the data unchanged"),
-                         LiveRemedy::SkipUpload,
-                         R"(
-+ clEnqueueWriteBuffer(q, table, ...);
+// A host can change a few values in less time than a trace shows, so the advice has to hold for that too.
+const Remedy kUploadChanges{
+    ChangeKind::Redesign,
+    "Upload the data only when it has changed. If it never does, that is once, before the loop.",
+    Safety::safeIf("an upload still follows each change that the host makes to the data"),
+    LiveRemedy::SkipUpload,
+    R"(
   for (...) {
--   clEnqueueWriteBuffer(q, table, ...);
-    clEnqueueNDRangeKernel(q, ...);)",
-                         R"(
-+ cl.enqueue_copy(queue, table, data)
++   if (table_changed)
+      clEnqueueWriteBuffer(q, table, ...);
++   table_changed = false;)",
+    R"(
   for step in range(n):
 -     cl.enqueue_copy(queue, table, data)
-      kernel(queue, ...))"};
++     if changed:
++       cl.enqueue_copy(queue, table, data)
++       changed = False)"};
 
 struct Uploads : Pattern {
     int64_t rewritableCount = 0;
@@ -104,8 +107,9 @@ void describe(bool isReadOnly, FindingWriter& out)
         out.explain("They are written {}, each from its own host range, and no other transfer touches them.", times);
     }
     if (out.claim.isConclusive)
-        out.explain("In between, the thread spends too little time in its own code to have rewritten all of the data. "
-                    "It could still change a part.");
+        out.explain(
+            "Before most of them, the thread spends too little time in its own code to have rewritten all of the data. "
+            "It could still change a part, which \"gapline try\" finds out.");
     else
         out.explain("The trace cannot tell whether the host changes the data in between.");
     if (!isReadOnly)
@@ -123,7 +127,7 @@ Claims find(const RuleContext& context)
         const bool isUnchanged = policy::isMost(uploads.count - uploads.rewritableCount, uploads.count);
         if (uploads.count < policy::kLeastRepeats || (!isReadOnly && !isUnchanged))
             continue;
-        Claim& claim = claims.add(std::move(uploads), key.first, kUploadOnce, std::bind_front(describe, isReadOnly));
+        Claim& claim = claims.add(std::move(uploads), key.first, kUploadChanges, std::bind_front(describe, isReadOnly));
         claim.isConclusive = isUnchanged;
         claim.subject = {isReadOnly, 0, 0};
     }

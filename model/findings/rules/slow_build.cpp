@@ -5,12 +5,14 @@
 namespace gapline::rules::slow_build {
 namespace {
 
-const Remedy kCacheBuilds{ChangeKind::Cache,
-                          "Save CL_PROGRAM_BINARIES, and load them with clCreateProgramWithBinary on later runs. If "
-                          "the driver has a cache of "
-                          "its own, a second run may be fast already.",
-                          Safety::safeIf("the cache is keyed by source, options, device and driver version"),
-                          LiveRemedy::CacheBuilds, R"(
+const Remedy kCacheBuilds{
+    ChangeKind::Cache,
+    "Save CL_PROGRAM_BINARIES, and load them with clCreateProgramWithBinary on later runs. If "
+    "the driver has a cache of "
+    "its own, a second run may be fast already.",
+    Safety::safeIf("the cache is keyed by the source, every header that it includes, the options, the device and the "
+                   "driver's version, and each program is still created anew, with its own program-scope variables"),
+    LiveRemedy::CacheBuilds, R"(
 - p = clCreateProgramWithSource(...);
 + p = cached
 +   ? clCreateProgramWithBinary(...)

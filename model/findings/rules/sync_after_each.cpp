@@ -65,14 +65,16 @@ int64_t bubbleBefore(const RuleContext& context, Index next)
     const Gap* gap = evidence.activityOf(command).gapBefore(trace, next);
     if (!gap || !gap->isIdle)
         return 0;
-    // A compile at the first launch would not go away with the wait.
+    // A build, or a compile at the first launch, would not go away with the wait.
     const int64_t untilNs = context.isFirstLaunch(next) ? trace.calls[command.call].startNs : gap->endNs;
     const TimeRange idle = TimeRange{gap->startNs, gap->endNs}.within({.endNs = untilNs});
     int64_t ns = 0;
     evidence.threads.walk(trace.calls[command.call].thread, idle, [&](const ThreadState& state) {
         const FixedCost fixed =
             state.kind == ThreadState::InCall ? fixedCostOf(trace, trace.calls[state.call]) : FixedCost();
-        if (state.kind != ThreadState::InTracer)
+        const bool isBuilding =
+            state.kind == ThreadState::InCall && trace.roleOf(trace.calls[state.call]) == CallRole::Build;
+        if (state.kind != ThreadState::InTracer && !isBuilding)
             ns += std::max<int64_t>(0, state.range.lengthNs() - fixed.insideNs - fixed.aroundNs);
     });
     if (const ProfilingCost* cost = profilingCostOf(trace, command))

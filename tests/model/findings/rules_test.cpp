@@ -458,11 +458,12 @@ TEST(Rules, ApiErrorAndDeprecatedCall)
     EXPECT_FALSE(fires("api-error", failing("clGetDeviceIDs", -1)).isProblem);
     EXPECT_TRUE(isQuiet("api-error", failing("clBuildProgram", 0)));
 
-    const auto onVersion = [](int version) -> Program {
-        return [=](Simulation& run) { run.trace.devices[0].version = version, run.call("clCreateCommandQueue"); };
+    const auto onVersion = [](int version, const char* function) -> Program {
+        return [=](Simulation& run) { run.trace.devices[0].version = version, run.call(function); };
     };
-    EXPECT_FALSE(fires("deprecated-call", onVersion(200)).isProblem);
-    EXPECT_TRUE(isQuiet("deprecated-call", onVersion(120)));
+    EXPECT_FALSE(fires("deprecated-call", onVersion(120, "clCreateImage2D")).isProblem);
+    EXPECT_TRUE(isQuiet("deprecated-call", onVersion(110, "clCreateImage2D")));
+    EXPECT_TRUE(isQuiet("deprecated-call", onVersion(300, "clCreateCommandQueue")));
 }
 
 TEST(Rules, ALeakIsGrowth)
