@@ -133,6 +133,18 @@ private:
     const Turn* m_last = nullptr;
 };
 
+/// The turns that need what the one before, on another device, has made.
+int64_t countDependent(const RuleContext& context, const std::vector<Turn>& turns)
+{
+    int64_t count = 0;
+    for (size_t i = 1; i < turns.size(); ++i) {
+        Round before(context);
+        before.add(turns[i - 1]);
+        count += turns[i - 1].hasKernel() && before.isNeededBy(turns[i]);
+    }
+    return count;
+}
+
 struct Handovers : Pattern {
     std::set<Index> devices;
     int64_t fedCount = 0; ///< Those after which the host may have passed results on.
@@ -175,21 +187,17 @@ Claims find(const RuleContext& context)
     Claims claims;
     for (Index thread = 0; thread < trace.threads.size() && trace.devices.size() > 1; ++thread) {
         Handovers handovers;
-        int64_t neededCount = 0;
         std::optional<Round> round(context);
         const std::vector<Turn> turns = turnsOf(context, thread);
         for (const Turn& turn : turns) {
-            const bool hasRoom = round->hasRoomFor(turn);
-            const bool isNeeded = hasRoom && round->isNeededBy(turn);
-            neededCount += isNeeded;
-            if (hasRoom && !isNeeded)
+            if (round->hasRoomFor(turn) && !round->isNeededBy(turn))
                 addHandover(context, *round, turn, handovers);
             else
                 round.emplace(context);
             round->add(turn);
         }
         // The last stage of a pipeline could run beside the next round's first, but not by this fix.
-        if (handovers.count == 0 || !policy::isLittle(neededCount, handovers.count))
+        if (handovers.count == 0 || !policy::isLittle(countDependent(context, turns), handovers.count))
             continue;
         const bool mayFeed = policy::isSome(handovers.fedCount, handovers.count);
         const Index site = trace.calls[handovers.worst().item.index].site;
