@@ -133,7 +133,7 @@ Claims find(const RuleContext& context)
             leftCounts[site.kind] += std::ssize(site.live);
         }
     }
-    if (left.count > 0 && trace.isComplete && trace.importedFrom.empty())
+    if (left.count > 0 && trace.isComplete && trace.importedFrom.empty() && trace.pauses.empty())
         claims.add(std::move(left), 0, kLeaveObjects, std::bind_front(describeLeftAtExit, leftCounts)).kind =
             Claim::Remark;
     return claims;
