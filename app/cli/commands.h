@@ -18,7 +18,10 @@ struct Request {
     std::optional<std::string> phase;
     std::optional<double> fromSeconds;
     std::optional<double> toSeconds;
+    std::vector<std::string> ownCode;
     int pid = 0;
+    int64_t durationNs = 0;
+    bool waits = false;
     bool asJson = false;
     bool asMarkdown = false;
     bool isFull = false;
@@ -55,7 +58,8 @@ int runCapture(CaptureOptions options);
 int runTune(TuneRequest request);
 /// For `export --format source`.
 void exportSource(std::FILE* out, const Request& request, const Job& job);
-int runPause(const Request& request, bool pauses);
+int runPause(const Request& request);
+int runResume(const Request& request);
 int runReport(const Request& request);
 int runImport(const Request& request);
 int runExport(const Request& request);
@@ -71,5 +75,7 @@ SecretMask& ownSecrets();
 /// Writes a line of Gapline's own to stderr, with secrets masked.
 void say(const std::string& message);
 void sayNews(const News& news);
+/// Its warnings, and where it is.
+void sayRecorded(const RecordResult& result);
 
 } // namespace gapline

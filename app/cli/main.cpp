@@ -76,7 +76,8 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options, bool isProfile)
         ->type_name("auto|off|HZ")
         ->default_str(isProfile ? "auto" : "off");
     addSeconds(record, "--delay", options.capture.delayNs, "Start recording this long after the launch");
-    addSeconds(record, "--duration", options.capture.durationNs, "Record for this long; the program then runs on");
+    addSeconds(record, "--duration", options.capture.durationNs,
+               "Finish the trace after this long; the program runs on");
     record->add_flag("--paused", options.capture.startsPaused, "Record nothing until gapline resume")
         ->excludes("--delay");
     record->add_flag_callback(
@@ -258,10 +259,16 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
     addOutput(merge, "The trace to write");
 
     addInputs(add("view", "Open the window", [&] { return runView(request); }), "FILE", "A trace; several are merged");
-    for (const bool pauses : {true, false})
-        add(pauses ? "pause" : "resume", pauses ? "Pause a running recording" : "Resume it",
-            [&request, pauses] { return runPause(request, pauses); })
-            ->add_option("PID", request.pid, "Of its gapline record; by default all of yours on this host")
+    CLI::App* pause =
+        add("pause", "Pause a running recording, or end a profile's slice", [&] { return runPause(request); });
+    CLI::App* resume = add("resume", "Resume it, or take another slice", [&] { return runResume(request); });
+    addSeconds(resume, "--duration", request.durationNs,
+               "End the slice after this long; by default as long as the first");
+    resume->add_flag("--wait", request.waits, "Wait until the slice is over, and print its report here");
+    resume->add_flag("--json", request.asJson, "Print that report as JSON, for scripts")->needs("--wait");
+    for (CLI::App* command : {pause, resume})
+        command
+            ->add_option("PID", request.pid, "Of its gapline profile or record; by default all of yours on this host")
             ->check(within(1, INT_MAX))
             ->type_name("");
     add("doctor", "Check this machine's loaders, drivers and clocks, with a trial recording", runDoctor);

@@ -1,86 +1,119 @@
-// `gapline record` and `gapline profile`, and the commands that pause and resume them.
+// `gapline record` and `gapline profile`.
 
 #include "app/cli/commands.h"
-#include "collector/launch/process_table.h"
+#include "app/cli/orders.h"
+#include "collector/launch/install_paths.h"
 #include "collector/launch/signal_relay.h"
 #include "collector/remote/protocol.h"
 #include "model/base/text.h"
 
-#include <functional>
-
 namespace gapline {
 namespace {
 
-/// The witness that each recorder forks looks the same, and is told by its parent.
-bool isRecorder(const ProcessInfo& process)
-{
-    const auto looksSo = [](const ProcessInfo& p) {
-        return p.arguments.size() > 2 && baseName(p.arguments[0]) == "gapline" && isRecordingCommand(p.arguments[1]) &&
-               p.arguments[2] != "--serve";
-    };
-    return looksSo(process) && readProcess(process.parent).arguments != process.arguments;
-}
+/// Tells the user of the slices that end while the program runs on.
+class SliceTeller {
+public:
+    SliceTeller(bool reports, const sigset_t& signalMask) : m_reports(reports), m_signalMask(signalMask) {}
 
-RecordResult record(RecordOptions options)
+    void tell(const RecordResult& slice)
+    {
+        m_hasFailed |= !slice.failure.empty();
+        if (slice.failure.empty())
+            sayRecorded(slice);
+        else
+            say(slice.failure);
+        const bool hasReport = m_reports && slice.isUseful && slice.failure.empty();
+        m_thread = std::jthread([this, hasReport, path = slice.path, earlier = std::move(m_thread)]() mutable {
+            if (earlier.joinable())
+                earlier.join();
+            if (hasReport)
+                printReport(path);
+            say(fmt::format("the program runs on; take another slice with: gapline resume {}", getpid()));
+        });
+    }
+
+    bool hasFailed() const { return m_hasFailed; }
+
+private:
+    /// In a process of its own, so that Ctrl-C can end it, and a recorder that lives for days keeps none of its memory.
+    void printReport(const std::string& path) const
+    {
+        try {
+            const pid_t report = spawn({.program = installedPath("bin/gapline"),
+                                        .arguments = {"gapline", "report", "--", path},
+                                        .environment = Environment::inherited(),
+                                        .signalMask = m_signalMask});
+            reap(report, true);
+        } catch (const Error& error) {
+            say(error.what());
+        }
+    }
+
+    bool m_reports;
+    sigset_t m_signalMask;
+    bool m_hasFailed = false;
+    std::jthread m_thread;
+};
+
+RecordResult record(RecordOptions options, bool reportsSlices)
 {
     SignalRelay relay;
+    OrderServer orders;
+    SliceTeller teller(reportsSlices, relay.originalMask());
     options.signalMask = relay.originalMask();
     options.onNews = sayNews;
+    options.onSlice = [&](const RecordResult& slice) {
+        teller.tell(slice);
+        orders.announce(slice);
+    };
     if (options.capture.startsPaused)
         say(fmt::format("paused; start with: gapline resume {}", getpid()));
     const std::unique_ptr<Run> run = startRecording(std::move(options));
-    const std::jthread listener = relay.listen([&](int signal, bool hasIt) {
-        if (signal == SignalRelay::pauseSignal(true) || signal == SignalRelay::pauseSignal(false))
-            run->setPaused(signal == SignalRelay::pauseSignal(true));
-        else
-            run->takeSignal(signal, hasIt);
-    });
+    const std::jthread listener = relay.listen(std::bind_front(&Run::takeSignal, run.get()));
+    const std::jthread server = orders.serve(*run);
     RecordResult result = run->wait();
 
-    if (!result.failure.empty()) {
-        const bool neverStarted = result.path.empty() && (result.exitStatus == 126 || result.exitStatus == 127);
-        throw LaunchError(neverStarted ? result.exitStatus : remote::kFailed, result.failure);
+    if (!result.isOfEarlierSlice) {
+        orders.announce(result);
+        if (!result.failure.empty()) {
+            const bool neverStarted = result.path.empty() && (result.exitStatus == 126 || result.exitStatus == 127);
+            throw LaunchError(neverStarted ? result.exitStatus : remote::kFailed, result.failure);
+        }
+        sayRecorded(result);
     }
-    for (const std::string& warning : result.warnings)
-        say(warning);
-    if (result.isUseful)
-        say(fmt::format("recorded {} and {} in {}", formatCount(result.callCount, "call"),
-                        formatCount(result.commandCount, "command"), result.path.string()));
+    if (teller.hasFailed())
+        result.exitStatus = remote::kFailed;
     return result;
 }
 
 } // namespace
 
+void sayRecorded(const RecordResult& result)
+{
+    for (const std::string& warning : result.warnings)
+        say(warning);
+    if (result.isUseful)
+        say(fmt::format("recorded {} and {} in {}", formatCount(result.callCount, "call"),
+                        formatCount(result.commandCount, "command"), result.path.string()));
+}
+
 int runRecord(RecordOptions options)
 {
-    return record(std::move(options)).exitStatus;
+    return record(std::move(options), false).exitStatus;
 }
 
 int runProfile(RecordOptions options)
 {
     sigset_t mask;
     pthread_sigmask(SIG_SETMASK, nullptr, &mask);
-    const RecordResult result = record(std::move(options));
+    // Whoever pauses a profile wants its report, and the program may never end.
+    options.capture.endsAtPause = true;
+    const RecordResult result = record(std::move(options), true);
     // Signals are no longer the program's, so Ctrl-C can end the report.
     pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-    if (result.isUseful)
+    if (result.isUseful && !result.isOfEarlierSlice)
         runReport({.inputs = {result.path}});
     return result.exitStatus;
-}
-
-int runPause(const Request& request, bool pauses)
-{
-    std::vector<ProcessInfo> recorders = request.pid != 0 ? std::vector{readProcess(request.pid)} : ownProcesses();
-    std::erase_if(recorders, std::not_fn(isRecorder));
-    if (recorders.empty())
-        throw Error("{}", request.pid != 0 ? fmt::format("process {} is not a running gapline record", request.pid)
-                                           : "no gapline record of yours is running");
-    for (const ProcessInfo& recorder : recorders) {
-        if (kill(recorder.pid, SignalRelay::pauseSignal(pauses)) != 0)
-            throw Error("cannot reach process {}: {}", recorder.pid, systemMessage());
-        say(fmt::format("{} recorder {}", pauses ? "paused" : "resumed", recorder.pid));
-    }
-    return 0;
 }
 
 } // namespace gapline

@@ -53,6 +53,7 @@ Actions::Actions(QMainWindow& window, const Panels& panels, TraceDocument& docum
         updateEnabled();
     };
     connect(&runs, &RunController::started, this, [follow](const QString&, bool isPaused) { follow(isPaused); });
+    connect(&runs, &RunController::betweenSlices, this, [follow] { follow(true); });
     connect(&runs, &RunController::ended, this, [follow] { follow(false); });
     connect(&experiments, &Experiments::runningChanged, this, &Actions::updateEnabled);
     updateRecent();

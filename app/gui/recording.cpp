@@ -49,6 +49,9 @@ RecordOptions Recording::withCallbacks(RecordOptions options)
         QMetaObject::invokeMethod(this, [this, text = item.text] { emit news(QString::fromStdString(text)); });
     };
     options.onFinishing = [this] { QMetaObject::invokeMethod(this, &Recording::finishing); };
+    options.onSlice = [this](const RecordResult& slice) {
+        QMetaObject::invokeMethod(this, [this, slice] { emit sliceEnded(slice); });
+    };
     return options;
 }
 

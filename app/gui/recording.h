@@ -22,7 +22,9 @@ public:
 
     const QString& tracePath() const { return m_tracePath; }
     void stop() { m_run->stop(); }
-    void setPaused(bool isPaused) { m_run->setPaused(isPaused); }
+    void pause() { m_run->pause(); }
+    /// Throws as Run::resume does.
+    RunSlice resume() { return m_run->resume(0); }
 
 signals:
     /// In pieces of bounded size and rate, however fast the target prints.
@@ -30,6 +32,8 @@ signals:
     void news(const QString& text);
     /// Readers should let go of the trace.
     void finishing();
+    /// The trace is finished, and the program runs on.
+    void sliceEnded(const gapline::RecordResult& slice);
     void finished(const gapline::RecordResult& result);
 
 private:

@@ -102,22 +102,49 @@ void RunController::launch(RecordOptions options)
     connect(recording, &Recording::printed, this, &RunController::printed);
     connect(recording, &Recording::news, this, [this](const QString& text) { emit status(asSentence(text)); });
     connect(recording, &Recording::finishing, &m_document, &TraceDocument::stopFollowing);
+    connect(recording, &Recording::sliceEnded, this, &RunController::endSlice);
     connect(recording, &Recording::finished, this, &RunController::end);
 
     m_example = nullptr;
+    show(recording->tracePath(), options.capture.startsPaused, options);
+    m_lastRun = std::move(options);
+}
+
+void RunController::show(const QString& tracePath, bool isPaused, const RecordOptions& options)
+{
+    m_isBetweenSlices = false;
     m_document.beginRun();
-    emit started(recording->tracePath(), options.capture.startsPaused);
+    emit started(tracePath, isPaused);
     emit status(options.sshHost.empty() ? tr("Recording %1").arg(toQString(describeCommand(options.command)))
                                         : tr("Connecting to %1…").arg(toQString(options.sshHost)));
     // A remote trace only arrives at the end.
     if (options.sshHost.empty())
-        m_document.follow(recording->tracePath().toStdString());
-    m_lastRun = std::move(options);
+        m_document.follow(tracePath.toStdString());
 }
 
 void RunController::setPaused(bool isPaused)
 {
-    m_recording->setPaused(isPaused);
+    if (isPaused)
+        return m_recording->pause();
+    try {
+        const RunSlice slice = m_recording->resume();
+        if (m_isBetweenSlices && m_lastRun)
+            show(toQString(slice.path), false, *m_lastRun);
+    } catch (const Error& error) {
+        emit betweenSlices();
+        emit noticed(asSentence(QString::fromUtf8(error.what())), true);
+    }
+}
+
+void RunController::endSlice(const RecordResult& slice)
+{
+    m_isBetweenSlices = true;
+    m_document.stopFollowing();
+    emit betweenSlices();
+    emit status(tr("The slice is over, and the program runs on. Switch Pause off to take another."));
+    emit noticed(asSentence(toQString(slice.failure)), true);
+    if (!slice.path.empty())
+        m_document.openRecorded(slice.path);
 }
 
 void RunController::stop()
@@ -137,13 +164,14 @@ void RunController::end(const RecordResult& result)
 {
     const QString path = toQString(result.path);
     const QString failure = asSentence(toQString(result.failure));
-    m_document.stopFollowing();
+    if (!result.isOfEarlierSlice)
+        m_document.stopFollowing();
     m_recording.release()->deleteLater();
     emit status(path.isEmpty()
                     ? QString()
                     : tr("The program ended with status %1. The trace is %2").arg(result.exitStatus).arg(path));
     emit ended();
-    if (std::exchange(m_isAbandoned, false))
+    if (std::exchange(m_isAbandoned, false) || result.isOfEarlierSlice)
         return;
     if (path.isEmpty()) {
         emit leftNoTrace(failure);

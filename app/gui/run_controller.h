@@ -42,6 +42,8 @@ signals:
     void printed(const QByteArray& bytes);
     void status(const QString& text);
     void ended();
+    /// The recording is paused, and its slice is in a finished file.
+    void betweenSlices();
     /// What to say in place of the warnings of the trace that is shown next.
     void noticed(const QString& text, bool isError);
     /// The run's own trace is on the screen.
@@ -51,6 +53,8 @@ signals:
 
 private:
     void launch(RecordOptions options);
+    void show(const QString& tracePath, bool isPaused, const RecordOptions& options);
+    void endSlice(const RecordResult& slice);
     void end(const RecordResult& result);
     /// Returns whether it has opened the saved trace instead.
     bool fallBackToSavedExample();
@@ -60,6 +64,7 @@ private:
     std::unique_ptr<Recording> m_recording;
     std::optional<RecordOptions> m_lastRun;
     const Example* m_example = nullptr; ///< Whose fault the recording should show.
+    bool m_isBetweenSlices = false;
     bool m_isAbandoned = false;
 };
 

@@ -141,6 +141,19 @@ bool isStillRunning(const ProcessInfo& process)
     return now.isRunning && isSame;
 }
 
+bool mapsDeletedFile(pid_t pid, uint64_t address)
+{
+    constexpr int kHexadecimal = 16;
+    std::istringstream lines(readProcFile(pid, "maps"));
+    for (std::string line; std::getline(lines, line);) {
+        const std::optional<uint64_t> begin = parseInteger<uint64_t>(before(line, "-"), kHexadecimal);
+        const std::optional<uint64_t> end = parseInteger<uint64_t>(between(line, "-", " "), kHexadecimal);
+        if (begin <= address && address < end)
+            return line.ends_with(" (deleted)");
+    }
+    return false;
+}
+
 std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks)
 {
     std::vector<ProcessInfo> found;

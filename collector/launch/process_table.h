@@ -32,6 +32,9 @@ std::vector<ProcessInfo> ownProcesses();
 /// Whether that same process still has a thread. A process does not count as ended because /proc is unreadable.
 bool isStillRunning(const ProcessInfo& process);
 
+/// Whether the file that it has mapped at this address has been deleted or replaced since.
+bool mapsDeletedFile(pid_t pid, uint64_t address);
+
 /// The running processes that were started, no earlier than `sinceTicks`, with this "NAME=value" in their
 /// environment. It finds descendants whose parents have gone.
 std::vector<ProcessInfo> processesWithVariable(const std::string& entry, uint64_t sinceTicks);

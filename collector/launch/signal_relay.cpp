@@ -9,6 +9,11 @@ namespace {
 
 constexpr timespec kPatience{0, 20'000'000};
 
+int wakeSignal()
+{
+    return SIGRTMIN + 5;
+}
+
 [[noreturn]] void witness(int link)
 {
     // It must not keep the caller's pipes open.
@@ -31,8 +36,7 @@ constexpr timespec kPatience{0, 20'000'000};
 SignalRelay::SignalRelay()
 {
     sigemptyset(&m_relayed);
-    for (const int signal :
-         {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, pauseSignal(true), pauseSignal(false)}) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, wakeSignal()}) {
         struct sigaction action {};
         if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&m_relayed, signal);
@@ -66,14 +70,14 @@ std::jthread SignalRelay::listen(Handler handler)
 {
     return std::jthread([this, handler = std::move(handler)](const std::stop_token& stop) {
         // A signal of its own ends the wait at once.
-        const std::stop_callback wake(stop, [self = pthread_self()] { pthread_kill(self, pauseSignal(false)); });
+        const std::stop_callback wake(stop, [self = pthread_self()] { pthread_kill(self, wakeSignal()); });
         while (!stop.stop_requested()) {
             const int signal = sigtimedwait(&m_relayed, nullptr, &kPatience);
             const auto question = static_cast<char>(signal);
             char groupHasIt = 0;
             if (signal > 0 && signal < SIGRTMIN && send(m_witnessLink.get(), &question, 1, MSG_NOSIGNAL) == 1)
                 recv(m_witnessLink.get(), &groupHasIt, 1, 0);
-            if (signal > 0 && !stop.stop_requested())
+            if (signal > 0 && signal != wakeSignal() && !stop.stop_requested())
                 handler(signal, groupHasIt != 0);
         }
     });

@@ -20,9 +20,6 @@ public:
     SignalRelay();
     ~SignalRelay();
 
-    /// What `gapline pause` and `gapline resume` send. The handler gets these too, and they are not for the target.
-    static int pauseSignal(bool pauses) { return SIGRTMIN + (pauses ? 4 : 5); }
-
     /// The mask that this process was started with, for the target to have.
     const sigset_t& originalMask() const { return m_originalMask; }
 

@@ -31,7 +31,9 @@ std::string serverCommand(std::string program)
 class RemoteRun : public Run {
 public:
     explicit RemoteRun(RecordOptions options)
-        : m_options(std::move(options)), m_output(outputFor(m_options, m_options.command.at(0)))
+        : m_options(std::move(options)),
+          m_output(std::make_unique<OutputFile>(outputFor(m_options, m_options.command.at(0)))),
+          m_firstPath(m_output->workingPath()), m_slice{1, m_output->path()}
     {
         const std::string& host = m_options.sshHost;
         if (host.starts_with('-') || host.find_first_of(" \t\n'\"`$;&|<>()\\") != std::string::npos)
@@ -62,7 +64,7 @@ public:
         }
     }
 
-    const std::filesystem::path& tracePath() const override { return m_output.workingPath(); }
+    const std::filesystem::path& tracePath() const override { return m_firstPath; }
 
     RecordResult wait() override
     {
@@ -76,10 +78,13 @@ public:
         shutdown(m_link.get(), SHUT_RDWR);
         const pid_t ssh = std::exchange(m_ssh, 0);
         lock.unlock();
+        m_sliceArrived.notify_all();
         const int status = reap(ssh, true).value_or(0);
         if (m_result.needsConsent)
             throw ConsentNeeded(m_result.failure);
-        if (m_hasTrace) {
+        if (m_hasTrace && m_result.isOfEarlierSlice) {
+            m_result.path = m_lastSlicePath;
+        } else if (m_hasTrace) {
             keepTraces();
         } else if (!m_wasRefused) {
             m_result.exitStatus = remote::kFailed;
@@ -98,7 +103,29 @@ public:
             kill(m_ssh, SIGTERM);
     }
 
-    void setPaused(bool isPaused) override { tell(isPaused ? Kind::Pause : Kind::Resume); }
+    /// Only the other host knows whether that ends the slice.
+    RunSlice pause() override
+    {
+        tell(Kind::Pause);
+        const std::lock_guard lock(m_mutex);
+        return m_slice;
+    }
+
+    RunSlice resume(int64_t durationNs) override
+    {
+        std::unique_lock lock(m_mutex);
+        // A slice that is being fetched is over already.
+        m_sliceArrived.wait(lock, [&] { return !m_isFetchingSlice || m_ssh == 0; });
+        if (m_ssh == 0)
+            throw Error("the recording has ended");
+        const bool isNew = !m_output;
+        claimOutput();
+        const RunSlice slice{m_slice.number, m_slice.path,
+                             isNew && durationNs == 0 ? m_options.capture.durationNs : durationNs};
+        lock.unlock();
+        tell(Kind::Resume, archive::pack(durationNs));
+        return slice;
+    }
 
     void takeSignal(int signal, bool /*targetHasIt*/) override
     {
@@ -107,19 +134,56 @@ public:
     }
 
 private:
+    /// It needs the lock.
+    void claimOutput()
+    {
+        if (m_output)
+            return;
+        m_output = std::make_unique<OutputFile>(nextOutputFor(m_options, m_options.command.at(0)));
+        m_slice = {m_slice.number + 1, m_output->path()};
+    }
+
+    void beginFetch(const std::string& result, bool isSlice)
+    {
+        m_result = wire::decode<RecordResult>(result);
+        if (m_result.isOfEarlierSlice)
+            return;
+        std::unique_lock lock(m_mutex);
+        m_isFetchingSlice = isSlice;
+        claimOutput();
+        lock.unlock();
+        m_file.open(m_output->workingPath(), std::ios::binary);
+        if (!m_file.is_open())
+            failToWrite(*m_output, systemMessage());
+        announce(News::Kind::Other, "fetching the trace");
+    }
+
+    void endSlice()
+    {
+        keepTraces();
+        m_lastSlicePath = m_result.path;
+        if (m_options.onSlice)
+            m_options.onSlice(m_result);
+        m_result = {};
+        const std::lock_guard lock(m_mutex);
+        m_output.reset();
+        m_isFetchingSlice = false;
+        m_sliceArrived.notify_all();
+    }
+
     void keepTraces()
     {
-        if (!m_result.isUseful && m_output.replacesAnother())
+        if (!m_result.isUseful && m_output->replacesAnother())
             return;
         // A trace that was cut off there must not take the place of a whole one.
         if (m_result.failure.empty()) {
-            m_output.keep();
+            m_output->keep();
         } else {
-            m_output.keepBeside();
+            m_output->keepBeside();
             m_result.failure = fmt::format("on {}: {}. It was fetched as {}", m_options.sshHost, m_result.failure,
-                                           tracePath().string());
+                                           m_output->workingPath().string());
         }
-        m_result.path = tracePath();
+        m_result.path = m_output->workingPath();
         if (m_options.trial)
             m_result.trials = readTrials(TraceSource(m_result.path));
         if (!m_fixedFile.is_open())
@@ -221,13 +285,15 @@ private:
             m_wasRefused = true;
             return;
         case Kind::Result:
-            m_result = wire::decode<RecordResult>(body);
             m_hasResult = true;
             m_isRunning = false;
-            m_file.open(tracePath(), std::ios::binary);
-            return announce(News::Kind::Other, "fetching the trace");
+            return beginFetch(body, false);
+        case Kind::Slice:
+            return beginFetch(body, true);
         case Kind::Data:
-            return append(m_file, m_output, body);
+            if (!m_file.is_open())
+                throw wire::foreignBytes();
+            return append(m_file, *m_output, body);
         case Kind::End:
             return finishFetch(wire::decode<uint64_t>(body));
         default:
@@ -264,11 +330,20 @@ private:
 
     void finishFetch(uint64_t bytes)
     {
-        if (std::error_code ignored; std::filesystem::file_size(tracePath(), ignored) != bytes)
-            throw Error("{} did not arrive whole", tracePath().string());
-        finishFile(m_file, m_output);
-        m_hasTrace = true;
+        if (m_result.isOfEarlierSlice) {
+            m_hasTrace = true;
+            return tell(Kind::Received);
+        }
+        if (!m_file.is_open())
+            throw wire::foreignBytes();
+        if (std::error_code ignored; std::filesystem::file_size(m_output->workingPath(), ignored) != bytes)
+            throw Error("{} did not arrive whole", m_output->workingPath().string());
+        finishFile(m_file, *m_output);
         tell(Kind::Received);
+        if (m_isFetchingSlice)
+            endSlice();
+        else
+            m_hasTrace = true;
     }
 
     std::string explainFailure(int status) const
@@ -279,6 +354,9 @@ private:
         if (!m_writeFailure.empty())
             return fmt::format("{}. The trace stays on {} as {}. Fetch it with: scp {} .", m_writeFailure, host,
                                m_remotePath, joinShellWords({host + ':' + m_remotePath}));
+        if (!m_output)
+            return fmt::format("the link to {} was lost{}. The program is stopped there once that host notices", host,
+                               said);
         if (!m_remotePath.empty() && m_options.trial && !m_hasResult)
             return fmt::format("the link to {} was lost{}. The trial is stopped there once that host notices", host,
                                said);
@@ -303,8 +381,13 @@ private:
     }
 
     RecordOptions m_options;
-    OutputFile m_output;
+    std::unique_ptr<OutputFile> m_output; ///< Null between two slices.
+    std::filesystem::path m_firstPath;
+    std::filesystem::path m_lastSlicePath;
+    RunSlice m_slice;
+    bool m_isFetchingSlice = false;
     std::mutex m_mutex;
+    std::condition_variable m_sliceArrived;
     FileDescriptor m_link;
     FileDescriptor m_complaints;
     pid_t m_ssh = 0;

@@ -9,7 +9,7 @@
 namespace gapline::remote {
 
 /// Both sides must have the same. Change it with any message, or with the FIELDS of anything in one.
-inline constexpr int kVersion = 4;
+inline constexpr int kVersion = 5;
 /// The server's first line. What a login script prints before it is passed over.
 inline constexpr std::string_view kGreeting = "\ngapline-serving\n";
 /// The exit status when Gapline itself failed, on either side.
@@ -21,7 +21,7 @@ enum class Kind : uint8_t {
     Request, ///< RecordOptions.
     Stop,
     Pause,
-    Resume,
+    Resume,   ///< The duration, as an int64_t.
     Received, ///< The trace has arrived, so the server's copy can go.
     // From it.
     Path,
@@ -31,6 +31,7 @@ enum class Kind : uint8_t {
     FixedData, ///< Of a trial's recording with the fixes, which comes before the result.
     Refusal,   ///< RecordResult.
     Result,    ///< RecordResult.
+    Slice,     ///< RecordResult, in place of the result. The program runs on, and more frames follow its End.
     Data,
     End, ///< The trace's size, as a uint64_t.
 };

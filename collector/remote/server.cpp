@@ -83,6 +83,7 @@ private:
         options.onOutput = [this](std::string_view bytes) { reply(Kind::Output, bytes); };
         options.onNews = [this](const News& news) { reply(Kind::News, archive::pack(news)); };
         options.onProgress = [this](const std::string& step) { reply(Kind::Progress, step); };
+        options.onSlice = [this](const RecordResult& slice) { sendTrace(Kind::Slice, slice); };
         if (options.trial && !options.trial->fixedOutput.empty())
             options.trial->fixedOutput = m_fixedTrace = folder / fmt::format("fixed-{}.gapline", getpid());
         return options;
@@ -93,8 +94,48 @@ private:
         const std::optional<Frame> order = next(kPollMs);
         if (!m_isLinked || (order && order->kind == Kind::Stop))
             recorder.stop();
-        else if (order)
-            recorder.setPaused(order->kind == Kind::Pause);
+        else if (order && order->kind == Kind::Pause)
+            recorder.pause();
+        else if (order && order->kind == Kind::Resume)
+            resume(recorder, wire::decode<int64_t>(order->body));
+        else if (order && order->kind == Kind::Received)
+            removeOldestSent();
+    }
+
+    void resume(Run& recorder, int64_t durationNs)
+    {
+        try {
+            if (const RunSlice slice = recorder.resume(durationNs);
+                std::exchange(m_sliceNumber, slice.number) != slice.number)
+                reply(Kind::Path, fs::absolute(slice.path).string());
+        } catch (const Error& error) {
+            reply(Kind::News, archive::pack(News{.text = error.what()}));
+        }
+    }
+
+    /// Returns whether more are on their way.
+    bool removeOldestSent()
+    {
+        const std::lock_guard lock(m_mutex);
+        if (std::error_code ignored; !m_sent.empty()) {
+            fs::remove(m_sent.front(), ignored);
+            m_sent.pop_front();
+        }
+        return !m_sent.empty();
+    }
+
+    void sendTrace(Kind kind, const RecordResult& result)
+    {
+        const fs::path path = result.isOfEarlierSlice ? fs::path() : result.path;
+        std::error_code missing;
+        const uint64_t size = fs::file_size(path, missing);
+        {
+            const std::lock_guard lock(m_mutex);
+            m_sent.push_back(path);
+        }
+        reply(kind, archive::pack(result));
+        sendFile(Kind::Data, path);
+        reply(Kind::End, archive::pack(missing ? uint64_t{0} : size));
     }
 
     void sendFile(Kind kind, const fs::path& path)
@@ -106,19 +147,15 @@ private:
 
     void deliver(const RecordResult& result)
     {
-        if (result.path.empty() && !result.failure.empty())
+        if (result.path.empty() && !result.failure.empty() && !result.isOfEarlierSlice)
             throw Error("{}", result.failure);
         std::error_code ignored;
         sendFile(Kind::FixedData, m_fixedTrace);
         fs::remove(m_fixedTrace, ignored);
-        reply(Kind::Result, archive::pack(result));
-        sendFile(Kind::Data, result.path);
-        reply(Kind::End, archive::pack(uint64_t{fs::file_size(result.path, ignored)}));
+        sendTrace(Kind::Result, result);
         while (const std::optional<Frame> answer = next()) {
-            if (answer->kind == Kind::Received) {
-                fs::remove(result.path, ignored);
+            if (answer->kind == Kind::Received && !removeOldestSent())
                 return;
-            }
         }
     }
 
@@ -138,6 +175,8 @@ private:
     std::atomic<bool> m_isLinked = true;
     std::string m_input;
     fs::path m_fixedTrace;
+    std::deque<fs::path> m_sent; ///< Traces that stay here until the client has them.
+    int m_sliceNumber = 1;
 };
 
 } // namespace

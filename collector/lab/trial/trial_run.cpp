@@ -29,7 +29,6 @@ public:
 
     const fs::path& tracePath() const override { return m_output.workingPath(); }
     void stop() override { m_stop.request_stop(); }
-    void setPaused(bool /*isPaused*/) override {}
     void takeSignal(int /*signal*/, bool /*targetHasIt*/) override { stop(); }
 
     RecordResult wait() override

@@ -53,10 +53,20 @@ void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& r
     }
 }
 
+void CommandLog::writeLimits(ObjectId id, ObjectTable::Kernel& kernel, const ObjectRows::Queue& queue)
+{
+    const auto limits = kernel.limits.find(queue.deviceInProcess);
+    if (limits == kernel.limits.end() || std::exchange(limits->second.isInFile, true))
+        return;
+    const auto device = std::ranges::find(m_shared.devices, queue.device, &DeviceRow::id);
+    if (device != m_shared.devices.end())
+        m_shared.writer.add(kernelLimitsRowOf(id, *device, limits->second.record, kernel.inBinaries));
+}
+
 void CommandLog::add(const Enqueue& enqueue)
 {
     const wire::CommandRecord& record = enqueue.record;
-    const ObjectTable::Queue* queue = m_objects.queue(record.queue);
+    const ObjectRows::Queue* queue = m_rows.queue(record.queue);
     if (!queue)
         return;
     ++m_shared.commandCount;
@@ -69,16 +79,14 @@ void CommandLog::add(const Enqueue& enqueue)
     if (enqueue.geometry)
         row.geometry = m_shared.geometry(*enqueue.geometry);
     describeMemory(record, row);
-    if (const ObjectTable::Kernel* kernel = m_objects.kernel(record.source)) {
-        row.name = kernel->name;
+    if (ObjectTable::Kernel* kernel = m_objects.kernel(record.source)) {
+        row.name = m_shared.writer.name(kernel->name);
         row.arguments = m_shared.arguments(kernel->memory());
         row.reachesUnnamed = m_objects.reachesUnnamed(*kernel);
         row.mayPrint = kernel->mayPrint;
-        if (const std::optional<wire::KernelLimitsRecord>& limits = enqueue.limits) {
-            const auto device = std::ranges::find(m_shared.devices, queue->device, &DeviceRow::id);
-            if (device != m_shared.devices.end())
-                m_shared.writer.add(kernelLimitsRowOf(row.source, *device, *limits, kernel->inBinaries));
-        }
+        if (enqueue.limits)
+            kernel->limits[queue->deviceInProcess] = {*enqueue.limits};
+        writeLimits(row.source, *kernel, *queue);
     }
 
     row.state = record.flags & Flag::Timed ? CommandState::Unfinished : CommandState::Untimed;
@@ -197,13 +205,6 @@ void CommandLog::flush(int64_t staleNs)
     }
     for (auto& [device, clock] : m_clocks)
         clock.write(m_shared.writer, m_shared.warnings, staleNs == INT64_MAX);
-}
-
-void CommandLog::close()
-{
-    flush(INT64_MAX);
-    m_shared.warnings.count(Warnings::Unfinished, std::ssize(m_waiting));
-    m_waiting.clear();
 }
 
 } // namespace gapline

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/record/ingest/device_clock.h"
+#include "collector/record/ingest/object_rows.h"
 #include "collector/record/ingest/object_table.h"
 #include "model/base/command_types.h"
 
@@ -20,7 +21,10 @@ public:
         std::optional<wire::KernelLimitsRecord> limits;
     };
 
-    CommandLog(SharedTables& shared, const ObjectTable& objects) : m_shared(shared), m_objects(objects) {}
+    CommandLog(SharedTables& shared, ObjectTable& objects, const ObjectRows& rows)
+        : m_shared(shared), m_objects(objects), m_rows(rows)
+    {
+    }
 
     void add(const Enqueue& enqueue);
     void stamp(const wire::StampsRecord& stamps);
@@ -28,14 +32,17 @@ public:
     /// Before a commit: writes the clocks, and as unfinished for now each command that was enqueued before `staleNs`.
     void flush(int64_t staleNs);
 
-    /// The process has ended, so what is left is unfinished.
-    void close();
+    /// The commands whose stamps have not arrived.
+    int64_t waitingCount() const { return std::ssize(m_waiting); }
+
+    /// No more stamps will come, so what is left is unfinished.
+    void close() { flush(INT64_MAX); }
 
 private:
     struct Waiting {
         CommandRow row;
         HostView host;
-        ObjectTable::Queue queue;
+        ObjectRows::Queue queue;
         CommandType type{};
     };
 
@@ -46,12 +53,14 @@ private:
     };
 
     void describeMemory(const wire::CommandRecord& record, CommandRow& row);
+    void writeLimits(ObjectId id, ObjectTable::Kernel& kernel, const ObjectRows::Queue& queue);
 
     bool sharesStamps(const CommandRow& row);
     void takeOutSuspension(Stamps& raw, const HostView& host, DeviceId device);
 
     SharedTables& m_shared;
-    const ObjectTable& m_objects;
+    ObjectTable& m_objects;
+    const ObjectRows& m_rows;
     std::unordered_map<wire::ObjectId, Waiting> m_waiting;
     std::deque<wire::ObjectId> m_unwritten;
     std::map<DeviceId, DeviceClock> m_clocks;

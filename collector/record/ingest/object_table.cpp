@@ -1,10 +1,6 @@
 #include "collector/record/ingest/object_table.h"
 
-#include "collector/wire/bytes.h"
 #include "model/base/exec_info.h"
-#include "model/base/text.h"
-
-#include <fmt/ranges.h>
 
 namespace gapline {
 namespace {
@@ -12,76 +8,22 @@ namespace {
 using Kind = wire::ObjectKind;
 
 constexpr int32_t kMaxArguments = 4096;
-constexpr uint64_t kOutOfOrderBit = 1;
-
-constexpr std::array<const char*, static_cast<size_t>(Kind::Count)> kKindNames = {
-    "unknown", "device",  "context", "queue",  "buffer", "image",      "pipe",          "svm",
-    "usm",     "sampler", "program", "kernel", "event",  "user_event", "command_buffer"};
-
-const char* deviceTypeName(uint64_t bits)
-{
-    return bits & 4 ? "GPU" : bits & 2 ? "CPU" : bits & 8 ? "ACCELERATOR" : "CUSTOM";
-}
-
-template <class Map>
-const typename Map::mapped_type* find(const Map& map, wire::ObjectId id)
-{
-    const auto found = map.find(id);
-    return found != map.end() ? &found->second : nullptr;
-}
 
 } // namespace
 
-void ObjectTable::addDevice(const wire::DeviceRecord& record, std::string_view texts)
+void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_view name)
 {
-    DeviceRow row{.type = deviceTypeName(record.type),
-                  .computeUnits = unlessZero(record.computeUnits),
-                  .memoryBytes = unlessZero(record.memoryBytes)};
-    for (std::string* field :
-         {&row.name, &row.vendor, &row.identity, &row.platform, &row.platformVersion, &row.driverVersion}) {
-        const std::string_view text = cStringIn(texts);
-        *field = validUtf8(text.substr(0, text.find_last_not_of(' ') + 1));
-        texts.remove_prefix(std::min(texts.size(), text.size() + 1));
-    }
-    std::vector<uint32_t> positions(record.positions.rbegin(), record.positions.rend());
-    std::erase(positions, 0);
-    if (positions.empty())
-        m_devices[record.id] = m_shared.device(std::move(row));
-    else
-        m_devices[record.id] =
-            m_shared.subDevice(row, fmt::to_string(fmt::join(positions, ".")), unlessZero(record.ownUnits));
-    m_shared.cores.try_emplace(m_devices[record.id], record.cores);
-}
-
-void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_view name, CallId call,
-                      std::string_view source)
-{
-    TraceWriter& writer = m_shared.writer;
-    const ObjectId id = idOf(record.id);
-    const NameId nameId = writer.name(name);
-    writer.add(ObjectRow{id, m_process, writer.name(kKindNames[static_cast<size_t>(kind)]), unlessZero(record.handle),
-                         record.adopted ? CallId::None : call, idOf(record.parent), nameId, unlessZero(record.bytes),
-                         unlessZero(record.offset), static_cast<int64_t>(record.flags),
-                         unlessZero(record.hostPointer)});
-
-    if (kind == Kind::Queue) {
-        const DeviceId* known = find(m_devices, record.device);
-        const Queue queue{m_shared.queueIds.next(), known ? *known : m_shared.device({.name = "unknown device"}),
-                          (record.flags & kOutOfOrderBit) != 0};
-        m_queues[record.id] = queue;
-        writer.add(QueueRow{queue.id, m_process, queue.device, id, std::ssize(m_queues), queue.outOfOrder});
-    } else if (kind == Kind::Kernel) {
+    if (kind == Kind::Kernel) {
         const Kernel* original = kernel(record.parent);
         Kernel made = original ? *original : Kernel{.mayPrint = m_programs.mayPrint(record.parent)};
-        made.name = nameId;
-        if (const KernelsOfBuild* build = find(m_builds, record.parent); build && build->contains(name))
-            made.inBinaries = build->find(name)->second;
+        made.name = name;
+        made.limits.clear();
+        if (const auto build = m_builds.find(record.parent); build != m_builds.end() && build->second.contains(name))
+            made.inBinaries = build->second.find(name)->second;
         // Its arguments may have been set unseen too.
         if (record.adopted)
             made.unnamed.insert(kMaxArguments);
         m_kernels[record.id] = std::move(made);
-    } else if (kind == Kind::Program && record.bytes != 0) {
-        writer.add(SourceRow{id, static_cast<int64_t>(record.contentHash), writer.text(source)});
     } else if (kind == Kind::Buffer || kind == Kind::Image || kind == Kind::Pipe) {
         m_memory.insert(record.id);
     } else if (kind == Kind::Svm || kind == Kind::Usm) {
@@ -90,9 +32,16 @@ void ObjectTable::add(const wire::ObjectRecord& record, Kind kind, std::string_v
     }
 }
 
-void ObjectTable::free(wire::ObjectId local, CallId call)
+void ObjectTable::forgetRows()
 {
-    m_shared.writer.add(FreeRow{idOf(local), call});
+    for (auto& [local, known] : m_kernels) {
+        for (auto& [device, limits] : known.limits)
+            limits.isInFile = false;
+    }
+}
+
+void ObjectTable::free(wire::ObjectId local)
+{
     m_kernels.erase(local);
     m_builds.erase(local);
     m_programs.free(local);
@@ -166,14 +115,10 @@ std::vector<ObjectId> ObjectTable::Kernel::memory() const
     return all;
 }
 
-const ObjectTable::Queue* ObjectTable::queue(wire::ObjectId local) const
+ObjectTable::Kernel* ObjectTable::kernel(wire::ObjectId local)
 {
-    return find(m_queues, local);
-}
-
-const ObjectTable::Kernel* ObjectTable::kernel(wire::ObjectId local) const
-{
-    return find(m_kernels, local);
+    const auto found = m_kernels.find(local);
+    return found != m_kernels.end() ? &found->second : nullptr;
 }
 
 std::pair<ObjectId, int64_t> ObjectTable::allocationAt(uint64_t address) const

@@ -10,17 +10,17 @@
 
 namespace gapline {
 
-/// One process's live objects, as far as its commands need them. Writes a row for each new one.
+/// One process's live objects, as far as its commands need them.
 class ObjectTable {
 public:
-    struct Queue {
-        QueueId id{};
-        DeviceId device{};
-        bool outOfOrder = false;
+    struct Limits {
+        wire::KernelLimitsRecord record{};
+        bool isInFile = false;
     };
 
     struct Kernel {
-        NameId name{};
+        std::string name;
+        std::map<wire::ObjectId, Limits> limits; ///< By device. The tracer tells them only once.
         std::vector<ObjectId> arguments;
         std::map<uint32_t, std::vector<ObjectId>> namedByExecInfo; ///< By the setting.
         std::set<int64_t> unnamed; ///< The arguments, and negated the settings, that lead to memory with no object.
@@ -31,14 +31,14 @@ public:
         std::vector<ObjectId> memory() const;
     };
 
-    ObjectTable(SharedTables& shared, ProcessId process) : m_shared(shared), m_process(process) {}
+    explicit ObjectTable(ProcessId process) : m_process(process) {}
 
     ObjectId idOf(wire::ObjectId local) const { return objectIdOf(m_process, local); }
 
-    void addDevice(const wire::DeviceRecord& record, std::string_view texts);
-    void add(const wire::ObjectRecord& record, wire::ObjectKind kind, std::string_view name, CallId call,
-             std::string_view source);
-    void free(wire::ObjectId local, CallId call);
+    void add(const wire::ObjectRecord& record, wire::ObjectKind kind, std::string_view name);
+    void free(wire::ObjectId local);
+    /// For a new file.
+    void forgetRows();
     void setArgument(wire::ObjectId kernel, int32_t position, const wire::KernelArgumentRecord& record);
 
     void setExecInfo(wire::ObjectId kernel, const wire::ExecInfoRecord& record, std::span<const uint64_t> pointers);
@@ -51,8 +51,7 @@ public:
     bool reachesUnnamed(const Kernel& kernel) const;
 
     /// Null if unknown.
-    const Queue* queue(wire::ObjectId local) const;
-    const Kernel* kernel(wire::ObjectId local) const;
+    Kernel* kernel(wire::ObjectId local);
 
     /// The SVM or USM allocation that holds an address, and the offset into it. None for plain host memory.
     std::pair<ObjectId, int64_t> allocationAt(uint64_t address) const;
@@ -63,10 +62,7 @@ private:
         uint64_t bytes = 0;
     };
 
-    SharedTables& m_shared;
     ProcessId m_process;
-    std::unordered_map<wire::ObjectId, DeviceId> m_devices;
-    std::unordered_map<wire::ObjectId, Queue> m_queues;
     std::unordered_map<wire::ObjectId, Kernel> m_kernels;
     std::unordered_map<wire::ObjectId, KernelsOfBuild> m_builds; ///< By program. The binaries are not kept.
     ProgramCode m_programs;

@@ -16,14 +16,78 @@ constexpr std::array<const char*, static_cast<size_t>(wire::TracerWork::Count)> 
 
 } // namespace
 
-ProcessLog::ProcessLog(SharedTables& shared, ProcessId id, const ProcessInfo& info)
-    : m_shared(shared), m_row{id,       SharedTables::kHost,  info.rank,
-                              info.pid, validUtf8(info.name), validUtf8(joinShellWords(info.arguments))},
-      m_objects(shared, id), m_commands(shared, m_objects), m_stacks(shared.stacks), m_samples(shared, id)
+ProcessLog::ProcessLog(FrameTable& frames, ProcessId id, ProcessInfo info)
+    : m_row{id,       SharedTables::kHost,  info.rank,
+            info.pid, validUtf8(info.name), validUtf8(joinShellWords(info.arguments))},
+      m_variables(std::move(info.variables)), m_objects(id), m_objectRows(id), m_stacks(frames, info.pid)
 {
-    for (const std::string& variable : info.variables)
-        m_shared.writer.secrets().noteVariable(variable);
-    m_shared.writer.add(m_row);
+}
+
+void ProcessLog::open(SharedTables& file)
+{
+    m_file = &file;
+    m_commands = std::make_unique<CommandLog>(file, m_objects, m_objectRows);
+    m_samples = std::make_unique<SampleLog>(file, m_row.id);
+    m_objectRows.setFile(&file);
+    m_objects.forgetRows();
+    m_stacks.forgetRows();
+    m_waitingLookUps = m_lookUps;
+    m_isBehind = true;
+}
+
+void ProcessLog::catchUp()
+{
+    if (!std::exchange(m_isBehind, false))
+        return;
+    listProcess();
+    listThreads();
+    m_objectRows.writeWaiting();
+    for (const LookUp& lookUp : std::exchange(m_waitingLookUps, {}))
+        writeLookUp(lookUp, CallId::None);
+}
+
+void ProcessLog::listProcess()
+{
+    if (std::exchange(m_isListed, true))
+        return;
+    for (const std::string& variable : m_variables)
+        m_file->writer.secrets().noteVariable(variable);
+    m_file->writer.add(m_row);
+    writeWarnings();
+}
+
+void ProcessLog::listThreads()
+{
+    std::set<uint32_t> streams;
+    for (const auto& [stream, thread] : m_threads) {
+        if (thread.id == ThreadId::None && !thread.isTracers)
+            streams.insert(stream);
+    }
+    for (const uint32_t stream : streams)
+        idOf(m_threads[stream]);
+}
+
+ThreadId ProcessLog::idOf(Thread& thread)
+{
+    if (thread.id != ThreadId::None)
+        return thread.id;
+    listProcess();
+    // A thread's last destructors can call OpenCL after its stream was closed, which opens another.
+    ThreadId& id = m_threadOfStream[thread.opening.firstStream];
+    if (id == ThreadId::None)
+        id = m_samples->adopt(thread.opening.tid);
+    m_file->writer.add(ThreadRow{id, m_row.id, thread.opening.tid, thread.name});
+    return thread.id = id;
+}
+
+void ProcessLog::takeSamples(const SampleNews& news)
+{
+    if (!news.interpreter.empty())
+        m_sampledInterpreter = news.interpreter;
+    if (!m_file || news.isEmpty())
+        return;
+    catchUp();
+    m_samples->take(news, m_sampledInterpreter);
 }
 
 void ProcessLog::append(Batch::Piece piece)
@@ -65,30 +129,26 @@ void ProcessLog::take(uint32_t stream, const RecordView& record)
     const RecordType type = record.header.type;
     thread.isQueryingUnmap =
         type == RecordType::UnmapQuery && record.as<wire::UnmapQueryRecord>().command != wire::ObjectId::None;
-    if (thread.unlisted && type != RecordType::Stamps && type != RecordType::UnmapQuery &&
-        type != RecordType::ThreadEnd)
-        listThread(thread, *std::exchange(thread.unlisted, std::nullopt));
 
     switch (record.header.type) {
     case RecordType::Call:
         return takeCall(thread, record.code<wire::Function>(), record.as<wire::CallRecord>());
-    case RecordType::Entered: {
-        const auto entered = record.as<wire::EnteredRecord>();
-        durationOf(entered.startNs, entered.startNs);
-        CallRow row = rowFor(thread, record.code<wire::Function>(), entered.startNs, entered.object, entered.stack);
-        row.id = newCallId();
-        return thread.openCalls.push_back({row});
-    }
+    case RecordType::Entered:
+        return takeEntered(thread, record.code<wire::Function>(), record.as<wire::EnteredRecord>());
     case RecordType::Stamps: {
         const auto stamps = record.as<wire::StampsRecord>();
         durationOf(stamps.doneByNs, stamps.doneByNs);
-        return m_commands.stamp(stamps);
+        if (m_file)
+            m_commands->stamp(stamps);
+        return;
     }
     case RecordType::TracerSpan: {
         const auto span = record.as<wire::TracerSpanRecord>();
         const char* name = kTracerWorkNames[static_cast<size_t>(record.code<wire::TracerWork>())];
-        return m_shared.writer.add(
-            TracerSpanRow{thread.id, m_shared.writer.name(name), span.startNs, durationOf(span.startNs, span.endNs)});
+        const int64_t durationNs = durationOf(span.startNs, span.endNs);
+        if (m_file)
+            m_file->writer.add(TracerSpanRow{idOf(thread), m_file->writer.name(name), span.startNs, durationNs});
+        return;
     }
     case RecordType::Module:
     case RecordType::Stack:
@@ -99,7 +159,7 @@ void ProcessLog::take(uint32_t stream, const RecordView& record)
             warn("python", problem);
         return;
     case RecordType::Device:
-        return m_objects.addDevice(record.as<wire::DeviceRecord>(), record.tail<wire::DeviceRecord>());
+        return m_objectRows.addDevice(record.as<wire::DeviceRecord>(), record.tail<wire::DeviceRecord>());
     case RecordType::Phase:
         return takePhase(thread, record);
     case RecordType::ThreadEnd:
@@ -139,8 +199,7 @@ void ProcessLog::attach(Attachments& attached, const RecordView& record)
                                   record.tailItems<wire::ExecInfoRecord, uint64_t>());
         return;
     case RecordType::LookUp:
-        attached.lookUp = LookUpRow{.name = m_shared.writer.name(record.tail<wire::LookUpRecord>()),
-                                    .isUntraced = record.as<wire::LookUpRecord>().isUntraced != 0};
+        attached.lookUp.emplace(record.tail<wire::LookUpRecord>(), record.as<wire::LookUpRecord>().isUntraced != 0);
         return;
     case RecordType::RecordedLaunch:
         attached.recordedKernel = record.as<wire::RecordedLaunchRecord>().kernel;
@@ -161,34 +220,30 @@ void ProcessLog::attach(Attachments& attached, const RecordView& record)
 
 void ProcessLog::beginThread(uint32_t stream, const RecordView& record)
 {
-    // A thread's last destructors can call OpenCL after its stream was closed, which opens another.
-    const auto opening = record.as<wire::ThreadRecord>();
-    ThreadId& id = m_threadOfStream[opening.firstStream];
-    ThreadRow row{id, m_row.id, opening.tid, validUtf8(record.tail<wire::ThreadRecord>())};
-    Thread& thread = m_threads[stream] = {};
-    if (record.header.code != 0) {
-        thread.unlisted = std::move(row);
-    } else {
-        listThread(thread, std::move(row));
-        id = thread.id;
-    }
-}
-
-void ProcessLog::listThread(Thread& thread, ThreadRow row)
-{
-    thread.id = row.id = row.id != ThreadId::None ? row.id : m_samples.adopt(static_cast<int32_t>(row.tid.value_or(0)));
-    m_shared.writer.add(row);
+    Thread& thread = m_threads[stream] = {.opening = record.as<wire::ThreadRecord>(),
+                                          .name = validUtf8(record.tail<wire::ThreadRecord>()),
+                                          .isTracers = record.header.code != 0};
+    if (thread.isTracers)
+        return;
+    if (m_file && !m_file->isPaused)
+        idOf(thread);
+    else
+        m_isBehind = true;
 }
 
 void ProcessLog::endThread(Thread& thread, std::optional<int64_t> endNs)
 {
+    if (!m_file)
+        return;
     // A call that an exception or pthread_exit left is open too.
     writeOpenCalls(thread);
-    m_shared.warnings.count(Warnings::OpenCall, std::ssize(thread.openCalls));
+    for (const OpenCall& call : thread.openCalls)
+        m_file->warnings.count(Warnings::OpenCall, call.row.id != CallId::None);
     for (PhaseRow& phase : thread.openPhases) {
-        if (endNs)
-            phase.durationNs = durationOf(phase.startNs, *endNs);
-        m_shared.writer.add(phase);
+        if (!endNs || phase.id == PhaseId::None)
+            continue;
+        phase.durationNs = durationOf(phase.startNs, *endNs);
+        m_file->writer.add(phase);
     }
     if (thread.isQueryingUnmap)
         warn("unmap", "ended while Gapline asked the driver about an unmap, which crashes some drivers. Record it with "
@@ -199,47 +254,73 @@ void ProcessLog::takePhase(Thread& thread, const RecordView& record)
 {
     const auto [timeNs, handle] = record.as<wire::PhaseRecord>();
     durationOf(timeNs, timeNs);
+    // A phase that began outside the open file has no id.
+    PhaseRow phase{};
     if (record.header.code != 0) {
-        const PhaseRow phase{m_shared.phaseIds.next(), thread.id,
-                             m_shared.writer.name(record.tail<wire::PhaseRecord>()), timeNs};
-        m_shared.writer.add(phase);
-        if (handle != 0)
-            m_phasesByHandle[handle] = phase;
-        else
-            thread.openPhases.push_back(phase);
-    } else if (handle != 0) {
-        // A forked child also ends the phases of its parent, which it does not have.
-        if (const auto open = m_phasesByHandle.extract(handle)) {
-            PhaseRow& phase = open.mapped();
-            phase.durationNs = durationOf(phase.startNs, std::max(phase.startNs, timeNs));
-            m_shared.writer.add(phase);
+        if (m_file) {
+            const NameId name = m_file->writer.name(record.tail<wire::PhaseRecord>());
+            phase = {m_file->phaseIds.next(), idOf(thread), name, timeNs};
+            m_file->writer.add(phase);
         }
-    } else if (!thread.openPhases.empty()) {
-        PhaseRow& phase = thread.openPhases.back();
-        phase.durationNs = durationOf(phase.startNs, timeNs);
-        m_shared.writer.add(phase);
+        if (handle == 0)
+            thread.openPhases.push_back(phase);
+        else if (m_file)
+            m_phasesByHandle[handle] = phase;
+        return;
+    }
+    // A forked child also ends the phases of its parent, which it does not have.
+    if (const auto open = m_phasesByHandle.extract(handle)) {
+        phase = open.mapped();
+    } else if (handle == 0 && !thread.openPhases.empty()) {
+        phase = thread.openPhases.back();
         thread.openPhases.pop_back();
     }
+    if (phase.id == PhaseId::None)
+        return;
+    phase.durationNs = durationOf(phase.startNs, std::max(phase.startNs, timeNs));
+    m_file->writer.add(phase);
+}
+
+void ProcessLog::takeEntered(Thread& thread, wire::Function function, const wire::EnteredRecord& record)
+{
+    durationOf(record.startNs, record.startNs);
+    OpenCall call{function, {.startNs = record.startNs}};
+    if (m_file) {
+        call.row = rowFor(thread, function, record.startNs, record.object, record.stack);
+        call.row.id = newCallId();
+    }
+    thread.openCalls.push_back(call);
 }
 
 CallId ProcessLog::newCallId()
 {
-    ++m_shared.callCount;
-    return m_shared.callIds.next();
+    ++m_file->callCount;
+    return m_file->callIds.next();
 }
 
-CallRow ProcessLog::rowFor(const Thread& thread, wire::Function function, int64_t startNs, wire::ObjectId object,
+CallRow ProcessLog::rowFor(Thread& thread, wire::Function function, int64_t startNs, wire::ObjectId object,
                            wire::StackId stack)
 {
-    CallRow row{.thread = thread.id, .name = m_shared.functionName(function), .startNs = startNs};
+    catchUp();
+    CallRow row{.thread = idOf(thread), .name = m_file->functionName(function), .startNs = startNs};
     row.object = m_objects.idOf(object);
-    row.stack = m_stacks.idOf(stack);
+    row.stack = m_stacks.idOf(stack, m_file->stacks);
     return row;
 }
 
 void ProcessLog::takeCall(Thread& thread, wire::Function function, const wire::CallRecord& record)
 {
-    if (record.stack == wire::StackId::Paused) {
+    std::optional<CallId> entered;
+    const auto begun = std::find_if(thread.openCalls.rbegin(), thread.openCalls.rend(), [&](const OpenCall& call) {
+        return call.row.startNs == record.startNs && call.function == function;
+    });
+    if (begun != thread.openCalls.rend()) {
+        entered = begun->row.id;
+        thread.openCalls.erase(std::next(begun).base());
+    }
+    const bool isOfEarlierFile = entered == CallId::None;
+    if (record.stack == wire::StackId::Paused || isOfEarlierFile || !m_file) {
+        m_stacks.notePause();
         applyAttachments(thread.attached, CallId::None, record);
         thread.attached = {};
         return;
@@ -248,19 +329,11 @@ void ProcessLog::takeCall(Thread& thread, wire::Function function, const wire::C
     row.durationNs = durationOf(record.startNs, record.endNs);
     row.error = record.error;
     row.detail = record.detail;
-    const auto open = std::find_if(thread.openCalls.rbegin(), thread.openCalls.rend(), [&](const OpenCall& call) {
-        return call.row.startNs == row.startNs && call.row.name == row.name;
-    });
-    if (open != thread.openCalls.rend()) {
-        row.id = open->row.id;
-        thread.openCalls.erase(std::next(open).base());
-    } else {
-        row.id = newCallId();
-    }
-    m_shared.writer.add(row);
+    row.id = entered ? *entered : newCallId();
+    m_file->writer.add(row);
 
     if (function == wire::Function::clGetPlatformIDs)
-        (record.error == kPlatformNotFound ? m_shared.foundNoPlatform : m_shared.foundPlatform) = true;
+        (record.error == kPlatformNotFound ? m_file->foundNoPlatform : m_file->foundPlatform) = true;
     if (thread.attached.any) {
         applyAttachments(thread.attached, row.id, record);
         thread.attached = {};
@@ -269,20 +342,20 @@ void ProcessLog::takeCall(Thread& thread, wire::Function function, const wire::C
 
 void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire::CallRecord& record)
 {
-    TraceWriter& writer = m_shared.writer;
+    const bool isRecorded = call != CallId::None;
     const auto text = [&](wire::TextKind kind) -> const std::string& {
         return attached.texts[static_cast<size_t>(kind)];
     };
     for (const Attachments::Object& object : attached.objects) {
-        m_objects.add(object.record, object.kind, object.name, call, text(wire::TextKind::Source));
+        m_objects.add(object.record, object.kind, object.name);
+        m_objectRows.add(object.record, object.kind, object.name, text(wire::TextKind::Source), call);
+        m_isBehind |= !isRecorded;
         if (object.kind == wire::ObjectKind::Program)
             m_objects.programs().add(object.record, text(wire::TextKind::Source) + text(wire::TextKind::PrivateSource));
     }
-    if (attached.builtProgram != wire::ObjectId::None && call != CallId::None)
-        writer.add(BuildRow{call, m_objects.idOf(attached.builtProgram),
-                            writer.buildOptions(text(wire::TextKind::Options)),
-                            writer.buildLog(text(wire::TextKind::BuildLog), text(wire::TextKind::Options))});
     if (attached.builtProgram != wire::ObjectId::None) {
+        m_objectRows.addBuild(attached.builtProgram, text(wire::TextKind::Options), text(wire::TextKind::BuildLog),
+                              call);
         m_objects.noteBuild(attached.builtProgram, text(wire::TextKind::Binaries));
         durationOf(record.startNs, record.endNs);
         m_objects.programs().noteBuild(attached.builtProgram,
@@ -295,29 +368,43 @@ void ProcessLog::applyAttachments(Attachments& attached, CallId call, const wire
         m_objects.setArgument(record.object, record.detail, *attached.argument);
     if (attached.execInfo)
         m_objects.setExecInfo(record.object, attached.execInfo->first, attached.execInfo->second);
-    if (attached.lookUp)
-        writer.add(LookUpRow{m_row.id, call, attached.lookUp->name, attached.lookUp->isUntraced});
-    if (attached.recordedKernel != wire::ObjectId::None)
-        writer.add(RecordedLaunchRow{m_objects.idOf(record.object), m_objects.idOf(attached.recordedKernel)});
-    for (const wire::ObjectId event : attached.waits) {
-        if (const ObjectId id = m_objects.idOf(event); id != ObjectId::None)
-            writer.add(WaitRow{call, id});
+    if (attached.lookUp) {
+        const bool isNew = m_lookUps.insert(*attached.lookUp).second;
+        if (isRecorded)
+            writeLookUp(*attached.lookUp, call);
+        else if (isNew)
+            m_isBehind = m_waitingLookUps.insert(*attached.lookUp).second;
     }
-    if (CommandLog::Enqueue& enqueue = attached.enqueue; enqueue.record.id != wire::ObjectId::None) {
+    if (attached.recordedKernel != wire::ObjectId::None)
+        m_objectRows.addRecordedLaunch(record.object, attached.recordedKernel);
+    for (const wire::ObjectId event : attached.waits) {
+        if (const ObjectId id = m_objects.idOf(event); isRecorded && id != ObjectId::None)
+            m_file->writer.add(WaitRow{call, id});
+    }
+    if (CommandLog::Enqueue& enqueue = attached.enqueue; isRecorded && enqueue.record.id != wire::ObjectId::None) {
         enqueue.call = call;
         enqueue.startNs = record.startNs;
         enqueue.endNs = record.endNs;
-        m_commands.add(enqueue);
+        m_commands->add(enqueue);
+        m_objectRows.noteInFile(enqueue.record.id);
     }
-    for (const wire::ObjectId id : attached.freed)
-        m_objects.free(id, call);
+    for (const wire::ObjectId id : attached.freed) {
+        m_objects.free(id);
+        m_objectRows.free(id, call);
+    }
+}
+
+void ProcessLog::writeLookUp(const LookUp& lookUp, CallId call)
+{
+    const auto& [name, isUntraced] = lookUp;
+    m_file->writer.add(LookUpRow{m_row.id, call, m_file->writer.name(name), isUntraced});
 }
 
 void ProcessLog::writeOpenCalls(Thread& thread)
 {
     for (OpenCall& call : thread.openCalls) {
-        if (!std::exchange(call.isWritten, true))
-            m_shared.writer.add(call.row);
+        if (call.row.id != CallId::None && !std::exchange(call.isWritten, true))
+            m_file->writer.add(call.row);
     }
 }
 
@@ -325,24 +412,73 @@ void ProcessLog::flush(int64_t nowNs)
 {
     for (auto& [stream, thread] : m_threads)
         writeOpenCalls(thread);
-    m_commands.flush(nowNs - kStaleCommandNs);
+    m_commands->flush(nowNs - kStaleCommandNs);
+}
+
+bool ProcessLog::isAtRest() const
+{
+    for (const auto& [stream, thread] : m_threads) {
+        if (std::ranges::any_of(thread.openCalls, [](const OpenCall& call) { return call.row.id != CallId::None; }))
+            return false;
+    }
+    return m_commands->waitingCount() == 0;
 }
 
 void ProcessLog::warn(const char* code, const std::string& text)
 {
-    m_shared.warnings.add(fmt::format("{}:{}", code, static_cast<int64_t>(m_row.id)),
-                          fmt::format("Process {} ({}) {}", m_row.pid.value_or(0), m_row.name, text));
+    m_warnings[fmt::format("{}:{}", code, static_cast<int64_t>(m_row.id))] =
+        fmt::format("Process {} ({}) {}", m_row.pid.value_or(0), m_row.name, text);
+    if (m_file)
+        writeWarnings();
+}
+
+void ProcessLog::writeWarnings()
+{
+    for (const auto& [code, text] : m_warnings)
+        m_file->warnings.add(code, text);
+    m_file->lostRecords |= m_isLost;
+}
+
+void ProcessLog::cut()
+{
+    for (auto& [stream, thread] : m_threads) {
+        writeOpenCalls(thread);
+        thread.id = ThreadId::None;
+        for (OpenCall& call : thread.openCalls)
+            call.row.id = CallId::None;
+        for (PhaseRow& phase : thread.openPhases)
+            phase.id = PhaseId::None;
+    }
+    if (m_isCorrupt)
+        noteLoss(Batch::Loss::Corrupt);
+    m_commands->close();
+    m_commands.reset();
+    m_samples.reset();
+    m_objectRows.setFile(nullptr);
+    m_threadOfStream.clear();
+    m_phasesByHandle.clear();
+    m_isListed = false;
+    m_file = nullptr;
 }
 
 void ProcessLog::close(Batch::Loss loss, int64_t endNs)
 {
     for (auto& [stream, thread] : m_threads)
         endThread(thread, std::nullopt);
-    m_commands.close();
+    m_threads.clear();
     m_row.endNs = endNs;
-    m_shared.writer.add(m_row);
+    if (m_isListed) {
+        m_commands->close();
+        m_file->warnings.count(Warnings::Unfinished, m_commands->waitingCount());
+        m_file->writer.add(m_row);
+    }
+    noteLoss(m_isCorrupt ? Batch::Loss::Corrupt : loss);
+}
 
-    if (m_isCorrupt || loss == Batch::Loss::Corrupt)
+void ProcessLog::noteLoss(Batch::Loss loss)
+{
+    m_isLost = loss != Batch::Loss::None;
+    if (loss == Batch::Loss::Corrupt)
         warn("lost", "wrote over Gapline's shared memory, so its trace is incomplete.");
     else if (loss == Batch::Loss::SharedMemoryFull)
         warn("lost", "filled the shared memory that it may have, and ran on untraced, so its trace is incomplete.");
@@ -350,7 +486,6 @@ void ProcessLog::close(Batch::Loss loss, int64_t endNs)
         warn("lost", "could no longer reach Gapline's socket, and ran on untraced, so its trace is incomplete.");
     else if (loss == Batch::Loss::StillRunning)
         warn("lost", "was still running when the recording ended, so its trace is incomplete.");
-    m_shared.lostRecords |= m_isCorrupt || loss != Batch::Loss::None;
 }
 
 } // namespace gapline

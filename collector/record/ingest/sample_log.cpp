@@ -13,7 +13,7 @@ ThreadId SampleLog::adopt(int32_t tid)
     return thread.id;
 }
 
-CodeFrames SampleLog::framesOf(const SampledStack& stack)
+CodeFrames SampleLog::framesOf(const SampledStack& stack, const std::string& interpreter)
 {
     FrameTable& table = m_shared.stacks.frames;
     CodeFrames native;
@@ -28,7 +28,7 @@ CodeFrames SampleLog::framesOf(const SampledStack& stack)
     python.reserve(stack.python.size());
     for (const SampledStack::Python& frame : stack.python)
         python.push_back({table.pythonFrame(*frame.code, frame.offset), frame.isEntry});
-    return simplifySample(mergeStacks(native, python, m_interpreter));
+    return simplifySample(mergeStacks(native, python, interpreter));
 }
 
 /// Keeps a trace small even if no two samples have the same stack.
@@ -51,12 +51,10 @@ bool SampleLog::affords(Thread& thread, int64_t timeNs, const CodeFrames& stack)
     return true;
 }
 
-void SampleLog::take(const SampleNews& news)
+void SampleLog::take(const SampleNews& news, const std::string& interpreter)
 {
     for (const auto& [code, text] : news.warnings)
         m_shared.warnings.add(code, text);
-    if (!news.interpreter.empty())
-        m_interpreter = news.interpreter;
     for (const auto& [tid, name] : news.otherThreads) {
         if (Thread& thread = m_threads[tid]; thread.id == ThreadId::None)
             m_shared.writer.add(ThreadRow{thread.id = m_shared.threadIds.next(), m_process, tid, validUtf8(name)});
@@ -65,7 +63,7 @@ void SampleLog::take(const SampleNews& news)
         Thread& thread = m_threads[sample.tid];
         if (thread.id == ThreadId::None)
             continue;
-        CodeFrames stack = framesOf(sample.stack);
+        CodeFrames stack = framesOf(sample.stack, interpreter);
         if (const size_t site = findSite(stack); !affords(thread, sample.timeNs, stack)) {
             CodeFrame* kept = stack.empty() ? nullptr : stack[site < stack.size() ? site : 0];
             std::erase_if(stack, [&](const CodeFrame* frame) { return !frame->isUsers && frame != kept; });

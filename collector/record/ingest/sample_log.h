@@ -12,7 +12,8 @@ public:
 
     /// The id of a thread that has begun to call OpenCL. It keeps the one that its samples have had.
     ThreadId adopt(int32_t tid);
-    void take(const SampleNews& news);
+    /// `interpreter` is the binary of the process's Python.
+    void take(const SampleNews& news, const std::string& interpreter);
 
 private:
     struct Thread {
@@ -21,12 +22,11 @@ private:
         int64_t spentUntilNs = 0; ///< New stacks have used up the thread's allowance of bytes until then.
     };
 
-    CodeFrames framesOf(const SampledStack& stack);
+    CodeFrames framesOf(const SampledStack& stack, const std::string& interpreter);
     bool affords(Thread& thread, int64_t timeNs, const CodeFrames& stack) const;
 
     SharedTables& m_shared;
     ProcessId m_process;
-    std::string m_interpreter;
     std::unordered_map<int32_t, Thread> m_threads;
 };
 

@@ -26,12 +26,12 @@ struct TimedCommands {
     }
 };
 
-/// What all the processes of a recording share: the file, its ids, and the rows that are stored once.
+/// What all the processes in one file share: the file, its ids, and the rows that are stored once.
 class SharedTables {
 public:
     static constexpr HostId kHost{1};
 
-    explicit SharedTables(TraceWriter& traceWriter) : writer(traceWriter), stacks(traceWriter) {}
+    SharedTables(TraceWriter& traceWriter, FrameTable& frames) : writer(traceWriter), stacks(traceWriter, frames) {}
 
     NameId functionName(wire::Function function);
     NameId commandType(uint32_t type);
@@ -59,6 +59,7 @@ public:
     bool foundPlatform = false;
     bool lostRecords = false;
     bool wasPaused = false;
+    bool isPaused = false;
     /// As a probe would find them: a sub-device has its own id and position, and the rest of its physical device.
     std::vector<DeviceRow> devices;
     std::map<DeviceId, wire::CoreMask> cores; ///< Of the first process that used each.

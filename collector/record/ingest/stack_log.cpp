@@ -7,15 +7,12 @@ namespace gapline {
 std::string StackLog::take(const RecordView& record)
 {
     switch (record.header.type) {
-    case wire::RecordType::Module: {
-        const auto module = record.as<wire::ModuleRecord>();
-        m_modules.add({module.begin, module.end, module.bias, std::string(record.tail<wire::ModuleRecord>()),
-                       record.header.code != 0});
+    case wire::RecordType::Module:
+        takeModule(record);
         break;
-    }
     case wire::RecordType::Stack:
         if (Stack& stack = m_stacks[record.as<wire::StackRecord>().id]; stack.frames.empty())
-            stack.frames = m_table.resolve(m_modules, record.tailItems<wire::StackRecord, uint64_t>());
+            stack.frames = m_modules.resolve(m_frames, record.tailItems<wire::StackRecord, uint64_t>());
         break;
     case wire::RecordType::Interpreter:
         return takeInterpreter(record);
@@ -26,6 +23,18 @@ std::string StackLog::take(const RecordView& record)
         takePythonStack(record);
     }
     return {};
+}
+
+void StackLog::takeModule(const RecordView& record)
+{
+    const auto module = record.as<wire::ModuleRecord>();
+    std::string path(record.tail<wire::ModuleRecord>());
+    // After an update under a running service, the file at that path would give wrong lines.
+    constexpr std::string_view kDeleted = " (deleted)";
+    if (m_hasBeenPaused && !path.ends_with(kDeleted) && !path.ends_with(GAPLINE_TRACER_NAME) &&
+        mapsDeletedFile(m_pid, module.begin))
+        path += kDeleted;
+    m_modules.add({module.begin, module.end, module.bias, std::move(path), record.header.code != 0});
 }
 
 std::string StackLog::takeInterpreter(const RecordView& record)
@@ -63,18 +72,24 @@ void StackLog::takePythonStack(const RecordView& record)
     const auto header = record.as<wire::PythonStackRecord>();
     std::vector<InterpretedFrame> python;
     for (const wire::PythonFrame& frame : record.tailItems<wire::PythonStackRecord, wire::PythonFrame>())
-        python.push_back({m_table.frames.pythonFrame(m_codes[frame.code], frame.offset), frame.isEntry != 0});
+        python.push_back({m_frames.pythonFrame(m_codes[frame.code], frame.offset), frame.isEntry != 0});
     CodeFrames merged = mergeStacks(m_stacks[header.native].frames, python, m_interpreter);
     m_stacks[header.id] = {std::move(merged)};
 }
 
-StackId StackLog::idOf(wire::StackId stack)
+void StackLog::forgetRows()
+{
+    for (auto& [key, stack] : m_stacks)
+        stack.id = StackId::None;
+}
+
+StackId StackLog::idOf(wire::StackId stack, StackTable& table)
 {
     const auto found = stack != wire::StackId::None ? m_stacks.find(stack) : m_stacks.end();
     if (found == m_stacks.end())
         return StackId::None;
     Stack& known = found->second;
-    return known.id != StackId::None ? known.id : known.id = m_table.addForCall(known.frames);
+    return known.id != StackId::None ? known.id : known.id = table.addForCall(known.frames);
 }
 
 } // namespace gapline

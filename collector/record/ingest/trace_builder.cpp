@@ -13,10 +13,14 @@ namespace {
 
 constexpr int64_t kLeastCommitIntervalNs = 50'000'000;
 constexpr int64_t kMostCommitIntervalNs = 150'000'000;
+/// After a slice, its last samples and the short calls that were under way arrive within this time.
+constexpr int64_t kLeastSettlingNs = 50'000'000;
+/// Its waits and commands get this long. A wait for work may never end.
+constexpr int64_t kMostSettlingNs = 2'000'000'000;
 
 } // namespace
 
-TraceBuilder::TraceBuilder(TraceWriter& writer, const std::vector<std::string>& command) : m_shared(writer)
+void TraceBuilder::writeHeader(TraceWriter& writer, const std::vector<std::string>& command)
 {
     const std::chrono::nanoseconds unixTime = std::chrono::system_clock::now().time_since_epoch();
     HostRow host{SharedTables::kHost, validUtf8(hostName()), unixTime.count() - wire::nowNs()};
@@ -30,40 +34,103 @@ TraceBuilder::TraceBuilder(TraceWriter& writer, const std::vector<std::string>& 
     writer.commit();
 }
 
+void TraceBuilder::open(SharedTables& file)
+{
+    m_file = &file;
+    m_frames.forgetRows();
+    for (auto& [key, log] : m_processes)
+        log.open(file);
+}
+
+void TraceBuilder::takePause(const Batch& batch, bool isPaused)
+{
+    if (isPaused)
+        m_pausedNs = batch.beginNs;
+    m_file->writer.add(PauseRow{m_pausedNs, isPaused ? std::nullopt : std::optional(batch.beginNs)});
+    m_file->wasPaused = true;
+    m_file->isPaused = isPaused;
+    if (isPaused)
+        return;
+    for (auto& [key, log] : m_processes)
+        log.catchUp();
+}
+
+void TraceBuilder::takeNews(const Batch& batch, Batch::Process& news)
+{
+    if (news.joined) {
+        ProcessLog& joined =
+            m_processes.try_emplace(news.key, m_frames, m_processIds.next(), std::move(*news.joined)).first->second;
+        if (m_file)
+            joined.open(*m_file);
+        if (m_file && !m_file->isPaused)
+            joined.catchUp();
+    }
+    ProcessLog& log = m_processes.at(news.key);
+    for (Batch::Piece& piece : news.pieces)
+        log.append(std::move(piece));
+    if (news.hasEnded || !news.sampled.isEmpty()) {
+        log.advance(batch, news.hasEnded);
+        log.takeSamples(news.sampled);
+    }
+    if (!news.hasEnded)
+        return;
+    log.close(news.loss, batch.beginNs);
+    // One that was lost may run on untraced, which later slices have to say too.
+    if (!log.isLost())
+        m_processes.erase(news.key);
+}
+
 void TraceBuilder::take(Batch batch)
 {
-    if (batch.isPaused) {
-        m_pausedNs = *batch.isPaused ? batch.beginNs : m_pausedNs;
-        m_shared.writer.add(PauseRow{m_pausedNs, *batch.isPaused ? std::nullopt : std::optional(batch.beginNs)});
-        m_shared.wasPaused = true;
+    m_batchNs = std::max(m_batchNs, batch.beginNs);
+    if (batch.change == Schedule::Change::EndSlice) {
+        m_sliceEndNs = batch.beginNs;
         return;
     }
-    for (Batch::Process& news : batch.processes) {
-        if (news.joined)
-            m_processes.try_emplace(news.key, m_shared, m_processIds.next(), *news.joined);
-        ProcessLog& log = m_processes.at(news.key);
-        for (Batch::Piece& piece : news.pieces)
-            log.append(std::move(piece));
-        if (news.hasEnded || !news.sampled.isEmpty()) {
-            log.advance(batch, news.hasEnded);
-            log.takeSamples(news.sampled);
-        }
-        if (news.hasEnded) {
-            log.close(news.loss, batch.beginNs);
-            m_processes.erase(news.key);
-        }
-    }
+    if (batch.change)
+        return takePause(batch, batch.change == Schedule::Change::Pause);
+
+    for (Batch::Process& news : batch.processes)
+        takeNews(batch, news);
     for (auto& [key, log] : m_processes)
         log.advance(batch, false);
+    if (m_file && wire::nowNs() - m_committedNs >= (batch.endsTurn ? kLeastCommitIntervalNs : kMostCommitIntervalNs))
+        commit();
+}
 
-    if (wire::nowNs() - m_committedNs < (batch.endsTurn ? kLeastCommitIntervalNs : kMostCommitIntervalNs))
-        return;
+void TraceBuilder::commit()
+{
     for (auto& [key, log] : m_processes)
-        log.flush(batch.beginNs);
-    m_shared.warnings.write(m_shared.writer);
-    m_shared.writer.add(MetaRow{"end_ns", std::to_string(batch.beginNs)});
-    m_shared.writer.commit();
+        log.flush(m_batchNs);
+    m_file->warnings.write(m_file->writer);
+    // A pause can last for days, and should leave the disk alone.
+    if (!m_file->isPaused || !isAtRest())
+        m_file->writer.add(MetaRow{"end_ns", std::to_string(m_batchNs)});
+    m_file->writer.commit();
     m_committedNs = wire::nowNs();
+}
+
+bool TraceBuilder::isAtRest() const
+{
+    return std::ranges::all_of(m_processes, [](const auto& entry) { return entry.second.isAtRest(); });
+}
+
+bool TraceBuilder::isCutDue() const
+{
+    if (!m_sliceEndNs)
+        return false;
+    return m_batchNs - *m_sliceEndNs >= (isAtRest() ? kLeastSettlingNs : kMostSettlingNs);
+}
+
+void TraceBuilder::cut()
+{
+    for (auto& [key, log] : m_processes)
+        log.cut();
+    // Without an end, the pause would hide later slices that are merged with this one.
+    m_file->writer.add(PauseRow{m_pausedNs, m_batchNs});
+    m_file->writer.add(MetaRow{"end_ns", std::to_string(m_batchNs)});
+    m_file = nullptr;
+    m_sliceEndNs.reset();
 }
 
 } // namespace gapline

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/launch/process_table.h"
+#include "collector/record/intake/schedule.h"
 #include "collector/record/sampling/sample.h"
 
 #include <optional>
@@ -31,7 +32,7 @@ struct Batch {
     size_t byteCount = 0;
     bool endsTurn = false; ///< The writer rests after it.
     std::vector<Process> processes;
-    std::optional<bool> isPaused; ///< Set in a batch that says only that this changed at `beginNs`.
+    std::optional<Schedule::Change> change; ///< Set in a batch that says only that this happened at `beginNs`.
 };
 
 } // namespace gapline

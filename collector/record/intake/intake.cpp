@@ -57,12 +57,12 @@ bool sendSegment(const FileDescriptor& peer, const SegmentReader& reader)
 
 } // namespace
 
-Intake::Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture,
-               size_t sharedMemoryBytes, Backlog& backlog, uint32_t samplingHz)
+Intake::Intake(FileDescriptor listener, const wire::Settings& settings, Schedule& schedule, size_t sharedMemoryBytes,
+               Backlog& backlog, uint32_t samplingHz)
     : m_listener(std::move(listener)), m_settings(settings), m_sharedMemoryBytes(sharedMemoryBytes), m_backlog(backlog),
       m_descriptorLimit(raiseDescriptorLimit()),
       m_sampler(startSampling(samplingHz, m_descriptorLimit)), m_notes{.lacksProc = samplingHz > 0 && !hasOwnProc()},
-      m_capture(capture), m_thread([this](const std::stop_token& stop) { run(stop); })
+      m_schedule(schedule), m_thread([this](const std::stop_token& stop) { run(stop); })
 {
 }
 
@@ -82,29 +82,36 @@ Intake::Notes Intake::finish()
     return std::move(m_notes);
 }
 
-void Intake::followCapture(int64_t nowNs)
+Intake::Notes Intake::notesOfSlice() const
 {
-    bool pauses = m_isPaused;
-    if (const Order order = m_order.exchange(NoOrder);
-        order != NoOrder || (m_resumeAtNs != 0 && nowNs >= m_resumeAtNs)) {
-        pauses = order == Pause;
-        m_resumeAtNs = 0;
+    const std::lock_guard lock(m_membersMutex);
+    return m_notesOfSlice;
+}
+
+void Intake::keepNotesOfSlice()
+{
+    const std::lock_guard lock(m_membersMutex);
+    m_notesOfSlice = m_notes;
+    for (const Member& member : m_members)
+        member.reader->addCostsTo(m_notesOfSlice.costs);
+}
+
+void Intake::followSchedule()
+{
+    int64_t nowNs = wire::nowNs();
+    for (const Schedule::Change change : m_schedule.takeChanges(nowNs)) {
+        m_isPaused = change != Schedule::Change::Resume;
+        for (Member& member : m_members)
+            member.reader->setPaused(m_isPaused);
+        if (m_sampler)
+            m_sampler->setPaused(m_isPaused);
+        if (change == Schedule::Change::EndSlice)
+            keepNotesOfSlice();
+        // A pause is noted from just before the flags are set until just after they are cleared.
+        if (!m_isPaused)
+            nowNs = wire::nowNs();
+        m_backlog.push({.beginNs = nowNs, .change = change});
     }
-    if (!pauses && m_capture.durationNs > 0)
-        m_pauseAtNs = nowNs + std::exchange(m_capture.durationNs, 0);
-    if (m_pauseAtNs != 0 && nowNs >= m_pauseAtNs) {
-        pauses = true;
-        m_pauseAtNs = 0;
-    }
-    if (std::exchange(m_isPaused, pauses) == pauses)
-        return;
-    for (Member& member : m_members)
-        member.reader->setPaused(pauses);
-    if (m_sampler)
-        m_sampler->setPaused(pauses);
-    // The pause is noted from just before the flags are set until just after they are cleared.
-    Batch batch{.beginNs = pauses ? nowNs : wire::nowNs(), .isPaused = pauses};
-    m_backlog.push(std::move(batch));
 }
 
 void Intake::run(const std::stop_token& stop)
@@ -125,16 +132,12 @@ void Intake::run(const std::stop_token& stop)
 void Intake::serve(const std::stop_token& stop)
 {
     m_settings.hasQuickClock = hasQuickClock();
-    if (m_capture.startsPaused || m_capture.delayNs > 0) {
-        Order none = NoOrder;
-        m_order.compare_exchange_strong(none, Pause);
-        followCapture(wire::nowNs());
-        m_resumeAtNs = m_capture.startsPaused ? 0 : wire::nowNs() + m_capture.delayNs;
-    }
+    // Even a run that ends at once must have its first pause.
+    followSchedule();
     int64_t checkedNs = 0;
     bool isBusy = false;
     while (!stop.stop_requested()) {
-        followCapture(wire::nowNs());
+        followSchedule();
         serveGreetings(isBusy ? kBusyPauseNs : kIdlePauseNs);
         if (m_backlog.isFull())
             continue;

@@ -10,13 +10,6 @@
 
 namespace gapline {
 
-/// Which part of a run to record.
-struct Capture {
-    bool startsPaused = false;
-    int64_t delayNs = 0;    ///< From the launch.
-    int64_t durationNs = 0; ///< From when recording first starts. Zero for no end.
-};
-
 /// A thread that lets processes join and drains their shared memory into the backlog. While the backlog is full it
 /// drains nothing, so the targets wait. It passes samples on too, while there is room for them.
 class Intake {
@@ -31,15 +24,15 @@ public:
         std::string failure; ///< Why the intake ended early, and let every process go.
     };
 
-    /// Raises this process's limit on descriptors.
-    Intake(FileDescriptor listener, const wire::Settings& settings, const Capture& capture, size_t sharedMemoryBytes,
+    /// Raises this process's limit on descriptors. It follows the schedule within milliseconds.
+    Intake(FileDescriptor listener, const wire::Settings& settings, Schedule& schedule, size_t sharedMemoryBytes,
            Backlog& backlog, uint32_t samplingHz = 0);
-
-    /// Takes effect within milliseconds, and ends a delay. For any thread.
-    void setPaused(bool isPaused) { m_order = isPaused ? Pause : Resume; }
 
     /// The processes that have joined and not been seen to end.
     std::vector<ProcessInfo> members() const;
+
+    /// As they were at the end of the latest slice. For any thread.
+    Notes notesOfSlice() const;
 
     /// Has the thread make a last pass, let go of every process and close the backlog. For any thread.
     void requestStop() { m_thread.request_stop(); }
@@ -63,11 +56,10 @@ private:
         int64_t endNs = 0;
     };
 
-    enum Order : uint8_t { NoOrder, Pause, Resume };
-
     void run(const std::stop_token& stop);
     void serve(const std::stop_token& stop);
-    void followCapture(int64_t nowNs);
+    void followSchedule();
+    void keepNotesOfSlice();
     void serveGreetings(int64_t timeoutNs);
     void acceptPeers();
     bool greetIfSpoken(const FileDescriptor& peer);
@@ -88,11 +80,9 @@ private:
     std::vector<Leaver> m_leavers;
     uint32_t m_lastKey = 0;
     Notes m_notes;
-    Capture m_capture;
-    std::atomic<Order> m_order = NoOrder;
+    Notes m_notesOfSlice; ///< Under the same lock as the members.
+    Schedule& m_schedule;
     bool m_isPaused = false;
-    int64_t m_resumeAtNs = 0; ///< Zero for never, as is the next.
-    int64_t m_pauseAtNs = 0;
     std::jthread m_thread;
 };
 

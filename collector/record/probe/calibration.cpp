@@ -121,7 +121,7 @@ ProbeCache Calibration::updatedCache(const char* topic, const UsedDevice& device
     const std::optional<double> quota = coreQuota();
     const fs::path path = ProbeCache::pathFor(m_cacheFolder, topic, speedKeyOf(device.row, cores, quota));
     ProbeCache kept(path);
-    if (m_isBusy || !kept.isDue() || !isWorthMeasuring())
+    if (!m_options.mayProbe || m_isBusy || !kept.isDue() || !isWorthMeasuring())
         return kept;
 
     const OnCores moved(cores);
@@ -165,7 +165,7 @@ std::string Calibration::verboseLogOf(const DeviceRow& device, const ProgramToBu
     ProbeCache cache(ProbeCache::pathFor(m_cacheFolder, "log", key));
     if (const auto logs = cache.answers<std::string>(); !logs.empty())
         return logs.back();
-    if (!mayBuild || !cache.isDue())
+    if (!m_options.mayProbe || !mayBuild || !cache.isDue())
         return {};
 
     // On a hit in the driver's own cache, the log is empty.

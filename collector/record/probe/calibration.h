@@ -29,6 +29,7 @@ struct CalibrationOptions {
     std::optional<std::filesystem::path> cacheFolder; ///< In place of the user's.
     /// A measurement that loses more of its time to other processes is not used. An idle desktop takes a few percent.
     double mostLostShare = 0.1;
+    bool mayProbe = true; ///< If not, only what is kept is given.
 };
 
 /// What the probe finds out about devices, for one recording or tuning.

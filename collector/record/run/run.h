@@ -31,13 +31,16 @@ struct TrialRequest {
     FIELDS(rule, repeat, fixedOutput, shownPlan)
 };
 
+struct RecordResult;
+
 struct RecordOptions : TargetOptions {
     std::filesystem::path output; ///< Empty for the program's name with the next free number.
     bool replaceOutput = false;
     std::filesystem::path outputFolder; ///< For a numbered trace.
     wire::Settings settings;
     Capture capture;
-    uint32_t samplingHz = 0; ///< For each thread. Zero for no samples.
+    uint32_t samplingHz = 0;          ///< For each thread. Zero for no samples.
+    std::vector<std::string> ownCode; ///< Packages and libraries that count as the user's.
     /// Whether it may measure what the driver spends on profiling, after the program has ended.
     bool calibrates = true;
     std::string sshHost;       ///< Where to record, if not here. The trace is fetched at the end.
@@ -50,11 +53,13 @@ struct RecordOptions : TargetOptions {
     std::function<void(const std::string&)> onProgress;
     /// Readers should let go of the trace now, so that it can become a single file.
     std::function<void()> onFinishing;
+    /// Gets each slice whose file is finished while the program runs on. Any thread may call it.
+    std::function<void(const RecordResult&)> onSlice;
 
     // What another host is told.
     FIELDS(command, folder, variables, settings.timeOneIn, settings.withSource, settings.timeUnmaps,
-           capture.startsPaused, capture.delayNs, capture.durationNs, samplingHz, calibrates, backlogBytes,
-           sharedMemoryBytes, trial)
+           capture.startsPaused, capture.delayNs, capture.durationNs, capture.endsAtPause, samplingHz, ownCode,
+           calibrates, backlogBytes, sharedMemoryBytes, trial)
 };
 
 /// Those of `gapline profile`, which disturb a program least.
@@ -77,9 +82,20 @@ struct RecordResult {
     /// Sentences with words of the program's own output. They are shown, and never stored.
     std::vector<std::string> quotes;
     bool needsConsent = false; ///< The failure says which side effects more runs would have.
+    /// The program ended between two slices. All but the exit status is of the last one, which `onSlice` has had.
+    bool isOfEarlierSlice = false;
 
     // What another host tells. The rest is in its trace.
-    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, quotes, needsConsent)
+    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, quotes, needsConsent, isOfEarlierSlice)
+};
+
+/// The part of a run that goes into one file.
+struct RunSlice {
+    int number = 0; ///< From 1.
+    std::filesystem::path path;
+    int64_t durationNs = 0; ///< That was just set for it, or zero.
+    bool isOver = false;
+    FIELDS(number, path, durationNs, isOver)
 };
 
 /// A program that runs with the tracer in it, here or on another host, and whose trace is being written.
@@ -90,7 +106,7 @@ public:
     Run& operator=(const Run&) = delete;
     virtual ~Run() = default;
 
-    /// The growing trace.
+    /// The growing trace of the first slice.
     virtual const std::filesystem::path& tracePath() const = 0;
 
     /// Returns when the target and its traced children have ended and the trace is finished. The callbacks run here.
@@ -99,8 +115,12 @@ public:
     /// Asks the target and its children to end, and kills them if they do not. For any thread.
     virtual void stop() = 0;
 
-    /// For any thread.
-    virtual void setPaused(bool isPaused) = 0;
+    /// Returns the slice that it is in, or after. A trial has none. For any thread.
+    virtual RunSlice pause() { return {}; }
+
+    /// Records again, for this long or with zero as the options say. After a slice it begins the next, in a new file.
+    /// Throws Error if that cannot be made. For one thread at a time.
+    virtual RunSlice resume(int64_t /*durationNs*/) { return {}; }
 
     /// Passes a signal on to the target, unless it has had it. Once the target has ended, it ends the wait for its
     /// children instead. For any thread.
@@ -109,6 +129,9 @@ public:
 
 /// Claims the file that the options name, or the next free one for the program.
 OutputFile outputFor(const RecordOptions& options, const std::filesystem::path& program);
+
+/// For a later slice: the next free number after the same name.
+OutputFile nextOutputFor(const RecordOptions& options, const std::filesystem::path& program);
 
 /// Starts the target on this host. Throws LaunchError if it cannot run, and Error if it cannot be recorded; then no
 /// file is left or harmed.

@@ -73,19 +73,27 @@ std::string FrameTable::pythonNameOf(const CodeFrame& frame)
     return std::string(before(module, ".")) + (name.empty() ? "" : ".") + name;
 }
 
-FrameId FrameTable::idOf(CodeFrame& frame)
+void FrameTable::forgetRows()
+{
+    for (CodeFrame* frame : m_written)
+        frame->id = FrameId::None;
+    m_written.clear();
+}
+
+FrameId FrameTable::idOf(CodeFrame& frame, TraceWriter& writer)
 {
     if (frame.id != FrameId::None)
         return frame.id;
     const SourcePlace& place = frame.place;
     const bool hasLine = !place.file.empty() && place.line > 0;
     const bool isNative = frame.kind == FrameKind::Native;
-    frame.id = m_ids.next();
-    m_writer.add(
-        FrameRow{frame.id, m_writer.name(isNative ? *frame.module : place.file), static_cast<int64_t>(frame.offset),
-                 m_writer.name(place.function), hasLine ? m_writer.name(place.file) : NameId::None,
-                 hasLine ? std::optional<int64_t>(place.line) : std::nullopt, frame.kind,
-                 m_writer.name(isNative ? m_binaries.at(*frame.module).symbols->buildId() : ""), frame.isUsers});
+    m_written.push_back(&frame);
+    frame.id = FrameId{std::ssize(m_written)};
+    writer.add(FrameRow{frame.id, writer.name(isNative ? *frame.module : place.file),
+                        static_cast<int64_t>(frame.offset), writer.name(place.function),
+                        hasLine ? writer.name(place.file) : NameId::None,
+                        hasLine ? std::optional<int64_t>(place.line) : std::nullopt, frame.kind,
+                        writer.name(isNative ? m_binaries.at(*frame.module).symbols->buildId() : ""), frame.isUsers});
     return frame.id;
 }
 

@@ -29,8 +29,6 @@ using CodeFrames = std::vector<CodeFrame*>;
 /// Resolves each place once, and writes those that a stack uses. Frames live as long as the table.
 class FrameTable {
 public:
-    explicit FrameTable(TraceWriter& writer) : m_writer(writer) {}
-
     /// For a program that sees other files than this process: gives the path at which to read one of its binaries.
     void setLocator(std::function<std::string(const std::string&)> locate) { m_locate = std::move(locate); }
 
@@ -43,7 +41,9 @@ public:
     /// interpreter called. Empty if it is in no package.
     std::string pythonNameOf(const CodeFrame& frame);
 
-    FrameId idOf(CodeFrame& frame);
+    FrameId idOf(CodeFrame& frame, TraceWriter& writer);
+    /// For a new file.
+    void forgetRows();
 
 private:
     struct Binary {
@@ -57,9 +57,8 @@ private:
 
     Binaries::value_type& binaryAt(const std::string& path, bool isExecutable);
 
-    TraceWriter& m_writer;
     std::function<std::string(const std::string&)> m_locate = std::identity();
-    IdCounter<FrameId> m_ids;
+    CodeFrames m_written; ///< By id less one.
     Binaries m_binaries;
     std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;
 };

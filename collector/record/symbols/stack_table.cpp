@@ -22,11 +22,11 @@ const ModuleMap::Module* ModuleMap::at(uint64_t address) const
     return module && address < module->end ? module : nullptr;
 }
 
-CodeFrames StackTable::resolve(const ModuleMap& modules, const std::vector<uint64_t>& returnAddresses)
+CodeFrames ModuleMap::resolve(FrameTable& frames, const std::vector<uint64_t>& returnAddresses) const
 {
     CodeFrames stack;
     for (const uint64_t address : returnAddresses) {
-        const ModuleMap::Module* module = modules.at(address);
+        const Module* module = at(address);
         // One byte back lies inside the call, which is where addr2line has to look too.
         if (!module)
             frames.addNative({}, false, address - 1, stack);
@@ -60,7 +60,8 @@ std::string StackTable::entryOf(const CodeFrames& stack, size_t site)
 
 void StackTable::writeSite(StackId id, const CodeFrames& stack, size_t site, const std::string& entry)
 {
-    m_writer.add(StackRow{id, site < stack.size() ? frames.idOf(*stack[site]) : FrameId::None, m_writer.name(entry)});
+    m_writer.add(
+        StackRow{id, site < stack.size() ? frames.idOf(*stack[site], m_writer) : FrameId::None, m_writer.name(entry)});
 }
 
 StackId StackTable::add(Stacks& known, const CodeFrames& stack)
@@ -71,7 +72,7 @@ StackId StackTable::add(Stacks& known, const CodeFrames& stack)
         const size_t site = findSite(stack);
         writeSite(id, stack, site, entryOf(stack, site));
         for (size_t depth = 0; depth < stack.size(); ++depth)
-            m_writer.add(StackFrameRow{id, static_cast<int64_t>(depth), frames.idOf(*stack[depth])});
+            m_writer.add(StackFrameRow{id, static_cast<int64_t>(depth), frames.idOf(*stack[depth], m_writer)});
     }
     return id;
 }

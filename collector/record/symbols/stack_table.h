@@ -19,6 +19,9 @@ public:
     void add(Module module);
     const Module* at(uint64_t address) const;
 
+    /// Without the tracer's own frames.
+    CodeFrames resolve(FrameTable& frames, const std::vector<uint64_t>& returnAddresses) const;
+
 private:
     std::map<uint64_t, Module> m_modules;
 };
@@ -26,17 +29,15 @@ private:
 /// Stores each stack once, with its functions, files and lines, so that a trace needs no binaries.
 class StackTable {
 public:
-    explicit StackTable(TraceWriter& writer) : frames(writer), m_writer(writer) {}
+    StackTable(TraceWriter& writer, FrameTable& frameTable) : frames(frameTable), m_writer(writer) {}
 
-    /// Without the tracer's own frames.
-    CodeFrames resolve(const ModuleMap& modules, const std::vector<uint64_t>& returnAddresses);
     StackId addForCall(const CodeFrames& stack);
     StackId addForSample(const CodeFrames& stack);
     bool hasForSample(const CodeFrames& stack) const { return m_sampleStacks.contains(stack); }
     /// Moves the site of each call in a thin wrapper to the wrapper's caller. That takes all the stacks of a run.
     void skipThinWrappers();
 
-    FrameTable frames;
+    FrameTable& frames;
 
 private:
     using Stacks = std::map<CodeFrames, StackId>;
