@@ -83,6 +83,12 @@ std::vector<Index> findLastTimed(const Trace& trace)
     return lastTimed;
 }
 
+bool isMadeAfter(const Trace& trace, const Queue& queue, const TimeRange& pause)
+{
+    const Index creation = queue.object != kNoIndex ? trace.objects[queue.object].createdBy : kNoIndex;
+    return creation != kNoIndex && trace.calls[creation].startNs >= pause.endNs;
+}
+
 std::vector<DeviceWork> collectWork(const Trace& trace, const Dependencies& dependencies)
 {
     std::vector<int64_t> deadlinesNs;
@@ -99,8 +105,10 @@ std::vector<DeviceWork> collectWork(const Trace& trace, const Dependencies& depe
         // What was enqueued in a pause can still be running until the queue's first command after it starts.
         for (size_t& pause = nextPause[command.queue];
              command.hasRun() && pause < trace.pauses.size() && trace.pauses[pause].startNs < trace.enqueuedNs(command);
-             ++pause)
-            device.untimed.push_back({trace.pauses[pause].startNs, command.ns[Start], i});
+             ++pause) {
+            if (!isMadeAfter(trace, queue, trace.pauses[pause]))
+                device.untimed.push_back({trace.pauses[pause].startNs, command.ns[Start], i});
+        }
         if (command.hasRun()) {
             device.runs.push_back({command.ns[Start], command.ns[End], i});
             if (command.untimedNs > 0)
