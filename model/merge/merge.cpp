@@ -184,8 +184,9 @@ private:
             return m_database.firstValue(fmt::format("SELECT value FROM {} WHERE key = '{}'", rowsOf("meta"), key));
         };
         m_isComplete &= meta("state") == "complete";
-        for (const char* key : {"command_line", "imported_from", "clock_read_ns", "quick_clock_read_ns",
-                                "argument_cost_ns", "enqueue_cost_ns", "call_cost_ns", "folder", "auto_timing"}) {
+        for (const char* key :
+             {"command_line", "imported_from", "clock_read_ns", "quick_clock_read_ns", "argument_cost_ns",
+              "enqueue_cost_ns", "call_cost_ns", "folder", "auto_timing", "own_code"}) {
             if (m_meta[key].empty())
                 m_meta[key] = meta(key);
         }
