@@ -11,9 +11,10 @@ FrameTable::Binaries::value_type& FrameTable::binaryAt(const std::string& path, 
     const auto [entry, isNew] = m_binaries.try_emplace(path);
     if (Binary& binary = entry->second; isNew) {
         binary.isUsers = isUserBinary(path, isExecutable);
+        binary.isNamed = std::ranges::any_of(m_ownCode, std::bind_front(isInNamedBinary, path));
         const std::string file = m_locate(path);
         // The debug files of system libraries are large, and reading them would take a core from the target.
-        binary.symbols = std::make_unique<BinarySymbols>(file, binary.isUsers);
+        binary.symbols = std::make_unique<BinarySymbols>(file, binary.isUsers || binary.isNamed);
         binary.image = std::make_unique<ElfImage>(file);
     }
     return *entry;
@@ -23,8 +24,10 @@ void FrameTable::addNative(const std::string& path, bool isExecutable, uint64_t 
 {
     auto& [module, binary] = binaryAt(path, isExecutable);
     std::vector<CodeFrame>& known = binary.frames[offset];
-    for (const SourcePlace& place : known.empty() ? binary.symbols->placesAt(offset) : std::vector<SourcePlace>())
-        known.push_back({&module, offset, place, FrameKind::Native, binary.isUsers && isUserSource(place)});
+    for (const SourcePlace& place : known.empty() ? binary.symbols->placesAt(offset) : std::vector<SourcePlace>()) {
+        CodeFrame& frame = known.emplace_back(CodeFrame{&module, offset, place, FrameKind::Native});
+        frame.isUsers = (binary.isUsers && isUserSource(place)) || isInNamedCode(frame.codePlace(), m_ownCode);
+    }
     for (CodeFrame& frame : known)
         frames.push_back(&frame);
 }
@@ -33,9 +36,10 @@ void FrameTable::addSampled(const std::string& path, bool isExecutable, uint64_t
 {
     Binary& binary = binaryAt(path, isExecutable).second;
     const size_t first = frames.size();
-    if (binary.isUsers)
+    const bool wantsLines = binary.isUsers || binary.isNamed;
+    if (wantsLines)
         addNative(path, isExecutable, offset, frames);
-    if (!binary.isUsers || frames.back()->place.file.empty()) {
+    if (!wantsLines || frames.back()->place.file.empty()) {
         frames.resize(first);
         return addNative(path, isExecutable, binary.image->functionAt(offset).value_or(offset), frames);
     }
@@ -52,7 +56,8 @@ CodeFrame* FrameTable::pythonFrame(const PythonCode& code, int offset)
     const auto [entry, isNew] = frames.try_emplace({code.name, line});
     if (isNew) {
         const std::string path = file.starts_with('/') ? std::filesystem::path(file).lexically_normal().string() : file;
-        entry->second = {&file, 0, {code.name, path, line}, FrameKind::Python, isUserScript(path)};
+        const bool isUsers = isUserScript(path) || isInNamedCode({FrameKind::Python, path}, m_ownCode);
+        entry->second = {&file, 0, {code.name, path, line}, FrameKind::Python, isUsers};
     }
     return &entry->second;
 }
@@ -62,12 +67,8 @@ std::string FrameTable::pythonNameOf(const CodeFrame& frame)
     const std::string module = pythonModuleOf(*frame.module);
     if (module.empty())
         return {};
-    if (frame.kind == FrameKind::Python) {
-        std::string_view function = frame.place.function;
-        while (contains(function, "<locals>."))
-            function = after(function, "<locals>.");
-        return function.starts_with('<') ? module : module + '.' + std::string(function);
-    }
+    if (frame.kind == FrameKind::Python)
+        return dottedName(module, frame.place.function);
     ElfImage& image = *m_binaries.at(*frame.module).image;
     const std::string name = image.pythonNameOf(image.functionAt(frame.offset).value_or(0));
     return std::string(before(module, ".")) + (name.empty() ? "" : ".") + name;

@@ -3,6 +3,7 @@
 #include "collector/python/python_code.h"
 #include "collector/record/symbols/binary_symbols.h"
 #include "collector/record/symbols/elf_image.h"
+#include "model/store/code_names.h"
 #include "model/store/trace_writer.h"
 
 #include <functional>
@@ -18,6 +19,8 @@ struct CodeFrame {
     bool isUsers = false;
     FrameId id{}; ///< None until it has a row.
 
+    CodePlace codePlace() const { return {kind, *module, place.function, place.file}; }
+
     bool isSameFunction(const CodeFrame& other) const
     {
         return module == other.module && !place.function.empty() && place.function == other.place.function;
@@ -31,6 +34,9 @@ class FrameTable {
 public:
     /// For a program that sees other files than this process: gives the path at which to read one of its binaries.
     void setLocator(std::function<std::string(const std::string&)> locate) { m_locate = std::move(locate); }
+
+    /// Before any frame is made: these packages and libraries are resolved and sampled as fully as the user's own code.
+    void setOwnCode(std::vector<std::string> names) { m_ownCode = std::move(names); }
 
     /// Appends the frames at a link-time address, innermost first.
     void addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
@@ -48,6 +54,7 @@ public:
 private:
     struct Binary {
         bool isUsers = false;
+        bool isNamed = false; ///< As own code, or as a part of a package that is.
         std::unique_ptr<BinarySymbols> symbols;
         std::unique_ptr<ElfImage> image;
         std::map<uint64_t, std::vector<CodeFrame>> frames; ///< By offset.
@@ -58,6 +65,7 @@ private:
     Binaries::value_type& binaryAt(const std::string& path, bool isExecutable);
 
     std::function<std::string(const std::string&)> m_locate = std::identity();
+    std::vector<std::string> m_ownCode;
     CodeFrames m_written; ///< By id less one.
     Binaries m_binaries;
     std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;

@@ -1,8 +1,6 @@
 #include "collector/record/symbols/stack_table.h"
 
-#include "collector/record/symbols/user_code.h"
-
-#include <set>
+#include "model/store/thin_wrappers.h"
 
 namespace gapline {
 
@@ -48,7 +46,8 @@ std::string StackTable::entryOf(const CodeFrames& stack, size_t site)
     std::string name;
     const auto takeOutermost = [&](FrameKind kind, bool canWrap) {
         for (size_t i = site; name.empty() && i-- > 0;) {
-            if (stack[i]->kind == kind && (canWrap || !isDecoratorsWrapper(stack[i]->place)))
+            if (stack[i]->kind == kind &&
+                (canWrap || !isDecoratorsWrapper(stack[i]->place.function, stack[i]->place.file)))
                 name = frames.pythonNameOf(*stack[i]);
         }
     };
@@ -89,41 +88,16 @@ StackId StackTable::addForSample(const CodeFrames& stack)
 
 void StackTable::skipThinWrappers()
 {
-    // A function is a thin wrapper if all the OpenCL calls below it come from one of its lines, and several places
-    // call it.
-    constexpr size_t kLeastCallers = 3;
-    using Line = std::tuple<std::string_view, int, uint64_t>;
-    using Owner = std::pair<const std::string*, std::string_view>;
-    struct Use {
-        std::set<Line> lines;
-        std::set<Line> callers;
-    };
-    const auto lineOf = [](const CodeFrame* frame) {
-        return Line(frame->place.file, frame->place.line, frame->place.file.empty() ? frame->offset : 0);
-    };
-    const auto functionOf = [](const CodeFrame* frame) { return Owner(frame->module, frame->place.function); };
-    const auto callerOf = [](const CodeFrames& stack, size_t at) {
-        return at + 1 < stack.size() && stack[at + 1]->isUsers && !stack[at]->place.function.empty() ? at + 1 : 0;
-    };
-
-    std::map<Owner, Use> uses;
+    std::vector<SitedStack> sited;
     for (const auto& [stack, id] : m_callStacks) {
-        for (size_t at = findSite(stack); at < stack.size(); ++at) {
-            Use& use = uses[functionOf(stack[at])];
-            use.lines.insert(lineOf(stack[at]));
-            if (const size_t caller = callerOf(stack, at))
-                use.callers.insert(lineOf(stack[caller]));
-        }
+        SitedStack& added = sited.emplace_back(SitedStack{.site = findSite(stack)});
+        for (const CodeFrame* frame : stack)
+            added.frames.push_back({frame->codePlace(), frame->place.line, frame->offset, frame->isUsers});
     }
+    moveSitesPastThinWrappers(sited);
+    auto moved = sited.begin();
     for (const auto& [stack, id] : m_callStacks) {
-        const size_t first = findSite(stack);
-        size_t site = first;
-        for (; callerOf(stack, site) != 0; ++site) {
-            if (const Use& use = uses[functionOf(stack[site])];
-                use.lines.size() > 1 || use.callers.size() < kLeastCallers)
-                break;
-        }
-        if (site != first)
+        if (const size_t site = (moved++)->site; site != findSite(stack))
             writeSite(id, stack, site, stack[site - 1]->place.function);
     }
 }

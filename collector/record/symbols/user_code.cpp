@@ -1,6 +1,7 @@
 #include "collector/record/symbols/user_code.h"
 
 #include "model/base/strings.h"
+#include "model/store/code_names.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -31,19 +32,6 @@ std::string_view lastPartOf(std::string_view path)
     return path.substr(path.rfind('/') + 1);
 }
 
-/// Without the return type that a demangled template starts with.
-std::string_view qualifiedName(std::string_view function)
-{
-    size_t begin = 0;
-    int depth = 0;
-    for (size_t i = 0; i < function.size() && (depth > 0 || function[i] != '('); ++i) {
-        depth += function[i] == '<' ? 1 : function[i] == '>' ? -1 : 0;
-        if (depth == 0 && function[i] == ' ')
-            begin = i + 1;
-    }
-    return function.substr(begin);
-}
-
 /// Whether pip has installed this entry of the folder, as `pip install --target` does anywhere.
 bool isInstalledIn(const std::string& folder, std::string_view entry)
 {
@@ -66,21 +54,13 @@ bool isInstalledIn(const std::string& folder, std::string_view entry)
 /// What follows site-packages/, dist-packages/ or another folder that packages were installed in.
 std::string_view installedPartOf(std::string_view path)
 {
-    for (const char* usual : {"/site-packages/", "/dist-packages/"}) {
-        if (contains(path, usual))
-            return after(path, usual);
-    }
+    if (const std::string_view usual = sitePackagesPartOf(path); !usual.empty())
+        return usual;
     for (size_t at = 0; path.starts_with('/') && (at = path.find('/', at + 1)) != std::string_view::npos;) {
         if (isInstalledIn(std::string(path.substr(0, at)), before(path.substr(at + 1), "/")))
             return path.substr(at + 1);
     }
     return {};
-}
-
-/// What follows lib/python3.12/.
-std::string_view standardPartOf(std::string_view path)
-{
-    return after(after(path, contains(path, "/lib64/python3.") ? "/lib64/python3." : "/lib/python3."), "/");
 }
 
 bool isInCondaEnvironment(std::string_view path)
@@ -112,12 +92,10 @@ bool isUserBinary(const std::string& path, bool isExecutable)
 
 bool isUserSource(const SourcePlace& place)
 {
-    const std::string_view file = lastPartOf(place.file);
-    return place.function != "_start" && file != "opencl.hpp" && file != "cl.hpp" && file != "cl2.hpp" &&
+    return !isSystemSource(place.function, place.file) &&
            !startsWithAny(place.file, {"/usr/include/", "/usr/lib/", "/usr/local/include/"}) &&
-           !containsAny(place.file, {"/include/c++/", "/boost/compute/", "/gapline/phases.h"}) &&
-           !startsWithAny(qualifiedName(place.function),
-                          {"_pocl_kernel_", "cl::", "std::", "__gnu_cxx::", "boost::compute::", "clblast::"});
+           !contains(place.file, "/boost/compute/") &&
+           !startsWithAny(qualifiedName(place.function), {"boost::compute::", "clblast::"});
 }
 
 bool isThreadRuntime(const std::string& path)
@@ -135,12 +113,6 @@ bool isUserScript(const std::string& path)
            standardPartOf(path).empty() && !containsAny(path, {"/pyopencl/pyopencl/", "/pytools/pytools/"});
 }
 
-bool isDecoratorsWrapper(const SourcePlace& place)
-{
-    return contains(place.function, "<locals>") &&
-           (containsAny(place.function, {"wrap", "decorat"}) || contains(lastPartOf(place.file), "decorat"));
-}
-
 bool isLauncherScript(const std::string& path)
 {
     const std::filesystem::path file(path);
@@ -154,15 +126,8 @@ std::string installedPackageOf(const std::string& path)
 
 std::string pythonModuleOf(const std::string& path)
 {
-    std::string_view part = installedPartOf(path).empty() ? standardPartOf(path) : installedPartOf(path);
-    // These are the standard library's own extensions, such as ctypes, and the libraries that a wheel brings along.
-    if (part.starts_with("lib-dynload/") || contains(part, ".libs/"))
-        return {};
-    part = before(part, ".");
-    dropSuffix(part, "/__init__");
-    std::string module(part);
-    std::replace(module.begin(), module.end(), '/', '.');
-    return module;
+    const std::string_view installed = installedPartOf(path);
+    return moduleOfPart(installed.empty() ? standardPartOf(path) : installed);
 }
 
 bool isBinding(const std::string& package)

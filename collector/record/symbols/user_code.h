@@ -18,8 +18,6 @@ bool isThreadRuntime(const std::string& path);
 
 /// A Python file that is not generated, of the standard library or of an installed package.
 bool isUserScript(const std::string& path);
-/// A Python function that only stands in for the one that a script names.
-bool isDecoratorsWrapper(const SourcePlace& place);
 
 /// What pip writes into bin/ to start an installed program.
 bool isLauncherScript(const std::string& path);

@@ -3,6 +3,7 @@
 #include "tests/collector/recording_test.h"
 
 #include "collector/record/symbols/user_code.h"
+#include "model/store/code_names.h"
 
 #include <sstream>
 
@@ -134,7 +135,7 @@ TEST(PythonNames, AreThoseThatAScriptWouldUse)
     EXPECT_FALSE(isUserScript("/opt/conda/lib/python3.13t/threading.py"));
     EXPECT_FALSE(isUserScript("<pyopencl invoker for 'add'>"));
     EXPECT_FALSE(isUserScript("memory:0x7f86e12377d0"));
-    EXPECT_FALSE(isDecoratorsWrapper({"_make_unary_array_func.<locals>.f", "/v/pyopencl/clmath.py", 3}));
+    EXPECT_FALSE(isDecoratorsWrapper("_make_unary_array_func.<locals>.f", "/v/pyopencl/clmath.py"));
 
     const Scratch target;
     std::filesystem::create_directory(target / "binding-1.0.dist-info");
