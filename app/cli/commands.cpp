@@ -8,6 +8,7 @@
 #include "model/export/export.h"
 #include "model/import/import.h"
 #include "model/open/open.h"
+#include "model/open/own_code_copy.h"
 #include "model/report/report.h"
 #include "model/store/output_file.h"
 
@@ -48,7 +49,7 @@ void exportTo(std::FILE* out, const Request& request, const Job& job)
 {
     if (request.format == "source")
         return exportSource(out, request, job);
-    const auto source = openSources(request.inputs, job);
+    const auto source = withOwnCode(openSources(request.inputs, job), request.ownCode, job);
     if (request.format == "csv")
         exportCsv(source, request.table, out, job);
     else if (request.format.starts_with("folded"))
@@ -85,10 +86,18 @@ void sayNews(const News& news)
         say(news.text);
 }
 
+std::shared_ptr<const TraceSource> withOwnCode(std::shared_ptr<const TraceSource> source,
+                                               const std::vector<std::string>& names, const Job& job)
+{
+    const OwnCodeCopy copy = requireOwnCode(std::move(source), names, job);
+    std::ranges::for_each(copy.remarks.warnings, say);
+    return copy.source;
+}
+
 int runReport(const Request& request)
 {
     TerminalJob job;
-    const Profile profile(loadTrace(openSources(request.inputs, job), job), job);
+    const Profile profile(loadTrace(withOwnCode(openSources(request.inputs, job), request.ownCode, job), job), job);
     const std::optional<TimeRange> range = chosenRange(request, profile);
     const auto excerpt = range ? std::make_unique<const Analysis>(profile, *range, job) : nullptr;
     job.clear();
@@ -155,7 +164,10 @@ int runDoctor()
 int runView(const Request& request)
 {
     const std::string gui = installedPath("bin/gapline-gui");
-    std::vector<const char*> words{gui.c_str(), "--"};
+    std::vector<const char*> words{gui.c_str()};
+    for (const std::string& name : request.ownCode)
+        words.insert(words.end(), {"--own-code", name.c_str()});
+    words.push_back("--");
     for (const std::string& path : request.inputs)
         words.push_back(path.c_str());
     words.push_back(nullptr);

@@ -67,6 +67,10 @@ int runMerge(const Request& request);
 int runDoctor();
 int runView(const Request& request);
 
+/// The trace with these packages and libraries as the user's own code. Throws Error if a name matches nothing.
+std::shared_ptr<const TraceSource> withOwnCode(std::shared_ptr<const TraceSource> source,
+                                               const std::vector<std::string>& names, const Job& job);
+
 /// Writes a report to stdout. Throws Error.
 void print(const std::string& text);
 /// Those of this process's arguments and environment.

@@ -5,6 +5,7 @@
 #include "app/cli/terminal_job.h"
 #include "model/base/text.h"
 #include "model/open/open.h"
+#include "model/open/own_code_copy.h"
 #include "model/report/comparison_report.h"
 
 namespace gapline {
@@ -30,8 +31,15 @@ std::vector<std::string> objectionsTo(const Comparison& comparison, const Compar
 int compareTraces(const CompareRequest& request)
 {
     TerminalJob job;
-    const Profile before(loadTrace(openSource(request.before, job), job), job);
-    const Profile after(loadTrace(openSource(request.after, job), job), job);
+    const OwnCodeCopy earlier = copyWithOwnCode(openSource(request.before, job), request.ownCode, job);
+    const OwnCodeCopy later = copyWithOwnCode(openSource(request.after, job), request.ownCode, job);
+    // An edit may have added a library, or dropped it.
+    for (const auto& [name, sentence] : later.remarks.unmatched) {
+        if (earlier.remarks.unmatched.contains(name))
+            throw Error("{}", sentence);
+    }
+    const Profile before(loadTrace(earlier.source, job), job);
+    const Profile after(loadTrace(later.source, job), job);
     const Comparison comparison(before, after);
     job.clear();
     if (request.asJson) {
@@ -61,6 +69,7 @@ Subcommand addCompare(CLI::App& app)
         ->type_name("PERCENT");
     command->add_flag("--fail-on-counts", request->failsOnCounts,
                       "Exit with 3 if AFTER has more calls, bytes or problems in a round, or failed");
+    addOwnCode(command, request->ownCode);
     command->add_flag("--commands", request->hasCommands, "BEFORE and AFTER are shell commands, to be run in turns");
     for (CLI::Option* option : addRepeatOptions(command, request->repeat))
         option->needs("--commands");

@@ -16,6 +16,7 @@ struct CompareRequest {
     bool asMarkdown = false;
     bool isFull = false;
     bool hasCommands = false; ///< In place of traces.
+    std::vector<std::string> ownCode;
     RepeatOptions repeat;
 
     Markup markup() const { return asMarkdown ? Markup::Markdown : Markup::Terminal; }

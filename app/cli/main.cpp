@@ -48,6 +48,7 @@ void addTraceOptions(CLI::App* command, RecordOptions& options)
             "The trace to write; by default PROGRAM.N.gapline. %r is the MPI rank, %p the pid and %h the host")
         ->type_name("FILE");
     command->add_flag("--force", options.replaceOutput, "Replace the trace if it exists");
+    addOwnCode(command, options.ownCode);
     command->add_option("--ssh", options.sshHost, "Run on this host, and fetch the trace")->type_name("HOST");
     command->add_option("--remote-gapline", options.remoteProgram, "Gapline's path on that host, if it is not in PATH")
         ->type_name("PATH")
@@ -228,6 +229,7 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
             ->excludes("--part")
             ->excludes("--phase");
     }
+    addOwnCode(report, request.ownCode);
     addInputs(report, "FILE", "A trace in any format; several are merged")->required();
 
     all.push_back(addCompare(app));
@@ -251,6 +253,7 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
         ->add_option("--table", request.table,
                      "For CSV: commands (the default), calls, gaps, findings or any table of the trace")
         ->type_name("NAME");
+    addOwnCode(exporter, request.ownCode);
     addInputs(exporter, "FILE", "A trace; several are merged. For source, a capture")->required();
     addOutput(exporter, "The file to write, or - for stdout");
 
@@ -258,7 +261,9 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
     addInputs(merge, "FILE", "The traces")->required();
     addOutput(merge, "The trace to write");
 
-    addInputs(add("view", "Open the window", [&] { return runView(request); }), "FILE", "A trace; several are merged");
+    CLI::App* view = add("view", "Open the window", [&] { return runView(request); });
+    addOwnCode(view, request.ownCode);
+    addInputs(view, "FILE", "A trace; several are merged");
     CLI::App* pause =
         add("pause", "Pause a running recording, or end a profile's slice", [&] { return runPause(request); });
     CLI::App* resume = add("resume", "Resume it, or take another slice", [&] { return runResume(request); });

@@ -2,6 +2,13 @@
 
 namespace gapline {
 
+CLI::Option* addOwnCode(CLI::App* command, std::vector<std::string>& names)
+{
+    return command->add_option("--own-code", names, "Treat this Python package or library as your own code; repeatable")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+}
+
 std::vector<CLI::Option*> addSandboxOptions(CLI::App* command, RepeatOptions& repeat)
 {
     const auto isolateNot = [&] { repeat.isolates = false; };

@@ -29,6 +29,8 @@ CLI::Option* addSeconds(CLI::App* command, const char* name, Nanoseconds& ns, co
     return command->add_option_function<double>(name, set, help)->check(within(0.001, most))->type_name("SECONDS");
 }
 
+CLI::Option* addOwnCode(CLI::App* command, std::vector<std::string>& names);
+
 /// Those of any command that runs a program more than once.
 std::vector<CLI::Option*> addSandboxOptions(CLI::App* command, RepeatOptions& repeat);
 /// Those that `try` and `compare --commands` share.

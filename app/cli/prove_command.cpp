@@ -50,6 +50,7 @@ int compareCommands(const CompareRequest& request)
     if (request.failOverPercent)
         commands.limitShare = *request.failOverPercent / 100;
     useProfileSettings(commands.options);
+    commands.options.ownCode = request.ownCode;
     CommandProof proof;
     ExperimentTerminal terminal(commands.options);
     terminal.runWithConsent(commands.repeat, job, [&] {

@@ -9,6 +9,7 @@
 #include "model/base/text.h"
 #include "model/open/open.h"
 #include "model/report/trial_report.h"
+#include "model/store/own_code.h"
 
 #include <numeric>
 
@@ -20,7 +21,10 @@ class ShownTrace {
 public:
     ShownTrace(const std::string& path, RecordOptions& options, const Job& job) : m_source(openSource(path, job))
     {
-        const Profile profile(loadTrace(m_source, job), job);
+        const std::shared_ptr<const TraceSource> sited = withOwnCode(m_source, options.ownCode, job);
+        // The new recording must have the same sites.
+        options.ownCode = ownCodeOf(*sited);
+        const Profile profile(loadTrace(sited, job), job);
         options.trial->shownPlan = archive::pack(planTrials(profile, options.trial->rule));
         if (options.output.empty() && canKeepTrials(*m_source))
             options.output = m_folder.emplace().path() / "trial.gapline";

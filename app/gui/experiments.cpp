@@ -8,6 +8,7 @@
 #include "model/base/text.h"
 #include "model/merge/merge.h"
 #include "model/open/open.h"
+#include "model/store/own_code.h"
 #include "views/style/look.h"
 #include "views/style/notice_bar.h"
 
@@ -136,6 +137,7 @@ void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<co
     options.trial->fixedOutput = folder->filePath("the trial with fixes").toStdString();
     useProfileSettings(options);
     options.capture = {};
+    options.ownCode = ownCodeOf(*trace);
     start(tr("Trying fixes"), [=, this](const LatestJob::Task& task) -> LatestJob::Delivery {
         RecordOptions wanted = options;
         const auto plan = std::make_shared<std::string>();

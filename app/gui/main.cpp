@@ -64,9 +64,11 @@ int main(int argc, char** argv)
     const QCommandLineOption screenshot("screenshot", "Draw the window to a file once the trace is loaded, and exit.",
                                         "PNG");
     const QCommandLineOption force("force", "Replace the screenshot if it exists.");
+    const QCommandLineOption ownCode("own-code", "Treat this Python package or library as your own code. Repeatable.",
+                                     "NAME");
     QCommandLineParser parser;
     parser.setApplicationDescription("The window of Gapline, a timeline profiler for OpenCL programs.");
-    parser.addOptions({screenshot, force});
+    parser.addOptions({screenshot, force, ownCode});
     parser.addPositionalArgument("FILE", "A trace to open, in any format. Several are merged.", "[FILE...]");
     const QCommandLineOption help = parser.addHelpOption();
     const QCommandLineOption version = parser.addVersionOption();
@@ -92,6 +94,10 @@ int main(int argc, char** argv)
     try {
         const QuitSignals quitSignals;
         MainWindow window;
+        std::vector<std::string> names;
+        for (const QString& name : parser.values(ownCode))
+            names.push_back(name.toLatin1().toStdString());
+        window.document().setOwnCode(std::move(names));
         std::vector<std::string> traces;
         for (const QString& argument : parser.positionalArguments())
             traces.push_back(argument.toLatin1().toStdString());

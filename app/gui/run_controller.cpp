@@ -97,6 +97,7 @@ void RunController::runAgain()
 
 void RunController::launch(RecordOptions options)
 {
+    options.ownCode = m_document.ownCode();
     m_recording = std::make_unique<Recording>(options);
     const Recording* recording = m_recording.get();
     connect(recording, &Recording::printed, this, &RunController::printed);

@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/compare/comparison.h"
 #include "model/open/open.h"
+#include "model/open/own_code_copy.h"
 #include "model/report/report.h"
 #include "model/store/output_file.h"
 #include "views/style/look.h"
@@ -109,7 +110,10 @@ void TraceDocument::open(const QStringList& paths)
 void TraceDocument::openFiles(const std::vector<std::string>& paths)
 {
     emit status(tr("Loading %1…").arg(toQString(printable(paths[0]))));
-    load([paths](const Job& job) { return openSources(paths, job); }, Load::Saved, 0, recentPathOf(paths));
+    // A wrong name is refused for the trace that it was given with. Later ones may be of other programs.
+    const auto own = std::exchange(m_hasOpenedAny, true) ? copyWithOwnCode : requireOwnCode;
+    load([paths, own, names = m_ownCode](const Job& job) { return own(openSources(paths, job), names, job).source; },
+         Load::Saved, 0, recentPathOf(paths));
 }
 
 void TraceDocument::beginRun()
@@ -234,7 +238,9 @@ void TraceDocument::present(const std::shared_ptr<const Timeline>& timeline, con
 
 void TraceDocument::compareWith(const QString& path)
 {
-    compareWith([name = path.toStdString()](const Job& job) { return openSource(name, job); });
+    compareWith([name = path.toStdString(), names = m_ownCode](const Job& job) {
+        return copyWithOwnCode(openSource(name, job), names, job).source;
+    });
 }
 
 bool TraceDocument::compareWithRunBefore()

@@ -47,6 +47,10 @@ public:
     size_t loadedRange() const { return m_loadedRange; }
     void loadRange(size_t index);
 
+    /// Packages and libraries that count as the user's own code in what is opened or recorded from now on.
+    void setOwnCode(std::vector<std::string> names) { m_ownCode = std::move(names); }
+    const std::vector<std::string>& ownCode() const { return m_ownCode; }
+
     /// Sets what is shown aside as the run before, and shows nothing.
     void beginRun();
     /// Loads a trace that is being written, again and again.
@@ -97,6 +101,8 @@ private:
     std::shared_ptr<const TraceSource> m_earlierSource; ///< What was shown before this trace.
     TraceRanges m_ranges;
     size_t m_loadedRange = 0;
+    std::vector<std::string> m_ownCode;
+    bool m_hasOpenedAny = false;
     std::string m_followed;
     Pair m_tried;
     QTimer m_reloadTimer;

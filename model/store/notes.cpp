@@ -31,8 +31,8 @@ std::vector<Note> changeNotes(const TraceSource& source, Change change)
 std::string whyReadOnly(const TraceSource& source)
 {
     if (source.isTemporary())
-        return "This is another tool's file, several traces, or an unfinished one. To keep notes, save it as a Gapline "
-               "trace first.";
+        return "This is another tool's file, several traces, an unfinished one, or one opened with --own-code. To keep "
+               "notes, save it as a Gapline trace first.";
     std::error_code ignored;
     const fs::path path = fs::absolute(source.databasePath());
     // The journal of a change is made beside the file. And root may write anything, but should not.

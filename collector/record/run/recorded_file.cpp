@@ -4,6 +4,7 @@
 #include "collector/record/run/device_facts.h"
 #include "collector/record/run/diagnosis.h"
 #include "model/base/text.h"
+#include "model/store/own_code.h"
 
 namespace gapline {
 
@@ -111,6 +112,8 @@ bool RecordedFile::complete(const Ending& ending, RecordResult& result)
 {
     SharedTables& tables = *m_tables;
     tables.stacks.skipThinWrappers();
+    const OwnCodeRemarks remarks =
+        takeAsOwnCode(m_writer->database(), m_options.ownCode, std::bind_front(&TraceWriter::name, m_writer.get()));
     addCallCosts(ending.notes.costs);
     // A probe would take the device from a program that runs on, and would measure that program's work with its own.
     Calibration calibration(
@@ -125,6 +128,11 @@ bool RecordedFile::complete(const Ending& ending, RecordResult& result)
         addExit(*ending.exit);
     const bool isSingleFile = m_writer->finish(!tables.lostRecords);
     result.warnings = tables.warnings.texts();
+    if (result.isUseful) {
+        for (const auto& [name, sentence] : remarks.unmatched)
+            result.warnings.push_back(sentence);
+        std::ranges::copy(remarks.warnings, std::back_inserter(result.warnings));
+    }
     if (isDistorted)
         result.warnings.emplace_back("Timing so many short commands slowed the program down. "
                                      "--device-timing auto, which gapline profile uses, avoids that.");
