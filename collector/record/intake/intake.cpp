@@ -99,7 +99,7 @@ void Intake::keepNotesOfSlice()
 void Intake::followSchedule()
 {
     int64_t nowNs = wire::nowNs();
-    for (const Schedule::Change change : m_schedule.takeChanges(nowNs)) {
+    m_schedule.follow(nowNs, [&](Schedule::Change change) {
         m_isPaused = change != Schedule::Change::Resume;
         for (Member& member : m_members)
             member.reader->setPaused(m_isPaused);
@@ -111,7 +111,7 @@ void Intake::followSchedule()
         if (!m_isPaused)
             nowNs = wire::nowNs();
         m_backlog.push({.beginNs = nowNs, .change = change});
-    }
+    });
 }
 
 void Intake::run(const std::stop_token& stop)

@@ -66,7 +66,7 @@ int64_t Schedule::beginSlice(int64_t durationNs)
     return record(durationNs);
 }
 
-std::vector<Schedule::Change> Schedule::takeChanges(int64_t nowNs)
+void Schedule::follow(int64_t nowNs, const std::function<void(Change)>& apply)
 {
     const std::lock_guard lock(m_mutex);
     if (m_newDelayNs > 0)
@@ -77,7 +77,16 @@ std::vector<Schedule::Change> Schedule::takeChanges(int64_t nowNs)
         m_endAtNs = nowNs + std::exchange(m_newDurationNs, 0);
     if (m_endAtNs && nowNs >= *m_endAtNs)
         halt(State::Over);
-    return std::exchange(m_changes, {});
+    for (const Change change : std::exchange(m_changes, {}))
+        apply(change);
+    m_followed.notify_all();
+}
+
+void Schedule::awaitFollower()
+{
+    constexpr std::chrono::seconds kPatience(10);
+    std::unique_lock lock(m_mutex);
+    m_followed.wait_for(lock, kPatience, [&] { return m_changes.empty(); });
 }
 
 } // namespace gapline

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -15,8 +17,7 @@ struct Capture {
     bool endsAtPause = false; ///< Otherwise a pause is a gap within a slice.
 };
 
-/// Decides when recording is on, and when a slice is over. A slice is what goes into one file. It reads no clock, and
-/// any thread may use it.
+/// Decides when recording is on, and when a slice is over. A slice is what goes into one file. Any thread may use it.
 class Schedule {
 public:
     enum class Change : uint8_t { Pause, Resume, EndSlice };
@@ -33,8 +34,11 @@ public:
     /// Once the last slice is over and the next has a file. Otherwise it is the same as `resume`.
     int64_t beginSlice(int64_t durationNs);
 
-    /// What has come due since the last time, in order. Lengths count from the call that hands out their start.
-    std::vector<Change> takeChanges(int64_t nowNs);
+    /// Applies what has come due since the last time, in order. Lengths count from the call that applies their start.
+    void follow(int64_t nowNs, const std::function<void(Change)>& apply);
+
+    /// Returns once all changes so far are applied, or it seems that nobody follows any more.
+    void awaitFollower();
 
 private:
     enum class State : uint8_t { NotBegun, Recording, Paused, Over };
@@ -44,6 +48,7 @@ private:
 
     Capture m_capture;
     std::mutex m_mutex;
+    std::condition_variable m_followed;
     State m_state = State::NotBegun;
     std::vector<Change> m_changes;
     int64_t m_newDelayNs = 0; ///< Yet to be counted from, as is the next.

@@ -23,6 +23,7 @@ public:
                    m_options.samplingHz)
     {
         m_builder.open(m_file->tables());
+        m_builder.frames().setOwnCode(m_options.ownCode);
         if (m_options.launcher)
             m_builder.frames().setLocator(std::bind_front(&Launcher::locate, m_options.launcher));
         m_load = LoadMeter();
@@ -52,21 +53,22 @@ public:
 
     RunSlice pause() override
     {
-        const std::lock_guard lock(m_mutex);
-        return {.number = m_slice.number, .path = m_slice.path, .isOver = m_schedule.pause()};
+        std::unique_lock lock(m_mutex);
+        RunSlice slice{.number = m_slice.number, .path = m_slice.path};
+        if (m_hasEnded)
+            return slice;
+        slice.isOver = m_schedule.pause();
+        lock.unlock();
+        m_schedule.awaitFollower();
+        return slice;
     }
 
     RunSlice resume(int64_t durationNs) override
     {
-        std::unique_lock lock(m_mutex);
-        throwIfEnded();
-        if (const std::optional<int64_t> setNs = m_schedule.resume(durationNs))
-            return {m_slice.number, m_slice.path, *setNs};
-        m_changed.wait(lock, [&] { return m_slice.isOver || m_hasEnded; });
-        throwIfEnded();
-        m_nextFile = makeFile(nextOutputFor(m_options, m_program));
-        m_slice = {m_slice.number + 1, m_nextFile->path(), m_schedule.beginSlice(durationNs)};
-        return m_slice;
+        RunSlice slice = scheduleSlice(durationNs);
+        // The very next request to a service is then in the trace.
+        m_schedule.awaitFollower();
+        return slice;
     }
 
     RecordResult wait() override
@@ -93,6 +95,19 @@ private:
     std::unique_ptr<RecordedFile> makeFile(OutputFile output)
     {
         return std::make_unique<RecordedFile>(std::move(output), m_options, m_program, m_builder.frames());
+    }
+
+    RunSlice scheduleSlice(int64_t durationNs)
+    {
+        std::unique_lock lock(m_mutex);
+        throwIfEnded();
+        if (const std::optional<int64_t> setNs = m_schedule.resume(durationNs))
+            return {m_slice.number, m_slice.path, *setNs};
+        m_changed.wait(lock, [&] { return m_slice.isOver || m_hasEnded; });
+        throwIfEnded();
+        m_nextFile = makeFile(nextOutputFor(m_options, m_program));
+        m_slice = {m_slice.number + 1, m_nextFile->path(), m_schedule.beginSlice(durationNs)};
+        return m_slice;
     }
 
     void throwIfEnded() const
