@@ -20,6 +20,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollBar>
+#include <QSpinBox>
 #include <QTableView>
 #include <QTest>
 #include <QToolButton>
@@ -513,6 +514,23 @@ private slots:
         QVERIFY(driver.awaitTrace());
         QCOMPARE(driver.trace().commands[3].state, CommandState::Untimed);
         QCOMPARE(driver.trace().pauses.size(), 1U);
+    }
+
+    void aDurationShowsAFinishedSliceAndPauseTakesAnother()
+    {
+        WindowDriver driver;
+        driver.dialog()->findChild<QDoubleSpinBox*>("duration")->setValue(0.3);
+        driver.launch(built("scenarios"), "forever");
+        const auto finishedPath = [&] {
+            const bool isFinished = driver.session().timeline() && driver.trace().isComplete;
+            return isFinished ? driver.trace().source->name() : "";
+        };
+        QVERIFY(soon([&] { return !finishedPath().empty() && driver.output() == "ready\n"; }));
+        const std::string first = finishedPath();
+        QVERIFY(!driver.trace().exitStatus);
+        driver.press("pause");
+        QVERIFY(soon([&] { return !finishedPath().empty() && finishedPath() != first; }));
+        QVERIFY(!driver.trace().exitStatus);
     }
 
     void launchesOverSshAndStopWorks()
