@@ -14,7 +14,7 @@ _gapline() {
         --cpu-sampling) choices='auto off 1000' ;;
         --part) choices='start-up warm-up steady tail' ;;
         --ssh) choices=$(compgen -A hostname) ;;
-        -o | --output) ;;
+        -o | --output | --own-code) ;;
         *)
             # What follows the -- belongs to the program.
             if [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' -- '* ]]; then
