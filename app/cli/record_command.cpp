@@ -26,32 +26,37 @@ public:
         m_thread = std::jthread([this, hasReport, path = slice.path, earlier = std::move(m_thread)]() mutable {
             if (earlier.joinable())
                 earlier.join();
-            if (hasReport)
-                printReport(path);
-            say(fmt::format("the program runs on; take another slice with: gapline resume {}", getpid()));
+            // Ctrl-C ends the program with the report.
+            const bool isInterrupted = hasReport && isBySignal(printReport(path));
+            if (!isInterrupted && !m_hasRunEnded)
+                say(fmt::format("the program runs on; take another slice with: gapline resume {}", getpid()));
         });
     }
 
+    void noteEndOfRun() { m_hasRunEnded = true; }
     bool hasFailed() const { return m_hasFailed; }
 
 private:
     /// In a process of its own, so that Ctrl-C can end it, and a recorder that lives for days keeps none of its memory.
-    void printReport(const std::string& path) const
+    /// Returns its status.
+    int printReport(const std::string& path) const
     {
         try {
             const pid_t report = spawn({.program = installedPath("bin/gapline"),
                                         .arguments = {"gapline", "report", "--", path},
                                         .environment = Environment::inherited(),
                                         .signalMask = m_signalMask});
-            reap(report, true);
+            return reap(report, true).value_or(0);
         } catch (const Error& error) {
             say(error.what());
+            return remote::kFailed;
         }
     }
 
     bool m_reports;
     sigset_t m_signalMask;
     bool m_hasFailed = false;
+    std::atomic<bool> m_hasRunEnded = false;
     std::jthread m_thread;
 };
 
@@ -72,6 +77,7 @@ RecordResult record(RecordOptions options, bool reportsSlices)
     const std::jthread listener = relay.listen(std::bind_front(&Run::takeSignal, run.get()));
     const std::jthread server = orders.serve(*run);
     RecordResult result = run->wait();
+    teller.noteEndOfRun();
 
     if (!result.isOfEarlierSlice) {
         orders.announce(result);
