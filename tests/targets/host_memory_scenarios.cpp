@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <sys/mman.h>
+#include <unistd.h>
 
 using namespace scenario;
 
@@ -67,6 +68,20 @@ SCENARIO(plain_uploads)
     upload(rig, copy, words, CL_FALSE);
     ok(clSetUserEventStatus(gate, CL_COMPLETE));
     printSumOf(rig, copy);
+}
+
+/// Writes from a mapped file, which is empty until a user event lets the write go on.
+SCENARIO(unready_source)
+{
+    const Rig rig;
+    cl_mem buffer = rig.newBuffer(kArrayBytes);
+    const int file = memfd_create("source", 0);
+    const void* source = mmap(nullptr, kArrayBytes, PROT_READ, MAP_SHARED, file, 0);
+    cl_event gate = rig.newUserEvent();
+    ok(clEnqueueWriteBuffer(rig.queue, buffer, CL_FALSE, 0, kArrayBytes, source, 1, &gate, nullptr));
+    ok(ftruncate(file, kArrayBytes));
+    ok(clSetUserEventStatus(gate, CL_COMPLETE));
+    printSumOf(rig, buffer);
 }
 
 /// For the fake driver, which can hold commands back until a flush. Only the releases flush here.

@@ -19,6 +19,7 @@ struct Looks {
 
 constinit std::array<Looks, 509> g_looks{};
 constinit Relaxed<bool> g_hasDevicePointers;
+constinit Relaxed<bool> g_hasUserEvents;
 
 Looks& looksOf(const Command& command)
 {
@@ -71,7 +72,8 @@ void noteColdShare(Command& command, const void* host, size_t bytes)
 
 void notePattern(Command& command, const void* host, size_t bytes)
 {
-    if (g_hasDevicePointers.get())
+    const bool mayBeUnready = g_hasUserEvents.get() && !(command.record.flags & wire::CommandRecord::Blocking);
+    if (mayBeUnready || g_hasDevicePointers.get())
         return;
     const std::string_view data(static_cast<const char*>(host), bytes);
     const size_t valueBytes = seeminglyRepeatedBytes(data);
@@ -90,6 +92,11 @@ void notePattern(Command& command, const void* host, size_t bytes)
 void noteDevicePointer()
 {
     g_hasDevicePointers.set(true);
+}
+
+void noteUserEventInUse()
+{
+    g_hasUserEvents.set(true);
 }
 
 } // namespace gapline::inject::tracer

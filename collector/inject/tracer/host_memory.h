@@ -18,4 +18,7 @@ void notePattern(Command& command, const void* host, size_t bytes);
 /// Drivers take a pointer to device memory in place of a host pointer, and reading that would crash the program.
 void noteDevicePointer();
 
+/// A write behind a user event may have a source that is not ready, such as a mapped file that is still empty.
+void noteUserEventInUse();
+
 } // namespace gapline::inject::tracer

@@ -48,6 +48,7 @@ inline void noteSampler(Call& call, cl_sampler sampler)
 
 inline void noteUserEvent(Call& call, cl_event event)
 {
+    noteUserEventInUse();
     recordObject(event, ObjectKind::UserEvent, {.parent = call.record.object});
 }
 

@@ -22,5 +22,11 @@ TEST_F(HostMemory, OneValueIsCheckedInFullEverMoreSeldomAndIsNotStored)
     EXPECT_FALSE(has(readFile(trace()), "\x5E\xC2\xE7\x5E"));
 }
 
+TEST_F(HostMemory, ASourceBehindAUserEventIsNotRead)
+{
+    recordSameAsBare(scenario({"unready_source"}));
+    EXPECT_EQ(query("SELECT count(pattern_bytes) FROM commands"), "0");
+}
+
 } // namespace
 } // namespace gapline::test
