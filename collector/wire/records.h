@@ -7,6 +7,7 @@
 #include "collector/wire/kernel_answers.h"
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace gapline::wire {
@@ -245,6 +246,12 @@ struct ObjectRecord {
 
 inline constexpr size_t kMostPartitionDepth = 8;
 
+/// Of a sub-device among the parts of its parent.
+struct PartPlace {
+    uint32_t position; ///< From 1.
+    uint32_t count; ///< Zero if the partition was not seen.
+};
+
 /// A device, before its first queue. Tail: name, vendor, identity, platform, platform version and driver version, each
 /// ended by a zero byte. For a sub-device, all but the last two members are of the physical device.
 struct DeviceRecord {
@@ -255,8 +262,8 @@ struct DeviceRecord {
     uint64_t computeUnits;
     CoreMask cores; ///< That the process may use.
     uint64_t ownUnits;
-    /// Of a sub-device in its parent, of that in its own, and so on. They count from 1, and zeros follow.
-    std::array<uint32_t, kMostPartitionDepth> positions;
+    /// Of a sub-device in its parent, of that in its own, and so on. Zeros follow.
+    std::array<PartPlace, kMostPartitionDepth> places;
 };
 
 enum class TextKind : uint16_t {

@@ -109,7 +109,8 @@ void Loader::readDevices()
              .computeUnits = std::clamp<int64_t>(row.computeUnits.value_or(0), 0, INT32_MAX)});
         if (!row.subDevice.empty()) {
             trace.devices.back().name += ", sub-device " + printable(row.subDevice);
-            trace.devices.back().isSubDevice = true;
+            // All but its own position and size, which its identity has last.
+            trace.devices.back().partition = fmt::format("{} {}", row.identity.substr(0, row.identity.rfind('/')), after(row.subDevice, " "));
         }
     });
     const auto deviceOf = [&](DeviceId id) -> Device& {

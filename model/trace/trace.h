@@ -72,7 +72,7 @@ struct Device {
     std::optional<int64_t> clockErrorNs;
     Index host = 0;
     bool isCpu = false;
-    bool isSubDevice = false;
+    std::string partition; ///< Equal for the sub-devices that one device was cut into. Empty for a whole device.
     bool countsExecutionUnits = false; ///< As its compute units, so that one work-group runs on several of them.
     int version = 0;                   ///< Of its platform: 120 for OpenCL 1.2. Zero if unknown, as is the next.
     int64_t computeUnits = 0;

@@ -38,21 +38,22 @@ wire::CoreMask coresOfProcess()
 /// A device as a part of a physical one.
 struct Partition {
     cl_device_id root = nullptr;
-    std::array<uint32_t, wire::kMostPartitionDepth> positions{};
+    std::array<wire::PartPlace, wire::kMostPartitionDepth> places{};
 };
 
 Partition partitionOf(const Loader& loader, cl_device_id device)
 {
     Partition partition{device};
-    for (uint32_t& position : partition.positions) {
+    for (wire::PartPlace& place : partition.places) {
         auto* parent = query<kDeviceInfo, cl_device_id>(loader, partition.root, CL_DEVICE_PARENT_DEVICE);
         if (!parent)
             break;
         // One that was made unseen still needs a number that no other has.
         const Handle* handle = findHandle(partition.root, ObjectKind::Device);
-        position = handle ? handle->position.get() : 0;
-        if (position == 0)
-            position = static_cast<uint32_t>(newObjectId());
+        if (handle && handle->position.get() != 0)
+            place = {handle->position.get(), handle->partCount.get()};
+        else
+            place = {static_cast<uint32_t>(newObjectId()), 0};
         partition.root = parent;
     }
     return partition;
@@ -61,7 +62,7 @@ Partition partitionOf(const Loader& loader, cl_device_id device)
 void emitDevice(const Loader& loader, cl_device_id part, ObjectId id)
 {
     const KeepErrno keep;
-    const auto [device, positions] = partitionOf(loader, part);
+    const auto [device, places] = partitionOf(loader, part);
     const auto unitsOf = [&](cl_device_id of) {
         return query<kDeviceInfo, cl_uint>(loader, of, CL_DEVICE_MAX_COMPUTE_UNITS);
     };
@@ -79,7 +80,7 @@ void emitDevice(const Loader& loader, cl_device_id part, ObjectId id)
     add(DeviceText(loader, device, CL_DRIVER_VERSION).text());
     emit(wire::DeviceRecord{id, query<kDeviceInfo, cl_device_type>(loader, device, CL_DEVICE_TYPE),
                             query<kDeviceInfo, cl_ulong>(loader, device, CL_DEVICE_GLOBAL_MEM_SIZE), unitsOf(device),
-                            coresOfProcess(), unitsOf(part), positions},
+                            coresOfProcess(), unitsOf(part), places},
          0, {tail.data(), end});
 }
 
@@ -102,8 +103,10 @@ ObjectId deviceId(const Loader& loader, cl_device_id device)
 void noteSubDevices(std::span<const cl_device_id> parts)
 {
     for (uint32_t i = 0; i < parts.size(); ++i) {
-        if (Handle* handle = addHandle(parts[i], ObjectKind::Device))
+        if (Handle* handle = addHandle(parts[i], ObjectKind::Device)) {
             handle->position.set(static_cast<uint16_t>(i + 1));
+            handle->partCount.set(static_cast<uint16_t>(parts.size()));
+        }
     }
 }
 

@@ -30,6 +30,7 @@ struct Handle {
     Handle* next = nullptr;
     Relaxed<uint32_t> elementBytes;  ///< Of an image.
     Relaxed<uint16_t> position;      ///< Of a sub-device in its partition, from 1.
+    Relaxed<uint16_t> partCount; ///< Of that partition.
     Relaxed<bool> isDescribed;       ///< For a device: whether it has had its record.
     Relaxed<ObjectId> heldCommand;   ///< For an event: its id while the tracer holds a reference to it.
     Relaxed<int64_t> enqueuedNs;     ///< For an event: when its enqueue began.

@@ -33,6 +33,17 @@ DeviceRow deviceRowOf(const wire::DeviceRecord& record, std::string_view texts)
     return row;
 }
 
+/// "1 of 2 in 2 of 4". Empty for a whole device.
+std::string describePlace(const wire::DeviceRecord& record)
+{
+    std::vector<std::string> places;
+    for (const auto [position, count] : record.places) {
+        if (position != 0)
+            places.push_back(count != 0 ? fmt::format("{} of {}", position, count) : std::to_string(position));
+    }
+    return fmt::to_string(fmt::join(places, " in "));
+}
+
 } // namespace
 
 void ObjectRows::setFile(SharedTables* file)
@@ -172,11 +183,8 @@ DeviceId ObjectRows::writeDevice(wire::ObjectId local)
         return m_file->device({.name = "unknown device"});
     const wire::DeviceRecord& record = found->second.record;
     const DeviceRow row = deviceRowOf(record, found->second.texts);
-    std::vector<uint32_t> positions(record.positions.rbegin(), record.positions.rend());
-    std::erase(positions, 0);
-    const std::string position = fmt::to_string(fmt::join(positions, "."));
-    const DeviceId id =
-        positions.empty() ? m_file->device(row) : m_file->subDevice(row, position, unlessZero(record.ownUnits));
+    const std::string place = describePlace(record);
+    const DeviceId id = place.empty() ? m_file->device(row) : m_file->subDevice(row, place, unlessZero(record.ownUnits));
     m_file->cores.try_emplace(id, record.cores);
     return id;
 }

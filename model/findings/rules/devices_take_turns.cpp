@@ -62,6 +62,12 @@ std::vector<Turn> turnsOf(const RuleContext& context, Index thread)
     return turns;
 }
 
+/// A sub-device overlaps its parent, and may overlap the parts of any other partition.
+bool areApart(const Device& a, const Device& b)
+{
+    return a.partition == b.partition || a.isCpu != b.isCpu;
+}
+
 /// The turns that could run side by side: one for each device.
 class Round {
 public:
@@ -87,6 +93,9 @@ public:
     {
         if (!m_last || m_last->waits.empty() || !turn.hasKernel() || m_devices.contains(turn.device))
             return false;
+        const auto isApart = [&](Index other) { return areApart(m_trace.devices[other], m_trace.devices[turn.device]); };
+        if (!std::ranges::all_of(m_devices, isApart))
+            return false;
         return !sharesCores(turn) || m_sharedCoresShare + turn.deviceShare <= 1;
     }
 
@@ -111,7 +120,7 @@ private:
     /// Whole CPU devices, of one driver or of several, run on the same cores.
     bool sharesCores(const Turn& turn) const
     {
-        return m_trace.devices[turn.device].isCpu && !m_trace.devices[turn.device].isSubDevice;
+        return m_trace.devices[turn.device].isCpu && m_trace.devices[turn.device].partition.empty();
     }
 
     bool needsRound(const Command& command) const

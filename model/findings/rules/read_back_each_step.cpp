@@ -68,6 +68,9 @@ Claims find(const RuleContext& context)
                 lastKernel = i;
             if (lastKernel == kNoIndex || !readsScalars(command) || promptWaitFor(context, i) == kNoIndex)
                 continue;
+            // What the other device loses by this wait is not the read's cost.
+            if (trace.deviceOf(trace.commands[commands[at + 1]]) != trace.deviceOf(command))
+                continue;
             Index& counted = countedAfter.try_emplace(trace.siteOf(command), kNoIndex).first->second;
             if (std::exchange(counted, lastKernel) != lastKernel && context.coversCommand(i))
                 addRead(context, i, commands[at + 1], reads[trace.siteOf(command)]);

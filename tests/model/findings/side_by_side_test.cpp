@@ -95,6 +95,10 @@ TEST(DevicesTakeTurns, LeavesAPipelineAComparisonAndDevicesOnTheSameCoresAlone)
     EXPECT_TRUE(isQuiet("devices-take-turns", TwoDevices{.link = TwoDevices::SameBuffer}));
     EXPECT_TRUE(isQuiet("devices-take-turns", TwoDevices{.link = TwoDevices::SameArray}));
     EXPECT_TRUE(isQuiet("devices-take-turns", TwoDevices{.areWholeCpus = true}));
+    EXPECT_TRUE(isQuiet("devices-take-turns", [](Simulation& run) {
+        TwoDevices()(run);
+        run.trace.devices[1].partition = "of the first";
+    }));
     EXPECT_FALSE(fires("devices-take-turns", TwoDevices{.link = TwoDevices::HostWork}).isProblem);
     EXPECT_FALSE(fires("devices-take-turns", TwoDevices{.roundCount = 1}).isProblem);
 }

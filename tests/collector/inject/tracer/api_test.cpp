@@ -155,7 +155,7 @@ TEST_F(Api, SubDevicesAreDevicesOfTheirOwnAndKeepTheirPlaceWhenMadeAgain)
     if (!recordSameAsBare(scenario({"sub_devices"})))
         GTEST_SKIP() << "no sub-devices";
     EXPECT_EQ(query("SELECT count(DISTINCT queue_id), count(DISTINCT device_id) FROM device_commands"), "5|3");
-    EXPECT_EQ(query("SELECT sub_device, compute_units FROM devices WHERE sub_device != ''"), "1|1\n2|1");
+    EXPECT_EQ(query("SELECT sub_device, compute_units FROM devices WHERE sub_device != ''"), "1 of 2|1\n2 of 2|1");
     expectWhole();
 }
 
