@@ -39,21 +39,26 @@ bool HostRanges::overlaps(const Command& transfer) const
     return next != m_ends.begin() && std::prev(next)->second > startOf(transfer);
 }
 
-std::vector<Index> findRefaultedReads(const Trace& trace)
+std::map<Index, ColdReads> findColdReads(const Trace& trace)
 {
     HostRanges filled(trace);
-    std::vector<Index> reads;
+    std::map<Index, uint64_t> lastEnds; // By site.
+    std::map<Index, ColdReads> sites;
     for (Index i = 0; i < trace.commands.size(); ++i) {
-        const Command& command = trace.commands[i];
-        if (!policy::isSome(command.coldPercent, std::hecto::num))
+        const Command& read = trace.commands[i];
+        if (!policy::isSome(read.coldPercent, std::hecto::num))
             continue;
-        if (filled.overlaps(command))
-            reads.push_back(i);
-        filled.add(command);
+        const bool isRefaulted = filled.overlaps(read);
+        filled.add(read);
+        const uint64_t lastEnd = std::exchange(lastEnds[trace.siteOf(read)], read.hostPointer + static_cast<uint64_t>(read.bytes));
+        if (lastEnd == 0 || (lastEnd == read.hostPointer && !isRefaulted))
+            continue;
+        ColdReads& reads = sites[trace.siteOf(read)];
+        reads.commands.push_back(i);
+        reads.refaultedCount += isRefaulted;
     }
-    if (std::ssize(reads) < policy::kFewestSamples)
-        reads.clear();
-    return reads;
+    std::erase_if(sites, [](const auto& site) { return std::ssize(site.second.commands) < policy::kFewestSamples; });
+    return sites;
 }
 
 } // namespace gapline

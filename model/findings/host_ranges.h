@@ -27,8 +27,13 @@ private:
     std::map<Address, Address> m_ends; ///< By their starts. No two ranges overlap.
 };
 
-/// The reads into memory without pages at addresses that an earlier read had filled, in order. So the program had given
-/// that memory back. A result that goes to new addresses and stays there has to take its page faults.
-std::vector<Index> findRefaultedReads(const Trace& trace);
+/// The reads of one line into memory without pages, after its first.
+struct ColdReads {
+    std::vector<Index> commands;
+    int64_t refaultedCount = 0; ///< At addresses that an earlier read had filled, so the program had given those back.
+};
+
+/// By site, where there are several. The slices of one array are left out, since each has to take its page faults.
+std::map<Index, ColdReads> findColdReads(const Trace& trace);
 
 } // namespace gapline

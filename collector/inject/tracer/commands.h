@@ -106,12 +106,27 @@ inline void describeWrite(Command& command, cl_mem buffer, cl_bool /*blocking*/,
     command.record.hostPointer = addressOf(host);
 }
 
-/// Unlike the others, this runs before the driver does.
+/// Unlike a description, a preparation runs before the driver does.
 inline void prepareRead(Command& command, cl_mem /*buffer*/, cl_bool /*blocking*/, size_t /*offset*/, size_t bytes,
                         const void* host)
 {
     if (bytes >= kLeastLookedAtBytes)
         noteColdShare(command, host, bytes);
+}
+
+inline void prepareReadImage(Command& command, cl_mem image, cl_bool blocking, Sizes /*origin*/, Sizes region, size_t /*rowPitch*/, size_t /*slicePitch*/, const void* host)
+{
+    if (const Handle* handle = findHandle(image); handle && region)
+        prepareRead(command, image, blocking, 0, region[0] * region[1] * region[2] * handle->elementBytes.get(), host);
+}
+
+/// A rectangle inside a larger array is left alone, since the pages beside it say nothing of it.
+inline void prepareReadRect(Command& command, cl_mem buffer, cl_bool blocking, Sizes origin, Sizes hostOrigin, Sizes region, size_t /*rowPitch*/, size_t /*slicePitch*/, size_t hostRowPitch, size_t /*hostSlicePitch*/, const void* host)
+{
+    if (!hostOrigin || !region || (hostOrigin[0] | hostOrigin[1] | hostOrigin[2]) != 0)
+        return;
+    if (hostRowPitch == 0 || hostRowPitch == region[0])
+        prepareReadImage(command, buffer, blocking, origin, region, 0, 0, host);
 }
 
 inline void describeUpload(Command& command, cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes,

@@ -258,6 +258,8 @@ struct Enqueue : Plain {
 };
 
 using ReadBuffer = Enqueue<describeRead, prepareRead>;
+using ReadImage = Enqueue<describeReadImage, prepareReadImage>;
+using ReadRect = Enqueue<describeReadRect, prepareReadRect>;
 
 struct Launch : Enqueue<describeLaunch> {
     static constexpr bool kIsFrequent = true;

@@ -1,4 +1,4 @@
-// Reads that pay for page faults, since the program gives their destination back and allocates it again.
+// Reads that pay for page faults, since each goes into newly allocated memory.
 
 #include "model/findings/host_ranges.h"
 #include "model/findings/rule.h"
@@ -40,9 +40,11 @@ void describe(FindingWriter& out)
     }
     const Command& worst = trace.commands[out.worst()];
     out.setTitle("Reads of {} go into newly allocated host memory", formatBytes(worst.bytes));
-    out.explain("{} found their destination without pages, at addresses that an earlier read had filled. So the "
-                "program freed that memory, and each read takes its page faults again.",
-                formatCount(out.claim.count, "read"));
+    out.explain("{} found their destination without pages, and took its page faults.", formatCount(out.claim.count, "read"));
+    if (out.claim.isConclusive)
+        out.explain("The same addresses come back, so the program frees that memory.");
+    else
+        out.explain("Each is at a new address, so the program may be keeping all the results.");
     out.explain("They ran at {}.", formatRate(bytes, runNs));
     if (const int64_t rate = warmRateOf(trace, worst); rate > 0)
         out.explain("Into memory that has its pages, this device was measured to reach {}.",
@@ -53,32 +55,37 @@ void describe(FindingWriter& out)
         out.addToRemedy("A mapped buffer with CL_MEM_ALLOC_HOST_PTR can be faster still.");
 }
 
+void addRead(const RuleContext& context, Index index, Pattern& reads)
+{
+    const Trace& trace = context.trace;
+    const Command& read = trace.commands[index];
+    if (!read.hasRun() || read.call == kNoIndex || !context.coversCommand(index))
+        return;
+    const int64_t warmNs = scaled(read.bytes, ratio(kNsPerSecond, warmRateOf(trace, read)));
+    const int64_t faultsNs = std::max<int64_t>(0, read.runNs() - warmNs);
+    reads.add({Item::Command, index}, faultsNs);
+    reads.edits.speedUp(index, faultsNs);
+    // A driver can make the copy inside a call that was not to block.
+    if (!trace.calls[read.call].blocks)
+        reads.edits.shorten(read.call, std::min(faultsNs, trace.calls[read.call].durationNs()));
+}
+
 } // namespace
 
 Claims find(const RuleContext& context)
 {
     const Trace& trace = context.trace;
-    std::map<std::pair<Index, Index>, Pattern> groups; // By site and device.
-    for (const Index i : findRefaultedReads(trace)) {
-        const Command& read = trace.commands[i];
-        if (!read.hasRun() || read.call == kNoIndex || !context.coversCommand(i))
-            continue;
-        const int64_t rate = warmRateOf(trace, read);
-        const int64_t warmNs = scaled(read.bytes, ratio(kNsPerSecond, rate));
-        const int64_t faultsNs = std::max<int64_t>(0, read.runNs() - warmNs);
-        Pattern& reads = groups[{trace.siteOf(read), trace.deviceOf(read)}];
-        reads.add({Item::Command, i}, faultsNs);
-        reads.edits.speedUp(i, faultsNs);
-        // A driver can make the copy inside a call that was not to block.
-        if (!trace.calls[read.call].blocks)
-            reads.edits.shorten(read.call, std::min(faultsNs, trace.calls[read.call].durationNs()));
-    }
     Claims claims;
-    for (auto& [key, reads] : groups) {
-        const bool isMeasured = trace.devices[key.second].limits.has_value();
-        Claim& claim = claims.add(std::move(reads), key.first, kKeepMemory, describe);
-        claim.predictsSaving = isMeasured;
-        claim.subject = {key.second, 0, 0};
+    for (const auto& [site, cold] : findColdReads(trace)) {
+        Pattern reads;
+        for (const Index command : cold.commands)
+            addRead(context, command, reads);
+        if (reads.count == 0)
+            continue;
+        const auto isMeasured = [&](Index read) { return warmRateOf(trace, trace.commands[read]) > 0; };
+        Claim& claim = claims.add(std::move(reads), site, kKeepMemory, describe);
+        claim.predictsSaving = std::ranges::all_of(cold.commands, isMeasured);
+        claim.isConclusive = cold.refaultedCount > 0;
     }
     return claims;
 }

@@ -49,13 +49,12 @@ std::map<std::pair<Index, Index>, std::vector<Transfer>> collectTransfers(const 
 {
     const Trace& trace = evidence.trace;
     std::map<std::pair<Index, Index>, std::vector<Transfer>> transfers;
-    std::set<Index> refaultingSites;
-    for (const Index read : findRefaultedReads(trace))
-        refaultingSites.insert(trace.siteOf(trace.commands[read]));
+    const std::map<Index, ColdReads> coldReads = findColdReads(trace);
     for (Index i = 0; i < trace.commands.size(); ++i) {
         const Command& command = trace.commands[i];
         // Its rate is that of page faults, and says nothing of the link.
-        if (command.coldPercent > 0 && refaultingSites.contains(trace.siteOf(command)))
+        const auto cold = command.coldPercent > 0 ? coldReads.find(trace.siteOf(command)) : coldReads.end();
+        if (cold != coldReads.end() && cold->second.refaultedCount > 0)
             continue;
         const bool isLargeCopy =
             command.does(effect::Linear) && !command.does(effect::Maps) && command.bytes >= policy::kLargeBytes;
