@@ -30,6 +30,13 @@ const Remedy kRefill{ChangeKind::LocalEdit, "Create it once before the loop, and
   for (...) {
 -   buf = clCreateBuffer(..., data, ...);
 +   clEnqueueWriteBuffer(q, buf, ...);)"};
+const Remedy kKeepAllocation{ChangeKind::LocalEdit, "Allocate the memory once before the loop, and reuse it.",
+                     Safety::safeIf(kCondition), {}, R"(
++ p = clSVMAlloc(ctx, ...);
+  for (...) {
+-   p = clSVMAlloc(ctx, ...);
+    use(p);
+-   clSVMFree(ctx, p);)"};
 const Remedy kLeaveOut{
     ChangeKind::LocalEdit,
     "Do not create that buffer. If it is only to learn whether memory is free, find that out once.",
@@ -124,7 +131,7 @@ void describe(const HiddenCosts& hidden, FindingWriter& out)
         creations.insert(occurrence.item.index);
     std::set<int64_t> sizes;
     for (const Object& object : out.trace.objects) {
-        if (object.kind == ObjectKind::Buffer && creations.contains(object.createdBy))
+        if (object.isMemory() && creations.contains(object.createdBy))
             sizes.insert(object.bytes);
     }
     if (sizes.size() == 1)
@@ -175,12 +182,15 @@ void claimUnused(const RuleContext& context, Index site, const std::vector<Index
 Claims find(const RuleContext& context)
 {
     const Trace& trace = context.trace;
-    const auto remade = findRemade(context, ObjectKind::Buffer, [&](const Object& buffer) -> std::optional<ObjectKey> {
-        if (buffer.freedBy == kNoIndex || buffer.usesHostMemory() ||
-            !trace.nameOf(trace.calls[buffer.createdBy]).starts_with("clCreateBuffer"))
+    const auto keyOf = [&](const Object& buffer) -> std::optional<ObjectKey> {
+        const Call& creation = trace.calls[buffer.createdBy];
+        const bool isAllocated = buffer.kind == ObjectKind::Pointer || trace.nameOf(creation).starts_with("clCreateBuffer");
+        if (buffer.freedBy == kNoIndex || buffer.usesHostMemory() || !isAllocated)
             return std::nullopt;
-        return ObjectKey{trace.calls[buffer.createdBy].site, buffer.parent, 0};
-    });
+        return ObjectKey{creation.site, buffer.parent, 0};
+    };
+    std::map<Index, std::vector<Index>> remade = findRemade(context, ObjectKind::Buffer, keyOf);
+    remade.merge(findRemade(context, ObjectKind::Pointer, keyOf));
     Claims claims;
     if (remade.empty())
         return claims;
@@ -188,7 +198,9 @@ Claims find(const RuleContext& context)
     std::vector<bool> isCounted(trace.commands.size());
     const bool knowsAllUses = showsAllUses(trace);
     for (const auto& [site, buffers] : remade) {
-        if (knowsAllUses && std::ranges::none_of(buffers, [&](Index i) { return uses[i].isRead; })) {
+        // The host can read SVM and USM with no command.
+        const bool isPointer = trace.objects[buffers[0]].kind == ObjectKind::Pointer;
+        if (knowsAllUses && !isPointer && std::ranges::none_of(buffers, [&](Index i) { return uses[i].isRead; })) {
             claimUnused(context, site, buffers, uses, claims);
             continue;
         }
@@ -223,7 +235,7 @@ Claims find(const RuleContext& context)
         }
         hidden.allNs = pattern.costNs;
         const Remedy& remedy = policy::isMost(copyCount, pattern.count) ? kRefill : kReuse;
-        claims.add(std::move(pattern), site, remedy, std::bind_front(describe, hidden));
+        claims.add(std::move(pattern), site, isPointer ? kKeepAllocation : remedy, std::bind_front(describe, hidden));
     }
     return claims;
 }

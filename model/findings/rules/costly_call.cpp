@@ -30,17 +30,17 @@ const Remedy kAskOnce{
 + units = device.max_compute_units
   for step in range(n):
 -     units = device.max_compute_units)"};
-const Remedy kKeepObject{
+const Remedy kKeepImage{
     ChangeKind::Rework,
     "Create it once before the loop, and keep it.",
     Safety::safeIf("each round is done with it before the next uses it, and asks for the same size and format"),
     {},
     R"(
-+ p = clSVMAlloc(ctx, ...);
++ image = clCreateImage(...);
   for (...) {
--   p = clSVMAlloc(ctx, ...);
-    use(p);
--   clSVMFree(ctx, p);)"};
+-   image = clCreateImage(...);
+    use(image);
+-   clReleaseMemObject(image);)"};
 const Remedy kFlushLess{
     ChangeKind::Rework,
     "Flush once after a batch of commands. A wait flushes its queue by itself.",
@@ -124,7 +124,7 @@ void describeBorrowing(FindingWriter& out)
 void describeRemade(FindingWriter& out)
 {
     out.setTitle("{} takes much of the loop", out.trace.nameOf(out.trace.calls[out.worst()]));
-    out.explain("It is called {} after an earlier object from the same place had been released.", out.times());
+    out.explain("It is called {} after an earlier image from the same place had been released.", out.times());
     out.explain("With the release that takes {} each, and {} in all.", out.each(), out.total());
 }
 
@@ -179,7 +179,7 @@ void claimRepeatedCalls(const RuleContext& context, Claims& claims)
     }
 }
 
-void claimRemade(const RuleContext& context, Claims& claims)
+void claimRemadeImages(const RuleContext& context, Claims& claims)
 {
     const Trace& trace = context.trace;
     const auto keyOf = [&](const Object& object) -> std::optional<ObjectKey> {
@@ -188,13 +188,11 @@ void claimRemade(const RuleContext& context, Claims& claims)
             return std::nullopt;
         return ObjectKey{trace.calls[object.createdBy].site, object.parent, 0};
     };
-    for (const ObjectKind kind : {ObjectKind::Image, ObjectKind::Pointer}) {
-        for (const auto& [site, objects] : findRemade(context, kind, keyOf)) {
-            Pattern lives;
-            for (const Index object : objects)
-                addLifeOf(context, trace.objects[object], lives);
-            claims.add(std::move(lives), site, kKeepObject, describeRemade).subject = {static_cast<Index>(kind), 0, 0};
-        }
+    for (const auto& [site, images] : findRemade(context, ObjectKind::Image, keyOf)) {
+        Pattern lives;
+        for (const Index image : images)
+            addLifeOf(context, trace.objects[image], lives);
+        claims.add(std::move(lives), site, kKeepImage, describeRemade);
     }
 }
 
@@ -204,7 +202,7 @@ Claims find(const RuleContext& context)
 {
     Claims claims;
     claimRepeatedCalls(context, claims);
-    claimRemade(context, claims);
+    claimRemadeImages(context, claims);
     return claims;
 }
 

@@ -1,5 +1,7 @@
 // Large writes whose data is one value over and over, which the device can produce by itself.
 
+#include "model/analysis/host_moments.h"
+#include "model/base/strings.h"
 #include "model/findings/host_ranges.h"
 #include "model/findings/rule.h"
 
@@ -8,7 +10,7 @@ namespace {
 
 const Remedy kFill{ChangeKind::LocalEdit,
                    "Fill the buffer with clEnqueueFillBuffer.",
-                   Safety::safeIf("the data is one value for every input of the program, and not only in this run"),
+                   Safety::safeIf("the data is one value in every round, and for every input of the program"),
                    LiveRemedy::FillUpload,
                    R"(
 - clEnqueueWriteBuffer(q, sums, CL_FALSE,
@@ -49,14 +51,12 @@ struct Uploads {
     bool isAnyChecked = false;
 };
 
-/// The tracer looks at the data when the write is enqueued. A user event can let the host change it later.
 bool isPlain(const RuleContext& context, const Command& write)
 {
     if (write.patternBytes == 0 || write.offset % write.patternBytes != 0)
         return false;
     const int version = context.trace.devices[context.trace.deviceOf(write)].version;
-    const bool mayChange = context.evidence.dependencies.otherEventsOf(write.call).userEvent != kNoIndex;
-    return version >= Cl12 && !mayChange;
+    return version >= Cl12;
 }
 
 /// By site, and then by buffer.
@@ -140,6 +140,33 @@ std::optional<ThreadState> fillingBefore(const RuleContext& context, const Comma
     return ThreadState{ThreadState::OwnCode, range, calls[position - 1]};
 }
 
+/// Whether most samples of those stretches are at the write's own line, or in the few lines above it.
+bool areFillingsAtWrite(const RuleContext& context, const std::vector<Upload>& uploads)
+{
+    const Trace& trace = context.trace;
+    int64_t sampleCount = 0;
+    int64_t nearCount = 0;
+    for (const Upload& upload : uploads) {
+        const Command& write = trace.commands[upload.command];
+        const std::optional<ThreadState> filling = fillingBefore(context, write);
+        if (!filling)
+            continue;
+        const std::string& place = trace.sites[trace.siteOf(write)].place;
+        const size_t colon = place.rfind(':');
+        const int64_t line = parseInteger(place.substr(colon + 1)).value_or(0);
+        for (const Sample& sample : samplesIn(trace, trace.calls[write.call].thread, filling->range)) {
+            const SampledPath* path = sample.path != kNoIndex ? &trace.samples.paths[sample.path] : nullptr;
+            if (!path || path->own == kNoIndex)
+                continue;
+            const SampledFrame& frame = trace.samples.frames[path->frames[path->own]];
+            const bool isJustAbove = frame.line <= line && frame.line > line - policy::kManyRepeats;
+            ++sampleCount;
+            nearCount += isJustAbove && !sample.isAsleep() && frame.file == place.substr(0, colon);
+        }
+    }
+    return sampleCount >= policy::kFewestSamples && policy::isMost(nearCount, sampleCount);
+}
+
 void describe(int64_t fillingNs, FindingWriter& out)
 {
     int64_t checkedCount = 0;
@@ -150,13 +177,13 @@ void describe(int64_t fillingNs, FindingWriter& out)
     }
     const Command& worst = out.trace.commands[out.worst()];
     out.setTitle("{} of one repeated value is uploaded", formatBytes(worst.bytes));
-    out.explain("The data of {} is one value over and over.", formatCount(out.claim.count, "write"));
-    if (checkedCount < out.claim.count)
-        out.explain("Gapline read all the data of {} of them, and some places of the others.",
-                    formatCount(checkedCount));
+    if (checkedCount == out.claim.count)
+        out.explain("The data of {} is one value over and over.", formatCount(checkedCount, "write"));
+    else
+        out.explain("Of {}, Gapline read all the data of {}, and it was one value over and over. The others look the same at "
+                    "some places, but a few other values could hide between those.", formatCount(out.claim.count, "write"), formatCount(checkedCount));
     if (fillingNs > 0)
-        out.explain("Each comes from a new host array. The saving counts the host code just before the writes, which "
-                    "is about as long as filling those arrays takes.");
+        out.explain("The saving assumes that the host code just before each write is there to fill its array. It is about as long as that takes.");
     if (out.context.isOnCpu(worst))
         out.explain("On a CPU, the fill itself is no faster than the write.");
     if (isAnyBlocking)
@@ -168,6 +195,7 @@ void claimFills(const RuleContext& context, Index site, const std::vector<Upload
     const Trace& trace = context.trace;
     // Before a single upload, the host has mostly set up other things too.
     const bool areMany = std::ssize(uploads) >= policy::kFewestSamples;
+    const bool isRefilled = areFillingsAtWrite(context, uploads);
     Pattern pattern;
     int64_t fillingNs = 0;
     for (const auto& [index, isFromNewArray] : uploads) {
@@ -175,7 +203,7 @@ void claimFills(const RuleContext& context, Index site, const std::vector<Upload
             continue;
         pattern.add({Item::Command, index}, replaceTransfer(context, index, pattern.edits));
         const std::optional<ThreadState> filling = fillingBefore(context, trace.commands[index]);
-        if (!filling || !isFromNewArray || !areMany)
+        if (!filling || !(isFromNewArray || isRefilled) || !areMany)
             continue;
         pattern.edits.shortenCodeAfter(filling->call, filling->range.lengthNs());
         pattern.addToLast(filling->range.lengthNs());

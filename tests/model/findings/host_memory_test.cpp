@@ -38,6 +38,7 @@ TEST(ColdHostMemory, IsMemoryThatWasGivenBackAndNotResultsThatAreKept)
 {
     expectSaving("cold-host-memory", [](Simulation& run, bool isFixed) { readFrames(run, !isFixed, 0); });
     EXPECT_TRUE(isQuiet("cold-host-memory", [](Simulation& run) { readFrames(run, true, kFrameBytes); }));
+    EXPECT_FALSE(fires("cold-host-memory", [](Simulation& run) { readFrames(run, true, 2 * kFrameBytes); }).isProblem);
 }
 
 TEST(ColdHostMemory, PromisesNothingForADeviceThatWasNotMeasured)
@@ -76,7 +77,7 @@ TEST(UploadOfConstant, SavesTheTransferAndSaysHowMuchWasRead)
 {
     const Finding finding =
         expectSaving("upload-of-constant", [](Simulation& run, bool isFixed) { Resets{isFixed}(run); });
-    EXPECT_TRUE(has(finding.explanation, "read all the data of 1 of them"));
+    EXPECT_TRUE(has(finding.explanation, "Of 50 writes, Gapline read all the data of 1,"));
     EXPECT_EQ(finding.remedy.live, LiveRemedy::FillUpload);
 }
 
