@@ -108,6 +108,9 @@ bool isUserScript(const std::string& path)
 {
     if (path.starts_with('<'))
         return path.starts_with("<ipython-input");
+    // Projects keep their own copy of the module for phases.
+    if (lastPartOf(path) == "gapline.py")
+        return false;
     // Code that a library generates has a made-up name.
     return (path.starts_with('/') || path.ends_with(".py")) && installedPartOf(path).empty() &&
            standardPartOf(path).empty() && !containsAny(path, {"/pyopencl/pyopencl/", "/pytools/pytools/"});
