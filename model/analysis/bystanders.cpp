@@ -11,6 +11,7 @@ struct Work {
     int64_t count = 0;
     int64_t runNs = 0;
     TimeRange range{0, 0};
+    Index lastSite = 0;
 };
 
 std::vector<Work> sumWorkByThread(const Trace& trace)
@@ -24,6 +25,7 @@ std::vector<Work> sumWorkByThread(const Trace& trace)
         if (work.count++ == 0)
             work.range.startNs = call.startNs;
         work.range.endNs = std::max({work.range.endNs, call.endNs, command.overNs()});
+        work.lastSite = call.site;
         if (command.isTimedWork())
             addTo(work.runNs, command.runNs());
     }
@@ -65,6 +67,9 @@ std::optional<int64_t> periodOf(const Trace& trace, Index thread, std::span<cons
 /// is told to stop would. One that stops sooner or later may have a number of rounds to do, for which the run waits.
 bool isMonitor(const Trace& trace, Index thread, std::span<const Index> calls, const Work& own, const Work& main)
 {
+    // A thread that runs the same code as the main one is of the same pool.
+    if (own.lastSite != 0 && own.lastSite == main.lastSite)
+        return false;
     const bool runsBeside = policy::isMost(own.range.within(main.range).lengthNs(), own.range.lengthNs());
     if (!runsBeside || !policy::isLittle(own.runNs, main.runNs))
         return false;
