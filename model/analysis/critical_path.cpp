@@ -3,6 +3,8 @@
 #include "model/analysis/edge_times.h"
 #include "model/base/statistics.h"
 
+#include <ranges>
+
 namespace gapline {
 namespace {
 
@@ -52,14 +54,21 @@ public:
     {
     }
 
-    /// Covers the range with the path to this node. Where that does not reach, the first or the last thread stands in.
-    void walkBack(Index node, TimeRange left)
+    /// Covers the range with the path to this node. Where that does not reach, the thread of `standIn` does, or else
+    /// the first or the last thread.
+    void walkBack(Index node, TimeRange left, const Call* standIn = nullptr)
     {
         if (left.isEmpty())
             return;
+        const Call* firstCall = standIn;
+        const Call* lastCall = standIn;
+        if (!standIn && !m_trace.calls.empty()) {
+            firstCall = &m_trace.calls.front();
+            lastCall = &m_trace.calls.back();
+        }
         const int64_t reachedNs = node != kNoIndex ? m_graph.recordedEndOf(m_trace, node) : left.startNs;
         if (const TimeRange beyond = left.within({.startNs = reachedNs}); !beyond.isEmpty())
-            coverByThreadOf(m_trace.calls.empty() ? nullptr : &m_trace.calls.back(), beyond);
+            coverByThreadOf(lastCall, beyond);
         left.endNs = std::min(left.endNs, reachedNs);
 
         const Edge* leaving = nullptr;
@@ -75,7 +84,7 @@ public:
             left.endNs = std::min(left.endNs, m_graph.recordedEndOf(m_trace, node));
         }
         if (!left.isEmpty())
-            coverByThreadOf(m_trace.calls.empty() ? nullptr : &m_trace.calls.front(), left);
+            coverByThreadOf(firstCall, left);
     }
 
 private:
@@ -176,11 +185,10 @@ private:
     std::vector<PathPiece> m_states;
 };
 
-} // namespace
-
-void forEachPiece(const Replay& replay, const TimeRange& range, const std::function<void(const PathPiece&)>& visit)
+void walkBatch(const Replay& replay, const TimeRange& range, const std::function<void(const PathPiece&)>& visit)
 {
-    replay.job().throwIfStopped();
+    if (range.isEmpty())
+        return;
     const Index last = lastNodeIn(replay, range, isRun);
     int64_t overNs = range.startNs;
     if (last != kNoIndex)
@@ -189,6 +197,46 @@ void forEachPiece(const Replay& replay, const TimeRange& range, const std::funct
     if (overNs < range.endNs)
         walker.walkBack(nodeFollowing(replay, range), {overNs, range.endNs});
     walker.walkBack(last, {range.startNs, overNs});
+}
+
+void walkWait(const Trace& trace, const TimeRange& range, const std::function<void(const PathPiece&)>& visit)
+{
+    const int64_t knownNs = trace.unpausedNs(range);
+    if (knownNs > 0)
+        visit({PathCause::Waiting, knownNs});
+    if (knownNs < range.lengthNs())
+        visit({PathCause::Paused, range.lengthNs() - knownNs});
+}
+
+} // namespace
+
+void forEachPiece(const Replay& replay, const TimeRange& range, const std::function<void(const PathPiece&)>& visit)
+{
+    replay.job().throwIfStopped();
+    const Service& service = replay.evidence().service;
+    if (service.isEmpty())
+        return walkBatch(replay, range, visit);
+    walkBatch(replay, range.within({.startNs = service.turns.back().range.endNs}), visit);
+    for (const Service::Turn& turn : service.turnsIn(range) | std::views::reverse) {
+        if (turn.isWaiting())
+            walkWait(replay.evidence().trace, range.within(turn.range), visit);
+        else
+            forEachPieceOfRequest(replay, service.requests[turn.request], range.within(turn.range), visit);
+    }
+    walkBatch(replay, range.within({.endNs = service.turns.front().range.startNs}), visit);
+}
+
+void forEachPieceOfRequest(const Replay& replay, const ServiceRequest& request, const TimeRange& range,
+                           const std::function<void(const PathPiece&)>& visit)
+{
+    const Trace& trace = replay.evidence().trace;
+    const ReplayGraph& graph = replay.graph();
+    Index last = kNoIndex;
+    for (const Index node : graph.nodesOf(trace, request)) {
+        if (last == kNoIndex || graph.recordedEndOf(trace, node) >= graph.recordedEndOf(trace, last))
+            last = node;
+    }
+    PieceWalker(replay, visit).walkBack(last, range, &trace.calls[request.lastCall]);
 }
 
 } // namespace gapline

@@ -19,13 +19,14 @@ enum class PathCause : uint8_t {
     Untimed, ///< Any command may have run, or none.
     Tracing, ///< The untraced run does not have this time.
     Paused,
+    Waiting, ///< For work, between the requests of a service.
 };
 
 /// As in the JSON: "host-code".
 constexpr const char* keyOf(PathCause cause)
 {
     constexpr std::array kKeys{"kernel",      "transfer", "host-code", "host-api", "launch",
-                               "sync-return", "untimed",  "tracing",   "paused"};
+                               "sync-return", "untimed",  "tracing",   "paused",   "waiting"};
     return kKeys[static_cast<size_t>(cause)];
 }
 
@@ -38,7 +39,11 @@ struct PathPiece {
 };
 
 /// Visits pieces that add up to the range exactly, the last first. The path leads to the last command that starts in
-/// the range, and from there to what comes next.
+/// the range, and from there to what comes next. Each request of a service has a path of its own.
 void forEachPiece(const Replay& replay, const TimeRange& range, const std::function<void(const PathPiece&)>& visit);
+
+/// The same for a range within one request, whatever other requests are under way.
+void forEachPieceOfRequest(const Replay& replay, const ServiceRequest& request, const TimeRange& range,
+                           const std::function<void(const PathPiece&)>& visit);
 
 } // namespace gapline

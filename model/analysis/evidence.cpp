@@ -54,7 +54,8 @@ std::vector<bool> findPinnedTransfers(const Trace& trace)
 Evidence::Evidence(Trace loaded, const Job& job)
     : trace(withEstimates(withCheckedCosts(std::move(loaded)), job)), threads(trace), bystanders(trace, threads),
       dependencies(trace), causes(trace, threads, dependencies), devices(measureDevices(trace, dependencies)),
-      lags(trace, dependencies), parts(findParts(trace, bystanders)), m_blindSpans(findBlindSpans(trace)),
+      lags(trace, dependencies), service(trace, threads, bystanders, devices),
+      parts(findParts(trace, bystanders, service)), m_blindSpans(findBlindSpans(trace)),
       m_isPinned(findPinnedTransfers(trace))
 {
     for (DeviceActivity& activity : devices) {
@@ -132,6 +133,17 @@ int64_t Evidence::allUntimedIn(const TimeRange& range) const
             addTo(ofCommandsNs, range.within({command.ns[End], command.overNs()}).lengthNs());
     }
     return std::max(ofDevicesNs, ofCommandsNs);
+}
+
+CauseTimes Evidence::idleForWork(const DeviceActivity& activity, const TimeRange& range) const
+{
+    CauseTimes times;
+    for (const Service::Turn& turn : service.turnsIn(range)) {
+        const CauseTimes own = turn.isWaiting() ? causes.sum(activity, turn.range.within(range)) : CauseTimes();
+        for (const Cause cause : kCauses)
+            addTo(times[cause], own[cause]);
+    }
+    return times;
 }
 
 bool Evidence::isStaged(Index index) const

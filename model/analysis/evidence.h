@@ -42,6 +42,8 @@ struct Evidence {
     int64_t mostUntimedIn(const TimeRange& range) const;
     /// How much the totals of kernels and transfers may lack. Like them, it counts queues that overlap twice.
     int64_t allUntimedIn(const TimeRange& range) const;
+    /// The causes to which a device's idle time is put down while the program waits for work.
+    CauseTimes idleForWork(const DeviceActivity& activity, const TimeRange& range) const;
     /// Whether so many commands have no times, not even estimated ones, that a replay would show nothing.
     bool lacksTimes() const;
     /// Whether its figures rest on estimated times, or on a sample.
@@ -54,6 +56,7 @@ struct Evidence {
     GapCauses causes;
     std::vector<DeviceActivity> devices;
     UsualLags lags;
+    Service service;
     std::vector<Part> parts;
     TimeRange work{0, 0}; ///< Over all devices' windows. Empty if no command has times.
 

@@ -80,6 +80,7 @@ void Ledger::add(const Ledger& other)
     rows = sortedRows(sums);
     tracingNs += other.tracingNs;
     pausedNs += other.pausedNs;
+    waitingNs += other.waitingNs;
 }
 
 std::optional<Resource> resourceOf(PathCause cause)
@@ -121,6 +122,8 @@ Ledger RunLedger::sum(const Replay& replay, const TimeRange& range)
             ledger.tracingNs += piece.ns;
         else if (piece.cause == PathCause::Paused)
             ledger.pausedNs += piece.ns;
+        else if (piece.cause == PathCause::Waiting)
+            ledger.waitingNs += piece.ns;
         else
             sums[Ledger::Key::of(replay.evidence().trace, piece)] += piece.ns;
         if (piece.cause == PathCause::Kernel || piece.cause == PathCause::Transfer)

@@ -8,7 +8,7 @@
 
 namespace gapline {
 
-/// The critical path of some stretch, summed. The rows, `tracingNs` and `pausedNs` add up to the stretch exactly.
+/// The critical path of some stretch, summed. The rows and the three other times add up to the stretch exactly.
 struct Ledger {
     struct Key {
         PathCause cause = PathCause::Untimed;
@@ -27,10 +27,11 @@ struct Ledger {
     std::vector<Row> rows; ///< The largest first.
     int64_t tracingNs = 0;
     int64_t pausedNs = 0;
+    int64_t waitingNs = 0; ///< For work.
 
     /// The stretch as it would run untraced: the sum of the rows, and the base of every percentage.
     int64_t untracedNs() const;
-    /// As it was recorded, without pauses.
+    /// As it was recorded, without pauses and the wait for work.
     int64_t tracedNs() const { return untracedNs() + tracingNs; }
     int64_t nsOf(PathCause cause) const;
     int64_t nsOf(Resource resource) const;

@@ -24,7 +24,8 @@ struct Loop {
 
 class Finder {
 public:
-    Finder(const Trace& trace, const Bystanders& bystanders) : m_trace(trace)
+    Finder(const Trace& trace, const Bystanders& bystanders, const Service& service)
+        : m_trace(trace), m_service(service)
     {
         // Ranks run the same loop side by side, so the one with the most commands speaks for all.
         std::vector<size_t> counts(trace.processes.size());
@@ -48,9 +49,20 @@ public:
     std::vector<Part> find()
     {
         const std::vector<Loop> loops = largest(findLoops());
-        for (const Loop& loop : loops)
-            addLoop(loop);
-        if (loops.empty()) {
+        const auto isBeforeService = [&](const Loop& loop) {
+            return m_service.isEmpty() || m_sequence[loop.last].overNs <= m_service.range.startNs;
+        };
+        for (const Loop& loop : loops) {
+            if (isBeforeService(loop))
+                addLoop(loop);
+        }
+        if (!m_service.isEmpty())
+            addRequests();
+        for (const Loop& loop : loops) {
+            if (!isBeforeService(loop) && m_sequence[loop.first].beginNs >= m_service.range.endNs)
+                addLoop(loop);
+        }
+        if (loops.empty() && m_service.isEmpty()) {
             extendTo(m_sequence.empty() ? m_trace.endNs : m_sequence.front().beginNs, {Part::StartUp});
             extendTo(m_sequence.empty() ? m_trace.endNs : m_sequence.back().overNs, {Part::WarmUp});
         }
@@ -167,6 +179,25 @@ private:
         return {startsNs[best], startsNs[best + 1]};
     }
 
+    /// Where several threads run a loop side by side, a round is only the time until any of them begins its next.
+    /// It holds pieces of each thread's work, so nothing in it explains its length.
+    bool isSharedByThreads(Recurrence opener) const
+    {
+        std::vector<bool> hasOpened(m_trace.threads.size());
+        Index last = kNoIndex;
+        int64_t returnCount = 0;
+        for (const Index place : opener) {
+            const Index call = m_sequence[place].command->call;
+            if (call == kNoIndex)
+                continue;
+            const Index thread = m_trace.calls[call].thread;
+            returnCount += thread != last && hasOpened[thread];
+            hasOpened[thread] = true;
+            last = thread;
+        }
+        return !policy::isLittle(returnCount, std::ssize(opener));
+    }
+
     void addLoop(const Loop& loop)
     {
         const Recurrence opener = openerOf(loop);
@@ -205,13 +236,70 @@ private:
         const auto longCount = std::count_if(split, roundsNs.end(), [&](int64_t ns) { return ns > meanNs; });
         const bool isUneven = meanNs > policy::kUnevenFactor * medianNs && longCount >= kLeastRepeats;
         const int64_t roundNs = isUneven ? meanNs : medianNs;
+        std::vector<Round> rounds;
+        rounds.reserve(roundsNs.size());
+        for (size_t i = coldCount; i < roundsNs.size(); ++i)
+            rounds.push_back({{startsNs[i], startsNs[i + 1]}, static_cast<int64_t>(i + 1)});
+        RoundSpread spread = spreadOfRounds(m_trace, std::move(rounds), false);
+        if (isSharedByThreads(opener)) {
+            spread.slow.clear();
+            spread.slowCount = spread.slowExtraNs = 0;
+        }
         extendTo(startsNs.back(), {Part::Steady,
                                    {},
                                    roundsNs.end() - split,
                                    roundNs,
                                    hasKernels,
                                    fmt::format("{}", fmt::join(names, " ")),
-                                   typicalRoundOf(std::span(startsNs).subspan(coldCount), roundNs)});
+                                   typicalRoundOf(std::span(startsNs).subspan(coldCount), roundNs),
+                                   std::move(spread)});
+    }
+
+    /// How many of the first requests are much slower than the others, without a break.
+    size_t countColdRequests(std::span<const Round> rounds) const
+    {
+        // A program that has run unrecorded is warm already.
+        if (m_trace.firstPauseNs <= m_service.range.startNs)
+            return 0;
+        const int64_t warmNs = spreadOfRounds(m_trace, {rounds.begin(), rounds.end()}, true).medianNs;
+        const size_t mostCount =
+            std::clamp<int64_t>(scaled(std::ssize(rounds), policy::kLittleShare), 1, kLeastRepeats);
+        size_t count = 0;
+        while (count < mostCount && rounds[count].range.lengthNs() / policy::kClearFactor > warmNs)
+            ++count;
+        return count;
+    }
+
+    void addRequests()
+    {
+        std::vector<Round> rounds;
+        rounds.reserve(m_service.requests.size());
+        for (const ServiceRequest& request : m_service.requests)
+            rounds.push_back({request.range, std::ssize(rounds) + 1});
+        const auto split = rounds.begin() + static_cast<ptrdiff_t>(countColdRequests(rounds));
+        extendTo(m_service.range.startNs, {Part::StartUp});
+        extendTo(split->range.startNs, {.kind = Part::WarmUp,
+                                        .rounds = split - rounds.begin(),
+                                        .roundNs = spreadOfRounds(m_trace, {rounds.begin(), split}, true).medianNs,
+                                        .hasRequests = true});
+
+        Part part{
+            .kind = Part::Steady, .spread = spreadOfRounds(m_trace, {split, rounds.end()}, true), .hasRequests = true};
+        part.rounds = part.spread.count;
+        part.roundNs = part.spread.medianNs;
+        part.typicalRound = part.spread.typical.front().range;
+        std::set<Index> seen;
+        for (const Turn& turn : m_sequence) {
+            if (!m_service.range.holds(turn.beginNs))
+                continue;
+            seen.insert(turn.command->name);
+            part.hasKernels |= turn.command->kind() == CommandKind::Kernel;
+        }
+        std::set<std::string_view> names;
+        for (const Index name : seen)
+            names.insert(m_trace.names[name]);
+        part.key = fmt::format("{}", fmt::join(names, " "));
+        extendTo(m_service.range.endNs, std::move(part));
     }
 
     void extendTo(int64_t ns, Part part)
@@ -222,6 +310,7 @@ private:
     }
 
     const Trace& m_trace;
+    const Service& m_service;
     std::vector<Turn> m_sequence;
     std::map<std::pair<Index, Index>, std::vector<Index>> m_places; ///< By site and name.
     std::vector<Part> m_parts;
@@ -231,16 +320,17 @@ private:
 
 std::string titleOf(const Part& part)
 {
+    const char* noun = part.hasRequests ? "request" : "round";
     if (part.kind == Part::Steady)
-        return fmt::format("steady: {} of {}", formatCount(part.rounds, "round"), formatDuration(part.roundNs));
+        return fmt::format("steady: {} of {}", formatCount(part.rounds, noun), formatDuration(part.roundNs));
     if (part.kind == Part::WarmUp)
-        return "warm-up: " + (part.rounds > 0 ? formatCount(part.rounds, "round") : "commands outside any loop");
+        return "warm-up: " + (part.rounds > 0 ? formatCount(part.rounds, noun) : "commands outside any loop");
     return keyOf(part.kind);
 }
 
-std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders)
+std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders, const Service& service)
 {
-    return Finder(trace, bystanders).find();
+    return Finder(trace, bystanders, service).find();
 }
 
 const Part* partAt(std::span<const Part> parts, int64_t ns)

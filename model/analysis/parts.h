@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/analysis/bystanders.h"
+#include "model/analysis/round_spread.h"
+#include "model/analysis/service.h"
 
 namespace gapline {
 
@@ -15,6 +16,8 @@ struct Part {
     bool hasKernels = false;
     std::string key;              ///< Names its loop in another run of the same program.
     TimeRange typicalRound{0, 0}; ///< Of a steady part: one of about the median length, from near the middle.
+    RoundSpread spread;           ///< Of a steady part.
+    bool hasRequests = false;     ///< Its rounds are those of the service, and leave out the wait for work.
 };
 
 inline constexpr std::array kPartNames{"start-up", "warm-up", "steady", "tail"};
@@ -29,7 +32,7 @@ constexpr const char* keyOf(Part::Kind kind)
 std::string titleOf(const Part& part);
 
 /// They cover the run exactly, in order, and none is empty.
-std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders);
+std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders, const Service& service);
 
 /// The one that holds this time, or else the nearest. Null if there are none.
 const Part* partAt(std::span<const Part> parts, int64_t ns);

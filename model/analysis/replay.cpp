@@ -16,11 +16,17 @@ struct Replay::Change {
     bool isGone = false;
     bool isUnblocked = false;
     bool isFlushed = false;
+    bool isPaced = false; ///< It waits for work, so it gains nothing from what its thread did before.
 };
 
 Replay::Replay(const Evidence& evidence, const Job& job) : m_evidence(evidence), m_graph(evidence, job), m_job(job)
 {
     m_untracedNs = play(&Edge::untracedNs, {});
+    const Service& service = evidence.service;
+    for (const ServiceRequest& round : service.isEmpty() ? service.fedRounds : service.requests) {
+        if (std::vector<Index> nodes = m_graph.nodesOf(evidence.trace, round); !nodes.empty())
+            m_pacedNodes.push_back(std::move(nodes));
+    }
 }
 
 std::vector<int64_t> Replay::play(int64_t Edge::*lag, const Changes& changes) const
@@ -43,7 +49,7 @@ std::vector<int64_t> Replay::play(int64_t Edge::*lag, const Changes& changes) co
                 lagNs = std::min(lagNs, command->ns[Start] - command->ns[Submit]);
             if (edge.kind != Edge::Wake)
                 lagNs = change.isGone ? 0 : std::max(lagNs - change.soonerNs, std::min<int64_t>(lagNs, 0));
-            ns = std::max(ns, timesNs[edge.from] + lagNs);
+            ns = std::max(ns, (change.isPaced ? m_untracedNs : timesNs)[edge.from] + lagNs);
         }
         // The limit only matters for a damaged file, whose commands can all be years long.
         ns = std::clamp(ns == kNoTime ? node.recordedNs : ns, TimeRange().startNs, TimeRange().endNs);
@@ -102,6 +108,9 @@ void Replay::applyToCall(const Edit& edit, Changes& changes) const
     const Index node = nodeAfter(call.thread, isAfterCall ? call.endNs : call.startNs);
     Change ignored;
     Change& change = node != kNoIndex ? changes[node] : ignored;
+    // With a faster producer, the round starts as soon as it can.
+    if (edit.kind == Edit::ShortenSleep && m_evidence.service.isEmpty())
+        change.isPaced = false;
     if (isAfterCall || edit.kind == Edit::Shorten)
         return addTo(change.soonerNs, edit.ns);
     if (call.blocks && waitsForUntimed(edit.item))
@@ -118,18 +127,58 @@ void Replay::applyToCall(const Edit& edit, Changes& changes) const
         changes[m_graph.commandNodes[call.command()]].isGone = true;
 }
 
-int64_t Replay::savingOf(const Edits& edits) const
+std::vector<int64_t> Replay::playWith(const Edits& edits) const
 {
     Changes changes;
     reserveLarge(changes, m_graph.nodes.size());
     changes.resize(m_graph.nodes.size());
+    for (size_t i = 1; i < m_pacedNodes.size(); ++i)
+        changes[m_pacedNodes[i].front()].isPaced = true;
     for (const Edit& edit : edits.all()) {
         if (edit.kind >= Edit::Hasten)
             applyToCommand(edit, changes);
         else
             applyToCall(edit, changes);
     }
-    return std::max<int64_t>(0, untracedNs() - lengthOf(play(&Edge::untracedNs, changes)));
+    return play(&Edge::untracedNs, changes);
+}
+
+int64_t Replay::startGainOf(const std::vector<int64_t>& timesNs) const
+{
+    if (m_pacedNodes.empty())
+        return 0;
+    const Index first = m_pacedNodes.front().front();
+    return std::max<int64_t>(0, m_untracedNs[first] - timesNs[first]);
+}
+
+int64_t Replay::runGainOf(const std::vector<int64_t>& timesNs) const
+{
+    // The arrival of work is taken to begin when the program is ready for it.
+    return std::max(startGainOf(timesNs), untracedNs() - lengthOf(timesNs));
+}
+
+int64_t Replay::runSavingOf(const Edits& edits) const
+{
+    return runGainOf(playWith(edits));
+}
+
+int64_t Replay::savingOf(const Edits& edits) const
+{
+    const std::vector<int64_t> timesNs = playWith(edits);
+    if (m_evidence.service.isEmpty())
+        return runGainOf(timesNs);
+    int64_t sumNs = 0;
+    int64_t gainNs = 0;
+    for (const std::vector<Index>& nodes : m_pacedNodes) {
+        const auto endIn = [&](const std::vector<int64_t>& ns) {
+            return ns[std::ranges::max(nodes, {}, [&](Index node) { return ns[node]; })];
+        };
+        gainNs = endIn(m_untracedNs) - endIn(timesNs);
+        sumNs += gainNs;
+    }
+    // The first request's gain has that of the start-up in it, and the run's has the last request's.
+    const int64_t tailGainNs = runGainOf(timesNs) - std::max(gainNs, startGainOf(timesNs));
+    return std::max<int64_t>(0, sumNs + std::max<int64_t>(0, tailGainNs));
 }
 
 } // namespace gapline

@@ -323,6 +323,24 @@ ReplayGraph::ReplayGraph(const Evidence& evidence, const Job& job)
     Builder(*this, evidence).run(job);
 }
 
+std::vector<Index> ReplayGraph::nodesOf(const Trace& trace, const ServiceRequest& request) const
+{
+    const std::vector<Index>& own = threadNodes[request.thread];
+    const int64_t endNs = trace.calls[request.lastCall].endNs;
+    // The end of the request before can fall on this one's start.
+    auto node = std::ranges::partition_point(
+        own, [&](Index i) { return trace.calls[nodes[i].item].startNs < request.range.startNs; });
+    std::vector<Index> found;
+    for (; node != own.end() && trace.calls[nodes[*node].item].endNs <= endNs; ++node) {
+        found.push_back(*node);
+        const Index command =
+            nodes[*node].kind == Node::CallStart ? trace.calls[nodes[*node].item].command() : kNoIndex;
+        if (command != kNoIndex && commandNodes[command] != kNoIndex)
+            found.push_back(commandNodes[command]);
+    }
+    return found;
+}
+
 ReplayGraph::NodeRange ReplayGraph::nodesIn(const TimeRange& range) const
 {
     const auto firstFrom = [&](int64_t ns) {

@@ -42,6 +42,8 @@ struct ReplayGraph {
     ReplayGraph(const Evidence& evidence, const Job& job);
 
     NodeRange nodesIn(const TimeRange& range) const;
+    /// Those of its calls and its commands. The first is that of its first call that has one.
+    std::vector<Index> nodesOf(const Trace& trace, const ServiceRequest& request) const;
 
     /// When the edges that leave a node begin, as recorded.
     int64_t recordedEndOf(const Trace& trace, Index node) const
