@@ -30,6 +30,8 @@ struct Finding {
     int64_t gainInLoopNs = 0;        ///< How much of `gainNs` lies in its loop. Never more than that loop.
     int64_t loopNs = 0;              ///< Untraced, as is the next. Zero outside a loop.
     int64_t runNs = 0;
+    int64_t requestCount = 0;               ///< Of its part, if that is a service's.
+    std::optional<int64_t> requestSavingNs; ///< What those would gain in all. `savingNs` is only what the run would.
 
     Index site = 0;
     std::vector<Index> sites;            ///< All that the fix touches, beginning with `site`.
@@ -41,7 +43,9 @@ struct Finding {
     std::vector<std::string> tryKeys; ///< What names it in another recording. None unless its fix can be tried.
     std::optional<FixTrial> trial;
 
-    int64_t gainNs() const { return savingNs.value_or(costNs); }
+    int64_t gainNs() const { return requestSavingNs.value_or(savingNs.value_or(costNs)); }
+    /// On average. Only for a finding in requests.
+    int64_t gainPerRequestNs() const { return (loopNs > 0 ? gainInLoopNs : gainNs()) / requestCount; }
     bool isProminent() const { return isProblem || isMainCost; }
     /// An empty one if it is not known.
     Site place() const { return site != 0 ? places.front() : Site(); }

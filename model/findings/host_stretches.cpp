@@ -34,9 +34,13 @@ std::vector<IdleStretch> findStretches(const RuleContext& context)
         evidence.causes.walk(gap, context.scope, [&](const IdlePiece& piece) {
             const bool isBetweenCalls =
                 piece.cause == Cause::HostCode && piece.call != kNoIndex && piece.next != kNoIndex;
-            if (isBetweenCalls && piece.range.lengthNs() >= policy::kLaunchNs)
-                stretches.push_back(
-                    {{piece.range, context.trace.calls[piece.call].thread, piece.call, piece.next}, item});
+            if (!isBetweenCalls || piece.range.lengthNs() < policy::kLaunchNs)
+                return;
+            const Index thread = context.trace.calls[piece.call].thread;
+            for (const TimeRange& range : evidence.service.workingPartsOf(thread, piece.range)) {
+                if (range.lengthNs() >= policy::kLaunchNs)
+                    stretches.push_back({{range, thread, piece.call, piece.next}, item});
+            }
         });
         const std::span<IdleStretch> inGap = std::span(stretches).subspan(first);
         if (inGap.empty())

@@ -141,6 +141,8 @@ void Selector::consider(Candidate& candidate)
             return;
         candidate.worth = Worth::Note;
     }
+    if (hasSaving && !m_replay.evidence().service.isEmpty())
+        candidate.runSavingNs = m_replay.runSavingOf(claim.edits);
     m_kept.add(open);
     m_keptSavingNs = candidate.savingWithKeptNs;
     m_coverage.add(claim);

@@ -10,9 +10,10 @@ struct Selected {
     Claim claim;
     Location location;
     Worth worth = Worth::Note;
-    int64_t gainNs = 0;              ///< Once the fixes that were selected before it are made.
-    std::optional<int64_t> savingNs; ///< Of its fix alone.
-    bool needsEarlierFixes = false;  ///< Alone, it would not be worth reporting.
+    int64_t gainNs = 0;                 ///< Once the fixes that were selected before it are made.
+    std::optional<int64_t> savingNs;    ///< Of its fix alone. For a service, what its requests gain counts too.
+    bool needsEarlierFixes = false;     ///< Alone, it would not be worth reporting.
+    std::optional<int64_t> runSavingNs; ///< Only for a service: how much of `savingNs` the run would gain.
 };
 
 /// Chooses among the claims of all rules. It prices each by replay, takes the best, keeps its edits, and prices the

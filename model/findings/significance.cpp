@@ -77,8 +77,8 @@ Location Significance::locate(const Pattern& pattern) const
         policy::isSome(weights[main + 1], total))
         ++main;
     if (parts[main].kind != Part::Steady)
-        return {parts[main].kind};
-    return {Part::Steady, m_partsNs[main], ratio(weights[main], total)};
+        return {.part = parts[main].kind, .where = &parts[main]};
+    return {Part::Steady, m_partsNs[main], ratio(weights[main], total), &parts[main]};
 }
 
 bool Significance::isWorthPricing(const Claim& claim, const Location& location) const
@@ -93,6 +93,11 @@ Worth Significance::worthOf(int64_t gainNs, const Claim& claim, const Location& 
     const double shareOfWork = ratio(gainNs, m_workNs);
     const bool isBeyondSetUp = !claim.mayBeSetUp || policy::isMost(gainNs, m_workNs);
     const bool isEnoughForProblem = claim.isConclusive && isBeyondSetUp && gainNs >= limits.problemNs;
+    // A service starts once and serves for good, so its start-up does not dwarf what its requests could gain.
+    const bool isInRequests = location.loopNs > 0 && location.where->hasRequests;
+    const bool helpsRequests = isInRequests && ratio(location.inLoop(gainNs), location.loopNs) >= limits.shareOfWork;
+    if (helpsRequests)
+        return isEnoughForProblem ? Worth::Problem : Worth::Note;
     if (shareOfWork >= limits.shareOfWork && ratio(gainNs, m_runNs) >= limits.shareOfRun)
         return isEnoughForProblem ? Worth::Problem : Worth::Note;
 

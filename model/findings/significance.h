@@ -10,6 +10,7 @@ struct Location {
     Part::Kind part = Part::StartUp;
     int64_t loopNs = 0;     ///< Untraced. Zero unless the part is steady.
     double shareInLoop = 0; ///< Of the cost.
+    const Part* where = nullptr;
 
     /// The part of a gain that lies in the loop.
     int64_t inLoop(int64_t gainNs) const { return std::min(loopNs, scaled(gainNs, shareInLoop)); }

@@ -20,16 +20,24 @@ const Remedy kOverlap{
   work_on_the_host(round);
 - enqueue(round + 1);)"};
 
+const Remedy kShortenRequest{ChangeKind::Rework,
+                             "Make that code faster, move it to the device, or take it out of the request.",
+                             Safety::safeIf("the request gives the same results")};
+
 void describe(bool isOutlier, FindingWriter& out)
 {
     if (out.claim.mayBeSetUp)
         out.setTitle("The device is idle in {} while the host works", formatCount(out.claim.count, "long gap"));
+    else if (out.context.evidence.service.unexplainedBreaks)
+        out.setTitle("The device is idle while the host works or waits");
     else
         out.setTitle("The device is idle while the host works");
     const Blame blame(out.context.evidence, Blame::Awake, out.claim.stretches);
     const HostTimes& times = blame.times();
     const bool isAwake = times.sampleCount >= policy::kFewestSamples;
     explainStretches(out, isAwake ? "the program ran its own code" : "the program ran its own code or slept");
+    if (!isAwake && out.context.evidence.service.unexplainedBreaks)
+        out.explain("If it waits for work there, this is no fault. Only samples can tell.");
     if (isOutlier)
         out.explain("The other stretches at this place are far shorter.");
     blame.explain(out, "It spends", out.claim.costNs);
@@ -53,8 +61,12 @@ void claimStretches(const RuleContext& context, const StretchGroup& group, Savin
         work.edits.shortenCodeAfter(stretch.callBefore,
                                     saving == Saving::ByOverlap ? std::min(ns, stretch.hideableNs) : ns);
     }
-    Claim& claim =
-        claims.add(std::move(work), group.site(context.evidence), kOverlap, std::bind_front(describe, group.isOutlier));
+    // The next request is not there yet, so nothing can overlap with it.
+    const bool isInRequest = context.evidence.service.range.holds(group.stretches.back().range.startNs);
+    if (isInRequest && saving == Saving::ByOverlap)
+        return;
+    Claim& claim = claims.add(std::move(work), group.site(context.evidence), isInRequest ? kShortenRequest : kOverlap,
+                              std::bind_front(describe, group.isOutlier));
     claim.isConclusive = !context.isTransferTest(claim);
     claim.predictsSaving = saving == Saving::ByOverlap;
     claim.mayBeSetUp = group.areFew();
