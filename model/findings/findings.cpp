@@ -4,6 +4,7 @@
 #include "model/findings/entries.h"
 #include "model/findings/finding_writer.h"
 #include "model/findings/live_fix.h"
+#include "model/findings/request_gain.h"
 #include "model/findings/shown_items.h"
 
 namespace gapline {
@@ -72,12 +73,16 @@ Finding makeFinding(const RuleContext& context, const Selected& selected, int64_
     if (ratio(finding.costNs - claim.costNs, finding.costNs) >= policy::kMinorShare)
         FindingWriter{context, context.trace, claim, finding}.explain(
             "The fix also removes nearby delays, so it saves more.");
+    restateForRequests(selected, finding);
     finding.tryKeys = keysOf(context.trace, finding);
     return finding;
 }
 
-bool refutes(const FixTrial& trial)
+bool refutes(const FixTrial& trial, const Finding& finding)
 {
+    // A trial times the run, which faster requests need not shorten.
+    if (finding.requestCount > 0 && (trial.outcome == FixTrial::NoGain || trial.outcome == FixTrial::Inconclusive))
+        return false;
     if (trial.outcome != FixTrial::Inconclusive)
         return trial.outcome != FixTrial::Faster && trial.outcome != FixTrial::NotTried;
     const std::optional<int64_t> mostNs = trial.part ? trial.part->highNs : std::nullopt;
@@ -100,7 +105,7 @@ void applyTrial(const FixTrial& trial, Ranked& ranked)
             finding.remedy.safety.level = Safety::SafeIf;
             finding.remedy.safety.reason = trial.condition;
         }
-    } else if (refutes(trial)) {
+    } else if (refutes(trial, finding)) {
         finding.isProblem = false;
         finding.savingNs.reset();
         ranked.selected.savingNs.reset();
