@@ -92,8 +92,10 @@ Analysis::Analysis(const Replay& replay, const TimeRange& scope, std::optional<F
     // The verdicts and the findings each take passes over the whole graph, and neither needs the other.
     std::future<void> judged = std::async(std::launch::async, [&] {
         verdict = judgeRange(replay, ledger, isWhole ? evidence.work : range, waits);
-        for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>())
+        for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>()) {
             partVerdicts.push_back(judgeRange(replay, ledger, part.range, waits));
+            partSlowRounds.push_back(explainSlowRounds(replay, part));
+        }
     });
     findings = findFindings({evidence, range, totals, waits}, replay, ledger, trials);
     judged.get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/slow_rounds.h"
 #include "model/analysis/totals.h"
 #include "model/findings/finding.h"
 #include "model/profile/verdict.h"
@@ -27,7 +28,8 @@ struct Analysis {
     Totals totals;
     RunLedger ledger;
     Verdict verdict;                   ///< For a whole run, from the first command to the last.
-    std::vector<Verdict> partVerdicts; ///< Only for a whole run.
+    std::vector<Verdict> partVerdicts; ///< Only for a whole run, as is the next.
+    std::vector<SlowRounds> partSlowRounds;
     std::vector<Finding> findings;
     std::optional<FixTrials> trials;
     int64_t recordingCallsNs = 0; ///< What the tracer added to all calls, beyond its recorded work.
@@ -46,6 +48,10 @@ struct Profile : Evidence, Analysis {
     /// The longest steady part. Null if there is none.
     const Part* longestLoop() const;
     const Verdict& verdictOf(const Part& part) const { return partVerdicts[static_cast<size_t>(&part - parts.data())]; }
+    const SlowRounds& slowRoundsOf(const Part& part) const
+    {
+        return partSlowRounds[static_cast<size_t>(&part - parts.data())];
+    }
     /// The range's analysis if there is one, and else its own.
     const Analysis& shown(const Analysis* excerpt) const { return excerpt ? *excerpt : *this; }
 

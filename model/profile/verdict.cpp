@@ -60,8 +60,13 @@ int64_t trailingNs(const Evidence& evidence, const TimeRange& range)
 
 ResourceTimes measureGains(const Replay& replay, const Verdict& verdict, std::span<const WaitVerdict> waits)
 {
-    ResourceTimes gainsNs = gainsIfFree(replay, verdict.range, waits);
-    gainsNs[Resource::Host] += trailingNs(replay.evidence(), verdict.range);
+    ResourceTimes gainsNs;
+    for (const TimeRange& range : replay.evidence().service.workingPartsOf(verdict.range)) {
+        const ResourceTimes ownNs = gainsIfFree(replay, range, waits);
+        for (const Resource resource : kResources)
+            addTo(gainsNs[resource], ownNs[resource]);
+        addTo(gainsNs[Resource::Host], trailingNs(replay.evidence(), range));
+    }
     const int64_t wholeNs = verdict.ledger.untracedNs();
     const int64_t idleNs = wholeNs - verdict.loads[verdict.busiest].busyNs;
     for (const Resource resource : kResources)
@@ -151,7 +156,8 @@ Verdict judgeRange(const Replay& replay, const RunLedger& ledger, const TimeRang
         verdict.basis = Verdict::NoTimedCommandInRange;
     } else if (verdict.busiest == kNoIndex) {
         verdict.basis = Verdict::NoCommandInRange;
-        if (!evidence.trace.calls.empty()) {
+        const bool onlyWaits = wholeNs == 0 && verdict.ledger.waitingNs > 0;
+        if (!evidence.trace.calls.empty() && !onlyWaits) {
             verdict.bound = Verdict::Host;
             verdict.gainsNs.emplace()[Resource::Host] = wholeNs;
         }

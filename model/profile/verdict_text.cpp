@@ -2,6 +2,7 @@
 
 #include "model/analysis/policy.h"
 #include "model/base/text.h"
+#include "model/profile/rounds_text.h"
 
 #include <fmt/ranges.h>
 
@@ -25,6 +26,8 @@ std::string describeLoad(const Profile& profile, const Verdict& verdict)
     std::string text =
         fmt::format("The device is {}{} busy", isLowerBound(profile, verdict, verdict.busiest) ? "at least " : "",
                     shareOf(verdict, verdict.loads[verdict.busiest].busyNs));
+    if (verdict.ledger.waitingNs > 0)
+        text += " in that time";
     if (ratio(verdict.untimedNs(), verdict.ledger.untracedNs()) >= policy::kNegligibleShare)
         text += fmt::format(", and {} of the time is untimed", shareOf(verdict, verdict.untimedNs()));
     return text + '.';
@@ -43,8 +46,11 @@ std::string describeGains(const Trace& trace, const Verdict& verdict, const Reso
         if (other != verdict.resource() && ratio(gainsNs[other], wholeNs) >= policy::kMinorShare)
             others.push_back(fmt::format("the {} {}", keyOf(other), shareOf(verdict, gainsNs[other])));
     }
+    std::string whole = formatDuration(wholeNs);
+    if (verdict.ledger.waitingNs > 0)
+        whole = fmt::format("the {} of work", whole);
     return fmt::format("If the {} took no time, that would save {} of {}{}{}.", keyOf(verdict.resource()),
-                       shareOf(verdict, gainsNs[verdict.resource()]), formatDuration(wholeNs),
+                       shareOf(verdict, gainsNs[verdict.resource()]), whole,
                        isStretchedByTracing(verdict.ledger) ? " untraced" : "",
                        others.empty() ? "" : fmt::format(" ({})", fmt::join(others, ", ")));
 }
@@ -120,7 +126,9 @@ std::string describeSlowestRank(const Trace& trace)
 
 VerdictText describeBasis(const Profile& profile, const Analysis& analysis, const Verdict& verdict)
 {
-    const std::string bound = fmt::format("Bound by the {}", keyOf(verdict.bound));
+    const bool hasRequests = verdict.ledger.waitingNs > 0 && verdict.basis != Verdict::NoCommandInRange;
+    const std::string bound =
+        fmt::format("{} by the {}", hasRequests ? "Requests are bound" : "Bound", keyOf(verdict.bound));
     const bool isKnown = verdict.bound != Verdict::Unknown;
     const std::string untimed = shareOf(verdict, verdict.untimedNs());
     switch (verdict.basis) {
@@ -160,8 +168,13 @@ VerdictText describeBasis(const Profile& profile, const Analysis& analysis, cons
 VerdictText describeVerdict(const Profile& profile, const Analysis& analysis, const Verdict& verdict)
 {
     VerdictText text = describeBasis(profile, analysis, verdict);
-    if (&verdict == &profile.verdict)
-        text.detail += describeSlowestRank(profile.trace);
+    if (&verdict != &profile.verdict)
+        return text;
+    text.detail += describeSlowestRank(profile.trace);
+    if (profile.service.unexplainedBreaks && verdict.bound == Verdict::Host)
+        text.title += ", unless it waits for work";
+    if (const std::string service = describeService(profile); !service.empty())
+        text.detail += (text.detail.empty() ? "" : " ") + service;
     return text;
 }
 
@@ -170,7 +183,7 @@ std::string summariseVerdict(const Profile& profile, const Analysis& analysis)
     std::string text = describeVerdict(profile, analysis, analysis.verdict).joined();
     const int64_t workNs = analysis.verdict.ledger.untracedNs();
     const int64_t runNs = analysis.ledger.within().untracedNs();
-    if (analysis.verdict.gainsNs && !policy::isMost(workNs, runNs))
+    if (analysis.verdict.gainsNs && profile.service.isEmpty() && !policy::isMost(workNs, runNs))
         text += fmt::format(" That is from the first command to the last, which is only {} of the run.",
                             formatShare(workNs, runNs));
     return text;
@@ -182,6 +195,8 @@ std::string describeBusyShare(const Profile& profile, Index device)
     if (activity.timedCount == 0)
         return "no timed commands";
     std::string text = shareOf(profile.verdict, profile.verdict.loads[device].busyNs) + " busy";
+    if (!profile.service.isEmpty())
+        text += " while there is work";
     if (isStretchedByTracing(profile.verdict.ledger))
         text += " untraced";
     const bool isEstimated = activity.estimatedCount > 0;

@@ -2,6 +2,7 @@
 
 #include "model/analysis/policy.h"
 #include "model/base/text.h"
+#include "model/profile/rounds_text.h"
 #include "model/profile/verdict_text.h"
 #include "model/query/tables.h"
 #include "model/report/time_tables.h"
@@ -74,6 +75,11 @@ Headline headlineOf(const Profile& profile, const Analysis* excerpt)
     headline.scope =
         fmt::format("{}first command to last: {} of the run", profile.trace.estimatedCount > 0 ? "estimated; " : "",
                     formatShare(verdict.ledger.untracedNs(), runNs));
+    if (!profile.service.isEmpty()) {
+        headline.scope =
+            fmt::format("{}without the wait for work", profile.trace.estimatedCount > 0 ? "estimated; " : "");
+        return headline;
+    }
     const int64_t beforeNs = profile.ledger.within({.endNs = profile.work.startNs}).untracedNs();
     const int64_t afterNs = profile.ledger.within({.startNs = profile.work.endNs}).untracedNs();
     if (const int64_t hostNs = std::max(beforeNs, afterNs); hostNs > policy::kClearFactor * (runNs - hostNs))
@@ -123,7 +129,8 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
         // The length of a round is as traced, and would not agree with the bar's.
         const bool hidesRound = profile.parts[i].kind == Part::Steady && isStretchedByTracing(own.ledger);
         const std::string title =
-            hidesRound ? "steady: " + formatCount(profile.parts[i].rounds, "round") : titleOf(profile.parts[i]);
+            hidesRound ? "steady: " + formatCount(profile.parts[i].rounds, nounOfRounds(profile.parts[i]))
+                       : titleOf(profile.parts[i]);
         if (isWorthListing(profile, profile.parts[i]))
             parts.bars.push_back({title, own.ledger.untracedNs(), i, describeVerdict(profile, profile, own).joined()});
     }
@@ -132,9 +139,10 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
     for (Index device = 0; device < profile.devices.size(); ++device) {
         const DeviceActivity& activity = profile.devices[device];
         const CauseTimes times = causesIn(profile, device, range, job);
+        const CauseTimes forWork = profile.idleForWork(activity, range);
         for (const Cause cause : kCauses)
-            addTo(idle[cause], times[cause]);
-        addTo(causes.wholeNs, profile.unpausedNs(range.within({activity.startNs, activity.endNs})));
+            addTo(idle[cause], times[cause] - forWork[cause]);
+        addTo(causes.wholeNs, profile.unpausedNs(range.within({activity.startNs, activity.endNs})) - forWork.totalNs());
     }
     for (const Cause cause : kCauses) {
         if (idle[cause] > 0)

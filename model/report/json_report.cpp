@@ -4,6 +4,7 @@
 #include "model/profile/verdict_text.h"
 #include "model/report/kernel_json.h"
 #include "model/report/listing.h"
+#include "model/report/rounds_report.h"
 #include "model/report/trial_report.h"
 
 namespace gapline {
@@ -200,7 +201,9 @@ std::string jsonReport(const Profile& profile, const Analysis* excerpt)
             json.number("round_ns", part.rounds > 0 ? std::optional(part.roundNs) : std::nullopt);
             json.text("bound_by", keyOf(profile.verdictOf(part).bound));
             writeLedger(json, trace, profile.verdictOf(part).ledger);
+            writeRounds(json, profile, part);
         });
+        writeService(json, profile);
         json.objects("findings", shown.findings, [&](const Finding& finding) {
             writeFinding(json, finding);
             json.array("sites", finding.sites, [&](Index site) { json.text(nullptr, trace.sites[site].place); });

@@ -34,6 +34,8 @@ void writeFinding(Json& json, const Finding& finding)
     json.number("count", finding.count);
     json.number("cost_ns", finding.costNs);
     json.number("saving_ns", finding.savingNs);
+    json.number("request_saving_ns",
+                finding.requestSavingNs ? std::optional(finding.gainPerRequestNs()) : std::nullopt);
     json.text("site", finding.place().place);
     json.text("part", keyOf(finding.part));
 }

@@ -5,6 +5,7 @@
 #include "model/base/text.h"
 #include "model/profile/verdict_text.h"
 #include "model/report/listing.h"
+#include "model/report/rounds_report.h"
 #include "model/report/time_tables.h"
 #include "model/report/trial_report.h"
 
@@ -157,7 +158,14 @@ std::string describeGain(const Finding& finding)
     const int64_t ns = finding.gainNs();
     if (!finding.savingNs && ns < policy::kLeastCostNs && finding.gainInLoopNs == 0)
         return {};
-    std::string amount = (finding.savingNs ? "saves about " : "takes ") + formatDuration(ns);
+    const char* verb = finding.savingNs ? "saves about " : "takes ";
+    if (finding.requestCount > 0 && finding.loopNs > 0)
+        return fmt::format("{}{} a request on average ({} of the requests' time)", verb,
+                           formatDuration(finding.gainPerRequestNs()),
+                           formatShare(finding.gainInLoopNs, finding.loopNs));
+    std::string amount = verb + formatDuration(ns);
+    if (finding.requestCount > 0)
+        return amount + " in the warm-up";
     // A sum over threads or ranks is no share of anything.
     if (ns > finding.runNs)
         return amount;
@@ -219,6 +227,7 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
         addVerdicts(page, profile);
     }
     const TimeRange range = shown.range;
+    addRounds(page, profile, range, isFull);
     const int64_t untimedNs = profile.allUntimedIn(range);
     addEstimateNote(page, trace, profile.mostUntimedIn(range));
     bool wasSpelledOut = true;
@@ -241,6 +250,8 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
     }
 
     addLedger(page, profile, shown, isFull ? SIZE_MAX : kTopRows);
+    if (isFull)
+        addRequestTable(page, profile, range);
     for (Index i = 0; i < trace.devices.size(); ++i) {
         if (!excerpt && (isFull || i < kTopDevices))
             addDevice(page, profile, i);

@@ -56,12 +56,16 @@ std::string describeRow(const Trace& trace, const Ledger::Row& row)
 
 bool isWorthListing(const Profile& profile, const Part& part)
 {
-    const double share = ratio(part.range.lengthNs(), profile.trace.endNs - profile.trace.startNs);
+    const int64_t waitingNs = profile.verdictOf(part).ledger.waitingNs;
+    const int64_t runNs = profile.trace.endNs - profile.trace.startNs - profile.ledger.within().waitingNs;
+    const double share = ratio(part.range.lengthNs() - waitingNs, runNs);
     return part.kind == Part::Steady || share >= policy::kNegligibleShare / 2;
 }
 
 const char* nameOfLongestLoop(const Profile& profile)
 {
+    if (const Part* loop = profile.longestLoop(); loop && loop->hasRequests)
+        return "the requests";
     return std::ranges::count(profile.parts, Part::Steady, &Part::kind) > 1 ? "the longest loop" : "the loop";
 }
 
@@ -83,7 +87,9 @@ void addParts(Page& page, const Profile& profile)
         if (isWorthListing(profile, part))
             add(titleOf(part) + (isBetweenLoops ? " of the next loop" : ""), verdict.ledger, keyOf(verdict.bound));
     }
-    if (showsBoth || run.pausedNs > 0)
+    if (run.waitingNs > 0)
+        add(fmt::format("all but {} of waiting for work", formatDuration(run.waitingNs)), run, "");
+    else if (showsBoth || run.pausedNs > 0)
         add(run.pausedNs > 0 ? "all, without pauses" : "all", run, "");
     add("of that, first command to last", profile.verdict.ledger, keyOf(profile.verdict.bound));
     page.table(table.rows);
@@ -123,7 +129,8 @@ void addDevice(Page& page, const Profile& profile, Index device)
     const std::optional<int64_t>& errorNs = profile.trace.devices[device].clockErrorNs;
     TimeTable table(errorNs ? fmt::format("  Clock ± {}", formatDuration(*errorNs)) : "", isStretchedByTracing(work),
                     work.untracedNs());
-    table.add("first command to last", work.tracedNs(), work.untracedNs());
+    table.add(work.waitingNs > 0 ? "first command to last, without the wait for work" : "first command to last",
+              work.tracedNs(), work.untracedNs());
     const auto addWork = [&](Resource resource, int64_t ns) {
         if (ns > 0)
             table.add(keyOf(resource), ns, std::clamp<int64_t>(ns - load.stretchNs[resource], 0, load.busyNs));
@@ -133,14 +140,23 @@ void addDevice(Page& page, const Profile& profile, Index device)
     const int64_t untimedNs = profile.untimedIn(activity, {});
     if (untimedNs > 0)
         table.add("untimed", untimedNs, load.untimedNs);
-    const int64_t unusedNs = profile.unpausedNs(profile.work) - profile.unpausedNs({activity.startNs, activity.endNs});
-    if (activity.idleNs + unusedNs > 0)
-        table.add("idle", activity.idleNs + unusedNs, work.untracedNs() - load.busyNs - load.untimedNs);
+    const CauseTimes forWorkNs = profile.idleForWork(activity, {});
+    CauseTimes idleNs = activity.idleByCause;
+    for (const Cause cause : kCauses)
+        idleNs[cause] -= forWorkNs[cause];
+    int64_t unusedNs = 0;
+    for (const TimeRange& outside :
+         {TimeRange{profile.work.startNs, activity.startNs}, {activity.endNs, profile.work.endNs}}) {
+        for (const TimeRange& range : profile.service.workingPartsOf(outside))
+            unusedNs += profile.unpausedNs(range);
+    }
+    if (idleNs.totalNs() + unusedNs > 0)
+        table.add("idle", idleNs.totalNs() + unusedNs, work.untracedNs() - load.busyNs - load.untimedNs);
     std::array causes = kCauses;
-    std::ranges::stable_sort(causes, std::greater(), [&](Cause cause) { return activity.idleByCause[cause]; });
+    std::ranges::stable_sort(causes, std::greater(), [&](Cause cause) { return idleNs[cause]; });
     for (const Cause cause : causes) {
-        if (activity.idleByCause[cause] > 0)
-            table.addTraced(fmt::format("  idle: {}", keyOf(cause)), activity.idleByCause[cause]);
+        if (idleNs[cause] > 0)
+            table.addTraced(fmt::format("  idle: {}", keyOf(cause)), idleNs[cause]);
     }
     if (unusedNs > 0)
         table.addTraced("  before its first command, or after its last", unusedNs);
