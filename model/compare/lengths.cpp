@@ -148,8 +148,10 @@ Change compareRound(const ComparedRun& before, const ComparedRun& after, const L
     change.allowFor({doubtNs, doubtNs});
 
     // Where rounds are of two lengths, the median can jump from one to the other while the loop takes as long.
-    const Change mean{.beforeNs = perRound(RunPiece{before, earlier.range}.warmNs(), earlier),
-                      .afterNs = perRound(RunPiece{after, later.range}.warmNs(), later)};
+    const auto meanOf = [&](const ComparedRun& run, const Part& loop) {
+        return perRound(RunPiece{run, loop.range}.warmNs() - run.profile.verdictOf(loop).ledger.waitingNs, loop);
+    };
+    const Change mean{.beforeNs = meanOf(before, earlier), .afterNs = meanOf(after, later)};
     const bool meanAgrees = !mean.isWithin(noiseShare) && (mean.deltaNs() > 0) == (change.deltaNs() > 0);
     change.isNoise |= !meanAgrees;
     return change;
