@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/profile/rounds_text.h"
 #include "model/profile/verdict_text.h"
 #include "views/style/bar_list.h"
 #include "views/style/stage_bar.h"
@@ -103,10 +104,15 @@ void OverviewPanel::showRound()
         m_session.isReady() ? loopToShow(m_session.timeline()->profile(), m_session.excerpt().get()) : nullptr;
     std::vector<RoundsView::Round> rounds;
     if (loop) {
-        const bool isStretched = isStretchedByTracing(m_session.timeline()->profile().verdictOf(*loop).ledger);
-        const QString length = toQString(formatDuration(loop->roundNs) + (isStretched ? " traced" : ""));
-        rounds.push_back({m_session.timeline(), loop->typicalRound, tr("A typical round"),
-                          tr("%1, one of %2").arg(length, toQString(formatCount(loop->rounds)))});
+        const Profile& profile = m_session.timeline()->profile();
+        const bool isStretched = isStretchedByTracing(profile.verdictOf(*loop).ledger);
+        std::string remark = formatCount(loop->spread.count, nounOfRounds(*loop)) +
+                             (isStretched ? ", traced: " : ": ") + describeSpread(profile, *loop);
+        const std::vector<SlowRound>& slow = profile.slowRoundsOf(*loop).rounds;
+        if (haveNotableSlowRounds(*loop))
+            remark += ". In that one: " + describeDifferences(profile.trace, *loop, slow.front());
+        rounds.push_back({m_session.timeline(), loop->typicalRound,
+                          loop->hasRequests ? tr("A typical request") : tr("A typical round"), toQString(remark)});
     }
     m_round->setRounds(std::move(rounds));
     resizeEvent(nullptr);

@@ -116,7 +116,8 @@ void RoundsView::paintEvent(QPaintEvent* /*event*/)
         painter.drawText(line, Qt::AlignVCenter, round.title, &used);
         painter.setFont(font());
         painter.setPen(colourOf(Tone::Muted));
-        painter.drawText(line.adjusted(used.width() + kRoundMargin, 0, 0, 0), Qt::AlignVCenter, round.remark);
+        const QRect rest = line.adjusted(used.width() + kRoundMargin, 0, -kRoundMargin, 0);
+        painter.drawText(rest, Qt::AlignVCenter, fontMetrics().elidedText(round.remark, Qt::ElideRight, rest.width()));
         painter.fillRect(shown.right() + 1, plot.top(), 1, plot.height() - 2, blend(base, text, 0.7));
 
         const TimeScale scale = scaleOf(i);
@@ -165,6 +166,8 @@ void RoundsView::mouseMoveEvent(QMouseEvent* event)
 {
     const auto found = itemAt(event->pos());
     setCursor(leadsToTimeline(event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    if (!m_rounds.empty() && event->pos().y() < plotOf(0).top())
+        return QToolTip::showText(event->globalPosition().toPoint(), wrappedTooltip(m_rounds[0].remark), this);
     QToolTip::showText(
         event->globalPosition().toPoint(),
         found ? plainTooltip(toQString(tooltipOf(*m_rounds[found->first].timeline, found->second))) : QString(), this);
