@@ -15,6 +15,7 @@ namespace {
 struct Looks {
     Relaxed<uint32_t> warmReads; ///< Since the last cold one.
     Relaxed<uint32_t> plainWrites;
+    Relaxed<int64_t> paidOffNs; ///< When the last full reading will be a small share of the time since.
 };
 
 constinit std::array<Looks, 509> g_looks{};
@@ -79,14 +80,19 @@ void notePattern(Command& command, const void* host, size_t bytes)
     const size_t valueBytes = seeminglyRepeatedBytes(data);
     if (valueBytes == 0)
         return;
-    // Reading it all takes about as long as the transfer. So that is done ever more seldom: the 1st, 2nd, 4th... time.
-    const bool readsAll = std::has_single_bit(looksOf(command).plainWrites.add(1));
+    // Reading it all takes about as long as the transfer. So that is done the 1st, 2nd, 4th... time, and in between for
+    // 1% of the time.
+    constexpr int64_t kTimeForEachRead = 100;
+    Looks& looks = looksOf(command);
+    const int64_t startNs = command.call().record.endNs;
+    const bool readsAll = std::has_single_bit(looks.plainWrites.add(1)) || startNs > looks.paidOffNs.get();
     if (!readsAll || repeatsEvery(valueBytes, data))
         command.record.patternBytes = static_cast<uint8_t>(valueBytes);
-    if (readsAll) {
-        command.record.flags |= wire::CommandRecord::AllRead;
-        command.call().chargeTracer(wire::TracerWork::LookAtMemory);
-    }
+    if (!readsAll)
+        return;
+    command.record.flags |= wire::CommandRecord::AllRead;
+    looks.paidOffNs.set(startNs + kTimeForEachRead * (wire::nowNs() - startNs));
+    command.call().chargeTracer(wire::TracerWork::LookAtMemory);
 }
 
 void noteDevicePointer()

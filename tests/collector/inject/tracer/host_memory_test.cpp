@@ -12,12 +12,13 @@ TEST_F(HostMemory, AReadIntoNewPagesIsToldFromOneIntoKeptOnes)
               "0,0,0,0,100,100,100,100");
 }
 
-TEST_F(HostMemory, OneValueIsCheckedInFullEverMoreSeldomAndIsNotStored)
+TEST_F(HostMemory, OneValueIsToldFromNearlyOneAndIsNotStored)
 {
     recordSameAsBare(scenario({"plain_uploads"}));
-    EXPECT_EQ(query("SELECT group_concat(coalesce(pattern_bytes || ':' || pattern_checked, '-')) FROM "
-                    "(SELECT * FROM commands WHERE bytes > 1000 AND target_id NOT NULL LIMIT 7)"),
-              "4:1,4:1,4:0,4:1,4:0,-,-");
+    const std::string writes = "(SELECT * FROM commands WHERE bytes > 1000 AND target_id NOT NULL LIMIT 7)";
+    EXPECT_EQ(query("SELECT group_concat(coalesce(pattern_bytes, '-')) FROM " + writes), "4,4,4,4,4,-,-");
+    // The others are read in full only if there is time for it.
+    EXPECT_GE(number("SELECT sum(pattern_checked) FROM " + writes), 3);
     EXPECT_FALSE(has(readFile(trace()), "\x5E\xE7\xC2\x5E"));
     EXPECT_FALSE(has(readFile(trace()), "\x5E\xC2\xE7\x5E"));
 }
