@@ -47,8 +47,7 @@ std::vector<int64_t> Replay::play(int64_t Edge::*lag, const Changes& changes) co
             int64_t lagNs = edge.*lag;
             if (edge.kind == Edge::Launch && change.isFlushed)
                 lagNs = std::min(lagNs, command->ns[Start] - command->ns[Submit]);
-            if (edge.kind != Edge::Wake)
-                lagNs = change.isGone ? 0 : std::max(lagNs - change.soonerNs, std::min<int64_t>(lagNs, 0));
+            lagNs = change.isGone ? 0 : std::max(lagNs - change.soonerNs, std::min<int64_t>(lagNs, 0));
             ns = std::max(ns, (change.isPaced ? m_untracedNs : timesNs)[edge.from] + lagNs);
         }
         // The limit only matters for a damaged file, whose commands can all be years long.

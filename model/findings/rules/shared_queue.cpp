@@ -23,11 +23,11 @@ const Remedy kQueueEach{
 -     queue = shared_queue
 +     queue = cl.CommandQueue(ctx))"};
 
-/// The commands of one queue that held up another thread's, and what each thread's took.
-struct Contention : Pattern {
-    std::map<Index, int64_t> nsByThread;
-    int64_t wholeDeviceNs = 0; ///< What they would take if they filled the device together.
-    int64_t behindNs = 0;
+/// How the threads of one queue got in each other's way.
+struct Contention {
+    std::vector<Index> holders; ///< The commands that were still ahead when another thread enqueued one, in order.
+    int64_t holdersNs = 0;
+    int64_t behindNs = 0; ///< The part of that for which the other thread's command was waiting.
     bool isRelated = false;
 };
 
@@ -69,9 +69,8 @@ private:
     void addHolder(Index index, int64_t sinceNs)
     {
         const Command& command = m_trace.commands[index];
-        found.add({Item::Command, index}, command.runNs());
-        addTo(found.nsByThread[threadOf(index)], command.runNs());
-        addTo(found.wholeDeviceNs, scaled(command.runNs(), deviceShareOf(m_trace, command)));
+        found.holders.push_back(index);
+        addTo(found.holdersNs, command.runNs());
         addTo(found.behindNs, command.ns[End] - std::max(command.ns[Start], sinceNs));
     }
 
@@ -135,6 +134,84 @@ void describe(const std::vector<Index>& threads, int64_t behindNs, FindingWriter
         out.explain("Whether this device runs kernels of different queues side by side is not known.");
 }
 
+/// The work of one queue from its first holder to its last. A thread that is late to wake enqueues behind nothing, but
+/// it has taken its turn all the same.
+struct SharedWork {
+    SharedWork(const RuleContext& context, Index queue, const Contention& contention)
+    {
+        const Trace& trace = context.trace;
+        for (const Index i : context.evidence.dependencies.commandsOf(queue)) {
+            const Command& command = trace.commands[i];
+            if (i < contention.holders.front() || i > contention.holders.back() || !command.isTimedWork() ||
+                command.call == kNoIndex)
+                continue;
+            commands.push_back(i);
+            addTo(allNs, command.runNs());
+            addTo(nsByThread[trace.calls[command.call].thread], command.runNs());
+            addTo(sideBySideNs, scaled(command.runNs(), deviceShareOf(trace, command)));
+        }
+        for (const auto& [thread, ns] : nsByThread)
+            sideBySideNs = std::max(sideBySideNs, ns);
+    }
+
+    std::vector<Index> commands;
+    std::map<Index, int64_t> nsByThread;
+    int64_t allNs = 0;
+    int64_t sideBySideNs = 0; ///< The least that the busiest thread and the device's size allow.
+};
+
+/// On a CPU, a thread that a command wakes often gets its core only when the next command is over.
+void shortenLateReturns(const RuleContext& context, const SharedWork& work, Edits& edits)
+{
+    const Trace& trace = context.trace;
+    const Command& first = trace.commands[work.commands.front()];
+    const int64_t endNs = trace.commands[work.commands.back()].ns[End];
+    for (const auto& [thread, ns] : work.nsByThread) {
+        for (const Index i : context.evidence.threads.callsFrom(thread, first.ns[Start])) {
+            const Call& call = trace.calls[i];
+            if (call.startNs > endNs)
+                break;
+            const Readiness over = call.blocks ? context.evidence.dependencies.workOf(i) : Readiness();
+            if (over.command != kNoIndex && over.ns < call.endNs)
+                edits.shorten(i,
+                              context.evidence.activityOf(first).busyIn({std::max(over.ns, call.startNs), call.endNs}));
+        }
+    }
+}
+
+void claimQueue(const RuleContext& context, Index queue, Claims& claims)
+{
+    const Trace& trace = context.trace;
+    const Contention contention = QueueWalk(context, queue).found;
+    if (contention.isRelated || std::ssize(contention.holders) < policy::kLeastRepeats)
+        return;
+    const SharedWork work(context, queue, contention);
+    // Threads that seldom meet are not held back by each other.
+    if (work.nsByThread.size() <= 1 || !policy::isSome(contention.holdersNs, work.allNs))
+        return;
+    const double gainedShare = ratio(work.allNs - work.sideBySideNs, work.allNs);
+    Pattern pattern;
+    for (const Index command : work.commands) {
+        const int64_t ns = scaled(trace.commands[command].runNs(), gainedShare);
+        pattern.add({Item::Command, command}, ns);
+        pattern.edits.speedUp(command, ns);
+    }
+    const bool isCpu = trace.devices[trace.queues[queue].device].isCpu;
+    if (isCpu)
+        shortenLateReturns(context, work, pattern.edits);
+    std::vector<Index> threads;
+    threads.reserve(work.nsByThread.size());
+    for (const auto& [thread, ns] : work.nsByThread)
+        threads.push_back(thread);
+    const Index site = trace.siteOf(trace.commands[pattern.worst().item.index]);
+    Claim& claim =
+        claims.add(std::move(pattern), site, kQueueEach, std::bind_front(describe, threads, contention.behindNs));
+    // A GPU's driver may run them in turn all the same, as NVIDIA's does around blocking reads.
+    claim.isConclusive = isCpu;
+    claim.predictsSaving = isCpu;
+    claim.subject.reset();
+}
+
 } // namespace
 
 Claims find(const RuleContext& context)
@@ -142,29 +219,8 @@ Claims find(const RuleContext& context)
     const Trace& trace = context.trace;
     Claims claims;
     for (Index queue = 0; queue < trace.queues.size() && trace.threads.size() > 1; ++queue) {
-        if (trace.queues[queue].outOfOrder)
-            continue;
-        Contention found = QueueWalk(context, queue).found;
-        if (found.isRelated || found.count < policy::kLeastRepeats || found.nsByThread.size() <= 1)
-            continue;
-        std::vector<Index> threads;
-        int64_t sideBySideNs = found.wholeDeviceNs;
-        for (const auto& [thread, ns] : found.nsByThread) {
-            threads.push_back(thread);
-            sideBySideNs = std::max(sideBySideNs, ns);
-        }
-        const double gainedShare = ratio(std::min(found.costNs - sideBySideNs, found.behindNs), found.costNs);
-        Pattern pattern;
-        for (const auto& [item, runNs] : found.occurrences) {
-            pattern.add(item, scaled(runNs, gainedShare));
-            pattern.edits.speedUp(item.index, scaled(runNs, gainedShare));
-        }
-        const Index site = trace.siteOf(trace.commands[pattern.worst().item.index]);
-        Claim& claim =
-            claims.add(std::move(pattern), site, kQueueEach, std::bind_front(describe, threads, found.behindNs));
-        // A GPU's driver may run them in turn all the same, as NVIDIA's does around blocking reads.
-        claim.isConclusive = claim.predictsSaving = trace.devices[trace.queues[queue].device].isCpu;
-        claim.subject.reset();
+        if (!trace.queues[queue].outOfOrder)
+            claimQueue(context, queue, claims);
     }
     return claims;
 }
