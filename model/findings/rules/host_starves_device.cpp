@@ -48,6 +48,16 @@ void describe(bool isOutlier, FindingWriter& out)
         out.addToRemedy("The saving is for that overlap.");
 }
 
+/// Whether it lies between a map and its unmap, and takes no longer than a copy of that range would. It is then the
+/// upload itself.
+bool onlyFillsMap(const Trace& trace, const IdleStretch& stretch)
+{
+    const Index next = stretch.callAfter != kNoIndex ? trace.calls[stretch.callAfter].command() : kNoIndex;
+    if (next == kNoIndex || !trace.commands[next].does(effect::Unmaps))
+        return false;
+    return ratio(trace.commands[next].bytes, stretch.range.lengthNs()) >= policy::kModestBytesPerNs;
+}
+
 enum class Saving : uint8_t { ByOverlap, Unknown };
 
 void claimStretches(const RuleContext& context, const StretchGroup& group, Saving saving, Claims& claims)
@@ -67,7 +77,9 @@ void claimStretches(const RuleContext& context, const StretchGroup& group, Savin
         return;
     Claim& claim = claims.add(std::move(work), group.site(context.evidence), isInRequest ? kShortenRequest : kOverlap,
                               std::bind_front(describe, group.isOutlier));
-    claim.isConclusive = !context.isTransferTest(claim);
+    const auto fillingCount = std::ranges::count_if(
+        group.stretches, [&](const IdleStretch& stretch) { return onlyFillsMap(context.trace, stretch); });
+    claim.isConclusive = !context.isTransferTest(claim) && !policy::isMost(fillingCount, claim.count);
     claim.predictsSaving = saving == Saving::ByOverlap;
     claim.mayBeSetUp = group.areFew();
     claim.subject = {group.isOutlier, 0, 0};

@@ -120,24 +120,41 @@ int64_t replaceTransfer(const RuleContext& context, Index index, Edits& edits)
     const int64_t stagingNs = std::clamp<int64_t>(context.delayOf(index) - lags.warmLaunchNs, 0, mostStagingNs);
     edits.speedUp(index, runNs);
     edits.hasten(index, stagingNs);
-    edits.shorten(write.call, std::max<int64_t>(0, context.ownNs(write.call) - lags.warmEnqueueNs));
+    if (write.blocking == false)
+        edits.shorten(write.call, std::max<int64_t>(0, context.ownNs(write.call) - lags.warmEnqueueNs));
     return runNs + stagingNs;
 }
 
-/// The stretch of its own code that ends at the write, if that is about as long as filling a new array takes.
+/// The longest stretch of its own code since its last command or wait. A binding makes a few short calls just before
+/// the write.
+ThreadState longestCodeBefore(const RuleContext& context, const Call& write)
+{
+    const Trace& trace = context.trace;
+    const std::span<const Index> calls = context.evidence.threads.callsOf(write.thread);
+    size_t position = calls.size() - context.evidence.threads.callsFrom(write.thread, write.startNs).size();
+    ThreadState longest{ThreadState::OwnCode, {0, 0}};
+    for (int64_t steps = 0; position > 0 && position < calls.size() && steps < policy::kManyRepeats;
+         ++steps, --position) {
+        const Call& earlier = trace.calls[calls[position - 1]];
+        const TimeRange range{earlier.endNs, trace.calls[calls[position]].startNs};
+        if (range.lengthNs() > longest.range.lengthNs())
+            longest = {ThreadState::OwnCode, range, calls[position - 1]};
+        if (earlier.hasCommand || earlier.blocks)
+            break;
+    }
+    return longest;
+}
+
+/// That stretch, if it is about as long as filling a new array takes.
 std::optional<ThreadState> fillingBefore(const RuleContext& context, const Command& write)
 {
     const Call& call = context.trace.calls[write.call];
-    const std::span<const Index> calls = context.evidence.threads.callsOf(call.thread);
-    const size_t position = calls.size() - context.evidence.threads.callsFrom(call.thread, call.startNs).size();
-    if (position == 0)
+    const ThreadState code = longestCodeBefore(context, call);
+    const int64_t ns = context.ownCodeNs(call.thread, code.range);
+    const int64_t mostNs = policy::kClearFactor * policy::kMostFaultNsPerByte * write.bytes;
+    if (ns < write.bytes / policy::kFastestBytesPerNs || ns > mostNs)
         return std::nullopt;
-    const TimeRange range{context.trace.calls[calls[position - 1]].endNs, call.startNs};
-    const int64_t ns = context.ownCodeNs(call.thread, range);
-    if (ns < write.bytes / policy::kFastestBytesPerNs ||
-        ns > policy::kClearFactor * policy::kMostFaultNsPerByte * write.bytes)
-        return std::nullopt;
-    return ThreadState{ThreadState::OwnCode, range, calls[position - 1]};
+    return code;
 }
 
 /// Whether most samples of those stretches are at the write's own line, or in the few lines above it.
@@ -180,10 +197,13 @@ void describe(int64_t fillingNs, FindingWriter& out)
     if (checkedCount == out.claim.count)
         out.explain("The data of {} is one value over and over.", formatCount(checkedCount, "write"));
     else
-        out.explain("Of {}, Gapline read all the data of {}, and it was one value over and over. The others look the same at "
-                    "some places, but a few other values could hide between those.", formatCount(out.claim.count, "write"), formatCount(checkedCount));
+        out.explain(
+            "Of {}, Gapline read all the data of {}, and it was one value over and over. The others look the same at "
+            "some places, but a few other values could hide between those.",
+            formatCount(out.claim.count, "write"), formatCount(checkedCount));
     if (fillingNs > 0)
-        out.explain("The saving assumes that the host code just before each write is there to fill its array. It is about as long as that takes.");
+        out.explain("The saving assumes that the host code just before each write is there to fill its array. It is "
+                    "about as long as that takes.");
     if (out.context.isOnCpu(worst))
         out.explain("On a CPU, the fill itself is no faster than the write.");
     if (isAnyBlocking)
