@@ -115,11 +115,11 @@ void judgeByReplay(const Replay& replay, std::span<const WaitVerdict> waits, Ver
     verdict.basis = Verdict::Replayed;
     if (ratio(busyNs, verdict.ledger.tracedNs()) > policy::kSaturatedShare) {
         verdict.bound = boundOf(mainWorkOf(evidence, verdict));
-    } else if (couldUntimedDecide(verdict, gainsNs, best)) {
-        verdict.basis = Verdict::UntimedCouldDecide;
-        verdict.gainsNs.reset();
     } else if (!isDevice(best) && evidence.trace.calls.empty()) {
         verdict.basis = Verdict::NoHostCalls;
+        verdict.gainsNs.reset();
+    } else if (couldUntimedDecide(verdict, gainsNs, best)) {
+        verdict.basis = Verdict::UntimedCouldDecide;
         verdict.gainsNs.reset();
     } else if (best == Resource::Host && couldTracingDecide(verdict, gainsNs)) {
         verdict.basis = Verdict::TracingCouldDecide;
