@@ -206,7 +206,7 @@ void claimQueue(const RuleContext& context, Index queue, Claims& claims)
     const Index site = trace.siteOf(trace.commands[pattern.worst().item.index]);
     Claim& claim =
         claims.add(std::move(pattern), site, kQueueEach, std::bind_front(describe, threads, contention.behindNs));
-    // A GPU's driver may run them in turn all the same, as NVIDIA's does around blocking reads.
+    // A GPU may run them in turn all the same. On an H100, one program gained twofold and another nothing.
     claim.isConclusive = isCpu;
     claim.predictsSaving = isCpu;
     claim.subject.reset();
