@@ -6,6 +6,7 @@
 #include "model/base/strings.h"
 
 #include <map>
+#include <set>
 
 namespace gapline {
 namespace {
@@ -19,7 +20,7 @@ enum class Waker : uint8_t {
     Timer,
     Peer,  ///< Another thread or program, through a lock, a queue or a socket.
     Input, ///< read(), which serves files and pipes alike.
-    Chore, ///< A file or a child process that the program itself has asked for.
+    Chore, ///< A file, a child process or an answer that the program itself has asked for, or a mutex.
 };
 
 /// A stretch between two calls in which a thread sleeps, and which its own commands do not fill.
@@ -54,10 +55,21 @@ Waker wakerNamedBy(std::string_view function)
         return Waker::Unknown;
     if (hasOneOf({"sleep"}))
         return Waker::Timer;
-    if (hasOneOf({"wait4", "waitpid", "waitid", "system", "pread", "write", "sync", "open", "stat", "send"}))
+    if (hasOneOf({"wait4", "waitpid", "waitid", "system", "pread", "write", "sync", "open", "stat", "send", "flock",
+                  "fcntl", "mutex"}))
         return Waker::Chore;
     const bool reads = function.ends_with("read") || hasOneOf({"readv", "read_nocancel", "_IO_"});
     return reads ? Waker::Input : Waker::Peer;
+}
+
+/// Whether a library function waits for something that its caller has asked for, or for a lock that only protects data.
+bool asksAndAwaits(std::string_view entry)
+{
+    constexpr auto kPrefixes = std::to_array<std::string_view>(
+        {"subprocess.", "multiprocessing.pool.", "concurrent.futures._base.Future.", "urllib.", "requests.",
+         "http.client.", "pthread_mutex_", "pthread_rwlock_", "flock", "lockf", "fcntl", "curl_"});
+    entry.remove_prefix(std::min(entry.find_first_not_of('_'), entry.size()));
+    return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return entry.starts_with(prefix); });
 }
 
 /// By the innermost native function. glibc's waits for a futex have no name, and count as a peer's.
@@ -66,6 +78,8 @@ Waker wakerOf(const Trace& trace, const Sample& sample)
     if (sample.path == kNoIndex || trace.samples.paths[sample.path].frames.empty())
         return Waker::Unknown;
     const SampledPath& path = trace.samples.paths[sample.path];
+    if (asksAndAwaits(trace.names[path.entry]))
+        return Waker::Chore;
     const SampledFrame& last = trace.samples.frames[path.frames.back()];
     if (last.isUsers || last.kind != FrameKind::Native)
         return wakerNamedBy(trace.names[path.entry]) == Waker::Timer ? Waker::Timer : Waker::Unknown;
@@ -81,20 +95,25 @@ Key heaviestKeyOf(const std::map<Key, int64_t>& weights)
     return std::ranges::max_element(weights, {}, [](const auto& weight) { return weight.second; })->first;
 }
 
-/// Narrows a rest to its longest sleep, and returns the place of that. Nothing if the thread is not seen to sleep.
-std::optional<SleepPlace> narrowToSleep(const Trace& trace, Rest& rest)
+/// Where a thread is seen to sleep in a rest. A request can sleep for longer than the wait before it.
+std::set<SleepPlace> sleepPlacesIn(const Trace& trace, const Rest& rest)
+{
+    if (trace.samples.isEmpty())
+        return {SleepPlace()};
+    std::set<SleepPlace> places;
+    for (const Sample& sample : samplesIn(trace, rest.thread, rest.range)) {
+        if (sample.isAsleep())
+            places.insert(sleepPlaceOf(trace, sample));
+    }
+    if (places.size() > 1)
+        places.erase(SleepPlace());
+    return places;
+}
+
+/// The part of a rest in which the thread sleeps at one of those places.
+Rest narrowedTo(const Trace& trace, Rest rest, const SleepPlace& place)
 {
     const std::span<const Sample> samples = samplesIn(trace, rest.thread, rest.range);
-    std::map<SleepPlace, int64_t> nsByPlace;
-    for (const Sample& sample : samples) {
-        if (sample.isAsleep())
-            addTo(nsByPlace[sleepPlaceOf(trace, sample)], sample.weightNs());
-    }
-    if (nsByPlace.size() > 1)
-        nsByPlace.erase(SleepPlace());
-    if (nsByPlace.empty())
-        return std::nullopt;
-    const SleepPlace place = heaviestKeyOf(nsByPlace);
     const auto sleepsThere = [&](const Sample& sample) {
         const SleepPlace own = sleepPlaceOf(trace, sample);
         return sample.isAsleep() && (own == place || own == SleepPlace());
@@ -110,7 +129,7 @@ std::optional<SleepPlace> narrowToSleep(const Trace& trace, Rest& rest)
         rest.range.startNs = first[-1].timeNs + 1 + reachOf(first - samples.begin(), first[-1], *first);
     if (end != samples.end())
         rest.range.endNs = std::max(rest.range.startNs, end->timeNs - reachOf(samples.end() - end, *end, end[-1]));
-    return place;
+    return rest;
 }
 
 /// The thread's next call that enqueues, waits or polls. Null if none is near.
@@ -148,14 +167,13 @@ void collectRests(const Trace& trace, Index thread, std::span<const Index> calls
         const Call* step = nextStepFrom(trace, calls.subspan(position));
         Rest rest{{position, gap}, thread, gap, isUnwaited && overNs > gap.startNs};
         rest.endsWithResults = isUnwaited && asksForResults(trace, step);
-        std::optional<SleepPlace> place = trace.samples.isEmpty() ? SleepPlace() : narrowToSleep(trace, rest);
-        // Without a stack the next call tells the place. A thread that is told to end has waited where it did before.
-        if (place == SleepPlace() && step)
-            lastUnseenPlace = {0, step->site};
-        if (place == SleepPlace())
-            place = lastUnseenPlace;
-        if (place)
-            rests[*place].push_back(rest);
+        for (const SleepPlace& place : sleepPlacesIn(trace, rest)) {
+            // Without a stack the next call tells the place. A thread that is told to end has waited where it did
+            // before.
+            if (place == SleepPlace() && step)
+                lastUnseenPlace = {0, step->site};
+            rests[place == SleepPlace() ? lastUnseenPlace : place].push_back(narrowedTo(trace, rest, place));
+        }
     }
 }
 
@@ -284,6 +302,9 @@ WorkWaits findWorkWaits(const Trace& trace, const Threads& threads, const Bystan
             int64_t ns = 0;
             for (const Rest& rest : std::span(first, end))
                 addTo(ns, rest.range.lengthNs());
+            // Beside a queue or a socket, a sleep of a fixed length is more likely a step of the request.
+            if (group.waker == Waker::Timer && !group.hasBeat)
+                ns = scaled(ns, policy::kSomeShare);
             if (ns > longestNs[thread]) {
                 longestNs[thread] = ns;
                 waits.byThread[thread].assign(first, end);

@@ -92,7 +92,9 @@ Worth Significance::worthOf(int64_t gainNs, const Claim& claim, const Location& 
     const Limits limits = limitsOf(claim.remedy->kind);
     const double shareOfWork = ratio(gainNs, m_workNs);
     const bool isBeyondSetUp = !claim.mayBeSetUp || policy::isMost(gainNs, m_workNs);
-    const bool isEnoughForProblem = claim.isConclusive && isBeyondSetUp && gainNs >= limits.problemNs;
+    // A service starts once, and then runs for as long as it is needed.
+    const bool isPaidOnce = !m_evidence.service.isEmpty() && location.part == Part::StartUp;
+    const bool isEnoughForProblem = claim.isConclusive && isBeyondSetUp && !isPaidOnce && gainNs >= limits.problemNs;
     // A service starts once and serves for good, so its start-up does not dwarf what its requests could gain.
     const bool isInRequests = location.loopNs > 0 && location.where->hasRequests;
     const bool helpsRequests = isInRequests && ratio(location.inLoop(gainNs), location.loopNs) >= limits.shareOfWork;

@@ -91,7 +91,10 @@ Analysis::Analysis(const Replay& replay, const TimeRange& scope, std::optional<F
     const bool isWhole = range == TimeRange();
     // The verdicts and the findings each take passes over the whole graph, and neither needs the other.
     std::future<void> judged = std::async(std::launch::async, [&] {
-        verdict = judgeRange(replay, ledger, isWhole ? evidence.work : range, waits);
+        // A service's verdict is of its requests, without the commands that set it up.
+        const TimeRange work =
+            evidence.service.isEmpty() ? evidence.work : evidence.work.within(evidence.service.range);
+        verdict = judgeRange(replay, ledger, isWhole ? work : range, waits);
         for (const Part& part : isWhole ? std::span(evidence.parts) : std::span<const Part>()) {
             partVerdicts.push_back(judgeRange(replay, ledger, part.range, waits));
             partSlowRounds.push_back(explainSlowRounds(replay, part));

@@ -201,8 +201,9 @@ std::string describeService(const Profile& profile)
     const Ledger ledger = profile.ledger.within(service.range);
     const std::string place = describeWaitPlace(profile);
     std::string text = fmt::format(
-        "The program waits for work for {} of the time from its first request to its last{}. "
-        "That is no fault, so the verdict, the findings and all shares leave it out.",
+        "The program waits for {} of the time from its first request to its last{}. "
+        "Gapline takes that for a wait for work, and leaves it out of the verdict, the findings and all shares. "
+        "If the program could go on without waiting there, look at that first.",
         formatShare(ledger.waitingNs, ledger.waitingNs + ledger.tracedNs()), place.empty() ? "" : ", in " + place);
     if (profile.trace.samples.isEmpty())
         text += " Its steady beat shows the wait. Without samples, host code before a request's first call and after "

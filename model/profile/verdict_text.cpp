@@ -94,7 +94,8 @@ std::string remarkOn(const Profile& profile, const Verdict& verdict, int64_t gai
     const auto namesFixForMuch = [&](const Finding& finding) {
         return finding.remedy.kind != ChangeKind::None && policy::isSome(finding.costNs, verdict.ledger.untracedNs());
     };
-    if (std::ranges::any_of(findings, namesFixForMuch))
+    // What is taken for a wait for work can be a needless one.
+    if (std::ranges::any_of(findings, namesFixForMuch) || verdict.ledger.waitingNs > 0)
         return {};
     if (!haveKnownShapes(profile.trace))
         return " Neither their work sizes nor their code could be examined.";

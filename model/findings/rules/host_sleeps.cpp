@@ -39,12 +39,14 @@ void dropWokenStretches(const RuleContext& context, const HiddenWaits& hiddenWai
 }
 
 /// Whether the thread was asleep already when the device finished, in the same stretch of its own code.
-bool sleepsPastWork(const Trace& trace, const StretchGroup& group)
+bool sleepsPastWork(const Evidence& evidence, const StretchGroup& group)
 {
+    const Trace& trace = evidence.trace;
     HostTimes whileBusy;
-    for (const HostStretch& stretch : group.stretches) {
-        const TimeRange before{trace.calls[stretch.callBefore].endNs, stretch.range.startNs};
-        whileBusy.add(samplesIn(trace, stretch.thread, before));
+    for (const IdleStretch& stretch : group.stretches) {
+        const TimeRange before{trace.calls[stretch.callBefore].endNs, evidence.gap(stretch.gap).startNs};
+        if (!before.isEmpty())
+            whileBusy.add(samplesIn(trace, stretch.thread, before));
     }
     return policy::isMost(whileBusy.inSleepsNs, whileBusy.totalNs());
 }
@@ -78,10 +80,18 @@ Index sleepingFunctionOf(const Trace& trace, const StretchGroup& group)
     return std::ranges::max_element(nsByFunction, {}, [](const auto& sum) { return sum.second; })->first;
 }
 
+/// A slice can be too short to show that the sleeps are a service's waits for work.
+bool mayBeService(const Evidence& evidence, const Pattern& sleeps)
+{
+    return !evidence.trace.pauses.empty() && evidence.service.isEmpty() && sleeps.count <= policy::kLeastRepeats;
+}
+
 void describe(bool oversleeps, const std::optional<HostFunction>& awaited, FindingWriter& out)
 {
     if (oversleeps)
         out.setTitle("The thread sleeps past the end of the device's work");
+    else if (mayBeService(out.context.evidence, out.claim))
+        out.setTitle("The thread sleeps, and the slice is too short to tell if it waits for work");
     else
         out.setTitle("The device is idle while the thread sleeps or is blocked");
     explainStretches(out, "the thread slept or was blocked");
@@ -97,13 +107,13 @@ void claimSleeps(const RuleContext& context, const StretchGroup& group, Pattern 
     for (size_t i = 0; i < group.stretches.size(); ++i)
         sleeps.edits.shortenSleepAfter(group.stretches[i].callBefore, sleeps.occurrences[i].costNs);
     const std::optional<HostFunction> awaited = findAwaitedFunction(context, group);
-    const bool oversleeps = !awaited && sleepsPastWork(context.trace, group);
+    const bool oversleeps = !awaited && sleepsPastWork(context.evidence, group);
     const Remedy* remedy = oversleeps ? &kWaitForEvent : &kSleepLess;
     if (awaited)
         remedy = &kSpeedUpOtherThread;
     Claim& claim = claims.add(std::move(sleeps), group.site(context.evidence), *remedy,
                               std::bind_front(describe, oversleeps, awaited));
-    claim.isConclusive = !context.isTransferTest(claim);
+    claim.isConclusive = !context.isTransferTest(claim) && (oversleeps || !mayBeService(context.evidence, claim));
     claim.mayBeSetUp = group.areFew();
     claim.subject = {sleepingFunctionOf(context.trace, group), 0, 0};
     // Once or twice, the thread is as likely to wait for a file or a child process, which it cannot do without.

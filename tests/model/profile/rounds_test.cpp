@@ -367,5 +367,22 @@ TEST(Service, AProducerThatComputesIsTheLimitAndLeavesNoOtherSaving)
     EXPECT_LE(waits ? waits->savingNs.value_or(0) : 0, 40 * kMs);
 }
 
+TEST(WaitForWork, IsNotALongerSleepInsideTheRequest)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) {
+        serveOne(run);
+        stayFor(run, 120 * kMs, {"store", "nanosleep"});
+    }));
+    ASSERT_FALSE(profile->service.isEmpty());
+    EXPECT_NEAR(profile->service.requests.at(5).range.lengthNs(), 124 * kMs, 2 * kMs);
+}
+
+TEST(WaitForWork, IsNeverOneForAMutexOrAChild)
+{
+    for (const char* function : {"pthread_mutex_lock", "flock", "subprocess.run"})
+        EXPECT_TRUE(analyse(serving([](Simulation& run, int) { serveOne(run); }, function))->service.isEmpty())
+            << function;
+}
+
 } // namespace
 } // namespace gapline::test
