@@ -15,6 +15,8 @@ std::vector<const Change*> figuresOf(const Lengths& lengths)
     std::vector<const Change*> figures;
     if (lengths.round)
         figures.push_back(&*lengths.round);
+    if (lengths.areSlices)
+        return figures;
     if (lengths.warmWork.beforeNs > 0 && lengths.warmWork.afterNs > 0)
         figures.push_back(&lengths.warmWork);
     figures.push_back(&lengths.warmRun);
@@ -54,6 +56,10 @@ Comparison::Outcome Comparison::judge() const
         return NotComparable;
     const std::vector<const Change*> figures = figuresOf(*this);
     const bool isAnyFaster = std::ranges::any_of(figures, &Change::isFaster);
+    if (areSlices && round->isSlower())
+        return Slower;
+    if (areSlices)
+        return isAnyFaster ? Faster : NoChange;
     // The whole run is what the user waits for, so nothing makes up for it.
     if (warmRun.isSlower())
         return Slower;
@@ -72,6 +78,8 @@ const Change& Comparison::lead() const
     const std::vector<const Change*> figures = figuresOf(*this);
     if (outcome == NotComparable)
         return warmRun;
+    if (areSlices)
+        return *round;
     // A median that has moved while the loop has not would only confuse.
     if (outcome == NoChange)
         return round && round->isWithin(kUnsteadyShare) ? *round : warmRun;
@@ -82,6 +90,8 @@ const Change& Comparison::lead() const
 const Change* Comparison::findSlowerBy(double percent) const
 {
     const auto exceeds = [&](const Change& change) { return 100 * ratio(change.deltaNs(), change.beforeNs) > percent; };
+    if (areSlices)
+        return round->isSlower() && exceeds(*round) ? &*round : nullptr;
     // Fewer rounds must not hide slower ones. With as many or more, the work shows them.
     const bool hasFewerRounds = round && workload.isSameRound && workload.isLess;
     if (hasFewerRounds && round->isSlower() && exceeds(*round))

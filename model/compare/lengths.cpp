@@ -19,6 +19,11 @@ bool hasWholeProcess(const Trace& trace)
     return trace.calls.empty() || trace.launchToExit->holds(trace.startNs);
 }
 
+bool endsInPause(const Trace& trace)
+{
+    return !trace.pauses.empty() && trace.pauses.back().endNs > trace.endNs;
+}
+
 /// By how much the last command may have ended earlier than it is shown to: untimed time in which nothing waited for
 /// it.
 int64_t doubtOfLastEnd(const Profile& profile)
@@ -194,6 +199,7 @@ Lengths::Lengths(const ComparedRun& before, const ComparedRun& after)
     const bool wasBusy = isBusy(before.trace.otherLoadShare) || isBusy(after.trace.otherLoadShare);
     const double noiseShare = wasBusy ? kUnsteadyShare : kRunToRunShare;
     compareLoops(before, after, noiseShare);
+    areSlices = round && endsInPause(before.trace) && endsInPause(after.trace);
     compareRuns(before, after, noiseShare, compareWork(before, after, noiseShare));
 }
 

@@ -16,6 +16,8 @@ struct Lengths {
     /// Whether the run is from the program's launch to its exit. That takes two traces which have both times and no
     /// pause. Otherwise it is from the first call to the last.
     bool coversProcess = false;
+    /// The recorder, and not the program, ended both runs. So only `round` can tell which is faster.
+    bool areSlices = false;
     Change run;
     Change work;     ///< From the first command to the last.
     Change compiles; ///< The one-time ones. All that follow are without them.

@@ -136,6 +136,8 @@ std::string describeDetails(const Comparison& comparison)
 {
     if (comparison.failure)
         return {};
+    if (comparison.areSlices)
+        return " Both traces are slices, so their lengths and totals follow from how long each was recorded.";
     const Change& lead = comparison.lead();
     const bool leadsWithRound = comparison.round && &lead == &*comparison.round;
     const std::string largestPart = comparison.outcome != Comparison::NoChange ? describeLargestPart(comparison) : "";

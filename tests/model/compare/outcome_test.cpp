@@ -187,5 +187,15 @@ TEST(ComparedTimes, ARunThatLeavesItsWorkUndoneHasFailed)
     EXPECT_FALSE(compareTo({.waits = false, .alter = exitsEarly}, {.waits = false}).failure);
 }
 
+TEST(Outcome, TwoSlicesAreJudgedByTheirRoundsAndNotByTheirLengths)
+{
+    const Program cut = [](Simulation& run) { run.trace.pauses = {{run.nowNs() + 1, run.nowNs() + 100 * kMs}}; };
+    const TimedJob brief{.alter = cut};
+    const Comparison longer = compareTo({.rounds = 300, .alter = cut}, brief);
+    EXPECT_EQ(longer.outcome, Comparison::NoChange);
+    EXPECT_EQ(longer.findSlowerBy(10), nullptr);
+    EXPECT_EQ(compareTo({.rounds = 30, .kernelNs = 2 * kMs, .alter = cut}, brief).outcome, Comparison::Slower);
+}
+
 } // namespace
 } // namespace gapline::test
