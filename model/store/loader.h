@@ -82,6 +82,7 @@ private:
     template <class Row>
     void readSpans(std::vector<Span>& spans);
     void closeOpenItems();
+    void warnOfSilentEdges();
 
     /// For each table that grows with the run, a WHERE clause for the rows to load, or nothing.
     struct Filters {

@@ -269,6 +269,27 @@ void Loader::closeOpenItems()
     }
 }
 
+/// The run is from the first call to the last, so a stall at the edge of a slice would go unnoticed.
+void Loader::warnOfSilentEdges()
+{
+    constexpr int64_t kLeastSilentEdgeNs = 250'000'000;
+    const auto next =
+        std::ranges::find_if(trace.pauses, [&](const TimeRange& pause) { return pause.endNs > trace.endNs; });
+    const bool startsAtPause = !trace.pauses.empty() && trace.pauses.front().endNs <= trace.startNs;
+    const auto warn = [&](int64_t silentNs, const char* edge) {
+        if (silentNs > std::max(kLeastSilentEdgeNs, (trace.endNs - trace.startNs) / 4))
+            trace.warnings.push_back(fmt::format(
+                "The program made no OpenCL call in the {} {} of the slice. That time is in no round and no finding.",
+                edge, formatDuration(silentNs)));
+    };
+    if (trace.calls.empty() || m_filters.range != TimeRange())
+        return;
+    if (startsAtPause)
+        warn(trace.startNs - trace.pauses.front().endNs, "first");
+    if (next != trace.pauses.end())
+        warn(next->startNs - trace.endNs, "last");
+}
+
 void Loader::readEvents(bool keepsEvents)
 {
     trace.firstPauseNs = parseInteger(m_database.firstValue("SELECT min(start_ns) FROM pauses")).value_or(INT64_MAX);
@@ -289,6 +310,7 @@ void Loader::readEvents(bool keepsEvents)
     readSpans<TracerSpanRow>(trace.tracerSpans);
     readSamples(keepsEvents);
     closeOpenItems();
+    warnOfSilentEdges();
 }
 
 Trace loadTrace(std::shared_ptr<const TraceSource> source, const Job& job)
