@@ -52,13 +52,13 @@ std::vector<Occurrence> shownOccurrencesOf(const Evidence& evidence, Claim& clai
         if (item.kind != Item::Call)
             continue;
         const Call& call = evidence.trace.calls[item.index];
-        if (const auto main = mainItems.find(item.index); main != mainItems.end()) {
+        // The gap that a wait leaves begins inside it.
+        if (call.blocks || !policy::isLittle(call.durationNs(), costNs))
+            continue;
+        if (const auto main = mainItems.find(item.index); main != mainItems.end())
             item = main->second;
-        } else if (!call.blocks && policy::isLittle(call.durationNs(), costNs)) {
-            const TimeRange code = codeBeside(evidence, call, costNs);
-            if (policy::isMost(code.lengthNs(), costNs))
-                item = itemForCode(evidence, call.thread, code).value_or(item);
-        }
+        else if (const TimeRange code = codeBeside(evidence, call, costNs); policy::isMost(code.lengthNs(), costNs))
+            item = itemForCode(evidence, call.thread, code).value_or(item);
     }
     return shown;
 }

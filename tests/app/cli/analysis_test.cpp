@@ -82,7 +82,7 @@ TEST_F(Analysis, ALeakIsFoundInProcessesThatRunOneAfterAnother)
 
 TEST_F(Analysis, ARebuildIsFoundAtItsLine)
 {
-    EXPECT_GE(countClaimed("rebuild", "fixable.cpp", {built("fixable"), "rebuild", "faulty:12"}), 11);
+    EXPECT_GE(countClaimed("rebuild", "fixable_loop.h", {built("fixable"), "rebuild", "faulty:12"}), 11);
 }
 
 TEST_F(Analysis, CausesAddUpAndTheReportFitsATerminal)

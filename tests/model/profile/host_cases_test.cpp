@@ -72,6 +72,8 @@ TEST(HostCases, ShowGoesToWhereTheCostIs)
         const auto profile = hostProfile(hostCase.trace);
         for (const Finding& finding : profile->findings) {
             const auto& [item, costNs] = finding.occurrences.at(0);
+            if (item.kind == Item::Call && profile->trace.calls[item.index].blocks)
+                continue;
             EXPECT_GE(profile->extentOf(item).lengthNs(), costNs / 10) << hostCase.trace << ": " << finding.title;
         }
     }
