@@ -249,7 +249,7 @@ inline constexpr size_t kMostPartitionDepth = 8;
 /// Of a sub-device among the parts of its parent.
 struct PartPlace {
     uint32_t position; ///< From 1.
-    uint32_t count; ///< Zero if the partition was not seen.
+    uint32_t count;    ///< Zero if the partition was not seen.
 };
 
 /// A device, before its first queue. Tail: name, vendor, identity, platform, platform version and driver version, each
@@ -303,8 +303,17 @@ struct KernelLimitsRecord {
 struct CommandRecord {
     static constexpr RecordType kType = RecordType::Command;
     /// Profiled: its queue had profiling on, and the program had not asked for that.
+    /// DataChanged: a write's data differs, in the places looked at, from the last that was written to its buffer.
     /// AllRead: `patternBytes` is from all of the data, and not from some places.
-    enum Flag : uint8_t { Blocking = 1, Timed = 2, EventReturned = 4, ByPointer = 8, Profiled = 16, AllRead = 32 };
+    enum Flag : uint8_t {
+        Blocking = 1,
+        Timed = 2,
+        EventReturned = 4,
+        ByPointer = 8,
+        Profiled = 16,
+        AllRead = 32,
+        DataChanged = 64
+    };
     ObjectId id; ///< Its event has the same id.
     ObjectId queue;
     ObjectId source; ///< The memory that is read or mapped, or the kernel or command buffer that is run.

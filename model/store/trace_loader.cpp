@@ -138,6 +138,7 @@ void Loader::readCommands(bool keeps)
         command.coldPercent = static_cast<uint8_t>(std::clamp<int64_t>(row.coldPercent.value_or(0), 0, 100));
         command.patternBytes = static_cast<uint8_t>(row.patternBytes.value_or(0));
         command.isPatternChecked = row.isPatternChecked.value_or(false);
+        command.hasNewData = row.hasNewData.value_or(false);
         command.isProfiled = row.isProfiled.value_or(false);
         command.state = std::min(row.state, CommandState::Empty);
         if (row.event != ObjectId::None)

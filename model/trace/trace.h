@@ -154,6 +154,7 @@ struct Command {
     uint8_t coldPercent = 0;       ///< Of a read: how much of its host memory was seen to have no pages.
     uint8_t patternBytes = 0;      ///< Of a write whose data is one value over and over: that value's size.
     bool isPatternChecked = false; ///< All of that data was read, and not only some places.
+    bool hasNewData = false;       ///< A write whose data was seen to differ from the last to its buffer.
     CommandType type = CommandType::NDRANGE_KERNEL;
     CommandState state = CommandState::Finished;
     std::optional<bool> blocking;

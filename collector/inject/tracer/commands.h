@@ -114,14 +114,17 @@ inline void prepareRead(Command& command, cl_mem /*buffer*/, cl_bool /*blocking*
         noteColdShare(command, host, bytes);
 }
 
-inline void prepareReadImage(Command& command, cl_mem image, cl_bool blocking, Sizes /*origin*/, Sizes region, size_t /*rowPitch*/, size_t /*slicePitch*/, const void* host)
+inline void prepareReadImage(Command& command, cl_mem image, cl_bool blocking, Sizes /*origin*/, Sizes region,
+                             size_t /*rowPitch*/, size_t /*slicePitch*/, const void* host)
 {
     if (const Handle* handle = findHandle(image); handle && region)
         prepareRead(command, image, blocking, 0, region[0] * region[1] * region[2] * handle->elementBytes.get(), host);
 }
 
 /// A rectangle inside a larger array is left alone, since the pages beside it say nothing of it.
-inline void prepareReadRect(Command& command, cl_mem buffer, cl_bool blocking, Sizes origin, Sizes hostOrigin, Sizes region, size_t /*rowPitch*/, size_t /*slicePitch*/, size_t hostRowPitch, size_t /*hostSlicePitch*/, const void* host)
+inline void prepareReadRect(Command& command, cl_mem buffer, cl_bool blocking, Sizes origin, Sizes hostOrigin,
+                            Sizes region, size_t /*rowPitch*/, size_t /*slicePitch*/, size_t hostRowPitch,
+                            size_t /*hostSlicePitch*/, const void* host)
 {
     if (!hostOrigin || !region || (hostOrigin[0] | hostOrigin[1] | hostOrigin[2]) != 0)
         return;
@@ -134,7 +137,7 @@ inline void describeUpload(Command& command, cl_mem buffer, cl_bool blocking, si
 {
     describeWrite(command, buffer, blocking, offset, bytes, host);
     if (bytes >= kLeastLookedAtBytes)
-        notePattern(command, host, bytes);
+        noteSource(command, buffer, host, bytes);
 }
 
 inline void describeCopy(Command& command, cl_mem from, cl_mem to, size_t fromOffset, size_t toOffset, size_t bytes)

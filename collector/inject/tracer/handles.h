@@ -21,7 +21,7 @@ struct Handle {
     const void* key = nullptr;
     Relaxed<ObjectId> id;
     Relaxed<int32_t> references; ///< The program's own.
-    Relaxed<uint32_t> codeHash;  ///< Of a kernel's program and name.
+    Relaxed<uint32_t> codeHash;  ///< Of a kernel's program and name, or of a buffer's last large upload.
     Relaxed<ObjectKind> kind;
     std::atomic<Queue*> queueState{}; ///< Of a queue. The next queue at this address inherits it.
     Relaxed<ObjectId> limitsKnownFor; ///< For a kernel: the device whose limits were last recorded.
@@ -30,7 +30,7 @@ struct Handle {
     Handle* next = nullptr;
     Relaxed<uint32_t> elementBytes;  ///< Of an image.
     Relaxed<uint16_t> position;      ///< Of a sub-device in its partition, from 1.
-    Relaxed<uint16_t> partCount; ///< Of that partition.
+    Relaxed<uint16_t> partCount;     ///< Of that partition.
     Relaxed<bool> isDescribed;       ///< For a device: whether it has had its record.
     Relaxed<ObjectId> heldCommand;   ///< For an event: its id while the tracer holds a reference to it.
     Relaxed<int64_t> enqueuedNs;     ///< For an event: when its enqueue began.

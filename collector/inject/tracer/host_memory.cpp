@@ -52,6 +52,42 @@ uint8_t coldPercentOf(uintptr_t address, size_t bytes)
     return static_cast<uint8_t>(100 * coldCount / (kWindowCount * pageCount));
 }
 
+/// From its first, middle and last bytes. The hash stays in the process.
+void noteChange(Command& command, Handle& buffer, std::string_view data)
+{
+    constexpr size_t kPlaceBytes = 32;
+    uint64_t hash = 0;
+    for (const size_t offset : {size_t{0}, data.size() / 2, data.size() - kPlaceBytes}) {
+        std::array<uint64_t, kPlaceBytes / sizeof(uint64_t)> words{};
+        std::memcpy(words.data(), data.data() + offset, kPlaceBytes);
+        for (const uint64_t word : words)
+            hash = mix(hash, word);
+    }
+    if (buffer.codeHash.get() != static_cast<uint32_t>(hash))
+        command.record.flags |= wire::CommandRecord::DataChanged;
+    buffer.codeHash.set(static_cast<uint32_t>(hash));
+}
+
+void notePattern(Command& command, std::string_view data)
+{
+    const size_t valueBytes = seeminglyRepeatedBytes(data);
+    if (valueBytes == 0)
+        return;
+    // Reading it all takes about as long as the transfer. So that is done the 1st, 2nd, 4th... time, and in between for
+    // 1% of the time.
+    constexpr int64_t kTimeForEachRead = 100;
+    Looks& looks = looksOf(command);
+    const int64_t startNs = command.call().record.endNs;
+    const bool readsAll = std::has_single_bit(looks.plainWrites.add(1)) || startNs > looks.paidOffNs.get();
+    if (!readsAll || repeatsEvery(valueBytes, data))
+        command.record.patternBytes = static_cast<uint8_t>(valueBytes);
+    if (!readsAll)
+        return;
+    command.record.flags |= wire::CommandRecord::AllRead;
+    looks.paidOffNs.set(startNs + kTimeForEachRead * (wire::nowNs() - startNs));
+    command.call().chargeTracer(wire::TracerWork::LookAtMemory);
+}
+
 } // namespace
 
 void noteColdShare(Command& command, const void* host, size_t bytes)
@@ -71,28 +107,15 @@ void noteColdShare(Command& command, const void* host, size_t bytes)
     warmReads.set(command.record.coldPercent != 0 ? 0 : warmReads.get() + 1);
 }
 
-void notePattern(Command& command, const void* host, size_t bytes)
+void noteSource(Command& command, cl_mem buffer, const void* host, size_t bytes)
 {
     const bool mayBeUnready = g_hasUserEvents.get() && !(command.record.flags & wire::CommandRecord::Blocking);
     if (mayBeUnready || g_hasDevicePointers.get())
         return;
     const std::string_view data(static_cast<const char*>(host), bytes);
-    const size_t valueBytes = seeminglyRepeatedBytes(data);
-    if (valueBytes == 0)
-        return;
-    // Reading it all takes about as long as the transfer. So that is done the 1st, 2nd, 4th... time, and in between for
-    // 1% of the time.
-    constexpr int64_t kTimeForEachRead = 100;
-    Looks& looks = looksOf(command);
-    const int64_t startNs = command.call().record.endNs;
-    const bool readsAll = std::has_single_bit(looks.plainWrites.add(1)) || startNs > looks.paidOffNs.get();
-    if (!readsAll || repeatsEvery(valueBytes, data))
-        command.record.patternBytes = static_cast<uint8_t>(valueBytes);
-    if (!readsAll)
-        return;
-    command.record.flags |= wire::CommandRecord::AllRead;
-    looks.paidOffNs.set(startNs + kTimeForEachRead * (wire::nowNs() - startNs));
-    command.call().chargeTracer(wire::TracerWork::LookAtMemory);
+    if (Handle* handle = findHandle(buffer))
+        noteChange(command, *handle, data);
+    notePattern(command, data);
 }
 
 void noteDevicePointer()

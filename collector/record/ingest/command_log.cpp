@@ -30,6 +30,8 @@ void CommandLog::describeMemory(const wire::CommandRecord& record, CommandRow& r
     row.patternBytes = unlessZero(record.patternBytes);
     if (row.patternBytes)
         row.isPatternChecked = (record.flags & Flag::AllRead) != 0;
+    if (record.flags & Flag::DataChanged)
+        row.hasNewData = true;
     const auto locate = [&](wire::ObjectId local, uint64_t offset, ObjectId& id, std::optional<int64_t>& offsetOut) {
         if (!(record.flags & Flag::ByPointer)) {
             id = m_objects.idOf(local);

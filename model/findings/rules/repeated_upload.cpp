@@ -80,7 +80,7 @@ private:
             last.hostPointer == command.hostPointer && last.bytes == command.bytes && last.offset == command.offset;
         const auto read = m_lastReadInto.find(command.hostPointer);
         const bool wasReadInto = read != m_lastReadInto.end() && read->second > earlier.mapped().command;
-        if (!isSameRange || wasReadInto)
+        if (!isSameRange || wasReadInto || command.hasNewData)
             return;
         Uploads& uploads = m_repeats[{m_trace.siteOf(command), command.target}];
         addNeedlessTransfer(m_context, index, uploads);
