@@ -39,14 +39,27 @@ std::optional<Item> itemForCode(const Evidence& evidence, Index thread, const Ti
     return Item{Item::Samples, static_cast<Index>(middle - evidence.trace.samples.byThread[thread].data()), thread};
 }
 
+/// None unless the cost is usually elsewhere. One release that loses its core says nothing of the pattern.
+std::map<Index, Item> usualMainItemsOf(const Trace& trace, const Claim& claim)
+{
+    std::map<Index, Item> mainItems;
+    for (const auto& [call, item] : claim.mainItems)
+        mainItems[call] = item;
+    const auto isElsewhere = [&](const Occurrence& occurrence) {
+        const Index call = occurrence.item.index;
+        return mainItems.contains(call) && policy::isLittle(trace.calls[call].durationNs(), occurrence.costNs);
+    };
+    if (!policy::isSome(std::ranges::count_if(claim.occurrences, isElsewhere), std::ssize(claim.occurrences)))
+        mainItems.clear();
+    return mainItems;
+}
+
 } // namespace
 
 std::vector<Occurrence> shownOccurrencesOf(const Evidence& evidence, Claim& claim)
 {
     claim.keepCostliest();
-    std::map<Index, Item> mainItems;
-    for (const auto& [call, item] : claim.mainItems)
-        mainItems[call] = item;
+    const std::map<Index, Item> mainItems = usualMainItemsOf(evidence.trace, claim);
     std::vector<Occurrence> shown = claim.occurrences;
     for (auto& [item, costNs] : shown) {
         if (item.kind != Item::Call)
