@@ -50,7 +50,8 @@ std::map<Index, ColdReads> findColdReads(const Trace& trace)
             continue;
         const bool isRefaulted = filled.overlaps(read);
         filled.add(read);
-        const uint64_t lastEnd = std::exchange(lastEnds[trace.siteOf(read)], read.hostPointer + static_cast<uint64_t>(read.bytes));
+        const uint64_t lastEnd =
+            std::exchange(lastEnds[trace.siteOf(read)], read.hostPointer + static_cast<uint64_t>(read.bytes));
         if (lastEnd == 0 || (lastEnd == read.hostPointer && !isRefaulted))
             continue;
         ColdReads& reads = sites[trace.siteOf(read)];

@@ -110,7 +110,8 @@ void Loader::readDevices()
         if (!row.subDevice.empty()) {
             trace.devices.back().name += ", sub-device " + printable(row.subDevice);
             // All but its own position and size, which its identity has last.
-            trace.devices.back().partition = fmt::format("{} {}", row.identity.substr(0, row.identity.rfind('/')), after(row.subDevice, " "));
+            trace.devices.back().partition =
+                fmt::format("{} {}", row.identity.substr(0, row.identity.rfind('/')), after(row.subDevice, " "));
         }
     });
     const auto deviceOf = [&](DeviceId id) -> Device& {

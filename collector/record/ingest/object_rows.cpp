@@ -184,7 +184,8 @@ DeviceId ObjectRows::writeDevice(wire::ObjectId local)
     const wire::DeviceRecord& record = found->second.record;
     const DeviceRow row = deviceRowOf(record, found->second.texts);
     const std::string place = describePlace(record);
-    const DeviceId id = place.empty() ? m_file->device(row) : m_file->subDevice(row, place, unlessZero(record.ownUnits));
+    const DeviceId id =
+        place.empty() ? m_file->device(row) : m_file->subDevice(row, place, unlessZero(record.ownUnits));
     m_file->cores.try_emplace(id, record.cores);
     return id;
 }

@@ -30,8 +30,11 @@ const Remedy kRefill{ChangeKind::LocalEdit, "Create it once before the loop, and
   for (...) {
 -   buf = clCreateBuffer(..., data, ...);
 +   clEnqueueWriteBuffer(q, buf, ...);)"};
-const Remedy kKeepAllocation{ChangeKind::LocalEdit, "Allocate the memory once before the loop, and reuse it.",
-                     Safety::safeIf(kCondition), {}, R"(
+const Remedy kKeepAllocation{ChangeKind::LocalEdit,
+                             "Allocate the memory once before the loop, and reuse it.",
+                             Safety::safeIf(kCondition),
+                             {},
+                             R"(
 + p = clSVMAlloc(ctx, ...);
   for (...) {
 -   p = clSVMAlloc(ctx, ...);
@@ -184,7 +187,8 @@ Claims find(const RuleContext& context)
     const Trace& trace = context.trace;
     const auto keyOf = [&](const Object& buffer) -> std::optional<ObjectKey> {
         const Call& creation = trace.calls[buffer.createdBy];
-        const bool isAllocated = buffer.kind == ObjectKind::Pointer || trace.nameOf(creation).starts_with("clCreateBuffer");
+        const bool isAllocated =
+            buffer.kind == ObjectKind::Pointer || trace.nameOf(creation).starts_with("clCreateBuffer");
         if (buffer.freedBy == kNoIndex || buffer.usesHostMemory() || !isAllocated)
             return std::nullopt;
         return ObjectKey{creation.site, buffer.parent, 0};

@@ -40,7 +40,8 @@ void describe(FindingWriter& out)
     }
     const Command& worst = trace.commands[out.worst()];
     out.setTitle("Reads of {} go into newly allocated host memory", formatBytes(worst.bytes));
-    out.explain("{} found their destination without pages, and took its page faults.", formatCount(out.claim.count, "read"));
+    out.explain("{} found their destination without pages, and took its page faults.",
+                formatCount(out.claim.count, "read"));
     if (out.claim.isConclusive)
         out.explain("The same addresses come back, so the program frees that memory.");
     else

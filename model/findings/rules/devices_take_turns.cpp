@@ -93,7 +93,9 @@ public:
     {
         if (!m_last || m_last->waits.empty() || !turn.hasKernel() || m_devices.contains(turn.device))
             return false;
-        const auto isApart = [&](Index other) { return areApart(m_trace.devices[other], m_trace.devices[turn.device]); };
+        const auto isApart = [&](Index other) {
+            return areApart(m_trace.devices[other], m_trace.devices[turn.device]);
+        };
         if (!std::ranges::all_of(m_devices, isApart))
             return false;
         return !sharesCores(turn) || m_sharedCoresShare + turn.deviceShare <= 1;
