@@ -62,7 +62,8 @@ Partition partitionOf(const Loader& loader, cl_device_id device)
 void emitDevice(const Loader& loader, cl_device_id part, ObjectId id)
 {
     const KeepErrno keep;
-    const auto [device, places] = partitionOf(loader, part);
+    const Partition partition = partitionOf(loader, part);
+    cl_device_id device = partition.root;
     const auto unitsOf = [&](cl_device_id of) {
         return query<kDeviceInfo, cl_uint>(loader, of, CL_DEVICE_MAX_COMPUTE_UNITS);
     };
@@ -80,7 +81,7 @@ void emitDevice(const Loader& loader, cl_device_id part, ObjectId id)
     add(DeviceText(loader, device, CL_DRIVER_VERSION).text());
     emit(wire::DeviceRecord{id, query<kDeviceInfo, cl_device_type>(loader, device, CL_DEVICE_TYPE),
                             query<kDeviceInfo, cl_ulong>(loader, device, CL_DEVICE_GLOBAL_MEM_SIZE), unitsOf(device),
-                            coresOfProcess(), unitsOf(part), places},
+                            coresOfProcess(), unitsOf(part), partition.places},
          0, {tail.data(), end});
 }
 

@@ -4,6 +4,8 @@
 
 #include "model/store/code_names.h"
 
+#include <algorithm>
+
 namespace gapline::test {
 namespace {
 

@@ -1,5 +1,6 @@
 // The remedies for writes: skip one whose bytes are there already, make one from a copy, and fill in place of one.
 
+#include "collector/inject/core/support.h"
 #include "collector/inject/lab/command.h"
 #include "collector/inject/lab/hooks.h"
 #include "collector/inject/lab/remedies/staged_sources.h"
