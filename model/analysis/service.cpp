@@ -78,7 +78,7 @@ TimeRange quietAround(const Trace& trace, const Threads& threads, int64_t ns)
     };
     for (Index thread = 0; thread < trace.threads.size(); ++thread) {
         const std::span<const Index> calls = threads.callsOf(thread);
-        const size_t next = calls.size() - threads.callsFrom(thread, ns).size();
+        const size_t next = threads.callsUntil(thread, ns).size();
         for (size_t i = next > 0 ? next - 1 : 0; i <= next && i < calls.size(); ++i)
             exclude({trace.calls[calls[i]].startNs, trace.calls[calls[i]].endNs});
         // A wait with a timeout wakes for a moment now and then, so one sample is no activity.

@@ -22,6 +22,11 @@ public:
     std::span<const Index> callsOf(Index thread) const { return m_calls[thread]; }
     /// Those of them from the first that ends after this time.
     std::span<const Index> callsFrom(Index thread, int64_t ns) const;
+    /// The others, which have ended by then.
+    std::span<const Index> callsUntil(Index thread, int64_t ns) const
+    {
+        return callsOf(thread).first(callsOf(thread).size() - callsFrom(thread, ns).size());
+    }
     /// Stretches that do not overlap.
     std::span<const TimeRange> tracerWorkOf(Index thread) const { return m_tracerWork[thread]; }
 
@@ -31,7 +36,7 @@ public:
     {
         const std::span<const Index> all = callsOf(thread);
         const std::span<const TimeRange> work = tracerWorkOf(thread);
-        size_t at = all.size() - callsFrom(thread, range.startNs).size();
+        size_t at = callsUntil(thread, range.startNs).size();
         auto span = std::partition_point(work.begin(), work.end(),
                                          [&](const TimeRange& w) { return w.endNs <= range.startNs; });
         for (int64_t ns = range.startNs; ns < range.endNs;) {

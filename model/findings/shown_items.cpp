@@ -12,9 +12,8 @@ namespace {
 TimeRange codeBeside(const Evidence& evidence, const Call& call, int64_t costNs)
 {
     const Trace& trace = evidence.trace;
-    const std::span<const Index> calls = evidence.threads.callsOf(call.thread);
-    const size_t position = calls.size() - evidence.threads.callsFrom(call.thread, call.startNs).size();
-    const TimeRange before{position > 0 ? trace.calls[calls[position - 1]].endNs : trace.startNs, call.startNs};
+    const std::span<const Index> earlier = evidence.threads.callsUntil(call.thread, call.startNs);
+    const TimeRange before{earlier.empty() ? trace.startNs : trace.calls[earlier.back()].endNs, call.startNs};
     if (policy::isMost(before.lengthNs(), costNs))
         return before;
     const std::span<const Index> later = evidence.threads.callsFrom(call.thread, call.endNs);

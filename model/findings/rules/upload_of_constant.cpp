@@ -131,7 +131,7 @@ ThreadState longestCodeBefore(const RuleContext& context, const Call& write)
 {
     const Trace& trace = context.trace;
     const std::span<const Index> calls = context.evidence.threads.callsOf(write.thread);
-    size_t position = calls.size() - context.evidence.threads.callsFrom(write.thread, write.startNs).size();
+    size_t position = context.evidence.threads.callsUntil(write.thread, write.startNs).size();
     ThreadState longest{ThreadState::OwnCode, {0, 0}};
     for (int64_t steps = 0; position > 0 && position < calls.size() && steps < policy::kManyRepeats;
          ++steps, --position) {
