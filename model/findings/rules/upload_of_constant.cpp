@@ -42,6 +42,7 @@ enum Version : uint16_t { Cl12 = 120 };
 struct Upload {
     Index command = kNoIndex;
     bool isFromNewArray = false;
+    std::optional<ThreadState> filling; ///< The host code that may have filled its array.
 };
 
 /// The large writes of one line to one buffer.
@@ -165,13 +166,12 @@ bool areFillingsAtWrite(const RuleContext& context, const std::vector<Upload>& u
     int64_t nearCount = 0;
     for (const Upload& upload : uploads) {
         const Command& write = trace.commands[upload.command];
-        const std::optional<ThreadState> filling = fillingBefore(context, write);
-        if (!filling)
+        if (!upload.filling)
             continue;
         const std::string& place = trace.sites[trace.siteOf(write)].place;
         const size_t colon = place.rfind(':');
         const int64_t line = parseInteger(place.substr(colon + 1)).value_or(0);
-        for (const Sample& sample : samplesIn(trace, trace.calls[write.call].thread, filling->range)) {
+        for (const Sample& sample : samplesIn(trace, trace.calls[write.call].thread, upload.filling->range)) {
             const SampledPath* path = sample.path != kNoIndex ? &trace.samples.paths[sample.path] : nullptr;
             if (!path || path->own == kNoIndex)
                 continue;
@@ -210,19 +210,20 @@ void describe(int64_t fillingNs, FindingWriter& out)
         out.addCondition("a wait follows the fill wherever another queue or the host relied on the write's blocking");
 }
 
-void claimFills(const RuleContext& context, Index site, const std::vector<Upload>& uploads, Claims& claims)
+void claimFills(const RuleContext& context, Index site, std::vector<Upload> uploads, Claims& claims)
 {
     const Trace& trace = context.trace;
+    for (Upload& upload : uploads)
+        upload.filling = fillingBefore(context, trace.commands[upload.command]);
     // Before a single upload, the host has mostly set up other things too.
     const bool areMany = std::ssize(uploads) >= policy::kFewestSamples;
     const bool isRefilled = areFillingsAtWrite(context, uploads);
     Pattern pattern;
     int64_t fillingNs = 0;
-    for (const auto& [index, isFromNewArray] : uploads) {
+    for (const auto& [index, isFromNewArray, filling] : uploads) {
         if (!context.coversCommand(index))
             continue;
         pattern.add({Item::Command, index}, replaceTransfer(context, index, pattern.edits));
-        const std::optional<ThreadState> filling = fillingBefore(context, trace.commands[index]);
         if (!filling || !(isFromNewArray || isRefilled) || !areMany)
             continue;
         pattern.edits.shortenCodeAfter(filling->call, filling->range.lengthNs());
