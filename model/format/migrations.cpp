@@ -32,7 +32,8 @@ const std::array<std::vector<Fill>, kFormatVersion - 1> kMigrations{{
     {{"commands", "may_print", kMayPrintBySource},
      {"trials", "compared", "CASE results WHEN 'unknown' THEN '' ELSE 'status' || char(10) || 'reads' END"},
      {"trials", "left_out", "''"},
-     {"trials", "edit", "''"}},
+     {"trials", "edit", "''"},
+     {"trials", "pairs", "''"}},
 }};
 
 std::string migrateOnce(const TableInfo& table, int to, const std::string& older, std::string_view schema)

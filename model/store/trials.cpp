@@ -3,11 +3,13 @@
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/format/schema.h"
+#include "model/store/insert_row.h"
 #include "model/store/notes.h"
 #include "model/store/trace_file.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
+#include <sstream>
 
 namespace gapline {
 namespace {
@@ -40,6 +42,23 @@ std::array<Maybe, 4> valuesOf(const std::optional<Gain>& gain)
                 : std::array<Maybe, 4>();
 }
 
+std::vector<FixTrial::Pair> readPairs(const std::string& text)
+{
+    std::vector<FixTrial::Pair> pairs;
+    std::istringstream stream(text);
+    for (FixTrial::Pair pair; stream >> pair.beforeNs >> pair.afterNs;)
+        pairs.push_back({*withinYears(pair.beforeNs), *withinYears(pair.afterNs)});
+    return pairs;
+}
+
+std::string writePairs(const std::vector<FixTrial::Pair>& pairs)
+{
+    std::string text;
+    for (const FixTrial::Pair& pair : pairs)
+        text += fmt::format("{} {}\n", pair.beforeNs, pair.afterNs);
+    return text;
+}
+
 FixTrial trialOf(const TrialRow& row)
 {
     // The last name stands for any that is not known.
@@ -65,7 +84,8 @@ FixTrial trialOf(const TrialRow& row)
             gainOf(row.isInLoop ? row.part : row.loop),
             printableLinesOf(row.compared),
             printableLinesOf(row.leftOut),
-            printable(row.edit)};
+            printable(row.edit),
+            readPairs(row.pairs)};
 }
 
 TrialRow rowOfTrial(const FixTrial& trial, bool isCombined)
@@ -90,16 +110,8 @@ TrialRow rowOfTrial(const FixTrial& trial, bool isCombined)
             valuesOf(trial.loop),
             fmt::format("{}", fmt::join(trial.compared, "\n")),
             fmt::format("{}", fmt::join(trial.leftOut, "\n")),
-            trial.edit};
-}
-
-template <class Row>
-void insertRow(Database& database, const Row& row)
-{
-    const std::vector<char> marks(tableNamed(Row::kTable).columns.size(), '?');
-    Statement insert = database.prepare(fmt::format("INSERT INTO {} VALUES ({})", Row::kTable, fmt::join(marks, ", ")));
-    forEachValue(row, [&](const auto& value, uint32_t) { insert.bind(value); });
-    insert.step();
+            trial.edit,
+            writePairs(trial.pairs)};
 }
 
 } // namespace

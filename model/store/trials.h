@@ -40,6 +40,13 @@ struct FixTrial {
     std::vector<std::string> leftOut;  ///< The parts of them that vary by themselves. None quotes the program.
     std::string edit;                  ///< What was measured, where the finding's own fix would be wrong.
 
+    /// The times of `part` in one timed pair of runs.
+    struct Pair {
+        int64_t beforeNs = 0;
+        int64_t afterNs = 0;
+    };
+    std::vector<Pair> pairs; ///< In the order of running. Release 0.2 kept none.
+
     /// Appends sentences to the reason.
     void addReason(const std::string& sentences);
 };
