@@ -20,11 +20,11 @@ constexpr const char* keyOf(Cause cause)
     return kKeys[static_cast<size_t>(cause)];
 }
 
-/// For people: "host code".
+/// For people: "host code". A stage of a command has the same name in a gap as in its queue.
 constexpr const char* labelOf(Cause cause)
 {
-    constexpr std::array kLabels{"dependency",  "not submitted", "launch latency", "sync return",
-                                 "OpenCL call", "host code",     "tracer",         "unknown"};
+    constexpr std::array kLabels{"dependency",  "queued",    "submitted", "sync return",
+                                 "OpenCL call", "host code", "tracer",    "unknown"};
     return kLabels[static_cast<size_t>(cause)];
 }
 

@@ -159,8 +159,8 @@ void measure(const Trace& trace, DeviceWork& work, DeviceActivity& activity)
     const auto addGap = [&](const TimeRange& range, Index after, bool isIdle) {
         if (range.isEmpty())
             return;
-        activity.gaps.push_back({range.startNs, range.endNs, range.startNs, activity.idleNs,
-                                 activity.idleNs + activity.untimedNs, last, after, isIdle});
+        activity.gaps.push_back(
+            {range.startNs, range.endNs, activity.idleNs, activity.idleNs + activity.untimedNs, last, after, isIdle});
         (isIdle ? activity.idleNs : activity.untimedNs) += range.lengthNs();
     };
     for (const Interval& run : work.runs) {

@@ -9,14 +9,12 @@ namespace gapline {
 struct Gap {
     int64_t startNs = 0;
     int64_t endNs = 0;
-    int64_t awakeNs = 0;              ///< Until when the thread was still in a wait that was over at its start.
-    int64_t idleBeforeNs = 0;         ///< In the device's earlier gaps.
-    int64_t notBusyBeforeNs = 0;      ///< The same, with those that are not idle.
-    Index before = kNoIndex;          ///< The command whose end begins it, if any.
-    Index after = kNoIndex;           ///< The command whose start ends it. For the last gap of all, `before`.
-    bool isIdle = true;               ///< False if a command without times may have run in it.
-    Cause cause = Cause::Unknown;     ///< Its largest.
-    Cause hostCause = Cause::Unknown; ///< The largest from `awakeNs` until `after` is queued.
+    int64_t idleBeforeNs = 0;     ///< In the device's earlier gaps.
+    int64_t notBusyBeforeNs = 0;  ///< The same, with those that are not idle.
+    Index before = kNoIndex;      ///< The command whose end begins it, if any.
+    Index after = kNoIndex;       ///< The command whose start ends it. For the last gap of all, `before`.
+    bool isIdle = true;           ///< False if a command without times may have run in it.
+    Cause cause = Cause::Unknown; ///< Its largest.
 
     int64_t lengthNs() const { return endNs - startNs; }
 };

@@ -16,45 +16,41 @@ class Explainer {
 public:
     explicit Explainer(const Evidence& evidence) : m_evidence(evidence), m_trace(evidence.trace) {}
 
-    Explanation ofGap(const Gap& gap)
+    Explanation ofGap(const Gap& gap, const TimeRange& part)
     {
-        if (!gap.isIdle)
-            return {m_trace.overlapsPause({gap.startNs, gap.endNs})
-                        ? "Recording was paused here."
-                        : "The timed commands do not explain this time. One that was not timed may have run here, so "
-                          "it counts neither as idle nor for any kernel."};
-        collect(gap, {});
-        m_result.text = fmt::format("The device was idle for {} before {}{} {}.", formatDuration(gap.lengthNs()),
-                                    command(gap.after), lead(gap.lengthNs()), reason());
+        collect(gap, part);
+        const std::string lead = leadOf(part.lengthNs());
+        if (part.lengthNs() == gap.lengthNs())
+            m_result.text = fmt::format("The device was idle for {} before {}{} {}.", formatDuration(gap.lengthNs()),
+                                        command(gap.after), lead, reason());
+        else
+            m_result.text = fmt::format("The device was idle{} {}.", lead, reason());
+        // Only where a host time meets a device time.
+        const bool meetsDevice =
+            part.startNs == gap.startNs || part.endNs >= m_evidence.causes.stagesOf(gap).host.range.endNs;
         if (m_trace.commands[gap.after].isEstimated ||
             (gap.before != kNoIndex && m_trace.commands[gap.before].isEstimated))
             m_result.text += " This is an estimate, since a command beside it was not timed.";
-        else
+        else if (meetsDevice)
             noteClock(m_trace.commands[gap.after]);
+        return finish();
+    }
+
+    Explanation ofStage(Index index, std::string_view stage, const TimeRange& range)
+    {
+        m_result.text = fmt::format("It was {} for {}.", stage, formatDuration(range.lengthNs()));
+        explainWait(m_trace.commands[index], range);
         return finish();
     }
 
     Explanation ofCommand(Index index)
     {
         const Command& shown = m_trace.commands[index];
-        const std::optional<WaitSplit> split = m_evidence.splitWait(index);
-        if (!split)
+        if (!m_evidence.splitWait(index))
             return {};
         const TimeRange wait{shown.ns[Queued], shown.ns[Start]};
-        for (const Gap& gap : m_evidence.activityOf(shown).gapsIn(wait)) {
-            if (gap.isIdle)
-                collect(gap, wait);
-        }
         std::string& text = m_result.text = fmt::format("It waited {} to start.", formatDuration(wait.lengthNs()));
-        if (split->behindNs > 0)
-            text +=
-                fmt::format(" For {} it was behind earlier work, which is normal.", formatDuration(split->behindNs));
-        if (split->idleNs > 0)
-            text += fmt::format(" For {} the device was idle{} {}.",
-                                split->behindNs + split->untimedNs > 0 ? formatDuration(split->idleNs) : "all of that",
-                                lead(split->idleNs), reason());
-        if (split->untimedNs > 0)
-            text += fmt::format(" For {} commands without times may have run.", formatDuration(split->untimedNs));
+        explainWait(shown, wait);
         const Index previous = m_evidence.dependencies.previousOf(index);
         if (previous != kNoIndex && !m_trace.queues[shown.queue].outOfOrder &&
             m_trace.commands[previous].isTimedWork() && m_trace.commands[previous].ns[End] > shown.ns[Start])
@@ -69,7 +65,7 @@ public:
         const Call& call = m_trace.calls[index];
         const std::optional<BlockingSplit> split = splitBlockingCall(m_trace, m_evidence.dependencies, index);
         if (!split)
-            return call.hasCommand ? ofCommand(call.command()) : Explanation();
+            return ofPlainCall(call);
         m_result.text = fmt::format(
             "It spent {} waiting for the device{}, and {} returning after the work was over.",
             formatDuration(split->waitingNs),
@@ -91,6 +87,35 @@ private:
         IdlePiece piece{.range = {0, 0}};
         Index command = kNoIndex;
     };
+
+    Explanation ofPlainCall(const Call& call)
+    {
+        if (!call.hasCommand || ofCommand(call.command()).text.empty())
+            return {};
+        m_result.text = fmt::format("It enqueued {}. {}", command(call.command()), m_result.text);
+        return m_result;
+    }
+
+    /// Says what the device did during a command's wait, or during a stage of that.
+    void explainWait(const Command& waiter, const TimeRange& wait)
+    {
+        const DeviceActivity& activity = m_evidence.activityOf(waiter);
+        for (const Gap& gap : activity.gapsIn(wait)) {
+            if (gap.isIdle)
+                collect(gap, wait);
+        }
+        const int64_t idleNs = activity.idleIn(wait);
+        const int64_t untimedNs = activity.untimedIn(wait);
+        const int64_t behindNs = wait.lengthNs() - idleNs - untimedNs;
+        const auto amountOf = [&](int64_t ns) { return ns < wait.lengthNs() ? formatDuration(ns) : "all of that"; };
+        std::string& text = m_result.text;
+        if (behindNs > 0)
+            text += fmt::format(" For {} it was behind earlier work, which is normal.", amountOf(behindNs));
+        if (idleNs > 0)
+            text += fmt::format(" For {} the device was idle{} {}.", amountOf(idleNs), leadOf(idleNs), reason());
+        if (untimedNs > 0)
+            text += fmt::format(" For {} commands without times may have run.", amountOf(untimedNs));
+    }
 
     void collect(const Gap& gap, const TimeRange& range)
     {
@@ -118,7 +143,7 @@ private:
         return m_trace.nameOf(m_trace.calls[index]) + (place.empty() ? "" : " at " + place);
     }
 
-    std::string lead(int64_t idleNs) const
+    std::string leadOf(int64_t idleNs) const
     {
         const int64_t ns = m_result.causes[m_result.causes.largest()];
         return ratio(ns, idleNs) > policy::kSaturatedShare ? ", because"
@@ -187,7 +212,6 @@ private:
     {
         const Cause cause = m_result.causes.largest();
         const int64_t errorNs = m_trace.devices[m_trace.deviceOf(command)].clockErrorNs.value_or(0);
-        // Only where a host time meets a device time.
         m_result.isApproximate =
             cause >= Cause::SyncReturn && cause <= Cause::Tracer && policy::isMost(errorNs, m_result.causes[cause]);
         if (m_result.isApproximate)
@@ -238,7 +262,7 @@ Explanation explain(const Evidence& evidence, const Item& item)
     Explainer explainer(evidence);
     switch (item.kind) {
     case Item::Gap:
-        return explainer.ofGap(evidence.gap(item));
+        return explainPartOfGap(evidence, evidence.gap(item), evidence.extentOf(item));
     case Item::Command:
         return explainer.ofCommand(item.index);
     case Item::Call:
@@ -246,6 +270,16 @@ Explanation explain(const Evidence& evidence, const Item& item)
     default:
         return {};
     }
+}
+
+Explanation explainPartOfGap(const Evidence& evidence, const Gap& gap, const TimeRange& part)
+{
+    return gap.isIdle ? Explainer(evidence).ofGap(gap, part) : Explanation();
+}
+
+Explanation explainStage(const Evidence& evidence, Index command, std::string_view stage, const TimeRange& range)
+{
+    return Explainer(evidence).ofStage(command, stage, range);
 }
 
 Phase startUpOf(const Evidence& evidence)

@@ -14,8 +14,11 @@ struct Explanation {
     bool isApproximate = false;
 };
 
-/// For a gap, a command's wait or a blocking call. Empty for anything else.
+/// For an idle gap, a command's wait or a blocking call. Empty for anything else.
 Explanation explain(const Evidence& evidence, const Item& item);
+Explanation explainPartOfGap(const Evidence& evidence, const Gap& gap, const TimeRange& part);
+/// For the range in which a command was "queued" or "submitted".
+Explanation explainStage(const Evidence& evidence, Index command, std::string_view stage, const TimeRange& range);
 
 /// What the host did in a stretch before or after the devices' work.
 struct Phase {

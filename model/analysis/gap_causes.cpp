@@ -14,7 +14,7 @@ GapStages GapCauses::stagesOf(const Gap& gap) const
     const bool hasQueued = command.has(Queued);
     const bool isClear = ready.isKnown && command.has(Submit);
     const bool hasCall = command.call != kNoIndex;
-    return {until(m_trace.enqueuedNs(command), hasCall ? gap.hostCause : Cause::Unknown),
+    return {until(m_trace.enqueuedNs(command), Cause::Unknown),
             // Without its stamp, the command was queued at some time in its call.
             until(!hasQueued && hasCall ? std::min(m_trace.calls[command.call].endNs,
                                                    command.has(Submit) ? command.ns[Submit] : gap.endNs)
@@ -60,35 +60,6 @@ void GapCauses::walk(const Gap& gap, const TimeRange& range, const std::function
     std::ranges::for_each(stages.afterHost(), visitWithin);
 }
 
-std::vector<IdlePiece> GapCauses::outlineOf(const Gap& gap, size_t mostCalls) const
-{
-    std::vector<IdlePiece> pieces;
-    const auto add = [&](const IdlePiece& piece) {
-        if (piece.range.isEmpty())
-            return;
-        if (!pieces.empty() && piece.cause == pieces.back().cause && piece.isMixed == pieces.back().isMixed)
-            pieces.back().range.endNs = piece.range.endNs;
-        else
-            pieces.push_back(piece);
-    };
-    GapStages stages = stagesOf(gap);
-    const Index call = m_trace.commands[gap.after].call;
-    const auto callsFrom = [&](int64_t ns) { return m_threads.callsFrom(m_trace.calls[call].thread, ns).size(); };
-    if (call == kNoIndex || callsFrom(gap.startNs) - callsFrom(stages.host.range.endNs) <= mostCalls) {
-        walk(gap, {}, add);
-        return pieces;
-    }
-    stages.host.isMixed = true;
-    add({Cause::SyncReturn, {gap.startNs, gap.awakeNs}});
-    const auto addAwake = [&](IdlePiece piece) {
-        piece.range = piece.range.within({gap.awakeNs, gap.endNs});
-        add(piece);
-    };
-    addAwake(stages.host);
-    std::ranges::for_each(stages.afterHost(), addAwake);
-    return pieces;
-}
-
 CauseTimes GapCauses::sum(const DeviceActivity& activity, const TimeRange& range, const Job& job) const
 {
     CauseTimes times;
@@ -108,22 +79,11 @@ void GapCauses::explain(DeviceActivity& activity, const Job& job) const
         Gap& gap = activity.gaps[i];
         if (!gap.isIdle)
             continue;
-        struct {
-            CauseTimes all;
-            CauseTimes host;
-            int64_t queuedNs = 0;
-        } times{.queuedNs = m_trace.enqueuedNs(m_trace.commands[gap.after])};
-        walk(gap, {}, [&gap, &times](const IdlePiece& piece) {
-            times.all[piece.cause] += piece.range.lengthNs();
-            if (piece.cause == Cause::SyncReturn && piece.range.startNs == gap.awakeNs)
-                gap.awakeNs = piece.range.endNs;
-            else if (piece.range.startNs < times.queuedNs)
-                times.host[piece.cause] += piece.range.lengthNs();
-        });
-        gap.cause = times.all.largest();
-        gap.hostCause = times.host.largest();
+        CauseTimes times;
+        walk(gap, {}, [&times](const IdlePiece& piece) { times[piece.cause] += piece.range.lengthNs(); });
+        gap.cause = times.largest();
         for (const Cause cause : kCauses)
-            activity.idleByCause[cause] += times.all[cause];
+            activity.idleByCause[cause] += times[cause];
     }
 }
 

@@ -14,12 +14,11 @@ struct IdlePiece {
     TimeRange range;
     Index call = kNoIndex; ///< The call that the thread was in, or the last before.
     Index next = kNoIndex; ///< For host code, the call that follows it.
-    bool isMixed = false;  ///< In an outline: `cause` is only the largest of several.
 };
 
 /// A gap, by the state of the command that ends it. Each stage may be empty.
 struct GapStages {
-    IdlePiece host;       ///< Before it is enqueued.
+    IdlePiece host;       ///< Before it is enqueued. Only a walk gives its causes.
     IdlePiece enqueueing; ///< In its call, where the trace lacks its QUEUED.
     IdlePiece dependent;
     IdlePiece ready;
@@ -40,10 +39,6 @@ public:
     void walk(const Gap& gap, const TimeRange& range, const std::function<void(const IdlePiece&)>& visit) const;
 
     GapStages stagesOf(const Gap& gap) const;
-
-    /// For drawing, at a bounded cost. Where the thread made more than `mostCalls` calls in the gap, all that it did
-    /// is one piece, named after its largest cause.
-    std::vector<IdlePiece> outlineOf(const Gap& gap, size_t mostCalls) const;
 
     CauseTimes sum(const DeviceActivity& activity, const TimeRange& range, const Job& job = {}) const;
 

@@ -36,7 +36,7 @@ int64_t leastExtraNsOf(int64_t medianNs, bool isRequest)
 RoundSpread spreadOfRounds(const Trace& trace, std::vector<Round> rounds, bool areRequests)
 {
     std::erase_if(rounds, [&](const Round& round) { return trace.overlapsPause(round.range); });
-    RoundSpread spread{.count = std::ssize(rounds)};
+    RoundSpread spread{.count = std::ssize(rounds), .all = rounds};
     if (rounds.empty())
         return spread;
     spread.medianNs = roundAtShare(rounds, kMedian).range.lengthNs();

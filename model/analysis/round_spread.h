@@ -21,6 +21,7 @@ struct RoundSpread {
     int64_t slowExtraNs = 0;    ///< and what they take beyond it.
     std::vector<Round> slow;    ///< The slowest few of those, in that order, and the one at the 99th percentile.
     std::vector<Round> typical; ///< A few of about the median length, the nearest first.
+    std::vector<Round> all;     ///< In order.
 };
 
 /// A request counts as slow sooner than a round does, since someone waits for each one.

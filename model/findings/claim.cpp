@@ -11,6 +11,7 @@ void Pattern::join(const Pattern& other)
     append(stretches, other.stretches);
     append(hiddenCommands, other.hiddenCommands);
     append(neededWaits, other.neededWaits);
+    append(ledgerKeys, other.ledgerKeys);
     edits.add(other.edits);
     removesTransfers |= other.removesTransfers;
     count += other.count;

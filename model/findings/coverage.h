@@ -21,12 +21,14 @@ private:
     using Kinds = uint8_t; ///< A bit for each kind of edit.
 
     void add(const Edit& edit);
-    void hideNextLaunch(Index wait);
 
     const Evidence& m_evidence;
     std::vector<Kinds> m_calls;
     std::vector<Kinds> m_commands;
     std::vector<bool> m_isLaunchHidden; ///< Without the wait before it, the command is launched while others run.
 };
+
+/// The kinds of time that `Coverage::explains` would put down to this claim, sorted.
+std::vector<Ledger::Key> timeCoveredBy(const Evidence& evidence, const Claim& claim);
 
 } // namespace gapline

@@ -84,6 +84,7 @@ private:
             const Ledger::Key key = Ledger::Key::of(trace, piece);
             OpenRow& row = rows[key];
             row.key = key;
+            row.ledgerKeys.assign(1, key);
             row.nsByPart.resize(m_evidence.parts.size());
             row.nsByPart[part] += piece.ns;
             if (row.count > 0 && row.occurrences.back().item == piece.item)

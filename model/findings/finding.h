@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/ledger.h"
 #include "model/analysis/parts.h"
 #include "model/findings/remedy.h"
 #include "model/store/trials.h"
@@ -39,6 +40,7 @@ struct Finding {
     std::vector<Occurrence> occurrences; ///< The costliest first.
     Index launch = kNoIndex;             ///< A typical one, if the next step is to tune a kernel.
     bool isInEarlierRun = false;         ///< Of a comparison. It then has no occurrences.
+    std::vector<Ledger::Key> covered;    ///< The kinds of time that its fix acts on, or that it accounts for. Sorted.
 
     std::vector<std::string> tryKeys; ///< What names it in another recording. None unless its fix can be tried.
     std::optional<FixTrial> trial;

@@ -68,7 +68,7 @@ Chart stageChart(const Profile& profile, const TimeRange& range, Stamp from, con
                                          edges.begin()) -
                      1];
     }
-    constexpr std::array kStageNames{"Queued to submit", "Submit to start", "Running time"};
+    constexpr std::array kStageNames{"Time queued", "Time submitted", "Running time"};
     Chart chart{.x = {kStageNames[from], Unit::Duration}, .y = {"Commands", Unit::Count}, .series = {""}};
     for (size_t bin = counts.empty() ? 1 : counts.begin()->first; !counts.empty() && bin <= counts.rbegin()->first;
          ++bin) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/profile/profile.h"
+#include "model/timeline/segments.h"
 
 #include <functional>
 
@@ -15,6 +15,9 @@ struct EventSet {
     int64_t count = 0; ///< More than the items, if those were cut short.
 
     bool hasOnlyWorst = false;
+    std::vector<Segment> segments; ///< One for each item, or none if it is the items as a whole that match.
+    size_t first = 0;              ///< The one to show first.
+    size_t skippedCount = 0;       ///< Those of `count` that come before the items.
 
     void add(const Item& item)
     {

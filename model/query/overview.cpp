@@ -7,6 +7,7 @@
 #include "model/query/tables.h"
 #include "model/report/time_tables.h"
 #include "model/timeline/focus.h"
+#include "model/timeline/item_text.h"
 
 namespace gapline {
 namespace {
@@ -51,19 +52,6 @@ bool differsClearly(const Verdict& loop, const Verdict& run)
 
 } // namespace
 
-const char* meaningOf(Cause cause)
-{
-    constexpr std::array kMeanings{"The next command waits for an event.",
-                                   "The next command is queued, but the driver has not submitted it.",
-                                   "The next command is submitted, but has not started.",
-                                   "The work is over, but the wait for it has not returned.",
-                                   "The thread that enqueues the next command is in an OpenCL call.",
-                                   "The thread that enqueues the next command runs its own code, or sleeps.",
-                                   "Gapline is at work on the thread that enqueues the next command.",
-                                   "The trace does not say why."};
-    return kMeanings[static_cast<size_t>(cause)];
-}
-
 Headline headlineOf(const Profile& profile, const Analysis* excerpt)
 {
     const Verdict& verdict = profile.shown(excerpt).verdict;
@@ -93,15 +81,6 @@ Headline headlineOf(const Profile& profile, const Analysis* excerpt)
         differsClearly(profile.verdictOf(*loop), verdict))
         headline.text += fmt::format(" The loop by itself is bound by the {}.", keyOf(profile.verdictOf(*loop).bound));
     return headline;
-}
-
-const Part* loopToShow(const Profile& profile, const Analysis* excerpt)
-{
-    const TimeRange range = excerpt ? excerpt->range : focusOf(profile);
-    const Part* loop = excerpt ? partAt(profile.parts, range.startNs + range.lengthNs() / 2) : mainLoopOf(profile);
-    const bool matters =
-        loop && loop->kind == Part::Steady && 4 * loop->range.within(range).lengthNs() >= range.lengthNs();
-    return matters && !loop->typicalRound.isEmpty() ? loop : nullptr;
 }
 
 Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& job)
@@ -146,8 +125,8 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
     }
     for (const Cause cause : kCauses) {
         if (idle[cause] > 0)
-            causes.bars.push_back(
-                {labelOf(cause), idle[cause], static_cast<size_t>(cause), meaningOf(cause), gapsWith(cause, range)});
+            causes.bars.push_back({labelOf(cause), idle[cause], static_cast<size_t>(cause), meaningOf(lookOf(cause)),
+                                   gapsWith(cause, range)});
     }
     sortBars(causes);
 

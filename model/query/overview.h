@@ -16,9 +16,6 @@ struct Headline {
 };
 Headline headlineOf(const Profile& profile, const Analysis* excerpt);
 
-/// The loop whose typical round tells most about the run or the excerpt. Null if the time goes elsewhere.
-const Part* loopToShow(const Profile& profile, const Analysis* excerpt);
-
 struct Overview {
     Overview(const Profile& profile, const Analysis* excerpt, const Job& job);
 
@@ -42,8 +39,5 @@ struct Overview {
     List causes; ///< Of the devices' idle time, the largest first.
     List work;   ///< Kernels and transfers, the largest first.
 };
-
-/// A sentence that says what a cause of idle time is.
-const char* meaningOf(Cause cause);
 
 } // namespace gapline

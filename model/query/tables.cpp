@@ -191,8 +191,8 @@ Table commandTable(const Profile& profile, const TimeRange& range, const Job& jo
     }
     return {.columns = {{"Command"},
                         {"Start", Unit::Moment},
-                        {"Queued to submit", Unit::Duration, true},
-                        {"Submit to start", Unit::Duration, true},
+                        {"Queued", Unit::Duration, true},
+                        {"Submitted", Unit::Duration, true},
                         {"Running", Unit::Duration, true},
                         {"Device idle", Unit::Duration, true},
                         {"Bytes", Unit::Bytes},

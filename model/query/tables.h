@@ -17,6 +17,8 @@ Table commandTable(const Profile& profile, const TimeRange& range, const Job& jo
 /// A row for each line of code that creates objects, and for each that retains or releases those.
 Table objectTable(const Profile& profile, const TimeRange& range, const Job& job);
 Table causeTable(const Profile& profile, const TimeRange& range, const Job& job);
+/// A row for each kind of segment in the devices' gaps, the costliest first.
+Table gapTable(const Profile& profile, const TimeRange& range, const Job& job);
 
 struct RankedChange {
     enum Kind : uint8_t { Kernel, Transfer, Idle, Function, Length };

@@ -42,7 +42,7 @@ private:
 
 std::string describeRow(const Trace& trace, const Ledger::Row& row)
 {
-    constexpr std::array kFormats{"{}", "{}", "host code", "inside {}", "launching {}", "returning from {}", "untimed"};
+    constexpr std::array kFormats{"{}", "{}", "host code", "inside {}", "launching {}", "sync return of {}", "untimed"};
     // Without the host's calls, the time before a command is not known to be its launch.
     if (row.cause == PathCause::Launch && trace.calls.empty())
         return fmt::format("idle before {}", row.nameOfSubject(trace));
@@ -156,7 +156,7 @@ void addDevice(Page& page, const Profile& profile, Index device)
     std::ranges::stable_sort(causes, std::greater(), [&](Cause cause) { return idleNs[cause]; });
     for (const Cause cause : causes) {
         if (idleNs[cause] > 0)
-            table.addTraced(fmt::format("  idle: {}", keyOf(cause)), idleNs[cause]);
+            table.addTraced(fmt::format("  idle: {}", labelOf(cause)), idleNs[cause]);
     }
     if (unusedNs > 0)
         table.addTraced("  before its first command, or after its last", unusedNs);

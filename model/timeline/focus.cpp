@@ -1,5 +1,7 @@
 #include "model/timeline/focus.h"
 
+#include "model/base/statistics.h"
+
 namespace gapline {
 namespace {
 
@@ -17,6 +19,64 @@ const Part* partOfFinding(const Profile& profile, const Finding& finding)
 {
     const TimeRange extent = profile.extentOf(finding.occurrences[(finding.occurrences.size() - 1) / 2].item);
     return partAt(profile.parts, extent.startNs + extent.lengthNs() / 2);
+}
+
+constexpr int64_t kReadableCommands = 8;
+constexpr int64_t kMostOpeningCommands = 24;
+constexpr size_t kMostOpeningRounds = 3;
+constexpr size_t kMostTriedRounds = 20'000;
+
+/// Of a few rounds in a row. Less is better.
+struct RoundQuality {
+    bool isEstimated = false;
+    int64_t distanceNs = 0; ///< Of its rounds' lengths from the usual one.
+
+    auto operator<=>(const RoundQuality&) const = default; // NOLINT(modernize-use-nullptr): the compiler's own 0.
+};
+
+/// The starts of the timed commands in a range, in order, and whether each is an estimate.
+std::vector<std::pair<int64_t, bool>> startsIn(const Trace& trace, const TimeRange& range)
+{
+    std::vector<std::pair<int64_t, bool>> starts;
+    for (const Command& command : trace.commands) {
+        if (command.isTimedWork() && range.holds(command.ns[Start]))
+            starts.emplace_back(command.ns[Start], command.isEstimated);
+    }
+    std::ranges::sort(starts);
+    return starts;
+}
+
+TimeRange readableRoundsOf(const Trace& trace, const Part& loop)
+{
+    std::span<const Round> rounds = loop.spread.all;
+    const size_t triedCount = std::min(rounds.size(), kMostTriedRounds);
+    rounds = rounds.subspan((rounds.size() - triedCount) / 2, triedCount);
+    const auto starts = startsIn(trace, {rounds.front().range.startNs, rounds.back().range.endNs});
+    const auto startsOf = [&](const TimeRange& range) {
+        return std::span(std::ranges::lower_bound(starts, std::pair(range.startNs, false)),
+                         std::ranges::lower_bound(starts, std::pair(range.endNs, false)));
+    };
+    const int64_t perRound = std::max<int64_t>(1, std::ssize(starts) / std::ssize(rounds));
+    // Requests can lie far apart, and the waits between them would take the room.
+    const size_t mostRounds = loop.hasRequests ? 1 : std::min(kMostOpeningRounds, rounds.size());
+    const size_t count = std::clamp<size_t>(static_cast<size_t>(kReadableCommands / perRound), 1, mostRounds);
+
+    TimeRange best = loop.typicalRound;
+    std::optional<RoundQuality> bestQuality;
+    for (size_t i = 0; i + count <= rounds.size(); ++i) {
+        const TimeRange range{rounds[i].range.startNs, rounds[i + count - 1].range.endNs};
+        RoundQuality quality{std::ranges::any_of(startsOf(range), [](const auto& start) { return start.second; })};
+        for (const Round& round : rounds.subspan(i, count))
+            addTo(quality.distanceNs, std::abs(round.range.lengthNs() - loop.spread.medianNs));
+        if (!range.isEmpty() && !trace.overlapsPause(range) && (!bestQuality || quality < *bestQuality)) {
+            best = range;
+            bestQuality = quality;
+        }
+    }
+    // Of a round too full to read, the beginning.
+    if (const auto shown = startsOf(best); std::ssize(shown) > 2 * kMostOpeningCommands)
+        best.endNs = shown[kMostOpeningCommands].first;
+    return best;
 }
 
 } // namespace
@@ -42,6 +102,16 @@ TimeRange focusOf(const Profile& profile)
     if (!part && loop && 4 * loop->range.lengthNs() >= profile.work.lengthNs())
         return loop->range;
     return profile.work.isEmpty() ? run : profile.work;
+}
+
+TimeRange firstViewOf(const Profile& profile)
+{
+    const Part* loop = mainLoopOf(profile);
+    if (!loop || loop->spread.all.empty())
+        return focusOf(profile);
+    // A short loop says nothing of a run whose devices work mostly outside it.
+    const bool matters = focusOf(profile) == loop->range || 10 * loop->range.lengthNs() >= profile.work.lengthNs();
+    return matters ? readableRoundsOf(profile.trace, *loop) : focusOf(profile);
 }
 
 } // namespace gapline

@@ -133,19 +133,28 @@ public:
     }
 
 private:
-    bool isQuiet(const Indices& calls) const
+    /// A thread that gives no device any work is quiet, unless it runs the user's own code for a good part of the run.
+    /// A CPU driver's threads are busy, but what they run is on the device's lanes.
+    bool isQuiet(Index thread) const
     {
+        if (m_profile.work.isEmpty() || drivesDevice(m_profile, thread))
+            return false;
         int64_t busyNs = 0;
-        for (const Index i : calls) {
-            if (kindOf(m_trace, m_trace.calls[i]) != CallKind::Other)
+        for (const Index i : m_calls[thread]) {
+            if (kindOf(m_trace, m_trace.calls[i]) == CallKind::Failed)
                 return false;
             addTo(busyNs, m_trace.calls[i].durationNs());
         }
-        return busyNs < (m_trace.endNs - m_trace.startNs) / 100;
+        for (const Sample& sample : samplesIn(m_trace, thread, {})) {
+            if (sample.path != kNoIndex && m_trace.samples.paths[sample.path].own != kNoIndex)
+                addTo(busyNs, sample.runningNs + sample.runnableNs);
+        }
+        return busyNs < (m_trace.endNs - m_trace.startNs) / 20;
     }
 
     void addProcess(Index process)
     {
+        const size_t heading = m_lanes.size();
         m_lanes.push_back(processHeading(m_trace, process));
         for (const Index t : m_threads[process]) {
             m_job.report("Laying out", static_cast<double>(t) / static_cast<double>(m_trace.threads.size()));
@@ -161,11 +170,10 @@ private:
             Lane host = hostLane(m_trace, t);
             host.fullTitle = fullTitle + " host code";
             const bool hasSamples = host.rows[0].size() > 0;
-            const bool works = timesIn(m_trace, t, {}).awakeNs() > (m_trace.endNs - m_trace.startNs) / 20;
-            calls.isQuiet = !hasPhases && !works && isQuiet(m_calls[t]);
+            const bool isQuietThread = !hasPhases && isQuiet(t);
+            const size_t firstLane = m_lanes.size();
             if (hasSamples && m_calls[t].empty()) {
                 host.title = calls.title;
-                host.isQuiet = calls.isQuiet;
             } else {
                 pack(m_lanes.emplace_back(std::move(calls)), std::move(m_calls[t]), kMaxLaneRows, Overflow::Drop,
                      extentIn(m_trace.calls), SliceRow(m_trace.calls));
@@ -175,6 +183,9 @@ private:
                      std::move(m_spans[t]), 1, Overflow::Clip, extentIn(m_trace.tracerSpans));
             if (hasSamples)
                 m_lanes.push_back(std::move(host));
+            for (Lane& lane : std::span(m_lanes).subspan(firstLane))
+                lane.isQuiet = isQuietThread;
+            m_lanes[heading].quietCount += isQuietThread;
         }
     }
 
@@ -238,18 +249,21 @@ private:
     void addDevice(Index device)
     {
         const DeviceActivity& activity = m_profile.devices[device];
+        const auto hasCommands = [this](Index q) { return !m_profile.dependencies.commandsOf(q).empty(); };
+        if (std::ranges::none_of(m_queues[device], hasCommands) && m_memory[device].empty())
+            return;
         m_lanes.push_back(deviceHeading(m_trace, device, describeBusyShare(m_profile, device)));
-        for (const Index q : m_queues[device]) {
-            m_job.throwIfStopped();
-            if (!m_profile.dependencies.commandsOf(q).empty())
-                addQueue(q);
-        }
         if (activity.timedCount > 0) {
             SliceRow& row =
                 m_lanes.emplace_back(Lane{LaneKind::Gaps, device, "gaps", "", "gaps"}).rows.emplace_back(activity.gaps);
             row.reserve(activity.gaps.size());
             for (Index i = 0; i < activity.gaps.size(); ++i)
                 row.append(activity.gaps[i].startNs, activity.gaps[i].endNs, i);
+        }
+        for (const Index q : m_queues[device]) {
+            m_job.throwIfStopped();
+            if (hasCommands(q))
+                addQueue(q);
         }
         if (!m_memory[device].empty())
             m_lanes.push_back(

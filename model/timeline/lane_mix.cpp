@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/timeline/host_lane.h"
+#include "model/timeline/segments.h"
 
 #include <set>
 
@@ -27,25 +28,26 @@ MixIndex indexOfRow(const SliceRow& row, size_t kindCount, const AddOne& addOne)
 }
 
 /// Walking a gap costs as much as the calls in it, so each gap's shares are kept.
-MixIndex indexOfGaps(const SliceRow& row, const Profile& profile, const DeviceActivity& activity, const Job& job)
+MixIndex indexOfGaps(const SliceRow& row, const Profile& profile, Index device, const Job& job)
 {
     constexpr int64_t kWhole = UINT16_MAX;
-    using Shares = std::array<uint16_t, kUntimedKind + 1>;
-    const auto shares = std::make_shared<std::vector<Shares>>(activity.gaps.size());
-    for (size_t i = 0; i < activity.gaps.size(); ++i) {
-        job.step("Laying out", i, activity.gaps.size());
-        const Gap& gap = activity.gaps[i];
-        CauseTimes times;
-        if (gap.isIdle)
-            profile.causes.walk(gap, {}, [&](const IdlePiece& piece) { times[piece.cause] += piece.range.lengthNs(); });
-        else
-            (*shares)[i][kUntimedKind] = kWhole;
-        for (size_t cause = 0; cause < kCauses.size(); ++cause)
-            (*shares)[i][cause] = static_cast<uint16_t>(scaled(kWhole, ratio(times.ns[cause], gap.lengthNs())));
+    using Shares = std::array<uint16_t, kGapKindCount>;
+    const std::vector<Gap>& gaps = profile.devices[device].gaps;
+    const auto shares = std::make_shared<std::vector<Shares>>(gaps.size());
+    for (Index i = 0; i < gaps.size(); ++i) {
+        job.step("Laying out", i, gaps.size());
+        std::array<int64_t, kLookCount> times{};
+        forEachGapSegment(profile, {Item::Gap, i, device}, {}, [&times](const Segment& segment) {
+            times[static_cast<size_t>(segment.look)] += segment.range.lengthNs();
+        });
+        for (size_t kind = 0; kind < kGapKindCount; ++kind) {
+            const int64_t ns = times[static_cast<size_t>(lookOfGapKind(kind))];
+            (*shares)[i][kind] = static_cast<uint16_t>(scaled(kWhole, ratio(ns, gaps[i].lengthNs())));
+        }
     }
-    return indexOfRow(row, kUntimedKind + 1, [shares](Index gap, const TimeRange& range, MixIndex::Mix& mix) {
+    return indexOfRow(row, kGapKindCount, [shares](Index gap, const TimeRange& range, MixIndex::Mix& mix) {
         const double unitNs = ratio(range.lengthNs(), kWhole);
-        for (size_t kind = 0; kind <= kUntimedKind; ++kind)
+        for (size_t kind = 0; kind < kGapKindCount; ++kind)
             mix[kind] += static_cast<int64_t>(unitNs * (*shares)[gap][kind]);
     });
 }
@@ -142,7 +144,7 @@ void indexMixes(Lane& lane, const Profile& profile, const KernelSlots& slots, co
         else if (lane.kind == LaneKind::HostCode)
             lane.mixes.push_back(indexOfHostRow(row, trace, lane.owner));
         else if (lane.kind == LaneKind::Gaps)
-            lane.mixes.push_back(indexOfGaps(row, profile, profile.devices[lane.owner], job));
+            lane.mixes.push_back(indexOfGaps(row, profile, lane.owner, job));
     }
 }
 

@@ -15,8 +15,9 @@ struct Lane;
 enum class CallKind : uint8_t { Enqueue, Wait, Build, Other, Failed };
 CallKind kindOf(const Trace& trace, const Call& call);
 
-/// In a lane of gaps, the kinds are the causes and then this.
+/// In a lane of gaps, the kinds are the causes and then untimed time, pauses and the wait for work.
 inline constexpr size_t kUntimedKind = kCauses.size();
+inline constexpr size_t kGapKindCount = kUntimedKind + 3;
 
 /// In a lane of waiting commands.
 enum class WaitKind : uint8_t { Queued, Submitted, Unknown };

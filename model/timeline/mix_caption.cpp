@@ -3,6 +3,7 @@
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/profile/verdict_text.h"
+#include "model/timeline/look.h"
 
 namespace gapline {
 namespace {
@@ -13,11 +14,10 @@ constexpr double kMostPixelsPerSlice = 3;
 
 std::string nameOfKind(const Timeline& timeline, const Lane& lane, size_t kind)
 {
-    constexpr std::array kCallNames{"enqueue", "wait", "build", "other", "failed"};
     if (lane.kind == LaneKind::Calls)
-        return kCallNames[kind];
+        return labelOf(lookOf(static_cast<CallKind>(kind)));
     if (lane.kind == LaneKind::Gaps)
-        return kind == kUntimedKind ? "untimed" : labelOf(kCauses[kind]);
+        return labelOf(lookOfGapKind(kind));
     return kind == KernelSlots::kTransferKind ? "transfer" : timeline.kernelSlots().nameOf(kind - 1).substr(0, 200);
 }
 

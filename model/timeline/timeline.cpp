@@ -23,6 +23,17 @@ Trace spanning(Trace outline, const std::vector<LaneSummary>& summaries)
 
 } // namespace
 
+bool isEstimate(const Evidence& evidence, const Item& item)
+{
+    const auto isEstimated = [&](Index command) {
+        return command != kNoIndex && evidence.trace.commands[command].isEstimated;
+    };
+    if (item.kind != Item::Gap)
+        return item.kind == Item::Command && isEstimated(item.index);
+    const Gap& gap = evidence.gap(item);
+    return gap.isIdle && (isEstimated(gap.before) || isEstimated(gap.after));
+}
+
 Timeline::Timeline(Trace loaded, const Job& job, const Timeline* like)
     : m_profile(std::move(loaded), job), m_kernelSlots(m_profile, like ? &like->m_kernelSlots : nullptr),
       m_lanes(buildLanes(m_profile, job))
@@ -43,15 +54,6 @@ Timeline::Timeline(Trace outline, const std::vector<LaneSummary>& summaries)
     index();
 }
 
-bool Timeline::isEstimated(const Item& item) const
-{
-    const auto isEstimate = [this](Index command) {
-        return command != kNoIndex && trace().commands[command].isEstimated;
-    };
-    return item.kind == Item::Gap ? isEstimate(gap(item).before) || isEstimate(gap(item).after)
-                                  : item.kind == Item::Command && isEstimate(item.index);
-}
-
 void Timeline::indexEstimates(Lane& lane) const
 {
     const bool isOfDevice =
@@ -60,7 +62,7 @@ void Timeline::indexEstimates(Lane& lane) const
         const SliceRow& slices = lane.rows[row];
         lane.estimates.emplace_back(slices.size(), 1, [this, &lane, &slices, row](size_t first, size_t end, auto& mix) {
             for (size_t i = first; i < end; ++i)
-                mix[0] += isEstimated(itemAt(lane, row, i)) ? slices.endNs(i) - slices.startNs(i) : 0;
+                mix[0] += isEstimate(m_profile, itemAt(lane, row, i)) ? slices.endNs(i) - slices.startNs(i) : 0;
         });
     }
 }
@@ -71,7 +73,7 @@ void Timeline::index()
         Lane& lane = m_lanes[i];
         m_laneOf[{lane.kind, lane.owner}] = i;
         const bool continues = !lane.isHeading() && !m_lanes[i - 1].isHeading() && lane.kind < LaneKind::Gaps &&
-                               m_lanes[i - 1].owner == lane.owner;
+                               m_lanes[i - 1].kind != LaneKind::Gaps && m_lanes[i - 1].owner == lane.owner;
         lane.heading = lane.isHeading() ? i : m_lanes[i - 1].heading;
         lane.track = continues ? m_lanes[i - 1].track : i;
     }
@@ -159,16 +161,19 @@ std::optional<Item> Timeline::partnerOf(const Item& item) const
     return partner.index != kNoIndex ? std::optional(partner) : std::nullopt;
 }
 
-std::optional<Item> Timeline::neighbourOf(const Item& item, int direction) const
+std::optional<Item> Timeline::neighbourOf(const Item& item, int direction, LaneKind kind) const
 {
-    const std::vector<Place> places = placesOf(item);
-    if (places.empty() || m_lanes[places.back().lane].rows.empty())
-        return std::nullopt;
-    const Lane& lane = m_lanes[places.back().lane];
-    const SliceRow& row = lane.rows[places.back().row];
-    const std::optional<size_t> position = row.find(item.index, places.back().endNs);
-    const size_t next = position ? *position + static_cast<size_t>(direction) : SIZE_MAX;
-    return next < row.size() ? std::optional(itemAt(lane, places.back().row, next)) : std::nullopt;
+    for (const Place& place : placesOf(item)) {
+        const Lane& lane = m_lanes[place.lane];
+        if (lane.kind != kind)
+            continue;
+        const SliceRow& row = lane.rows[place.row];
+        const std::optional<size_t> position = row.find(item.index, place.endNs);
+        const size_t next = position ? *position + static_cast<size_t>(direction) : SIZE_MAX;
+        if (next < row.size())
+            return itemAt(lane, place.row, next);
+    }
+    return std::nullopt;
 }
 
 std::vector<Item> Timeline::sourcesOf(const Item& item) const
@@ -217,6 +222,17 @@ std::vector<Item> Timeline::targetsOf(const Item& item) const
 
 std::optional<Item> Timeline::sameItem(const Timeline& earlier, const Item& item) const
 {
+    if (item.kind == Item::Gap) {
+        const std::optional<Item> after = sameItem(earlier, {Item::Command, earlier.gap(item).after});
+        if (!after)
+            return std::nullopt;
+        const Index device = trace().deviceOf(trace().commands[after->index]);
+        const DeviceActivity& activity = m_profile.devices[device];
+        const Gap* same = activity.gapBefore(trace(), after->index);
+        if (!same || same->isIdle != earlier.gap(item).isIdle)
+            return std::nullopt;
+        return Item{Item::Gap, static_cast<Index>(same - activity.gaps.data()), device};
+    }
     Index index = kNoIndex;
     if (item.kind == Item::Call)
         index = trace().callIds.find(earlier.trace().callIds[item.index]);

@@ -34,7 +34,8 @@ struct Lane {
     Index track = 0;                 ///< The first lane of its thread or queue. These are pinned and hidden together.
     std::vector<MixIndex> mixes;     ///< For each row, or none where all slices are of one kind.
     std::vector<MixIndex> estimates; ///< For each row, the time of its estimated slices. None where all are measured.
-    bool isQuiet = false; ///< A thread that only makes a few short calls, as a driver's own threads do in callbacks.
+    bool isQuiet = false; ///< Of a thread that gives no device any work and does little else, as a driver's own do.
+    int quietCount = 0;   ///< For a process, how many such threads it has.
 
     bool isHeading() const { return kind == LaneKind::Process || kind == LaneKind::Device; }
 };
@@ -47,8 +48,11 @@ struct Place {
     int64_t endNs = 0;
 };
 
-/// A profile laid out in lanes: for each host its processes with their threads, then its devices with their queues
-/// and gaps. It never changes, so threads can share it.
+/// Whether its times are estimates: a command that was not timed, or an idle gap beside one.
+bool isEstimate(const Evidence& evidence, const Item& item);
+
+/// A profile laid out in lanes: for each host its processes with their threads, then its devices with their gaps
+/// and queues. It never changes, so threads can share it.
 class Timeline {
 public:
     /// Kernels that `like` has get the colours that they have there.
@@ -66,8 +70,6 @@ public:
 
     static Item itemAt(const Lane& lane, size_t row, size_t position);
     const Gap& gap(const Item& item) const { return m_profile.gap(item); }
-    /// Whether its times are estimates: a command that was not timed, or a gap beside one.
-    bool isEstimated(const Item& item) const;
     /// "queue 2", with its process where there are several.
     std::string queueTitle(Index queue) const;
 
@@ -77,14 +79,14 @@ public:
 
     /// A call's command, or a command's call.
     std::optional<Item> partnerOf(const Item& item) const;
-    /// The item before or after it in its row.
-    std::optional<Item> neighbourOf(const Item& item, int direction) const;
+    /// The item before or after it in its row of that kind of lane.
+    std::optional<Item> neighbourOf(const Item& item, int direction, LaneKind kind) const;
     /// Where the arrows that end at an item come from: its call, and what its wait list names.
     std::vector<Item> sourcesOf(const Item& item) const;
     /// Where those that start at it lead: a call's command; the commands and calls that wait for a command.
     std::vector<Item> targetsOf(const Item& item) const;
 
-    /// The same call or command in a later load of a growing trace.
+    /// The same call, command or gap in a later load of a growing trace.
     std::optional<Item> sameItem(const Timeline& earlier, const Item& item) const;
 
 private:

@@ -1,0 +1,53 @@
+#pragma once
+
+// Which segments are like each other, and which finding is about them.
+
+#include "model/query/event_set.h"
+
+namespace gapline {
+
+/// Segments with one cause, at one line, and of one function or kernel.
+struct SegmentKind {
+    LaneKind lane = LaneKind::Calls;
+    Look look = Look::Unknown;
+    Index device = kNoIndex; ///< Only for a gap.
+    Index site = 0;
+    Index subject = kNoIndex; ///< A name or a function. For host code, the site of the call before it.
+
+    auto operator<=>(const SegmentKind&) const = default; // NOLINT(modernize-use-nullptr): the compiler's own 0.
+};
+
+/// Nothing for samples and for short steps, whose ends depend on how they were seen.
+std::optional<SegmentKind> kindOf(const Profile& profile, const Segment& segment);
+
+/// Visits those that reach into the range. The segments of a gap are cut to it.
+void forEachOfKind(const Profile& profile, const SegmentKind& kind, const TimeRange& range, const Job& job,
+                   const std::function<void(const Segment&)>& visit);
+
+/// The lengths of some segments.
+class SegmentLengths {
+public:
+    void add(const Profile& profile, const Segment& segment);
+
+    int64_t count() const { return std::ssize(m_measuredNs) + m_estimatedCount; }
+    int64_t estimatedCount() const { return m_estimatedCount; }
+    int64_t totalNs() const { return m_totalNs; }
+    /// These are of the measured ones, and nothing if there are none.
+    std::optional<int64_t> medianNs() const;
+    std::optional<int64_t> longestNs() const;
+
+private:
+    std::vector<int64_t> m_measuredNs;
+    int64_t m_estimatedCount = 0;
+    int64_t m_totalNs = 0;
+};
+
+/// In order of time. It opens at the one after or before `from`.
+EventFinder segmentsLike(const Segment& from, int direction);
+/// The same for those in a range. It opens at one of the usual length.
+EventFinder segmentsLike(const Segment& example, const TimeRange& range);
+
+/// The first of these whose fix acts on such segments, or that accounts for their time.
+std::optional<size_t> findingOf(const Profile& profile, std::span<const Finding> findings, const Segment& segment);
+
+} // namespace gapline
