@@ -174,6 +174,15 @@ void Actions::createGoMenu()
         [this] { m_session.step(-1); }, true);
     menu->addSeparator();
     addCommand(
+        menu, "nextGap", tr("Next Segment of a &Gap"), {tr("G")}, [this] { m_panels.view->selectInGaps(1); }, true);
+    addCommand(
+        menu, "previousGap", tr("Previous Segment of a Gap"), {tr("Shift+G")},
+        [this] { m_panels.view->selectInGaps(-1); }, true);
+    addCommand(
+        menu, "nextAlike", tr("Next One Li&ke It"), {tr(">")}, [this] { m_session.stepAlike(1); }, true);
+    addCommand(
+        menu, "previousAlike", tr("Previous One Like It"), {tr("<")}, [this] { m_session.stepAlike(-1); }, true);
+    addCommand(
         menu, "left", tr("Neighbour to the &Left"), {QKeySequence(Qt::Key_Comma)},
         [this] { m_panels.view->selectNeighbour(-1); }, true);
     addCommand(
@@ -321,8 +330,10 @@ void Actions::escape()
         m_session.setRange(std::nullopt);
     else if (m_session.selection())
         m_session.select(std::nullopt);
-    else
+    else if (m_session.events())
         m_session.clearEvents();
+    else
+        m_panels.tabs->setOpen(false);
 }
 
 void Actions::addExamples(QMenu* menu)

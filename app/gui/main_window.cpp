@@ -12,6 +12,7 @@
 #include "views/panels/kernel_panel.h"
 #include "views/panels/notes_panel.h"
 #include "views/panels/overview_panel.h"
+#include "views/panels/rounds_panel.h"
 #include "views/panels/source_panel.h"
 #include "views/panels/sql_panel.h"
 #include "views/panels/start_page.h"
@@ -22,8 +23,8 @@
 #include "views/style/page_tabs.h"
 #include "views/style/text_pane.h"
 #include "views/style/theme.h"
-#include "views/timeline/legend.h"
 #include "views/timeline/marker_strip.h"
+#include "views/timeline/round_strip.h"
 #include "views/timeline/run_strip.h"
 
 #include <QBoxLayout>
@@ -40,7 +41,6 @@
 namespace gapline {
 namespace {
 
-constexpr int kLayoutVersion = 2;
 constexpr qsizetype kMaxNoticeLines = 2;
 constexpr qsizetype kMaxNoticeLength = 400;
 
@@ -70,14 +70,14 @@ std::vector<std::string> filesIn(const QMimeData* data)
 
 MainWindow::MainWindow()
     : m_runs(m_document, this), m_experiments(m_document, this), m_notice(new NoticeBar), m_pages(new QStackedWidget),
-      m_summary(new TextPane), m_output(new TextPane), m_overview(new OverviewPanel(m_document.session())),
+      m_summary(new TextPane), m_output(new TextPane), m_rounds(new RoundsPanel(m_document.session())),
       m_comparison(new ComparePanel(m_document.session())), m_tuning(new TuningPanel), m_status(plainLabel("status")),
-      m_counts(plainLabel("counts")), m_panels(createPanels()),
+      m_counts(plainLabel("counts")), m_panels(createPanels()), m_docks(*this, m_panels, m_document.session()),
       m_actions(*this, m_panels, m_document, m_runs, m_experiments)
 {
     showTitle({});
     setAcceptDrops(true);
-    resize(1360, 730);
+    resize(firstWindowSize(*screen()));
     restoreGeometry(QSettings().value("window/geometry").toByteArray());
 
     Session& session = m_document.session();
@@ -89,7 +89,7 @@ MainWindow::MainWindow()
 
     connect(&session, &Session::failed, this, &MainWindow::showError);
     connect(&m_actions, &Actions::refused, this, &MainWindow::showError);
-    connect(&m_actions, &Actions::layoutResetAsked, this, &MainWindow::resetLayout);
+    connect(&m_actions, &Actions::layoutResetAsked, &m_docks, &DockLayout::reset);
     connect(&m_actions, &Actions::recentChanged, this, [this] { m_startPage->setRecent(m_actions.recent()); });
     watchDocument();
     watchRuns();
@@ -104,7 +104,7 @@ void MainWindow::watchDocument()
     connect(&m_document, &TraceDocument::opened, this, &MainWindow::showLoaded);
     connect(&m_document, &TraceDocument::compared, this, [this] {
         m_panels.showTab(m_comparison);
-        growDock(m_panels.tables, height() * 3 / 8);
+        m_docks.growTables(0.38);
         emit loaded();
     });
     connect(&m_document, &TraceDocument::replaced, this, [this] {
@@ -112,7 +112,7 @@ void MainWindow::watchDocument()
         m_notice->hide();
         if (const QWidget* tab = m_panels.tabs->currentPage();
             tab == m_output || tab->parent() == m_comparison->parent())
-            m_panels.tabs->showPage(m_overview);
+            m_panels.tabs->setOpen(false);
         m_status->setText(toQString(m_document.session().timeline()->trace().commandLine));
         showTitle(m_document.path());
         // Or the keys that zoom could go to a text field.
@@ -135,7 +135,7 @@ void MainWindow::watchRuns()
         // What a program that failed has printed matters more than its timing.
         const Trace& trace = m_document.session().timeline()->trace();
         if (m_panels.tabs->currentPage() == m_output && !trace.calls.empty() && describeFailure(trace).empty())
-            m_panels.tabs->showPage(m_overview);
+            m_panels.tabs->setOpen(false);
         showLoaded();
     });
     connect(&m_runs, &RunController::noticed, this, [this](const QString& text, bool isError) {
@@ -168,7 +168,7 @@ void MainWindow::watchExperiments()
     connect(&m_experiments, &Experiments::tuned, this, [this](const Tuning& tuning) {
         m_tuning->setTuning(tuning);
         m_panels.showTab(m_tuning);
-        growDock(m_panels.tables, height() * 4 / 9);
+        m_docks.growTables(0.45);
     });
 }
 
@@ -208,7 +208,9 @@ void MainWindow::createTabs(Panels& panels)
     panels.kernel = new KernelPanel(session);
     panels.notes = new NotesPanel(session);
     PageTabs& tabs = *panels.tabs;
-    tabs.addPages(tr("Overview"), {{m_overview, "overview"}});
+    tabs.addPages(tr("Gaps"), {{table(gapTable), "gaps", tr("By site")}, {table(causeTable), "idle", tr("By cause")}});
+    tabs.addPages(tr("Overview"), {{new OverviewPanel(session), "overview"}});
+    tabs.addPages(tr("Rounds"), {{m_rounds, "rounds"}});
     tabs.addPages(tr("Kernels"), {{kernels, "kernels", tr("Kernels")},
                                   {panels.kernel, "inside", tr("Inside")},
                                   {m_tuning, "tuning", tr("Tuning")},
@@ -216,7 +218,6 @@ void MainWindow::createTabs(Panels& panels)
                                   {charts(ChartsPanel::Kernels), "kernelCharts", tr("Charts")}});
     tabs.addPages(tr("Host"), {{table(functionTable), "calls", tr("Calls")},
                                {new FlamePanel(session), "flameGraph", tr("Flame graph")},
-                               {table(causeTable), "idle", tr("Idle causes")},
                                {charts(ChartsPanel::Host), "hostCharts", tr("Charts")}});
     tabs.addPages(tr("Memory"), {{table(transferTable), "transfers", tr("Transfers")},
                                  {table(objectTable), "objects", tr("Objects")},
@@ -236,8 +237,14 @@ QWidget* MainWindow::createWorkbench()
     TimelineView* view = m_panels.view;
     auto* headline = new HeadlinePanel(session);
     headline->addControl(new RangeChooser(m_document));
-    return stackIn(new QWidget,
-                   {headline, new RunStrip(session, *view), view, new MarkerStrip(session, *view), new Legend(session)},
+    auto* rounds = new RoundStrip(session, *view);
+    connect(rounds, &RoundStrip::roundChosen, m_rounds, &RoundsPanel::showRound);
+    connect(rounds, &RoundStrip::slowestAsked, this, [this, view](const Part& loop) {
+        view->zoomTo(loop.spread.slowest.range);
+        m_rounds->showRound(loop, loop.spread.slowest);
+        m_panels.showTab(m_rounds);
+    });
+    return stackIn(new QWidget, {headline, new RunStrip(session, *view), rounds, view, new MarkerStrip(session, *view)},
                    view);
 }
 
@@ -258,11 +265,7 @@ Panels MainWindow::createPanels()
     Panels panels{.view = new TimelineView(session), .tabs = new PageTabs, .cards = new FindingsPanel(session)};
     createTabs(panels);
     panels.findings = addDock(tr("Findin&gs"), Qt::RightDockWidgetArea, panels.cards);
-    auto* details = new DetailsPanel(session);
-    panels.details = addDock(tr("&Details"), Qt::RightDockWidgetArea, details);
-    connect(
-        details, &DetailsPanel::grew, this, [this] { growDock(m_panels.details, height() * 7 / 20); },
-        Qt::QueuedConnection);
+    panels.details = addDock(tr("&Details"), Qt::RightDockWidgetArea, new DetailsPanel(session));
     panels.tables = addDock(tr("Ta&bles and Charts"), Qt::BottomDockWidgetArea, panels.tabs);
     panels.tables->setTitleBarWidget(new QWidget);
 
@@ -270,33 +273,18 @@ Panels MainWindow::createPanels()
     statusBar()->addWidget(m_status, 1);
     auto* progress = new ProgressStrip;
     statusBar()->addPermanentWidget(progress);
+    QLabel* hint = plainLabel("hint");
+    hint->setText(tr("Click a gap, or press G. Press ? for all keys.   "));
+    hint->setForegroundRole(QPalette::PlaceholderText);
+    hint->setMinimumWidth(1);
+    hint->hide();
+    const auto showHint = [hint, &session] { hint->setVisible(session.isReady() && !session.selection()); };
+    connect(&session, &Session::selectionChanged, hint, showHint);
+    connect(&session, &Session::timelineChanged, hint, showHint);
+    statusBar()->addPermanentWidget(hint);
     statusBar()->addPermanentWidget(m_counts);
     progress->hide();
     return panels;
-}
-
-void MainWindow::resetLayout()
-{
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    for (QDockWidget* dock : m_panels.docks()) {
-        dock->setFloating(false);
-        addDockWidget(dock == m_panels.tables ? Qt::BottomDockWidgetArea : Qt::RightDockWidgetArea, dock);
-        dock->show();
-    }
-    resizeDocks({m_panels.findings}, {std::max(49 * fontMetrics().horizontalAdvance('n'), width() / 4)},
-                Qt::Horizontal);
-    resizeDocks({m_panels.tables}, {height() / 3}, Qt::Vertical);
-}
-
-void MainWindow::growDock(QDockWidget* dock, int wanted)
-{
-    if (dock->height() >= wanted)
-        return;
-    if (dock == m_panels.details)
-        resizeDocks({m_panels.findings, dock}, {m_panels.findings->height() + dock->height() - wanted, wanted},
-                    Qt::Vertical);
-    else
-        resizeDocks({dock}, {wanted}, Qt::Vertical);
 }
 
 /// The start page has done its job.
@@ -309,8 +297,7 @@ void MainWindow::showWorkbench()
     m_pages->removeWidget(m_startPage);
     // The answer comes before its caveats.
     qobject_cast<QBoxLayout*>(m_pages->currentWidget()->layout())->insertWidget(1, m_notice);
-    if (!restoreState(QSettings().value("window/docks").toByteArray(), kLayoutVersion))
-        resetLayout();
+    m_docks.restore();
     m_panels.view->setFocus();
 }
 
@@ -343,7 +330,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
     event->setAccepted(!m_runs.isRunning());
     QSettings().setValue("window/geometry", saveGeometry());
     if (m_pages->currentWidget() != m_startPage)
-        QSettings().setValue("window/docks", saveState(kLayoutVersion));
+        m_docks.save();
     if (!m_runs.isRunning() || m_closesAfterRun)
         return;
     auto* question = new QMessageBox(QMessageBox::Question, tr("Gapline"),

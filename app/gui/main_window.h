@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/actions.h"
+#include "app/gui/dock_layout.h"
 
 #include <QMainWindow>
 
@@ -10,6 +10,7 @@ class QStackedWidget;
 namespace gapline {
 
 class NoticeBar;
+class RoundsPanel;
 class StartPage;
 class TextPane;
 
@@ -37,12 +38,10 @@ private:
     Panels createPanels();
     void createTabs(Panels& panels);
     QWidget* createWorkbench();
-    void growDock(QDockWidget* dock, int wanted);
     void watchDocument();
     void watchRuns();
     void watchExperiments();
     void showWorkbench();
-    void resetLayout();
     void showTitle(const QString& path);
     void showError(const QString& message);
     void showLoaded();
@@ -56,12 +55,13 @@ private:
     StartPage* m_startPage = nullptr;
     TextPane* m_summary;
     TextPane* m_output;
-    QWidget* m_overview;
+    RoundsPanel* m_rounds;
     QWidget* m_comparison;
     TuningPanel* m_tuning;
     QLabel* m_status;
     QLabel* m_counts;
     Panels m_panels;
+    DockLayout m_docks;
     Actions m_actions;
     std::pair<QString, bool> m_nextNotice; ///< With whether it is an error.
     bool m_closesAfterRun = false;

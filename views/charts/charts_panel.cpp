@@ -21,9 +21,8 @@ std::vector<QColor> coloursFor(int kind, const QColor& subject)
         for (const Cause cause : kCauses)
             colours.push_back(colourOf(lookOf(cause)));
     } else if (kind == Bandwidth) {
-        for (const Look look :
-             {Look::Transfer, Look::HostCode, Look::Kernel, Look::Wait, Look::SubmitToStart, Look::QueuedToSubmit})
-            colours.push_back(colourOf(look));
+        // Kinds of transfer, which must not look like anything on the timeline.
+        colours = {colourOf(Look::Transfer), 0xF08A3C, 0x3FD0C9, 0x7D3CF0, 0x9CC23A, 0xF06AD0};
     } else if (kind == Duration) {
         colours = {subject, colourOf(Tone::Muted)};
     } else {
@@ -48,8 +47,8 @@ ChartsPanel::ChartsPanel(Session& session, Topic topic)
     m_kind->addItem(tr("Duration over time"), Duration);
     if (topic == Kernels) {
         m_kind->addItem(tr("Commands by running time"), LastStage);
-        m_kind->addItem(tr("Commands by queued to submit"), FirstStage);
-        m_kind->addItem(tr("Commands by submit to start"), FirstStage + 1);
+        m_kind->addItem(tr("Commands by time queued"), FirstStage);
+        m_kind->addItem(tr("Commands by time submitted"), FirstStage + 1);
     }
     m_subject->setObjectName("chartSubject");
     m_subject->setAccessibleName(tr("Kernel or function"));

@@ -33,6 +33,11 @@ FindingsPanel::FindingsPanel(Session& session, QWidget* parent)
     m_layout->addStretch(1);
     setWidget(m_layout->parentWidget());
 
+    connect(&session, &Session::cardAsked, this, [this](size_t finding) {
+        open(finding);
+        if (finding < m_cards.size())
+            ensureWidgetVisible(m_cards[finding]);
+    });
     connect(&session, &Session::timelineChanged, this, [this](bool isAnotherTrace) {
         if (isAnotherTrace)
             m_chosen = {};

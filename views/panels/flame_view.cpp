@@ -124,7 +124,7 @@ void FlameView::paintEvent(QPaintEvent* event)
             continue;
         const Look look = lookOf(m_nodes[node]);
         const QRect rect = whole.adjusted(0, 0, whole.width() > 2 ? -1 : 0, -1);
-        if (isPatterned(look))
+        if (patternOf(look) != Pattern::Solid)
             paintLook(painter, rect, look);
         else
             painter.fillRect(rect, colourOf(look));

@@ -4,6 +4,7 @@
 #include "model/base/text.h"
 #include "model/query/overview.h"
 #include "views/style/look.h"
+#include "views/style/one_line_label.h"
 
 #include <QHBoxLayout>
 #include <QPainter>
@@ -13,13 +14,13 @@ namespace gapline {
 
 HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     : QWidget(parent), m_session(session), m_title(wrappedLabel("verdict")), m_scope(plainLabel("scope")),
-      m_text(wrappedLabel("verdictText")), m_caveat(wrappedLabel("caveat")), m_clear(new QToolButton),
+      m_text(new OneLineLabel("verdictText")), m_caveat(new OneLineLabel("caveat")), m_clear(new QToolButton),
       m_firstLine(new QHBoxLayout)
 {
-    embolden(m_title, 1.3);
+    embolden(m_title, 1.2);
     embolden(m_caveat);
     m_scope->setToolTip(tr("The verdict is about the time from the first command to the last"));
-    m_text->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_scope->setMinimumWidth(1);
     m_scope->setForegroundRole(QPalette::PlaceholderText);
     m_clear->setObjectName("clearRange");
     m_clear->setToolTip(tr("Describe the whole run again (Esc)"));
@@ -27,7 +28,7 @@ HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     m_firstLine->addWidget(m_scope);
     m_firstLine->addWidget(m_clear);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(14, 4, 6, 5);
+    layout->setContentsMargins(14, 3, 6, 4);
     layout->setSpacing(1);
     layout->addLayout(m_firstLine);
     layout->addWidget(m_text);
@@ -56,8 +57,10 @@ void HeadlinePanel::refresh()
     m_bound = headline.bound;
     m_title->setText(toQString(headline.title).left(300));
     m_scope->setText(toQString(headline.scope));
-    m_text->setText(toQString(headline.text).left(600));
+    m_text->setText(toQString(headline.text).left(1000));
     m_caveat->setText(toQString(headline.caveat));
+    m_text->setExpanded(false);
+    m_caveat->setExpanded(false);
     m_caveat->setVisible(!headline.caveat.empty());
     m_clear->setVisible(excerpt != nullptr);
     if (excerpt)

@@ -10,6 +10,8 @@ class QToolButton;
 
 namespace gapline {
 
+class OneLineLabel;
+
 /// The answer, above the timeline: the verdict of the run or of the selected range, or how two runs compare.
 class HeadlinePanel : public QWidget {
     Q_OBJECT
@@ -29,8 +31,8 @@ private:
     Session& m_session;
     QLabel* m_title;
     QLabel* m_scope;
-    QLabel* m_text;
-    QLabel* m_caveat;
+    OneLineLabel* m_text;
+    OneLineLabel* m_caveat;
     QToolButton* m_clear;
     QHBoxLayout* m_firstLine;
     Verdict::Bound m_bound = Verdict::Unknown;

@@ -2,11 +2,9 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "model/profile/rounds_text.h"
 #include "model/profile/verdict_text.h"
 #include "views/style/bar_list.h"
 #include "views/style/stage_bar.h"
-#include "views/timeline/rounds_view.h"
 
 #include <QEvent>
 #include <QGridLayout>
@@ -31,7 +29,7 @@ std::vector<BarList::Row> rowsOf(const Overview::List& list,
 } // namespace
 
 OverviewPanel::OverviewPanel(Session& session)
-    : LazyPanel(session), m_pathTitle(new QLabel), m_path(new StageBar), m_round(new RoundsView(session)),
+    : LazyPanel(session), m_pathTitle(new QLabel), m_path(new StageBar),
       m_gains(new BarList("gains", tr("Most it could save"))), m_parts(new BarList("parts", tr("The run by part"))),
       m_causes(new BarList("causes", tr("Device idle, by cause"))),
       m_work(new BarList("work", tr("Device busy, by kernel")))
@@ -52,12 +50,9 @@ OverviewPanel::OverviewPanel(Session& session)
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(6, 6, 6, 0);
     grid->setHorizontalSpacing(fontMetrics().height());
-    grid->setVerticalSpacing(1);
+    grid->setVerticalSpacing(4);
     grid->addLayout(verdict, 0, 0, 1, 4);
-    m_round->setObjectName("typicalRound");
-    m_round->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    grid->addWidget(m_round, 1, 0, 1, 4);
-    grid->setRowStretch(3, 1);
+    grid->setRowStretch(2, 1);
     const QString traced = tr("As traced, from the first command to the last.");
     int column = 0;
     for (const auto& [list, stretch, hint] :
@@ -73,8 +68,8 @@ OverviewPanel::OverviewPanel(Session& session)
         title->setContentsMargins(4, 0, 0, 0);
         title->setMinimumWidth(1);
         title->setToolTip(hint);
-        grid->addWidget(title, 2, column);
-        grid->addWidget(list, 3, column);
+        grid->addWidget(title, 1, column);
+        grid->addWidget(list, 2, column);
         grid->setColumnStretch(column++, stretch);
         list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     }
@@ -82,7 +77,6 @@ OverviewPanel::OverviewPanel(Session& session)
     connect(&session, &Session::findingsChanged, this, [this] {
         m_job.cancel();
         m_overview.reset();
-        showRound();
         invalidate();
     });
     connect(m_path, &StageBar::chosen, this, [this](size_t row) { follow(&Overview::path, row); });
@@ -96,36 +90,6 @@ void OverviewPanel::changeEvent(QEvent* event)
 {
     if (event->type() == QEvent::PaletteChange && m_overview)
         present();
-}
-
-void OverviewPanel::showRound()
-{
-    const Part* loop =
-        m_session.isReady() ? loopToShow(m_session.timeline()->profile(), m_session.excerpt().get()) : nullptr;
-    std::vector<RoundsView::Round> rounds;
-    if (loop) {
-        const Profile& profile = m_session.timeline()->profile();
-        const bool isStretched = isStretchedByTracing(profile.verdictOf(*loop).ledger);
-        std::string remark = formatCount(loop->spread.count, nounOfRounds(*loop)) +
-                             (isStretched ? ", traced: " : ": ") + describeSpread(profile, *loop);
-        const std::vector<SlowRound>& slow = profile.slowRoundsOf(*loop).rounds;
-        if (haveNotableSlowRounds(*loop))
-            remark += ". In that one: " + describeDifferences(profile.trace, *loop, slow.front());
-        rounds.push_back({m_session.timeline(), loop->typicalRound,
-                          loop->hasRequests ? tr("A typical request") : tr("A typical round"), toQString(remark)});
-    }
-    m_round->setRounds(std::move(rounds));
-    resizeEvent(nullptr);
-}
-
-/// The round gets its height here and not from a size hint, so that it never keeps the panel from being made lower.
-void OverviewPanel::resizeEvent(QResizeEvent* /*event*/)
-{
-    const int line = fontMetrics().height();
-    const int wanted = std::min(height() * 35 / 100, 10 * line);
-    const bool isShown = !m_round->rounds().empty() && wanted >= 9 * line / 2;
-    m_round->setVisible(isShown);
-    qobject_cast<QGridLayout*>(layout())->setRowMinimumHeight(1, isShown ? wanted : 0);
 }
 
 void OverviewPanel::refresh()
@@ -175,7 +139,7 @@ void OverviewPanel::present()
     m_parts->setRows(rowsOf(listOf(&Overview::parts), [this](const Bar& bar) {
         const Part& part = m_session.timeline()->profile().parts[bar.key];
         const bool isChosen = m_session.excerpt() ? m_session.range() == part.range : part.kind == Part::Steady;
-        return isChosen ? colourOf(Tone::Accent) : colourOf(Look::OtherCall);
+        return isChosen ? colourOf(Tone::Accent) : colourOf(Tone::Muted);
     }));
     m_causes->setRows(
         rowsOf(listOf(&Overview::causes), [](const Bar& bar) { return colourOf(lookOf(kCauses[bar.key])); }));

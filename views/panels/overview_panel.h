@@ -8,10 +8,9 @@ class QLabel;
 namespace gapline {
 
 class BarList;
-class RoundsView;
 class StageBar;
 
-/// Where the time goes, for the session's range or else the whole run: the verdict as bars, a typical round, and time
+/// Where the time goes, for the session's range or else the whole run: the verdict as bars, and time
 /// by part, by cause and by kernel. Each bar leads to its events.
 class OverviewPanel : public LazyPanel {
     Q_OBJECT
@@ -22,15 +21,12 @@ public:
 private:
     void refresh() override;
     void changeEvent(QEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
     void present();
-    void showRound();
     void choosePart(size_t row);
     void follow(Overview::List Overview::*list, size_t row);
 
     QLabel* m_pathTitle;
     StageBar* m_path;
-    RoundsView* m_round;
     BarList* m_gains;
     BarList* m_parts;
     BarList* m_causes;

@@ -39,7 +39,9 @@ QListWidget* makeList(const char* name)
     list->setTextElideMode(Qt::ElideLeft);
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list->setCursor(Qt::PointingHandCursor);
-    list->setFixedSize(46 * list->fontMetrics().horizontalAdvance('n'), 8 * (list->fontMetrics().height() + 6));
+    list->setFixedWidth(44 * list->fontMetrics().horizontalAdvance('n'));
+    list->setMinimumHeight(2 * (list->fontMetrics().height() + 6));
+    list->setMaximumHeight(8 * (list->fontMetrics().height() + 6));
     const auto trigger = [list] {
         if (const QListWidgetItem* item = list->currentItem(); item && item->data(Qt::UserRole).isValid())
             item->data(Qt::UserRole).value<QAction*>()->trigger();

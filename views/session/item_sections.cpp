@@ -1,4 +1,4 @@
-#include "views/session/item_text.h"
+#include "views/session/item_sections.h"
 
 #include "model/analysis/host_runs.h"
 #include "model/base/text.h"
@@ -20,19 +20,13 @@ std::string lengthText(int64_t ns)
     return ns < 1000 ? exactNs(ns) : fmt::format("{}  ({})", formatDuration(ns), exactNs(ns));
 }
 
-void addExtent(Section& section, const Trace& trace, int64_t startNs, int64_t endNs)
-{
-    section.rows.push_back({"Start", exactNs(startNs - trace.startNs)});
-    section.rows.push_back({"Duration", lengthText(endNs - startNs)});
-}
-
 struct Stage {
     const char* name;
     Stamp from;
     Stamp to;
 };
-constexpr std::array kStages{Stage{"Queued to submit", Queued, Submit}, Stage{"Submit to start", Submit, Start},
-                             Stage{"Start to end", Start, End}};
+constexpr std::array kStages{Stage{labelOf(Cause::NotSubmitted), Queued, Submit},
+                             Stage{labelOf(Cause::LaunchLatency), Submit, Start}, Stage{"running", Start, End}};
 
 Section stagesSection(const Command& command, const StoredDetails& stored)
 {
@@ -55,16 +49,33 @@ Section stagesSection(const Command& command, const StoredDetails& stored)
     return section;
 }
 
-Section stampsSection(const Trace& trace, const Command& command)
+Section stampsSection(const Profile& profile, const Segment& segment, Index commandIndex, Index callIndex)
 {
-    constexpr std::array kNames{"Queued", "Submit", "Start", "End"};
-    Section section{command.isEstimated ? "Estimated times, from the start of the trace"
-                                        : "Timestamps, from the start of the trace"};
+    const Trace& trace = profile.trace;
+    Section section{isEstimate(profile, segment.item) ? "Estimated times, from the start of the trace"
+                                                      : "Timestamps, from the start of the trace"};
+    const auto add = [&](const char* name, int64_t ns) {
+        section.rows.push_back({name, ns != kNoTime ? exactNs(ns - trace.startNs) : kUnknown});
+    };
+    if (commandIndex == kNoIndex && callIndex == kNoIndex) {
+        add("Start", segment.range.startNs);
+        add("End", segment.range.endNs);
+        section.rows.push_back({"Duration", exactNs(segment.range.lengthNs())});
+    }
+    if (callIndex != kNoIndex) {
+        add("Called", trace.calls[callIndex].startNs);
+        add("Returned", trace.calls[callIndex].isOpen ? kNoTime : trace.calls[callIndex].endNs);
+    }
+    if (commandIndex == kNoIndex)
+        return section;
+    constexpr std::array kNames{"QUEUED", "SUBMIT", "START", "END"};
+    const Command& command = trace.commands[commandIndex];
+    if (command.isEstimated)
+        section.heading = "Estimated times, from the start of the trace";
     for (const Stamp stamp : {Queued, Submit, Start, End})
-        section.rows.push_back(
-            {kNames[stamp], command.has(stamp) ? exactNs(command.ns[stamp] - trace.startNs) : kUnknown});
-    if (const auto& errorNs = trace.devices[trace.queues[command.queue].device].clockErrorNs;
-        errorNs && command.has(End) && !command.isEstimated)
+        add(kNames[stamp], command.ns[stamp]);
+    const std::optional<int64_t>& errorNs = trace.devices[trace.deviceOf(command)].clockErrorNs;
+    if (errorNs && command.has(End) && !command.isEstimated)
         section.rows.push_back({"Clock error", "± " + formatDuration(*errorNs)});
     return section;
 }
@@ -104,7 +115,6 @@ std::vector<Section> hostSections(const Trace& trace, const Item& item, const St
 {
     const HostRun run = runAround(trace, item.device, item.index);
     Section section{"Host code, from " + formatCount(run.times.sampleCount, "sample")};
-    section.rows.push_back({"Start", exactNs(run.range.startNs - trace.startNs)});
     for (const auto& [name, ns] : {std::pair("Running", run.times.runningNs),
                                    {"Waiting for a core", run.times.runnableNs},
                                    {"Asleep", run.times.sleepingNs}}) {
@@ -124,7 +134,7 @@ void addCallSections(std::vector<Section>& sections, const Trace& trace, Index i
         if (frame.isSite)
             section.rows.push_back({"Called from", frame.shortPlace()});
     }
-    addExtent(section, trace, call.startNs, call.endNs);
+    section.rows.push_back({"Duration", lengthText(call.durationNs())});
     section.rows.push_back({"Result", call.isOpen      ? "has not returned"
                                       : call.hasResult ? errorName(call.error)
                                                        : kUnknown});
@@ -142,19 +152,36 @@ void addCallSections(std::vector<Section>& sections, const Trace& trace, Index i
     }
 }
 
-std::vector<Section> gapSections(const Trace& trace, const Gap& gap, const CauseTimes& times)
+std::vector<Section> gapSections(const Trace& trace, const Gap& gap, const CauseTimes& times,
+                                 const StoredDetails& stored)
 {
     Section causes{"Causes"};
     for (const Cause cause : kCauses) {
         if (times[cause] > 0)
             causes.rows.push_back({labelOf(cause), lengthText(times[cause])});
     }
-    Section section{"Gap"};
-    addExtent(section, trace, gap.startNs, gap.endNs);
+    Section whole{"The whole gap", {{"Length", lengthText(gap.lengthNs())}}};
     if (gap.before != kNoIndex)
-        section.rows.push_back({"After", trace.names[trace.commands[gap.before].name]});
-    section.rows.push_back({"Ended by", trace.names[trace.commands[gap.after].name]});
-    return causes.rows.empty() ? std::vector{section} : std::vector{causes, section};
+        whole.rows.push_back({"After", trace.names[trace.commands[gap.before].name]});
+    whole.rows.push_back({"Before", trace.names[trace.commands[gap.after].name]});
+    std::vector<Section> sections;
+    if (causes.rows.size() > 1)
+        sections.push_back(causes);
+    sections.push_back(whole);
+    if (!stored.stack.empty())
+        sections.push_back(stackSection("Call stack", stored.stack));
+    return sections;
+}
+
+std::string describeOthers(const Likeness& likeness)
+{
+    if (likeness.count <= 1)
+        return "no other";
+    const bool isEstimated = likeness.estimatedCount > 0;
+    std::string text = fmt::format("{} in the run", formatCount(likeness.count));
+    if (likeness.totalNs > 0)
+        text += fmt::format(", {}{} in all", isEstimated ? "~" : "", formatDuration(likeness.totalNs));
+    return text;
 }
 
 } // namespace
@@ -169,86 +196,52 @@ std::optional<int64_t> stageNs(const Command& command, const StoredDetails& stor
                                                                    : command.ns[to] - command.ns[from];
 }
 
-std::string labelOf(const Timeline& timeline, const Item& item)
+Section summaryOf(const Profile& profile, const Segment& segment, const std::optional<Likeness>& likeness,
+                  const Finding* finding)
 {
-    const Trace& trace = timeline.trace();
-    switch (item.kind) {
-    case Item::Call:
-        return trace.nameOf(trace.calls[item.index]) + (trace.calls[item.index].isOpen ? " (open)" : "");
-    case Item::Command:
-        return trace.names[trace.commands[item.index].name];
-    case Item::Gap:
-        return timeline.gap(item).isIdle ? std::string("idle: ") + labelOf(timeline.gap(item).cause) : "untimed";
-    case Item::Phase:
-        return trace.names[trace.phases[item.index].name];
-    case Item::Samples: {
-        const Sample& sample = trace.samples.byThread[item.device][item.index];
-        const std::string place = describePlace(trace, sample);
-        return !sample.isAsleep() ? place : sample.path != kNoIndex ? "asleep in " + place : "asleep";
+    Section section;
+    const auto add = [&](const char* name, const std::string& value) {
+        if (!value.empty())
+            section.rows.push_back({name, value});
+    };
+    add("Where", describeSite(profile, segment));
+    if (likeness) {
+        add("Mostly in", likeness->sampledPlace);
+        if (likeness->count > 1 && likeness->usualNs) {
+            const int64_t timedCount = likeness->count - likeness->estimatedCount;
+            const std::string basis = fmt::format(", of the {} timed", formatCount(timedCount));
+            add("Usual", formatDuration(*likeness->usualNs) + (likeness->estimatedCount > 0 ? basis : ""));
+        }
+        add("Like it", describeOthers(*likeness));
     }
-    default:
-        return "tracer: " + trace.names[trace.tracerSpans[item.index].name];
-    }
+    add("Finding", finding ? finding->title : "");
+    const bool hasRemedy = finding && !finding->remedy.sentence.empty();
+    add("Next", hasRemedy ? finding->remedy.sentenceAndSafety() : nextStepFor(profile, segment, likeness));
+    return section;
 }
 
-std::string captionOf(const Timeline& timeline, const Item& item)
-{
-    const Trace& trace = timeline.trace();
-    const Index index = item.kind == Item::Command ? item.index
-                        : item.kind == Item::Call  ? trace.calls[item.index].command()
-                                                   : kNoIndex;
-    if (index == kNoIndex)
-        return labelOf(timeline, item);
-    const Command& command = trace.commands[index];
-    if (command.kind() == CommandKind::Kernel || command.type == CommandType::UNKNOWN)
-        return trace.names[command.name];
-    return traitsOf(command.type).noun + (command.bytes > 0 ? ' ' + formatBytes(command.bytes) : "");
-}
-
-std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored,
+std::vector<Section> sectionsOf(const Timeline& timeline, const Segment& segment, const StoredDetails& stored,
                                 const Explanation& explanation)
 {
     const Trace& trace = timeline.trace();
-    if (item.kind == Item::Gap)
-        return gapSections(trace, timeline.gap(item), explanation.causes);
-    if (item.kind == Item::Samples)
-        return hostSections(trace, item, stored);
-    if (item.kind == Item::Phase || item.kind == Item::TracerSpan) {
-        const Span& span = (item.kind == Item::Phase ? trace.phases : trace.tracerSpans)[item.index];
-        Section section{item.kind == Item::Phase ? "Phase" : "The tracer's own work"};
-        addExtent(section, trace, span.startNs, span.endNs);
-        return {section};
-    }
-
-    const Index command = item.kind == Item::Command ? item.index : trace.calls[item.index].command();
-    const Index call = item.kind == Item::Call ? item.index : trace.commands[item.index].call;
+    const Item& item = segment.item;
     std::vector<Section> sections;
-    if (command != kNoIndex) {
-        const Command& shown = trace.commands[command];
-        sections = {stagesSection(shown, stored), stampsSection(trace, shown), commandSection(timeline, command)};
+    Index command = kNoIndex;
+    Index call = kNoIndex;
+    if (item.kind == Item::Gap) {
+        sections = gapSections(trace, timeline.gap(item), explanation.causes, stored);
+    } else if (item.kind == Item::Samples) {
+        sections = hostSections(trace, item, stored);
+    } else if (item.kind == Item::Call || item.kind == Item::Command) {
+        call = callOf(timeline.profile(), segment);
+        command = item.kind == Item::Command ? item.index : trace.calls[call].command();
     }
+    if (command != kNoIndex)
+        sections = {stagesSection(trace.commands[command], stored), commandSection(timeline, command)};
     if (call != kNoIndex)
         addCallSections(sections, trace, call, stored);
+    sections.push_back(stampsSection(timeline.profile(), segment, command, call));
     return sections;
-}
-
-std::string tooltipOf(const Timeline& timeline, const Item& item)
-{
-    std::string text = labelOf(timeline, item) + (timeline.isEstimated(item) ? " (estimated)" : "");
-    if (item.kind == Item::Command) {
-        for (const Stage& stage : kStages) {
-            const std::optional<int64_t> ns = stageNs(timeline.trace().commands[item.index], {}, stage.from, stage.to);
-            text += fmt::format("\n{}: {}", stage.name, ns ? formatDuration(*ns) : kUnknown);
-        }
-        return text;
-    }
-    if (item.kind == Item::Call && timeline.trace().calls[item.index].hasCommand)
-        text += ": " + captionOf(timeline, item);
-    for (const Place& place : timeline.placesOf(item))
-        text += '\n' + formatDuration(place.endNs - place.startNs);
-    if (item.kind == Item::Call && timeline.trace().calls[item.index].error != 0)
-        text += '\n' + errorName(timeline.trace().calls[item.index].error);
-    return text;
 }
 
 } // namespace gapline

@@ -1,10 +1,10 @@
 #pragma once
 
-// What the window says about an item, as plain text.
+// What Details lists about a segment, as plain text.
 
-#include "model/analysis/explanation.h"
+#include "model/query/segment_story.h"
 #include "model/store/details.h"
-#include "model/timeline/timeline.h"
+#include "model/timeline/item_text.h"
 
 namespace gapline {
 
@@ -18,17 +18,12 @@ struct Section {
     std::string text; ///< Follows the rows.
 };
 
-/// A function's or a kernel's name, or a word for anything else.
-std::string labelOf(const Timeline& timeline, const Item& item);
+/// Where it is in the code, its usual length, how many are like it, its finding and the next step.
+Section summaryOf(const Profile& profile, const Segment& segment, const std::optional<Likeness>& likeness,
+                  const Finding* finding);
 
-/// What its slice says. An enqueue is named after what it enqueues: "stencil", "read 4 B".
-std::string captionOf(const Timeline& timeline, const Item& item);
-
-/// A few lines for a tooltip, the first being the label.
-std::string tooltipOf(const Timeline& timeline, const Item& item);
-
-/// Everything about the item and its partner.
-std::vector<Section> sectionsOf(const Timeline& timeline, const Item& item, const StoredDetails& stored,
+/// All else about it and its item, with the timestamps last.
+std::vector<Section> sectionsOf(const Timeline& timeline, const Segment& segment, const StoredDetails& stored,
                                 const Explanation& explanation);
 
 /// The time from one stamp of a command to another. The driver's own difference, where there is one.

@@ -35,7 +35,8 @@ void Session::updateTimeline(std::shared_ptr<const Timeline> timeline)
         return setTimeline(std::move(timeline));
     clearEvents();
     const bool hadSelection = m_selection.has_value();
-    m_selection = m_selection ? timeline->sameItem(*m_timeline, *m_selection) : std::nullopt;
+    m_segment = m_segment ? sameSegment(*timeline, *m_timeline, *m_segment) : std::nullopt;
+    m_selection = m_segment ? std::optional(m_segment->item) : std::nullopt;
     m_timeline = std::move(timeline);
     m_insight.reset();
     m_findings.clear();
@@ -97,8 +98,36 @@ void Session::showFinding(size_t index, size_t occurrence)
 
 void Session::select(const std::optional<Item>& item)
 {
-    if (std::exchange(m_selection, item) != item)
+    selectSegment(item ? std::optional(mainSegmentOf(m_timeline->profile(), *item)) : std::nullopt);
+}
+
+void Session::selectSegment(const std::optional<Segment>& segment)
+{
+    m_selection = segment ? std::optional(segment->item) : std::nullopt;
+    if (std::exchange(m_segment, segment) != segment)
         lookIntoSelection();
+}
+
+void Session::stepAlike(int direction)
+{
+    if (!m_segment || !kindOf(m_timeline->profile(), *m_segment))
+        return;
+    const bool isStepping = m_events && !m_events->segments.empty() && m_events->segments[m_position] == m_segment;
+    if (isStepping)
+        step(direction);
+    else
+        findEvents(segmentsLike(*m_segment, direction));
+}
+
+void Session::findLikeness()
+{
+    const auto work = [this, timeline = m_timeline, segment = *m_segment](const Job& job) -> LatestJob::Delivery {
+        return [this, likeness = likenessOf(timeline->profile(), segment, job)] {
+            m_insight->likeness = likeness;
+            emit insightChanged();
+        };
+    };
+    m_looking.start({}, work, [this](const QString& message) { emit failed(message); });
 }
 
 void Session::lookIntoSelection()
@@ -108,12 +137,15 @@ void Session::lookIntoSelection()
     emit selectionChanged();
     if (!m_selection)
         return emit insightChanged();
-    const auto work = [this, timeline = m_timeline, item = *m_selection](const Job&) -> LatestJob::Delivery {
+    const auto work = [this, timeline = m_timeline, segment = *m_segment](const Job&) -> LatestJob::Delivery {
+        const Item& item = segment.item;
         const Trace& trace = timeline->trace();
-        Insight insight{explain(timeline->profile(), item)};
+        Insight insight{explain(timeline->profile(), segment)};
         // For a gap, the line of code that matters is that of the call that is responsible.
-        const bool isBlamed = item.kind == Item::Gap && !insight.explanation.calls.empty();
-        const Item subject = isBlamed ? Item{Item::Call, insight.explanation.calls[0]} : item;
+        const std::vector<Index>& blamed = insight.explanation.calls;
+        const bool hasOneCause = segment.look != Look::Gap && segment.look != Look::ShortSteps;
+        const Index own = hasOneCause || blamed.empty() ? callOf(timeline->profile(), segment) : blamed[0];
+        const Item subject = item.kind == Item::Gap && own != kNoIndex ? Item{Item::Call, own} : item;
         CallId call{};
         CommandId command{};
         for (const Item& part : {subject, timeline->partnerOf(subject).value_or(subject)}) {
@@ -129,6 +161,7 @@ void Session::lookIntoSelection()
             insight.stored.stack = stackOf(trace, trace.samples.byThread[item.device][item.index]);
         return [this, insight] {
             m_insight = insight;
+            findLikeness();
             emit insightChanged();
         };
     };
@@ -149,7 +182,8 @@ void Session::reveal(const TimeRange& range)
 
 void Session::showEvents(EventSet events)
 {
-    setEvents(std::move(events), 0, std::nullopt);
+    const size_t first = events.first;
+    setEvents(std::move(events), first, std::nullopt);
 }
 
 void Session::setEvents(EventSet events, size_t position, std::optional<size_t> finding)
@@ -160,7 +194,15 @@ void Session::setEvents(EventSet events, size_t position, std::optional<size_t> 
     m_shownFinding = finding;
     emit eventsChanged();
     if (!m_events->items.empty())
-        reveal(m_events->items[position]);
+        showEvent();
+}
+
+void Session::showEvent()
+{
+    if (m_events->segments.empty())
+        return reveal(m_events->items[m_position]);
+    selectSegment(m_events->segments[m_position]);
+    emit segmentRevealed();
 }
 
 void Session::findEvents(const EventFinder& finder)
@@ -191,7 +233,7 @@ void Session::step(int direction)
         return;
     m_position = (m_position + m_events->items.size() + static_cast<size_t>(direction)) % m_events->items.size();
     emit eventsChanged();
-    reveal(m_events->items[m_position]);
+    showEvent();
 }
 
 void Session::setNotes(std::vector<Note> notes)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/explanation.h"
+#include "model/query/segment_story.h"
 #include "model/query/shown_findings.h"
 #include "model/store/details.h"
 #include "model/timeline/timeline.h"
@@ -19,6 +19,8 @@ public:
         Explanation explanation;
         StoredDetails stored;
         std::string problem; ///< Why `stored` could not be read.
+        /// It takes a search of the whole run, so it comes a moment after the rest.
+        std::optional<Likeness> likeness;
     };
 
     /// Another trace, or null, with nothing selected.
@@ -49,8 +51,14 @@ public:
     /// The one whose occurrences are being stepped through, if any.
     std::optional<size_t> shownFinding() const { return m_shownFinding; }
 
+    /// Selects its main segment.
     void select(const std::optional<Item>& item);
+    void selectSegment(const std::optional<Segment>& segment);
     const std::optional<Item>& selection() const { return m_selection; }
+    /// The part of the selection that was pointed at. There is one whenever there is a selection.
+    const std::optional<Segment>& segment() const { return m_segment; }
+    /// Steps through the segments that are like the selected one, from that.
+    void stepAlike(int direction);
     /// Null until it is known.
     const Insight* insight() const { return m_insight ? &*m_insight : nullptr; }
 
@@ -82,10 +90,14 @@ signals:
     void notesChanged();
     /// `keepsZoom` asks only that it be in view.
     void selectionRevealed(bool keepsZoom);
+    /// Asks that the selected segment be in view, and changes the zoom only if it cannot be read.
+    void segmentRevealed();
     void rangeRevealed(const gapline::TimeRange& range);
     /// Asks that it fill the timeline.
     void rangeFramed(const gapline::TimeRange& range);
     void failed(const QString& message);
+    /// That this one of the findings be opened, with no change to the selection.
+    void cardAsked(size_t finding);
     /// For the selection.
     void sourceAsked();
     /// Which frame of the selection's stack the source is to open at, by its place.
@@ -99,6 +111,8 @@ signals:
 
 private:
     void lookIntoSelection();
+    void findLikeness();
+    void showEvent();
     void judgeRange();
     void setExcerpt(std::shared_ptr<const Analysis> excerpt);
     void setEvents(EventSet events, size_t position, std::optional<size_t> finding);
@@ -112,6 +126,7 @@ private:
     std::optional<size_t> m_shownFinding;
     std::optional<TimeRange> m_range;
     std::optional<Item> m_selection;
+    std::optional<Segment> m_segment;
     std::optional<Insight> m_insight;
     std::shared_ptr<const EventSet> m_events;
     size_t m_position = 0;

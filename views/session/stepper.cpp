@@ -59,7 +59,8 @@ Stepper::Stepper(Session& session, bool showsTitle, QWidget* parent) : QWidget(p
             !events || events->count == 0
                 ? tr("no match")
                 : (events->hasOnlyWorst ? tr("%1 of the worst %2") : tr("%1 of %2"))
-                      .arg(toQString(formatCount(static_cast<int64_t>(session.eventPosition()) + 1)),
+                      .arg(toQString(
+                               formatCount(static_cast<int64_t>(events->skippedCount + session.eventPosition()) + 1)),
                            toQString(formatCount(events->count)));
         label->setText(!events ? QString() : showsTitle ? position + ": " + toQString(events->title) : position);
     };

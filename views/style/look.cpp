@@ -2,90 +2,60 @@
 
 #include <QApplication>
 #include <QPainter>
+#include <QPixmapCache>
 #include <QVBoxLayout>
 
 namespace gapline {
 namespace {
 
-struct Style {
-    const char* name;
-    QRgb colour;
-    Qt::BrushStyle pattern; ///< With one, the fill is a pale tint of the colour.
-    bool isDark;
-};
+constexpr int kMinEdgeWidth = 4;
+constexpr int kMinPatternWidth = 10;
+constexpr int kPatternPitch = 8;
 
-constexpr int kMinPatternWidth = 4;
-
-const Style& styleOf(Look look)
+/// Thin lines far apart, since Qt's own patterns are too busy to write on.
+QBrush patternBrush(Pattern pattern, const QColor& fill, const QColor& ink)
 {
-    static constexpr std::array<Style, static_cast<size_t>(Look::Unknown) + 1> kStyles{{
-        {"Enqueue", 0x56678A, Qt::NoBrush, true},
-        {"Wait", 0xCC79A7, Qt::NoBrush, false},
-        {"Build", 0xE3D44A, Qt::NoBrush, false},
-        {"Other call", 0xA3ACB9, Qt::NoBrush, false},
-        {"Failed call", 0xA81C1C, Qt::NoBrush, true},
-        {"Tracer", 0x8A7355, Qt::NoBrush, true},
-        {"Phase", 0xD5DAE3, Qt::NoBrush, false},
-        {"Queued to submit", 0x56B4E9, Qt::Dense6Pattern, false},
-        {"Submit to start", 0xE69F00, Qt::BDiagPattern, false},
-        {"Kernel", 0x008763, Qt::NoBrush, true},
-        {"Transfer", 0x0072B2, Qt::NoBrush, true},
-        {"Marker", 0x777777, Qt::NoBrush, true},
-        {"Dependency", 0xC4B000, Qt::CrossPattern, false},
-        {"Sync return", 0xCC79A7, Qt::VerPattern, false},
-        {"OpenCL call", 0x6B7FB3, Qt::HorPattern, false},
-        {"Host code", 0xD55E00, Qt::FDiagPattern, false},
-        {"Tracer", 0x8A7355, Qt::Dense5Pattern, false},
-        {"Running", 0xF2B27E, Qt::NoBrush, false},
-        {"Waiting for a core", 0xF7E3C4, Qt::NoBrush, false},
-        {"Asleep", 0x8E9AAB, Qt::Dense7Pattern, false},
-        {"Untimed", 0x787878, Qt::Dense4Pattern, false},
-        {"Unknown", 0x999999, Qt::DiagCrossPattern, false},
-    }};
-    return kStyles[static_cast<size_t>(look)];
+    const QString key = QString("look %1 %2 %3").arg(static_cast<int>(pattern)).arg(fill.rgb()).arg(ink.rgb());
+    QPixmap tile;
+    if (QPixmapCache::find(key, &tile))
+        return tile;
+    QImage image(kPatternPitch, kPatternPitch, QImage::Format_RGB32);
+    image.fill(fill);
+    for (int i = 0; i < kPatternPitch; ++i) {
+        if (pattern == Pattern::Rising || pattern == Pattern::Crossed)
+            image.setPixelColor(i, kPatternPitch - 1 - i, ink);
+        if (pattern == Pattern::Falling || pattern == Pattern::Crossed)
+            image.setPixelColor(i, i, ink);
+        if (pattern == Pattern::Upright)
+            image.setPixelColor(0, i, ink);
+        if (pattern == Pattern::Level)
+            image.setPixelColor(i, 0, ink);
+    }
+    tile = QPixmap::fromImage(image);
+    QPixmapCache::insert(key, tile);
+    return tile;
+}
+
+QColor tintOf(Look look, double opacity)
+{
+    return blend(QApplication::palette().color(QPalette::Base), colourOf(look), opacity);
 }
 
 } // namespace
 
-QString nameOf(Look look)
-{
-    return styleOf(look).name;
-}
-
 QColor colourOf(Look look)
 {
-    return styleOf(look).colour;
+    return rgbOf(look);
+}
+
+QColor fillOf(Look look)
+{
+    return patternOf(look) == Pattern::Solid ? colourOf(look) : tintOf(look, kTintOpacity);
 }
 
 QColor textColourOn(Look look)
 {
-    const Style& style = styleOf(look);
-    return (style.pattern == Qt::NoBrush ? style.isDark : isDark(QApplication::palette())) ? QColor(Qt::white)
-                                                                                           : QColor(0x16181C);
-}
-
-Look lookOf(Cause cause)
-{
-    constexpr std::array kLooks{Look::Dependency, Look::QueuedToSubmit, Look::SubmitToStart, Look::SyncReturn,
-                                Look::HostApi,    Look::HostCode,       Look::IdleInTracer,  Look::Unknown};
-    return kLooks[static_cast<size_t>(cause)];
-}
-
-Look lookOf(CallKind kind)
-{
-    constexpr std::array kLooks{Look::Enqueue, Look::Wait, Look::Build, Look::OtherCall, Look::FailedCall};
-    return kLooks[static_cast<size_t>(kind)];
-}
-
-Look lookOf(Resource resource)
-{
-    constexpr std::array kLooks{Look::HostCode, Look::Kernel, Look::Transfer, Look::Wait};
-    return kLooks[static_cast<size_t>(resource)];
-}
-
-bool isPatterned(Look look)
-{
-    return styleOf(look).pattern != Qt::NoBrush;
+    return textColourOn(fillOf(look));
 }
 
 QColor colourOf(Tone tone)
@@ -101,19 +71,12 @@ QColor colourOf(Tone tone)
 
 QColor kernelColour(size_t slot)
 {
-    // None is near the blue of a transfer or the pink of a wait. Those that are half the list apart are most alike.
-    constexpr std::array<QRgb, KernelSlots::kHues> kHues{0x008763, 0x9B6FD6, 0x93A31C, 0x9C2F6E, 0x22B3B8,
-                                                         0x5FBF5A, 0x5A52CC, 0x8C6D1F, 0xE0715F, 0x4A6B7C};
-    const QColor hue(kHues[slot % kHues.size()]);
-    const size_t shade = slot / kHues.size();
-    return shade == 0 ? hue : shade == 1 ? blend(hue, Qt::white, 0.42) : blend(hue, QColor(0x38383C), 0.5);
+    return rgbOfKernel(slot);
 }
 
 QColor colourOf(const Timeline& timeline, const Command& command)
 {
-    if (command.kind() == CommandKind::Kernel)
-        return kernelColour(timeline.kernelSlots().kindOf(command) - 1);
-    return colourOf(command.kind() == CommandKind::Transfer ? Look::Transfer : Look::Marker);
+    return rgbOf(timeline.kernelSlots(), command);
 }
 
 QColor textColourOn(const QColor& fill)
@@ -124,21 +87,15 @@ QColor textColourOn(const QColor& fill)
 void paintSolid(QPainter& painter, const QRect& rect, const QColor& colour)
 {
     painter.fillRect(rect, colour);
-    if (rect.width() >= kMinPatternWidth)
+    if (rect.width() >= kMinEdgeWidth)
         painter.fillRect(rect.right(), rect.top(), 1, rect.height(), colour.darker(135));
 }
 
 void paintEstimateMark(QPainter& painter, const QRect& rect)
 {
-    constexpr int kDash = 4;
-    const QPalette palette = QApplication::palette();
-    QColor veil = palette.color(QPalette::Base);
-    painter.fillRect(rect.left(), rect.top(), rect.width(), 3, veil);
-    veil.setAlphaF(0.28F);
+    QColor veil = QApplication::palette().color(QPalette::Base);
+    veil.setAlphaF(kEstimateVeil);
     painter.fillRect(rect, veil);
-    const QColor ink = blend(palette.color(QPalette::Base), palette.color(QPalette::Text), 0.7);
-    for (int x = rect.left() - rect.left() % (2 * kDash); x <= rect.right(); x += 2 * kDash)
-        painter.fillRect(QRect(x, rect.top(), kDash, 2) & rect, ink);
 }
 
 bool isDark(const QPalette& palette)
@@ -201,40 +158,17 @@ QColor blend(const QColor& base, const QColor& over, double opacity)
 
 void paintLook(QPainter& painter, const QRect& rect, Look look)
 {
-    const Style& style = styleOf(look);
-    const QColor colour = colourOf(look);
-    if (rect.width() < kMinPatternWidth) {
-        painter.fillRect(rect, colour);
-    } else if (style.pattern == Qt::NoBrush) {
-        paintSolid(painter, rect, colour);
-    } else {
-        const QRect inside = rect.adjusted(1, 1, -1, -1);
-        painter.fillRect(rect, colour);
-        const QColor base = QApplication::palette().color(QPalette::Base);
-        painter.fillRect(inside, blend(base, colour, 0.33));
-        painter.fillRect(inside, QBrush(blend(base, colour, 0.55), style.pattern));
-    }
-}
-
-Look lookOf(const Timeline& timeline, const Item& item)
-{
-    switch (item.kind) {
-    case Item::Call:
-        return lookOf(kindOf(timeline.trace(), timeline.trace().calls[item.index]));
-    case Item::Command: {
-        const CommandKind kind = timeline.trace().commands[item.index].kind();
-        return kind == CommandKind::Kernel     ? Look::Kernel
-               : kind == CommandKind::Transfer ? Look::Transfer
-                                               : Look::Marker;
-    }
-    case Item::Gap:
-        return timeline.gap(item).isIdle ? lookOf(timeline.gap(item).cause) : Look::Untimed;
-    case Item::Samples:
-        return timeline.trace().samples.byThread[item.device][item.index].isAsleep() ? Look::ThreadAsleep
-                                                                                     : Look::ThreadRunning;
-    default:
-        return item.kind == Item::Phase ? Look::Phase : Look::Tracer;
-    }
+    const Pattern pattern = patternOf(look);
+    if (pattern == Pattern::Solid)
+        return paintSolid(painter, rect, colourOf(look));
+    if (rect.width() < kMinEdgeWidth)
+        return painter.fillRect(rect, tintOf(look, 0.6));
+    const QRect inside = rect.adjusted(0, 1, -1, -1);
+    painter.fillRect(rect, tintOf(look, 0.8));
+    if (pattern == Pattern::Plain || rect.width() < kMinPatternWidth)
+        painter.fillRect(inside, fillOf(look));
+    else
+        painter.fillRect(inside, patternBrush(pattern, fillOf(look), tintOf(look, 0.5)));
 }
 
 } // namespace gapline

@@ -1,8 +1,8 @@
 #pragma once
 
-// How each kind of slice looks, everywhere. The hues are Okabe and Ito's, which colour-blind people can tell apart,
-// and waiting or idle time has a pattern as a second cue.
+// How the looks of model/timeline/look.h are painted, and the small helpers that every panel needs.
 
+#include "model/timeline/look.h"
 #include "model/timeline/timeline.h"
 
 #include <QColor>
@@ -13,35 +13,10 @@ class QRect;
 
 namespace gapline {
 
-enum class Look : uint8_t {
-    Enqueue,
-    Wait,
-    Build,
-    OtherCall,
-    FailedCall,
-    Tracer,
-    Phase,
-    QueuedToSubmit,
-    SubmitToStart,
-    Kernel,
-    Transfer,
-    Marker,
-    Dependency,
-    SyncReturn,
-    HostApi,
-    HostCode,
-    IdleInTracer,
-    ThreadRunning,
-    ThreadRunnable,
-    ThreadAsleep,
-    Untimed,
-    Unknown,
-};
-
-QString nameOf(Look look);
-
 /// For marks too small to carry a pattern.
 QColor colourOf(Look look);
+/// What most of a slice with that look shows in the present theme.
+QColor fillOf(Look look);
 QColor textColourOn(Look look);
 
 /// The fill, and the pattern and edge if there is room for them.
@@ -49,7 +24,8 @@ void paintLook(QPainter& painter, const QRect& rect, Look look);
 
 /// A slice in a colour of its own, with an edge if there is room.
 void paintSolid(QPainter& painter, const QRect& rect, const QColor& colour);
-/// Marks a slice whose times are estimates, with a dashed line along its top. Dashes of neighbours join up.
+inline constexpr float kEstimateVeil = 0.4F;
+/// Makes a slice whose times are estimates paler.
 void paintEstimateMark(QPainter& painter, const QRect& rect);
 /// Black or white, whichever can be read on it.
 QColor textColourOn(const QColor& fill);
@@ -58,15 +34,6 @@ QColor textColourOn(const QColor& fill);
 QColor kernelColour(size_t slot);
 /// A kernel's own colour, or else that of the command's kind.
 QColor colourOf(const Timeline& timeline, const Command& command);
-
-/// For a command this is the look of its running stage.
-Look lookOf(const Timeline& timeline, const Item& item);
-
-Look lookOf(Cause cause);
-Look lookOf(CallKind kind);
-Look lookOf(Resource resource);
-/// Whether it is a kind of waiting or idle time, which is pale and has a pattern.
-bool isPatterned(Look look);
 
 /// Colours that mean the same all over the window, and can be read as text in the present theme.
 enum class Tone : uint8_t { Good, Caution, Bad, Accent, Muted };

@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "views/style/look.h"
+#include "views/style/one_line_label.h"
 
 #include <QApplication>
 #include <QHBoxLayout>
@@ -19,12 +20,8 @@ QString asSentence(QString message)
     return message.isEmpty() || message.endsWith('.') ? message : message + '.';
 }
 
-NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_label(new QLabel)
+NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_label(new OneLineLabel("noticeText"))
 {
-    m_label->setTextFormat(Qt::PlainText);
-    m_label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_label->setWordWrap(true);
-    m_label->setMinimumWidth(1);
     auto* close = new QToolButton;
     close->setAutoRaise(true);
     close->setText("×");
@@ -32,7 +29,7 @@ NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_la
     connect(close, &QToolButton::clicked, this, &QWidget::hide);
 
     auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(10, 2, 4, 2);
+    layout->setContentsMargins(10, 0, 4, 0);
     layout->addWidget(m_icon);
     layout->addWidget(m_label, 1);
     layout->addWidget(close);
@@ -44,12 +41,13 @@ void NoticeBar::showText(Level level, const QString& text)
 {
     const bool isError = (m_level = level) == Level::Error;
     QPalette tinted = QApplication::palette();
-    tinted.setColor(QPalette::Window, blend(tinted.color(QPalette::Base),
-                                            colourOf(isError ? Look::FailedCall : Look::SubmitToStart), 0.16));
+    tinted.setColor(QPalette::Window,
+                    blend(tinted.color(QPalette::Base), colourOf(isError ? Tone::Bad : Tone::Caution), 0.13));
     setPalette(tinted);
     const QIcon icon = style()->standardIcon(isError ? QStyle::SP_MessageBoxCritical : QStyle::SP_MessageBoxWarning);
     m_icon->setPixmap(icon.pixmap(fontMetrics().height() + 2));
     m_label->setText(toQString(printableLines(text.toStdString())));
+    m_label->setExpanded(isError);
     setVisible(!text.isEmpty());
 }
 

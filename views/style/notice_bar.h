@@ -6,6 +6,8 @@ class QLabel;
 
 namespace gapline {
 
+class OneLineLabel;
+
 /// A library's message with a capital and a full stop, unless it starts with a file's name.
 QString asSentence(QString message);
 
@@ -30,7 +32,7 @@ private:
     Level m_level = Level::Warning;
     QColor m_base;
     QLabel* m_icon;
-    QLabel* m_label;
+    OneLineLabel* m_label;
 };
 
 } // namespace gapline

@@ -3,12 +3,56 @@
 #include <QHBoxLayout>
 #include <QListWidget>
 #include <QStackedWidget>
+#include <QTabBar>
+#include <QToolButton>
 
 namespace gapline {
 
-PageTabs::PageTabs()
+PageTabs::PageTabs() : m_bar(new QTabBar), m_close(new QToolButton), m_tabs(new QStackedWidget)
 {
-    setDocumentMode(true);
+    m_bar->setDocumentMode(true);
+    m_bar->setDrawBase(false);
+    m_bar->setExpanding(false);
+    m_close->setObjectName("closeTabs");
+    m_close->setText("×");
+    m_close->setToolTip(tr("Give the room back to the timeline (Esc)"));
+    m_close->setAccessibleName(tr("Close"));
+    m_close->setAutoRaise(true);
+    // No page may keep the window from being small.
+    m_tabs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_tabs->setMinimumHeight(4 * fontMetrics().height());
+    auto* top = new QHBoxLayout;
+    top->addWidget(m_bar, 1);
+    top->addWidget(m_close);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addLayout(top);
+    layout->addWidget(m_tabs, 1);
+    connect(m_bar, &QTabBar::currentChanged, m_tabs, &QStackedWidget::setCurrentIndex);
+    connect(m_bar, &QTabBar::tabBarClicked, this, [this](int tab) {
+        if (tab >= 0)
+            setOpen(!isOpen() || tab != m_bar->currentIndex());
+    });
+    connect(m_close, &QToolButton::clicked, this, [this] { setOpen(false); });
+    m_tabs->hide();
+}
+
+bool PageTabs::isOpen() const
+{
+    return !m_tabs->isHidden();
+}
+
+void PageTabs::setOpen(bool opens)
+{
+    const bool wasOpen = isOpen();
+    if (wasOpen && isVisible())
+        m_openHeight = height();
+    m_tabs->setHidden(!opens);
+    m_close->setHidden(!opens);
+    setMaximumHeight(opens ? QWIDGETSIZE_MAX : m_bar->sizeHint().height());
+    if (opens && !wasOpen)
+        emit opened(m_openHeight);
 }
 
 void PageTabs::addPages(const QString& title, const std::vector<Page>& pages)
@@ -39,19 +83,22 @@ void PageTabs::addPages(const QString& title, const std::vector<Page>& pages)
     row->addWidget(stack, 1);
     if (pages.size() == 1)
         list->hide();
-    addTab(tab, title);
+    m_tabs->addWidget(tab);
+    m_bar->addTab(title);
+    setOpen(isOpen());
 }
 
 void PageTabs::showPage(QWidget* page)
 {
     auto* stack = qobject_cast<QStackedWidget*>(page->parentWidget());
     stack->setCurrentWidget(page);
-    setCurrentWidget(stack->parentWidget());
+    m_bar->setCurrentIndex(m_tabs->indexOf(stack->parentWidget()));
+    setOpen(true);
 }
 
 QWidget* PageTabs::currentPage() const
 {
-    return currentWidget()->findChild<QStackedWidget*>({}, Qt::FindDirectChildrenOnly)->currentWidget();
+    return m_tabs->currentWidget()->findChild<QStackedWidget*>({}, Qt::FindDirectChildrenOnly)->currentWidget();
 }
 
 void PageTabs::step(int direction)

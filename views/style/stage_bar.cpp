@@ -63,7 +63,8 @@ void StageBar::paintEvent(QPaintEvent* /*event*/)
         painter.setPen(stage.colour.isValid() ? textColourOn(stage.colour) : textColourOn(stage.look));
         const QString figure =
             toQString(stage.name.isEmpty() ? formatDuration(stage.ns) : formatShare(stage.ns, m_totalNs));
-        for (const QString& label : {(stage.name + ' ' + figure).trimmed(), figure}) {
+        for (const QString& label :
+             {QString((stage.name.isEmpty() ? stage.caption : stage.name) + ' ' + figure), figure}) {
             if (fontMetrics().horizontalAdvance(label) + 6 < rect.width()) {
                 painter.drawText(rect, Qt::AlignCenter, label);
                 break;
@@ -82,8 +83,8 @@ void StageBar::mouseMoveEvent(QMouseEvent* event)
     QToolTip::showText(
         event->globalPosition().toPoint(),
         plainTooltip(QString("%1: %2 (%3)")
-                         .arg(stage.name.isEmpty() ? nameOf(stage.look) : stage.name,
-                              toQString(formatDuration(stage.ns)), toQString(formatShare(stage.ns, m_totalNs)))),
+                         .arg(stage.name.isEmpty() ? stage.caption : stage.name, toQString(formatDuration(stage.ns)),
+                              toQString(formatShare(stage.ns, m_totalNs)))),
         this);
 }
 

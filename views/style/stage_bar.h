@@ -14,8 +14,9 @@ public:
     struct Stage {
         Look look;
         int64_t ns;
-        QColor colour; ///< If it is valid, a plain fill in place of the look.
-        QString name;  ///< If there is one, the stage shows it with its share, and can be clicked.
+        QColor colour;                   ///< If it is valid, a plain fill in place of the look.
+        QString name;                    ///< If there is one, the stage shows it with its share, and can be clicked.
+        QString caption = labelOf(look); ///< Otherwise it shows this with its length.
     };
 
     explicit StageBar(QWidget* parent = nullptr);

@@ -8,52 +8,54 @@ namespace {
 constexpr int kTrackPadding = 5;
 constexpr int kRowGap = 2;
 
-int rowHeightOf(LaneKind kind, int textHeight)
-{
-    switch (kind) {
-    case LaneKind::Process:
-    case LaneKind::Device:
-        return textHeight + 8;
-    case LaneKind::Tracer:
-        return 6;
-    case LaneKind::Depth:
-    case LaneKind::Memory:
-    case LaneKind::Waiting:
-    case LaneKind::Phases:
-    case LaneKind::HostCode:
-        return textHeight + 4;
-    default:
-        return textHeight + 10;
-    }
-}
+constexpr int kThinRowHeight = 6;
 
-/// Its rows' share of the height that is to spare.
-int growthOf(LaneKind kind)
+/// The heights of a lane's rows. They shrink to the least before the lanes scroll.
+struct RowHeights {
+    int least = 0;
+    int usual = 0;
+    int growth = 0; ///< Their share of the height that is to spare.
+};
+
+RowHeights rowHeightsOf(const Lane& lane, int textHeight)
 {
-    switch (kind) {
+    const int line = textHeight + 4;
+    switch (lane.kind) {
     case LaneKind::Process:
     case LaneKind::Device:
+        return {line, line + 2};
     case LaneKind::Tracer:
+        return {kThinRowHeight, kThinRowHeight};
     case LaneKind::Phases:
-        return 0;
-    case LaneKind::Depth:
     case LaneKind::Memory:
+        return {line, line};
     case LaneKind::HostCode:
-        return 1;
+        return {line, line, 1};
+    case LaneKind::Depth:
+        return {textHeight, textHeight};
+    case LaneKind::Waiting:
+        // Commands overlap here when they wait behind earlier work. That is normal, so it gets little room.
+        return lane.rows.size() > 1 ? RowHeights{kThinRowHeight, kThinRowHeight + 1} : RowHeights{textHeight, line, 1};
     case LaneKind::Running:
-        return 4;
-    case LaneKind::Waiting:
-        return 2;
+        return {lane.rows.size() > 1 ? line : 2 * textHeight, 2 * line + 6, 2};
+    case LaneKind::Gaps:
+        return {line + 2, 2 * line, 3};
     default:
-        return 3;
+        return {line, line + 6, 2};
     }
 }
 
-/// The least that its rows take, where the lanes do not fit.
-int leastRowHeightOf(LaneKind kind, int rowCount, int textHeight)
+bool isShown(const std::vector<Lane>& lanes, const Lane& lane, const LaneChoices& choices)
 {
-    return kind == LaneKind::Waiting ? std::max(7, (textHeight + 2) / rowCount)
-                                     : std::min(rowHeightOf(kind, textHeight), textHeight + 4);
+    const LaneChoices::Key key = LaneChoices::keyOf(lane);
+    const LaneChoices::Key heading = LaneChoices::keyOf(lanes[lane.heading]);
+    if (choices.hidden.contains(key))
+        return false;
+    if (choices.pinned.contains(key))
+        return true;
+    if (choices.hidden.contains(heading) || (lane.isQuiet && !choices.unfolded.contains(heading)))
+        return false;
+    return lane.isHeading() || lane.kind == LaneKind::Gaps || !choices.collapsed.contains(heading);
 }
 
 } // namespace
@@ -71,20 +73,18 @@ LaneLayout::LaneLayout(const std::vector<Lane>& lanes, const LaneChoices& choice
     for (const bool arePinned : {true, false}) {
         for (size_t i = 0; i < lanes.size(); ++i) {
             const Lane& lane = lanes[i];
-            const LaneChoices::Key key = LaneChoices::keyOf(lane);
-            const LaneChoices::Key heading = LaneChoices::keyOf(lanes[lane.heading]);
-            const bool isCollapsed = choices.collapsed.contains(heading);
-            if (choices.pinned.contains(key) != arePinned || choices.hidden.contains(key) ||
-                (!arePinned && (choices.hidden.contains(heading) || (isCollapsed && !lane.isHeading()))))
+            if (choices.pinned.contains(LaneChoices::keyOf(lane)) != arePinned || !isShown(lanes, lane, choices))
                 continue;
+            const LaneChoices::Key heading = LaneChoices::keyOf(lanes[lane.heading]);
             const bool opens = !lane.isHeading() && lane.track == i;
             const bool closes = !lane.isHeading() && (i + 1 == lanes.size() || lanes[i + 1].track != lane.track);
             Entry entry{i,
                         {height(), 0, arePinned},
                         opens ? kTrackPadding : 0,
-                        rowHeightOf(lane.kind, textHeight),
+                        rowHeightsOf(lane, textHeight).usual,
                         std::max(1, static_cast<int>(lane.rows.size())),
-                        isCollapsed};
+                        choices.collapsed.contains(heading),
+                        choices.unfolded.contains(heading)};
             entry.band.height =
                 entry.padding + entry.rowHeight * entry.rowCount + (closes ? kTrackPadding - kRowGap : 0);
             m_entryOfLane[i] = static_cast<Index>(m_entries.size());
@@ -92,33 +92,75 @@ LaneLayout::LaneLayout(const std::vector<Lane>& lanes, const LaneChoices& choice
         }
     }
     fill(lanes, textHeight, room);
+    stack();
+    if (height() > room)
+        stickGaps(lanes, room);
 }
 
 void LaneLayout::fill(const std::vector<Lane>& lanes, int textHeight, int room)
 {
     int shares = 0;
     for (const Entry& entry : m_entries)
-        shares += growthOf(lanes[entry.lane].kind) * entry.rowCount;
+        shares += rowHeightsOf(lanes[entry.lane], textHeight).growth * entry.rowCount;
     int slack = 0;
     const auto slackOf = [&](const Entry& entry) {
-        return entry.rowHeight - leastRowHeightOf(lanes[entry.lane].kind, entry.rowCount, textHeight);
+        return entry.rowHeight - rowHeightsOf(lanes[entry.lane], textHeight).least;
     };
     for (const Entry& entry : m_entries)
         slack += slackOf(entry) * entry.rowCount;
     int spare = std::clamp(room - height(), -slack, 2 * textHeight * shares);
     const bool shrinks = spare < 0;
     shares = shrinks ? slack : shares;
-    int top = 0;
     for (Entry& entry : m_entries) {
-        const int growth = shrinks ? slackOf(entry) : growthOf(lanes[entry.lane].kind);
+        const int growth = shrinks ? slackOf(entry) : rowHeightsOf(lanes[entry.lane], textHeight).growth;
         const auto more = growth > 0 ? static_cast<int>(std::floor(1.0 * spare * growth / shares)) : 0;
         spare -= more * entry.rowCount;
         shares -= growth * entry.rowCount;
         entry.rowHeight += more;
-        entry.band.top = top;
         entry.band.height += more * entry.rowCount;
-        top += entry.band.height;
-        m_pinnedHeight = entry.band.isPinned ? top : m_pinnedHeight;
+    }
+}
+
+/// With many devices their gaps get lower, so that they leave half of the room to the other lanes.
+void LaneLayout::stickGaps(const std::vector<Lane>& lanes, int room)
+{
+    for (size_t i = 0; i < m_entries.size(); ++i) {
+        if (lanes[m_entries[i].lane].kind == LaneKind::Gaps && !m_entries[i].band.isPinned)
+            m_sticky.push_back(i);
+    }
+    const int mostHeight = (room - m_pinnedHeight) / 2 / std::max(1, static_cast<int>(m_sticky.size()));
+    if (mostHeight < kThinRowHeight)
+        m_sticky.clear();
+    for (const size_t i : m_sticky) {
+        Entry& entry = m_entries[i];
+        entry.band.isSticky = true;
+        if (entry.band.height > mostHeight) {
+            entry.padding = 1;
+            entry.rowHeight = mostHeight;
+            entry.band.height = mostHeight;
+        }
+    }
+    stack();
+}
+
+void LaneLayout::stack()
+{
+    int top = 0;
+    int above = 0;
+    int below = 0;
+    for (const size_t i : m_sticky)
+        below += m_entries[i].band.height;
+    for (Entry& entry : m_entries) {
+        Band& band = entry.band;
+        band.top = std::exchange(top, top + band.height);
+        band.roomAbove = above;
+        if (band.isPinned || band.isSticky)
+            above += band.height;
+        if (band.isSticky)
+            below -= band.height;
+        band.roomBelow = below;
+        if (band.isPinned)
+            m_pinnedHeight = top;
     }
 }
 
@@ -131,14 +173,18 @@ const LaneLayout::Entry* LaneLayout::entryAt(int y) const
 
 LaneLayout::Band LaneLayout::row(const Entry& entry, size_t row)
 {
-    return {entry.band.top + entry.padding + entry.rowHeight * static_cast<int>(row), entry.rowHeight - kRowGap,
-            entry.band.isPinned};
+    const int offset = entry.padding + entry.rowHeight * static_cast<int>(row);
+    Band band = entry.band;
+    band.top += offset;
+    band.height = entry.rowHeight - (entry.rowHeight > kThinRowHeight + 1 ? kRowGap : 1);
+    band.roomAbove += offset;
+    band.roomBelow += entry.band.height - offset - band.height;
+    return band;
 }
 
-size_t LaneLayout::rowAt(const Entry& entry, int y)
+size_t LaneLayout::rowAt(const Entry& entry, int offset)
 {
-    return static_cast<size_t>(
-        std::clamp((y - entry.band.top - entry.padding) / entry.rowHeight, 0, entry.rowCount - 1));
+    return static_cast<size_t>(std::clamp((offset - entry.padding) / entry.rowHeight, 0, entry.rowCount - 1));
 }
 
 } // namespace gapline

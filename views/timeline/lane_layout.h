@@ -16,15 +16,20 @@ struct LaneChoices {
     std::set<Key> collapsed;
     std::set<Key> pinned;
     std::set<Key> hidden;
+    std::set<Key> unfolded; ///< Processes whose quiet threads are shown.
 };
 
 /// Where lanes and their rows lie, in pixels from the top of the first. Pinned lanes come first, and do not scroll.
+/// The lanes of gaps are *sticky*: they scroll only until they reach an edge, so they are always in view.
 class LaneLayout {
 public:
     struct Band {
         int top = 0;
         int height = 0;
         bool isPinned = false;
+        bool isSticky = false;
+        int roomAbove = 0; ///< What pinned and sticky lanes take of the view above it, once it is scrolled to the top,
+        int roomBelow = 0; ///< and below it at the bottom.
     };
 
     struct Entry {
@@ -34,6 +39,7 @@ public:
         int rowHeight = 0;
         int rowCount = 1;
         bool isCollapsed = false;
+        bool isUnfolded = false;
     };
 
     LaneLayout() = default;
@@ -45,6 +51,9 @@ public:
     int height() const { return m_entries.empty() ? 0 : m_entries.back().band.top + m_entries.back().band.height; }
     int pinnedHeight() const { return m_pinnedHeight; }
 
+    /// The positions of the sticky ones among the entries.
+    const std::vector<size_t>& stickyEntries() const { return m_sticky; }
+
     /// Null for a lane that is not shown, or below them all.
     const Entry* entryOf(size_t lane) const
     {
@@ -54,12 +63,16 @@ public:
 
     /// The part of a row that its slices fill.
     static Band row(const Entry& entry, size_t row);
-    static size_t rowAt(const Entry& entry, int y);
+    /// At this distance from the top of the lane.
+    static size_t rowAt(const Entry& entry, int offset);
 
 private:
     void fill(const std::vector<Lane>& lanes, int textHeight, int room);
+    void stickGaps(const std::vector<Lane>& lanes, int room);
+    void stack();
 
     std::vector<Entry> m_entries;
+    std::vector<size_t> m_sticky;
     std::vector<Index> m_entryOfLane;
     int m_pinnedHeight = 0;
 };

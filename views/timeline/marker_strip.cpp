@@ -11,8 +11,8 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMostMarkerRows = 3;
-constexpr int kMarkerMargin = 3;
+constexpr size_t kMostMarkerRows = 2;
+constexpr int kMarkerMargin = 1;
 
 /// Where its marker stands: for a command, at its run and not at its wait.
 int64_t markerNs(const Profile& profile, const Item& item)

@@ -86,7 +86,7 @@ void OverlayPainter::paintPath(const PathLanes& path)
                          entry.band.height - 1);
         if (m_scene.timeline.lanes()[entry.lane].isHeading() || !lane.intersects(m_scene.plot))
             continue;
-        m_painter.setClipRect(m_scene.areaOf(entry.band.isPinned));
+        m_painter.setClipRect(m_scene.areaOf(entry.band));
         int veiledUntilX = lane.left();
         const auto veilUntil = [&](int x) {
             m_painter.fillRect(veiledUntilX, lane.top(), std::max(0, x - veiledUntilX), lane.height(), veil);
@@ -122,42 +122,51 @@ void OverlayPainter::paintPath(const PathLanes& path)
 void OverlayPainter::paintLaneCursor(size_t lane)
 {
     if (const LaneLayout::Entry* entry = m_scene.layout.entryOf(lane)) {
-        m_painter.setClipRect(m_scene.areaOf(entry->band.isPinned).adjusted(-m_scene.plot.left(), 0, 0, 0));
+        m_painter.setClipRect(m_scene.areaOf(entry->band).adjusted(-m_scene.plot.left(), 0, 0, 0));
         m_painter.fillRect(0, m_scene.topOf(entry->band), 3, entry->band.height, m_palette.color(QPalette::Highlight));
     }
+}
+
+void OverlayPainter::paintOutline(const Place& place, const QColor& colour, int width)
+{
+    const LaneLayout::Entry* entry = m_scene.layout.entryOf(place.lane);
+    if (!entry)
+        return;
+    m_painter.setClipRect(m_scene.areaOf(entry->band));
+    m_painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.drawRect(m_scene.rectOf(place).adjusted(0, 0, width - 2, width - 2));
 }
 
 void OverlayPainter::paintOutline(const Item& item, const QColor& colour, int width)
 {
     for (const Place& place : m_scene.timeline.placesOf(item)) {
         const LaneLayout::Entry* entry = m_scene.layout.entryOf(place.lane);
-        if (!entry)
-            continue;
-        m_painter.setClipRect(m_scene.areaOf(entry->band.isPinned));
-        if (m_scene.timeline.lanes()[place.lane].kind == LaneKind::Depth)
-            SlicePainter(m_painter, m_scene, m_palette)
-                .paintWaiting(m_scene.timeline.trace().commands[item.index], place.startNs, place.endNs,
-                              LaneLayout::row(*entry, 0));
-        m_painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-        m_painter.setBrush(Qt::NoBrush);
-        m_painter.drawRect(m_scene.rectOf(place).adjusted(0, 0, width - 2, width - 2));
+        // A wait that had no room in the rows is drawn only when it matters.
+        if (entry && m_scene.timeline.lanes()[place.lane].kind == LaneKind::Depth) {
+            m_painter.setClipRect(m_scene.areaOf(entry->band));
+            for (const Segment& stage : waitingSegmentsOf(m_scene.timeline.trace(), item.index))
+                SlicePainter(m_painter, m_scene, m_palette).paintSegment(stage, m_scene.rectOf(stage));
+        }
+        paintOutline(place, colour, width);
     }
 }
 
-void OverlayPainter::paintHover(const Item& item)
+void OverlayPainter::paintHover(const Segment& segment)
 {
-    paintOutline(item, faded(m_palette.color(QPalette::Text), 0.85), 1);
+    if (const std::optional<Place> place = placeOf(m_scene.timeline, segment))
+        paintOutline(*place, faded(m_palette.color(QPalette::Text), 0.85), 1);
 }
 
 void OverlayPainter::paintBlame(const Explanation& explanation)
 {
-    const QColor colour = colourOf(Look::HostCode);
+    const QColor colour = colourOf(Tone::Accent);
     for (const Index call : explanation.calls) {
         for (Place place : m_scene.timeline.placesOf({Item::Call, call})) {
             const LaneLayout::Entry* entry = m_scene.layout.entryOf(place.lane);
             if (!entry)
                 continue;
-            m_painter.setClipRect(m_scene.areaOf(entry->band.isPinned));
+            m_painter.setClipRect(m_scene.areaOf(entry->band));
             const QRect rect = m_scene.rectOf(place);
             m_painter.setBrush(Qt::NoBrush);
             m_painter.setPen(QPen(faded(colour, 0.85), 3, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
@@ -166,8 +175,9 @@ void OverlayPainter::paintBlame(const Explanation& explanation)
                 continue;
             std::tie(place.startNs, place.endNs) = std::pair(explanation.hostCode.startNs, explanation.hostCode.endNs);
             const QRect stretch = m_scene.rectOf(place).adjusted(3, 3, -3, -3) & m_scene.plot;
-            const QString label = "host code  " + toQString(formatDuration(explanation.hostCode.lengthNs()));
-            m_painter.fillRect(stretch, faded(colour, 0.22));
+            const QString label =
+                QString(labelOf(Look::HostCode)) + "  " + toQString(formatDuration(explanation.hostCode.lengthNs()));
+            m_painter.fillRect(stretch, fillOf(Look::HostCode));
             m_painter.setPen(m_palette.color(QPalette::Text));
             if (m_painter.fontMetrics().horizontalAdvance(label) < stretch.width())
                 m_painter.drawText(stretch, Qt::AlignCenter, label);
@@ -214,10 +224,14 @@ void OverlayPainter::paintArrow(const Item& from, const Item& to)
     m_painter.restore();
 }
 
-void OverlayPainter::paintSelection(const Item& item)
+void OverlayPainter::paintSelection(const Segment& segment)
 {
+    const Item& item = segment.item;
     const QColor colour = m_palette.color(QPalette::Text);
-    paintOutline(item, colour, 2);
+    if (item.kind == Item::Command)
+        paintOutline(item, colour, 1);
+    if (const std::optional<Place> place = placeOf(m_scene.timeline, segment))
+        paintOutline(*place, colour, 2);
     if (item.kind == Item::Gap)
         return;
     for (const Item& source : m_scene.timeline.sourcesOf(item)) {

@@ -23,14 +23,15 @@ public:
     /// Marks it, and fades everything else.
     void paintPath(const PathLanes& path);
     void paintLaneCursor(size_t lane);
-    void paintHover(const Item& item);
+    void paintHover(const Segment& segment);
     /// Lights up the calls and the host code that are responsible.
     void paintBlame(const Explanation& explanation);
     /// With the arrows that start and end at it.
-    void paintSelection(const Item& item);
+    void paintSelection(const Segment& segment);
 
 private:
     void paintOutline(const Item& item, const QColor& colour, int width);
+    void paintOutline(const Place& place, const QColor& colour, int width);
     void paintArrow(const Item& from, const Item& to);
     void paintTag(const QString& text, int centreX, int top, const QColor& colour);
 

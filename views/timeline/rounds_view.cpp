@@ -1,6 +1,6 @@
 #include "views/timeline/rounds_view.h"
 
-#include "views/session/item_text.h"
+#include "model/timeline/item_text.h"
 #include "views/timeline/slice_painter.h"
 
 #include <QMouseEvent>
@@ -41,7 +41,7 @@ std::vector<size_t> lanesToShow(const Timeline& timeline, const TimeRange& range
             queues.empty()
                 ? std::nullopt
                 : timeline.laneOf(LaneKind::Gaps, timeline.trace().queues[timeline.lanes()[queues[0]].owner].device))
-        lanes.push_back(*gaps);
+        lanes.insert(lanes.end() - std::ssize(queues), *gaps);
     return lanes;
 }
 
@@ -140,7 +140,7 @@ void RoundsView::paintEvent(QPaintEvent* /*event*/)
     }
 }
 
-std::optional<std::pair<size_t, Item>> RoundsView::itemAt(const QPoint& point) const
+std::optional<std::pair<size_t, Segment>> RoundsView::segmentAt(const QPoint& point) const
 {
     for (size_t i = 0; i < m_rounds.size(); ++i) {
         const Round& round = m_rounds[i];
@@ -150,22 +150,27 @@ std::optional<std::pair<size_t, Item>> RoundsView::itemAt(const QPoint& point) c
         const auto position = static_cast<size_t>(inPlot.y() / bandOf(i, 1).top);
         const Lane& lane = round.timeline->lanes()[round.lanes[std::min(position, round.lanes.size() - 1)]];
         const TimeScale scale = scaleOf(i);
-        if (const std::optional<size_t> slice = lane.rows[0].pick(scale.nsAt(inPlot.x() + 0.5), scale.nsPerPixel()))
-            return std::pair(i, Timeline::itemAt(lane, 0, *slice));
+        const LaneLayout noLayout;
+        const Scene scene{*round.timeline, noLayout, scale, plotOf(i)};
+        if (const std::optional<Segment> segment = scene.segmentAt(lane, 0, point.x()))
+            return std::pair(i, *segment);
     }
     return std::nullopt;
 }
 
-bool RoundsView::leadsToTimeline(const QPoint& point) const
+const RoundsView::Round* RoundsView::ownRoundAt(const QPoint& point) const
 {
-    return !m_rounds.empty() && m_rounds.back().timeline == m_session.timeline() &&
-           rectOf(m_rounds.size() - 1).contains(point);
+    for (size_t i = 0; i < m_rounds.size(); ++i) {
+        if (m_rounds[i].timeline == m_session.timeline() && rectOf(i).contains(point))
+            return &m_rounds[i];
+    }
+    return nullptr;
 }
 
 void RoundsView::mouseMoveEvent(QMouseEvent* event)
 {
-    const auto found = itemAt(event->pos());
-    setCursor(leadsToTimeline(event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    const auto found = segmentAt(event->pos());
+    setCursor(ownRoundAt(event->pos()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (!m_rounds.empty() && event->pos().y() < plotOf(0).top())
         return QToolTip::showText(event->globalPosition().toPoint(), wrappedTooltip(m_rounds[0].remark), this);
     QToolTip::showText(
@@ -175,11 +180,12 @@ void RoundsView::mouseMoveEvent(QMouseEvent* event)
 
 void RoundsView::mousePressEvent(QMouseEvent* event)
 {
-    if (!leadsToTimeline(event->pos()))
+    const Round* round = ownRoundAt(event->pos());
+    if (!round)
         return;
-    emit m_session.rangeFramed(m_rounds.back().range);
-    if (const auto found = itemAt(event->pos()))
-        m_session.select(found->second);
+    emit m_session.rangeFramed(round->range);
+    if (const auto found = segmentAt(event->pos()))
+        m_session.selectSegment(found->second);
 }
 
 } // namespace gapline

@@ -35,11 +35,12 @@ protected:
     void mousePressEvent(QMouseEvent* event) override;
 
 private:
-    bool leadsToTimeline(const QPoint& point) const;
+    /// Null unless it is of the session's own run.
+    const Round* ownRoundAt(const QPoint& point) const;
     QRect plotOf(size_t round) const;
     TimeScale scaleOf(size_t round) const;
     LaneLayout::Band bandOf(size_t round, size_t position) const;
-    std::optional<std::pair<size_t, Item>> itemAt(const QPoint& point) const;
+    std::optional<std::pair<size_t, Segment>> segmentAt(const QPoint& point) const;
 
     Session& m_session;
     std::vector<Round> m_rounds;

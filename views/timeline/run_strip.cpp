@@ -42,7 +42,7 @@ RunStrip::RunStrip(Session& session, TimelineView& view, QWidget* parent)
     : QWidget(parent), m_session(session), m_view(view)
 {
     setAccessibleName(tr("The whole run"));
-    setFixedHeight(2 * fontMetrics().height() + 15);
+    setFixedHeight(2 * fontMetrics().height() + 10);
     setMouseTracking(true);
     connect(&session, &Session::timelineChanged, this, &RunStrip::measure);
     connect(&session, &Session::rangeChanged, this, qOverload<>(&QWidget::update));
@@ -69,7 +69,7 @@ void RunStrip::measure()
 QRect RunStrip::plotRect() const
 {
     const QRect below = m_view.plotRect();
-    const int top = fontMetrics().height() + 9;
+    const int top = fontMetrics().height() + 7;
     return {below.left(), top, below.width(), height() - top - 3};
 }
 

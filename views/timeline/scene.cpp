@@ -7,12 +7,7 @@ namespace {
 
 constexpr int kOverhang = 8;
 constexpr double kSnapPixels = 6;
-
-int layoutY(const Scene& scene, int y)
-{
-    y -= scene.plot.top();
-    return y < scene.layout.pinnedHeight() ? y : y + scene.scrollY;
-}
+constexpr double kLeastSegmentPixels = 3;
 
 } // namespace
 
@@ -34,27 +29,80 @@ QRect Scene::rectOf(const Place& place) const
     return entry ? rectOf(place.startNs, place.endNs, LaneLayout::row(*entry, place.row)) : QRect();
 }
 
-QRect Scene::areaOf(bool isPinned) const
+QRect Scene::rectOf(const Segment& segment) const
 {
-    return isPinned ? QRect(plot.topLeft(), QSize(plot.width(), layout.pinnedHeight()))
-                    : plot.adjusted(0, layout.pinnedHeight(), 0, 0);
+    const std::optional<Place> place = placeOf(timeline, segment);
+    return place ? rectOf(*place) : QRect();
+}
+
+int Scene::topOf(const LaneLayout::Band& band) const
+{
+    if (band.isPinned)
+        return plot.top() + band.top;
+    const int y = band.top - scrollY;
+    const int lowest = plot.height() - band.roomBelow - band.height;
+    return plot.top() + (band.isSticky ? std::max(std::min(y, lowest), band.roomAbove) : y);
+}
+
+QRect Scene::areaOf(const LaneLayout::Band& band) const
+{
+    if (band.isPinned)
+        return {plot.topLeft(), QSize(plot.width(), layout.pinnedHeight())};
+    QRect area = plot.adjusted(0, layout.pinnedHeight(), 0, 0);
+    if (band.isSticky)
+        return area;
+    for (const size_t i : layout.stickyEntries()) {
+        const LaneLayout::Band& gaps = layout.entries()[i].band;
+        if (gaps.top < band.top)
+            area.setTop(std::max(area.top(), topOf(gaps) + gaps.height));
+        else
+            area.setBottom(std::min(area.bottom(), topOf(gaps) - 1));
+    }
+    return area;
+}
+
+Resolution Scene::resolution() const
+{
+    return {scale.shownRange(), static_cast<int64_t>(kLeastSegmentPixels * scale.nsPerPixel())};
 }
 
 const LaneLayout::Entry* Scene::entryAt(int y) const
 {
-    return y >= plot.top() ? layout.entryAt(layoutY(*this, y)) : nullptr;
+    if (y < plot.top())
+        return nullptr;
+    for (const size_t i : layout.stickyEntries()) {
+        const LaneLayout::Entry& gaps = layout.entries()[i];
+        if (y >= topOf(gaps.band) && y < topOf(gaps.band) + gaps.band.height)
+            return &gaps;
+    }
+    const int inPlot = y - plot.top();
+    return layout.entryAt(inPlot < layout.pinnedHeight() ? inPlot : inPlot + scrollY);
 }
 
-std::optional<Item> Scene::itemAt(const QPoint& point) const
+std::optional<Segment> Scene::segmentAt(const QPoint& point) const
 {
-    const LaneLayout::Entry* entry = plot.contains(point) && !timeline.isSketch() ? entryAt(point.y()) : nullptr;
-    const Lane* lane = entry ? &timeline.lanes()[entry->lane] : nullptr;
-    if (!lane || lane->rows.empty())
+    const LaneLayout::Entry* entry = plot.contains(point) ? entryAt(point.y()) : nullptr;
+    if (!entry)
         return std::nullopt;
-    const size_t row = LaneLayout::rowAt(*entry, layoutY(*this, point.y()));
-    const std::optional<size_t> position =
-        lane->rows[row].pick(scale.nsAt(point.x() - plot.left() + 0.5), scale.nsPerPixel());
-    return position ? std::optional(Timeline::itemAt(*lane, row, *position)) : std::nullopt;
+    return segmentAt(timeline.lanes()[entry->lane], LaneLayout::rowAt(*entry, point.y() - topOf(entry->band)),
+                     point.x());
+}
+
+std::optional<Segment> Scene::segmentAt(const Lane& lane, size_t row, int x) const
+{
+    if (lane.rows.empty() || timeline.isSketch())
+        return std::nullopt;
+    const std::optional<size_t> position = lane.rows[row].pick(scale.nsAt(x - plot.left() + 0.5), scale.nsPerPixel());
+    if (!position)
+        return std::nullopt;
+    const Item item = Timeline::itemAt(lane, row, *position);
+    std::optional<Segment> found;
+    // Of those that share a pixel, the last is drawn on top.
+    for (const Segment& segment : segmentsOf(timeline.profile(), item, lane.kind, resolution())) {
+        if (!found || xOf(segment.range.startNs) <= x)
+            found = segment;
+    }
+    return found;
 }
 
 int64_t Scene::snappedNsAt(const QPoint& point) const
@@ -64,19 +112,24 @@ int64_t Scene::snappedNsAt(const QPoint& point) const
     const LaneLayout::Entry* entry = entryAt(point.y());
     if (!entry || timeline.lanes()[entry->lane].rows.empty())
         return ns;
-    const SliceRow& row = timeline.lanes()[entry->lane].rows[LaneLayout::rowAt(*entry, layoutY(*this, point.y()))];
+    const size_t rowIndex = LaneLayout::rowAt(*entry, point.y() - topOf(entry->band));
+    const SliceRow& row = timeline.lanes()[entry->lane].rows[rowIndex];
     int64_t bestNs = ns;
     double bestPixels = kSnapPixels;
-    const size_t next = row.firstEndingFrom(ns);
-    for (size_t i = next > 0 ? next - 1 : 0; i < std::min(next + 1, row.size()); ++i) {
-        for (const int64_t edgeNs : {row.startNs(i), row.endNs(i)}) {
-            if (const double pixels = std::abs(static_cast<double>(edgeNs - ns)) / scale.nsPerPixel();
-                pixels < bestPixels) {
+    const auto tryEdges = [&](const TimeRange& range) {
+        for (const int64_t edgeNs : {range.startNs, range.endNs}) {
+            const double pixels = std::abs(static_cast<double>(edgeNs - ns)) / scale.nsPerPixel();
+            if (pixels < bestPixels) {
                 bestNs = edgeNs;
                 bestPixels = pixels;
             }
         }
-    }
+    };
+    const size_t next = row.firstEndingFrom(ns);
+    for (size_t i = next > 0 ? next - 1 : 0; i < std::min(next + 1, row.size()); ++i)
+        tryEdges({row.startNs(i), row.endNs(i)});
+    if (const std::optional<Segment> segment = segmentAt(point))
+        tryEdges(segment->range);
     return bestNs;
 }
 

@@ -2,66 +2,73 @@
 
 #include "model/analysis/host_moments.h"
 #include "model/base/statistics.h"
-#include "model/base/text.h"
-#include "views/session/item_text.h"
 
+#include <QApplication>
 #include <QPainter>
 
 namespace gapline {
 namespace {
 
-constexpr int kLabelPadding = 3;
-constexpr int kMinLabelWidth = 28;
-constexpr int kMinSplitWidth = 12; // Of a gap, for its causes to be shown in order.
-constexpr int kPixelsPerCall = 8;
+constexpr int kLabelPadding = LabelPainter::kPadding;
+constexpr int kSamplePitch = 28;
+constexpr int kLeastEdgedWidth = 6;
 constexpr double kFaintest = 0.2;
 constexpr double kIdleOpacity = 0.55; // So that waiting is paler than work, as it is with its pattern.
+
+Look lookOfKind(const Lane& lane, size_t kind)
+{
+    switch (lane.kind) {
+    case LaneKind::Calls:
+        return lane.mixes.empty() ? Look::OtherCall : lookOf(static_cast<CallKind>(kind));
+    case LaneKind::Tracer:
+        return Look::Tracer;
+    case LaneKind::Phases:
+        return Look::Phase;
+    case LaneKind::HostCode:
+        return std::array{Look::ThreadRunning, Look::ThreadRunnable, Look::ThreadAsleep}[kind];
+    case LaneKind::Waiting:
+        return std::array{Look::QueuedToSubmit, Look::SubmitToStart, Look::Unknown}[kind];
+    case LaneKind::Gaps:
+        return lookOfGapKind(kind);
+    default:
+        if (lane.mixes.empty())
+            return Look::OtherCall;
+        return kind == KernelSlots::kTransferKind ? Look::Transfer : Look::Kernel;
+    }
+}
 
 } // namespace
 
 SlicePainter::SlicePainter(QPainter& painter, const Scene& scene, const QPalette& palette)
-    : m_painter(painter), m_scene(scene), m_metrics(painter.fontMetrics()), m_base(palette.color(QPalette::Base)),
+    : m_painter(painter), m_scene(scene), m_labels(painter, scene), m_base(palette.color(QPalette::Base)),
       m_text(palette.color(QPalette::Text)), m_range(scene.scale.visibleRange())
 {
 }
 
-SlicePainter::Colours SlicePainter::coloursOf(const Lane& lane) const
+QColor SlicePainter::colourOfKind(const Lane& lane, size_t kind)
 {
-    constexpr std::array kWaits{Look::QueuedToSubmit, Look::SubmitToStart, Look::Unknown};
-    constexpr std::array kStates{Look::ThreadRunning, Look::ThreadRunnable, Look::ThreadAsleep};
-    Colours colours;
-    const Look plain = lane.kind == LaneKind::Tracer   ? Look::Tracer
-                       : lane.kind == LaneKind::Phases ? Look::Phase
-                                                       : Look::OtherCall;
-    colours[0] = colourOf(plain);
-    for (size_t kind = 0; !lane.mixes.empty() && kind < lane.mixes[0].kindCount(); ++kind) {
-        if (lane.kind == LaneKind::Calls)
-            colours[kind] = colourOf(lookOf(static_cast<CallKind>(kind)));
-        else if (lane.kind == LaneKind::Running)
-            colours[kind] = kind == KernelSlots::kTransferKind ? colourOf(Look::Transfer) : kernelColour(kind - 1);
-        else if (lane.kind == LaneKind::HostCode)
-            colours[kind] = blend(m_base, colourOf(kStates[kind]), isPatterned(kStates[kind]) ? kIdleOpacity : 1);
-        else if (lane.kind == LaneKind::Gaps && kind == kUntimedKind)
-            colours[kind] = blend(m_base, colourOf(Look::Untimed), kIdleOpacity);
-        else
-            colours[kind] = blend(m_base, colourOf(lane.kind == LaneKind::Gaps ? lookOf(kCauses[kind]) : kWaits[kind]),
-                                  kIdleOpacity);
-    }
-    return colours;
+    const Look look = lookOfKind(lane, kind);
+    if (look == Look::Kernel)
+        return kernelColour(kind - 1);
+    if (patternOf(look) == Pattern::Solid)
+        return colourOf(look);
+    return blend(QApplication::palette().color(QPalette::Base), colourOf(look), kIdleOpacity);
 }
 
 void SlicePainter::paintRow(const Lane& lane, size_t row, const LaneLayout::Band& band)
 {
-    const Colours colours = coloursOf(lane);
+    Colours colours;
+    for (size_t kind = 0; kind < (lane.mixes.empty() ? 1 : lane.mixes[0].kindCount()); ++kind)
+        colours[kind] = colourOfKind(lane, kind);
+    const Profile& profile = m_scene.timeline.profile();
+    const Resolution resolution = m_scene.resolution();
     const std::vector<SliceRow::Run> runs = lane.rows[row].runsIn(m_range);
     for (size_t i = 0; i < runs.size(); ++i) {
         const SliceRow::Run& run = runs[i];
         const QRect rect = m_scene.rectOf(run.startNs, run.endNs, band);
-        // A narrow gap or wait has no room to show its parts in order.
-        const bool isMixed = run.count > 1 || m_scene.timeline.isSketch() ||
-                             (lane.kind == LaneKind::Gaps && rect.width() < kMinSplitWidth) ||
-                             (lane.kind == LaneKind::Waiting && run.busyNs < m_range.bucketNs());
-        if (isMixed) {
+        const bool isNarrowGap = lane.kind == LaneKind::Gaps && !showsCauses(run.busyNs, resolution);
+        const bool isNarrowWait = lane.kind == LaneKind::Waiting && run.busyNs < m_range.bucketNs();
+        if (run.count > 1 || m_scene.timeline.isSketch() || isNarrowGap || isNarrowWait) {
             const MixIndex::Mix mix = lane.mixes.empty() ? MixIndex::Mix{run.busyNs}
                                                          : lane.mixes[row].mixOf(run.first, run.first + run.count);
             paintMix(rect, mix, colours,
@@ -69,14 +76,22 @@ void SlicePainter::paintRow(const Lane& lane, size_t row, const LaneLayout::Band
             // However short, a failure must not vanish.
             if (lane.kind == LaneKind::Calls && mix[static_cast<size_t>(CallKind::Failed)] > 0)
                 m_painter.fillRect(rect.left(), rect.top(), rect.width(), 3, colourOf(Look::FailedCall));
+            if (!lane.estimates.empty() &&
+                2 * lane.estimates[row].mixOf(run.first, run.first + run.count)[0] > run.busyNs)
+                paintEstimateMark(m_painter, rect);
+        } else if (lane.kind == LaneKind::HostCode) {
+            paintHostCode(lane, run, rect, colours);
         } else {
-            paintSlice(lane, Timeline::itemAt(lane, row, run.first), run, band,
-                       i + 1 < runs.size() ? m_scene.xOf(runs[i + 1].startNs) : m_scene.plot.right());
+            const int freeUntilX = i + 1 < runs.size() ? m_scene.xOf(runs[i + 1].startNs) : m_scene.plot.right();
+            for (const Segment& segment :
+                 segmentsOf(profile, Timeline::itemAt(lane, row, run.first), lane.kind, resolution)) {
+                // The row may have cut it, to keep it from overlapping its neighbour.
+                const TimeRange drawn = segment.range.within({run.startNs, run.endNs});
+                paintSegment(segment, m_scene.rectOf(drawn.startNs, drawn.endNs, band), freeUntilX);
+            }
         }
-        if (!lane.estimates.empty() && 2 * lane.estimates[row].mixOf(run.first, run.first + run.count)[0] > run.busyNs)
-            paintEstimateMark(m_painter, rect);
     }
-    if (row > 0 || band.height < m_metrics.height() + 6)
+    if (row > 0 || band.height < m_painter.fontMetrics().height() + 6)
         return;
     for (const MixCaption& caption : captionsOfMixes(m_scene.timeline, lane, runs, m_scene.scale.nsPerPixel()))
         paintCaption(caption, colours, band);
@@ -90,7 +105,7 @@ void SlicePainter::paintCaption(const MixCaption& caption, const Colours& colour
     QFont small = m_painter.font();
     small.setPointSizeF(small.pointSizeF() * 0.85);
     const QFontMetrics metrics(small);
-    const QRect room = roomIn(m_scene.rectOf(caption.range.startNs, caption.range.endNs, band));
+    const QRect room = m_labels.roomIn(m_scene.rectOf(caption.range.startNs, caption.range.endNs, band));
     std::vector<int> ends{kLabelPadding + metrics.horizontalAdvance(toQString(caption.total))};
     for (const MixCaption::Share& share : caption.shares) {
         const int end =
@@ -153,179 +168,59 @@ void SlicePainter::paintMix(const QRect& rect, const MixIndex::Mix& mix, const C
     add(rect.height(), rest);
 }
 
-void SlicePainter::paintSlice(const Lane& lane, const Item& item, const SliceRow::Run& run,
-                              const LaneLayout::Band& band, int freeUntilX)
+void SlicePainter::paintSegment(const Segment& segment, const QRect& rect, int freeUntilX)
 {
     const Timeline& timeline = m_scene.timeline;
     const Trace& trace = timeline.trace();
-    if (lane.kind == LaneKind::Waiting)
-        return paintWaiting(trace.commands[item.index], run.startNs, run.endNs, band);
-    if (item.kind == Item::Gap)
-        return paintGap(lane, item.index, band);
-    if (item.kind == Item::Samples)
-        return paintHostCode(lane, run, band);
-
-    const QRect rect = m_scene.rectOf(run.startNs, run.endNs, band);
-    const Look look = lookOf(timeline, item);
-    const QColor colour = item.kind == Item::Command ? colourOf(timeline, trace.commands[item.index]) : colourOf(look);
-    const double pixels = static_cast<double>(run.busyNs) / m_scene.scale.nsPerPixel();
-    const bool isFaint = pixels < 1 && look != Look::Marker && look != Look::FailedCall;
-    paintSolid(m_painter, rect, isFaint ? blend(m_base, colour, std::max(kFaintest, pixels)) : colour);
-    if (item.kind == Item::Call && trace.calls[item.index].hasCommand && !isFaint) {
-        const int height = std::clamp(rect.height() / 7, 3, 7);
-        m_painter.fillRect(rect.left(), rect.bottom() + 1 - height, rect.width(), height,
-                           colourOf(timeline, trace.commands[trace.calls[item.index].command()]));
-    }
-
-    const QRect beside(QPoint(rect.right() + 1 + kLabelPadding, rect.top()),
-                       QPoint(freeUntilX - kLabelPadding, rect.bottom()));
-    const bool hasRoomBeside = lane.kind == LaneKind::Running && look != Look::Marker &&
-                               beside.width() >= std::max(kMinLabelWidth, rect.width());
-    if (lane.kind == LaneKind::Tracer || (rect.width() < m_metrics.height() - 2 && !hasRoomBeside))
-        return;
-    const std::string name = captionOf(timeline, item);
-    if (hasRoomBeside && roomIn(rect).width() < m_metrics.horizontalAdvance(toQString(name))) {
-        m_painter.setPen(blend(m_base, m_text, 0.85));
-        const QString text = m_metrics.elidedText(toQString(name), Qt::ElideMiddle, beside.width());
-        if (text.size() > 6 || text == toQString(name))
-            m_painter.drawText(beside, Qt::AlignVCenter, text);
-    } else {
-        paintName(rect, textColourOn(colour), name, run.busyNs);
-    }
-}
-
-void SlicePainter::paintGap(const Lane& lane, Index index, const LaneLayout::Band& band)
-{
-    const Gap& gap = m_scene.timeline.gap({Item::Gap, index, lane.owner});
-    const QRect whole = m_scene.rectOf(gap.startNs, gap.endNs, band);
-    if (!gap.isIdle) {
-        paintLook(m_painter, whole, Look::Untimed);
-        return paintWaitLabel(whole, Look::Untimed, "untimed", gap.lengthNs());
-    }
-    const auto mostCalls = static_cast<size_t>(whole.width() / kPixelsPerCall);
-    for (const IdlePiece& piece : m_scene.timeline.profile().causes.outlineOf(gap, mostCalls)) {
-        const QRect rect = m_scene.rectOf(piece.range.startNs, piece.range.endNs, band);
-        if (piece.isMixed) {
-            // All of a gap's time in these causes lies in that piece.
-            const MixIndex::Mix all = lane.mixes[0].mixOf(index, index + 1);
-            MixIndex::Mix host{};
-            int64_t hostNs = 0;
-            for (const Cause cause : {piece.cause, Cause::HostApi, Cause::HostCode, Cause::Tracer}) {
-                const auto kind = static_cast<size_t>(cause);
-                hostNs += all[kind] - std::exchange(host[kind], all[kind]);
-            }
-            paintMix(rect, host, coloursOf(lane), hostNs);
-        } else if (rect.width() < kMinSplitWidth / 2) {
-            m_painter.fillRect(rect, blend(m_base, colourOf(lookOf(piece.cause)), kIdleOpacity));
-        } else {
-            paintLook(m_painter, rect, lookOf(piece.cause));
+    const Look look = segment.look;
+    QColor fill = fillOf(look);
+    if (patternOf(look) == Pattern::Solid) {
+        const double pixels = static_cast<double>(segment.range.lengthNs()) / m_scene.scale.nsPerPixel();
+        const bool isFaint = pixels < 1 && look != Look::Marker && look != Look::FailedCall;
+        fill = blend(m_base, rgbOf(timeline, segment), isFaint ? std::max(kFaintest, pixels) : 1);
+        paintSolid(m_painter, rect, fill);
+        if (segment.item.kind == Item::Call && trace.calls[segment.item.index].hasCommand && !isFaint) {
+            const int height = std::clamp(rect.height() / 7, 3, 7);
+            m_painter.fillRect(rect.left(), rect.bottom() + 1 - height, rect.width(), height,
+                               colourOf(timeline, trace.commands[trace.calls[segment.item.index].command()]));
         }
-        paintWaitLabel(rect, lookOf(piece.cause), (piece.isMixed ? "mostly " : "") + std::string(labelOf(piece.cause)),
-                       piece.range.lengthNs());
+    } else {
+        paintLook(m_painter, rect, look);
     }
+    if (isEstimate(timeline.profile(), segment.item)) {
+        paintEstimateMark(m_painter, rect);
+        fill = blend(fill, m_base, kEstimateVeil);
+    }
+    const bool mayStandBeside = segment.lane == LaneKind::Running && look != Look::Marker;
+    if (!mayStandBeside || !m_labels.paintBeside(segment, rect, freeUntilX, blend(m_base, m_text, 0.85)))
+        m_labels.paint(segment, rect, textColourOn(fill));
 }
 
-void SlicePainter::paintHostCode(const Lane& lane, const SliceRow::Run& run, const LaneLayout::Band& band)
+void SlicePainter::paintHostCode(const Lane& lane, const SliceRow::Run& run, const QRect& rect, const Colours& colours)
 {
-    const Timeline& timeline = m_scene.timeline;
+    const Trace& trace = m_scene.timeline.trace();
     const Item item = Timeline::itemAt(lane, 0, run.first);
-    const Look look = lookOf(timeline, item);
-    const QRect rect = m_scene.rectOf(run.startNs, run.endNs, band);
-    if (look == Look::ThreadAsleep && rect.width() >= kMinSplitWidth) {
-        paintLook(m_painter, rect, look);
+    // The row has its ends already, and to find them again would take a walk through all of its samples.
+    const bool isAsleep = trace.samples.byThread[item.device][item.index].isAsleep();
+    const Segment segment{
+        item, lane.kind, {run.startNs, run.endNs}, isAsleep ? Look::ThreadAsleep : Look::ThreadRunning};
+    if (isAsleep && rect.width() >= kLeastEdgedWidth) {
+        paintLook(m_painter, rect, segment.look);
     } else {
-        paintMix(rect, lane.mixes[0].mixOf(run.first, run.first + 1), coloursOf(lane), run.busyNs);
-        if (rect.width() >= kMinSplitWidth / 2)
-            m_painter.fillRect(rect.right(), rect.top(), 1, rect.height(), colourOf(look).darker(135));
+        paintMix(rect, lane.mixes[0].mixOf(run.first, run.first + 1), colours, run.busyNs);
+        if (rect.width() >= kLeastEdgedWidth)
+            m_painter.fillRect(rect.right(), rect.top(), 1, rect.height(), colourOf(segment.look).darker(135));
     }
-    if (rect.width() < kMinLabelWidth)
+    if (rect.width() < kSamplePitch)
         return;
     // Close up, it matters that only these moments were seen.
-    const std::span<const Sample> samples = samplesIn(
-        timeline.trace(), lane.owner, TimeRange{run.startNs, run.endNs}.within({m_range.fromNs, m_range.toNs}));
-    if (std::ssize(samples) * kMinLabelWidth <= roomIn(rect).width()) {
+    const std::span<const Sample> samples =
+        samplesIn(trace, lane.owner, segment.range.within({m_range.fromNs, m_range.toNs}));
+    if (std::ssize(samples) * kSamplePitch <= m_labels.roomIn(rect).width()) {
         for (const Sample& sample : samples)
-            m_painter.fillRect(m_scene.xOf(sample.timeNs), rect.bottom() - 2, 2, 3, colourOf(look).darker(200));
+            m_painter.fillRect(m_scene.xOf(sample.timeNs), rect.bottom() - 2, 2, 3, colourOf(segment.look).darker(200));
     }
-    paintName(rect, textColourOn(look), captionOf(timeline, item), run.busyNs);
-}
-
-void SlicePainter::paintWaiting(const Command& command, int64_t startNs, int64_t endNs, const LaneLayout::Band& band)
-{
-    const auto paintStage = [&](int64_t fromNs, int64_t toNs, Look look, const char* name) {
-        const QRect rect = m_scene.rectOf(fromNs, toNs, band);
-        if (fromNs < toNs)
-            paintLook(m_painter, rect, look);
-        paintWaitLabel(rect, look, name, toNs - fromNs);
-    };
-    if (!command.has(Submit))
-        return paintStage(startNs, endNs, Look::Unknown, command.has(Start) ? "waiting" : "unfinished");
-    paintStage(startNs, command.ns[Submit], Look::QueuedToSubmit, "queued");
-    paintStage(command.ns[Submit], endNs, Look::SubmitToStart, "submitted");
-}
-
-QRect SlicePainter::roomIn(const QRect& rect) const
-{
-    return QRect(QPoint(std::max(rect.left(), m_scene.plot.left()), rect.top()),
-                 QPoint(std::min(rect.right(), m_scene.plot.right()), rect.bottom()))
-        .adjusted(kLabelPadding, 0, -kLabelPadding, 0);
-}
-
-/// Both on one line, or else one above the other.
-bool SlicePainter::paintIfRoom(const QRect& room, const QString& name, const QString& duration)
-{
-    const int nameWidth = m_metrics.horizontalAdvance(name);
-    const int durationWidth = m_metrics.horizontalAdvance(duration);
-    const bool fitsTwoLines =
-        room.height() >= 2 * m_metrics.height() + 4 && std::max(nameWidth, durationWidth) <= room.width();
-    if (!fitsTwoLines && nameWidth + durationWidth + 2 * m_metrics.averageCharWidth() > room.width())
-        return false;
-    m_painter.drawText(room, Qt::AlignCenter, name + (fitsTwoLines ? "\n" : "  ") + duration);
-    return true;
-}
-
-/// A wait's colour says what it is, so its length matters more than its name.
-void SlicePainter::paintWaitLabel(const QRect& rect, Look look, const std::string& name, int64_t durationNs)
-{
-    if (rect.width() < kMinLabelWidth || rect.height() < m_metrics.height() - 2)
-        return;
-    const QRect room = roomIn(rect);
-    const QString duration = toQString(formatDuration(durationNs));
-    const QString words = toQString(name).replace(' ', '\n') + '\n' + duration;
-    m_painter.setPen(textColourOn(look));
-    if (paintIfRoom(room, toQString(name), duration))
-        return;
-    for (const QString& text : {words, duration}) {
-        if (const QSize size = m_metrics.size(0, text);
-            size.width() <= room.width() && size.height() <= room.height() + 2)
-            return m_painter.drawText(room, Qt::AlignCenter, text);
-    }
-}
-
-void SlicePainter::paintName(const QRect& rect, const QColor& pen, const std::string& name, int64_t durationNs)
-{
-    const QRect room = roomIn(rect);
-    QString text = toQString(name.substr(0, 200));
-    m_painter.setPen(pen);
-    if (room.width() >= kMinLabelWidth && paintIfRoom(room, text, toQString(formatDuration(durationNs))))
-        return;
-    if (m_metrics.horizontalAdvance(text) > room.width() && text.size() > 2 && text.startsWith("cl") &&
-        text[2].isUpper())
-        text.remove(0, text.startsWith("clEnqueue") ? 9 : 2);
-    // In a tall lane, a name that has no room across may have it upright.
-    const int upright = rect.height() - 4 * kLabelPadding;
-    const bool stands = m_metrics.horizontalAdvance(text) > room.width() && upright > room.width() * 3 / 2;
-    const QString shown = m_metrics.elidedText(text, Qt::ElideRight, stands ? upright : room.width());
-    if (shown != text && shown.size() < 4)
-        return;
-    if (!stands)
-        return m_painter.drawText(room, Qt::AlignCenter, shown);
-    m_painter.save();
-    m_painter.translate(room.center() + QPoint(0, -1));
-    m_painter.rotate(-90);
-    m_painter.drawText(QRect(-upright, -m_metrics.height(), 2 * upright, 2 * m_metrics.height()), Qt::AlignCenter,
-                       shown);
-    m_painter.restore();
+    m_labels.paint(segment, rect, textColourOn(segment.look));
 }
 
 } // namespace gapline

@@ -2,7 +2,7 @@
 
 #include "model/timeline/mix_caption.h"
 #include "views/style/look.h"
-#include "views/timeline/scene.h"
+#include "views/timeline/label_painter.h"
 
 #include <QPalette>
 
@@ -15,27 +15,22 @@ public:
     SlicePainter(QPainter& painter, const Scene& scene, const QPalette& palette);
 
     void paintRow(const Lane& lane, size_t row, const LaneLayout::Band& band);
-    void paintWaiting(const Command& command, int64_t startNs, int64_t endNs, const LaneLayout::Band& band);
+    /// `freeUntilX` is where the next slice begins, for a name that has no room on its own.
+    void paintSegment(const Segment& segment, const QRect& rect, int freeUntilX = 0);
+
+    /// The colour of a kind in a lane's mix.
+    static QColor colourOfKind(const Lane& lane, size_t kind);
 
 private:
     using Colours = std::array<QColor, MixIndex::kMaxKinds>;
 
-    Colours coloursOf(const Lane& lane) const;
-    /// `freeUntilX` is where the next slice begins.
-    void paintSlice(const Lane& lane, const Item& item, const SliceRow::Run& run, const LaneLayout::Band& band,
-                    int freeUntilX);
-    void paintGap(const Lane& lane, Index index, const LaneLayout::Band& band);
-    void paintHostCode(const Lane& lane, const SliceRow::Run& run, const LaneLayout::Band& band);
+    void paintHostCode(const Lane& lane, const SliceRow::Run& run, const QRect& rect, const Colours& colours);
     void paintMix(const QRect& rect, const MixIndex::Mix& mix, const Colours& colours, int64_t wholeNs);
     void paintCaption(const MixCaption& caption, const Colours& colours, const LaneLayout::Band& band);
-    void paintName(const QRect& rect, const QColor& pen, const std::string& name, int64_t durationNs);
-    void paintWaitLabel(const QRect& rect, Look look, const std::string& name, int64_t durationNs);
-    bool paintIfRoom(const QRect& room, const QString& name, const QString& duration);
-    QRect roomIn(const QRect& rect) const;
 
     QPainter& m_painter;
     const Scene& m_scene;
-    QFontMetrics m_metrics;
+    LabelPainter m_labels;
     QColor m_base;
     QColor m_text;
     VisibleRange m_range;

@@ -44,6 +44,7 @@ public:
     int64_t nsAt(double x) const;
     double nsPerPixel() const { return m_nsPerPixel; }
     int width() const { return m_width; }
+    TimeRange shownRange() const { return {nsAt(0), nsAt(m_width) + 1}; }
 
     bool operator==(const TimeScale&) const = default;
 

@@ -1,7 +1,8 @@
 // TimelineView's mouse, wheel, touchpad and keys.
 
-#include "views/session/item_text.h"
+#include "model/timeline/item_text.h"
 #include "views/style/look.h"
+#include "views/timeline/timeline_painter.h"
 #include "views/timeline/timeline_view.h"
 
 #include <QApplication>
@@ -25,18 +26,26 @@ bool TimelineView::isOnHiddenCount(const QPoint& point) const
     return !m_choices.hidden.empty() && point.x() < plotRect().left() && point.y() < plotRect().top();
 }
 
+bool TimelineView::isOnFold(const QPoint& point) const
+{
+    const LaneLayout::Entry* entry = m_session.timeline() ? scene().entryAt(point.y()) : nullptr;
+    return entry && TimelinePainter::foldRect(scene(), *entry, fontMetrics()).contains(point);
+}
+
 void TimelineView::hover(const std::optional<QPoint>& point)
 {
     m_pointer = point;
-    const std::optional<Item> item = point && m_session.timeline() ? scene().itemAt(*point) : std::nullopt;
-    if (std::exchange(m_hovered, item) != item)
+    const std::optional<Segment> segment = point && m_session.timeline() ? scene().segmentAt(*point) : std::nullopt;
+    if (std::exchange(m_hovered, segment) != segment)
         viewport()->update();
+    const bool isOnSwitch = point && (isOnFold(*point) || isOnHiddenCount(*point));
+    viewport()->setCursor(isOnSwitch ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (point && isOnHiddenCount(*point))
         return QToolTip::showText(viewport()->mapToGlobal(*point), tr("Click to show all lanes (Shift+H)"), viewport());
-    if (!item || !point)
+    if (!segment || !point)
         return QToolTip::hideText();
     QToolTip::showText(viewport()->mapToGlobal(*point),
-                       plainTooltip(toQString(tooltipOf(*m_session.timeline(), *item))), viewport());
+                       plainTooltip(toQString(tooltipOf(*m_session.timeline(), *segment))), viewport());
 }
 
 bool TimelineView::viewportEvent(QEvent* event)
@@ -120,20 +129,23 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
     if (isOnHiddenCount(event->pos()))
         return showAllLanes();
     const LaneLayout::Entry* entry = scene().entryAt(event->pos().y());
+    if (entry && isOnFold(event->pos()))
+        return toggle(&LaneChoices::unfolded, entry->lane);
     if (entry && m_session.timeline()->lanes()[entry->lane].isHeading())
         return toggleCollapsed();
-    const std::optional<Item> item = scene().itemAt(event->pos());
-    m_session.select(item);
-    if (!item && event->pos().x() >= plotRect().left())
+    const std::optional<Segment> segment = scene().segmentAt(event->pos());
+    m_session.selectSegment(segment);
+    if (!segment && event->pos().x() >= plotRect().left())
         m_session.setRange(std::nullopt);
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent* event)
 {
-    if (const std::optional<Item> item = m_session.timeline() ? scene().itemAt(event->pos()) : std::nullopt)
-        m_session.reveal(*item);
-    else
-        mousePressEvent(event);
+    const std::optional<Segment> segment = m_session.timeline() ? scene().segmentAt(event->pos()) : std::nullopt;
+    if (!segment)
+        return mousePressEvent(event);
+    m_session.selectSegment(segment);
+    revealSelection(false);
 }
 
 void TimelineView::keyPressEvent(QKeyEvent* event)

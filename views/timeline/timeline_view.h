@@ -10,7 +10,8 @@
 namespace gapline {
 
 /// The swimlanes: one widget that paints, zooms, pans, measures and selects. Hover and selection are overlays on a
-/// cached picture. timeline_input.cpp has its mouse and keys.
+/// cached picture. timeline_input.cpp has its mouse and keys, and timeline_selection.cpp how it goes to what is
+/// selected.
 class TimelineView : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -29,14 +30,15 @@ public:
     void panBy(double share);
     void centreOn(int64_t ns);
     void zoomToAll();
-    /// For a trace that has just been loaded. It zooms to the main part, unless the user has zoomed, and hides quiet
-    /// threads if the lanes are short of room.
+    /// For a trace that has just been loaded. It zooms to a few rounds, unless the user has zoomed.
     void showFirstView();
     /// From edge to edge.
     void zoomTo(const TimeRange& range);
     /// The part that matters most. Empty until the trace is analysed, as is the next.
     TimeRange mainPart() const;
-    /// A typical round of the loop in the middle of the view, or else of the main one. Empty if the run has no loop.
+    /// The loop in the middle of the view, or else the main one. Null if the run has none.
+    const Part* loopInView() const;
+    /// Of that loop. Empty if there is none.
     TimeRange typicalRound() const;
     /// Of the session's range, or else of the whole run.
     void setShowsPath(bool shows);
@@ -47,7 +49,10 @@ public:
     /// Through the views that jumps have left, as a browser does.
     void travel(int direction);
 
+    /// The segment before or after the selected one in its row.
     void selectNeighbour(int direction);
+    /// The segment of a gap before or after the selection, or else the first in view.
+    void selectInGaps(int direction);
     /// Along an arrow. Pressed again at its end with nowhere to go, it takes the next arrow from where it started.
     void followArrow(int direction);
     /// Makes the selection the range, or widens the range to it.
@@ -80,7 +85,7 @@ private:
     struct Stop {
         TimeScale scale;
         int scrollY = 0;
-        std::optional<Item> selection;
+        std::optional<Segment> selection;
     };
     struct Drag {
         QPoint point;
@@ -96,10 +101,13 @@ private:
     void remember();
     TimeRange surroundingsOf(const Item& item) const;
     void revealSelection(bool keepsZoom);
+    void revealSegment();
+    void selectInLane(size_t lane, int64_t ns);
     void scrollToLane(size_t lane);
     void moveLaneCursor(int direction);
     void toggle(std::set<LaneChoices::Key> LaneChoices::*choice, size_t lane);
     bool isOnHiddenCount(const QPoint& point) const;
+    bool isOnFold(const QPoint& point) const;
     void hover(const std::optional<QPoint>& point);
 
     Session& m_session;
@@ -109,7 +117,7 @@ private:
     QPixmap m_picture;
     bool m_isPictureStale = true;
     std::optional<size_t> m_lane;
-    std::optional<Item> m_hovered;
+    std::optional<Segment> m_hovered;
     std::optional<QPoint> m_pointer;
     std::optional<Drag> m_drag;
     std::optional<TimeRange> m_draggedRange;

@@ -4,7 +4,7 @@
 #include "model/query/sql.h"
 #include "tests/support/scratch.h"
 #include "views/panels/finding_card.h"
-#include "views/session/item_text.h"
+#include "views/session/item_sections.h"
 #include "views/style/look.h"
 #include "views/timeline/timeline_view.h"
 
