@@ -88,7 +88,7 @@ if(GAPLINE_GUI)
         target_link_libraries(${name} PRIVATE window-driver)
     endfunction()
 
-    foreach(path views/timeline/time_scale app/gui/experiments app/gui/first_screen app/gui/window app/gui/workbench)
+    foreach(path views/timeline/time_scale app/gui/experiments app/gui/first_screen app/gui/gaps app/gui/window app/gui/workbench)
         cmake_path(GET path FILENAME name)
         add_window_program(${name}-tests ${path}_test.cpp)
         target_compile_options(${name}-tests PRIVATE -O0)

@@ -201,6 +201,8 @@ private:
         if (waiter.call == kNoIndex || m_trace.calls[waiter.call].blocks)
             return {};
         m_result.calls.push_back(waiter.call);
+        if (waiter.ns[Submit] <= m_trace.calls[waiter.call].endNs)
+            return "; it did so before the enqueue returned";
         const Index flush = m_evidence.dependencies.flushOf(m_trace.calls[waiter.call].command(), waiter.ns[Submit]);
         if (flush == kNoIndex)
             return ", and no flush was seen";

@@ -12,7 +12,7 @@ SegmentKind kindInGap(const Profile& profile, const Segment& segment)
 {
     const Trace& trace = profile.trace;
     SegmentKind kind{segment.lane, segment.look, segment.item.device};
-    if (const Index call = callOf(profile, segment); call != kNoIndex)
+    if (const Index call = callWithSiteOf(profile, segment); call != kNoIndex)
         kind.site = trace.calls[call].site;
     switch (segment.look) {
     case Look::Gap:
@@ -26,7 +26,8 @@ SegmentKind kindInGap(const Profile& profile, const Segment& segment)
         kind.subject = trace.calls[segment.call].function;
         break;
     case Look::HostCode:
-        kind.subject = segment.call != kNoIndex ? trace.calls[segment.call].site : 0;
+        kind.siteBefore = segment.call != kNoIndex ? trace.calls[segment.call].site : 0;
+        kind.subject = segment.next != kNoIndex ? trace.calls[segment.next].function : kNoIndex;
         break;
     default:
         break;

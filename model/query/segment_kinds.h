@@ -12,7 +12,8 @@ struct SegmentKind {
     Look look = Look::Unknown;
     Index device = kNoIndex; ///< Only for a gap.
     Index site = 0;
-    Index subject = kNoIndex; ///< A name or a function. For host code, the site of the call before it.
+    Index subject = kNoIndex; ///< A name or a function.
+    Index siteBefore = 0;     ///< Only for host code.
 
     auto operator<=>(const SegmentKind&) const = default; // NOLINT(modernize-use-nullptr): the compiler's own 0.
 };

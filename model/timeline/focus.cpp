@@ -21,9 +21,7 @@ const Part* partOfFinding(const Profile& profile, const Finding& finding)
     return partAt(profile.parts, extent.startNs + extent.lengthNs() / 2);
 }
 
-constexpr int64_t kReadableCommands = 8;
 constexpr int64_t kMostOpeningCommands = 24;
-constexpr size_t kMostOpeningRounds = 3;
 constexpr size_t kMostTriedRounds = 20'000;
 
 /// Of a few rounds in a row. Less is better.
@@ -46,6 +44,13 @@ std::vector<std::pair<int64_t, bool>> startsIn(const Trace& trace, const TimeRan
     return starts;
 }
 
+size_t roundsToReadOf(int64_t commandsPerRound)
+{
+    if (commandsPerRound == 1)
+        return 3;
+    return 2 * commandsPerRound <= kMostOpeningCommands ? 2 : 1;
+}
+
 TimeRange readableRoundsOf(const Trace& trace, const Part& loop)
 {
     std::span<const Round> rounds = loop.spread.all;
@@ -58,8 +63,8 @@ TimeRange readableRoundsOf(const Trace& trace, const Part& loop)
     };
     const int64_t perRound = std::max<int64_t>(1, std::ssize(starts) / std::ssize(rounds));
     // Requests can lie far apart, and the waits between them would take the room.
-    const size_t mostRounds = loop.hasRequests ? 1 : std::min(kMostOpeningRounds, rounds.size());
-    const size_t count = std::clamp<size_t>(static_cast<size_t>(kReadableCommands / perRound), 1, mostRounds);
+    const size_t mostRounds = loop.hasRequests ? 1 : rounds.size();
+    const size_t count = std::min(roundsToReadOf(perRound), mostRounds);
 
     TimeRange best = loop.typicalRound;
     std::optional<RoundQuality> bestQuality;

@@ -132,11 +132,18 @@ std::string describeSite(const Profile& profile, const Segment& segment)
     const auto placeOfCall = [&](Index call) {
         return call != kNoIndex ? trace.sites[trace.calls[call].site].shortPlace : std::string();
     };
-    std::string place = placeOfCall(callOf(profile, segment));
-    const std::string earlier = segment.look == Look::HostCode ? placeOfCall(segment.call) : "";
-    if (place.empty() || earlier.empty() || earlier == place)
+    const Index call = callWithSiteOf(profile, segment);
+    std::string place = placeOfCall(call);
+    if (place.empty())
         return place;
-    return earlier + " to " + place;
+    if (call != callOf(profile, segment))
+        return (call == segment.call ? "after " : "before ") + place;
+    if (segment.look != Look::HostCode)
+        return place;
+    const std::string earlier = placeOfCall(segment.call);
+    if (earlier.empty())
+        return "before " + place;
+    return earlier == place ? place : earlier + " to " + place;
 }
 
 std::string tooltipOf(const Timeline& timeline, const Segment& segment)

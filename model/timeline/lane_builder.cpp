@@ -256,6 +256,7 @@ private:
         if (activity.timedCount > 0) {
             SliceRow& row =
                 m_lanes.emplace_back(Lane{LaneKind::Gaps, device, "gaps", "", "gaps"}).rows.emplace_back(activity.gaps);
+            m_lanes.back().isSparse = activity.busyNs > activity.windowNs() / 10 * 9;
             row.reserve(activity.gaps.size());
             for (Index i = 0; i < activity.gaps.size(); ++i)
                 row.append(activity.gaps[i].startNs, activity.gaps[i].endNs, i);

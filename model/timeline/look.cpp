@@ -13,7 +13,7 @@ const LookRow& rowOf(Look look)
 {
     static constexpr std::array<LookRow, kLookCount> kRows{{
         {"enqueue", 0x56678A, Pattern::Solid},
-        {"wait", 0x92527F, Pattern::Solid},
+        {"wait", 0x8A4A9C, Pattern::Plain},
         {"build", 0xE3D44A, Pattern::Solid},
         {"other call", 0xA3ACB9, Pattern::Solid},
         {"failed call", 0xA81C1C, Pattern::Solid},
@@ -31,8 +31,8 @@ const LookRow& rowOf(Look look)
         {"calls and host code", 0xB06E78, Pattern::Plain},
         {"waiting for work", 0x7DB8A0, Pattern::Plain},
         {"gap", 0x70808A, Pattern::Plain},
-        {"running", 0xF2B27E, Pattern::Solid},
-        {"waiting for a core", 0xF7E3C4, Pattern::Solid},
+        {"running", 0xF08A3C, Pattern::Plain},
+        {"waiting for a core", 0xE8D08A, Pattern::Plain},
         {"asleep", 0x8FA9C9, Pattern::Plain},
         {"host", 0xB84A26, Pattern::Solid},
         {"waits", 0xC495C9, Pattern::Solid},

@@ -293,6 +293,19 @@ Index callOf(const Evidence& evidence, const Segment& segment)
     return segment.next != kNoIndex ? segment.next : segment.call;
 }
 
+Index callWithSiteOf(const Evidence& evidence, const Segment& segment)
+{
+    const Trace& trace = evidence.trace;
+    const Index own = callOf(evidence, segment);
+    if (own == kNoIndex || segment.item.kind != Item::Gap)
+        return own;
+    for (const Index call : {own, segment.call, trace.commands[evidence.gap(segment.item).after].call}) {
+        if (call != kNoIndex && trace.calls[call].site != 0)
+            return call;
+    }
+    return own;
+}
+
 bool hasLength(const Trace& trace, const Segment& segment)
 {
     if (segment.lane != LaneKind::Running)

@@ -56,8 +56,11 @@ std::optional<Segment> sameSegment(const Timeline& later, const Timeline& earlie
 /// Nothing for a command without times.
 std::optional<Place> placeOf(const Timeline& timeline, const Segment& segment);
 
-/// The call whose line of code it belongs to. For host code that is the call after it. kNoIndex if there is none.
+/// The call that it belongs to. For host code that is the call after it. kNoIndex if there is none.
 Index callOf(const Evidence& evidence, const Segment& segment);
+/// The same, if that has a line of code. Cheap calls have none, so in a gap another stands in: the one before the host
+/// code, or else the enqueue that ends the gap.
+Index callWithSiteOf(const Evidence& evidence, const Segment& segment);
 
 /// False for a marker, and for a command without times.
 bool hasLength(const Trace& trace, const Segment& segment);

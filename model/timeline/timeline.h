@@ -34,8 +34,9 @@ struct Lane {
     Index track = 0;                 ///< The first lane of its thread or queue. These are pinned and hidden together.
     std::vector<MixIndex> mixes;     ///< For each row, or none where all slices are of one kind.
     std::vector<MixIndex> estimates; ///< For each row, the time of its estimated slices. None where all are measured.
-    bool isQuiet = false; ///< Of a thread that gives no device any work and does little else, as a driver's own do.
-    int quietCount = 0;   ///< For a process, how many such threads it has.
+    bool isQuiet = false;  ///< Of a thread that gives no device any work and does little else, as a driver's own do.
+    bool isSparse = false; ///< The gaps of a device that is nearly always busy.
+    int quietCount = 0;    ///< For a process, how many such threads it has.
 
     bool isHeading() const { return kind == LaneKind::Process || kind == LaneKind::Device; }
 };

@@ -22,7 +22,7 @@ unsanitized(group-clock)
 add_library(no-locks MODULE ../fakes/no_locks.cpp)
 unsanitized(no-locks)
 
-add_executable(scenarios advice_scenarios.cpp api_scenarios.cpp compare_scenarios.cpp harm_scenarios.cpp
+add_executable(scenarios advice_scenarios.cpp api_scenarios.cpp compare_scenarios.cpp gap_scenarios.cpp harm_scenarios.cpp
     host_memory_scenarios.cpp kernel_scenarios.cpp life_scenarios.cpp proof_scenarios.cpp remedy_scenarios.cpp
     scenario.cpp twin_scenarios.cpp wait_scenarios.cpp)
 target_compile_options(scenarios PRIVATE -g1)

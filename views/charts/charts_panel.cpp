@@ -22,7 +22,7 @@ std::vector<QColor> coloursFor(int kind, const QColor& subject)
             colours.push_back(colourOf(lookOf(cause)));
     } else if (kind == Bandwidth) {
         // Kinds of transfer, which must not look like anything on the timeline.
-        colours = {colourOf(Look::Transfer), 0xF08A3C, 0x3FD0C9, 0x7D3CF0, 0x9CC23A, 0xF06AD0};
+        colours = {colourOf(Look::Transfer), 0xFFB347, 0x3FD0C9, 0x7D3CF0, 0x9CC23A, 0xF06AD0};
     } else if (kind == Duration) {
         colours = {subject, colourOf(Tone::Muted)};
     } else {

@@ -91,9 +91,9 @@ private:
             if (transfer.name == name)
                 return colourOf(Look::Transfer);
         }
-        for (const Cause cause : kCauses) {
-            if (name == labelOf(cause))
-                return colourOf(lookOf(cause));
+        for (size_t kind = 0; kind < kGapKindCount; ++kind) {
+            if (name == labelOf(lookOfGapKind(kind)))
+                return colourOf(lookOfGapKind(kind));
         }
         return std::nullopt;
     }

@@ -173,6 +173,14 @@ std::vector<Section> gapSections(const Trace& trace, const Gap& gap, const Cause
     return sections;
 }
 
+/// A condition can be long, so it stays on the card. That there is one must not be lost.
+std::string describeRemedy(const Remedy& remedy)
+{
+    if (remedy.safety.level == Safety::Safe)
+        return remedy.sentence;
+    return remedy.sentence + " It is safe only under the condition on the finding's card.";
+}
+
 std::string describeOthers(const Likeness& likeness)
 {
     if (likeness.count <= 1)
@@ -216,7 +224,7 @@ Section summaryOf(const Profile& profile, const Segment& segment, const std::opt
     }
     add("Finding", finding ? finding->title : "");
     const bool hasRemedy = finding && !finding->remedy.sentence.empty();
-    add("Next", hasRemedy ? finding->remedy.sentenceAndSafety() : nextStepFor(profile, segment, likeness));
+    add("Next", hasRemedy ? describeRemedy(finding->remedy) : nextStepFor(profile, segment, likeness));
     return section;
 }
 

@@ -144,7 +144,7 @@ void Session::lookIntoSelection()
         // For a gap, the line of code that matters is that of the call that is responsible.
         const std::vector<Index>& blamed = insight.explanation.calls;
         const bool hasOneCause = segment.look != Look::Gap && segment.look != Look::ShortSteps;
-        const Index own = hasOneCause || blamed.empty() ? callOf(timeline->profile(), segment) : blamed[0];
+        const Index own = hasOneCause || blamed.empty() ? callWithSiteOf(timeline->profile(), segment) : blamed[0];
         const Item subject = item.kind == Item::Gap && own != kNoIndex ? Item{Item::Call, own} : item;
         CallId call{};
         CommandId command{};

@@ -3,13 +3,38 @@
 #include <QHBoxLayout>
 #include <QListWidget>
 #include <QStackedWidget>
+#include <QStyleOptionTab>
 #include <QTabBar>
 #include <QToolButton>
 
 namespace gapline {
 
-PageTabs::PageTabs() : m_bar(new QTabBar), m_close(new QToolButton), m_tabs(new QStackedWidget)
+namespace {
+
+/// No tab looks chosen while no page is shown.
+class ClosableTabBar : public QTabBar {
+public:
+    explicit ClosableTabBar(const PageTabs& tabs) : m_tabs(tabs) {}
+
+protected:
+    void initStyleOption(QStyleOptionTab* option, int index) const override
+    {
+        QTabBar::initStyleOption(option, index);
+        if (m_tabs.isOpen())
+            return;
+        option->state &= ~QStyle::State_Selected;
+        option->selectedPosition = QStyleOptionTab::NotAdjacent;
+    }
+
+private:
+    const PageTabs& m_tabs;
+};
+
+} // namespace
+
+PageTabs::PageTabs() : m_bar(new ClosableTabBar(*this)), m_close(new QToolButton), m_tabs(new QStackedWidget)
 {
+    m_tabs->hide();
     m_bar->setDocumentMode(true);
     m_bar->setDrawBase(false);
     m_bar->setExpanding(false);
@@ -35,7 +60,6 @@ PageTabs::PageTabs() : m_bar(new QTabBar), m_close(new QToolButton), m_tabs(new 
             setOpen(!isOpen() || tab != m_bar->currentIndex());
     });
     connect(m_close, &QToolButton::clicked, this, [this] { setOpen(false); });
-    m_tabs->hide();
 }
 
 bool PageTabs::isOpen() const
@@ -50,6 +74,7 @@ void PageTabs::setOpen(bool opens)
         m_openHeight = height();
     m_tabs->setHidden(!opens);
     m_close->setHidden(!opens);
+    m_bar->update();
     setMaximumHeight(opens ? QWIDGETSIZE_MAX : m_bar->sizeHint().height());
     if (opens && !wasOpen)
         emit opened(m_openHeight);

@@ -9,18 +9,31 @@ namespace gapline {
 namespace {
 
 constexpr size_t kMostLabelBytes = 200;
-constexpr qsizetype kLeastShortenedLetters = 5;
+constexpr qsizetype kLeastShortenedLetters = 6;
+constexpr int kOverlap = 2; // A line of text is this much higher than its letters.
 
 QString labelText(const std::string& name)
 {
     return toQString(name.substr(0, kMostLabelBytes));
 }
 
+QFont labelFontLike(QFont font)
+{
+    font.setPointSizeF(font.pointSizeF() * 0.92);
+    return font;
+}
+
 } // namespace
 
 LabelPainter::LabelPainter(QPainter& painter, const Scene& scene)
-    : m_painter(painter), m_scene(scene), m_metrics(painter.fontMetrics())
+    : m_painter(painter), m_scene(scene), m_plainFont(painter.font()), m_metrics(labelFontLike(m_plainFont))
 {
+    m_painter.setFont(labelFontLike(m_plainFont));
+}
+
+LabelPainter::~LabelPainter()
+{
+    m_painter.setFont(m_plainFont);
 }
 
 QRect LabelPainter::roomIn(const QRect& rect) const
@@ -30,16 +43,11 @@ QRect LabelPainter::roomIn(const QRect& rect) const
         .adjusted(kPadding, 0, -kPadding, 0);
 }
 
-bool LabelPainter::paintIfRoom(const QRect& room, const QString& text)
+bool LabelPainter::fits(const QSize& room, const QString& text) const
 {
     const QStringList lines = text.split('\n');
-    if (lines.size() * m_metrics.height() > room.height() + 2)
-        return false;
     const auto isTooWide = [&](const QString& line) { return m_metrics.horizontalAdvance(line) > room.width(); };
-    if (std::ranges::any_of(lines, isTooWide))
-        return false;
-    m_painter.drawText(room, Qt::AlignCenter | Qt::TextDontClip, text);
-    return true;
+    return lines.size() * m_metrics.height() <= room.height() + kOverlap && std::ranges::none_of(lines, isTooWide);
 }
 
 void LabelPainter::paintUpright(const QRect& rect, const QString& text)
@@ -55,8 +63,8 @@ void LabelPainter::paintUpright(const QRect& rect, const QString& text)
 void LabelPainter::paint(const Segment& segment, const QRect& rect, const QColor& pen)
 {
     const QRect room = roomIn(rect);
-    const int leastSide = m_metrics.height() - 3;
-    if (room.width() + 2 * kPadding < leastSide || rect.height() < leastSide)
+    const int leastSide = m_metrics.height() - kOverlap;
+    if (room.width() + kPadding < leastSide || rect.height() < leastSide)
         return;
     const Profile& profile = m_scene.timeline.profile();
     const QString name = labelText(nameOf(profile, segment));
@@ -67,18 +75,21 @@ void LabelPainter::paint(const Segment& segment, const QRect& rect, const QColor
     for (const QString& text :
          {QString(name + '\n' + length), QString(name + "  " + length), QString(words + '\n' + length),
           QString(shortName + '\n' + length), QString(shortName + "  " + length), name, shortName, words}) {
-        if (paintIfRoom(room, text))
-            return;
+        if (fits(room.size(), text))
+            return m_painter.drawText(room, Qt::AlignCenter | Qt::TextDontClip, text);
     }
     const int uprightRoom = rect.height() - 2 * kPadding;
     const bool stands = uprightRoom > room.width();
     const QString shown = m_metrics.elidedText(shortName, Qt::ElideRight, stands ? uprightRoom : room.width());
-    if (shown != shortName && shown.size() < kLeastShortenedLetters)
-        return;
-    if (stands)
-        paintUpright(rect, shown);
-    else if (!paintIfRoom(room, shown + '\n' + length))
-        paintIfRoom(room, shown);
+    const bool isLegible = shown == shortName || shown.size() >= kLeastShortenedLetters;
+    const QSize inside = stands ? QSize(uprightRoom, room.width() + kPadding) : room.size();
+    // A colour says what a segment is, so the length is worth more than a name that cannot be read.
+    for (const QString& text :
+         isLegible ? QStringList{shown + '\n' + length, shown + "  " + length, shown} : QStringList{length}) {
+        if (!fits(inside, text))
+            continue;
+        return stands ? paintUpright(rect, text) : m_painter.drawText(room, Qt::AlignCenter | Qt::TextDontClip, text);
+    }
 }
 
 bool LabelPainter::paintBeside(const Segment& segment, const QRect& rect, int freeUntilX, const QColor& pen)
@@ -88,8 +99,8 @@ bool LabelPainter::paintBeside(const Segment& segment, const QRect& rect, int fr
         return false;
     const QString name = labelText(nameOf(m_scene.timeline.profile(), segment));
     const int width = m_metrics.horizontalAdvance(name);
-    const bool fitsUpright = rect.width() >= m_metrics.height() - 3 && width <= rect.height() - 2 * kPadding;
-    if (width <= roomIn(rect).width() || (fitsUpright && width > beside.width()))
+    const bool fitsUpright = rect.width() >= m_metrics.height() - kOverlap && width <= rect.height() - 2 * kPadding;
+    if (width <= roomIn(rect).width() || fitsUpright)
         return false;
     const QString shown = m_metrics.elidedText(name, Qt::ElideRight, beside.width());
     if (shown != name && shown.size() < kLeastShortenedLetters)

@@ -14,7 +14,11 @@ class LabelPainter {
 public:
     static constexpr int kPadding = 3;
 
+    /// The painter has the font of labels while this lives.
     LabelPainter(QPainter& painter, const Scene& scene);
+    LabelPainter(const LabelPainter&) = delete;
+    LabelPainter& operator=(const LabelPainter&) = delete;
+    ~LabelPainter();
 
     void paint(const Segment& segment, const QRect& rect, const QColor& pen);
     /// In the free room to the right of a segment. False if it is better to write on it.
@@ -24,11 +28,12 @@ public:
     QRect roomIn(const QRect& rect) const;
 
 private:
-    bool paintIfRoom(const QRect& room, const QString& text);
+    bool fits(const QSize& room, const QString& text) const;
     void paintUpright(const QRect& rect, const QString& text);
 
     QPainter& m_painter;
     const Scene& m_scene;
+    QFont m_plainFont;
     QFontMetrics m_metrics;
 };
 

@@ -39,7 +39,7 @@ RowHeights rowHeightsOf(const Lane& lane, int textHeight)
     case LaneKind::Running:
         return {lane.rows.size() > 1 ? line : 2 * textHeight, 2 * line + 6, 2};
     case LaneKind::Gaps:
-        return {line + 2, 2 * line, 3};
+        return {line + 2, 2 * line, lane.isSparse ? 0 : 3};
     default:
         return {line, line + 6, 2};
     }
@@ -108,7 +108,7 @@ void LaneLayout::fill(const std::vector<Lane>& lanes, int textHeight, int room)
     };
     for (const Entry& entry : m_entries)
         slack += slackOf(entry) * entry.rowCount;
-    int spare = std::clamp(room - height(), -slack, 2 * textHeight * shares);
+    int spare = std::clamp(room - height(), -slack, 5 * textHeight * shares / 2);
     const bool shrinks = spare < 0;
     shares = shrinks ? slack : shares;
     for (Entry& entry : m_entries) {

@@ -17,7 +17,7 @@ namespace gapline {
 namespace {
 
 constexpr int kLeastBarWidth = 3;
-constexpr int kMostBarWidth = 40;
+constexpr int kMostBarWidth = 80;
 /// Bars are in proportion up to this many times the median. Longer ones reach the top and get a mark.
 constexpr int64_t kMostMedians = 4;
 
@@ -137,7 +137,9 @@ void RoundStrip::paintEvent(QPaintEvent* /*event*/)
                      toQString(formatCount(m_loop->spread.count, nounOfRounds(*m_loop))) + '\n' + m_summary);
 
     const std::vector<Round>& rounds = m_loop->spread.all;
-    const TimeRange view = m_view.scale().shownRange();
+    // A view that frames some rounds has a margin, which reaches into their neighbours.
+    const TimeScale& scale = m_view.scale();
+    const TimeRange view{scale.nsAt(0.02 * scale.width()), scale.nsAt(0.98 * scale.width())};
     const auto first =
         std::ranges::partition_point(rounds, [&](const Round& r) { return r.range.endNs <= view.startNs; });
     const auto end = std::ranges::partition_point(rounds, [&](const Round& r) { return r.range.startNs < view.endNs; });

@@ -102,9 +102,7 @@ void SlicePainter::paintCaption(const MixCaption& caption, const Colours& colour
 {
     constexpr int kSwatch = 7;
     constexpr int kCaptionEntryGap = 9;
-    QFont small = m_painter.font();
-    small.setPointSizeF(small.pointSizeF() * 0.85);
-    const QFontMetrics metrics(small);
+    const QFontMetrics metrics = m_painter.fontMetrics();
     const QRect room = m_labels.roomIn(m_scene.rectOf(caption.range.startNs, caption.range.endNs, band));
     std::vector<int> ends{kLabelPadding + metrics.horizontalAdvance(toQString(caption.total))};
     for (const MixCaption::Share& share : caption.shares) {
@@ -124,7 +122,6 @@ void SlicePainter::paintCaption(const MixCaption& caption, const Colours& colour
     m_painter.setPen(blend(m_base, m_text, 0.25));
     m_painter.setBrush(m_base);
     m_painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3);
-    m_painter.setFont(small);
     m_painter.setPen(m_text);
     m_painter.drawText(box.adjusted(kLabelPadding, 0, 0, 0), Qt::AlignVCenter, toQString(caption.total));
     for (size_t i = 0; i + 1 < ends.size(); ++i) {
@@ -174,18 +171,18 @@ void SlicePainter::paintSegment(const Segment& segment, const QRect& rect, int f
     const Trace& trace = timeline.trace();
     const Look look = segment.look;
     QColor fill = fillOf(look);
+    const double pixels = static_cast<double>(segment.range.lengthNs()) / m_scene.scale.nsPerPixel();
+    const bool isFaint = pixels < 1 && look != Look::Marker && look != Look::FailedCall;
     if (patternOf(look) == Pattern::Solid) {
-        const double pixels = static_cast<double>(segment.range.lengthNs()) / m_scene.scale.nsPerPixel();
-        const bool isFaint = pixels < 1 && look != Look::Marker && look != Look::FailedCall;
         fill = blend(m_base, rgbOf(timeline, segment), isFaint ? std::max(kFaintest, pixels) : 1);
         paintSolid(m_painter, rect, fill);
-        if (segment.item.kind == Item::Call && trace.calls[segment.item.index].hasCommand && !isFaint) {
-            const int height = std::clamp(rect.height() / 7, 3, 7);
-            m_painter.fillRect(rect.left(), rect.bottom() + 1 - height, rect.width(), height,
-                               colourOf(timeline, trace.commands[trace.calls[segment.item.index].command()]));
-        }
     } else {
         paintLook(m_painter, rect, look);
+    }
+    if (segment.item.kind == Item::Call && trace.calls[segment.item.index].hasCommand && !isFaint) {
+        const int height = std::clamp(rect.height() / 7, 3, 5);
+        m_painter.fillRect(rect.left(), rect.bottom() + 1 - height, rect.width(), height,
+                           colourOf(timeline, trace.commands[trace.calls[segment.item.index].command()]));
     }
     if (isEstimate(timeline.profile(), segment.item)) {
         paintEstimateMark(m_painter, rect);

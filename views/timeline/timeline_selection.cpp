@@ -163,7 +163,8 @@ void TimelineView::selectInGaps(int direction)
     if (gaps == lanes.end())
         gaps = std::ranges::find_if(lanes, hasGaps);
     if (gaps != lanes.end())
-        selectInLane(static_cast<size_t>(gaps - lanes.begin()), selected ? selected->range.startNs : m_scale.nsAt(0));
+        selectInLane(static_cast<size_t>(gaps - lanes.begin()),
+                     selected ? selected->range.startNs : m_scale.nsAt(m_scale.width() / 10.0));
 }
 
 /// Selects the segment at this time, or else the next.

@@ -13,7 +13,6 @@
 #include "views/style/bar_list.h"
 #include "views/style/page_tabs.h"
 #include "views/style/stage_bar.h"
-#include "views/timeline/legend.h"
 #include "views/timeline/marker_strip.h"
 #include "views/timeline/rounds_view.h"
 #include "views/timeline/run_strip.h"
@@ -26,6 +25,7 @@
 #include <QMenuBar>
 #include <QPlainTextEdit>
 #include <QSettings>
+#include <QTabBar>
 #include <QTableView>
 #include <QTest>
 #include <QToolBar>
@@ -70,19 +70,20 @@ class FirstScreenTest : public QObject {
     Settings m_settings;
 
 private slots:
-    void opensOnTheLoopWithTheRunAndARoundOneClickAway()
+    void opensOnAFewRoundsWithTheRunAndARoundOneClickAway()
     {
         WindowDriver driver;
         QVERIFY(driver.open(waits()));
         const Part& loop = *mainLoopOf(driver.timeline().profile());
-        QVERIFY(shows(driver, loop.range) && driver.find<QAction>("mainPart")->isChecked());
+        const TimeRange rounds = firstViewOf(driver.timeline().profile());
+        QVERIFY(shows(driver, rounds) && std::abs(ratio(rounds.lengthNs(), loop.spread.medianNs) - 3) < 0.1);
         const Profile& profile = driver.timeline().profile();
         QVERIFY(summariseVerdict(profile, profile).starts_with(driver.find<QLabel>("verdict")->text().toStdString()));
         QVERIFY(driver.card("clFinish")->isOpen() && !driver.session().selection());
         driver.window.resize(1500, 900);
         settle();
-        QVERIFY(shows(driver, loop.range));
-        QVERIFY(std::abs(driver.view()->laneLayout().height() - driver.view()->plotRect().height()) <= 2);
+        QVERIFY(shows(driver, rounds));
+        QVERIFY(ratio(driver.view()->laneLayout().height(), driver.view()->plotRect().height()) > 0.6);
 
         driver.press("round");
         QVERIFY(shows(driver, loop.typicalRound) && !driver.find<QAction>("mainPart")->isChecked());
@@ -106,6 +107,7 @@ private slots:
         driver.window.resize(1366, 1000);
         QVERIFY(driver.open(waits()));
         const Profile& profile = driver.timeline().profile();
+        driver.key(Qt::Key_1);
         // The half that has no caption on it.
         TimeRange range = mainLoopOf(profile)->range;
         range.startNs += range.lengthNs() * 11 / 20;
@@ -132,6 +134,7 @@ private slots:
             const TimeScale& scale = driver.view()->scale();
             return captionsOfMixes(timeline, lane, lane.rows[0].runsIn(scale.visibleRange()), scale.nsPerPixel());
         };
+        driver.key(Qt::Key_1);
         const MixCaption caption = captions().at(0);
         const int64_t busyNs = timeline.profile().devices[0].busyIn(caption.range);
         const char* base = isStretchedByTracing(timeline.profile().verdict.ledger) ? " traced" : "";
@@ -141,27 +144,11 @@ private slots:
         QVERIFY(captions().empty());
     }
 
-    void theOverviewShowsATypicalRoundThatLeadsToTheTimeline()
-    {
-        WindowDriver driver;
-        QVERIFY(driver.open(waits()));
-        auto* round = driver.find<RoundsView>("typicalRound");
-        QVERIFY(round->isVisible());
-        QTest::mouseClick(round, Qt::LeftButton, {}, round->rectOf(0).center());
-        QVERIFY(shows(driver, mainLoopOf(driver.timeline().profile())->typicalRound));
-        driver.clickEntry("parts", 0);
-        QVERIFY(!round->isVisible());
-    }
-
     void estimatedTimesAreShownAsEstimates()
     {
         WindowDriver driver;
         QCOMPARE(driver.dialog()->findChild<QComboBox*>("timing")->currentData().toUInt(), wire::Settings::kAutoTiming);
         driver.dialog()->reject();
-        const auto hasLegend = [&] {
-            return std::ranges::any_of(driver.find<Legend>()->groups(),
-                                       [](const Legend::Group& group) { return group.entries.back().isEstimate; });
-        };
         const auto topOf = [&](const Item& item) {
             driver.session().reveal(item);
             driver.session().select(std::nullopt);
@@ -171,7 +158,7 @@ private slots:
         };
         const Item untimed{Item::Command, 700};
         const Item timed{Item::Command, 100};
-        QVERIFY(driver.open(waits()) && !hasLegend());
+        QVERIFY(driver.open(waits()));
         QCOMPARE(topOf(untimed), topOf(timed));
 
         const std::string path = driver.folder.write("t.gapline", readFile(waits()));
@@ -179,8 +166,8 @@ private slots:
             path,
             fmt::format("UPDATE commands SET state = {}, valid = 0, clock_id = NULL WHERE id > 200 AND id % 200 > 30",
                         static_cast<int>(CommandState::Untimed)));
-        QVERIFY(driver.open(path) && hasLegend());
-        QVERIFY(driver.timeline().isEstimated(untimed) && !driver.timeline().isEstimated(timed));
+        QVERIFY(driver.open(path));
+        QVERIFY(isEstimate(driver.timeline().profile(), untimed) && !isEstimate(driver.timeline().profile(), timed));
         QVERIFY(topOf(untimed) != topOf(timed));
         VERIFY_HAS(driver.card("clFinish")->text(), "estimated");
         driver.session().reveal(untimed);
@@ -202,12 +189,9 @@ private slots:
                                     static_cast<int>(CommandState::Untimed)));
         QVERIFY(driver.open(path));
         QVERIFY(driver.timeline().profile().allUntimedIn({}) > 19'000'000);
-        QStringList names;
-        for (const Legend::Group& group : driver.find<Legend>()->groups()) {
-            for (const auto& entry : group.entries)
-                names << entry.name;
-        }
-        QVERIFY(names.contains("untimed"));
+        const QAbstractItemModel* gaps = driver.table("gaps")->model();
+        QCOMPARE(gaps->match(gaps->index(0, 0), Qt::DisplayRole, "untimed", -1).size(), 1);
+        driver.tab("overview");
         const std::vector<BarList::Row>& rows = driver.window.findChild<BarList*>("work")->rows();
         QVERIFY(std::ranges::count(rows, "untimed", &BarList::Row::name) == 1);
     }
@@ -225,7 +209,7 @@ private slots:
         QCOMPARE(layout.entries().size(), driver.timeline().lanes().size() - 12);
         QVERIFY(!driver.find<QLabel>("verdictText")->text().contains("first command to the last"));
         VERIFY_HAS(driver.find<QLabel>("scope")->text(), "first command to last");
-        driver.click({20, 8});
+        driver.click(driver.view()->plotRect().topRight() + QPoint(-40, 8));
         QCOMPARE(layout.entries().size(), driver.timeline().lanes().size());
     }
 
@@ -233,8 +217,8 @@ private slots:
     {
         WindowDriver driver;
         QVERIFY(driver.open(fixture()));
-        QCOMPARE(captionOf(driver.timeline(), {Item::Call, driver.trace().commands[0].call}), "write 4.00 MiB");
-        QCOMPARE(captionOf(driver.timeline(), {Item::Call, driver.trace().commands[1].call}), "diffuse");
+        QCOMPARE(driver.nameOf({Item::Call, driver.trace().commands[0].call}), "clEnqueueWriteBuffer 4.00 MiB");
+        QCOMPARE(driver.nameOf({Item::Call, driver.trace().commands[1].call}), "clEnqueueNDRangeKernel diffuse");
     }
 
     void aMarkerLeadsToItsOccurrence()
@@ -277,6 +261,7 @@ private slots:
         WindowDriver driver;
         QVERIFY(driver.open(waits()));
         const Profile& profile = driver.timeline().profile();
+        driver.tab("overview");
         const BarList::Row gain = driver.find<BarList>("gains")->rows().at(0);
         QCOMPARE(gain.name, keyOf(profile.verdict.bound));
         VERIFY_HAS(driver.find<QLabel>("verdictText")->text(), gain.remark);
@@ -362,21 +347,20 @@ private slots:
         QCOMPARE(got(), file + ':' + line + '|');
     }
 
-    void sevenTabsHoldEveryPageAndKeysReachEverything()
+    void theTabsHoldEveryPageAndKeysReachEverything()
     {
         WindowDriver driver;
         QVERIFY(driver.open(fixture()));
         const auto* tabs = driver.find<PageTabs>();
-        QCOMPARE(tabs->count(), 7);
+        QCOMPARE(tabs->tabBar()->count(), 9);
         QStringList pages;
         do {
             pages << tabs->currentPage()->objectName();
             driver.key(Qt::Key_PageDown, Qt::ControlModifier);
         } while (tabs->currentPage()->objectName() != pages[0]);
-        QCOMPARE(
-            pages.join(' '),
-            "overview kernels inside tuning commands kernelCharts calls flameGraph idle hostCharts transfers objects "
-            "memoryCharts source compared comparedTable summary output console notes");
+        QCOMPARE(pages.join(' '), "gaps idle overview rounds kernels inside tuning commands kernelCharts calls "
+                                  "flameGraph hostCharts transfers objects "
+                                  "memoryCharts source compared comparedTable summary output console notes");
 
         for (const QAction* action : driver.find<QToolBar>()->actions()) {
             if (!action->objectName().isEmpty())
@@ -428,8 +412,7 @@ private slots:
         QVERIFY(driver.awaitTrace());
         const Lane& lane = driver.timeline().lanes()[driver.timeline().laneOf(LaneKind::HostCode, 0).value()];
         size_t nap = 0;
-        while (nap < lane.rows[0].size() &&
-               !labelOf(driver.timeline(), Timeline::itemAt(lane, 0, nap)).starts_with("asleep in nap"))
+        while (nap < lane.rows[0].size() && !driver.nameOf(Timeline::itemAt(lane, 0, nap)).startsWith("asleep in nap"))
             ++nap;
         QVERIFY(nap < lane.rows[0].size());
         driver.session().reveal(Timeline::itemAt(lane, 0, nap));

@@ -14,6 +14,7 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
 #include <QTest>
@@ -88,6 +89,9 @@ WindowDriver::WindowDriver(Mode mode) : window(makeWindow(mode))
     QDir::setCurrent(QString::fromStdString(folder.path()));
     QObject::connect(&window, &MainWindow::loaded, [this] { ++m_unclaimedLoads; });
     QObject::connect(&window, &MainWindow::loadFailed, [this] { ++m_unclaimedLoads; });
+    // The offscreen display is smaller than any real one.
+    if (mode != KeepsSettings)
+        window.resize(1360, 730);
     window.show();
     if (!QTest::qWaitForWindowActive(&window, kPatienceMs))
         qFatal("the window did not open");
@@ -107,6 +111,12 @@ QString WindowDriver::notice() const
 QString WindowDriver::output() const
 {
     return find<QPlainTextEdit>("output")->toPlainText();
+}
+
+QString WindowDriver::nameOf(const Item& item)
+{
+    const Profile& profile = timeline().profile();
+    return toQString(gapline::nameOf(profile, mainSegmentOf(profile, item)));
 }
 
 QString WindowDriver::details() const
@@ -212,10 +222,14 @@ void WindowDriver::choose(const char* comboBox, const QString& text)
 QWidget* WindowDriver::tab(const char* name)
 {
     auto* page = find<QWidget>(name);
-    const auto* tabs = find<QTabWidget>();
+    const auto* tabs = find<PageTabs>();
     const auto* stack = qobject_cast<QStackedWidget*>(page->parentWidget());
-    QTest::mouseClick(tabs->tabBar(), Qt::LeftButton, {},
-                      tabs->tabBar()->tabRect(tabs->indexOf(stack->parentWidget())).center());
+    QWidget* holder = stack->parentWidget();
+    const int index = qobject_cast<QStackedWidget*>(holder->parentWidget())->indexOf(holder);
+    // A click on the tab that is open would close it.
+    if (!holder->isVisible())
+        QTest::mouseClick(tabs->tabBar(), Qt::LeftButton, {}, tabs->tabBar()->tabRect(index).center());
+    QCoreApplication::processEvents();
     if (const auto* list = stack->parentWidget()->findChild<QListView*>("pages"); list->isVisible())
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
                           list->visualRect(list->model()->index(stack->indexOf(page), 0)).center());

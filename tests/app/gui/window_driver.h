@@ -65,6 +65,7 @@ public:
     QString notice() const;
     QString output() const;
     QString details() const;
+    QString nameOf(const Item& item);
 
     /// Clicks an action's button on the toolbar.
     void press(const char* action);

@@ -26,10 +26,11 @@ class WindowTest : public QObject {
     static int pixelsOf(const QImage& image, const QRect& rect, Look look)
     {
         int count = 0;
-        // A narrow piece of a gap is pale.
-        const QColor pale = blend(QApplication::palette().color(QPalette::Base), colourOf(look), 0.55);
+        // The edge of a wait, and all of a narrow one, is pale.
+        const QColor base = QApplication::palette().color(QPalette::Base);
+        const QList<QColor> colours{colourOf(look), blend(base, colourOf(look), 0.8), blend(base, colourOf(look), 0.6)};
         for (int x = rect.left(); x <= rect.right(); ++x)
-            count += image.pixelColor(x, rect.top()) == colourOf(look) || image.pixelColor(x, rect.top()) == pale;
+            count += colours.contains(image.pixelColor(x, rect.top()));
         return count;
     }
 
@@ -73,7 +74,8 @@ private slots:
         QCOMPARE(driver.folder.listing(), "scenarios.1.gapline");
         QCOMPARE(driver.trace().commands.size(), 52U);
 
-        QVERIFY(driver.find<QWidget>("overview")->isVisible());
+        QVERIFY(!driver.find<QWidget>("output")->isVisible());
+        driver.key(Qt::Key_1);
         const Item kernel{Item::Command, 30};
         const Command& command = driver.trace().commands[kernel.index];
         TimelineView* view = driver.view();
@@ -83,11 +85,11 @@ private slots:
         QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, driver.centreOf(kernel));
         QCOMPARE(driver.session().selection(), kernel);
         QVERIFY(soon([&] { return driver.details().contains("Called from scenario.cpp:"); }));
-        QCOMPARE(driver.find<QLabel>("detailsTitle")->text(), "increment");
+        VERIFY_HAS(driver.find<QLabel>("detailsTitle")->text(), "increment, ");
 
         // The differences are those of the stamps that the program itself read and printed.
         const QStringList raw = driver.output().split('\n').at(kernel.index).split('|');
-        const QStringList stages{"Queued to submit", "Submit to start", "Start to end"};
+        const QStringList stages{"queued", "submitted", "running"};
         for (int i = 0; i < 3; ++i) {
             const QString ns = toQString(formatCount(raw[i + 1].toLongLong() - raw[i].toLongLong()));
             VERIFY_HAS(driver.details(), QRegularExpression(stages[i] + " (\\S+ \\S+ \\()?" + ns + " ns"));
@@ -260,6 +262,7 @@ private slots:
         WindowDriver driver;
         QVERIFY(driver.open(fixture()));
         TimelineView* view = driver.view();
+        driver.key(Qt::Key_1);
         const Item write{Item::Command, 50};
         const Timeline& timeline = driver.timeline();
         while (view->scene().rectOf(timeline.placesOf(write).back()).width() < 30)
@@ -276,13 +279,12 @@ private slots:
         const std::vector<Place> places = timeline.placesOf(write);
         const auto expectStage = [&](const Place& place, Look look, int64_t ns) {
             const double wanted = static_cast<double>(ns) / view->scale().nsPerPixel();
-            QVERIFY2(std::abs(pixelsOf(plain, view->scene().rectOf(place), look) - wanted) <= 2.5,
-                     qPrintable(nameOf(look)));
+            QVERIFY2(std::abs(pixelsOf(plain, view->scene().rectOf(place), look) - wanted) <= 2.5, labelOf(look));
         };
         expectStage(places[0], Look::QueuedToSubmit, command.ns[Submit] - command.ns[Queued]);
         expectStage(places[0], Look::SubmitToStart, command.ns[Start] - command.ns[Submit]);
         expectStage(places[1], Look::Transfer, command.runNs());
-        const Place gapBefore{places[1].lane + 1, 0, command.ns[Queued], command.ns[Start]};
+        const Place gapBefore{timeline.laneOf(LaneKind::Gaps, 0).value(), 0, command.ns[Queued], command.ns[Start]};
         expectStage(gapBefore, lookOf(Cause::NotSubmitted), command.ns[Submit] - command.ns[Queued]);
         expectStage(gapBefore, lookOf(Cause::LaunchLatency), command.ns[Start] - command.ns[Submit]);
 
@@ -304,7 +306,7 @@ private slots:
         QVERIFY(soon([] { return QToolTip::text().contains("&lt;b&gt;bold"); }));
         QTest::mouseClick(driver.view()->viewport(), Qt::LeftButton, {}, point);
         const auto* title = driver.find<QLabel>("detailsTitle");
-        QVERIFY(soon([&] { return title->text() == "<b>bold</b>"; }));
+        QVERIFY(soon([&] { return title->text().startsWith("<b>bold</b>, "); }));
         QCOMPARE(title->textFormat(), Qt::PlainText);
     }
 
@@ -338,11 +340,6 @@ private slots:
         for (int y = 0; y < image.height(); ++y)
             waitPixels += pixelsOf(image, QRect(0, y, image.width(), 1), Look::Wait);
         QVERIFY(waitPixels > 0);
-        // The Overview's lists, which are the last thing to be filled in.
-        int causePixels = 0;
-        for (int y = image.height() * 5 / 6; y < image.height(); ++y)
-            causePixels += pixelsOf(image, QRect(0, y, image.width() * 2 / 3, 1), Look::SubmitToStart);
-        QVERIFY(causePixels > 0);
         VERIFY_HAS(toQString(run({fixture(), "--screenshot", "a.png"}).err), "already exists");
         QCOMPARE(run({"missing.gapline", "--screenshot", "b.png"}).status, 1);
         QCOMPARE(run({"--nonsense"}).status, 2);

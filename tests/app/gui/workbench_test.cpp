@@ -93,6 +93,7 @@ private slots:
         QFETCH(QString, code);
         WindowDriver driver;
         QVERIFY(driver.open(example(name.toStdString())));
+        driver.key(Qt::Key_0);
         const double fitted = driver.view()->scale().nsPerPixel();
         QVERIFY(driver.clickFinding(title));
         QVERIFY(driver.view()->scale().nsPerPixel() < fitted);
@@ -120,7 +121,7 @@ private slots:
                    "the driver had not submitted the write; it did so 23.0 µs after clEnqueueReadBuffer began");
         QVERIFY(driver.view()->viewport()->grab(around).toImage() != plain);
         driver.click(driver.centreOf({Item::Command, 0}));
-        VERIFY_HAS(driver.details(), "Queued to submit 8.31 ms (8,310,624 ns)");
+        VERIFY_HAS(driver.details(), "queued 8.31 ms (8,310,624 ns)");
         VERIFY_HAS(driver.details(), "Result unknown");
     }
 
@@ -128,9 +129,7 @@ private slots:
     {
         WindowDriver driver;
         QVERIFY(driver.open(source("fixtures/import/whole.atp")));
-        const auto selected = [&] {
-            return toQString(labelOf(driver.timeline(), driver.session().selection().value()));
-        };
+        const auto selected = [&] { return driver.nameOf(driver.session().selection().value()).section(' ', 0, 0); };
         driver.click(driver.centreOf({Item::Command, 0}));
         for (const auto& [key, name] : {std::pair(Qt::Key_Period, "sharpen"),
                                         {Qt::Key_Comma, "WRITE_BUFFER"},
@@ -158,7 +157,8 @@ private slots:
         driver.key(Qt::Key_0);
         QCOMPARE(driver.view()->scale().nsPerPixel(), whole.nsPerPixel());
 
-        driver.key(Qt::Key_Down);
+        driver.key(Qt::Key_Up);
+        driver.key(Qt::Key_Up);
         QCOMPARE(driver.session().selection()->kind, Item::Gap);
         driver.key(Qt::Key_Question);
         QVERIFY(driver.find<QDialog>("keysDialog")->findChildren<QLabel*>().size() > 80);
@@ -188,6 +188,7 @@ private slots:
         driver.key(Qt::Key_C);
         QCOMPARE(layout.entries().size(), all);
 
+        driver.key(Qt::Key_1);
         driver.click(driver.centreOf({Item::Command, 50}));
         driver.key(Qt::Key_P);
         QVERIFY(layout.entryOf(running)->band.isPinned && layout.entryOf(running) < layout.entryOf(0));
@@ -260,7 +261,7 @@ private slots:
         driver.view()->setFocus();
         driver.key(Qt::Key_Escape);
         QVERIFY(driver.find<QLabel>("verdict")->text().startsWith("Bound by the host"));
-        QCOMPARE(cell(driver.table("idle"), 0, 0), "not submitted");
+        QCOMPARE(cell(driver.table("idle"), 0, 0), "queued");
     }
 
     void tablesSortFilterCopyAndLeadToTheirEvents()
@@ -454,7 +455,7 @@ private slots:
             QVERIFY(driver.window.minimumSizeHint().width() < 1366 && driver.window.minimumSizeHint().height() < 700);
             QVERIFY(driver.window.height() != 560);
             driver.window.resize(880, 560);
-            driver.find<QDockWidget>("Details")->close();
+            driver.find<QDockWidget>("Findings")->close();
             driver.find<QAction>("dark")->trigger();
             driver.window.close();
         }
@@ -464,7 +465,7 @@ private slots:
         driver.clickEntry("recent", 0);
         QVERIFY(driver.awaitTrace());
         QCOMPARE(driver.trace().source->name(), fixture());
-        QVERIFY(driver.find<QDockWidget>("Details")->isHidden() && driver.find<QDockWidget>("Findings")->isVisible());
+        QVERIFY(driver.find<QDockWidget>("Findings")->isHidden());
         QVERIFY(driver.view()
                     ->viewport()
                     ->grab()
@@ -568,8 +569,9 @@ private slots:
             QVERIFY(driver.open(driver.folder / "t.gapline"));
             QCOMPARE(driver.trace().source->name(), driver.folder / "t.gapline");
             driver.view()->setFocus();
-            for (int i = 0; i < 17; ++i) {
-                for (const Qt::Key key : {Qt::Key_Down, Qt::Key_BracketRight, Qt::Key_F, Qt::Key_K, Qt::Key_2})
+            for (int i = 0; i < 22; ++i) {
+                for (const Qt::Key key :
+                     {Qt::Key_G, Qt::Key_Greater, Qt::Key_Down, Qt::Key_BracketRight, Qt::Key_F, Qt::Key_K, Qt::Key_2})
                     QTest::keyClick(driver.view(), key);
                 driver.key(Qt::Key_PageDown, Qt::ControlModifier);
                 QVERIFY(!driver.window.grab().isNull());

@@ -127,24 +127,13 @@ TEST(Causes, WaitsAndBlockingCallsSplitAsBruteForceSays)
     }
 }
 
-TEST(Causes, EachGapsOutlineCoversItAndItsSentenceIsThere)
+TEST(Causes, EachGapsCausesCoverItAndItsSentenceIsThere)
 {
     for (uint64_t seed = 0; seed < 8; ++seed) {
         const auto profile = randomProgram(seed);
         for (Index i = 0; i < profile->devices[0].gaps.size(); ++i) {
             const Gap& gap = profile->devices[0].gaps[i];
             const Explanation explanation = explain(*profile, {Item::Gap, i, 0});
-            for (const size_t mostCalls : {0, 1000}) {
-                int64_t ns = gap.startNs;
-                CauseTimes drawn;
-                for (const IdlePiece& piece : profile->causes.outlineOf(gap, mostCalls)) {
-                    ASSERT_EQ(piece.range.startNs, std::exchange(ns, piece.range.endNs));
-                    drawn[piece.cause] += piece.range.lengthNs();
-                }
-                ASSERT_EQ(ns, gap.endNs);
-                for (const Cause cause : kCauses)
-                    ASSERT_TRUE(mostCalls == 0 || drawn[cause] == explanation.causes[cause]);
-            }
             EXPECT_EQ(explanation.causes.totalNs(), gap.lengthNs());
             EXPECT_TRUE(explanation.text.starts_with("The device was idle for")) << explanation.text;
         }
