@@ -144,7 +144,7 @@ void RoundStrip::paintEvent(QPaintEvent* /*event*/)
         std::ranges::partition_point(rounds, [&](const Round& r) { return r.range.endNs <= view.startNs; });
     const auto end = std::ranges::partition_point(rounds, [&](const Round& r) { return r.range.startNs < view.endNs; });
     const auto barOfRound = [&](auto round) { return barOf(static_cast<size_t>(round - rounds.begin())); };
-    const bool marksView = first < end && end - first < std::ssize(rounds);
+    const bool marksView = first < end && ratio(end - first, std::ssize(rounds)) < 0.9;
     for (size_t i = 0; i < m_bars.size(); ++i) {
         const QRect room = rectOf(i).adjusted(0, 0, -1, 0);
         const bool isInView = marksView && i >= barOfRound(first) && i <= barOfRound(end - 1);

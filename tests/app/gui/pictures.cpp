@@ -79,7 +79,7 @@ int main(int argc, char** argv)
         const char* tab;
     };
     for (const auto& [name, finding, tab] : {Case{"missing_flush", "No flush", "source"},
-                                             {"sync_after_each", "clFinish", "overview"},
+                                             {"sync_after_each", "clFinish", "gaps"},
                                              {"leak", "never released", "objects"},
                                              {"create_kernel", "created again", "calls"},
                                              {"zeroing", "slower after", "kernelCharts"}}) {
@@ -87,8 +87,11 @@ int main(int argc, char** argv)
         prepare(driver);
         if (!driver.open(built(fmt::format("../share/gapline/examples/{}.gapline", name))))
             qFatal("%s does not open", name);
-        if (std::string_view(name) == "sync_after_each")
+        if (std::string_view(name) == "sync_after_each") {
+            while (!driver.session().segment() || driver.session().segment()->look != Look::SyncReturn)
+                driver.key(Qt::Key_G);
             save(driver, folder, "first-screen");
+        }
         if (!driver.clickFinding(finding))
             qFatal("%s does not show its finding", name);
         driver.tab(tab);
