@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/store/function_names.h"
 #include "model/store/trace_file.h"
 
 namespace gapline {
@@ -73,27 +74,8 @@ std::string Frame::shortPlace() const
 
 std::string Frame::shortFunction() const
 {
-    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
     // Python's own names, such as <module>, are no templates.
-    if (kind == FrameKind::Python)
-        return function;
-    std::string name;
-    int depth = 0;
-    for (size_t i = 0; i < function.size(); ++i) {
-        if (function.compare(i, kAnonymous.size(), kAnonymous) == 0)
-            i += kAnonymous.size() - 1;
-        else if (function[i] == '(' || function[i] == '<')
-            ++depth;
-        else if (function[i] == ')' || function[i] == '>')
-            --depth;
-        else if (depth == 0)
-            name += function[i];
-    }
-    // Brackets that do not pair up are an operator's name.
-    if (depth != 0)
-        return function;
-    // GCC's specialised copies of a function count as that function.
-    return std::string(before(before(name, " [clone"), " const"));
+    return kind == FrameKind::Python ? function : shortFunctionName(function);
 }
 
 StoredDetails readDetails(const std::string& path, CallId call, CommandId command)

@@ -85,15 +85,6 @@ Dwarf_Word numberAttribute(Dwarf_Die& die, unsigned name)
     return value;
 }
 
-/// The linkage name has the scope and the parameters, which the plain name lacks. So has a symbol, if there is one.
-std::string functionName(Dwarf_Die& die, const std::string& symbol)
-{
-    if (const char* linkage = stringAttribute(die, DW_AT_linkage_name))
-        return demangled(linkage);
-    const char* plain = stringAttribute(die, DW_AT_name);
-    return symbol.find('(') != std::string::npos || !plain ? symbol : plain;
-}
-
 std::string fullPath(Dwarf_Die& unit, const char* file)
 {
     const char* folder = stringAttribute(unit, DW_AT_comp_dir);
@@ -108,6 +99,82 @@ void forEachChild(Dwarf_Die& parent, Visit visit)
     Dwarf_Die child;
     for (bool more = dwarf_child(&parent, &child) == 0; more; more = dwarf_siblingof(&child, &child) == 0)
         visit(child);
+}
+
+/// The entry that declares a function, which is the one that lies in its scopes.
+Dwarf_Die declarationOf(Dwarf_Die die)
+{
+    for (int step = 0; step < kMaxNesting; ++step) {
+        Dwarf_Attribute attribute;
+        const bool refers =
+            dwarf_attr(&die, DW_AT_abstract_origin, &attribute) || dwarf_attr(&die, DW_AT_specification, &attribute);
+        if (!refers || !dwarf_formref_die(&attribute, &die))
+            break;
+    }
+    return die;
+}
+
+/// The entries around one, the outermost first. Each holds all from its own offset to that of its next sibling.
+std::vector<Dwarf_Die> entriesAround(Dwarf_Die& die)
+{
+    std::vector<Dwarf_Die> around;
+    Dwarf_Die parent;
+    Dwarf_Die child;
+    if (!dwarf_diecu(&die, &parent, nullptr, nullptr))
+        return around;
+    while (around.size() < kMaxNesting && dwarf_child(&parent, &child) == 0) {
+        for (Dwarf_Die next; dwarf_siblingof(&child, &next) == 0 && dwarf_dieoffset(&next) <= dwarf_dieoffset(&die);)
+            child = next;
+        if (dwarf_dieoffset(&child) == dwarf_dieoffset(&die))
+            break;
+        around.push_back(parent = child);
+    }
+    return around;
+}
+
+/// A scope as a demangled name has it. Empty for one that such a name leaves out.
+std::string scopeName(Dwarf_Die& scope)
+{
+    const int tag = dwarf_tag(&scope);
+    const char* name = stringAttribute(scope, DW_AT_name);
+    const bool isClass = tag == DW_TAG_class_type || tag == DW_TAG_structure_type;
+    // Its line tells a lambda from the others of its function.
+    if (int line = 0; isClass && (!name || name[0] == '<'))
+        return dwarf_decl_line(&scope, &line) == 0 ? fmt::format("{{lambda:{}}}", line) : "{lambda}";
+    return name ? name : "";
+}
+
+/// For a function without a linkage name that can be read. GCC gives none to a lambda or to another function that is
+/// local to its file, and "operator()" alone would say nothing.
+std::string scopedName(Dwarf_Die& function, const char* plain)
+{
+    Dwarf_Die declaration = declarationOf(function);
+    std::string scoped;
+    for (Dwarf_Die& scope : entriesAround(declaration)) {
+        const char* linkage = stringAttribute(scope, DW_AT_linkage_name);
+        if (linkage && dwarf_tag(&scope) == DW_TAG_subprogram)
+            scoped = demangled(linkage) + "::";
+        else if (const std::string name = scopeName(scope); !name.empty())
+            scoped += name + "::";
+    }
+    return scoped + plain;
+}
+
+/// The linkage name has the scope and the parameters, which the plain name lacks. So has a symbol, if there is one.
+std::string functionName(Dwarf_Die& die, const std::string& symbol)
+{
+    const char* linkage = stringAttribute(die, DW_AT_linkage_name);
+    const char* plain = stringAttribute(die, DW_AT_name);
+    // The C++ runtime cannot demangle Rust's newer names.
+    const bool isRusts = linkage && plain && std::string_view(linkage).starts_with("_R");
+    if (linkage && !isRusts)
+        return demangled(linkage);
+    if (symbol.find('(') != std::string::npos || !plain)
+        return symbol;
+    // The body of an OpenMP region has its function's symbol in its name.
+    if (std::string_view(plain).find("._omp_fn.") != std::string_view::npos)
+        return demangled(plain);
+    return scopedName(die, plain);
 }
 
 /// Debug entries by the addresses that they cover.
@@ -181,6 +248,7 @@ struct BinarySymbols::State {
     Dwarf_Addr bias = 0;
     RangeIndex units; ///< Not from .debug_aranges, which Clang does not write.
     std::map<Dwarf_Off, RangeIndex> functionsByUnit;
+    std::map<std::pair<const void*, std::string>, std::string> names;
 
     /// Empty unless a symbol really covers the address. The nearest one of a stripped library would be a wrong answer.
     std::string symbolAt(uint64_t address) const
@@ -189,6 +257,15 @@ struct BinarySymbols::State {
         GElf_Sym symbol{};
         const char* name = dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr);
         return name && offset < symbol.st_size ? demangled(name) : std::string();
+    }
+
+    /// A function can be inlined at many addresses, and finding its scopes takes a search.
+    const std::string& nameOf(Dwarf_Die& function, const std::string& symbol)
+    {
+        const auto [entry, isNew] = names.try_emplace({declarationOf(function).addr, symbol});
+        if (isNew)
+            entry->second = functionName(function, symbol);
+        return entry->second;
     }
 
     std::vector<Dwarf_Die> functionsAt(Dwarf_Die& unit, Dwarf_Addr address)
@@ -257,12 +334,12 @@ std::vector<SourcePlace> BinarySymbols::placesAt(uint64_t address)
     std::vector<Dwarf_Die> chain = state.functionsAt(*unit, debugAddress);
     for (; chain.size() > 1; chain.pop_back()) {
         Dwarf_Die& inlined = chain.back();
-        places.push_back({functionName(inlined, {}), place.file, place.line});
+        places.push_back({state.nameOf(inlined, {}), place.file, place.line});
         place.file = fullPath(*unit, dwarf_filesrc(files, numberAttribute(inlined, DW_AT_call_file), nullptr, nullptr));
         place.line = static_cast<int>(numberAttribute(inlined, DW_AT_call_line));
     }
     if (!chain.empty())
-        place.function = functionName(chain.front(), symbol);
+        place.function = state.nameOf(chain.front(), symbol);
     places.push_back(place);
     return places;
 }

@@ -93,7 +93,7 @@ bool isUserBinary(const std::string& path, bool isExecutable)
 bool isUserSource(const SourcePlace& place)
 {
     return !isSystemSource(place.function, place.file) &&
-           !startsWithAny(place.file, {"/usr/include/", "/usr/lib/", "/usr/local/include/"}) &&
+           !startsWithAny(place.file, {"/usr/include/", "/usr/lib/", "/usr/local/include/", "/rustc/"}) &&
            !contains(place.file, "/boost/compute/") &&
            !startsWithAny(qualifiedName(place.function), {"boost::compute::", "clblast::"});
 }
