@@ -100,6 +100,13 @@ std::string SecretMask::source(std::string_view code) const
     return withoutKnown(maskTokens(std::string(code), found), true);
 }
 
+std::string SecretMask::hostLine(std::string_view line) const
+{
+    Secrets found;
+    std::string masked = maskDefinitions(maskCredentials(std::string(line), found), found);
+    return withoutKnown(maskLiterals(std::move(masked), found), true);
+}
+
 std::string SecretMask::output(std::string_view text) const
 {
     Secrets found;
@@ -138,6 +145,19 @@ std::string SecretMask::withoutKnown(std::string text, bool isCode) const
     for (const std::string_view secret : present)
         maskOccurrences(text, secret);
     return text;
+}
+
+std::vector<std::string_view> withoutKeyBlocks(std::vector<std::string_view> lines)
+{
+    bool isInKey = false;
+    for (std::string_view& line : lines) {
+        const bool begins = contains(after(line, "-----BEGIN "), "PRIVATE KEY-----");
+        const bool ends = contains(line, "-----END");
+        if (isInKey)
+            line = kMasked;
+        isInKey = (isInKey || begins) && !ends;
+    }
+    return lines;
 }
 
 bool isMasked(std::string_view text)

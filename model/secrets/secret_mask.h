@@ -26,6 +26,8 @@ public:
     std::string callArguments(std::string_view text) const;
     /// Code has `key = ...` everywhere, so names count for nothing here.
     std::string source(std::string_view code) const;
+    /// One line of host code, where a name counts only if it is given a literal.
+    std::string hostLine(std::string_view line) const;
     /// What a program has printed.
     std::string output(std::string_view text) const;
 
@@ -38,6 +40,9 @@ private:
 
     Secrets m_known;
 };
+
+/// With kMasked for each line of a private key in PEM, which no line shows by itself.
+std::vector<std::string_view> withoutKeyBlocks(std::vector<std::string_view> lines);
 
 /// Whether something in the text was masked. Such a text must not be run or built, and two equal ones may stand for
 /// different originals.

@@ -164,4 +164,25 @@ std::string maskFields(std::string text, Secrets& found)
     return text;
 }
 
+std::string maskLiterals(std::string text, Secrets& found)
+{
+    // The name can be an array's, a key in quotes or have a type after it, and a call or a constructor can take the
+    // value.
+    static const RE2 kName(R"(([A-Za-z_][\w-]*)(?:["']\s*,|["']?\]?(?:\[\w*\])?(?:\s*:\s*\w+)?\s*(?:[=!]?=|[:({])))",
+                           RE2::Latin1);
+    static const RE2 kValue(R"re(\s*[A-Za-z]{0,2}(?:"([^"]+)"|'([^']+)')|\s*(0[xX][0-9a-fA-F]{8,}))re", RE2::Latin1);
+    static const RE2 kString(R"re("([^"]*)"|'([^']*)')re", RE2::Latin1);
+    maskNamedValues(text, kName, kValue, found);
+    std::string masked;
+    size_t at = 0;
+    while (const std::optional<PatternMatch> string = findPattern(kString, text, {at, text.size()})) {
+        const Span inside = string->group.value_or(Span{string->whole.begin, string->whole.begin});
+        masked += Span{at, inside.begin}.in(text);
+        masked += maskFields(std::string(inside.in(text)), found);
+        masked += Span{inside.end, string->whole.end}.in(text);
+        at = string->whole.end;
+    }
+    return masked + text.substr(at);
+}
+
 } // namespace gapline

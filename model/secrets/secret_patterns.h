@@ -18,4 +18,7 @@ std::string maskDefinitions(std::string text, Secrets& found);
 /// `name=value` and `name: value`, as in connection strings, headers and JSON.
 std::string maskFields(std::string text, Secrets& found);
 
+/// In a line of code: a literal that is given to a secret's name, and fields inside strings.
+std::string maskLiterals(std::string text, Secrets& found);
+
 } // namespace gapline
