@@ -86,7 +86,7 @@ CLI::App* addRecord(CLI::App& app, RecordOptions& options, bool isProfile)
         "Do not measure the driver's costs, the device's limits or kernels' registers");
     record->add_flag_callback(
         "--no-source", [&] { options.settings.withSource = false; },
-        "Keep kernel source and build logs out of the trace");
+        "Keep kernel source, build logs and lines of host code out of the trace");
     record->add_flag_callback(
         "--no-unmap-times", [&] { options.settings.timeUnmaps = false; },
         "Do not time unmaps, for drivers that crash on that");

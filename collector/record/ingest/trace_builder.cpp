@@ -58,6 +58,8 @@ void TraceBuilder::takePause(const Batch& batch, bool isPaused)
 void TraceBuilder::takeNews(const Batch& batch, Batch::Process& news)
 {
     if (news.joined) {
+        if (SourceKeeper* sources = m_frames.sources())
+            sources->noteNewProcess();
         ProcessLog& joined =
             m_processes.try_emplace(news.key, m_frames, m_processIds.next(), std::move(*news.joined)).first->second;
         if (m_file)

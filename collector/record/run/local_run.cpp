@@ -24,6 +24,8 @@ public:
     {
         m_builder.open(m_file->tables());
         m_builder.frames().setOwnCode(m_options.ownCode);
+        if (m_options.settings.withSource)
+            m_builder.frames().keepSources();
         if (m_options.launcher)
             m_builder.frames().setLocator(std::bind_front(&Launcher::locate, m_options.launcher));
         m_load = LoadMeter();

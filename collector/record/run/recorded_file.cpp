@@ -114,6 +114,8 @@ bool RecordedFile::complete(const Ending& ending, RecordResult& result)
     tables.stacks.skipThinWrappers();
     const OwnCodeRemarks remarks =
         takeAsOwnCode(m_writer->database(), m_options.ownCode, std::bind_front(&TraceWriter::name, m_writer.get()));
+    if (const SourceKeeper* sources = tables.stacks.frames.sources())
+        sources->write(*m_writer);
     addCallCosts(ending.notes.costs);
     // A probe would take the device from a program that runs on, and would measure that program's work with its own.
     Calibration calibration(

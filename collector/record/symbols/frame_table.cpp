@@ -16,6 +16,8 @@ FrameTable::Binaries::value_type& FrameTable::binaryAt(const std::string& path, 
         // The debug files of system libraries are large, and reading them would take a core from the target.
         binary.symbols = std::make_unique<BinarySymbols>(file, binary.isUsers || binary.isNamed);
         binary.image = std::make_unique<ElfImage>(file);
+        std::error_code unknown;
+        binary.builtAt = std::filesystem::last_write_time(file, unknown);
     }
     return *entry;
 }
@@ -81,6 +83,17 @@ void FrameTable::forgetRows()
     m_written.clear();
 }
 
+void FrameTable::noteSourceOf(const CodeFrame& frame)
+{
+    const std::string& file = frame.place.file;
+    if (!m_sources || file.empty())
+        return;
+    if (frame.kind == FrameKind::Python)
+        m_sources->noteInterpreted(file, m_locate(file));
+    else
+        m_sources->noteCompiled(file, m_locate(file), m_binaries.at(*frame.module).builtAt);
+}
+
 FrameId FrameTable::idOf(CodeFrame& frame, TraceWriter& writer)
 {
     if (frame.id != FrameId::None)
@@ -88,6 +101,8 @@ FrameId FrameTable::idOf(CodeFrame& frame, TraceWriter& writer)
     const SourcePlace& place = frame.place;
     const bool hasLine = !place.file.empty() && place.line > 0;
     const bool isNative = frame.kind == FrameKind::Native;
+    if (frame.isUsers)
+        noteSourceOf(frame);
     m_written.push_back(&frame);
     frame.id = FrameId{std::ssize(m_written)};
     writer.add(FrameRow{frame.id, writer.name(isNative ? *frame.module : place.file),

@@ -3,6 +3,7 @@
 #include "collector/python/python_code.h"
 #include "collector/record/symbols/binary_symbols.h"
 #include "collector/record/symbols/elf_image.h"
+#include "collector/record/symbols/source_keeper.h"
 #include "model/store/code_names.h"
 #include "model/store/trace_writer.h"
 
@@ -38,6 +39,13 @@ public:
     /// Before any frame is made: these packages and libraries are resolved and sampled as fully as the user's own code.
     void setOwnCode(std::vector<std::string> names) { m_ownCode = std::move(names); }
 
+    /// Before the program is launched: the files of its own code are read as they turn up.
+    void keepSources() { m_sources.emplace(); }
+    /// Null unless they are kept.
+    SourceKeeper* sources() { return m_sources ? &*m_sources : nullptr; }
+    /// Done for each frame of the user's that gets a row. A site can be in other code too.
+    void noteSourceOf(const CodeFrame& frame);
+
     /// Appends the frames at a link-time address, innermost first.
     void addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
     /// The same for a sample, in which a library's function is one frame, and so is a line of the user's.
@@ -55,6 +63,7 @@ private:
     struct Binary {
         bool isUsers = false;
         bool isNamed = false; ///< As own code, or as a part of a package that is.
+        SourceKeeper::Time builtAt;
         std::unique_ptr<BinarySymbols> symbols;
         std::unique_ptr<ElfImage> image;
         std::map<uint64_t, std::vector<CodeFrame>> frames; ///< By offset.
@@ -66,6 +75,7 @@ private:
 
     std::function<std::string(const std::string&)> m_locate = std::identity();
     std::vector<std::string> m_ownCode;
+    std::optional<SourceKeeper> m_sources;
     CodeFrames m_written; ///< By id less one.
     Binaries m_binaries;
     std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;

@@ -59,6 +59,8 @@ std::string StackTable::entryOf(const CodeFrames& stack, size_t site)
 
 void StackTable::writeSite(StackId id, const CodeFrames& stack, size_t site, const std::string& entry)
 {
+    if (site < stack.size() && !stack[site]->isUsers)
+        frames.noteSourceOf(*stack[site]);
     m_writer.add(
         StackRow{id, site < stack.size() ? frames.idOf(*stack[site], m_writer) : FrameId::None, m_writer.name(entry)});
 }
