@@ -2,6 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/store/function_names.h"
 #include "views/panels/code_excerpt.h"
 #include "views/panels/table_panels.h"
 #include "views/panels/timed_pane.h"
@@ -10,37 +11,68 @@
 #include "views/style/icons.h"
 
 #include <QEvent>
+#include <QFileSystemWatcher>
 #include <QHBoxLayout>
 #include <QListWidget>
 #include <QSplitter>
 #include <QToolButton>
-#include <fstream>
 
 namespace gapline {
 namespace {
 
 enum Extra { KernelSource = -1, BuildLog = -2 };
 
-std::optional<std::string> readSource(const std::string& name, const std::string& tracePath)
+/// The list is narrow, so a name keeps only its innermost scope.
+QString titleOfFrame(const Frame& frame)
 {
-    const std::optional<std::filesystem::path> path = findSourceFile(name, tracePath);
-    std::ifstream file(path.value_or(""), std::ios::binary);
-    return file ? std::optional(std::string(std::istreambuf_iterator<char>(file), {})) : std::nullopt;
+    if (frame.function.empty())
+        return toQString(frame.shortPlace());
+    const std::string whole = frame.shortFunction();
+    std::string_view name = whole;
+    while (!withoutOuterScope(withoutOuterScope(name)).empty())
+        name = withoutOuterScope(name);
+    return toQString(fmt::format("{}  {}", name, frame.shortPlace()));
+}
+
+struct TimedExcerpt {
+    CodeExcerpt code{{}, -1};
+    std::map<int64_t, LineTime> times; ///< By position in the code.
+};
+
+TimedExcerpt timedExcerptOf(const NumberedLines& lines, int64_t marked, const std::map<int64_t, LineTime>& times)
+{
+    TimedExcerpt excerpt;
+    QStringList rows;
+    for (const auto& [number, text] : lines) {
+        if (!rows.isEmpty() && !lines.contains(number - 1))
+            rows << "   …";
+        if (number == marked)
+            excerpt.code.second = static_cast<int>(rows.size());
+        if (const auto time = times.find(number); time != times.end())
+            excerpt.times[rows.size()] = time->second;
+        rows << toQString(fmt::format("{:>4}  {}", number, text));
+    }
+    excerpt.code.first = rows.join('\n');
+    return excerpt;
 }
 
 } // namespace
 
 SourcePanel::SourcePanel(Session& session)
-    : LazyPanel(session), m_choices(new QListWidget), m_caption(plainLabel("caption")), m_code(new TimedPane),
-      m_log(new TextPane), m_edit(new QToolButton)
+    : LazyPanel(session), m_choices(new QListWidget), m_caption(plainLabel("caption")),
+      m_notice(wrappedLabel("sourceNotice")), m_code(new TimedPane), m_log(new TextPane), m_edit(new QToolButton),
+      m_watcher(new QFileSystemWatcher(this))
 {
     m_choices->setObjectName("frames");
     m_choices->setAccessibleName(tr("Call stack"));
     m_choices->setFrameShape(QFrame::NoFrame);
     m_choices->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    m_choices->setTextElideMode(Qt::ElideMiddle);
+    m_choices->setTextElideMode(Qt::ElideRight);
     m_caption->setContentsMargins(6, 3, 6, 3);
     m_caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    m_notice->setContentsMargins(6, 3, 6, 3);
+    m_notice->setAutoFillBackground(true);
+    m_notice->hide();
     m_code->setObjectName("code");
     m_log->setObjectName("buildLog");
     new Highlighter(m_code, Highlighter::Code);
@@ -59,10 +91,11 @@ SourcePanel::SourcePanel(Session& session)
     headRow->addWidget(m_edit);
     auto* halves = new QSplitter;
     halves->addWidget(m_choices);
-    halves->addWidget(stackIn(new QWidget, {head, m_code, m_log}, m_code));
+    halves->addWidget(stackIn(new QWidget, {head, m_notice, m_code, m_log}, m_code));
     halves->setSizes({1000, 2400});
     stackIn(this, {halves}, halves);
     setFocusProxy(m_choices);
+    connect(m_watcher, &QFileSystemWatcher::fileChanged, this, &SourcePanel::showChosen);
     connect(&session, &Session::insightChanged, this, &LazyPanel::invalidate);
     connect(&session, &Session::selectionChanged, this, [this] { m_askedPlace.clear(); });
     connect(&session, &Session::frameAsked, this, [this](const std::string& place) {
@@ -117,10 +150,10 @@ void SourcePanel::refresh()
         const Frame& frame = m_stored.stack[static_cast<size_t>(i)];
         QFont bold = font();
         bold.setBold(frame.isSite);
-        add(toQString(frame.function.empty() ? frame.shortPlace()
-                                             : fmt::format("{}  {}", frame.shortFunction(), frame.shortPlace())),
-            i, (m_askedPlace.empty() ? frame.isSite : frame.place() == m_askedPlace) && !keepsExtra)
-            ->setFont(bold);
+        const bool isAsked = m_askedPlace.empty() ? frame.isSite : frame.place() == m_askedPlace;
+        QListWidgetItem* item = add(titleOfFrame(frame), i, isAsked && !keepsExtra);
+        item->setFont(bold);
+        item->setToolTip(wrappedTooltip(toQString(frame.function + '\n' + frame.place())));
     }
     showChosen();
 }
@@ -131,6 +164,9 @@ void SourcePanel::showChosen()
     const int what = m_choices->currentItem() ? m_choices->currentItem()->data(Qt::UserRole).toInt() : INT_MAX;
     m_code->setVisible(what != BuildLog);
     m_log->setVisible(what == BuildLog);
+    m_notice->hide();
+    if (!m_watcher->files().isEmpty())
+        m_watcher->removePaths(m_watcher->files());
     m_code->clear();
     m_code->setTimes({});
     m_edit->setEnabled(false);
@@ -155,6 +191,15 @@ void SourcePanel::showChosen()
     }
 }
 
+void SourcePanel::showNotice(const QString& text)
+{
+    QPalette tinted;
+    tinted.setColor(QPalette::Window, blend(palette().color(QPalette::Base), colourOf(Tone::Caution), 0.16));
+    m_notice->setPalette(tinted);
+    m_notice->setText(text);
+    m_notice->setVisible(!text.isEmpty());
+}
+
 void SourcePanel::showFrame(const Frame& frame)
 {
     if (frame.file.empty())
@@ -164,25 +209,22 @@ void SourcePanel::showFrame(const Frame& frame)
         {},
         [this, frame, timeline = m_session.timeline(),
          range = m_session.range().value_or(TimeRange())](const Job&) -> LatestJob::Delivery {
-            const std::optional<std::string> text = readSource(frame.file, timeline->trace().source->name());
-            const int64_t line = std::clamp<int64_t>(frame.line, 0, INT_MAX);
-            const auto excerpt = excerptOf(text.value_or(""), line);
-            std::map<int64_t, LineTime> times;
-            for (const auto& [number, time] : timeLines(timeline->profile(), frame.file, range)) {
-                if (text && number > 0)
-                    times[number - (line - excerpt.second)] = time;
-            }
-            return [this, frame, isFound = text.has_value(), excerpt, times] {
+            const HostSource source = findHostSource(timeline->trace(), frame);
+            const TimedExcerpt excerpt = timedExcerptOf(
+                source.lines, frame.line,
+                source.isAsItRan ? timeLines(timeline->profile(), frame.file, range) : std::map<int64_t, LineTime>());
+            return [this, frame, source, excerpt] {
                 const QString key =
                     tr("    Margin: sampled time%1, in colour while a device was idle").arg(scopeOf(m_session));
-                m_code->setTimes(times);
-                m_caption->setText(
-                    isFound ? toQString(frame.shortPlace()) + (times.empty() ? "" : key)
-                            : tr("%1 is not on this machine. Put a copy beside the trace.").arg(toQString(frame.file)));
+                m_code->setTimes(excerpt.times);
+                m_caption->setText(toQString(frame.shortPlace()) + (excerpt.times.empty() ? "" : key));
                 m_caption->setToolTip(plainTooltip(toQString(frame.place())));
+                showNotice(toQString(source.notice));
                 m_shownPlace = frame.place();
-                m_edit->setEnabled(isFound);
-                showExcerpt(m_code, excerpt);
+                m_edit->setEnabled(source.path.has_value());
+                if (source.path)
+                    m_watcher->addPath(toQString(*source.path));
+                showExcerpt(m_code, excerpt.code);
             };
         },
         [this](const QString& message) { m_caption->setText(message); });

@@ -2,6 +2,7 @@
 
 #include "views/session/lazy_panel.h"
 
+class QFileSystemWatcher;
 class QLabel;
 class QListWidget;
 class QToolButton;
@@ -22,13 +23,16 @@ private:
     void refresh() override;
     void changeEvent(QEvent* event) override;
     void showChosen();
+    void showNotice(const QString& text);
     void showFrame(const Frame& frame);
 
     QListWidget* m_choices;
     QLabel* m_caption;
+    QLabel* m_notice; ///< Says which lines are shown, where the file is missing or has changed.
     TimedPane* m_code;
     TextPane* m_log;
     QToolButton* m_edit;
+    QFileSystemWatcher* m_watcher;
     std::string m_shownPlace;
     std::string m_askedPlace; ///< Of the frame to open at, instead of the site.
     StoredDetails m_stored;
