@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/host_functions.h"
+#include "model/query/call_tree.h"
 
 #include <QWidget>
 
@@ -18,47 +18,42 @@ public:
 
     FlameView();
 
-    /// `titles` has a text for each node.
-    void setTree(std::vector<CallNode> nodes, QStringList titles);
-    /// Whether widths are device-idle time, and not all time.
-    void setIdleOnly(bool isIdleOnly);
+    void setTree(std::shared_ptr<const CallTree> tree);
+    /// The nodes that a search has found stand out. Empty without a search.
+    void setMatches(std::vector<bool> matches);
 
     const std::vector<Box>& boxes() const { return m_boxes; }
-    const QString& titleOf(Index node) const { return m_titles[node]; }
-    /// The one that was clicked, and fills the width. Null if there is none.
-    const CallNode* chosen() const { return m_chosen != kNoIndex ? &m_nodes[m_chosen] : nullptr; }
+    QString titleOf(Index node) const { return QString::fromStdString(m_tree->titleOf(node)); }
+    /// The one that was clicked, and fills the width. kNoIndex or null if there is none.
+    Index chosenIndex() const { return m_chosen; }
+    const CallNode* chosen() const { return m_chosen != kNoIndex ? &m_tree->node(m_chosen) : nullptr; }
 
 signals:
-    /// The figures of the function under the pointer, or else of the chosen one. Empty if there is neither.
-    void described(const QString& text);
     void chosenChanged();
     /// By a double click or Enter.
     void activated();
 
 private:
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
-    void leaveEvent(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
-    int64_t weightOf(Index node) const { return m_isIdleOnly ? m_nodes[node].deviceIdleNs : m_nodes[node].totalNs; }
-    /// Those with any weight, the heaviest first. The roots are the children of kNoIndex.
-    std::vector<Index> childrenOf(Index node) const;
     Index nodeAt(const QPoint& point) const;
     QString describe(Index node) const;
+    void paintBox(QPainter& painter, const Box& box) const;
+    /// Makes it fill the width. kNoIndex shows all threads.
     void choose(Index node);
     void layOut();
     void placeChildren(Index node, double left, double width, int top);
 
-    std::vector<CallNode> m_nodes;
-    QStringList m_titles;
-    std::vector<Index> m_roots;
+    std::shared_ptr<const CallTree> m_tree = std::make_shared<CallTree>();
+    std::vector<bool> m_matches;
     std::vector<Box> m_boxes;
     Index m_chosen = kNoIndex;
-    bool m_isIdleOnly = false;
 };
 
 } // namespace gapline
