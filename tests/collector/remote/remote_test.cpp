@@ -33,6 +33,16 @@ TEST_F(Remote, RecordsShowsTheOutputAndFetchesTheTraceWithArgumentsAsData)
     EXPECT_TRUE(eventually([&] { return std::filesystem::is_empty(m_server.traceFolder()); }));
 }
 
+TEST_F(Remote, TheTraceBringsTheLinesOfHostCodeAlong)
+{
+    const std::string call = "ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))";
+    const Words command{"/usr/bin/python3", m_folder.write("job.py", "import ctypes\n" + call)};
+    ASSERT_EQ(run(there(command)).status, 0);
+    EXPECT_EQ(query("SELECT text FROM host_lines WHERE line = 2"), call);
+    ASSERT_EQ(run(there(command, {"--force", "--no-source"})).status, 0);
+    EXPECT_EQ(number("SELECT count(*) FROM host_lines"), 0);
+}
+
 TEST_F(Remote, StopEndsTheProgramAndKeepsTheTrace)
 {
     Child child(there(endless()), m_folder.path(), m_variables);

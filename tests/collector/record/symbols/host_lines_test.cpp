@@ -104,6 +104,27 @@ TEST_F(HostLines, AnEditLaterInTheRunChangesNothing)
     EXPECT_EQ(readHostLines(TraceSource(trace()))[path].lines.at(3), kCallsOpenCl);
 }
 
+TEST_F(HostLines, EachSliceHasItsOwnLines)
+{
+    const std::string loop =
+        fmt::format("import select\nwhile not select.select([0], [], [], 0.01)[0]: {}\n", kCallsOpenCl);
+    const std::string path = script(loop);
+    Child recorder(recording({"/usr/bin/python3", path}, {"--no-calibration"}), m_folder.path(), m_variables);
+    const auto awaitCalls = [&](const std::string& file) {
+        return eventually([&] { return contains(run({gapline(), "report", file}).out, "clGetPlatformIDs"); });
+    };
+    const std::string pid = std::to_string(recorder.pid());
+    ASSERT_TRUE(awaitCalls(trace()));
+    ASSERT_EQ(run({gapline(), "resume", "--duration", "0.1", "--wait", pid}).status, 0);
+    m_folder.write("job.py", "edited\n");
+    ASSERT_EQ(run({gapline(), "resume", pid}).status, 0);
+    const std::string second = m_folder / "t.1.gapline";
+    ASSERT_TRUE(awaitCalls(second));
+    ASSERT_EQ(recorder.finish().status, 0);
+    for (const std::string& slice : {trace(), second})
+        EXPECT_TRUE(readHostLines(TraceSource(slice))[path].lines.at(4).ends_with(kCallsOpenCl)) << slice;
+}
+
 TEST_F(HostLines, MergedVersionsKeepOnlyWhatTheyShare)
 {
     const std::string path = script("size = 1\n");
