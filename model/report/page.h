@@ -4,7 +4,10 @@
 
 namespace gapline {
 
-/// Lays out plain text for a terminal or as Markdown. Nothing that it is given is taken as markup.
+/// Text that stays text, between tags and in a quoted attribute. A very long one is cut.
+std::string escapeHtml(std::string_view text);
+
+/// Lays out plain text for a terminal, as Markdown or as HTML. Nothing that it is given is taken as markup.
 class Page {
 public:
     using Row = std::vector<std::string>;
@@ -25,7 +28,11 @@ public:
     const std::string& text() const { return m_text; }
 
 private:
+    void htmlParagraph(const std::string& text, std::string_view lead);
+    void htmlTable(const std::vector<Row>& rows);
+
     Markup m_markup;
+    size_t m_itemCount = 0; ///< In the present list.
     std::string m_text;
 };
 

@@ -7,6 +7,7 @@ namespace gapline {
 enum class Markup : uint8_t {
     Terminal, ///< For 80 columns.
     Markdown, ///< For a bug report.
+    Html,     ///< For a part of the HTML report, where a long list is always cut.
 };
 
 /// "1.83 s, 100,056 calls, 20,002 commands, 1 thread".

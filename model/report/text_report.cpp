@@ -1,5 +1,6 @@
+#include "model/report/text_report.h"
+
 #include "model/analysis/explanation.h"
-#include "model/analysis/host_functions.h"
 #include "model/analysis/launch_facts.h"
 #include "model/analysis/policy.h"
 #include "model/base/text.h"
@@ -109,28 +110,6 @@ void addVerdicts(Page& page, const Profile& profile)
     }
 }
 
-void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
-{
-    if (trace.estimatedCount == 0)
-        return;
-    const int64_t workCount = std::ranges::count_if(trace.commands, std::mem_fn(&Command::isWork));
-    const int64_t untimedCount = std::ranges::count_if(trace.commands, [](const Command& command) {
-        return command.isWork() && command.state == CommandState::Untimed;
-    });
-    std::string text = fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
-                                   "to slow the program down. ",
-                                   formatCount(untimedCount), formatCount(workCount, "command"));
-    if (untimedCount == trace.estimatedCount)
-        text += "Each has the time of timed ones like it.";
-    else
-        text += fmt::format("Of those, {} have the time of timed ones like them.", formatCount(trace.estimatedCount));
-    if (untimedNs > 0)
-        text += fmt::format(" The {} that this does not explain is untimed, and counts for no kernel, cause or saving.",
-                            formatDuration(untimedNs));
-    page.space();
-    page.paragraph(text);
-}
-
 void addPhase(Page& page, const char* name, const char* when, const Phase& phase)
 {
     if (phase.range.isEmpty())
@@ -212,43 +191,42 @@ std::string describeOverhead(const Profile& profile)
     return text + '.';
 }
 
-std::string textReport(const Profile& profile, Markup markup, bool isFull, const Analysis* excerpt)
+std::string describeRange(const Trace& trace, const TimeRange& range)
+{
+    return fmt::format("From {} to {} of the run.", formatDuration(range.startNs - trace.startNs),
+                       formatDuration(range.endNs - trace.startNs));
+}
+
+void addEstimateNote(Page& page, const Trace& trace, int64_t untimedNs)
+{
+    if (trace.estimatedCount == 0)
+        return;
+    const int64_t workCount = std::ranges::count_if(trace.commands, std::mem_fn(&Command::isWork));
+    const int64_t untimedCount = std::ranges::count_if(trace.commands, [](const Command& command) {
+        return command.isWork() && command.state == CommandState::Untimed;
+    });
+    std::string text = fmt::format("Device times, causes and savings are estimates: {} of {} were not timed, so as not "
+                                   "to slow the program down. ",
+                                   formatCount(untimedCount), formatCount(workCount, "command"));
+    if (untimedCount == trace.estimatedCount)
+        text += "Each has the time of timed ones like it.";
+    else
+        text += fmt::format("Of those, {} have the time of timed ones like them.", formatCount(trace.estimatedCount));
+    if (untimedNs > 0)
+        text += fmt::format(" The {} that this does not explain is untimed, and counts for no kernel, cause or saving.",
+                            formatDuration(untimedNs));
+    page.space();
+    page.paragraph(text);
+}
+
+void addTimeTables(Page& page, const Profile& profile, const Analysis* excerpt, const std::optional<HostSummary>& host,
+                   bool isFull)
 {
     const Trace& trace = profile.trace;
     const Analysis& shown = profile.shown(excerpt);
-    const std::vector<Finding>& findings = shown.findings;
     const Totals& totals = shown.totals;
-    Page page(markup);
-    if (excerpt) {
-        page.paragraph(
-            fmt::format("From {} to {} of the run. {}", formatDuration(excerpt->range.startNs - trace.startNs),
-                        formatDuration(excerpt->range.endNs - trace.startNs), summariseVerdict(profile, shown)));
-    } else {
-        addVerdicts(page, profile);
-    }
     const TimeRange range = shown.range;
-    addRounds(page, profile, range, isFull);
     const int64_t untimedNs = profile.allUntimedIn(range);
-    addEstimateNote(page, trace, profile.mostUntimedIn(range));
-    bool wasSpelledOut = true;
-    for (size_t i = 0; i < findings.size() && (isFull || i < 3 * kTopFindings); ++i) {
-        const Finding& finding = findings[i];
-        const bool isSpelledOut =
-            isFull || (i < kTopFindings && finding.isProminent()) || (i == 0 && finding.costNs > 0);
-        if (std::exchange(wasSpelledOut, isSpelledOut))
-            page.space();
-        addFinding(page, i + 1, finding, isSpelledOut);
-    }
-    if (!isFull && findings.size() > 3 * kTopFindings)
-        page.paragraph(fmt::format("and {} more, which --all lists", findings.size() - 3 * kTopFindings), "    ");
-    addTrialsOrOffer(page, profile,
-                     std::span(findings).first(std::min(findings.size(), isFull ? SIZE_MAX : 3 * kTopFindings)),
-                     isFull);
-    for (const std::string& warning : profile.warnings()) {
-        page.space();
-        page.paragraph(warning, "Warning: ");
-    }
-
     addLedger(page, profile, shown, isFull ? SIZE_MAX : kTopRows);
     if (isFull)
         addRequestTable(page, profile, range);
@@ -275,7 +253,6 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
                  return rowOf(total, formatDuration(total.medianNs),
                               total.blockedNs > 0 ? formatDuration(total.blockedNs) : "-");
              });
-    const std::optional<HostSummary> host = summariseHost(profile, range);
     if (host)
         addHost(page, trace, *host, isFull);
     if (const std::vector<RankTime> ranks = timeRanks(trace); ranks.size() > 1) {
@@ -285,7 +262,11 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
                              formatDuration(rank.deviceNs), formatDuration(rank.runNs)};
                  });
     }
+}
 
+void addRunFacts(Page& page, const Profile& profile, const std::optional<HostSummary>& host)
+{
+    const Trace& trace = profile.trace;
     page.space();
     if (!trace.commandLine.empty())
         page.paragraph(trace.commandLine, "Program:  ");
@@ -299,6 +280,44 @@ std::string textReport(const Profile& profile, Markup markup, bool isFull, const
                                    formatDuration(host->times.sleepingNs)),
                        "Threads:  ");
     page.paragraph(describeOverhead(profile), "Tracing:  ");
+}
+
+std::string textReport(const Profile& profile, Markup markup, bool isFull, const Analysis* excerpt)
+{
+    const Trace& trace = profile.trace;
+    const Analysis& shown = profile.shown(excerpt);
+    const std::vector<Finding>& findings = shown.findings;
+    Page page(markup);
+    if (excerpt) {
+        page.paragraph(describeRange(trace, excerpt->range) + ' ' + summariseVerdict(profile, shown));
+    } else {
+        addVerdicts(page, profile);
+    }
+    const TimeRange range = shown.range;
+    addRounds(page, profile, range, isFull);
+    addEstimateNote(page, trace, profile.mostUntimedIn(range));
+    bool wasSpelledOut = true;
+    for (size_t i = 0; i < findings.size() && (isFull || i < 3 * kTopFindings); ++i) {
+        const Finding& finding = findings[i];
+        const bool isSpelledOut =
+            isFull || (i < kTopFindings && finding.isProminent()) || (i == 0 && finding.costNs > 0);
+        if (std::exchange(wasSpelledOut, isSpelledOut))
+            page.space();
+        addFinding(page, i + 1, finding, isSpelledOut);
+    }
+    if (!isFull && findings.size() > 3 * kTopFindings)
+        page.paragraph(fmt::format("and {} more, which --all lists", findings.size() - 3 * kTopFindings), "    ");
+    addTrialsOrOffer(page, profile,
+                     std::span(findings).first(std::min(findings.size(), isFull ? SIZE_MAX : 3 * kTopFindings)),
+                     isFull);
+    for (const std::string& warning : profile.warnings()) {
+        page.space();
+        page.paragraph(warning, "Warning: ");
+    }
+
+    const std::optional<HostSummary> host = summariseHost(profile, range);
+    addTimeTables(page, profile, excerpt, host, isFull);
+    addRunFacts(page, profile, host);
     return page.text();
 }
 
