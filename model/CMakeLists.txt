@@ -35,6 +35,7 @@ add_folder(compare USES model/profile)
 add_folder(report USES model/compare)
 add_folder(export USES model/timeline model/import)
 add_folder(query USES model/report model/export)
+add_folder(html USES model/query)
 
 add_library(gapline-model INTERFACE)
-target_link_libraries(gapline-model INTERFACE gapline-model-clock gapline-model-open gapline-model-query gapline-model-report)
+target_link_libraries(gapline-model INTERFACE gapline-model-clock gapline-model-open gapline-model-html gapline-model-query gapline-model-report)
