@@ -6,6 +6,7 @@
 #include "collector/wire/file_descriptor.h"
 #include "model/base/text.h"
 #include "model/export/export.h"
+#include "model/html/html_report.h"
 #include "model/import/import.h"
 #include "model/open/open.h"
 #include "model/open/own_code_copy.h"
@@ -43,6 +44,25 @@ std::optional<TimeRange> chosenRange(const Request& request, const Profile& prof
             "that range holds nothing of the run, which lasts {}; --from must be before its end and before --to",
             formatDuration(trace.endNs - trace.startNs));
     return range;
+}
+
+std::unique_ptr<const Analysis> chosenExcerpt(const Request& request, const Profile& profile, const Job& job)
+{
+    const std::optional<TimeRange> range = chosenRange(request, profile);
+    return range ? std::make_unique<const Analysis>(profile, *range, job) : nullptr;
+}
+
+std::string reportOf(Trace trace, const Request& request, const Job& job)
+{
+    if (request.asHtml) {
+        const Timeline timeline(std::move(trace), job);
+        return htmlReport(timeline, chosenExcerpt(request, timeline.profile(), job).get(), job);
+    }
+    const Profile profile(std::move(trace), job);
+    const std::unique_ptr<const Analysis> excerpt = chosenExcerpt(request, profile, job);
+    if (request.asJson)
+        return jsonReport(profile, excerpt.get());
+    return textReport(profile, request.asMarkdown ? Markup::Markdown : Markup::Terminal, request.isFull, excerpt.get());
 }
 
 void exportTo(std::FILE* out, const Request& request, const Job& job)
@@ -97,13 +117,10 @@ std::shared_ptr<const TraceSource> withOwnCode(std::shared_ptr<const TraceSource
 int runReport(const Request& request)
 {
     TerminalJob job;
-    const Profile profile(loadTrace(withOwnCode(openSources(request.inputs, job), request.ownCode, job), job), job);
-    const std::optional<TimeRange> range = chosenRange(request, profile);
-    const auto excerpt = range ? std::make_unique<const Analysis>(profile, *range, job) : nullptr;
+    Trace trace = loadTrace(withOwnCode(openSources(request.inputs, job), request.ownCode, job), job);
+    const std::string report = reportOf(std::move(trace), request, job);
     job.clear();
-    print(request.asJson ? jsonReport(profile, excerpt.get())
-                         : textReport(profile, request.asMarkdown ? Markup::Markdown : Markup::Terminal, request.isFull,
-                                      excerpt.get()));
+    print(report);
     return 0;
 }
 

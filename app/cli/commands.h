@@ -24,6 +24,7 @@ struct Request {
     bool waits = false;
     bool asJson = false;
     bool asMarkdown = false;
+    bool asHtml = false;
     bool isFull = false;
     bool replaces = false;
 };

@@ -211,6 +211,9 @@ void addSubcommands(CLI::App& app, Request& request, std::vector<Subcommand>& al
     report->add_flag("--json", request.asJson, "Print JSON, for scripts");
     report->add_flag("--all", request.isFull, "Cut nothing short");
     report->add_flag("--markdown", request.asMarkdown, "Print Markdown, for a bug report")->excludes("--json");
+    report->add_flag("--html", request.asHtml, "Print one HTML file, to hand over")
+        ->excludes("--json")
+        ->excludes("--markdown");
     report->add_option("--part", request.part, "Judge only this part of the run")
         ->check(CLI::IsMember({"start-up", "warm-up", "steady", "tail"}))
         ->type_name("PART");

@@ -4,6 +4,7 @@
 #include "app/gui/editor.h"
 #include "app/gui/png_file.h"
 #include "model/export/export.h"
+#include "model/html/html_report.h"
 #include "model/open/open.h"
 #include "model/report/report.h"
 #include "views/style/look.h"
@@ -45,6 +46,15 @@ void Actions::createFileMenu()
             saveAs(tr("Saving the trace"), "gapline",
                    [](const Timeline& timeline, const OutputFile& output, const Job& job) {
                        mergeTraces({timeline.trace().source->databasePath()}, output.workingPath(), job);
+                   });
+        },
+        true);
+    addCommand(
+        menu, "exportHtml", tr("Export as &HTML…"), {tr("Ctrl+Shift+H")},
+        [this] {
+            saveAs(tr("Exporting as HTML"), "html",
+                   [](const Timeline& timeline, const OutputFile& output, const Job& job) {
+                       output.write([&](std::FILE* out) { fputs(htmlReport(timeline, nullptr, job).c_str(), out); });
                    });
         },
         true);

@@ -1,12 +1,14 @@
-// The flame graph's search, the bottom-up table, and the Source tab beside files that change.
+// The flame graph's search, the bottom-up table, the Source tab beside files that change, and the export as HTML.
 
 #include "model/base/text.h"
+#include "model/store/notes.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/child.h"
 #include "views/panels/bottom_up_view.h"
 #include "views/panels/flame_view.h"
 #include "views/panels/timed_pane.h"
 
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QTest>
 #include <QToolButton>
@@ -158,6 +160,20 @@ private slots:
         std::filesystem::remove(driver.folder / "job.py");
         QVERIFY(soon([&] { return notice->isVisible() && notice->text().contains("is not on this machine"); }));
         QVERIFY(showsTimedLine() && !driver.find<QToolButton>("editFrame")->isEnabled());
+    }
+
+    void aKeyExportsHtmlWithWhatWasAddedSinceTheTraceOpened()
+    {
+        WindowDriver driver;
+        QVERIFY(openScript(driver));
+        saveNote(*driver.trace().source, {0, {driver.trace().startNs, driver.trace().endNs}, "A late note"});
+        driver.key(Qt::Key_H, Qt::ControlModifier | Qt::ShiftModifier);
+        auto* dialog = driver.find<QFileDialog>();
+        QVERIFY(dialog);
+        QTest::keyClick(dialog->findChild<QLineEdit*>("fileNameEdit"), Qt::Key_Return);
+        settle();
+        const QString html = toQString(readFile(driver.folder / "t.html"));
+        QVERIFY(html.contains("A late note") && html.contains("def first(): spin(0.2)"));
     }
 
     void withoutKeptLinesANewerFileGetsNoTimes()
