@@ -74,6 +74,9 @@ endforeach()
 if(NOT GAPLINE_SANITIZE)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install-test.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(install PROPERTIES LABELS install)
+    # The script that it records needs Debian's PyOpenCL.
+    add_test(NAME html COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/app/html/html_test.py $<TARGET_FILE:gapline>)
+    set_tests_properties(html PROPERTIES LABELS browser SKIP_RETURN_CODE 77)
 endif()
 
 if(GAPLINE_GUI)
