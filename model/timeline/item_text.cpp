@@ -2,6 +2,7 @@
 
 #include "model/analysis/host_runs.h"
 #include "model/base/text.h"
+#include "model/store/function_names.h"
 
 #include <fmt/format.h>
 
@@ -78,6 +79,8 @@ std::string nameOf(const Profile& profile, const Segment& segment)
 std::string shortNameOf(const Profile& profile, const Segment& segment)
 {
     std::string name = nameOf(profile, segment);
+    while (segment.item.kind == Item::Samples && !withoutOuterScope(name).empty())
+        name = std::string(withoutOuterScope(name));
     if (segment.item.kind != Item::Call)
         return name;
     const Call& call = profile.trace.calls[segment.item.index];
