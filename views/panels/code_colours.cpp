@@ -18,7 +18,7 @@ QColor colourOf(CodeKind kind)
     case CodeKind::OpenCl:
         return colourOf(Look::Enqueue);
     case CodeKind::Asleep:
-        return blend(base, colourOf(Look::ThreadAsleep), 0.45);
+        return blend(base, colourOf(Look::ThreadAsleep), 0.28);
     case CodeKind::Tracer:
         return colourOf(Look::Tracer);
     case CodeKind::Unknown:
