@@ -155,7 +155,8 @@ section>details:not(.card)>summary{margin:.5rem 0;color:var(--accent)}
   position-area:bottom;position-try-fallbacks:flip-block}}
 
 @media (max-width:40rem){h1{font-size:1.35rem}.finding>.sides{margin-left:0}.card{padding:.6rem .7rem}}
-@media print{body{max-width:none;padding:0;font-size:12px}nav,.zooms,.screen{display:none}.plot{width:100%;min-width:0}
+@media print{:root{font-size:12.5px;color-scheme:light}body{max-width:none;padding:0;font-size:.95rem}
+  nav,.zooms,.screen{display:none}.plot{width:100%;min-width:0}
   .listing .text,.diff div{white-space:pre-wrap}h2,h3,summary{break-after:avoid}.round,.finding,.trial,tr{break-inside:avoid}
   details::details-content{content-visibility:visible}}
 )css";

@@ -67,7 +67,7 @@ class Browser:
                 raise RuntimeError("the browser has ended")
             self.unread += more
         text, self.unread = self.unread.split(b"\0", 1)
-        message = json.loads(text)
+        message: dict[str, Any] = json.loads(text)
         if "method" in message:
             self.events.append(message)
         return message
@@ -81,7 +81,7 @@ class Browser:
             pass
         if "error" in message:
             raise RuntimeError(f"{method}: {message['error']}")
-        return message["result"]
+        return dict(message["result"])
 
     def events_of(self, method: str) -> list[dict[str, Any]]:
         """Since the page was opened."""
@@ -89,7 +89,9 @@ class Browser:
 
     def open(self, path: Path, width: int = 1366, scheme: str = "light", media: str = "screen") -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=768, deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia", media=media, features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.call(
+            "Emulation.setEmulatedMedia", media=media, features=[{"name": "prefers-color-scheme", "value": scheme}]
+        )
         self.events.clear()
         self.call("Page.navigate", url=path.as_uri())
         while not self.evaluate(f"location.href == {json.dumps(path.as_uri())} && document.readyState == 'complete'"):

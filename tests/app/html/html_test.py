@@ -80,19 +80,20 @@ class HtmlReport(unittest.TestCase):
         return page
 
     def text(self, selector: str) -> str:
-        return self.browser.evaluate(f"document.querySelector({json.dumps(selector)}).textContent")
+        return str(self.browser.evaluate(f"document.querySelector({json.dumps(selector)}).textContent"))
 
     def boxes(self, selector: str) -> list[dict[str, Any]]:
-        return self.browser.evaluate(
+        boxes = self.browser.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].filter(e => e.checkVisibility())"
             ".map(e => ({...e.getBoundingClientRect().toJSON(), lines: e.innerText.split(/\\n+/)}))"
         )
+        return list(boxes)
 
     def hover(self, box: dict[str, Any]) -> list[str]:
         self.browser.move_to(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         (tip,) = self.boxes(".tip")
         self.assertTrue(tip["left"] >= 0 and tip["top"] >= 0 and tip["right"] <= 1366 and tip["bottom"] <= 768, tip)
-        return tip["lines"]
+        return list(tip["lines"])
 
     def hover_round(self) -> list[tuple[dict[str, Any], list[str]]]:
         self.browser.evaluate("document.querySelector('.round').scrollIntoView({block: 'center'})")
@@ -139,18 +140,31 @@ class HtmlReport(unittest.TestCase):
         script = self.folder / f"{markup('path')}.py"
         script.write_text(SCRIPT.replace("LINE", markup("line") + "</style></table>"))
         trace = self.folder / "markup.gapline"
-        self.run_gapline("record", "--no-calibration", "-o", trace, "--", sys.executable, script, markup("argument")[2:])
+        self.run_gapline(
+            "record", "--no-calibration", "-o", trace, "--", sys.executable, script, markup("argument")[2:]
+        )
         script.write_text("This came after the run.\n" * 20)
         sql(trace, "UPDATE names SET text = ? WHERE text = 'add'", markup("kernel"))
         sql(trace, "UPDATE devices SET name = ?", markup("device"))
         sql(trace, "INSERT INTO notes SELECT 1, min(start_ns), max(start_ns), ? FROM calls", markup("note"))
-        sql(trace, "INSERT INTO tuned_kernels VALUES ('k', 1, 'cpu', 900, 100, 300, ?, ?)", markup("sum"), markup("patch"))
-        sql(trace, "INSERT INTO tuned_lines VALUES ('k', 'k.cl', 7, ?, 64, 600, 'slow-math', ?)", markup("cl"), markup("why"))
+        sql(
+            trace,
+            "INSERT INTO tuned_kernels VALUES ('k', 1, 'cpu', 900, 100, 300, ?, ?)",
+            markup("sum"),
+            markup("patch"),
+        )
+        sql(
+            trace,
+            "INSERT INTO tuned_lines VALUES ('k', 'k.cl', 7, ?, 64, 600, 'slow-math', ?)",
+            markup("cl"),
+            markup("why"),
+        )
         sql(trace, "INSERT INTO trial_baselines VALUES (1000, 1)")
         sql(
             trace,
-            "INSERT INTO trials (combined, rule, fix, outcome, results, predicted_ns, runs, in_loop, part_ns, saved_ns, "
-            "low_ns, high_ns, pairs) VALUES (0, 'edit', ?, 'faster', 'same', 500, 3, 0, 1000, 400, 300, 500, ?)",
+            "INSERT INTO trials (combined, rule, fix, outcome, results, predicted_ns, runs, in_loop, part_ns, "
+            "saved_ns, low_ns, high_ns, pairs) "
+            "VALUES (0, 'edit', ?, 'faster', 'same', 500, 3, 0, 1000, 400, 300, 500, ?)",
             markup("fix"),
             "1000 500\n1100 600\n900 700",
         )
@@ -207,10 +221,12 @@ class HtmlReport(unittest.TestCase):
         sql(untimed, "UPDATE commands SET state = 2, valid = 0, clock_id = NULL")
         old = [FIXTURES / "format-1-nvidia.gapline", FIXTURES / "format-2-python.gapline"]
         imported = [FIXTURES / "import" / name for name in ("whole.atp", "radeon-1.txt", "unitrace.json")]
-        for inputs in [["empty.gapline"], [untimed], old, *([trace] for trace in old + imported)]:
+        for inputs in [[self.folder / "empty.gapline"], [untimed], old, *([trace] for trace in old + imported)]:
             with self.subTest(inputs):
                 self.show(*inputs)
-                self.assertIn(self.text("h1"), json.loads(self.run_gapline("report", "--json", *inputs))["verdict"]["text"])
+                self.assertIn(
+                    self.text("h1"), json.loads(self.run_gapline("report", "--json", *inputs))["verdict"]["text"]
+                )
                 self.assertIn("Run", self.text("#machine"))
                 self.assertIsNone(re.search(r"\b(nan|inf)\b", self.browser.evaluate("document.body.innerHTML")))
 
