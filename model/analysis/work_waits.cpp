@@ -67,7 +67,8 @@ bool asksAndAwaits(std::string_view entry)
 {
     constexpr auto kPrefixes = std::to_array<std::string_view>(
         {"subprocess.", "multiprocessing.pool.", "concurrent.futures._base.Future.", "urllib.", "requests.",
-         "http.client.", "pthread_mutex_", "pthread_rwlock_", "flock", "lockf", "fcntl", "curl_"});
+         "http.client.", "pthread_mutex_", "pthread_rwlock_", "flock", "lockf", "fcntl", "curl_", "pthread_join",
+         "pthread_clockjoin", "std::thread::join", "std::jthread::join", "threading.Thread.join", "GOMP_"});
     entry.remove_prefix(std::min(entry.find_first_not_of('_'), entry.size()));
     return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return entry.starts_with(prefix); });
 }

@@ -4,12 +4,12 @@
 
 namespace gapline {
 
-Html paintAttributes(uint32_t rgb, Pattern pattern, std::string_view classes, const Html& moreStyle)
+Html paintAttributes(uint32_t rgb, Hatch pattern, std::string_view classes, const Html& moreStyle)
 {
     constexpr std::array kClasses{"solid",        "tint",       "tint rising", "tint falling",
                                   "tint upright", "tint level", "tint crossed"};
     const double brightness = 0.3 * (rgb >> 16) + 0.59 * (rgb >> 8 & 0xFF) + 0.11 * (rgb & 0xFF);
-    const bool needsWhiteText = pattern == Pattern::Solid && brightness < 128;
+    const bool needsWhiteText = pattern == Hatch::Solid && brightness < 128;
     return Html().add(R"(class="{} {}{}" style="--c:#{:06x};{}")", classes, kClasses[static_cast<size_t>(pattern)],
                       needsWhiteText ? " deep" : "", rgb, moreStyle);
 }

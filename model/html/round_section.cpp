@@ -169,7 +169,7 @@ Html segmentHtml(const Subject& subject, const Segment& segment, const TimeRange
         lines = titleOf(timeline, segment) + "\nToo short to draw apart";
     if (segment.range.within(range) != segment.range)
         lines += "\nIt reaches beyond this picture";
-    const Html paint = paintAttributes(rgbOf(timeline, segment), patternOf(segment.look),
+    const Html paint = paintAttributes(rgbOf(timeline, segment), hatchOf(segment.look),
                                        isEstimate(subject.profile(), segment.item) ? "segment estimate" : "segment",
                                        placeIn(range, segment.range));
     return Html().add("<div {}><span>{}</span><span>{}</span></div>{}", paint,
@@ -181,7 +181,7 @@ Html segmentHtml(const Subject& subject, const Segment& segment, const TimeRange
 struct Share {
     std::string name;
     uint32_t rgb = 0;
-    Pattern pattern = Pattern::Solid;
+    Hatch pattern = Hatch::Solid;
     int64_t ns = 0;
 };
 
@@ -190,7 +190,7 @@ Share shareOfKind(const Timeline& timeline, const Lane& lane, size_t kind, int64
 {
     Look look = Look::Transfer;
     if (lane.kind == LaneKind::Running && kind != KernelSlots::kTransferKind)
-        return {timeline.kernelSlots().nameOf(kind - 1), rgbOfKernel(kind - 1), Pattern::Solid, ns};
+        return {timeline.kernelSlots().nameOf(kind - 1), rgbOfKernel(kind - 1), Hatch::Solid, ns};
     if (lane.kind == LaneKind::Calls)
         look = lookOf(static_cast<CallKind>(kind));
     else if (lane.kind == LaneKind::Gaps)
@@ -199,7 +199,7 @@ Share shareOfKind(const Timeline& timeline, const Lane& lane, size_t kind, int64
         look = std::array{Look::QueuedToSubmit, Look::SubmitToStart, Look::Unknown}[kind];
     else if (lane.kind == LaneKind::Phases)
         look = Look::Phase;
-    return {labelOf(look), rgbOf(look), patternOf(look), ns};
+    return {labelOf(look), rgbOf(look), hatchOf(look), ns};
 }
 
 const char* nounOfSlices(LaneKind kind)
@@ -237,7 +237,7 @@ Html runHtml(const Timeline& timeline, const Track& track, const SliceRow::Run& 
         constexpr size_t kMostNameBytes = 80;
         lines += fmt::format("\n{}: {}{}", share.name.substr(0, kMostNameBytes), about, formatDuration(share.ns));
         belowNs += share.ns;
-        stops.add("#{:06x}{} 0 {:.0f}%,", share.rgb, share.pattern == Pattern::Solid ? "" : "90",
+        stops.add("#{:06x}{} 0 {:.0f}%,", share.rgb, share.pattern == Hatch::Solid ? "" : "90",
                   percentOf(belowNs, run.endNs - run.startNs));
     }
     return Html().add(R"(<div class="segment many" style="background:linear-gradient(0deg,{}#0000 0);{}"></div>{})",

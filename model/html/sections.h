@@ -44,7 +44,7 @@ Html codeAround(const Subject& subject, const Site& site);
 std::string_view keptLineAt(const Subject& subject, const Site& site);
 
 /// The attributes that give an element this colour and pattern, and these classes too.
-Html paintAttributes(uint32_t rgb, Pattern pattern, std::string_view classes, const Html& moreStyle = {});
+Html paintAttributes(uint32_t rgb, Hatch pattern, std::string_view classes, const Html& moreStyle = {});
 
 /// One, two or five times a power of ten.
 int64_t tickStepOf(int64_t lengthNs, int64_t mostTicks);

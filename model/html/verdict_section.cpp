@@ -23,8 +23,8 @@ Html criticalPathBar(const Subject& subject)
         if (ns <= 0)
             return;
         const Html width = Html().add("flex:{:.3f}", percentOf(ns, ledger.untracedNs()));
-        bar.add("<div {}></div>", paintAttributes(rgbOf(look), patternOf(look), "", width));
-        key.add("<span><i {}></i>{} <b>{}</b></span>", paintAttributes(rgbOf(look), patternOf(look), "mark"), name,
+        bar.add("<div {}></div>", paintAttributes(rgbOf(look), hatchOf(look), "", width));
+        key.add("<span><i {}></i>{} <b>{}</b></span>", paintAttributes(rgbOf(look), hatchOf(look), "mark"), name,
                 formatShare(ns, ledger.untracedNs()));
     };
     for (const Resource resource : kResources)

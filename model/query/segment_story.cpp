@@ -43,7 +43,22 @@ Explanation explainInGap(const Profile& profile, const Segment& segment)
 {
     if (segment.look == Look::WorkWait || !profile.gap(segment.item).isIdle)
         return {meaningOf(segment.look)};
-    return explainPartOfGap(profile, profile.gap(segment.item), segment.range);
+    const Gap& gap = profile.gap(segment.item);
+    const std::vector<TimeRange> working = profile.service.workingPartsOf(segment.range);
+    const int64_t forWorkNs = profile.idleForWork(profile.devices[segment.item.device], segment.range).totalNs();
+    if (forWorkNs == 0 || working.empty())
+        return explainPartOfGap(profile, gap, segment.range);
+    Explanation explanation = explainPartOfGap(profile, gap, std::ranges::max(working, {}, &TimeRange::lengthNs));
+    explanation.causes = {};
+    for (const TimeRange& part : working) {
+        const CauseTimes times = profile.causes.sum(profile.devices[segment.item.device], part);
+        for (const Cause cause : kCauses)
+            explanation.causes[cause] += times[cause];
+    }
+    explanation.text =
+        fmt::format("For {} the program was waiting for work, which is no fault. The longest other stretch: {}",
+                    formatDuration(forWorkNs), explanation.text);
+    return explanation;
 }
 
 Explanation explainRun(const Profile& profile, const Segment& segment)

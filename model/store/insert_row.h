@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/format/schema.h"
+#include "model/format/sqlite.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

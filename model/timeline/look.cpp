@@ -6,39 +6,39 @@ namespace {
 struct LookRow {
     const char* label;
     uint32_t rgb;
-    Pattern pattern;
+    Hatch pattern;
 };
 
 const LookRow& rowOf(Look look)
 {
     static constexpr std::array<LookRow, kLookCount> kRows{{
-        {"enqueue", 0x56678A, Pattern::Solid},
-        {"wait", 0x8A4A9C, Pattern::Plain},
-        {"build", 0xE3D44A, Pattern::Solid},
-        {"other call", 0xA3ACB9, Pattern::Solid},
-        {"failed call", 0xA81C1C, Pattern::Solid},
-        {labelOf(Cause::Tracer), 0x8A7355, Pattern::Plain},
-        {"phase", 0xD5DAE3, Pattern::Solid},
-        {labelOf(Cause::NotSubmitted), 0x56B4E9, Pattern::Plain},
-        {labelOf(Cause::LaunchLatency), 0xE69F00, Pattern::Rising},
-        {"kernel", 0x00775A, Pattern::Solid},
-        {"transfer", 0x0072B2, Pattern::Solid},
-        {"marker", 0x55585E, Pattern::Solid},
-        {labelOf(Cause::Dependency), 0xA6B82E, Pattern::Crossed},
-        {labelOf(Cause::SyncReturn), 0xE066AC, Pattern::Upright},
-        {labelOf(Cause::HostApi), 0x6670D0, Pattern::Level},
-        {labelOf(Cause::HostCode), 0xD55E00, Pattern::Falling},
-        {"calls and host code", 0xB06E78, Pattern::Plain},
-        {"waiting for work", 0x7DB8A0, Pattern::Plain},
-        {"gap", 0x70808A, Pattern::Plain},
-        {"running", 0xF08A3C, Pattern::Plain},
-        {"waiting for a core", 0xE8D08A, Pattern::Plain},
-        {"asleep", 0x8FA9C9, Pattern::Plain},
-        {"host", 0xB84A26, Pattern::Solid},
-        {"waits", 0xC495C9, Pattern::Solid},
-        {"untimed", 0xC2C2C2, Pattern::Plain},
-        {"paused", 0xCFC096, Pattern::Plain},
-        {labelOf(Cause::Unknown), 0x909090, Pattern::Crossed},
+        {"enqueue", 0x56678A, Hatch::Solid},
+        {"wait", 0x8A4A9C, Hatch::Plain},
+        {"build", 0xE3D44A, Hatch::Solid},
+        {"other call", 0xA3ACB9, Hatch::Solid},
+        {"failed call", 0xA81C1C, Hatch::Solid},
+        {labelOf(Cause::Tracer), 0x8A7355, Hatch::Plain},
+        {"phase", 0xD5DAE3, Hatch::Solid},
+        {labelOf(Cause::NotSubmitted), 0x56B4E9, Hatch::Plain},
+        {labelOf(Cause::LaunchLatency), 0xE69F00, Hatch::Rising},
+        {"kernel", 0x00775A, Hatch::Solid},
+        {"transfer", 0x0072B2, Hatch::Solid},
+        {"marker", 0x55585E, Hatch::Solid},
+        {labelOf(Cause::Dependency), 0xA6B82E, Hatch::Crossed},
+        {labelOf(Cause::SyncReturn), 0xE066AC, Hatch::Upright},
+        {labelOf(Cause::HostApi), 0x6670D0, Hatch::Level},
+        {labelOf(Cause::HostCode), 0xD55E00, Hatch::Falling},
+        {"calls and host code", 0xB06E78, Hatch::Plain},
+        {"waiting for work", 0x7DB8A0, Hatch::Plain},
+        {"gap", 0x70808A, Hatch::Plain},
+        {"running", 0xF08A3C, Hatch::Plain},
+        {"waiting for a core", 0xE8D08A, Hatch::Plain},
+        {"asleep", 0x8FA9C9, Hatch::Plain},
+        {"host", 0xB84A26, Hatch::Solid},
+        {"waits", 0xC495C9, Hatch::Solid},
+        {"untimed", 0xC2C2C2, Hatch::Plain},
+        {"paused", 0xCFC096, Hatch::Plain},
+        {labelOf(Cause::Unknown), 0x909090, Hatch::Crossed},
     }};
     return kRows[static_cast<size_t>(look)];
 }
@@ -63,7 +63,7 @@ uint32_t rgbOf(Look look)
     return rowOf(look).rgb;
 }
 
-Pattern patternOf(Look look)
+Hatch hatchOf(Look look)
 {
     return rowOf(look).pattern;
 }

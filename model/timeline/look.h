@@ -41,13 +41,13 @@ enum class Look : uint8_t {
 
 inline constexpr size_t kLookCount = static_cast<size_t>(Look::Unknown) + 1;
 
-enum class Pattern : uint8_t { Solid, Plain, Rising, Falling, Upright, Level, Crossed };
+enum class Hatch : uint8_t { Solid, Plain, Rising, Falling, Upright, Level, Crossed };
 
 /// "sync return".
 const char* labelOf(Look look);
 /// As 0xRRGGBB. Unless the pattern is solid, this is the edge, and the fill is `kTintOpacity` of it.
 uint32_t rgbOf(Look look);
-Pattern patternOf(Look look);
+Hatch hatchOf(Look look);
 inline constexpr double kTintOpacity = 0.34;
 
 /// Of a slot of KernelSlots.

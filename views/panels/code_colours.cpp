@@ -14,7 +14,7 @@ QColor colourOf(CodeKind kind)
     case CodeKind::Own:
         return colourOf(Look::ThreadRunning);
     case CodeKind::Library:
-        return isDark(palette) ? QColor(0x3F, 0x6F, 0x62) : QColor(0xA9, 0xD3, 0xC5);
+        return isDark(palette) ? QColor(0x5E, 0x6E, 0x3A) : QColor(0xCF, 0xDF, 0x9E);
     case CodeKind::OpenCl:
         return colourOf(Look::Enqueue);
     case CodeKind::Asleep:

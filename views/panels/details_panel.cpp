@@ -144,6 +144,8 @@ void DetailsPanel::showStages(const Segment& segment, const Session::Insight& in
         for (const Cause cause : {Cause::SyncReturn, Cause::Tracer, Cause::HostCode, Cause::HostApi, Cause::Unknown,
                                   Cause::Dependency, Cause::NotSubmitted, Cause::LaunchLatency})
             stages.push_back({lookOf(cause), insight.explanation.causes[cause]});
+        if (timeline.gap(segment.item).isIdle)
+            stages.push_back({Look::WorkWait, segment.range.lengthNs() - insight.explanation.causes.totalNs()});
     }
     m_stages->setStages(std::move(stages));
 }
@@ -186,8 +188,8 @@ void DetailsPanel::refresh()
     m_text->clear();
     QTextCursor cursor(m_text->document());
     cursor.insertText(toQString(insight->explanation.text.substr(0, kMaxTextBytes)), QTextCharFormat());
-    appendSection(cursor, summaryOf(timeline.profile(), segment, insight->likeness, finding), palette(),
-                  fontMetrics().horizontalAdvance("Mostly in   "));
+    appendSection(cursor, summaryOf(timeline.profile(), segment, insight->likeness, finding, insight->sourceLine),
+                  palette(), fontMetrics().horizontalAdvance("Mostly in   "));
     for (const Section& section : sections)
         appendSection(cursor, section, palette(), fontMetrics().horizontalAdvance("Waiting for a core  "));
     m_text->moveCursor(QTextCursor::Start);

@@ -9,6 +9,7 @@ namespace gapline {
 namespace {
 
 constexpr const char* kUnknown = "unknown";
+constexpr size_t kMostLineBytes = 160;
 
 std::string exactNs(int64_t ns)
 {
@@ -205,7 +206,7 @@ std::optional<int64_t> stageNs(const Command& command, const StoredDetails& stor
 }
 
 Section summaryOf(const Profile& profile, const Segment& segment, const std::optional<Likeness>& likeness,
-                  const Finding* finding)
+                  const Finding* finding, const std::string& sourceLine)
 {
     Section section;
     const auto add = [&](const char* name, const std::string& value) {
@@ -213,6 +214,9 @@ Section summaryOf(const Profile& profile, const Segment& segment, const std::opt
             section.rows.push_back({name, value});
     };
     add("Where", describeSite(profile, segment));
+    // The line is that of a call, and would be taken for the host code's own.
+    if (segment.look != Look::HostCode && callWithSiteOf(profile, segment) == callOf(profile, segment))
+        add("Line", sourceLine.substr(0, kMostLineBytes));
     if (likeness) {
         add("Mostly in", likeness->sampledPlace);
         if (likeness->count > 1 && likeness->usualNs) {

@@ -20,7 +20,7 @@ struct Section {
 
 /// Where it is in the code, its usual length, how many are like it, its finding and the next step.
 Section summaryOf(const Profile& profile, const Segment& segment, const std::optional<Likeness>& likeness,
-                  const Finding* finding);
+                  const Finding* finding, const std::string& sourceLine);
 
 /// All else about it and its item, with the timestamps last.
 std::vector<Section> sectionsOf(const Timeline& timeline, const Segment& segment, const StoredDetails& stored,

@@ -2,9 +2,24 @@
 
 #include "model/analysis/host_runs.h"
 
+#include "model/base/strings.h"
 #include "model/base/text.h"
+#include "views/session/source_file.h"
 
 namespace gapline {
+namespace {
+
+std::string textOfSite(const Trace& trace, const std::vector<Frame>& stack)
+{
+    const auto site = std::ranges::find_if(stack, &Frame::isSite);
+    if (site == stack.end() || site->file.empty())
+        return {};
+    const HostSource source = findHostSource(trace, *site);
+    const auto line = source.lines.find(site->line);
+    return source.isAsItRan && line != source.lines.end() ? printable(trimmed(line->second)) : "";
+}
+
+} // namespace
 
 std::shared_ptr<const Timeline> shared(std::unique_ptr<Timeline> timeline)
 {
@@ -154,6 +169,7 @@ void Session::lookIntoSelection()
         }
         try {
             insight.stored = readDetails(trace.source->databasePath(), call, command);
+            insight.sourceLine = textOfSite(trace, insight.stored.stack);
         } catch (const Error& error) {
             insight.problem = error.what();
         }

@@ -18,7 +18,8 @@ public:
     struct Insight {
         Explanation explanation;
         StoredDetails stored;
-        std::string problem; ///< Why `stored` could not be read.
+        std::string problem;    ///< Why `stored` could not be read.
+        std::string sourceLine; ///< The text of its line, if that is known to be the one that ran.
         /// It takes a search of the whole run, so it comes a moment after the rest.
         std::optional<Likeness> likeness;
     };

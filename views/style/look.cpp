@@ -13,7 +13,7 @@ constexpr int kMinPatternWidth = 10;
 constexpr int kPatternPitch = 8;
 
 /// Thin lines far apart, since Qt's own patterns are too busy to write on.
-QBrush patternBrush(Pattern pattern, const QColor& fill, const QColor& ink)
+QBrush patternBrush(Hatch pattern, const QColor& fill, const QColor& ink)
 {
     const QString key = QString("look %1 %2 %3").arg(static_cast<int>(pattern)).arg(fill.rgb()).arg(ink.rgb());
     QPixmap tile;
@@ -22,13 +22,13 @@ QBrush patternBrush(Pattern pattern, const QColor& fill, const QColor& ink)
     QImage image(kPatternPitch, kPatternPitch, QImage::Format_RGB32);
     image.fill(fill);
     for (int i = 0; i < kPatternPitch; ++i) {
-        if (pattern == Pattern::Rising || pattern == Pattern::Crossed)
+        if (pattern == Hatch::Rising || pattern == Hatch::Crossed)
             image.setPixelColor(i, kPatternPitch - 1 - i, ink);
-        if (pattern == Pattern::Falling || pattern == Pattern::Crossed)
+        if (pattern == Hatch::Falling || pattern == Hatch::Crossed)
             image.setPixelColor(i, i, ink);
-        if (pattern == Pattern::Upright)
+        if (pattern == Hatch::Upright)
             image.setPixelColor(0, i, ink);
-        if (pattern == Pattern::Level)
+        if (pattern == Hatch::Level)
             image.setPixelColor(i, 0, ink);
     }
     tile = QPixmap::fromImage(image);
@@ -50,7 +50,7 @@ QColor colourOf(Look look)
 
 QColor fillOf(Look look)
 {
-    return patternOf(look) == Pattern::Solid ? colourOf(look) : tintOf(look, kTintOpacity);
+    return hatchOf(look) == Hatch::Solid ? colourOf(look) : tintOf(look, kTintOpacity);
 }
 
 QColor textColourOn(Look look)
@@ -158,14 +158,14 @@ QColor blend(const QColor& base, const QColor& over, double opacity)
 
 void paintLook(QPainter& painter, const QRect& rect, Look look)
 {
-    const Pattern pattern = patternOf(look);
-    if (pattern == Pattern::Solid)
+    const Hatch pattern = hatchOf(look);
+    if (pattern == Hatch::Solid)
         return paintSolid(painter, rect, colourOf(look));
     if (rect.width() < kMinEdgeWidth)
         return painter.fillRect(rect, tintOf(look, 0.6));
     const QRect inside = rect.adjusted(0, 1, -1, -1);
     painter.fillRect(rect, tintOf(look, 0.8));
-    if (pattern == Pattern::Plain || rect.width() < kMinPatternWidth)
+    if (pattern == Hatch::Plain || rect.width() < kMinPatternWidth)
         painter.fillRect(inside, fillOf(look));
     else
         painter.fillRect(inside, patternBrush(pattern, fillOf(look), tintOf(look, 0.5)));

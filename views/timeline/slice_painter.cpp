@@ -50,7 +50,7 @@ QColor SlicePainter::colourOfKind(const Lane& lane, size_t kind)
     const Look look = lookOfKind(lane, kind);
     if (look == Look::Kernel)
         return kernelColour(kind - 1);
-    if (patternOf(look) == Pattern::Solid)
+    if (hatchOf(look) == Hatch::Solid)
         return colourOf(look);
     return blend(QApplication::palette().color(QPalette::Base), colourOf(look), kIdleOpacity);
 }
@@ -173,7 +173,7 @@ void SlicePainter::paintSegment(const Segment& segment, const QRect& rect, int f
     QColor fill = fillOf(look);
     const double pixels = static_cast<double>(segment.range.lengthNs()) / m_scene.scale.nsPerPixel();
     const bool isFaint = pixels < 1 && look != Look::Marker && look != Look::FailedCall;
-    if (patternOf(look) == Pattern::Solid) {
+    if (hatchOf(look) == Hatch::Solid) {
         fill = blend(m_base, rgbOf(timeline, segment), isFaint ? std::max(kFaintest, pixels) : 1);
         paintSolid(m_painter, rect, fill);
     } else {

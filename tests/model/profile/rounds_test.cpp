@@ -379,7 +379,7 @@ TEST(WaitForWork, IsNotALongerSleepInsideTheRequest)
 
 TEST(WaitForWork, IsNeverOneForAMutexOrAChild)
 {
-    for (const char* function : {"pthread_mutex_lock", "flock", "subprocess.run"})
+    for (const char* function : {"pthread_mutex_lock", "flock", "subprocess.run", "std::thread::join()"})
         EXPECT_TRUE(analyse(serving([](Simulation& run, int) { serveOne(run); }, function))->service.isEmpty())
             << function;
 }
