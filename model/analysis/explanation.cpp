@@ -1,5 +1,6 @@
 #include "model/analysis/explanation.h"
 
+#include "model/analysis/host_moments.h"
 #include "model/analysis/policy.h"
 #include "model/analysis/wait_verdict.h"
 #include "model/base/statistics.h"
@@ -163,7 +164,7 @@ private:
             if (ready.userEvent != kNoIndex)
                 return fmt::format("{} waited for a user event, until {}", command(next), call(ready.userEvent));
             return fmt::format("{} waited for {} on {}", command(next), command(ready.command),
-                               m_trace.devices[m_trace.deviceOf(m_trace.commands[ready.command])].name);
+                               deviceTitle(m_trace, m_trace.deviceOf(m_trace.commands[ready.command])));
         }
         case Cause::NotSubmitted:
             return fmt::format("the driver had not submitted {}{}", command(next), describeFlush(waiter));
@@ -185,7 +186,11 @@ private:
         case Cause::HostCode: {
             m_result.hostCode = piece.range;
             const std::string from = piece.call != kNoIndex ? "between " + call(piece.call) + " and " : "before ";
-            return "the program was in its own code, " + from + call(piece.next != kNoIndex ? piece.next : waiter.call);
+            const Index thread = m_trace.calls[waiter.call].thread;
+            const HostTimes times = timesIn(m_trace, thread, piece.range);
+            const std::string state =
+                times.sleepingNs > times.awakeNs() ? "the thread was asleep, " : "the program was in its own code, ";
+            return state + from + call(piece.next != kNoIndex ? piece.next : waiter.call);
         }
         case Cause::Tracer:
             return "the thread was in Gapline's tracer";

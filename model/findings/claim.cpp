@@ -11,7 +11,7 @@ void Pattern::join(const Pattern& other)
     append(stretches, other.stretches);
     append(hiddenCommands, other.hiddenCommands);
     append(neededWaits, other.neededWaits);
-    append(ledgerKeys, other.ledgerKeys);
+    append(ledgerRows, other.ledgerRows);
     edits.add(other.edits);
     removesTransfers |= other.removesTransfers;
     count += other.count;

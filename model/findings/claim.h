@@ -30,11 +30,11 @@ struct Pattern {
     std::vector<std::pair<Index, Item>> mainItems; ///< For a call, the item with most of its cost. The last counts.
     std::vector<HostStretch> stretches;            ///< Where samples can tell what the host did.
     Edits edits;
-    std::vector<Index> hiddenCommands;   ///< With the fix they still run, but beside other work.
-    std::vector<Index> neededWaits;      ///< The fix is only safe while these calls still block.
-    bool removesTransfers = false;       ///< With those go their waits, on which other commands may have relied.
-    std::vector<int64_t> nsByPart;       ///< Only where the occurrences do not tell in which parts the cost lies.
-    std::vector<Ledger::Key> ledgerKeys; ///< Of the rows that an entry accounts for.
+    std::vector<Index> hiddenCommands;        ///< With the fix they still run, but beside other work.
+    std::vector<Index> neededWaits;           ///< The fix is only safe while these calls still block.
+    bool removesTransfers = false;            ///< With those go their waits, on which other commands may have relied.
+    std::vector<int64_t> nsByPart;            ///< Only where the occurrences do not tell in which parts the cost lies.
+    std::vector<CoveredTime::Row> ledgerRows; ///< Those that an entry accounts for.
 
     void add(const Item& item, int64_t ns)
     {

@@ -28,7 +28,4 @@ private:
     std::vector<bool> m_isLaunchHidden; ///< Without the wait before it, the command is launched while others run.
 };
 
-/// The kinds of time that `Coverage::explains` would put down to this claim, sorted.
-std::vector<Ledger::Key> timeCoveredBy(const Evidence& evidence, const Claim& claim);
-
 } // namespace gapline

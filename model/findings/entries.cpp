@@ -84,7 +84,8 @@ private:
             const Ledger::Key key = Ledger::Key::of(trace, piece);
             OpenRow& row = rows[key];
             row.key = key;
-            row.ledgerKeys.assign(1, key);
+            if (row.ledgerRows.empty() || row.ledgerRows.back().range != section.range)
+                row.ledgerRows.push_back({key, section.range});
             row.nsByPart.resize(m_evidence.parts.size());
             row.nsByPart[part] += piece.ns;
             if (row.count > 0 && row.occurrences.back().item == piece.item)

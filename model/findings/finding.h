@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/ledger.h"
 #include "model/analysis/parts.h"
+#include "model/findings/covered_time.h"
 #include "model/findings/remedy.h"
 #include "model/store/trials.h"
 
@@ -35,12 +35,12 @@ struct Finding {
     std::optional<int64_t> requestSavingNs; ///< What those would gain in all. `savingNs` is only what the run would.
 
     Index site = 0;
-    std::vector<Index> sites;            ///< All that the fix touches, beginning with `site`.
-    std::vector<Site> places;            ///< The same, for showing.
-    std::vector<Occurrence> occurrences; ///< The costliest first.
-    Index launch = kNoIndex;             ///< A typical one, if the next step is to tune a kernel.
-    bool isInEarlierRun = false;         ///< Of a comparison. It then has no occurrences.
-    std::vector<Ledger::Key> covered;    ///< The kinds of time that its fix acts on, or that it accounts for. Sorted.
+    std::vector<Index> sites;                   ///< All that the fix touches, beginning with `site`.
+    std::vector<Site> places;                   ///< The same, for showing.
+    std::vector<Occurrence> occurrences;        ///< The costliest first.
+    Index launch = kNoIndex;                    ///< A typical one, if the next step is to tune a kernel.
+    bool isInEarlierRun = false;                ///< Of a comparison. It then has no occurrences.
+    std::shared_ptr<const CoveredTime> covered; ///< Null for a finding of a comparison.
 
     std::vector<std::string> tryKeys; ///< What names it in another recording. None unless its fix can be tried.
     std::optional<FixTrial> trial;

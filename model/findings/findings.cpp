@@ -1,7 +1,6 @@
 #include "model/findings/findings.h"
 
 #include "model/analysis/policy.h"
-#include "model/findings/coverage.h"
 #include "model/findings/entries.h"
 #include "model/findings/finding_writer.h"
 #include "model/findings/live_fix.h"
@@ -75,7 +74,8 @@ Finding makeFinding(const RuleContext& context, const Selected& selected, int64_
         FindingWriter{context, context.trace, claim, finding}.explain(
             "The fix also removes nearby delays, so it saves more.");
     restateForRequests(selected, finding);
-    finding.covered = timeCoveredBy(context.evidence, claim);
+    finding.covered =
+        std::make_shared<const CoveredTime>(context.evidence, claim.edits, claim.hiddenCommands, claim.ledgerRows);
     finding.tryKeys = keysOf(context.trace, finding);
     return finding;
 }

@@ -1,14 +1,17 @@
 // The Gaps table: kinds of gap by cause and site.
 
+#include "model/query/segment_finding.h"
 #include "model/query/segment_kinds.h"
 #include "model/query/tables.h"
 #include "model/timeline/item_text.h"
+
+#include <bit>
 
 namespace gapline {
 namespace {
 
 struct GapRow {
-    Segment example;
+    Segment example; ///< From the later half, since the first ones are often unlike the rest.
     SegmentLengths lengths;
 
     /// A pause or the wait for work is no loss, however long.
@@ -19,7 +22,10 @@ std::vector<GapRow> rankGapKinds(const Profile& profile, const TimeRange& range,
 {
     std::map<SegmentKind, GapRow> byKind;
     const std::function<void(const Segment&)> add = [&](const Segment& segment) {
-        byKind.try_emplace(*kindOf(profile, segment), GapRow{segment}).first->second.lengths.add(profile, segment);
+        GapRow& row = byKind[*kindOf(profile, segment)];
+        row.lengths.add(profile, segment);
+        if (std::has_single_bit(static_cast<uint64_t>(row.lengths.count())))
+            row.example = segment;
     };
     for (Index device = 0; device < profile.devices.size(); ++device) {
         const DeviceActivity& activity = profile.devices[device];
@@ -59,7 +65,7 @@ Table gapTable(const Profile& profile, const TimeRange& range, const Job& job)
     const bool hasDevices = std::ranges::count_if(profile.devices, [](const auto& d) { return !d.gaps.empty(); }) > 1;
     if (hasEstimates) {
         table.columns.push_back({"Estimated", Unit::Count});
-        table.remark = "Count and Total include estimates. Usual and Longest are of the measured ones.";
+        table.remark = "Usual is of the measured ones. The other figures include estimates.";
     }
     if (hasDevices)
         table.columns.push_back({"Device"});
@@ -69,13 +75,15 @@ Table gapTable(const Profile& profile, const TimeRange& range, const Job& job)
     std::vector<Segment> examples;
     for (const auto& [example, lengths] : rankGapKinds(profile, range, job)) {
         std::vector<Cell> cells{
-            labelOf(example.look), subjectOf(profile, example),      describeSite(profile, example),   lengths.count(),
-            lengths.totalNs(),     cellOfLength(lengths.medianNs()), cellOfLength(lengths.longestNs())};
+            labelOf(example.look), subjectOf(profile, example),      describeSite(profile, example),    lengths.count(),
+            lengths.totalNs(),     cellOfLength(lengths.medianNs()), lengths.longest().range.lengthNs()};
         if (hasEstimates)
             cells.emplace_back(lengths.estimatedCount());
         if (hasDevices)
             cells.emplace_back(deviceTitle(profile.trace, example.item.device));
-        const std::optional<size_t> finding = findingOf(profile, profile.findings, example);
+        const bool isOneMost = 2 * lengths.longest().range.lengthNs() > lengths.totalNs();
+        const std::optional<size_t> finding =
+            findingOf(profile, profile.findings, isOneMost ? lengths.longest() : example);
         cells.emplace_back(finding ? profile.findings[*finding].title : "");
         rows.push_back(std::move(cells));
         examples.push_back(example);

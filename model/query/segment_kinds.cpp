@@ -71,12 +71,25 @@ void forEachInLane(const Profile& profile, const SegmentKind& kind, const Job& j
         forEach(Item::Command, trace.commands, hasName);
 }
 
-/// In order of time.
+/// The tracer's work can cut a call, or the host code between two calls, into pieces. They count as one.
+bool areOfOneStretch(const Segment& a, const Segment& b)
+{
+    const bool isOnHost = a.look == Look::HostCode || a.look == Look::HostApi || a.look == Look::SyncReturn;
+    return isOnHost && a.item == b.item && a.call == b.call && a.next == b.next;
+}
+
+/// In order of time. Of a stretch in pieces, it has the longest.
 std::vector<Segment> listOfKind(const Profile& profile, const Segment& example, const TimeRange& range, const Job& job)
 {
     std::vector<Segment> all;
+    const auto add = [&all](const Segment& segment) {
+        if (all.empty() || !areOfOneStretch(all.back(), segment))
+            all.push_back(segment);
+        else if (segment.range.lengthNs() > all.back().range.lengthNs())
+            all.back() = segment;
+    };
     if (const std::optional<SegmentKind> kind = kindOf(profile, example))
-        forEachOfKind(profile, *kind, range, job, [&all](const Segment& segment) { all.push_back(segment); });
+        forEachOfKind(profile, *kind, range, job, add);
     std::ranges::stable_sort(all, {}, [](const Segment& segment) { return segment.range.startNs; });
     return all;
 }
@@ -97,38 +110,6 @@ EventSet setOfSegments(const Profile& profile, std::span<const Segment> all, siz
         set.segments.push_back(segment);
     }
     return set;
-}
-
-/// The kind of time that a segment is, as the ledger and the findings know it.
-std::optional<Ledger::Key> ledgerKeyOf(const Profile& profile, const Segment& segment)
-{
-    const Trace& trace = profile.trace;
-    const Item call{Item::Call, callOf(profile, segment)};
-    const Item command =
-        segment.item.kind == Item::Gap ? Item{Item::Command, profile.gap(segment.item).after} : segment.item;
-    const auto keyOfTime = [&](PathCause cause, const Item& item) { return Ledger::Key::of(trace, {cause, 0, item}); };
-    switch (segment.look) {
-    case Look::Kernel:
-        return keyOfTime(PathCause::Kernel, command);
-    case Look::Transfer:
-        return keyOfTime(PathCause::Transfer, command);
-    case Look::QueuedToSubmit:
-    case Look::SubmitToStart:
-        return keyOfTime(PathCause::Launch, command);
-    case Look::Wait:
-    case Look::SyncReturn:
-        return keyOfTime(PathCause::Return, call);
-    case Look::HostCode:
-        return keyOfTime(PathCause::HostCode, call);
-    case Look::HostApi:
-    case Look::Enqueue:
-    case Look::Build:
-    case Look::OtherCall:
-    case Look::FailedCall:
-        return keyOfTime(PathCause::HostCall, call);
-    default:
-        return std::nullopt;
-    }
 }
 
 } // namespace
@@ -176,11 +157,17 @@ void forEachOfKind(const Profile& profile, const SegmentKind& kind, const TimeRa
 
 void SegmentLengths::add(const Profile& profile, const Segment& segment)
 {
-    addTo(m_totalNs, segment.range.lengthNs());
-    if (isEstimate(profile, segment.item) || !hasLength(profile.trace, segment))
-        ++m_estimatedCount;
+    const int64_t ns = segment.range.lengthNs();
+    const bool isMeasured = !isEstimate(profile, segment.item) && hasLength(profile.trace, segment);
+    std::vector<int64_t>& lengthsNs = isMeasured ? m_measuredNs : m_estimatedNs;
+    if (count() > 0 && areOfOneStretch(m_last, segment))
+        addTo(lengthsNs.back(), ns);
     else
-        m_measuredNs.push_back(segment.range.lengthNs());
+        lengthsNs.push_back(ns);
+    addTo(m_totalNs, ns);
+    m_last = segment;
+    if (count() == 1 || ns > m_longest.range.lengthNs())
+        m_longest = segment;
 }
 
 std::optional<int64_t> SegmentLengths::medianNs() const
@@ -188,17 +175,12 @@ std::optional<int64_t> SegmentLengths::medianNs() const
     return m_measuredNs.empty() ? std::nullopt : std::optional(median(m_measuredNs));
 }
 
-std::optional<int64_t> SegmentLengths::longestNs() const
-{
-    return m_measuredNs.empty() ? std::nullopt : std::optional(std::ranges::max(m_measuredNs));
-}
-
 EventFinder segmentsLike(const Segment& from, int direction)
 {
     return [from, direction](const Profile& profile, const Job& job) {
         const std::vector<Segment> all = listOfKind(profile, from, {}, job);
         const auto isFrom = [&](const Segment& other) {
-            return other.item == from.item && other.range.endNs > from.range.startNs - (from.range.isEmpty() ? 1 : 0);
+            return other.item == from.item && (areOfOneStretch(other, from) || other.range.endNs >= from.range.endNs);
         };
         const auto position = static_cast<size_t>(std::ranges::find_if(all, isFrom) - all.begin());
         const size_t count = std::max<size_t>(all.size(), 1);
@@ -219,25 +201,6 @@ EventFinder segmentsLike(const Segment& example, const TimeRange& range)
         });
         return setOfSegments(profile, all, static_cast<size_t>(usual - all.begin()));
     };
-}
-
-std::optional<size_t> findingOf(const Profile& profile, std::span<const Finding> findings, const Segment& segment)
-{
-    const std::optional<Ledger::Key> key = ledgerKeyOf(profile, segment);
-    const auto isOccurrence = [&](const Finding& finding) {
-        return std::ranges::find(finding.occurrences, segment.item, &Occurrence::item) != finding.occurrences.end();
-    };
-    // A gap or a command's wait is only a piece of its item, so the item says nothing of it.
-    const bool isAllOfItem =
-        segment.look == Look::Gap || (segment.lane != LaneKind::Gaps && segment.lane != LaneKind::Waiting);
-    for (size_t i = 0; i < findings.size(); ++i) {
-        const Finding& finding = findings[i];
-        if (key && std::ranges::binary_search(finding.covered, *key))
-            return i;
-        if (isAllOfItem && isOccurrence(finding))
-            return i;
-    }
-    return std::nullopt;
 }
 
 } // namespace gapline

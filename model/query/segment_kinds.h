@@ -1,6 +1,6 @@
 #pragma once
 
-// Which segments are like each other, and which finding is about them.
+// Which segments are like each other.
 
 #include "model/query/event_set.h"
 
@@ -25,21 +25,23 @@ std::optional<SegmentKind> kindOf(const Profile& profile, const Segment& segment
 void forEachOfKind(const Profile& profile, const SegmentKind& kind, const TimeRange& range, const Job& job,
                    const std::function<void(const Segment&)>& visit);
 
-/// The lengths of some segments.
+/// The lengths of segments of one kind, which come in the order of their lane.
 class SegmentLengths {
 public:
     void add(const Profile& profile, const Segment& segment);
 
-    int64_t count() const { return std::ssize(m_measuredNs) + m_estimatedCount; }
-    int64_t estimatedCount() const { return m_estimatedCount; }
+    int64_t count() const { return std::ssize(m_measuredNs) + estimatedCount(); }
+    int64_t estimatedCount() const { return std::ssize(m_estimatedNs); }
     int64_t totalNs() const { return m_totalNs; }
-    /// These are of the measured ones, and nothing if there are none.
+    /// Of the measured ones, and nothing if there are none.
     std::optional<int64_t> medianNs() const;
-    std::optional<int64_t> longestNs() const;
+    const Segment& longest() const { return m_longest; }
 
 private:
     std::vector<int64_t> m_measuredNs;
-    int64_t m_estimatedCount = 0;
+    std::vector<int64_t> m_estimatedNs;
+    Segment m_last;
+    Segment m_longest;
     int64_t m_totalNs = 0;
 };
 
@@ -47,8 +49,5 @@ private:
 EventFinder segmentsLike(const Segment& from, int direction);
 /// The same for those in a range. It opens at one of the usual length.
 EventFinder segmentsLike(const Segment& example, const TimeRange& range);
-
-/// The first of these whose fix acts on such segments, or that accounts for their time.
-std::optional<size_t> findingOf(const Profile& profile, std::span<const Finding> findings, const Segment& segment);
 
 } // namespace gapline

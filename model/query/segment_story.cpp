@@ -13,12 +13,14 @@ class SampledPlaces {
 public:
     explicit SampledPlaces(const Trace& trace) : m_trace(trace) {}
 
-    void add(std::span<const Sample> samples)
+    void add(const Segment& segment)
     {
-        for (const Sample& sample : samples) {
+        if (segment.look != Look::HostCode || segment.next == kNoIndex)
+            return;
+        for (const Sample& sample : samplesIn(m_trace, m_trace.calls[segment.next].thread, segment.range)) {
             ++m_count;
             if (sample.path != kNoIndex)
-                ++m_byPath.try_emplace(sample.path, &sample, 0).first->second.second;
+                ++m_byPath.try_emplace({sample.path, sample.isAsleep()}, &sample, 0).first->second.second;
         }
     }
 
@@ -26,7 +28,8 @@ public:
     {
         std::map<std::string, int64_t> byPlace;
         for (const auto& [path, entry] : m_byPath)
-            byPlace[describePlace(m_trace, *entry.first)] += entry.second;
+            byPlace[(entry.first->isAsleep() ? "asleep in " : "") + describePlace(m_trace, *entry.first)] +=
+                entry.second;
         if (byPlace.empty())
             return {};
         const auto& [place, count] = *std::ranges::max_element(byPlace, {}, [](const auto& e) { return e.second; });
@@ -36,7 +39,7 @@ public:
 private:
     const Trace& m_trace;
     int64_t m_count = 0;
-    std::map<Index, std::pair<const Sample*, int64_t>> m_byPath;
+    std::map<std::pair<Index, bool>, std::pair<const Sample*, int64_t>> m_byPath;
 };
 
 Explanation explainInGap(const Profile& profile, const Segment& segment)
@@ -113,14 +116,15 @@ std::optional<Likeness> likenessOf(const Profile& profile, const Segment& segmen
         return std::nullopt;
     const Trace& trace = profile.trace;
     SegmentLengths lengths;
-    SampledPlaces places(trace);
+    SampledPlaces allPlaces(trace);
     forEachOfKind(profile, *kind, {}, job, [&](const Segment& like) {
         lengths.add(profile, like);
-        if (like.look == Look::HostCode && like.next != kNoIndex)
-            places.add(samplesIn(trace, trace.calls[like.next].thread, like.range));
+        allPlaces.add(like);
     });
-    return Likeness{lengths.count(), lengths.estimatedCount(), lengths.totalNs(), lengths.medianNs(),
-                    places.describeMost()};
+    SampledPlaces ownPlaces(trace);
+    ownPlaces.add(segment);
+    return Likeness{lengths.count(),    lengths.estimatedCount(), lengths.totalNs(),
+                    lengths.medianNs(), ownPlaces.describeMost(), allPlaces.describeMost()};
 }
 
 std::string nextStepFor(const Profile& profile, const Segment& segment, const std::optional<Likeness>& likeness)
@@ -132,6 +136,8 @@ std::string nextStepFor(const Profile& profile, const Segment& segment, const st
     case Look::Paused:
         return "Nothing.";
     case Look::Untimed:
+        if (profile.trace.overlapsPause(profile.extentOf(segment.item)))
+            return "Nothing. Commands from the pause beside it may have run here.";
         return "To see what ran here, launch the program again and time every command.";
     case Look::ShortSteps:
     case Look::Gap:

@@ -3,6 +3,7 @@
 // What Details says of the selected segment.
 
 #include "model/analysis/explanation.h"
+#include "model/query/segment_finding.h"
 #include "model/query/segment_kinds.h"
 
 namespace gapline {
@@ -16,7 +17,8 @@ struct Likeness {
     int64_t estimatedCount = 0;
     int64_t totalNs = 0;
     std::optional<int64_t> usualNs;
-    std::string sampledPlace; ///< For host code: where most of their samples are, with how many those are.
+    std::string ownPlace;   ///< For host code: where most of its samples are, with how many those are.
+    std::string usualPlace; ///< The same for all that are like it.
 };
 
 /// It looks through the whole run. Nothing for a segment without a kind.

@@ -26,6 +26,7 @@ constexpr size_t kMostTriedRounds = 20'000;
 
 /// Of a few rounds in a row. Less is better.
 struct RoundQuality {
+    bool isUntimed = false;
     bool isEstimated = false;
     int64_t distanceNs = 0; ///< Of its rounds' lengths from the usual one.
 
@@ -51,8 +52,9 @@ size_t roundsToReadOf(int64_t commandsPerRound)
     return 2 * commandsPerRound <= kMostOpeningCommands ? 2 : 1;
 }
 
-TimeRange readableRoundsOf(const Trace& trace, const Part& loop)
+TimeRange readableRoundsOf(const Profile& profile, const Part& loop)
 {
+    const Trace& trace = profile.trace;
     std::span<const Round> rounds = loop.spread.all;
     const size_t triedCount = std::min(rounds.size(), kMostTriedRounds);
     rounds = rounds.subspan((rounds.size() - triedCount) / 2, triedCount);
@@ -70,7 +72,8 @@ TimeRange readableRoundsOf(const Trace& trace, const Part& loop)
     std::optional<RoundQuality> bestQuality;
     for (size_t i = 0; i + count <= rounds.size(); ++i) {
         const TimeRange range{rounds[i].range.startNs, rounds[i + count - 1].range.endNs};
-        RoundQuality quality{std::ranges::any_of(startsOf(range), [](const auto& start) { return start.second; })};
+        RoundQuality quality{2 * profile.mostUntimedIn(range) > range.lengthNs(),
+                             std::ranges::any_of(startsOf(range), [](const auto& start) { return start.second; })};
         for (const Round& round : rounds.subspan(i, count))
             addTo(quality.distanceNs, std::abs(round.range.lengthNs() - loop.spread.medianNs));
         if (!range.isEmpty() && !trace.overlapsPause(range) && (!bestQuality || quality < *bestQuality)) {
@@ -116,7 +119,7 @@ TimeRange firstViewOf(const Profile& profile)
         return focusOf(profile);
     // A short loop says nothing of a run whose devices work mostly outside it.
     const bool matters = focusOf(profile) == loop->range || 10 * loop->range.lengthNs() >= profile.work.lengthNs();
-    return matters ? readableRoundsOf(profile.trace, *loop) : focusOf(profile);
+    return matters ? readableRoundsOf(profile, *loop) : focusOf(profile);
 }
 
 } // namespace gapline

@@ -52,6 +52,15 @@ std::string describeCauses(const Timeline& timeline, const Item& gap)
     return text;
 }
 
+/// Only samples tell where the wait for work begins and ends.
+bool endsBySamples(const Profile& profile, const Segment& segment)
+{
+    if (segment.look != Look::HostCode && segment.look != Look::WorkWait)
+        return false;
+    const auto turns = profile.service.turnsIn({segment.range.startNs - 1, segment.range.endNs + 1});
+    return std::ranges::any_of(turns, &Service::Turn::isWaiting);
+}
+
 } // namespace
 
 std::string nameOf(const Profile& profile, const Segment& segment)
@@ -95,7 +104,8 @@ std::string shortNameOf(const Profile& profile, const Segment& segment)
 
 std::string lengthOf(const Timeline& timeline, const Segment& segment)
 {
-    const bool isRough = segment.item.kind == Item::Samples || isEstimate(timeline.profile(), segment.item);
+    const bool isRough = segment.item.kind == Item::Samples || endsBySamples(timeline.profile(), segment) ||
+                         isEstimate(timeline.profile(), segment.item);
     return (isRough ? "~" : "") + formatDuration(segment.range.lengthNs());
 }
 

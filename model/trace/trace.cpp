@@ -109,8 +109,13 @@ std::string describeFailure(const Trace& trace)
 
 std::string deviceTitle(const Trace& trace, Index device)
 {
-    const std::string& host = trace.hosts[trace.devices[device].host].name;
-    return trace.devices[device].name + (trace.hosts.size() > 2 && !host.empty() ? " on " + host : "");
+    const Device& own = trace.devices[device];
+    const std::string& host = trace.hosts[own.host].name;
+    const auto isTwin = [&](const Device& other) { return other.name == own.name && other.host == own.host; };
+    std::string title = own.name;
+    if (std::ranges::count_if(trace.devices, isTwin) > 1)
+        title += " #" + std::to_string(std::ranges::count_if(std::span(trace.devices).first(device + 1), isTwin));
+    return trace.hosts.size() > 2 && !host.empty() ? title + " on " + host : title;
 }
 
 } // namespace gapline

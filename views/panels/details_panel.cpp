@@ -189,7 +189,7 @@ void DetailsPanel::refresh()
     QTextCursor cursor(m_text->document());
     cursor.insertText(toQString(insight->explanation.text.substr(0, kMaxTextBytes)), QTextCharFormat());
     appendSection(cursor, summaryOf(timeline.profile(), segment, insight->likeness, finding, insight->sourceLine),
-                  palette(), fontMetrics().horizontalAdvance("Mostly in   "));
+                  palette(), fontMetrics().horizontalAdvance("Samples   "));
     for (const Section& section : sections)
         appendSection(cursor, section, palette(), fontMetrics().horizontalAdvance("Waiting for a core  "));
     m_text->moveCursor(QTextCursor::Start);

@@ -218,7 +218,9 @@ Section summaryOf(const Profile& profile, const Segment& segment, const std::opt
     if (segment.look != Look::HostCode && callWithSiteOf(profile, segment) == callOf(profile, segment))
         add("Line", sourceLine.substr(0, kMostLineBytes));
     if (likeness) {
-        add("Mostly in", likeness->sampledPlace);
+        add("Samples", likeness->ownPlace);
+        if (likeness->ownPlace.empty() && !likeness->usualPlace.empty())
+            add("Samples", "none in this one. Others like it: " + likeness->usualPlace);
         if (likeness->count > 1 && likeness->usualNs) {
             const int64_t timedCount = likeness->count - likeness->estimatedCount;
             const std::string basis = fmt::format(", of the {} timed", formatCount(timedCount));

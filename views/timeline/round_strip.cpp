@@ -18,8 +18,15 @@ namespace {
 
 constexpr int kLeastBarWidth = 3;
 constexpr int kMostBarWidth = 80;
-/// Bars are in proportion up to this many times the median. Longer ones reach the top and get a mark.
+/// Bars are in proportion up to this many times the median. Longer ones reach the top.
 constexpr int64_t kMostMedians = 4;
+
+/// Among many rounds some are always long, so a mark is also for being near the slowest.
+bool standsOut(const RoundSpread& spread, int64_t ns)
+{
+    const bool isCut = spread.medianNs > 0 && ns / kMostMedians > spread.medianNs;
+    return isCut && ns >= spread.slowest.range.lengthNs() / kMostMedians;
+}
 
 } // namespace
 
@@ -51,6 +58,7 @@ void RoundStrip::followView()
         m_summary = tr("median %1").arg(toQString(formatDuration(loop->spread.medianNs)));
         m_slowest->setText(tr("slowest\n%1").arg(toQString(formatDuration(loop->spread.slowest.range.lengthNs()))));
         resizeEvent(nullptr);
+        emit roundChosen(*loop, loop->spread.slowest);
     }
     setVisible(loop != nullptr);
     update();
@@ -158,7 +166,7 @@ void RoundStrip::paintEvent(QPaintEvent* /*event*/)
             painter.fillRect(room.adjusted(-1, -2, 1, 2), blend(base, ink, 0.25));
         fill(heightOf(longestNs), isInView ? 0.6 : 0.22);
         fill(heightOf(m_bars[i].medianNs), isInView ? 1 : 0.45);
-        if (m_loop->spread.medianNs > 0 && longestNs > kMostMedians * m_loop->spread.medianNs)
+        if (standsOut(m_loop->spread, longestNs))
             painter.fillRect(room.left(), room.top(), room.width(), 4, colourOf(Tone::Bad));
     }
 }

@@ -20,7 +20,7 @@ public:
     QPoint pointOf(size_t round) const;
 
 signals:
-    /// The user has gone to it.
+    /// The user has gone to it, or to another loop whose slowest it is.
     void roundChosen(const gapline::Part& loop, const gapline::Round& round);
     /// The user wants the slowest round set above a typical one.
     void slowestAsked(const gapline::Part& loop);

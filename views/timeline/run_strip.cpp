@@ -106,6 +106,12 @@ void RunStrip::paintParts(QPainter& painter) const
             }
         }
     }
+    for (const TimeRange& pause : profile.trace.pauses) {
+        const QRect rect = rectOf({.range = pause});
+        paintLook(painter, rect, Look::Paused);
+        if (fontMetrics().horizontalAdvance(labelOf(Look::Paused)) + 6 <= rect.width())
+            painter.drawText(rect, Qt::AlignCenter, labelOf(Look::Paused));
+    }
 }
 
 int64_t RunStrip::nsAt(int x) const

@@ -153,9 +153,21 @@ void TimelineView::selectNeighbour(int direction)
 void TimelineView::selectInGaps(int direction)
 {
     const std::optional<Segment>& selected = m_session.segment();
-    if (selected && selected->lane == LaneKind::Gaps)
-        return selectNeighbour(direction);
     const Timeline& timeline = *m_session.timeline();
+    if (selected && selected->lane == LaneKind::Gaps) {
+        const auto stepFrom = [&](const Segment& from) {
+            return neighbourOf(timeline, from, direction, scene().resolution());
+        };
+        const auto isUnseen = [&](const Segment& segment) {
+            const bool isPart = segment.range != timeline.profile().extentOf(segment.item);
+            return isPart && static_cast<double>(segment.range.lengthNs()) < m_scale.nsPerPixel();
+        };
+        std::optional<Segment> next = stepFrom(*selected);
+        while (next && isUnseen(*next))
+            next = stepFrom(*next);
+        m_session.selectSegment(next ? next : selected);
+        return revealSelection(true);
+    }
     const std::vector<Lane>& lanes = timeline.lanes();
     const auto hasGaps = [](const Lane& lane) { return lane.kind == LaneKind::Gaps && lane.rows[0].size() > 0; };
     // Those of the device that the lane cursor is in, or of the next below it.
@@ -167,7 +179,7 @@ void TimelineView::selectInGaps(int direction)
                      selected ? selected->range.startNs : m_scale.nsAt(m_scale.width() / 10.0));
 }
 
-/// Selects the segment at this time, or else the next.
+/// Selects the segment at this time, or else the nearest.
 void TimelineView::selectInLane(size_t lane, int64_t ns)
 {
     const Timeline& timeline = *m_session.timeline();
@@ -175,7 +187,9 @@ void TimelineView::selectInLane(size_t lane, int64_t ns)
     if (timeline.isSketch() || own.rows.empty() || own.rows[0].size() == 0)
         return;
     const SliceRow& row = own.rows[0];
-    const size_t position = std::min(row.firstEndingFrom(ns + 1), row.size() - 1);
+    size_t position = std::min(row.firstEndingFrom(ns + 1), row.size() - 1);
+    if (position > 0 && ns - row.endNs(position - 1) < row.startNs(position) - ns)
+        --position;
     const int64_t fromNs = std::max(std::min(ns, row.endNs(position) - 1), row.startNs(position));
     const Resolution shown = scene().resolution();
     const Resolution ahead{{fromNs, fromNs + shown.range.lengthNs()}, shown.leastNs};
@@ -226,7 +240,17 @@ void TimelineView::moveLaneCursor(int direction)
     scrollToLane(*m_lane);
     viewport()->update();
     const std::optional<Segment>& selected = m_session.segment();
-    selectInLane(*m_lane, selected ? selected->range.startNs : m_scale.nsAt(m_scale.width() / 2.0));
+    if (!selected)
+        return selectInLane(*m_lane, m_scale.nsAt(m_scale.width() / 2.0));
+    // A command is in two lanes, and the selection stays with it.
+    const Timeline& timeline = *m_session.timeline();
+    const std::vector<Place> places = timeline.placesOf(selected->item);
+    const LaneKind kind = timeline.lanes()[*m_lane].kind;
+    const bool isOwnLane = std::ranges::find(places, *m_lane, &Place::lane) != places.end();
+    if (!isOwnLane || kind == LaneKind::Depth)
+        return selectInLane(*m_lane, selected->range.startNs + selected->range.lengthNs() / 2);
+    if (kind != selected->lane)
+        m_session.selectSegment(segmentsOf(timeline.profile(), selected->item, kind, {}).back());
 }
 
 } // namespace gapline

@@ -134,6 +134,39 @@ TEST(Segments, BelongOnlyToTheFindingWhoseFixActsOnThem)
     EXPECT_NE(ruleOf(Look::HostCode), "sync-after-each");
 }
 
+TEST(Segments, AStretchThatTheTracerCutsCountsOnce)
+{
+    Simulation run;
+    run.at(1).kernel("k", {});
+    run.at(2).finish();
+    run.trace.tracerSpans.push_back({run.nowNs() + kUs, run.nowNs() + 2 * kUs, 0, run.nameOf("timestamps")});
+    run.host(40 * kMs);
+    run.at(3).kernel("k", {});
+    run.at(4).finish();
+    const auto profile = run.profile();
+    const Segment sliver = segmentIn(*profile, 1, Look::HostCode);
+    ASSERT_EQ(sliver.range.lengthNs(), kUs);
+    EXPECT_EQ(likenessOf(*profile, sliver, {})->count, 1);
+    EXPECT_EQ(likenessOf(*profile, sliver, {})->usualNs, 40 * kMs - kUs);
+    EXPECT_EQ(gapTable(*profile, {}, {}).eventsOf(0)(*profile, {}).segments.at(0).range.lengthNs(), 40 * kMs - 2 * kUs);
+}
+
+TEST(Segments, AWaitForAUserEventLeadsToItsFinding)
+{
+    Simulation run;
+    for (int i = 0; i < 10; ++i) {
+        const Index gate = run.at(1).userEvent(20 * kMs);
+        const int64_t startNs = run.nowNs();
+        run.at(2).kernel("k", {.events = {gate}});
+        run.host(startNs + 20 * kMs - run.nowNs());
+        run.at(3).complete(gate);
+        run.at(4).finish();
+    }
+    const auto profile = run.profile();
+    const auto found = gapline::findingOf(*profile, profile->findings, segmentIn(*profile, 5, Look::Dependency));
+    EXPECT_EQ(profile->findings.at(found.value()).rule, "user-event-stall");
+}
+
 TEST(Segments, TheFirstViewHasAFewUsualRounds)
 {
     const auto profile = drainedLoop();
