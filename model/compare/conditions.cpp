@@ -78,7 +78,7 @@ void warnOfTiming(const Profile& before, const Profile& after, Sentences& warnin
     const bool wasSlowed = 50 * timed.overhead.delayNs.value_or(0) > timed.runNs();
     if (before.isEstimated() != after.isEstimated() && wasSlowed)
         warnings.push_back(fmt::format("Only the {} run timed every command, which can slow a program down. Record "
-                                       "both with the same --device-timing.",
+                                       "both with the same device timing.",
                                        before.isEstimated() ? "later" : "earlier"));
 }
 

@@ -6,8 +6,7 @@
 
 namespace gapline {
 
-inline constexpr const char* kOnePairCaveat = "One run of each is no proof of a change in time. For an interval, use "
-                                              "gapline compare --commands OLD NEW.";
+inline constexpr const char* kOnePairCaveat = "One run of each is no proof of a change in time.";
 
 /// The headline: the outcome, what else could have caused it, and the leading figure.
 std::string describeOutcome(const Comparison& comparison);

@@ -79,7 +79,7 @@ void writeFindings(const Profile& profile, std::FILE* out)
         writeRow(out, {finding.rule, finding.isProblem ? "problem" : "note", csvCell(finding.title),
                        csvCell(profile.trace.sites[finding.site].place), std::to_string(finding.count),
                        std::to_string(finding.costNs), finding.savingNs ? std::to_string(*finding.savingNs) : "",
-                       csvCell(finding.explanation), csvCell(finding.remedy.sentence),
+                       csvCell(finding.explanation), csvCell(finding.remedy.sentenceAndCommand()),
                        csvCell(finding.remedy.safetyText())});
 }
 

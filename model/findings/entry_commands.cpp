@@ -11,11 +11,10 @@
 namespace gapline {
 namespace {
 
-const Remedy kTuneKernel{ChangeKind::None,
-                         "Find its slow line, and a patch that speeds it up. Run \"gapline tune --kernel {0} -- "
-                         "PROGRAM\", or press Tune in the window. "
-                         "To keep a typical launch, run \"gapline capture --kernel {0}{1} -o {0}.capture PROGRAM\".",
-                         Safety::safe(""), LiveRemedy::ChangeGroups};
+const Remedy kTuneKernel{.kind = ChangeKind::None,
+                         .sentence = "Find its slow line, and a patch that speeds it up.",
+                         .safety = Safety::safe(""),
+                         .live = LiveRemedy::ChangeGroups};
 const Remedy kLookInKernel = lookAt("Look inside {0}: at its work-group shape, at how neighbouring work-items access "
                                     "memory, and at work that it repeats.");
 const Remedy kMoveLess =
@@ -53,11 +52,13 @@ Index chooseExample(FindingWriter& out, Index any)
     const Total* total = totalOf(out.context, trace.commands[any]);
     const Index typical = total ? typicalLaunchOf(trace, *total, out.context.scope) : any;
     const Command& command = trace.commands[typical];
-    const bool isCounted = trace.enqueuedNs(command) < trace.firstPauseNs;
-    out.nameInRemedy(nameOfCommand(trace, command),
-                     isCounted ? fmt::format(" --launch {}", launchNumberOf(trace, typical)) : "");
-    if (out.finding.remedy.live)
-        out.finding.launch = typical;
+    out.nameInRemedy(nameOfCommand(trace, command));
+    if (!out.finding.remedy.live)
+        return typical;
+    out.finding.launch = typical;
+    NextStep& step = out.finding.remedy.step = {NextStep::Tune, nameOfCommand(trace, command)};
+    if (trace.enqueuedNs(command) < trace.firstPauseNs)
+        step.launch = launchNumberOf(trace, typical);
     return typical;
 }
 

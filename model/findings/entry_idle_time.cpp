@@ -8,7 +8,7 @@ namespace gapline {
 namespace {
 
 const Remedy kRecordSamples =
-    lookAt("Record with --cpu-sampling auto to see the functions, if this part of the run matters to you.");
+    lookAt("If this part of the run matters to you, samples of host code show its functions.", NextStep::RecordSamples);
 const Remedy kLookAtFunctions =
     lookAt("Make that code faster or run it less often, if this part of the run matters to you.");
 const Remedy kCallLessOften = lookAt("See whether the program can call {0} less often.");
@@ -21,8 +21,8 @@ const Remedy kWaitLessOften =
     lookAt("See whether the program can enqueue more work before each wait, or take its results a round late.");
 const Remedy kPinSource =
     lookAt("See whether the data can live in a mapped buffer with CL_MEM_ALLOC_HOST_PTR, which needs no such copy.");
-const Remedy kLookAtGaps = lookAt("Open the trace and select one of the gaps, to see what the device waited for.");
-const Remedy kTimeAll = lookAt("Record with --device-timing all to see it.");
+const Remedy kLookAtGaps = lookAt("Select one of the gaps on the timeline, to see what the device waited for.");
+const Remedy kTimeAll = lookAt("Time every command to see it.", NextStep::TimeAllCommands);
 const Remedy kLookAtWait = lookAt("Look for a kernel that does not end, or a user event that nothing completes.");
 
 constexpr std::array<std::string_view, 5> kDriverSetUp{"clGetPlatformIDs", "clGetDeviceIDs", "clCreateContext",

@@ -96,6 +96,8 @@ void applyTrial(const FixTrial& trial, Ranked& ranked)
 {
     Finding& finding = ranked.finding;
     finding.trial = trial;
+    if (finding.remedy.step.kind == NextStep::Try)
+        finding.remedy.step = {};
     if (!trial.edit.empty()) {
         finding.remedy.sentence = trial.edit;
         finding.remedy.example = finding.remedy.pythonExample = {};

@@ -11,7 +11,7 @@ std::string Remedy::safetyText() const
 
 std::string Remedy::sentenceAndSafety() const
 {
-    return kind == ChangeKind::None ? sentence : sentence + ' ' + safety.text();
+    return kind == ChangeKind::None ? sentenceAndCommand() : Advice{sentence + ' ' + safety.text(), step}.withCommand();
 }
 
 std::vector<CodeLine> Remedy::exampleFor(const Site& site) const

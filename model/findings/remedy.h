@@ -2,6 +2,7 @@
 
 #include "model/analysis/safety.h"
 #include "model/base/live_remedies.h"
+#include "model/base/next_step.h"
 #include "model/trace/trace.h"
 
 namespace gapline {
@@ -36,18 +37,21 @@ struct Remedy {
     /// characters, so that they fit a card.
     std::string_view example;
     std::string_view pythonExample; ///< For PyOpenCL.
+    NextStep step;                  ///< What Gapline can do about it. The sentence names no command.
 
     /// "Safe if the host leaves the data alone." Empty where there is nothing to change.
     std::string safetyText() const;
+    /// For a report, as is the next, which has the command too.
+    std::string sentenceAndCommand() const { return Advice{sentence, step}.withCommand(); }
     std::string sentenceAndSafety() const;
     /// In the language of the site, if the remedy has that form.
     std::vector<CodeLine> exampleFor(const Site& site) const;
 };
 
 /// A next step that changes nothing.
-inline Remedy lookAt(const char* sentence)
+inline Remedy lookAt(const char* sentence, NextStep::Kind step = NextStep::None)
 {
-    return {ChangeKind::None, sentence, Safety::safe("")};
+    return {.kind = ChangeKind::None, .sentence = sentence, .safety = Safety::safe(""), .step = {step}};
 }
 
 } // namespace gapline

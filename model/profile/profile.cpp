@@ -56,7 +56,7 @@ Overhead measureOverhead(const Profile& profile)
 }
 
 /// Nothing unless tracing has widened the gaps visibly. What it costs at start-up widens none.
-std::optional<std::string> warnOfTracing(const Profile& profile)
+std::optional<Advice> warnOfTracing(const Profile& profile)
 {
     const Trace& trace = profile.trace;
     const Ledger& work = profile.verdict.ledger;
@@ -70,9 +70,15 @@ std::optional<std::string> warnOfTracing(const Profile& profile)
         trace.importedFrom.empty() && !policy::isMost(trace.estimatedCount, std::ssize(trace.commands));
     const bool hasMany = std::ssize(trace.commands) >= policy::kFarFactor * policy::kManyRepeats;
     const bool wouldAutoHelp = !trace.isAutoTimed && isForCommands && timesMost && hasMany;
-    return fmt::format("Tracing added about {} between the first command and the last, so gaps look wider. Savings and "
-                       "the verdict allow for that.{}",
-                       formatDuration(work.tracingNs), wouldAutoHelp ? " --device-timing auto adds less." : "");
+    Advice advice{
+        fmt::format("Tracing added about {} between the first command and the last, so gaps look wider. Savings and "
+                    "the verdict allow for that.",
+                    formatDuration(work.tracingNs))};
+    if (wouldAutoHelp) {
+        advice.text += " Automatic device timing adds less.";
+        advice.step = {NextStep::TimeAutomatically};
+    }
+    return advice;
 }
 
 } // namespace
@@ -157,6 +163,13 @@ int64_t countEnqueues(const Trace& trace)
 
 std::vector<std::string> Profile::warnings() const
 {
+    std::vector<std::string> texts;
+    std::ranges::transform(advice(), std::back_inserter(texts), &Advice::withCommand);
+    return texts;
+}
+
+std::vector<Advice> Profile::advice() const
+{
     std::vector<std::string> all = trace.warnings;
     if (const std::string failure = describeFailure(trace); !failure.empty())
         all.insert(all.begin(), fmt::format("The program {}, so this may be only a part of its run.", failure));
@@ -178,9 +191,13 @@ std::vector<std::string> Profile::warnings() const
                       ", ")));
     if (trace.commands.empty() && countEnqueues(trace) > 0)
         all.emplace_back("The file has the host's calls, but no device records.");
-    if (std::optional<std::string> warning = warnOfTracing(*this))
-        all.push_back(std::move(*warning));
-    return all;
+    std::vector<Advice> advice;
+    advice.reserve(all.size() + 1);
+    for (std::string& text : all)
+        advice.push_back({std::move(text)});
+    if (std::optional<Advice> warning = warnOfTracing(*this))
+        advice.push_back(std::move(*warning));
+    return advice;
 }
 
 std::vector<RankTime> timeRanks(const Trace& trace)

@@ -43,6 +43,8 @@ struct Profile : Evidence, Analysis {
     explicit Profile(Trace loaded, const Job& job = {});
 
     /// The trace's own, and those of the analysis.
+    std::vector<Advice> advice() const;
+    /// The same for a report, with their commands.
     std::vector<std::string> warnings() const;
 
     /// The longest steady part. Null if there is none.

@@ -146,8 +146,8 @@ VerdictText describeBasis(const Profile& profile, const Analysis& analysis, cons
         return {"The device is mostly idle, and without the host's calls the trace cannot tell why"};
     case Verdict::UntimedCouldDecide:
         return {"What limits this run is not known",
-                fmt::format("The timed commands do not explain {} of it, and that time could decide.{}", untimed,
-                            profile.trace.importedFrom.empty() ? " Record with --device-timing all to see it." : "")};
+                fmt::format("The timed commands do not explain {} of it, and that time could decide.", untimed),
+                {profile.trace.importedFrom.empty() ? NextStep::TimeAllCommands : NextStep::None}};
     case Verdict::TracingCouldDecide:
         return {"Tracing hides what limits this run",
                 fmt::format("The host is the limit while it is traced, but tracing takes at least {} of {}. Untraced, "

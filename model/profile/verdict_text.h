@@ -8,8 +8,11 @@ namespace gapline {
 struct VerdictText {
     std::string title;  ///< "Bound by the host", without a full stop.
     std::string detail; ///< Whole sentences.
+    NextStep step;      ///< What would give an answer where this is none.
 
-    std::string joined() const { return detail.empty() ? title + '.' : title + ". " + detail; }
+    std::string sentences() const { return detail.empty() ? title + '.' : title + ". " + detail; }
+    /// For a report, with the command.
+    std::string joined() const { return Advice{sentences(), step}.withCommand(); }
 };
 
 /// `verdict` is the analysis's own, or that of one of its parts.

@@ -125,7 +125,7 @@ std::string textReport(const Comparison& comparison, Markup markup, bool isFull)
     if (!comparison.details.empty())
         page.paragraph(comparison.details.substr(1));
     if (!comparison.failure)
-        page.paragraph(kOnePairCaveat);
+        page.paragraph(Advice{kOnePairCaveat, {NextStep::Prove}}.withCommand());
     page.space();
     for (const std::string& warning : comparison.warnings)
         page.paragraph(warning, "Warning: ");

@@ -93,7 +93,7 @@ Tuning tuneLaunch(const Trace& trace, const Trial& trial, ProgramRunner& runner,
     else if (rewrites.isCutShort)
         ofRewrites += ", in the time that a trial has";
     if (tuning.observesGroups())
-        throw Error("{}. It may depend on its work-group size: {}. gapline tune can still time other sizes", ofRewrites,
+        throw Error("{}. It may depend on its work-group size: {}. Tuning can still time other sizes", ofRewrites,
                     tuning.howObserved);
     throw Error("{}. Of {} work-group sizes, none was clearly faster", ofRewrites, tuning.candidates.size());
 }
@@ -134,8 +134,7 @@ void rewriteKernel(const Tuning& tuning, const CapturedProgram& original, Trial&
                                       describeWorkSize(change.from)));
     trial.result.fix = "Rewrite " + kernel;
     trial.result.addReason(
-        fmt::format("{0} runs with {1}. For the code, run \"gapline tune --kernel {0} --patch FILE -- PROGRAM\".",
-                    kernel, formatList(changes)));
+        fmt::format("{} runs with {}. Tuning the kernel gives that code as a patch.", kernel, formatList(changes)));
     if (const std::string condition = conditionOf(best); !condition.empty())
         trial.addCondition(condition);
 }

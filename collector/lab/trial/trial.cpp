@@ -115,9 +115,9 @@ TrialPlan planTrials(const Profile& profile, const std::string& rule, const std:
         if (trials.size() < TrialBoard::kMostFixes)
             trials.push_back(trialOfFix(trace, siteKeys, fix));
         else
-            trials.push_back(untried(
-                trace, *fix.findings[0],
-                fmt::format("Only the first {} fixes are tried. Choose others with --rule.", TrialBoard::kMostFixes)));
+            trials.push_back(untried(trace, *fix.findings[0],
+                                     fmt::format("Only the first {} fixes are tried. Try the others by themselves.",
+                                                 TrialBoard::kMostFixes)));
     }
     for (const Finding& finding : profile.findings) {
         if (std::string reason = whyNotTried(trace, finding); !reason.empty() && isWanted(&finding))

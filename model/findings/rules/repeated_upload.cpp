@@ -106,12 +106,14 @@ void describe(bool isReadOnly, FindingWriter& out)
         out.setTitle("{} host arrays are uploaded again and again", bufferCount);
         out.explain("They are written {}, each from its own host range, and no other transfer touches them.", times);
     }
-    if (out.claim.isConclusive)
+    if (out.claim.isConclusive) {
         out.explain(
             "Before most of them, the thread spends too little time in its own code to have rewritten all of the data. "
-            "It could still change a part, which \"gapline try\" finds out.");
-    else
+            "It could still change a part, which a trial finds out.");
+        out.finding.remedy.step = {NextStep::Try};
+    } else {
         out.explain("The trace cannot tell whether the host changes the data in between.");
+    }
     if (!isReadOnly)
         out.addCondition("no kernel writes the buffer");
 }

@@ -400,7 +400,7 @@ TEST(Rules, AKernelsEntryDescribesTheLaunchesThatHoldItsTime)
         repeat(30, [&](int i) { run.kernel("reduce", {.runNs = i % 3 == 1 ? 9 * kMs : 30 * kUs}); });
     });
     EXPECT_TRUE(has(finding.explanation, "launches of about 9.00 ms"));
-    EXPECT_TRUE(has(finding.remedy.sentence, "--kernel reduce --launch 17 "));
+    EXPECT_TRUE(has(finding.remedy.sentenceAndSafety(), "--kernel reduce --launch 17 "));
 }
 
 TEST(Rules, SetUpBetweenCommandsDoesNotHideTheKernelOfAShortRun)
@@ -413,7 +413,8 @@ TEST(Rules, SetUpBetweenCommandsDoesNotHideTheKernelOfAShortRun)
         run.finish();
     });
     EXPECT_TRUE(finding.isMainCost);
-    EXPECT_TRUE(has(finding.remedy.sentence, "gapline tune --kernel solve -- PROGRAM"));
+    EXPECT_FALSE(has(finding.remedy.sentence, "gapline"));
+    EXPECT_TRUE(has(finding.remedy.sentenceAndSafety(), "gapline tune --kernel solve -- PROGRAM"));
 }
 
 TEST(Rules, AWorkGroupFillsSeveralOfIntelsExecutionUnits)
