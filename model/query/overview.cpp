@@ -57,6 +57,11 @@ Headline headlineOf(const Profile& profile, const Analysis* excerpt)
     const Verdict& verdict = profile.shown(excerpt).verdict;
     const VerdictText text = describeVerdict(profile, profile.shown(excerpt), verdict);
     Headline headline{verdict.bound, text.title, text.detail};
+    headline.step = text.step;
+    for (const Advice& advice : profile.advice()) {
+        if (headline.step.kind == NextStep::None)
+            headline.step = advice.step;
+    }
     if (excerpt || profile.work.isEmpty())
         return headline;
     const int64_t runNs = profile.ledger.within().untracedNs();
@@ -74,8 +79,10 @@ Headline headlineOf(const Profile& profile, const Analysis* excerpt)
         headline.caveat =
             fmt::format("Most of the run is not covered by this: {} of host time {} command.", formatDuration(hostNs),
                         afterNs > beforeNs ? "after the last" : "before the first");
-    if (verdict.basis == Verdict::TracingCouldDecide && !profile.isEstimated())
-        headline.caveat = "First record it again with automatic device timing: use Launch, or gapline profile.";
+    if (verdict.basis == Verdict::TracingCouldDecide && !profile.isEstimated()) {
+        headline.caveat = "Automatic device timing disturbs it less.";
+        headline.step = {NextStep::TimeAutomatically};
+    }
     const Part* loop = mainLoopOf(profile);
     if (loop && !policy::isLittle(loop->range.lengthNs(), profile.work.lengthNs()) &&
         differsClearly(profile.verdictOf(*loop), verdict))
@@ -111,7 +118,8 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
             hidesRound ? "steady: " + formatCount(profile.parts[i].rounds, nounOfRounds(profile.parts[i]))
                        : titleOf(profile.parts[i]);
         if (isWorthListing(profile, profile.parts[i]))
-            parts.bars.push_back({title, own.ledger.untracedNs(), i, describeVerdict(profile, profile, own).joined()});
+            parts.bars.push_back(
+                {title, own.ledger.untracedNs(), i, describeVerdict(profile, profile, own).sentences()});
     }
 
     CauseTimes idle;

@@ -13,6 +13,7 @@ struct Headline {
     std::string text;   ///< The rest of the verdict.
     std::string caveat; ///< Why the verdict is not the whole answer, if it is not.
     std::string scope;  ///< What the verdict of a whole run covers.
+    NextStep step;      ///< A recording that would give a better answer.
 };
 Headline headlineOf(const Profile& profile, const Analysis* excerpt);
 
