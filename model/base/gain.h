@@ -2,6 +2,8 @@
 
 // The one answer to "is it faster?", for trials, tuning and comparisons. It reads no clock and runs nothing.
 
+#include "model/base/fields.h"
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -15,6 +17,7 @@ struct Gain {
     int64_t savedNs = 0;
     std::optional<int64_t> lowNs; ///< One pair of runs gives no interval.
     std::optional<int64_t> highNs;
+    FIELDS(beforeNs, savedNs, lowNs, highNs)
 
     /// Whether all of the interval is on that side of zero. If neither holds, the difference may be noise.
     bool isFaster() const { return lowNs.value_or(0) > 0; }

@@ -14,6 +14,13 @@ enum class Markup : uint8_t {
 std::string describeSize(const Trace& trace);
 /// "saves about 48 ms (46%)", "takes 3 ms", or nothing.
 std::string describeGain(const Finding& finding);
+/// The same in two pieces: "saves about 30 ms", and "56% of the loop, 41% of the run". Either can be empty.
+struct GainText {
+    std::string amount;
+    std::string share;
+    std::string mainShare; ///< One figure of those: "56% of the loop".
+};
+GainText gainTextOf(const Finding& finding);
 /// "lu.c:212, lu.c:230".
 std::string describeSites(const Finding& finding);
 

@@ -22,7 +22,9 @@ constexpr size_t kTopDevices = 4;
 void addTrialsOrOffer(Page& page, const Profile& profile, std::span<const Finding> findings, bool isFull)
 {
     if (profile.trials)
-        return addTrials(page, *profile.trials, isFull);
+        addTrials(page, *profile.trials, isFull);
+    if (profile.trials && profile.trials->hasFixes())
+        return;
     std::vector<size_t> numbers;
     bool hasGroups = false;
     for (size_t i = 0; i < findings.size(); ++i) {
@@ -132,30 +134,36 @@ std::string describeSize(const Trace& trace)
                        formatCount(std::ssize(trace.threads), "thread"));
 }
 
-std::string describeGain(const Finding& finding)
+GainText gainTextOf(const Finding& finding)
 {
     const int64_t ns = finding.gainNs();
     if (!finding.savingNs && ns < policy::kLeastCostNs && finding.gainInLoopNs == 0)
         return {};
     const char* verb = finding.savingNs ? "saves about " : "takes ";
     if (finding.requestCount > 0 && finding.loopNs > 0)
-        return fmt::format("{}{} a request on average ({} of the requests' time)", verb,
-                           formatDuration(finding.gainPerRequestNs()),
-                           formatShare(finding.gainInLoopNs, finding.loopNs));
-    std::string amount = verb + formatDuration(ns);
+        return {fmt::format("{}{} a request on average", verb, formatDuration(finding.gainPerRequestNs())),
+                formatShare(finding.gainInLoopNs, finding.loopNs) + " of the requests' time"};
+    const std::string amount = verb + formatDuration(ns);
     if (finding.requestCount > 0)
-        return amount + " in the warm-up";
+        return {amount + " in the warm-up"};
     // A sum over threads or ranks is no share of anything.
     if (ns > finding.runNs)
-        return amount;
+        return {amount};
     const std::string ofRun = formatShare(ns, finding.runNs);
     if (finding.loopNs == 0 || policy::isNearlyAll(finding.loopNs, finding.runNs))
-        return fmt::format("{} ({})", amount, ofRun);
+        return {amount, ofRun, ofRun + " of the run"};
     const std::string ofLoop = formatShare(finding.gainInLoopNs, finding.loopNs);
     if (ratio(ns - finding.gainInLoopNs, finding.loopNs) < policy::kNegligibleShare)
-        return fmt::format("{} ({} of the loop, {} of the run)", amount, ofLoop, ofRun);
-    return fmt::format("{} ({} of the run; {} is {} of the loop)", amount, ofRun, formatDuration(finding.gainInLoopNs),
-                       ofLoop);
+        return {amount, fmt::format("{} of the loop, {} of the run", ofLoop, ofRun), ofLoop + " of the loop"};
+    return {amount,
+            fmt::format("{} of the run; {} is {} of the loop", ofRun, formatDuration(finding.gainInLoopNs), ofLoop),
+            ofRun + " of the run"};
+}
+
+std::string describeGain(const Finding& finding)
+{
+    const GainText text = gainTextOf(finding);
+    return text.share.empty() ? text.amount : fmt::format("{} ({})", text.amount, text.share);
 }
 
 std::string describeSites(const Finding& finding)

@@ -2,30 +2,16 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
+#include "model/findings/entries.h"
 #include "model/report/json.h"
 #include "model/report/page.h"
 
 #include <cmath>
 #include <fmt/ranges.h>
+#include <functional>
 
 namespace gapline {
 namespace {
-
-/// "107 ms (99.1..115)", all in the unit of the largest.
-std::string describeInterval(const Gain& gain)
-{
-    const int64_t largest =
-        std::max({std::abs(gain.savedNs), std::abs(gain.lowNs.value_or(0)), gain.highNs.value_or(0)});
-    const auto [unitNs, unit] = largest >= 10'000'000'000 ? std::pair(1e9, "s")
-                                : largest >= 1'000'000    ? std::pair(1e6, "ms")
-                                                          : std::pair(1e3, "µs");
-    const auto figure = [unitNs = unitNs](int64_t ns) {
-        const double value = static_cast<double>(ns) / unitNs;
-        return fmt::format("{:.{}f}", value, std::abs(value) < 9.995 ? 2 : std::abs(value) < 99.95 ? 1 : 0);
-    };
-    return fmt::format("{} {}", figure(gain.savedNs), unit) +
-           (gain.lowNs ? fmt::format(" ({}..{})", figure(*gain.lowNs), figure(*gain.highNs)) : "");
-}
 
 std::string describeStretch(const char* name, const Gain& gain)
 {
@@ -93,96 +79,26 @@ std::string describeSample(const FixTrial& trial)
     return text + '.';
 }
 
-std::string describeCompared(const FixTrial& trial)
-{
-    static const std::map<std::string, const char*> kNames{{"status", "the exit status"},
-                                                           {"errors", "OpenCL's errors"},
-                                                           {"reads", "all that is read from the device"},
-                                                           {"stdout", "standard output"},
-                                                           {"files", "the written files"}};
-    std::vector<std::string> names;
-    names.reserve(trial.compared.size());
-    for (const std::string& kind : trial.compared)
-        names.push_back(kNames.contains(kind) ? kNames.at(kind) : kind);
-    if (names.empty())
-        return {};
-    std::string text = fmt::format("Compared: {}.", fmt::join(names, ", "));
-    constexpr size_t kMostNamed = 4;
-    const auto named = std::span(trial.leftOut).first(std::min(trial.leftOut.size(), kMostNamed));
-    if (!named.empty())
-        text += fmt::format(" Left out: {}{}.", fmt::join(named, "; "),
-                            named.size() < trial.leftOut.size() ? "; and more" : "");
-    return text;
-}
-
 void addParagraphs(Page& page, const FixTrial& trial)
 {
     for (const std::string& paragraph : paragraphsOf(trial))
         page.paragraph(paragraph, "  - ");
 }
 
-} // namespace
-
-std::string describeSpeedUp(const Gain& gain)
+void addEdits(Page& page, const FixTrials& trials, bool isFull)
 {
-    const double times = ratio(gain.beforeNs, std::max<int64_t>(gain.beforeNs - gain.savedNs, 1));
-    return fmt::format("{:.{}f} times as fast", times, times < 2 ? 2 : times < 10 ? 1 : 0);
-}
-
-void writeProof(Json& json, const FixTrial& trial)
-{
-    const auto timeOf = [](const std::optional<Gain>& gain) {
-        return gain ? std::optional(gain->beforeNs) : std::nullopt;
-    };
-    json.text("outcome", FixTrial::kOutcomes[trial.outcome]);
-    json.text("results", FixTrial::kResults[trial.results]);
-    json.texts("compared", trial.compared);
-    json.texts("left_out", trial.leftOut);
-    json.text("reason", trial.reason);
-    json.number("runs", trial.runs);
-    json.text("part", !trial.part ? "" : trial.isInLoop ? "steady" : "whole");
-    json.number("part_ns", timeOf(trial.part));
-    writeGain(json, "", trial.part);
-    json.number("loop_ns", timeOf(trial.loop));
-    writeGain(json, "loop_", trial.loop);
-    json.number("whole_ns", timeOf(trial.whole));
-    writeGain(json, "whole_", trial.whole);
-}
-
-std::string describeMeasured(const FixTrial& trial)
-{
-    if (trial.outcome == FixTrial::Faster && trial.part)
-        return describeInterval(*trial.part);
-    if (trial.outcome == FixTrial::Inconclusive && trial.part && trial.part->lowNs)
-        return "inconclusive: " + describeInterval(*trial.part);
-    return FixTrial::kOutcomes[trial.outcome];
-}
-
-std::vector<std::string> paragraphsOf(const FixTrial& trial)
-{
-    std::vector<std::string> paragraphs;
-    if (trial.loop)
-        paragraphs.push_back(describeStretch("The loop", *trial.loop));
-    if (trial.whole) {
-        paragraphs.push_back(describeStretch("The whole run", *trial.whole));
-        paragraphs.push_back(describeSample(trial));
+    for (const FixTrial& trial : trials.trials) {
+        if (!trial.isEdit())
+            continue;
+        page.space();
+        page.paragraph(fmt::format("An edit was measured: {}. {}. Results: {}.", trial.fix, summariseTrial(trial),
+                                   FixTrial::kResults[trial.results]));
+        if (isFull)
+            addParagraphs(page, trial);
     }
-    if (trial.guardNs > 0)
-        paragraphs.push_back(fmt::format("The guard's own {} are not counted.", formatDuration(trial.guardNs)));
-    paragraphs.push_back(trial.reason);
-    if (trial.part && !trial.condition.empty())
-        paragraphs.push_back(fmt::format("Safe if {}.", trial.condition));
-    paragraphs.push_back(describeCompared(trial));
-    std::erase(paragraphs, "");
-    return paragraphs;
 }
 
-std::string describeTrial(const FixTrial& trial)
-{
-    return fmt::format("{}", fmt::join(paragraphsOf(trial), " "));
-}
-
-void addTrials(Page& page, const FixTrials& trials, bool isFull)
+void addFixes(Page& page, const FixTrials& trials, bool isFull)
 {
     std::vector<Page::Row> rows{{"Fix", "Where", "Predicted", "Measured", "Results"}};
     for (const FixTrial& trial : trials.trials) {
@@ -229,12 +145,153 @@ void addTrials(Page& page, const FixTrials& trials, bool isFull)
             page.paragraph(fmt::format("{}. {}", nameOf(trial), trial.reason), "  - ");
     }
     page.space();
+    const auto speedsKernelUp = [](const FixTrial& trial) {
+        return trial.rule == kEntryRule && trial.outcome == FixTrial::Faster;
+    };
+    if (std::ranges::any_of(trials.trials, speedsKernelUp))
+        page.paragraph("\"gapline tune --kernel NAME --patch FILE -- PROGRAM\" writes a kernel's patch.");
     if (triedCount < trials.trials.size())
         page.paragraph("\"gapline compare --commands OLD NEW\" gives an edit of your own the same proof.");
     if (triedCount > 0)
         page.paragraph(kProofFootnote);
     else if (trials.isDeterministic == false)
         page.paragraph("The program's results differ from run to run.");
+}
+
+} // namespace
+
+std::string describeInterval(const Gain& gain)
+{
+    const int64_t largest =
+        std::max({std::abs(gain.savedNs), std::abs(gain.lowNs.value_or(0)), gain.highNs.value_or(0)});
+    const auto [unitNs, unit] = largest >= 10'000'000'000 ? std::pair(1e9, "s")
+                                : largest >= 1'000'000    ? std::pair(1e6, "ms")
+                                                          : std::pair(1e3, "µs");
+    const auto figure = [unitNs = unitNs](int64_t ns) {
+        const double value = static_cast<double>(ns) / unitNs;
+        return fmt::format("{:.{}f}", value, std::abs(value) < 9.995 ? 2 : std::abs(value) < 99.95 ? 1 : 0);
+    };
+    return fmt::format("{} {}", figure(gain.savedNs), unit) +
+           (gain.lowNs ? fmt::format(" ({}..{})", figure(*gain.lowNs), figure(*gain.highNs)) : "");
+}
+
+std::string describeCompared(const FixTrial& trial)
+{
+    static const std::map<std::string, const char*> kNames{{"status", "the exit status"},
+                                                           {"errors", "OpenCL's errors"},
+                                                           {"reads", "all that is read from the device"},
+                                                           {"stdout", "standard output"},
+                                                           {"files", "the written files"}};
+    std::vector<std::string> names;
+    names.reserve(trial.compared.size());
+    for (const std::string& kind : trial.compared)
+        names.push_back(kNames.contains(kind) ? kNames.at(kind) : kind);
+    if (names.empty())
+        return {};
+    std::string text = fmt::format("Compared: {}.", fmt::join(names, ", "));
+    constexpr size_t kMostNamed = 4;
+    const auto named = std::span(trial.leftOut).first(std::min(trial.leftOut.size(), kMostNamed));
+    if (!named.empty())
+        text += fmt::format(" Left out: {}{}.", fmt::join(named, "; "),
+                            named.size() < trial.leftOut.size() ? "; and more" : "");
+    return text;
+}
+
+std::string summariseTrial(const FixTrial& trial)
+{
+    const char* part = trial.isInLoop ? "loop" : "run";
+    switch (trial.outcome) {
+    case FixTrial::Faster:
+        return trial.part ? fmt::format("Faster: the {} is {}", part, describeSpeedUp(*trial.part)) : "Faster";
+    case FixTrial::Slower:
+        return trial.part ? fmt::format("Slower: the {} takes {:.0f}% longer", part,
+                                        100 * ratio(-trial.part->savedNs, trial.part->beforeNs))
+                          : "Slower";
+    case FixTrial::NoGain:
+        return "No gain that is worth having";
+    case FixTrial::Inconclusive:
+        return "Inconclusive";
+    case FixTrial::ChangesResults:
+        return "Changes the results";
+    case FixTrial::Failed:
+        return "Failed";
+    case FixTrial::NotTried:
+        break;
+    }
+    return "Could not be tried";
+}
+
+std::string describeSpeedUp(const Gain& gain)
+{
+    const double times = ratio(gain.beforeNs, std::max<int64_t>(gain.beforeNs - gain.savedNs, 1));
+    return fmt::format("{:.{}f} times as fast", times, times < 2 ? 2 : times < 10 ? 1 : 0);
+}
+
+void writeProof(Json& json, const FixTrial& trial)
+{
+    const auto timeOf = [](const std::optional<Gain>& gain) {
+        return gain ? std::optional(gain->beforeNs) : std::nullopt;
+    };
+    json.text("outcome", FixTrial::kOutcomes[trial.outcome]);
+    json.text("results", FixTrial::kResults[trial.results]);
+    json.texts("compared", trial.compared);
+    json.texts("left_out", trial.leftOut);
+    json.text("reason", trial.reason);
+    json.number("runs", trial.runs);
+    json.text("part", !trial.part ? "" : trial.isInLoop ? "steady" : "whole");
+    json.number("part_ns", timeOf(trial.part));
+    writeGain(json, "", trial.part);
+    json.number("loop_ns", timeOf(trial.loop));
+    writeGain(json, "loop_", trial.loop);
+    json.number("whole_ns", timeOf(trial.whole));
+    writeGain(json, "whole_", trial.whole);
+    json.objects("pairs", trial.pairs, [&](const FixTrial::Pair& pair) {
+        json.number("before_ns", pair.beforeNs);
+        json.number("after_ns", pair.afterNs);
+    });
+}
+
+std::string describeMeasured(const FixTrial& trial)
+{
+    if (trial.outcome == FixTrial::Faster && trial.part)
+        return describeInterval(*trial.part);
+    if (trial.outcome == FixTrial::Inconclusive && trial.part && trial.part->lowNs)
+        return "inconclusive: " + describeInterval(*trial.part);
+    return FixTrial::kOutcomes[trial.outcome];
+}
+
+std::vector<std::string> paragraphsOf(const FixTrial& trial)
+{
+    std::vector<std::string> paragraphs;
+    if (trial.loop)
+        paragraphs.push_back(describeStretch("The loop", *trial.loop));
+    if (trial.whole) {
+        paragraphs.push_back(describeStretch("The whole run", *trial.whole));
+        paragraphs.push_back(describeSample(trial));
+    }
+    if (trial.guardNs > 0)
+        paragraphs.push_back(fmt::format("The guard's own {} are not counted.", formatDuration(trial.guardNs)));
+    paragraphs.push_back(trial.reason);
+    if (trial.part && !trial.condition.empty())
+        paragraphs.push_back(fmt::format("Safe if {}.", trial.condition));
+    paragraphs.push_back(describeCompared(trial));
+    std::erase(paragraphs, "");
+    return paragraphs;
+}
+
+std::string describeTrial(const FixTrial& trial)
+{
+    return fmt::format("{}", fmt::join(paragraphsOf(trial), " "));
+}
+
+void addTrials(Page& page, const FixTrials& trials, bool isFull)
+{
+    addEdits(page, trials, isFull);
+    if (!trials.hasFixes())
+        return;
+    FixTrials fixes = trials;
+    std::erase_if(fixes.trials, std::mem_fn(&FixTrial::isEdit));
+    addFixes(page, fixes, isFull);
 }
 
 std::string textReport(const FixTrials& trials)

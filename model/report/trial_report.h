@@ -18,6 +18,15 @@ std::string describeMeasured(const FixTrial& trial);
 /// "1.49 times as fast".
 std::string describeSpeedUp(const Gain& gain);
 
+/// "Faster: the loop is 1.49 times as fast". It leads with the outcome, and has no full stop.
+std::string summariseTrial(const FixTrial& trial);
+
+/// "107 ms (99.1..115)", all in the unit of the largest.
+std::string describeInterval(const Gain& gain);
+
+/// "Compared: the exit status, standard output." with what was left out. Empty if nothing was.
+std::string describeCompared(const FixTrial& trial);
+
 /// All that is known of it, by topic, and the same as one text.
 std::vector<std::string> paragraphsOf(const FixTrial& trial);
 std::string describeTrial(const FixTrial& trial);

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fmt/ranges.h>
+#include <functional>
 #include <sstream>
 
 namespace gapline {
@@ -114,7 +115,22 @@ TrialRow rowOfTrial(const FixTrial& trial, bool isCombined)
             writePairs(trial.pairs)};
 }
 
+/// Measuring again until the outcome pleases would prove anything, so a reader has to know of the earlier one.
+void noteReplaced(const FixTrial& earlier, FixTrial& later)
+{
+    if (earlier.runs > 0 && later.runs > 0)
+        later.addReason(fmt::format("This replaces an earlier measurement of {}, whose outcome was \"{}\".",
+                                    formatCount(earlier.runs, "pair"), FixTrial::kOutcomes[earlier.outcome]));
+}
+
 } // namespace
+
+bool FixTrial::isSameAs(const FixTrial& other) const
+{
+    if (findings.empty() && other.findings.empty())
+        return rule == other.rule && fix == other.fix && sites == other.sites;
+    return std::ranges::find_first_of(findings, other.findings) != findings.end();
+}
 
 void FixTrial::addReason(const std::string& sentences)
 {
@@ -135,14 +151,34 @@ void FixTrials::update(FixTrials newer)
 {
     const size_t newCount = newer.trials.size();
     for (FixTrial& trial : trials) {
-        if (!trial.findings.empty() && !newer.find(trial.findings))
+        const auto later = std::ranges::find_if(newer.trials, std::bind_front(&FixTrial::isSameAs, &trial));
+        if (later != newer.trials.end())
+            noteReplaced(trial, *later);
+        else if (trial.isEdit() || !trial.findings.empty())
             newer.trials.push_back(std::move(trial));
     }
     // The newer fixes together would not be all that the list shows.
     if (std::any_of(newer.trials.begin() + static_cast<ptrdiff_t>(newCount), newer.trials.end(),
-                    [](const FixTrial& trial) { return trial.outcome == FixTrial::Faster; }))
+                    [](const FixTrial& trial) { return trial.outcome == FixTrial::Faster && !trial.isEdit(); }))
         newer.combined.reset();
     *this = std::move(newer);
+}
+
+void FixTrials::addEdit(FixTrial proof)
+{
+    if (trials.empty() && proof.whole)
+        baselineNs = proof.whole->beforeNs - proof.whole->savedNs;
+    const auto earlier = std::ranges::find_if(trials, std::bind_front(&FixTrial::isSameAs, &proof));
+    if (earlier != trials.end()) {
+        noteReplaced(*earlier, proof);
+        trials.erase(earlier);
+    }
+    trials.push_back(std::move(proof));
+}
+
+bool FixTrials::hasFixes() const
+{
+    return trials.empty() || !std::ranges::all_of(trials, &FixTrial::isEdit);
 }
 
 std::optional<FixTrials> readTrials(const TraceSource& source)

@@ -18,6 +18,8 @@ struct FixTrial {
     static constexpr std::array kOutcomes{"faster",          "no gain", "slower",   "inconclusive",
                                           "changes results", "failed",  "not tried"};
     static constexpr std::array kResults{"same", "differ", "unknown"};
+    /// The rule of an edit of the user's own. Its `fix` says what was compared with what.
+    static constexpr const char* kEditRule = "edit";
 
     std::string rule;
     std::string fix;
@@ -44,9 +46,16 @@ struct FixTrial {
     struct Pair {
         int64_t beforeNs = 0;
         int64_t afterNs = 0;
+        FIELDS(beforeNs, afterNs)
     };
     std::vector<Pair> pairs; ///< In the order of running. Release 0.2 kept none.
 
+    // What another host tells of one that is being timed.
+    FIELDS(rule, fix, sites, findings, predictedNs, runs, isInLoop, part, pairs)
+
+    bool isEdit() const { return rule == kEditRule; }
+    /// Whether both are of one finding, or of one edit.
+    bool isSameAs(const FixTrial& other) const;
     /// Appends sentences to the reason.
     void addReason(const std::string& sentences);
 };
@@ -60,8 +69,14 @@ struct FixTrials {
     /// The trial for a finding with any of these keys, or null.
     const FixTrial* find(const std::vector<std::string>& keys) const;
 
-    /// Takes newer results in place of those for the same findings.
+    /// Takes newer results in place of those for the same findings. Proofs of edits stay.
     void update(FixTrials newer);
+
+    /// Takes the proof of an edit, in place of an earlier proof of the same.
+    void addEdit(FixTrial proof);
+
+    /// Whether it has more than proofs of edits.
+    bool hasFixes() const;
 };
 
 /// Nothing if no fix was ever tried. Throws Error.
