@@ -49,6 +49,29 @@ bool passOn(FileDescriptor& stream, const std::function<void(std::string_view)>&
     return size > 0;
 }
 
+void reapLater(pid_t pid)
+{
+    std::thread([pid] { reap(pid, true); }).detach();
+}
+
+/// A pipe without a reader would kill the program or fill up. This reader outlives Gapline, and ends with the program.
+void discardForGood(FileDescriptor& stream)
+{
+    if (!stream)
+        return;
+    fcntl(stream.get(), F_SETFL, 0);
+    const FileDescriptor nowhere("/dev/null", O_WRONLY);
+    const Environment environment = Environment::inherited();
+    reapLater(spawn({.program = findProgram("cat", environment.value("PATH") + ":/bin:/usr/bin"),
+                     .arguments = {"cat"},
+                     .environment = environment,
+                     .folder = "/",
+                     .input = stream.get(),
+                     .output = nowhere.get(),
+                     .ownSession = true}));
+    stream.reset();
+}
+
 } // namespace
 
 Environment environmentFor(const TargetOptions& options)
@@ -163,10 +186,27 @@ void Target::enforceStop(const Members& members)
         kill(reachesGroup ? -m_process.pid : m_process.pid, signal);
 }
 
+bool Target::releaseIfAsked()
+{
+    if (!m_isReleaseAsked || m_stopAskedNs != 0)
+        return false;
+    discardForGood(m_output);
+    discardForGood(m_errorOutput);
+    const std::lock_guard lock(m_mutex);
+    if (!m_status)
+        reapLater(m_process.pid);
+    m_status = 0;
+    m_endNs = wire::nowNs();
+    m_isReleased = true;
+    return true;
+}
+
 int Target::wait(const Members& members)
 {
     std::optional<int> status;
     while (!status) {
+        if (releaseIfAsked())
+            return 0;
         pause(kTargetPollMs);
         if (m_options.isSlowed)
             holdUp(members);
@@ -188,6 +228,8 @@ int Target::wait(const Members& members)
         const int64_t waitedNs = wire::nowNs() - endedNs;
         if (left.empty())
             continue;
+        if (releaseIfAsked())
+            return 0;
         if (m_wasTerminated && waitedNs > kGraceNs)
             break;
         if (m_options.onNews && waitedNs > kQuietWaitNs && !std::exchange(hasSpoken, true))

@@ -63,6 +63,12 @@ public:
 
     int64_t startNs() const { return m_startNs; }
 
+    /// Ends the wait, which then returns zero, and leaves the program and its children to themselves. It does nothing
+    /// once they have been asked to stop. For any thread.
+    void release() { m_isReleaseAsked = true; }
+    /// After the wait.
+    bool isReleased() const { return m_isReleased; }
+
     /// See Run.
     void stop();
     void takeSignal(int signal, bool targetHasIt);
@@ -73,6 +79,7 @@ private:
     void pause(int milliseconds);
     void holdUp(const Members& members);
     bool readOutput();
+    bool releaseIfAsked();
 
     TargetOptions m_options;
     FileDescriptor m_output;
@@ -88,6 +95,8 @@ private:
     std::atomic<int64_t> m_stopAskedNs{0};
     std::atomic<bool> m_wasTerminated{false};
     std::atomic<bool> m_endsWait{false};
+    std::atomic<bool> m_isReleaseAsked{false};
+    bool m_isReleased = false;
     bool m_sentTerm = false;
 };
 

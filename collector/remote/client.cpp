@@ -103,6 +103,14 @@ public:
             kill(m_ssh, SIGTERM);
     }
 
+    /// Before the link is up, this comes right after the request.
+    void leaveRunning() override
+    {
+        m_isLeaving = true;
+        if (m_isRunning)
+            tell(Kind::LeaveRunning);
+    }
+
     /// Only the other host knows whether that ends the slice.
     RunSlice pause() override
     {
@@ -277,6 +285,12 @@ private:
             if (m_options.onProgress)
                 m_options.onProgress(printable(body));
             return;
+        case Kind::Pair:
+            return passPairOn(wire::decode<FixTrial>(body));
+        case Kind::Paused:
+            if (m_options.onPause)
+                m_options.onPause(wire::decode<bool>(body));
+            return;
         case Kind::FixedData:
             return appendFixed(body);
         case Kind::Refusal:
@@ -305,10 +319,19 @@ private:
     {
         m_remotePath = printable(remotePath);
         m_isRunning = true;
+        if (m_isLeaving)
+            tell(Kind::LeaveRunning);
         if (m_options.trial)
             announce(News::Kind::TrialPlan, "trying on " + m_options.sshHost);
         else
             announce(News::Kind::Other, fmt::format("recording on {}, in {}", m_options.sshHost, m_remotePath));
+    }
+
+    void passPairOn(FixTrial trial) const
+    {
+        trial.fix = printable(trial.fix);
+        if (m_options.onPair)
+            m_options.onPair(trial);
     }
 
     void showOutput(std::string_view bytes) const
@@ -399,6 +422,7 @@ private:
     std::ofstream m_fixedFile;
     RecordResult m_result;
     std::atomic<bool> m_isRunning = false;
+    std::atomic<bool> m_isLeaving = false;
     std::atomic<bool> m_hasResult = false;
     bool m_wasStoppedLate = false; ///< The first Stop during the fetch was meant for the program.
     bool m_isGreeted = false;

@@ -9,7 +9,7 @@
 namespace gapline::remote {
 
 /// Both sides must have the same. Change it with any message, or with the FIELDS of anything in one.
-inline constexpr int kVersion = 5;
+inline constexpr int kVersion = 6;
 /// The server's first line. What a login script prints before it is passed over.
 inline constexpr std::string_view kGreeting = "\ngapline-serving\n";
 /// The exit status when Gapline itself failed, on either side.
@@ -20,6 +20,7 @@ enum class Kind : uint8_t {
     // To the server.
     Request, ///< RecordOptions.
     Stop,
+    LeaveRunning,
     Pause,
     Resume,   ///< The duration, as an int64_t.
     Received, ///< The trace has arrived, so the server's copy can go.
@@ -28,6 +29,8 @@ enum class Kind : uint8_t {
     Output,
     News, ///< News.
     Progress,
+    Pair,      ///< FixTrial.
+    Paused,    ///< Whether it is, as a bool.
     FixedData, ///< Of a trial's recording with the fixes, which comes before the result.
     Refusal,   ///< RecordResult.
     Result,    ///< RecordResult.

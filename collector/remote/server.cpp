@@ -83,6 +83,8 @@ private:
         options.onOutput = [this](std::string_view bytes) { reply(Kind::Output, bytes); };
         options.onNews = [this](const News& news) { reply(Kind::News, archive::pack(news)); };
         options.onProgress = [this](const std::string& step) { reply(Kind::Progress, step); };
+        options.onPair = [this](const FixTrial& trial) { reply(Kind::Pair, archive::pack(trial)); };
+        options.onPause = [this](bool isPaused) { reply(Kind::Paused, archive::pack(isPaused)); };
         options.onSlice = [this](const RecordResult& slice) { sendTrace(Kind::Slice, slice); };
         if (options.trial && !options.trial->fixedOutput.empty())
             options.trial->fixedOutput = m_fixedTrace = folder / fmt::format("fixed-{}.gapline", getpid());
@@ -94,6 +96,8 @@ private:
         const std::optional<Frame> order = next(kPollMs);
         if (!m_isLinked || (order && order->kind == Kind::Stop))
             recorder.stop();
+        else if (order && order->kind == Kind::LeaveRunning)
+            recorder.leaveRunning();
         else if (order && order->kind == Kind::Pause)
             recorder.pause();
         else if (order && order->kind == Kind::Resume)

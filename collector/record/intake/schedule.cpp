@@ -51,6 +51,15 @@ bool Schedule::pause()
     return m_state == State::Over;
 }
 
+void Schedule::endSlice()
+{
+    const std::lock_guard lock(m_mutex);
+    m_newDelayNs = 0;
+    m_beginAtNs.reset();
+    if (m_state != State::Over)
+        halt(State::Over);
+}
+
 std::optional<int64_t> Schedule::resume(int64_t durationNs)
 {
     const std::lock_guard lock(m_mutex);

@@ -27,6 +27,9 @@ public:
     /// Also ends a delay. Returns whether the slice is over.
     bool pause();
 
+    /// Ends the slice, whether or not it is being recorded.
+    void endSlice();
+
     /// Also ends a delay. The slice then ends after `durationNs`, or with zero as it would have. Returns the length
     /// that this has set, or zero. Returns nothing, and does nothing, if the slice is over.
     std::optional<int64_t> resume(int64_t durationNs);

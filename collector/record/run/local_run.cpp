@@ -53,6 +53,14 @@ public:
         m_target->takeSignal(signal, targetHasIt);
     }
 
+    void leaveRunning() override
+    {
+        const std::lock_guard lock(m_mutex);
+        m_isLeaving = true;
+        m_schedule.endSlice();
+        releaseIfDue();
+    }
+
     RunSlice pause() override
     {
         std::unique_lock lock(m_mutex);
@@ -84,12 +92,19 @@ public:
         m_writingThread.join();
         if (m_failure.empty())
             m_failure = notes.failure;
+        // A file that is still open when the program is let go has failed.
+        if (m_file && m_target->isReleased()) {
+            RecordResult failed = finishFile(std::move(notes), std::nullopt);
+            failed.isLeftRunning = true;
+            return failed;
+        }
         if (m_file)
             return finishFile(std::move(notes), exit);
 
         RecordResult result = m_lastSlice;
         result.exitStatus = exit.status;
         result.isOfEarlierSlice = true;
+        result.isLeftRunning = m_target->isReleased();
         return result;
     }
 
@@ -112,9 +127,16 @@ private:
         return m_slice;
     }
 
+    /// It needs the lock.
+    void releaseIfDue()
+    {
+        if (m_isLeaving && (m_slice.isOver || m_hasEnded))
+            m_target->release();
+    }
+
     void throwIfEnded() const
     {
-        if (m_hasEnded)
+        if (m_hasEnded || m_isLeaving)
             throw Error("the recording has ended{}{}", m_failure.empty() ? "" : ": ", m_failure);
     }
 
@@ -137,6 +159,7 @@ private:
         }
         const std::lock_guard lock(m_mutex);
         m_hasEnded = true;
+        releaseIfDue();
         m_changed.notify_all();
     }
 
@@ -147,6 +170,8 @@ private:
             m_file = std::move(m_nextFile);
             m_builder.open(m_file->tables());
         }
+        if (batch.change && m_options.onPause)
+            m_options.onPause(batch.change != Schedule::Change::Resume);
         m_builder.take(std::move(batch));
         if (m_builder.isCutDue())
             endSlice();
@@ -162,6 +187,7 @@ private:
             m_options.onSlice(m_lastSlice);
         const std::lock_guard lock(m_mutex);
         m_slice.isOver = true;
+        releaseIfDue();
         m_changed.notify_all();
     }
 
@@ -208,6 +234,7 @@ private:
     std::unique_ptr<RecordedFile> m_nextFile;
     std::string m_failure;
     bool m_hasEnded = false;
+    bool m_isLeaving = false;
 
     SessionFolder m_session;
     Backlog m_backlog;

@@ -14,11 +14,13 @@ namespace gapline {
 /// How an experiment runs a program again and again.
 struct RepeatOptions {
     std::optional<int> mostPairs;   ///< Of timed runs, for each change.
+    int leastPairs = 0;             ///< It goes on to this many, even if fewer decide.
     std::optional<int64_t> limitNs; ///< After this long a run counts as hung.
     bool isolates = true;
     bool allowsSideEffects = false; ///< Those that no sandbox holds back.
     std::string ignored;            ///< A regular expression for lines and file names that are no results.
-    FIELDS(mostPairs, limitNs, isolates, allowsSideEffects, ignored)
+    bool isFromDialog = false;      ///< Messages name the window's fields, and not options.
+    FIELDS(mostPairs, leastPairs, limitNs, isolates, allowsSideEffects, ignored, isFromDialog)
 };
 
 /// What `gapline try` is asked for.
@@ -51,6 +53,10 @@ struct RecordOptions : TargetOptions {
 
     /// Gets each step of a trial.
     std::function<void(const std::string&)> onProgress;
+    /// Gets a fix or an edit after each timed pair, with its pairs and its interval so far. It has no outcome yet.
+    std::function<void(const FixTrial&)> onPair;
+    /// Is told whenever recording goes off or on, also by a delay or at the end of a slice. Any thread may call it.
+    std::function<void(bool isPaused)> onPause;
     /// Readers should let go of the trace now, so that it can become a single file.
     std::function<void()> onFinishing;
     /// Gets each slice whose file is finished while the program runs on. Any thread may call it.
@@ -84,9 +90,11 @@ struct RecordResult {
     bool needsConsent = false; ///< The failure says which side effects more runs would have.
     /// The program ended between two slices. All but the exit status is of the last one, which `onSlice` has had.
     bool isOfEarlierSlice = false;
+    bool isLeftRunning = false; ///< The program has not ended, and so has no exit status.
 
     // What another host tells. The rest is in its trace.
-    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, quotes, needsConsent, isOfEarlierSlice)
+    FIELDS(exitStatus, callCount, commandCount, isUseful, warnings, failure, quotes, needsConsent, isOfEarlierSlice,
+           isLeftRunning)
 };
 
 /// The part of a run that goes into one file.
@@ -114,6 +122,10 @@ public:
 
     /// Asks the target and its children to end, and kills them if they do not. For any thread.
     virtual void stop() = 0;
+
+    /// Ends the slice, and then the wait. The program runs on untraced, and what it prints is thrown away. A trial
+    /// cannot do that. For any thread.
+    virtual void leaveRunning() {}
 
     /// Returns the slice that it is in, or after. A trial has none. For any thread.
     virtual RunSlice pause() { return {}; }
