@@ -25,6 +25,9 @@ std::vector<CLI::Option*> addRepeatOptions(CLI::App* command, RepeatOptions& rep
                          "The most timed pairs of runs; by default 5 or more, to end in about 5 minutes")
             ->check(within(1, 10'000))
             ->type_name("N"),
+        command->add_option("--min-runs", repeat.leastPairs, "The fewest timed pairs, even if fewer would decide")
+            ->check(within(1, 10'000))
+            ->type_name("N"),
         addSeconds(command, "--timeout", repeat.limitNs,
                    "End a run after this long; by default 20 s more than five times the first"),
         command->add_option("--ignore", repeat.ignored, "Leave lines and file names that match out of the results")

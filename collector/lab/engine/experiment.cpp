@@ -9,6 +9,7 @@ namespace gapline {
 namespace {
 
 constexpr int kLeastDefaultPairs = 5;
+constexpr int kMostPairsEver = 10'000;
 constexpr int64_t kDefaultBudgetNs = 300'000'000'000;
 
 /// The baseline's runs before a variant is blamed. The slowed one shows which values are times.
@@ -46,12 +47,42 @@ FixTrial::Outcome outcomeOf(Speed speed)
     return FixTrial::Inconclusive;
 }
 
+void takeTimes(const Timing& timing, FixTrial& result)
+{
+    result.runs = timing.pairs;
+    result.isInLoop = timing.isOfLoop;
+    result.part = timing.judged();
+    result.whole = timing.whole;
+    result.loop = timing.loop;
+    result.pairs.clear();
+    for (size_t i = 0; i < timing.afterNs.size(); ++i)
+        result.pairs.push_back({timing.beforeNs[i], timing.afterNs[i]});
+}
+
 } // namespace
+
+Experiment::Settings Experiment::Settings::following(const RepeatOptions& repeat, const RecordOptions& options) const
+{
+    Settings settings = *this;
+    settings.leastPairs = repeat.leastPairs;
+    settings.onPair = options.onPair;
+    if (repeat.isFromDialog)
+        settings.howToIgnore = "in the dialog's Ignore field";
+    return settings;
+}
+
+RepeatOptions withMoreRuns(RepeatOptions repeat, const FixTrial& earlier)
+{
+    repeat.leastPairs = static_cast<int>(std::clamp<int64_t>(earlier.runs, kLeastDefaultPairs, kMostPairsEver / 2)) * 2;
+    repeat.mostPairs = repeat.leastPairs;
+    return repeat;
+}
 
 int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs, int mostByDefault)
 {
     const int64_t fitting = kDefaultBudgetNs / std::max<int64_t>(pairNs, 1);
-    return repeat.mostPairs.value_or(static_cast<int>(std::clamp<int64_t>(fitting, kLeastDefaultPairs, mostByDefault)));
+    const auto byDefault = static_cast<int>(std::clamp<int64_t>(fitting, kLeastDefaultPairs, mostByDefault));
+    return std::max(repeat.leastPairs, repeat.mostPairs.value_or(byDefault));
 }
 
 void Experiment::Usage::add(const RunOutcome& run)
@@ -198,8 +229,8 @@ void Experiment::concludeResults(Standing& standing)
         result.results = FixTrial::Same;
     }
     if (!agreement.quotedCause.empty())
-        quote(fmt::format("{} differs: {}. {} If that is no result, leave it out with --ignore.",
-                          m_settings.variantSubject, agreement.cause, agreement.quotedCause));
+        quote(fmt::format("{} differs: {}. {} If that is no result, leave it out {}.", m_settings.variantSubject,
+                          agreement.cause, agreement.quotedCause, m_settings.howToIgnore));
     if (!agreement.quotedLeftOut.empty())
         quote(fmt::format("Left out of the results, since it varies by itself: {}.",
                           fmt::join(agreement.quotedLeftOut, ", ")));
@@ -212,11 +243,7 @@ void Experiment::concludeTiming(const Timing& timing, Standing& standing) const
         return;
     if (!standing.differs)
         result.outcome = outcomeOf(timing.speed);
-    result.runs = timing.pairs;
-    result.isInLoop = timing.isOfLoop;
-    result.part = timing.judged();
-    result.whole = timing.whole;
-    result.loop = timing.loop;
+    takeTimes(timing, result);
     result.addReason(timing.remarks());
     if (m_baselineUsage.commandCounts.size() > 1 || standing.usage.commandCounts.size() > 1)
         result.addReason("The number of commands differs from run to run, so these may be times for unequal work.");
@@ -248,8 +275,18 @@ void Experiment::prove(const RunSide& baseline, const std::vector<Variant>& vari
         standing.usage.add(run);
         return judge(baseline, standing, std::move(run)) ? std::optional(time) : std::nullopt;
     };
-    const std::vector<std::optional<Timing>> timings = timeInTurns(
-        {.variantCount = all.size(), .mostPairs = mostPairs, .run = runOnce, .limitShare = m_settings.limitShare});
+    const auto tell = [&](size_t index, const Timing& timing) {
+        FixTrial soFar = all[index].variant.result;
+        takeTimes(timing, soFar);
+        if (m_settings.onPair)
+            m_settings.onPair(soFar);
+    };
+    const std::vector<std::optional<Timing>> timings = timeInTurns({.variantCount = all.size(),
+                                                                    .mostPairs = mostPairs,
+                                                                    .run = runOnce,
+                                                                    .limitShare = m_settings.limitShare,
+                                                                    .leastPairs = m_settings.leastPairs,
+                                                                    .onPair = tell});
 
     for (size_t i = 0; i < all.size(); ++i) {
         Standing& standing = all[i];

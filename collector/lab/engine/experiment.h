@@ -19,6 +19,10 @@ struct Variant {
 /// The most pairs that fit into a few minutes, unless the user has chosen a number.
 int mostPairsFor(const RepeatOptions& repeat, int64_t pairNs, int mostByDefault);
 
+/// For a new measurement with twice the pairs of an earlier one. Their number is fixed beforehand, and the earlier
+/// pairs are not used again: adding runs until the outcome pleases would find gains in noise.
+RepeatOptions withMoreRuns(RepeatOptions repeat, const FixTrial& earlier);
+
 /// Finds out whether variants of a program are faster than it, with the same results. It starts nothing and reads no
 /// clock by itself.
 class Experiment {
@@ -29,6 +33,12 @@ public:
         std::string variantSubject;
         bool timesOtherResults = false;   ///< A variant is timed even if its results differ.
         std::optional<double> limitShare; ///< See Turns.
+        int leastPairs = 0;
+        std::function<void(const FixTrial&)> onPair; ///< See RecordOptions.
+        std::string howToIgnore = "with --ignore";
+
+        /// Takes over what the user has chosen.
+        Settings following(const RepeatOptions& repeat, const RecordOptions& options) const;
     };
 
     /// Learns the results of the baseline, which has been warmed up. Throws Error if it crashes or hangs.

@@ -93,7 +93,7 @@ ProgramRunner::ProgramRunner(const RecordOptions& options, RepeatOptions repeat,
       m_job(std::move(job)), m_session(labPath()), m_places(options)
 {
     m_secrets.command(options.command);
-    std::string cause = "--no-isolation says so";
+    std::string cause = m_repeat.isFromDialog ? "it is switched off" : "--no-isolation says so";
     try {
         if (m_repeat.isolates)
             m_sandbox.emplace(options, folder());
@@ -197,7 +197,8 @@ std::string ProgramRunner::explainFailure(const RunOutcome& run) const
     if (!run.lastWords.empty())
         text += fmt::format(" Its last line was \"{}\".", run.lastWords);
     if (m_sandbox)
-        text += " If it does that only here, the sandbox is in its way: see --no-isolation.";
+        text += fmt::format(" If it does that only here, the sandbox is in its way: {}.",
+                            m_repeat.isFromDialog ? "switch it off in the dialog" : "see --no-isolation");
     return text;
 }
 
@@ -208,6 +209,7 @@ RecordResult ProgramRunner::record(const fs::path& trace, TrialBoard* board)
     options.timeoutNs = kHangFactor * m_repeat.limitNs.value();
     options.output = trace;
     options.onFinishing = nullptr;
+    options.onPause = nullptr;
     if (board) {
         board->isRecorded = true;
         postBoard(*board, m_session, options);

@@ -79,6 +79,8 @@ Timing judgeTimes(const Times& before, const Times& after, bool isLastPair)
         timing.isOfLoop = decidesByLoop(*timing.loop, timing.whole);
     }
     timing.speed = speedOf(timing.judged());
+    timing.beforeNs = timing.isOfLoop ? before.loopNs : before.wholeNs;
+    timing.afterNs = timing.isOfLoop ? after.loopNs : after.wholeNs;
     return timing;
 }
 
@@ -152,9 +154,13 @@ std::vector<std::optional<Timing>> timeInTurns(const Turns& turns)
             after[variant].add(*runs[variant], variant);
             timings[variant] = judgeTimes(before[variant], after[variant], pair == turns.mostPairs);
             timings[variant]->otherShare = load.otherShare();
+            if (turns.onPair)
+                turns.onPair(variant, *timings[variant]);
         }
         std::erase_if(undecided, [&](size_t variant) {
-            return !timings[variant] || isDecided(*timings[variant], turns.limitShare);
+            if (!timings[variant])
+                return true;
+            return pair >= turns.leastPairs && isDecided(*timings[variant], turns.limitShare);
         });
         if (turns.hasTimeLeft && !turns.hasTimeLeft())
             break;

@@ -30,6 +30,8 @@ struct Timing {
     bool isWholeOfFastest = false;
     bool isLoopOfFastest = false;
     std::optional<double> otherShare; ///< What other programs took of the cores meanwhile.
+    std::vector<int64_t> beforeNs;    ///< Each pair's time for what is judged, as is the next.
+    std::vector<int64_t> afterNs;
 
     const Gain& judged() const { return isOfLoop ? *loop : whole; }
     /// Sentences on why it is inconclusive, on a loop that the whole run contradicts, and on a busy machine.
@@ -49,6 +51,9 @@ struct Turns {
     std::optional<double> limitShare;
     /// Set it if children outlive a run. It gives their processor time, which would else count as other programs'.
     std::function<int64_t()> liveChildrenNs;
+    int leastPairs = 0; ///< No variant is decided with fewer.
+    /// If set, it gets what a variant's pairs show so far, after each of them.
+    std::function<void(size_t variant, const Timing&)> onPair;
 };
 
 /// Each round runs the baseline and every undecided variant once, in random order. The caller has warmed them up.

@@ -17,21 +17,30 @@ constexpr int64_t kUntimedRuns = 4;
 /// Enough to find a gain of a tenth where half of the runs are disturbed.
 constexpr int kMostPairs = 50;
 
-RecordOptions optionsFor(const CommandRequest& request, const std::string& command)
+RecordOptions optionsFor(const CommandRequest& request, const std::string& command, const CommandPlace& place)
 {
     RecordOptions options = request.options;
+    if (!place.folder.empty())
+        options.folder = place.folder;
+    options.variables.insert(options.variables.end(), place.variables.begin(), place.variables.end());
     options.command = {"/bin/sh", "-c", command};
     return options;
+}
+
+/// Each with its folder, so that a program may print where it runs.
+std::vector<std::string> namesOfSides(const CommandRequest& request)
+{
+    return {request.before + ' ' + request.beforePlace.folder.string(),
+            request.after + ' ' + request.afterPlace.folder.string()};
 }
 
 /// One of the two commands. Each has a sandbox of its own, so that neither finds the other's results in a cache.
 class CommandSide {
 public:
-    CommandSide(const char* name, const std::string& command, const CommandRequest& request, const RunInput& input,
-                RunCounter& counter, const Job& job)
-        : m_name(name), m_counter(counter),
-          m_runner(optionsFor(request, command), request.repeat, input,
-                   ResultReader(request.repeat.ignored, {request.before, request.after}), job)
+    CommandSide(const char* name, const std::string& command, const CommandPlace& place, const CommandRequest& request,
+                const RunInput& input, RunCounter& counter, const Job& job)
+        : m_name(name), m_counter(counter), m_runner(optionsFor(request, command, place), request.repeat, input,
+                                                     ResultReader(request.repeat.ignored, namesOfSides(request)), job)
     {
     }
 
@@ -129,8 +138,8 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
 {
     const RunInput input(request.options.input, job);
     RunCounter counter(request.options);
-    CommandSide older("OLD", request.before, request, input, counter, job);
-    CommandSide newer("NEW", request.after, request, input, counter, job);
+    CommandSide older("OLD", request.before, request.beforePlace, request, input, counter, job);
+    CommandSide newer("NEW", request.after, request.afterPlace, request, input, counter, job);
     const RunOutcome oldFirst = older.warmUp();
     // A gate must not pass because both commands fail alike.
     const bool failsGate = request.isGate && oldFirst.results.hasGivenUp();
@@ -138,14 +147,16 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
         throw Error("nothing can be measured. OLD {}", older.runner().explainFailure(oldFirst));
     const RunOutcome newFirst = newer.warmUp(hangLimitAfter(oldFirst.wholeNs));
 
-    CommandProof proof;
+    CommandProof proof{request.subject};
     FixTrial& result = proof.result;
     if (oldFirst.exitStatus != 0) {
         result.addReason(fmt::format("OLD {}.", oldFirst.describeEnd()));
         proof.quotes.push_back("OLD " + older.runner().explainFailure(oldFirst));
     }
     const RunSide runOlder = std::bind_front(&CommandSide::run, &older);
-    Experiment experiment({"OLD", "NEW", true, request.limitShare}, runOlder);
+    Experiment experiment(
+        Experiment::Settings{"OLD", "NEW", true, request.limitShare}.following(request.repeat, request.options),
+        runOlder);
     // The first runs had cold caches, and so tell only how the two sides compare.
     const int64_t pairNs = scaled(experiment.baselineNs(), 1 + ratio(newFirst.wholeNs, oldFirst.wholeNs));
     const int pairs = mostPairsFor(request.repeat, pairNs, kMostPairs);
@@ -153,6 +164,8 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
         counter.expect("comparing", kUntimedRuns + int64_t{2} * pairs, pairNs / 2);
         const std::unique_ptr<Profile> before = older.record(job);
         const std::unique_ptr<Profile> after = before ? newer.record(job) : nullptr;
+        if (request.checkRecordings)
+            request.checkRecordings(before.get(), after.get());
         if (after) {
             chooseLoops(*before, *after, older, newer);
             proof.changes.emplace(*before, *after);

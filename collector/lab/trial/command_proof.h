@@ -7,6 +7,12 @@
 
 namespace gapline {
 
+/// Where one of the commands runs, if not as the options say.
+struct CommandPlace {
+    std::filesystem::path folder;
+    std::vector<std::pair<std::string, std::string>> variables;
+};
+
 struct CommandRequest {
     RecordOptions options; ///< All but the command.
     std::string before;    ///< For the shell, as is the next.
@@ -14,6 +20,11 @@ struct CommandRequest {
     RepeatOptions repeat;
     bool isGate = false;
     std::optional<double> limitShare; ///< The slowdown that a gate has to decide on.
+    CommandPlace beforePlace;
+    CommandPlace afterPlace;
+    FixTrial subject; ///< The result's rule and fix.
+    /// If set, it gets a recording of each before any timing, or null for one that failed. It may throw.
+    std::function<void(const Profile* before, const Profile* after)> checkRecordings;
 };
 
 struct CommandProof {

@@ -40,9 +40,11 @@ struct TwinBuilds {
 
 } // namespace
 
-FixProver::FixProver(RunProgram run, std::vector<uint64_t> siteKeys)
+FixProver::FixProver(RunProgram run, std::vector<uint64_t> siteKeys, const RecordOptions& options)
     : m_run(std::move(run)), m_siteKeys(std::move(siteKeys)),
-      m_experiment({"Without a fix, the program", "With the fix, the program"}, sideOf({}, nullptr))
+      m_experiment(Experiment::Settings{"Without a fix, the program", "With the fix, the program"}.following(
+                       options.trial.value_or(TrialRequest()).repeat, options),
+                   sideOf({}, nullptr))
 {
 }
 

@@ -12,7 +12,7 @@ public:
     using RunProgram = std::function<RunOutcome(Purpose, const std::string& step, std::unique_ptr<TrialBoard> board)>;
 
     /// Runs the program to learn its results. Throws Error if it crashes or hangs.
-    FixProver(RunProgram run, std::vector<uint64_t> siteKeys);
+    FixProver(RunProgram run, std::vector<uint64_t> siteKeys, const RecordOptions& options = {});
 
     /// Gives each trial that is not settled its outcome. If any is faster, it returns the trial of those together.
     std::optional<Trial> prove(std::vector<Trial>& trials, int mostPairs);

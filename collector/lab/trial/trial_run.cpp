@@ -118,7 +118,7 @@ private:
                 m_retime(run);
             return run;
         };
-        FixProver prover(runProgram, plan.siteKeys);
+        FixProver prover(runProgram, plan.siteKeys, m_options);
         const Experiment& experiment = prover.experiment();
         const int pairs = budget(plan.trials, experiment.baselineNs());
         for (Trial& trial : plan.trials) {

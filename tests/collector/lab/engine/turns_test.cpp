@@ -50,6 +50,19 @@ TEST(Turns, NoiseIsRarelyCalledAChangeAndAGainIsFound)
     EXPECT_GE(foundCount, 90);
 }
 
+TEST(Turns, EachPairIsToldAndAClearGainRunsOnToTheLeastPairs)
+{
+    std::vector<int64_t> toldNs;
+    const auto run = [](size_t variant, int pair) {
+        return std::optional(RunTime{(variant == Turns::kBaseline ? 2'000'000 : 1'000'000) + pair});
+    };
+    const auto tell = [&](size_t, const Timing& soFar) { toldNs.push_back(soFar.afterNs.back()); };
+    const Timing timing = timeInTurns({.mostPairs = 30, .run = run, .leastPairs = 8, .onPair = tell}).at(0).value();
+    EXPECT_EQ(timing.pairs, 8);
+    EXPECT_EQ(timing.afterNs, toldNs);
+    EXPECT_EQ(timing.beforeNs.back(), 2'000'008);
+}
+
 TEST(Turns, AGainShowsThoughHalfOfTheRunsTakeTwiceAsLong)
 {
     std::mt19937 random(24);

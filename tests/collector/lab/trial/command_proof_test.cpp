@@ -25,6 +25,7 @@ TEST_F(Commands, AnEditThatReadsLessIsTimedInItsLoopAndShownByKernel)
     EXPECT_EQ(at("/runs"), "1");
     EXPECT_GT(std::stoll(at("/whole_ns")), std::stoll(at("/loop_ns")));
     EXPECT_EQ(at("/low_ns"), "null");
+    EXPECT_EQ(at("/pairs/0/before_ns"), at("/part_ns"));
     EXPECT_EQ(at("/changes/kernels/0/name"), "\"increment\"");
     EXPECT_FALSE(has(at("/changes/warnings"), "commands differ"));
     EXPECT_EQ(m_folder.listing(), "");
