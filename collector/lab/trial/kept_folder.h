@@ -1,0 +1,47 @@
+#pragma once
+
+#include "collector/launch/target.h"
+#include "collector/launch/temporary_folder.h"
+
+#include <map>
+
+namespace gapline {
+
+/// A private copy of the folder in which a program has just run, so that it can still be run once the user has edited
+/// it. The copy lives as long as this does. It leaves out traces and version control.
+class KeptFolder {
+public:
+    /// Null if the folder is too large or cannot be read. Files that `earlier` has too are shared with it.
+    static std::shared_ptr<const KeptFolder> keep(const std::filesystem::path& folder, const KeptFolder* earlier);
+
+    const std::filesystem::path& original() const { return m_original; }
+    const std::filesystem::path& copy() const { return m_copy; }
+
+    /// Those of its files that have another content in `later`, or are gone, by their paths in the folder. `later` is
+    /// the original, or a later copy of it. A file that was written after `startUnixNs`, and before this copy was made,
+    /// is the program's output and does not count.
+    std::vector<std::string> editedFiles(const std::filesystem::path& later, int64_t startUnixNs) const;
+
+    /// The same command, run in the copy and with the copy's files.
+    TargetOptions redirected(TargetOptions target) const;
+
+private:
+    struct Stamp {
+        uintmax_t size = 0;
+        int64_t writtenUnixNs = 0;
+        bool operator==(const Stamp&) const = default;
+    };
+
+    void copyFile(const std::filesystem::path& name, const KeptFolder* earlier);
+    std::string redirectedWord(const std::string& word) const;
+
+    TemporaryFolder m_holder;
+    std::filesystem::path m_original;
+    std::filesystem::path m_copy;
+    std::map<std::filesystem::path, Stamp> m_files;
+};
+
+/// When the file was last written. Nothing if it is not there.
+std::optional<int64_t> writtenUnixNs(const std::filesystem::path& path);
+
+} // namespace gapline
