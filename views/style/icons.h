@@ -11,6 +11,8 @@ enum class Icon : uint8_t {
     Stop,
     Open,
     Compare,
+    Prove,
+    Pin,
     Back,
     Forward,
     WholeRun,
