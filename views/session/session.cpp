@@ -111,6 +111,14 @@ void Session::showFinding(size_t index, size_t occurrence)
     setEvents(eventsOf(m_findings[index]), occurrence, index);
 }
 
+void Session::resumeFinding(size_t index, size_t occurrence)
+{
+    m_events = std::make_shared<const EventSet>(eventsOf(m_findings[index]));
+    m_position = occurrence < m_events->items.size() ? occurrence : 0;
+    m_shownFinding = index;
+    emit eventsChanged();
+}
+
 void Session::select(const std::optional<Item>& item)
 {
     selectSegment(item ? std::optional(mainSegmentOf(m_timeline->profile(), *item)) : std::nullopt);

@@ -4,6 +4,7 @@
 #include "model/query/shown_findings.h"
 #include "model/store/details.h"
 #include "model/timeline/timeline.h"
+#include "views/session/activity.h"
 #include "views/session/latest_job.h"
 
 namespace gapline {
@@ -49,6 +50,8 @@ public:
     const std::vector<Finding>& findings() const { return m_findings; }
     /// Steps through a finding's occurrences, from this one.
     void showFinding(size_t index, size_t occurrence = 0);
+    /// The same without selecting anything, to go on where the user was before the findings changed.
+    void resumeFinding(size_t index, size_t occurrence);
     /// The one whose occurrences are being stepped through, if any.
     std::optional<size_t> shownFinding() const { return m_shownFinding; }
 
@@ -78,6 +81,8 @@ public:
 
     void setNotes(std::vector<Note> notes);
     const std::vector<Note>& notes() const { return m_notes; }
+
+    Activity& activity() { return m_activity; }
 
 signals:
     void timelineChanged(bool isAnotherTrace);
@@ -132,6 +137,7 @@ private:
     std::shared_ptr<const EventSet> m_events;
     size_t m_position = 0;
     std::vector<Note> m_notes;
+    Activity m_activity;
     LatestJob m_looking;
     LatestJob m_finding;
     LatestJob m_judging;
