@@ -5,6 +5,7 @@
 #include "model/compare/summary.h"
 #include "model/query/tables.h"
 #include "model/timeline/focus.h"
+#include "views/panels/card_widgets.h"
 #include "views/panels/table_view.h"
 #include "views/style/bar_list.h"
 #include "views/style/look.h"
@@ -65,7 +66,7 @@ std::vector<RankedChange> lengthsToShow(const Comparison& comparison)
     return lengths;
 }
 
-QStringList remarksOn(const Comparison& comparison)
+QStringList remarksOn(const Comparison& comparison, bool isOfTrial)
 {
     QStringList sentences;
     const auto add = [&](const std::string& sentence) { sentences << toQString(sentence).left(300); };
@@ -77,7 +78,7 @@ QStringList remarksOn(const Comparison& comparison)
     if (!comparison.failure)
         std::ranges::for_each(firstFew(comparison.grownCounts), add);
     std::ranges::for_each(comparison.warnings, add);
-    if (!comparison.failure)
+    if (!comparison.failure && !isOfTrial)
         add(kOnePairCaveat);
     return sentences;
 }
@@ -94,8 +95,8 @@ Tone toneOf(const Change& change, const Comparison& comparison)
 } // namespace
 
 ComparePanel::ComparePanel(Session& session)
-    : LazyPanel(session), m_summary(wrappedLabel("comparison")), m_picture(new QWidget),
-      m_rounds(new RoundsView(session)), m_changes(new BarList("changes", tr("What changed")))
+    : LazyPanel(session), m_summary(wrappedLabel("comparison")), m_prove(new NextStepButton(session.activity())),
+      m_picture(new QWidget), m_rounds(new RoundsView(session)), m_changes(new BarList("changes", tr("What changed")))
 {
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
@@ -112,7 +113,12 @@ ComparePanel::ComparePanel(Session& session)
     m_rounds->setObjectName("rounds");
     row->addWidget(m_rounds, 3);
     row->addWidget(stackIn(new QWidget, {title, m_changes}, m_changes), 2);
-    stackIn(this, {m_summary, m_picture}, m_picture);
+    auto* remarks = new QWidget;
+    auto* top = new QHBoxLayout(remarks);
+    top->setContentsMargins(0, 2, 4, 0);
+    top->addWidget(m_summary, 1);
+    top->addWidget(m_prove, 0, Qt::AlignTop);
+    stackIn(this, {remarks, m_picture}, m_picture);
     connect(&session, &Session::comparisonChanged, this, [this] {
         m_rounds->setRounds(roundsToCompare(m_session));
         invalidate();
@@ -136,10 +142,13 @@ void ComparePanel::refresh()
     const Comparison* comparison = m_session.comparison().get();
     m_picture->setVisible(comparison != nullptr);
     m_summary->show();
+    // The recordings of a trial have had their proof.
+    const bool isOfTrial = m_session.after() != m_session.timeline();
+    m_prove->setStep(comparison && !comparison->failure && !isOfTrial ? NextStep::Prove : NextStep::None);
     if (!comparison)
-        return m_summary->setText(tr("Change the program, press F5 to run it again, and then Ctrl+D to compare the two "
-                                     "runs. The File menu compares this trace with any other."));
-    const QStringList sentences = remarksOn(*comparison);
+        return m_summary->setText(tr("Change the program, press Again, and then Compare to set that run beside the "
+                                     "baseline. The File menu compares this trace with any other."));
+    const QStringList sentences = remarksOn(*comparison, isOfTrial);
     m_summary->setText(sentences.join(' '));
     m_summary->setVisible(!sentences.isEmpty());
 

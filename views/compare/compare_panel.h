@@ -8,6 +8,7 @@ class QLabel;
 namespace gapline {
 
 class BarList;
+class NextStepButton;
 class RoundsView;
 class TableView;
 
@@ -23,6 +24,7 @@ private:
     void changeEvent(QEvent* event) override;
 
     QLabel* m_summary;
+    NextStepButton* m_prove;
     QWidget* m_picture;
     RoundsView* m_rounds;
     BarList* m_changes;

@@ -22,7 +22,7 @@ CodeSampleView::CodeSampleView(std::vector<CodeLine> lines) : m_lines(std::move(
     QFont fixed = fixedFontLike(font());
     fixed.setPointSizeF(fixed.pointSizeF() * 0.92);
     setFont(fixed);
-    setFixedHeight(static_cast<int>(m_lines.size()) * fontMetrics().height() + 2 * kCodePadding);
+    setFixedHeight(static_cast<int>(m_lines.size() + 1) * fontMetrics().height() + 2 * kCodePadding);
     setAccessibleName(tr("Example"));
     setAccessibleDescription(text());
     setToolTip(tr("An example of the change, not your own code: − before, + after"));
@@ -30,7 +30,9 @@ CodeSampleView::CodeSampleView(std::vector<CodeLine> lines) : m_lines(std::move(
 
 QString CodeSampleView::text() const
 {
-    QStringList lines;
+    if (m_lines.empty())
+        return {};
+    QStringList lines{caption()};
     std::transform(m_lines.begin(), m_lines.end(), std::back_inserter(lines), textOfLine);
     return lines.join('\n');
 }
@@ -42,6 +44,13 @@ void CodeSampleView::paintEvent(QPaintEvent* /*event*/)
     const QColor paper = blend(palette().color(QPalette::Base), ink, 0.045);
     painter.fillRect(rect(), paper);
     QRect row(0, kCodePadding, width(), fontMetrics().height());
+    QFont italic = parentWidget() ? parentWidget()->font() : font();
+    italic.setItalic(true);
+    painter.setFont(italic);
+    painter.setPen(colourOf(Tone::Muted));
+    painter.drawText(row.adjusted(kCodePadding, -2, 0, 0), Qt::AlignVCenter, caption());
+    painter.setFont(font());
+    row.translate(0, row.height());
     for (const CodeLine& line : m_lines) {
         if (line.change != CodeLine::Kept)
             painter.fillRect(row,

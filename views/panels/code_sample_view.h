@@ -13,7 +13,9 @@ class CodeSampleView : public QWidget {
 public:
     explicit CodeSampleView(std::vector<CodeLine> lines);
 
+    /// With the caption. Empty if there is no example.
     QString text() const;
+    static QString caption() { return tr("An example, not your code"); }
 
 protected:
     void paintEvent(QPaintEvent* event) override;

@@ -6,12 +6,15 @@
 
 class QHBoxLayout;
 class QLabel;
+class QToolButton;
 class QVBoxLayout;
 
 namespace gapline {
 
-/// One finding: what, where, the gain and whether it is safe. Open, it also has its buttons, the evidence, and the fix
-/// with an example. It lives no longer than the session's finding.
+class TrialPlot;
+
+/// One finding: the gain, what, where and whether it is safe. Open, it also has its buttons, its trial and the fix, and
+/// on request the evidence and an example. It lives no longer than the session's finding.
 class FindingCard : public QWidget {
     Q_OBJECT
 
@@ -23,20 +26,29 @@ public:
     QString text() const;
     bool isOpen() const { return m_body && !m_body->isHidden(); }
     void setOpen(bool isOpen);
+    /// Whether the evidence is shown. It must be open.
+    void setExpanded(bool isExpanded);
 
 signals:
     /// The user asks for the card before or after it.
     void stepped(int direction);
+    void expanded(bool isExpanded);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
     const Finding& shown() const { return m_session.findings()[m_index]; }
+    QHBoxLayout* createLead();
+    QHBoxLayout* createPlaceLine();
     void createBody();
+    QWidget* createEvidence();
+    void showTrial();
     QHBoxLayout* createButtons();
+    void fitButtons();
     /// Unless one of its occurrences is selected already.
     void select();
 
@@ -44,8 +56,12 @@ private:
     size_t m_index;
     bool m_isProminent;
     QLabel* m_title;
+    QLabel* m_measured;
     QVBoxLayout* m_layout;
-    QWidget* m_body = nullptr; ///< Made when it is first opened.
+    QWidget* m_body = nullptr; ///< Made when it is first opened, as are the next.
+    std::vector<QToolButton*> m_buttons;
+    TrialPlot* m_plot = nullptr;
+    QToolButton* m_disclosure = nullptr;
 };
 
 } // namespace gapline

@@ -40,24 +40,23 @@ FindingsPanel::FindingsPanel(Session& session, QWidget* parent)
     });
     connect(&session, &Session::timelineChanged, this, [this](bool isAnotherTrace) {
         if (isAnotherTrace)
-            m_chosen = {};
+            m_chosen.reset();
     });
     connect(&session, &Session::findingsChanged, this, &FindingsPanel::rebuild);
+    // A trial changes the ranking, and its card has to stay the open one.
+    connect(&session.activity(), &Activity::trialsChanged, this, [this] {
+        if (const std::optional<size_t> index = openCard())
+            m_chosen.emplace(m_session.findings()[*index]);
+    });
     connect(&session, &Session::eventsChanged, this, [this] {
         const std::optional<size_t> shown = m_session.shownFinding();
         if (!shown || *shown >= m_cards.size())
             return;
-        m_chosen = {m_session.findings()[*shown].rule, m_session.findings()[*shown].place().place};
+        m_chosen.emplace(m_session.findings()[*shown]);
         if (shown == openCard())
             return;
         open(*shown);
-        // Once the cards have their new heights.
-        QTimer::singleShot(0, m_cards[*shown], [this, card = m_cards[*shown]] {
-            QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
-            QScrollBar* bar = verticalScrollBar();
-            bar->setValue(
-                std::min(card->y(), std::max(bar->value(), card->geometry().bottom() - viewport()->height())));
-        });
+        scrollTo(m_cards[*shown]);
     });
 }
 
@@ -79,7 +78,18 @@ void FindingsPanel::open(size_t index)
 {
     for (size_t i = 0; i < m_cards.size(); ++i)
         m_cards[i]->setOpen(i == index);
+    m_cards[index]->setExpanded(m_isExpanded);
     setFocusProxy(m_cards[index]);
+}
+
+/// Once the cards have their new heights.
+void FindingsPanel::scrollTo(FindingCard* card)
+{
+    QTimer::singleShot(0, card, [this, card] {
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+        QScrollBar* bar = verticalScrollBar();
+        bar->setValue(std::min(card->y(), std::max(bar->value(), card->geometry().bottom() - viewport()->height())));
+    });
 }
 
 void FindingsPanel::rebuild()
@@ -88,7 +98,6 @@ void FindingsPanel::rebuild()
     setFocusProxy(nullptr);
     qDeleteAll(std::exchange(m_cards, {}));
     const std::vector<Finding>& findings = m_session.findings();
-    size_t chosen = 0;
     for (size_t i = 0; i < std::min(findings.size(), kMaxCards); ++i) {
         FindingCard* card = m_cards.emplace_back(new FindingCard(m_session, i));
         m_layout->insertWidget(m_layout->indexOf(m_rest), card);
@@ -99,18 +108,22 @@ void FindingsPanel::rebuild()
                 m_cards[next]->setFocus();
             }
         });
-        if (chosen == 0 && std::pair(findings[i].rule, findings[i].place().place) == m_chosen)
-            chosen = i;
+        connect(card, &FindingCard::expanded, this, [this](bool isExpanded) { m_isExpanded = isExpanded; });
     }
+    const size_t chosen = m_chosen ? m_chosen->findIn(std::span(findings).first(m_cards.size())).value_or(0) : 0;
     if (!m_cards.empty())
         open(chosen);
+    if (chosen > 0)
+        scrollTo(m_cards[chosen]);
     if (hadFocus)
         setFocus();
 
     m_lead->setText(findings.empty()
                         ? tr("No problem was found.")
                         : tr("No fix with a predictable gain was found. These notes say where the time goes."));
-    m_lead->setVisible(m_session.isReady() &&
+    const Trace* trace = m_session.isReady() ? &m_session.timeline()->trace() : nullptr;
+    const bool hasRecords = trace && !(trace->calls.empty() && trace->commands.empty());
+    m_lead->setVisible(hasRecords &&
                        std::none_of(findings.begin(), findings.end(), std::mem_fn(&Finding::isProminent)));
     m_rest->setText(tr("%1 more are in the Report, under More.").arg(findings.size() - m_cards.size()));
     m_rest->setVisible(findings.size() > m_cards.size());

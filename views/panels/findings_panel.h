@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/session/finding_key.h"
 #include "views/session/session.h"
 
 #include <QScrollArea>
@@ -27,13 +28,15 @@ protected:
 private:
     void rebuild();
     void open(size_t index);
+    void scrollTo(FindingCard* card);
 
     Session& m_session;
     QVBoxLayout* m_layout;
     QLabel* m_lead;
     QLabel* m_rest;
     std::vector<FindingCard*> m_cards;
-    std::pair<std::string, std::string> m_chosen; ///< The rule and the place of the card that the user opened.
+    std::optional<FindingKey> m_chosen; ///< Of the card that the user opened.
+    bool m_isExpanded = false;          ///< Whether the user has asked for the evidence.
 };
 
 } // namespace gapline
