@@ -3,6 +3,7 @@
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/query/overview.h"
+#include "views/panels/card_widgets.h"
 #include "views/style/look.h"
 #include "views/style/one_line_label.h"
 
@@ -15,7 +16,7 @@ namespace gapline {
 HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     : QWidget(parent), m_session(session), m_title(wrappedLabel("verdict")), m_scope(plainLabel("scope")),
       m_text(new OneLineLabel("verdictText")), m_caveat(new OneLineLabel("caveat")), m_clear(new QToolButton),
-      m_firstLine(new QHBoxLayout)
+      m_step(new NextStepButton(session.activity())), m_firstLine(new QHBoxLayout)
 {
     embolden(m_title, 1.2);
     embolden(m_caveat);
@@ -26,6 +27,7 @@ HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     m_clear->setToolTip(tr("Describe the whole run again (Esc)"));
     m_firstLine->addWidget(m_title, 1);
     m_firstLine->addWidget(m_scope);
+    m_firstLine->addWidget(m_step);
     m_firstLine->addWidget(m_clear);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(14, 3, 6, 4);
@@ -35,6 +37,7 @@ HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     layout->addWidget(m_caveat);
     connect(m_clear, &QToolButton::clicked, this, [&session] { session.setRange(std::nullopt); });
     connect(&session, &Session::findingsChanged, this, &HeadlinePanel::refresh);
+    connect(&session.activity(), &Activity::pauseChanged, this, &HeadlinePanel::refresh);
     refresh();
 }
 
@@ -54,6 +57,10 @@ void HeadlinePanel::refresh()
     } else if (m_session.isReady()) {
         headline = headlineOf(m_session.timeline()->profile(), excerpt);
     }
+    const bool hasCalls = m_session.timeline() && !m_session.timeline()->trace().calls.empty();
+    if (m_session.activity().isPaused() && !hasCalls)
+        headline = {.title = "Recording is paused"};
+    m_step->setStep(headline.step.kind);
     m_bound = headline.bound;
     m_title->setText(toQString(headline.title).left(300));
     m_scope->setText(toQString(headline.scope));

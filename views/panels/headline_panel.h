@@ -10,6 +10,7 @@ class QToolButton;
 
 namespace gapline {
 
+class NextStepButton;
 class OneLineLabel;
 
 /// The answer, above the timeline: the verdict of the run or of the selected range, or how two runs compare.
@@ -34,6 +35,7 @@ private:
     OneLineLabel* m_text;
     OneLineLabel* m_caveat;
     QToolButton* m_clear;
+    NextStepButton* m_step;
     QHBoxLayout* m_firstLine;
     Verdict::Bound m_bound = Verdict::Unknown;
 };

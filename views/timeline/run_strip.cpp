@@ -194,7 +194,7 @@ void RunStrip::mouseMoveEvent(QMouseEvent* event)
         return QToolTip::showText(
             event->globalPosition().toPoint(),
             wrappedTooltip(toQString(fmt::format("{}, {}\n{}", titleOf(*part), formatDuration(part->range.lengthNs()),
-                                                 describeVerdict(profile, profile, verdict).joined()))),
+                                                 describeVerdict(profile, profile, verdict).sentences()))),
             this);
     }
     QToolTip::hideText();
