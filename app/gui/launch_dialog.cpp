@@ -1,5 +1,6 @@
 #include "app/gui/launch_dialog.h"
 
+#include "app/gui/repeat_fields.h"
 #include "app/gui/typed_command.h"
 #include "collector/record/sampling/rates.h"
 #include "model/base/text.h"
@@ -141,18 +142,9 @@ void LaunchDialog::prepare(const Errand& errand)
     explanation->setContentsMargins(0, 0, 0, fontMetrics().height() / 2);
     m_form->insertRow(0, explanation);
 
-    // The last launch has the variables, and the secrets, which a trace does not store.
-    bool isLastLaunch = false;
-    try {
-        isLastLaunch = describeCommand(target().command) == errand.commandLine;
-    } catch (const Error&) {
-    }
-    if (!isLastLaunch) {
-        m_command->setText(toQString(errand.commandLine));
-        m_folder->setText(toQString(errand.folder));
-        m_environment->clear();
-        m_host->clear();
-    }
+    fillIn(errand);
+    if (errand.repeat)
+        m_form->addRow(tr("&Ignore:"), m_repeat = new RepeatFields(*errand.repeat));
     if (!errand.canBeRemote)
         m_host->clear();
     m_isTraceChosen = !errand.copyPath.isEmpty();
@@ -166,6 +158,33 @@ void LaunchDialog::prepare(const Errand& errand)
             m_form->setRowVisible(row, false);
     }
     m_command->deselect();
+}
+
+void LaunchDialog::fillIn(const Errand& errand)
+{
+    if (const std::optional<RecordOptions>& launch = errand.launch) {
+        QStringList variables;
+        for (const auto& [name, value] : launch->variables)
+            variables << toQString(name + '=' + value);
+        m_command->setText(toQString(joinShellWords(launch->command)));
+        m_folder->setText(toQString(launch->folder));
+        m_environment->setPlainText(variables.join('\n'));
+        m_host->setText(toQString(launch->sshHost));
+        m_remoteProgram->setText(toQString(launch->remoteProgram));
+        return;
+    }
+    // The last launch, of an earlier window, may be of the same program.
+    bool isLastLaunch = false;
+    try {
+        isLastLaunch = describeCommand(target().command) == errand.commandLine;
+    } catch (const Error&) {
+    }
+    if (!isLastLaunch) {
+        m_command->setText(toQString(errand.commandLine));
+        m_folder->setText(toQString(errand.folder));
+        m_environment->clear();
+        m_host->clear();
+    }
 }
 
 void LaunchDialog::addPathRow(QFormLayout* form, const QString& label, QLineEdit* field,
@@ -347,6 +366,9 @@ RecordOptions LaunchDialog::options() const
     options.settings.timeOneIn = m_timing->currentData().toUInt();
     options.samplingHz = m_sampling->isChecked() ? kUsualSamplingHz : 0;
     options.capture = {m_paused->isChecked(), qRound64(m_delay->value() * 1e9), qRound64(m_duration->value() * 1e9)};
+
+    if (m_repeat)
+        options.trial = TrialRequest{.repeat = m_repeat->options()};
 
     QString trace = QDir(m_traceFolder).absoluteFilePath(pathIn(m_trace));
     if (!trace.endsWith(kTraceExtension))

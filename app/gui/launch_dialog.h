@@ -15,6 +15,7 @@ class QPlainTextEdit;
 namespace gapline {
 
 class NoticeBar;
+class RepeatFields;
 
 /// "solver" for "/runs/solver.3.gapline".
 QString stemOfTrace(const QString& tracePath);
@@ -42,6 +43,10 @@ public:
         std::string folder;
         bool canBeRemote = false;
         QString copyPath; ///< Where a copy of the trace is to go, if the result needs one.
+        /// How the program was run from this window. It has the variables, and the secrets, which a trace lacks.
+        std::optional<RecordOptions> launch;
+        /// If the program is run many times. The options then have a trial, with what the user has made of these.
+        std::optional<RepeatOptions> repeat;
     };
 
     /// Fills the fields in for the user to confirm, and hides those that the errand has no use for.
@@ -51,6 +56,7 @@ public:
 private:
     void addPathRow(QFormLayout* form, const QString& label, QLineEdit* field, std::function<QString()> browse);
     void addCostRows(QFormLayout* form);
+    void fillIn(const Errand& errand);
     void restore();
     void remember() const;
     void renumberTrace();
@@ -77,6 +83,7 @@ private:
     QDoubleSpinBox* m_duration;
     QCheckBox* m_paused;
     NoticeBar* m_problem;
+    RepeatFields* m_repeat = nullptr;
     QString m_traceFolder;
     QString m_traceStem; ///< Empty while the trace is named after the program.
     bool m_isTraceChosen = false;

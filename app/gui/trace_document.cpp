@@ -6,6 +6,7 @@
 #include "model/open/own_code_copy.h"
 #include "model/report/report.h"
 #include "model/store/output_file.h"
+#include "views/session/finding_key.h"
 #include "views/style/look.h"
 
 #include <QFileInfo>
@@ -65,6 +66,30 @@ Trace loadOneRange(const std::shared_ptr<const TraceSource>& source, const Trace
     return trace;
 }
 
+/// The user goes on stepping through a finding from the same occurrence, wherever the change puts it in the ranking.
+void keepingShownFinding(Session& session, const std::function<void()>& change)
+{
+    const std::optional<size_t> index = session.shownFinding();
+    if (!index)
+        return change();
+    const FindingKey key(session.findings()[*index]);
+    const size_t position = session.eventPosition();
+    change();
+    if (const std::optional<size_t> same = key.findIn(session.findings()))
+        session.resumeFinding(*same, position);
+}
+
+/// Off the GUI thread, since it may copy a folder.
+RunEntry entryOfLaunch(const Trace& trace, const RecordOptions& launch, const KeptFolder* earlier)
+{
+    RunEntry entry(trace);
+    entry.launch = launch;
+    // A program that runs on may be writing there.
+    if (launch.sshHost.empty() && !launch.folder.empty() && trace.exitStatus)
+        entry.kept = KeptFolder::keep(launch.folder, earlier);
+    return entry;
+}
+
 } // namespace
 
 TraceDocument::TraceDocument()
@@ -116,10 +141,30 @@ void TraceDocument::openFiles(const std::vector<std::string>& paths)
          Load::Saved, 0, recentPathOf(paths));
 }
 
-void TraceDocument::beginRun()
+void TraceDocument::openRun(size_t index)
+{
+    const RunEntry& run = m_runs.entries()[index];
+    if (&run != m_runs.shown())
+        load([source = run.source](const Job&) { return source; }, Load::Saved);
+}
+
+void TraceDocument::describeShown(LaunchDialog::Errand& errand) const
+{
+    const Trace& trace = m_session.timeline()->trace();
+    errand.commandLine = trace.commandLine;
+    errand.folder = trace.folder.empty() ? QFileInfo(path()).absolutePath().toStdString() : trace.folder;
+    if (m_runs.shown())
+        errand.launch = m_runs.shown()->launch;
+    if (!errand.launch)
+        errand.explanation += tr(" A trace stores no environment variables, so add those that the program needs.");
+}
+
+void TraceDocument::beginRun(const RecordOptions& launch)
 {
     m_loading.cancel();
-    m_earlierSource = m_session.isReady() ? m_session.timeline()->trace().source : nullptr;
+    m_launch = launch;
+    m_runs.showNone();
+    m_session.activity().endTrials();
     m_ranges = {};
     m_session.setTimeline(nullptr);
     emit changed({});
@@ -143,10 +188,12 @@ void TraceDocument::openRecorded(const std::string& path)
     load([path](const Job& job) { return openSources({path}, job); }, Load::Recorded, 0, recentPathOf({path}));
 }
 
-void TraceDocument::openTried(const std::string& path, Pair pair)
+void TraceDocument::openTried(const std::string& path, Pair pair, const std::shared_ptr<const TraceSource>& original)
 {
     m_tried = std::move(pair);
-    load([path](const Job& job) { return openSources({path}, job); }, Load::Tried, 0, recentPathOf({path}));
+    const bool isShown = m_session.isReady() && this->path() == toQString(original ? original->name() : path);
+    load([path](const Job& job) { return openSources({path}, job); }, isShown ? Load::Measured : Load::Tried,
+         isShown ? m_loadedRange : 0, recentPathOf({path}));
 }
 
 void TraceDocument::compareTried()
@@ -159,7 +206,7 @@ void TraceDocument::compareTried()
         const auto after = shared(std::make_unique<Timeline>(loadFirstRange(pair.after), job));
         const auto before = shared(std::make_unique<Timeline>(loadFirstRange(pair.before), job, after.get()));
         return [=, this, comparison = std::make_shared<Comparison>(before->profile(), after->profile())] {
-            m_session.setComparison(comparison, before, after);
+            keepingShownFinding(m_session, [&] { m_session.setComparison(comparison, before, after); });
             emit compared();
         };
     };
@@ -177,7 +224,8 @@ void TraceDocument::load(const Opener& openSource, Load kind, size_t range, cons
     const auto loadAgain = [this] {
         m_reloadTimer.start(std::max(kMinReloadMs, kPausePerLoadTime * static_cast<int>(m_loading.elapsedMs())));
     };
-    const auto work = [=, this, mostCalls = mostCallsToLoad()](const LatestJob::Task& task) -> LatestJob::Delivery {
+    const auto work = [=, this, mostCalls = mostCallsToLoad(), launch = m_launch,
+                       kept = m_runs.latestKeptFolder()](const LatestJob::Task& task) -> LatestJob::Delivery {
         const std::shared_ptr<const TraceSource> source = openSource(task);
         bool hasSketch = false;
         if (kind == Load::Saved) {
@@ -186,6 +234,7 @@ void TraceDocument::load(const Opener& openSource, Load kind, size_t range, cons
             if (hasSketch)
                 task.post([this, sketch = shared(std::make_unique<Timeline>(std::move(outline), summaries))] {
                     m_ranges = {};
+                    m_runs.showNone();
                     present(sketch, {}, true);
                 });
         }
@@ -194,12 +243,23 @@ void TraceDocument::load(const Opener& openSource, Load kind, size_t range, cons
         const size_t index = kind == Load::Growing && !cut.ranges.empty() ? cut.ranges.size() - 1 : range;
         const auto timeline =
             shared(std::make_unique<Timeline>(loadOneRange(source, cut, index, mostCalls, task), task));
+        std::optional<RunEntry> entry;
+        if (kind == Load::Recorded && launch)
+            entry = entryOfLaunch(timeline->trace(), *launch, kept.get());
+        else if (kind != Load::Growing && kind != Load::Measured)
+            entry.emplace(timeline->trace());
         return [=, this,
                 summary = toQString(textReport(timeline->profile(), Markup::Terminal, true)).left(kMaxSummaryLength)] {
             if (!recentPath.isEmpty())
                 remember(recentPath);
             m_ranges = cut;
             m_loadedRange = index;
+            if (kind == Load::Measured)
+                return presentMeasured(timeline, summary);
+            if (entry)
+                m_runs.show(*entry);
+            if (kind == Load::Tried)
+                m_session.activity().endTrials();
             present(timeline, summary, (kind == Load::Saved || kind == Load::Tried) && !hasSketch);
             if (kind == Load::Growing)
                 loadAgain();
@@ -216,6 +276,8 @@ void TraceDocument::load(const Opener& openSource, Load kind, size_t range, cons
             return loadAgain();
         if (kind == Load::Saved)
             emit status({});
+        if (kind == Load::Tried || kind == Load::Measured)
+            m_session.activity().endTrials();
         if (m_session.timeline() && !m_session.isReady()) {
             m_session.setTimeline(nullptr);
             emit changed({});
@@ -227,13 +289,21 @@ void TraceDocument::load(const Opener& openSource, Load kind, size_t range, cons
 void TraceDocument::present(const std::shared_ptr<const Timeline>& timeline, const QString& summary, bool isNew)
 {
     if (isNew) {
-        m_earlierSource = nullptr;
         m_session.setTimeline(timeline);
         emit replaced();
     } else {
         m_session.updateTimeline(timeline);
     }
     emit changed(summary);
+}
+
+void TraceDocument::presentMeasured(const std::shared_ptr<const Timeline>& timeline, const QString& summary)
+{
+    m_runs.moveShown(timeline->trace().source);
+    m_session.activity().endTrials();
+    keepingShownFinding(m_session, [&] { present(timeline, summary, false); });
+    emit measured();
+    compareTried();
 }
 
 void TraceDocument::compareWith(const QString& path)
@@ -243,14 +313,16 @@ void TraceDocument::compareWith(const QString& path)
     });
 }
 
-bool TraceDocument::compareWithRunBefore()
+bool TraceDocument::compareWithBaseline()
 {
+    if (const RunEntry* baseline = m_runs.baseline(); baseline && baseline != m_runs.shown()) {
+        compareWith([source = baseline->source](const Job&) { return source; });
+        return true;
+    }
     const QString sibling = earlierSiblingOf(path());
-    if (m_earlierSource)
-        compareWith([source = m_earlierSource](const Job&) { return source; });
-    else if (!sibling.isEmpty())
+    if (!sibling.isEmpty())
         compareWith(sibling);
-    return m_earlierSource || !sibling.isEmpty();
+    return !sibling.isEmpty();
 }
 
 void TraceDocument::compareWith(const Opener& openBefore)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/gui/launch_dialog.h"
+#include "app/gui/run_list.h"
 #include "model/store/output_file.h"
 #include "model/store/trace_loader.h"
 #include "views/session/session.h"
@@ -30,6 +32,11 @@ public:
 
     Session& session() { return m_session; }
 
+    RunList& runs() { return m_runs; }
+    void openRun(size_t index);
+    /// Fills in how the shown trace's program is run.
+    void describeShown(LaunchDialog::Errand& errand) const;
+
     /// Of the trace that is shown. Empty if none is.
     QString path() const;
 
@@ -51,8 +58,8 @@ public:
     void setOwnCode(std::vector<std::string> names) { m_ownCode = std::move(names); }
     const std::vector<std::string>& ownCode() const { return m_ownCode; }
 
-    /// Sets what is shown aside as the run before, and shows nothing.
-    void beginRun();
+    /// Shows nothing, until the trace of this launch comes.
+    void beginRun(const RecordOptions& launch);
     /// Loads a trace that is being written, again and again.
     void follow(const std::string& path);
     /// Lets go of that file, since a reader would keep the recorder from finishing it.
@@ -61,13 +68,14 @@ public:
     /// Loads it for the last time, and then emits `recorded`.
     void openRecorded(const std::string& path);
 
-    /// Opens a trace that has got the results of a trial, and then compares the pair, if there is one.
-    void openTried(const std::string& path, Pair pair);
+    /// Opens a trace that has got the results of a trial, and then compares the pair, if there is one. If it is the
+    /// shown trace, or a copy of that `original`, the zoom, the range and the selection stay.
+    void openTried(const std::string& path, Pair pair, const std::shared_ptr<const TraceSource>& original = nullptr);
 
     /// Sets the trace beside an earlier one.
     void compareWith(const QString& path);
-    /// Returns whether it knows of such a run.
-    bool compareWithRunBefore();
+    /// For the baseline itself, it takes the file with the number before. Returns whether it knows of such a run.
+    bool compareWithBaseline();
 
     /// A saved trace becomes the one that is open.
     void save(const QString& title, const QString& path, bool isTrace, const Save& write);
@@ -78,6 +86,8 @@ signals:
     /// The session has another timeline, or none.
     void changed(const QString& summary);
     void opened();
+    /// The shown trace has got the results of a trial.
+    void measured();
     void recorded();
     void compared();
     void recentChanged();
@@ -86,19 +96,21 @@ signals:
     void saveFailed(const QString& message);
 
 private:
-    enum class Load : uint8_t { Saved, Growing, Recorded, Tried };
+    enum class Load : uint8_t { Saved, Growing, Recorded, Tried, Measured };
 
     using Opener = std::function<std::shared_ptr<const TraceSource>(const Job&)>;
 
     /// `recentPath` is for the list of recent traces.
     void load(const Opener& openSource, Load kind, size_t range = 0, const QString& recentPath = {});
     void present(const std::shared_ptr<const Timeline>& timeline, const QString& summary, bool isNew);
+    void presentMeasured(const std::shared_ptr<const Timeline>& timeline, const QString& summary);
     void compareWith(const Opener& openBefore);
     void compareTried();
     void remember(const QString& path);
 
     Session m_session;
-    std::shared_ptr<const TraceSource> m_earlierSource; ///< What was shown before this trace.
+    RunList m_runs;
+    std::optional<RecordOptions> m_launch; ///< Of the latest run.
     TraceRanges m_ranges;
     size_t m_loadedRange = 0;
     std::vector<std::string> m_ownCode;

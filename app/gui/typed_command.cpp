@@ -58,4 +58,12 @@ TypedCommand parseTypedCommand(std::string_view line, bool isLocal)
     return command;
 }
 
+std::string typedVariables(const std::vector<std::pair<std::string, std::string>>& variables)
+{
+    std::string line;
+    for (const auto& [name, value] : variables)
+        line += fmt::format("{}{}={}", line.empty() ? "" : " ", name, joinShellWords({value}));
+    return line;
+}
+
 } // namespace gapline

@@ -15,4 +15,7 @@ struct TypedCommand {
 /// host. Throws Error for what only a shell could do, such as a pipe.
 TypedCommand parseTypedCommand(std::string_view line, bool isLocal);
 
+/// "A=1 B='two words'", which that reads back.
+std::string typedVariables(const std::vector<std::pair<std::string, std::string>>& variables);
+
 } // namespace gapline
