@@ -2,6 +2,7 @@
 
 #include "app/gui/editor.h"
 #include "app/gui/keys_dialog.h"
+#include "app/gui/run_chooser.h"
 #include "views/panels/findings_panel.h"
 #include "views/panels/kernel_panel.h"
 #include "views/panels/notes_panel.h"
@@ -48,13 +49,14 @@ Actions::Actions(QMainWindow& window, const Panels& panels, TraceDocument& docum
     connect(&m_session, &Session::sourceAsked, this, &Actions::showSource);
     connect(&m_session, &Session::editAsked, this, &Actions::edit);
     connect(&document, &TraceDocument::recentChanged, this, &Actions::updateRecent);
-    const auto follow = [this](bool isPaused) {
-        named("pause")->setChecked(isPaused);
+    const auto follow = [this] {
+        named("pause")->setChecked(m_session.activity().isPaused());
         updateEnabled();
     };
-    connect(&runs, &RunController::started, this, [follow](const QString&, bool isPaused) { follow(isPaused); });
-    connect(&runs, &RunController::betweenSlices, this, [follow] { follow(true); });
-    connect(&runs, &RunController::ended, this, [follow] { follow(false); });
+    connect(&m_session.activity(), &Activity::pauseChanged, this, follow);
+    connect(&runs, &RunController::started, this, follow);
+    connect(&runs, &RunController::cannotResume, this, follow);
+    connect(&runs, &RunController::ended, this, follow);
     connect(&experiments, &Experiments::runningChanged, this, &Actions::updateEnabled);
     updateRecent();
     updateEnabled();
@@ -87,9 +89,14 @@ void Actions::createRecordMenu()
     addCommand(menu, "pause", tr("&Pause"), {tr("Ctrl+P")}, [this] {
         m_runs.setPaused(named("pause")->isChecked());
     })->setCheckable(true);
-    addCommand(menu, "stop", tr("&Stop"), {tr("Ctrl+.")},
+    addCommand(menu, "stop", tr("&Stop the Program"), {tr("Ctrl+.")},
                [this] { m_runs.isRunning() ? m_runs.stop() : m_experiments.stop(); });
+    addCommand(menu, "leaveRunning", tr("&End the Recording, and Leave the Program Running"), {tr("Ctrl+Shift+E")},
+               [this] { m_runs.leaveRunning(); });
     menu->addSeparator();
+    addCommand(menu, "runs", tr("&Runs…"), {tr("Ctrl+R")}, [this] { m_window.findChild<RunChooser*>()->dropList(); });
+    addCommand(menu, "prove", tr("Pr&ove against the Baseline…"), {tr("Ctrl+Shift+P")},
+               [this] { m_experiments.chooseProof(); });
     addCommand(menu, "tryAll", tr("&Try All Fixes…"), {tr("Ctrl+T")}, [this] { m_experiments.chooseTrial({}); });
     addCommand(menu, "tuneChosen", tr("T&une the Kernel…"), {tr("Ctrl+Shift+T")},
                [this] { m_experiments.chooseTuning(m_panels.kernel->launch()); });
@@ -264,8 +271,9 @@ void Actions::updateEnabled()
         action->menu()->setEnabled(!isBusy);
     enable({"open", "launch", "again"}, !isBusy);
     enable({"stop"}, isBusy);
-    enable({"pause"}, m_runs.isRunning());
-    enable({"tryAll"}, !isBusy && m_session.isReady());
+    enable({"pause", "leaveRunning"}, m_runs.isRunning());
+    enable({"runs"}, !isBusy && m_document.runs().baseline());
+    enable({"tryAll", "prove"}, !isBusy && m_session.isReady());
     enable({"tuneChosen"}, !isBusy && m_session.isReady() && !m_session.timeline()->profile().totals.kernels.empty());
     enable({"compare", "compareBefore", "saveTrace", "saveReport", "export"},
            m_session.isReady() && !m_runs.isRunning());

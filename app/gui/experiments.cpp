@@ -1,12 +1,13 @@
 #include "app/gui/experiments.h"
 
-#include "collector/lab/engine/program_runner.h"
+#include "app/gui/kept_trials.h"
+#include "app/gui/repeat_fields.h"
+#include "collector/lab/engine/experiment.h"
 #include "collector/lab/kernel/tune.h"
 #include "collector/lab/trial/trial.h"
 #include "collector/remote/client.h"
 #include "model/analysis/launch_facts.h"
 #include "model/base/text.h"
-#include "model/merge/merge.h"
 #include "model/open/open.h"
 #include "model/store/own_code.h"
 #include "views/style/look.h"
@@ -26,45 +27,40 @@ QString noticeOf(const RecordResult& result)
     QStringList sentences;
     if (!result.failure.empty())
         sentences << asSentence(toQString(result.failure));
+    if (result.trials && result.trials->trials.empty())
+        sentences << Experiments::tr("There is no finding to try.");
     for (const std::string& line : result.quotes)
         sentences << toQString(printable(line));
     return sentences.join(' ');
-}
-
-/// Returns the path of the trace that has them now. `copyPath` is empty if that can be the trace itself.
-std::string keepTrials(FixTrials newer, const std::shared_ptr<const TraceSource>& trace, const std::string& copyPath,
-                       const Job& job)
-{
-    FixTrials all = readTrials(*trace).value_or(FixTrials());
-    all.update(std::move(newer));
-    if (copyPath.empty()) {
-        saveTrials(*trace, all);
-        return trace->name();
-    }
-    OutputFile copy(copyPath, false);
-    mergeSources({trace}, copy.workingPath(), job);
-    saveTrials(TraceSource(copy.workingPath()), all);
-    copy.keep();
-    return copyPath;
 }
 
 } // namespace
 
 Experiments::Experiments(TraceDocument& document, QWidget* window) : m_document(document), m_window(window)
 {
-    connect(&document.session(), &Session::tryAsked, this, &Experiments::chooseTrial);
+    connect(&document.session(), &Session::tryAsked, this,
+            [this](const std::vector<std::string>& keys) { chooseTrial(keys); });
+    connect(&document.session().activity(), &Activity::moreRunsAsked, this, &Experiments::chooseMoreRuns);
+    connect(&document.session().activity(), &Activity::stepAsked, this, [this](NextStep::Kind step) {
+        if (step == NextStep::Prove)
+            chooseProof();
+    });
     connect(&document.session(), &Session::tuneAsked, this, &Experiments::chooseTuning);
 }
 
 void Experiments::choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch)
 {
-    const Trace& trace = m_document.session().timeline()->trace();
     if (isRunning() || m_document.isFollowing())
         return emit failed(tr("A program is still running. Wait for it, or stop it"));
-    errand.commandLine = trace.commandLine;
-    errand.folder = trace.folder.empty() ? QFileInfo(m_document.path()).absolutePath().toStdString() : trace.folder;
-    errand.explanation += tr(" A trace stores no environment variables, so add those that the program needs.");
-    auto* dialog = new LaunchDialog(launch, m_window);
+    const QString path = m_document.path();
+    m_document.describeShown(errand);
+    if (m_confirmed.contains(path))
+        errand.launch = m_confirmed.at(path);
+    const auto confirm = [this, path, launch](const RecordOptions& options) {
+        launch(options);
+        m_confirmed.insert_or_assign(path, options);
+    };
+    auto* dialog = new LaunchDialog(confirm, m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->prepare(errand);
     dialog->open();
@@ -86,37 +82,66 @@ void Experiments::start(const QString& title, const LatestJob::Work& work)
         },
         [this, end](const QString& message) {
             end();
+            m_document.session().activity().endTrials();
             emit failed(message);
         });
     emit runningChanged();
 }
 
-void Experiments::chooseTrial(const std::vector<std::string>& keys)
+void Experiments::chooseMoreRuns(const FixTrial& earlier)
+{
+    // The fixes together have no findings of their own, so all are tried again.
+    if (earlier.isEdit())
+        chooseProof(&earlier);
+    else
+        chooseTrial(earlier.findings, &earlier);
+}
+
+void Experiments::chooseTrial(const std::vector<std::string>& keys, const FixTrial* earlier)
 {
     const std::shared_ptr<const Timeline> shown = m_document.session().timeline();
     const std::shared_ptr<const TraceSource> trace = shown->trace().source;
+    RepeatOptions repeat;
+    if (const auto last = m_confirmed.find(m_document.path()); last != m_confirmed.end() && last->second.trial)
+        repeat = {.isolates = last->second.trial->repeat.isolates, .ignored = last->second.trial->repeat.ignored};
+    if (earlier)
+        repeat = withMoreRuns(repeat, *earlier);
     LaunchDialog::Errand errand{.title = keys.empty() ? tr("Try All Fixes") : tr("Try a Fix"),
                                 .button = tr("&Try"),
-                                .explanation = asSentence(toQString(describeRuns(true))) +
-                                               tr(" It all takes five minutes at most, unless the program is slow."),
-                                .canBeRemote = true};
-    if (!canKeepTrials(*trace)) {
-        const QFileInfo folder(QFileInfo(m_document.path()).absolutePath());
-        errand.copyPath =
-            toQString(nextTracePath((folder.isWritable() ? folder.filePath() : QDir::homePath()).toStdString(),
-                                    stemOfTrace(m_document.path()).toStdString() + "-tried"));
+                                .explanation = asSentence(toQString(describeRuns(true))) + ' ' + describePairs(repeat),
+                                .canBeRemote = true,
+                                .copyPath = copyPathFor(*trace),
+                                .repeat = repeat};
+    if (!errand.copyPath.isEmpty())
         errand.explanation += tr(" This trace is older or read-only, so the results go into a copy of it.");
-    }
     choose(errand, [this, keys, shown, trace, needsCopy = !errand.copyPath.isEmpty()](RecordOptions options) {
-        options.trial = TrialRequest{.shownPlan = archive::pack(planTrials(shown->profile(), {}, keys))};
+        options.trial->shownPlan = archive::pack(planTrials(shown->profile(), {}, keys));
         tryFixes(options, trace, needsCopy);
     });
 }
 
+RecordOptions Experiments::withReports(RecordOptions options, const LatestJob::Task& task)
+{
+    const auto plan = std::make_shared<std::string>();
+    options.onOutput = [](std::string_view) {};
+    options.onNews = [plan](const News& news) {
+        *plan = news.kind == News::Kind::TrialPlan ? " (" + news.text + ")" : "";
+    };
+    options.onProgress = [this, &task, plan](const std::string& step) {
+        task.post([this, text = asSentence(toQString(step + *plan))] { emit status(text); });
+    };
+    options.onPair = [this, &task](const FixTrial& soFar) {
+        task.post([this, soFar] { m_document.session().activity().takePairs(soFar); });
+    };
+    return options;
+}
+
 void Experiments::askConsent(const QString& question, const std::function<void()>& goOn)
 {
+    m_document.session().activity().endTrials();
     auto* box =
         new QMessageBox(QMessageBox::Warning, tr("Allow Side Effects?"), question, QMessageBox::Cancel, m_window);
+    box->setInformativeText(tr("Go on only if repeating that does no harm. Nothing has been measured yet."));
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
     QPushButton* allow = box->addButton(tr("&Run It Anyway"), QMessageBox::AcceptRole);
@@ -139,16 +164,7 @@ void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<co
     options.capture = {};
     options.ownCode = ownCodeOf(*trace);
     start(tr("Trying fixes"), [=, this](const LatestJob::Task& task) -> LatestJob::Delivery {
-        RecordOptions wanted = options;
-        const auto plan = std::make_shared<std::string>();
-        wanted.onOutput = [](std::string_view) {};
-        wanted.onNews = [plan](const News& news) {
-            *plan = news.kind == News::Kind::TrialPlan ? " (" + news.text + ")" : "";
-        };
-        wanted.onProgress = [&, plan](const std::string& step) {
-            task.post([this, text = asSentence(toQString(step + *plan))] { emit status(text); });
-        };
-        const std::unique_ptr<Run> run = startRecording(std::move(wanted));
+        const std::unique_ptr<Run> run = startRecording(withReports(options, task));
         const std::stop_callback onStop(task.stop, [&] { run->stop(); });
         RecordResult result;
         try {
@@ -162,15 +178,25 @@ void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<co
         }
         if (!result.failure.empty() && !result.trials)
             throw Error("{}", result.failure);
-        const std::string path = keepTrials(result.trials.value_or(FixTrials()), trace, copyPath, task);
+        const std::string path = keepTrials(
+            trace, copyPath, [&](FixTrials& all) { all.update(result.trials.value_or(FixTrials())); }, task);
         return [=, this] {
             emit noticed(noticeOf(result), !result.failure.empty());
             const bool hasFixed = std::filesystem::exists(options.trial->fixedOutput);
-            m_document.openTried(path, hasFixed
-                                           ? TraceDocument::Pair{options.output, options.trial->fixedOutput, folder}
-                                           : TraceDocument::Pair());
+            m_document.openTried(path,
+                                 hasFixed ? TraceDocument::Pair{options.output, options.trial->fixedOutput, folder}
+                                          : TraceDocument::Pair(),
+                                 trace);
         };
     });
+    std::vector<FixTrial> planned;
+    for (const Trial& trial : archive::unpack<TrialPlan>(options.trial->shownPlan).value_or(TrialPlan()).trials) {
+        if (!trial.isSettled)
+            planned.push_back(trial.result);
+    }
+    if (planned.size() != 1)
+        emit proofsBegan();
+    m_document.session().activity().beginTrials(std::move(planned));
 }
 
 void Experiments::chooseTuning(Index launch)

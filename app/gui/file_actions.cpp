@@ -33,9 +33,9 @@ void Actions::createFileMenu()
         },
         true);
     addCommand(
-        menu, "compareBefore", tr("Compare with the Run &Before"), {tr("Ctrl+D")},
+        menu, "compareBefore", tr("Compare with the &Baseline"), {tr("Ctrl+D")},
         [this] {
-            if (!m_document.compareWithRunBefore())
+            if (!m_document.compareWithBaseline())
                 named("compare")->trigger();
         },
         true);

@@ -1,10 +1,12 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/pause_banner.h"
 #include "app/gui/range_chooser.h"
 #include "model/base/text.h"
 #include "model/report/report.h"
 #include "views/charts/charts_panel.h"
 #include "views/compare/compare_panel.h"
+#include "views/compare/proof_panel.h"
 #include "views/panels/details_panel.h"
 #include "views/panels/findings_panel.h"
 #include "views/panels/flame_panel.h"
@@ -47,8 +49,8 @@ constexpr qsizetype kMaxNoticeLength = 400;
 QString warningsOf(const Profile& profile)
 {
     QStringList lines;
-    for (const std::string& warning : profile.warnings())
-        lines << toQString(warning).left(kMaxNoticeLength);
+    for (const Advice& warning : profile.advice())
+        lines << toQString(warning.text).left(kMaxNoticeLength);
     const qsizetype moreCount = lines.size() - kMaxNoticeLines;
     return lines.mid(0, kMaxNoticeLines).join('\n') +
            (moreCount > 0
@@ -102,7 +104,15 @@ void MainWindow::watchDocument()
     connect(&m_document, &TraceDocument::saveFailed, this, &MainWindow::showError);
     connect(&m_document, &TraceDocument::loadFailed, this, &MainWindow::showLoadFailure);
     connect(&m_document, &TraceDocument::opened, this, &MainWindow::showLoaded);
+    connect(&m_document, &TraceDocument::measured, this, [this] {
+        showTitle(m_document.path());
+        showNotice();
+        emit loaded();
+    });
     connect(&m_document, &TraceDocument::compared, this, [this] {
+        // A trial's recordings wait there, and do not take the room of the timeline or of the proofs.
+        if (const Session& session = m_document.session(); session.after() != session.timeline())
+            return;
         m_panels.showTab(m_comparison);
         m_docks.growTables(0.38);
         emit loaded();
@@ -129,6 +139,7 @@ void MainWindow::watchDocument()
 void MainWindow::watchRuns()
 {
     connect(&m_runs, &RunController::status, m_status, &QLabel::setText);
+    connect(&m_document.session().activity(), &Activity::pauseChanged, this, [this] { showTitle(m_titledPath); });
     connect(&m_runs, &RunController::printed, m_output, &TextPane::appendBytes);
     connect(&m_runs, &RunController::cannotStart, this, &MainWindow::showError);
     connect(&m_runs, &RunController::shown, this, [this] {
@@ -161,6 +172,7 @@ void MainWindow::watchRuns()
 void MainWindow::watchExperiments()
 {
     connect(&m_experiments, &Experiments::status, m_status, &QLabel::setText);
+    connect(&m_experiments, &Experiments::proofsBegan, this, [this] { m_panels.showTab(findChild<ProofPanel*>()); });
     connect(&m_experiments, &Experiments::failed, this, &MainWindow::showError);
     connect(&m_experiments, &Experiments::noticed, this, [this](const QString& text, bool isError) {
         m_nextNotice = {text, isError};
@@ -172,11 +184,16 @@ void MainWindow::watchExperiments()
     });
 }
 
-void MainWindow::showLoaded()
+void MainWindow::showNotice()
 {
     const auto [notice, isError] = std::exchange(m_nextNotice, {});
     m_notice->showText(!notice.isEmpty() && isError ? NoticeBar::Level::Error : NoticeBar::Level::Warning,
                        notice.isEmpty() ? warningsOf(m_document.session().timeline()->profile()) : notice);
+}
+
+void MainWindow::showLoaded()
+{
+    showNotice();
     m_panels.view->showFirstView();
     emit loaded();
 }
@@ -224,7 +241,8 @@ void MainWindow::createTabs(Panels& panels)
                                  {charts(ChartsPanel::Memory), "memoryCharts", tr("Charts")}});
     tabs.addPages(tr("Source"), {{panels.source, "source"}});
     tabs.addPages(tr("Compare"), {{m_comparison, "compared", tr("Picture")},
-                                  {new CompareTablePanel(session), "comparedTable", tr("Table")}});
+                                  {new CompareTablePanel(session), "comparedTable", tr("Table")},
+                                  {new ProofPanel(session), "proofs", tr("Proof")}});
     tabs.addPages(tr("More"), {{m_summary, "summary", tr("Report")},
                                {m_output, "output", tr("Output")},
                                {new SqlPanel(session), "console", tr("SQL")},
@@ -244,7 +262,8 @@ QWidget* MainWindow::createWorkbench()
         m_rounds->showRound(loop, loop.spread.slowest);
         m_panels.showTab(m_rounds);
     });
-    return stackIn(new QWidget, {headline, new RunStrip(session, *view), rounds, view, new MarkerStrip(session, *view)},
+    auto* banner = new PauseBanner(session.activity(), m_actions.named("pause"), m_actions.named("leaveRunning"));
+    return stackIn(new QWidget, {headline, banner, new RunStrip(session, *view), rounds, view, new MarkerStrip(session, *view)},
                    view);
 }
 
@@ -303,10 +322,12 @@ void MainWindow::showWorkbench()
 
 void MainWindow::showTitle(const QString& path)
 {
+    m_titledPath = path;
+    const QString ending = m_document.session().activity().isPaused() ? tr(" (paused) – Gapline") : " – Gapline";
     // "[*]" would be taken as the place of a mark.
     setWindowTitle(path.isEmpty()
                        ? "Gapline"
-                       : toQString(printable(baseName(path.toStdString()))).replace("[*]", "[*][*]") + " – Gapline");
+                       : toQString(printable(baseName(path.toStdString()))).replace("[*]", "[*][*]") + ending);
 }
 
 void MainWindow::showError(const QString& message)
@@ -333,15 +354,17 @@ void MainWindow::closeEvent(QCloseEvent* event)
         m_docks.save();
     if (!m_runs.isRunning() || m_closesAfterRun)
         return;
-    auto* question = new QMessageBox(QMessageBox::Question, tr("Gapline"),
-                                     tr("The program is still running. Stop it and quit? Its trace is kept."),
-                                     QMessageBox::Cancel, this);
+    auto* question =
+        new QMessageBox(QMessageBox::Question, tr("Gapline"),
+                        tr("The program is still running. Its trace is kept, whether you stop it or leave it."),
+                        QMessageBox::Cancel, this);
     question->addButton(tr("&Stop and Quit"), QMessageBox::AcceptRole);
+    const QAbstractButton* leave = question->addButton(tr("&Leave It Running and Quit"), QMessageBox::AcceptRole);
     question->setAttribute(Qt::WA_DeleteOnClose);
-    connect(question, &QMessageBox::buttonClicked, this, [this, question](QAbstractButton* button) {
+    connect(question, &QMessageBox::buttonClicked, this, [this, question, leave](QAbstractButton* button) {
         m_closesAfterRun = question->buttonRole(button) == QMessageBox::AcceptRole;
         if (m_closesAfterRun && m_runs.isRunning())
-            m_runs.abandon();
+            m_runs.abandon(button == leave);
         else if (m_closesAfterRun)
             close();
     });

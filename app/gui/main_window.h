@@ -44,6 +44,7 @@ private:
     void showWorkbench();
     void showTitle(const QString& path);
     void showError(const QString& message);
+    void showNotice();
     void showLoaded();
     void showLoadFailure(const QString& message);
 
@@ -64,6 +65,7 @@ private:
     DockLayout m_docks;
     Actions m_actions;
     std::pair<QString, bool> m_nextNotice; ///< With whether it is an error.
+    QString m_titledPath;
     bool m_closesAfterRun = false;
 };
 

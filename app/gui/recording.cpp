@@ -48,6 +48,9 @@ RecordOptions Recording::withCallbacks(RecordOptions options)
     options.onNews = [this](const News& item) {
         QMetaObject::invokeMethod(this, [this, text = item.text] { emit news(QString::fromStdString(text)); });
     };
+    options.onPause = [this](bool isPaused) {
+        QMetaObject::invokeMethod(this, [this, isPaused] { emit pauseChanged(isPaused); });
+    };
     options.onFinishing = [this] { QMetaObject::invokeMethod(this, &Recording::finishing); };
     options.onSlice = [this](const RecordResult& slice) {
         QMetaObject::invokeMethod(this, [this, slice] { emit sliceEnded(slice); });

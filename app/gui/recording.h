@@ -22,6 +22,7 @@ public:
 
     const QString& tracePath() const { return m_tracePath; }
     void stop() { m_run->stop(); }
+    void leaveRunning() { m_run->leaveRunning(); }
     void pause() { m_run->pause(); }
     /// Throws as Run::resume does.
     RunSlice resume() { return m_run->resume(0); }
@@ -30,6 +31,7 @@ signals:
     /// In pieces of bounded size and rate, however fast the target prints.
     void printed(const QByteArray& bytes);
     void news(const QString& text);
+    void pauseChanged(bool isPaused);
     /// Readers should let go of the trace.
     void finishing();
     /// The trace is finished, and the program runs on.

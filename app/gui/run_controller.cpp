@@ -1,11 +1,14 @@
 #include "app/gui/run_controller.h"
 
 #include "app/gui/launch_dialog.h"
+#include "app/gui/pause_banner.h"
 #include "collector/launch/install_paths.h"
 #include "model/base/text.h"
 #include "model/store/output_file.h"
 #include "views/style/look.h"
 #include "views/style/notice_bar.h"
+
+#include <QCoreApplication>
 
 namespace gapline {
 
@@ -27,6 +30,10 @@ RunController::RunController(TraceDocument& document, QWidget* window) : m_docum
     connect(&document, &TraceDocument::recorded, this, [this] {
         if (!fallBackToSavedExample())
             emit shown();
+    });
+    connect(&document.session().activity(), &Activity::stepAsked, this, [this](NextStep::Kind step) {
+        if (step != NextStep::Prove)
+            recordFor(step);
     });
 }
 
@@ -84,7 +91,40 @@ void RunController::runAgain()
 {
     if (!m_lastRun)
         return chooseLaunch(true);
-    RecordOptions options = *m_lastRun;
+    launchAgain(*m_lastRun);
+}
+
+void RunController::recordFor(NextStep::Kind step)
+{
+    if (isRunning() || !m_document.session().activity().liveTrials().empty())
+        return emit cannotStart(tr("A program is still running. Wait for it, or stop it"));
+    const auto adjusted = [step](RecordOptions options) {
+        if (step == NextStep::RecordSamples)
+            options.samplingHz = kUsualSamplingHz;
+        else
+            options.settings.timeOneIn = step == NextStep::TimeAllCommands ? 1 : wire::Settings::kAutoTiming;
+        return options;
+    };
+    LaunchDialog::Errand errand{.title = tr("Record Again"),
+                                .button = tr("&Launch"),
+                                .explanation = tr("Gapline records this program again."),
+                                .canBeRemote = true};
+    m_document.describeShown(errand);
+    if (errand.launch)
+        return launchAgain(adjusted(*errand.launch));
+    auto* dialog = new LaunchDialog(
+        [this, adjusted](RecordOptions options) {
+            options.capture = {};
+            launch(adjusted(std::move(options)));
+        },
+        m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->prepare(errand);
+    dialog->open();
+}
+
+void RunController::launchAgain(RecordOptions options)
+{
     if (!options.output.empty())
         options.output =
             nextTracePath(options.output.parent_path(), stemOfTrace(toQString(options.output)).toStdString());
@@ -101,26 +141,48 @@ void RunController::launch(RecordOptions options)
     m_recording = std::make_unique<Recording>(options);
     const Recording* recording = m_recording.get();
     connect(recording, &Recording::printed, this, &RunController::printed);
-    connect(recording, &Recording::news, this, [this](const QString& text) { emit status(asSentence(text)); });
+    connect(recording, &Recording::news, this, [this](const QString& text) {
+        const QString pause = describePause(m_document.session().activity().pause());
+        emit status(QString(pause + ' ' + asSentence(text)).trimmed());
+    });
+    connect(recording, &Recording::pauseChanged, this, &RunController::followPause);
     connect(recording, &Recording::finishing, &m_document, &TraceDocument::stopFollowing);
     connect(recording, &Recording::sliceEnded, this, &RunController::endSlice);
     connect(recording, &Recording::finished, this, &RunController::end);
 
     m_example = nullptr;
-    show(recording->tracePath(), options.capture.startsPaused, options);
+    m_isEnding = false;
+    m_sliceNumber = 1;
+    m_recordingStatus = tr("Recording %1").arg(toQString(describeCommand(options.command)));
+    show(recording->tracePath(), options);
+    if (options.capture.startsPaused)
+        showPause(Activity::Pause::ByUser);
+    else if (options.capture.delayNs > 0)
+        showPause(Activity::Pause::UntilDelay);
     m_lastRun = std::move(options);
 }
 
-void RunController::show(const QString& tracePath, bool isPaused, const RecordOptions& options)
+void RunController::show(const QString& tracePath, const RecordOptions& options)
 {
-    m_isBetweenSlices = false;
-    m_document.beginRun();
-    emit started(tracePath, isPaused);
-    emit status(options.sshHost.empty() ? tr("Recording %1").arg(toQString(describeCommand(options.command)))
-                                        : tr("Connecting to %1…").arg(toQString(options.sshHost)));
+    m_document.beginRun(options);
+    emit started(tracePath);
+    emit status(options.sshHost.empty() ? m_recordingStatus : tr("Connecting to %1…").arg(toQString(options.sshHost)));
     // A remote trace only arrives at the end.
     if (options.sshHost.empty())
         m_document.follow(tracePath.toStdString());
+}
+
+void RunController::showPause(Activity::Pause pause)
+{
+    m_document.session().activity().setPause(pause);
+    emit status(pause == Activity::Pause::None ? m_recordingStatus : describePause(pause));
+}
+
+/// The recorder's word counts, since a delay and a duration switch it too.
+void RunController::followPause(bool isPaused)
+{
+    if (!m_isEnding && isPaused != m_document.session().activity().isPaused())
+        showPause(isPaused ? Activity::Pause::ByUser : Activity::Pause::None);
 }
 
 void RunController::setPaused(bool isPaused)
@@ -129,20 +191,23 @@ void RunController::setPaused(bool isPaused)
         return m_recording->pause();
     try {
         const RunSlice slice = m_recording->resume();
-        if (m_isBetweenSlices && m_lastRun)
-            show(toQString(slice.path), false, *m_lastRun);
+        // Its end may still be on its way to this thread.
+        QCoreApplication::sendPostedEvents(m_recording.get(), QEvent::MetaCall);
+        if (m_recording && m_lastRun && std::exchange(m_sliceNumber, slice.number) != slice.number)
+            show(toQString(slice.path), *m_lastRun);
     } catch (const Error& error) {
-        emit betweenSlices();
-        emit noticed(asSentence(QString::fromUtf8(error.what())), true);
+        emit cannotResume();
+        emit cannotStart(QString::fromUtf8(error.what()));
     }
 }
 
 void RunController::endSlice(const RecordResult& slice)
 {
-    m_isBetweenSlices = true;
     m_document.stopFollowing();
-    emit betweenSlices();
-    emit status(tr("The slice is over, and the program runs on. Switch Pause off to take another."));
+    if (m_isAbandoned)
+        return;
+    if (!m_isEnding)
+        showPause(Activity::Pause::BetweenSlices);
     emit noticed(asSentence(toQString(slice.failure)), true);
     if (!slice.path.empty())
         m_document.openRecorded(slice.path);
@@ -155,10 +220,22 @@ void RunController::stop()
     emit status(tr("Stopping…"));
 }
 
-void RunController::abandon()
+void RunController::leaveRunning()
+{
+    m_example = nullptr;
+    m_isEnding = true;
+    m_recording->leaveRunning();
+    m_document.session().activity().setPause(Activity::Pause::None);
+    emit status(tr("Ending the recording…"));
+}
+
+void RunController::abandon(bool leavesRunning)
 {
     m_isAbandoned = true;
-    stop();
+    if (leavesRunning)
+        leaveRunning();
+    else
+        stop();
 }
 
 void RunController::end(const RecordResult& result)
@@ -168,9 +245,10 @@ void RunController::end(const RecordResult& result)
     if (!result.isOfEarlierSlice)
         m_document.stopFollowing();
     m_recording.release()->deleteLater();
-    emit status(path.isEmpty()
-                    ? QString()
-                    : tr("The program ended with status %1. The trace is %2").arg(result.exitStatus).arg(path));
+    m_document.session().activity().setPause(Activity::Pause::None);
+    const QString fate = result.isLeftRunning ? tr("The program runs on, and its output is no longer shown.")
+                                              : tr("The program ended with status %1.").arg(result.exitStatus);
+    emit status(path.isEmpty() ? QString() : tr("%1 The trace is %2").arg(fate, path));
     emit ended();
     if (std::exchange(m_isAbandoned, false) || result.isOfEarlierSlice)
         return;

@@ -33,17 +33,19 @@ public:
     void runExample(const Example& example, bool isFixed);
     void setPaused(bool isPaused);
     void stop();
+    /// Finishes the trace, and lets the program run on by itself.
+    void leaveRunning();
 
-    /// Stops the program, and then emits `ended` without loading its trace.
-    void abandon();
+    /// Does one of those two, and then emits `ended` without loading the trace.
+    void abandon(bool leavesRunning);
 
 signals:
-    void started(const QString& tracePath, bool isPaused);
+    void started(const QString& tracePath);
     void printed(const QByteArray& bytes);
     void status(const QString& text);
     void ended();
-    /// The recording is paused, and its slice is in a finished file.
-    void betweenSlices();
+    /// The recording stays paused.
+    void cannotResume();
     /// What to say in place of the warnings of the trace that is shown next.
     void noticed(const QString& text, bool isError);
     /// The run's own trace is on the screen.
@@ -53,7 +55,12 @@ signals:
 
 private:
     void launch(RecordOptions options);
-    void show(const QString& tracePath, bool isPaused, const RecordOptions& options);
+    void launchAgain(RecordOptions options);
+    /// The shown run's program, with the settings that the step asks for.
+    void recordFor(NextStep::Kind step);
+    void show(const QString& tracePath, const RecordOptions& options);
+    void showPause(Activity::Pause pause);
+    void followPause(bool isPaused);
     void endSlice(const RecordResult& slice);
     void end(const RecordResult& result);
     /// Returns whether it has opened the saved trace instead.
@@ -64,7 +71,9 @@ private:
     std::unique_ptr<Recording> m_recording;
     std::optional<RecordOptions> m_lastRun;
     const Example* m_example = nullptr; ///< Whose fault the recording should show.
-    bool m_isBetweenSlices = false;
+    QString m_recordingStatus;
+    int m_sliceNumber = 1;
+    bool m_isEnding = false;
     bool m_isAbandoned = false;
 };
 

@@ -1,19 +1,62 @@
 // The toolbar, with its search field.
 
 #include "app/gui/actions.h"
+#include "app/gui/run_chooser.h"
 #include "views/session/stepper.h"
 #include "views/style/icons.h"
 #include "views/style/look.h"
 
 #include <QGuiApplication>
+#include <QLayout>
 #include <QLineEdit>
 #include <QMainWindow>
+#include <QMenu>
 #include <QToolBar>
 
 namespace gapline {
 namespace {
 
 constexpr int kSearchDelayMs = 200;
+/// Room for "12 of 1,234" and the start of a title.
+constexpr int kStepperColumns = 14;
+
+/// Gives as many buttons their texts as the toolbar has room for, so that none goes into its overflow menu.
+class ToolBarFitter : public QObject {
+public:
+    /// The first of `labelled` is the last to lose its text.
+    ToolBarFitter(QToolBar* tools, QList<QAction*> labelled)
+        : QObject(tools), m_tools(tools), m_labelled(std::move(labelled))
+    {
+        tools->installEventFilter(this);
+    }
+
+protected:
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override
+    {
+        if (event->type() != QEvent::Resize)
+            return false;
+        for (QAction* action : std::as_const(m_labelled))
+            action->setPriority(QAction::NormalPriority);
+        for (qsizetype i = m_labelled.size() - 1; i >= 0 && neededWidth() > m_tools->width(); --i)
+            m_labelled[i]->setPriority(QAction::LowPriority);
+        return false;
+    }
+
+private:
+    int neededWidth() const
+    {
+        int width = kStepperColumns * m_tools->fontMetrics().horizontalAdvance('n');
+        for (QAction* action : m_tools->actions()) {
+            const QWidget* widget = m_tools->widgetForAction(action);
+            const bool isFixed = widget->minimumWidth() == widget->maximumWidth();
+            width += (isFixed ? widget->width() : widget->sizeHint().width()) + m_tools->layout()->spacing();
+        }
+        return width;
+    }
+
+    QToolBar* m_tools;
+    QList<QAction*> m_labelled;
+};
 
 } // namespace
 
@@ -39,10 +82,18 @@ void Actions::createToolBar()
     add("again", Icon::Again, tr("Again"));
     add("pause", Icon::Pause);
     add("stop", Icon::Stop);
+    auto* stop = qobject_cast<QToolButton*>(tools->widgetForAction(named("stop")));
+    stop->setMenu(new QMenu(stop));
+    stop->menu()->addActions({named("stop"), named("leaveRunning")});
+    stop->setPopupMode(QToolButton::MenuButtonPopup);
+    tools->addSeparator();
+    add("tryAll", Icon::Try, tr("Try all"));
+    add("compareBefore", Icon::Compare, tr("Compare"));
+    add("prove", Icon::Prove, tr("Prove"));
     tools->addSeparator();
     add("open", Icon::Open, tr("Open"));
-    add("compareBefore", Icon::Compare, tr("Compare"));
-    add("tryAll", Icon::Try, tr("Try all"));
+    QAction* chooser = tools->addWidget(new RunChooser(m_document));
+    connect(named("runs"), &QAction::enabledChanged, chooser, &QAction::setEnabled);
     tools->addSeparator();
     add("back", Icon::Back);
     add("forward", Icon::Forward);
@@ -52,6 +103,8 @@ void Actions::createToolBar()
     add("path", Icon::CriticalPath, tr("Critical path"));
     tools->addSeparator();
     createSearch(tools);
+    new ToolBarFitter(tools, {named("launch"), named("again"), named("prove"), named("compareBefore"), named("tryAll"),
+                              named("round"), named("all"), named("mainPart"), named("path"), named("open")});
 }
 
 void Actions::createSearch(QToolBar* tools)
@@ -61,7 +114,7 @@ void Actions::createSearch(QToolBar* tools)
     m_search->setPlaceholderText(tr("Name, or file:line"));
     m_search->setToolTip(tr("Search (/)"));
     m_search->setClearButtonEnabled(true);
-    m_search->setFixedWidth(24 * m_window.fontMetrics().horizontalAdvance('n'));
+    m_search->setFixedWidth(21 * m_window.fontMetrics().horizontalAdvance('n'));
     auto* delay = new QTimer(this);
     delay->setSingleShot(true);
     const auto search = [this, delay] {

@@ -104,7 +104,7 @@ private slots:
         QVERIFY(soon([&] { return driver.session().comparison() != nullptr; }));
         settle();
         QCOMPARE(driver.window.document().path(), toQString(tried));
-        QCOMPARE(driver.find<PageTabs>()->currentPage()->objectName(), "compared");
+        QVERIFY(driver.tab("compared")->findChild<QWidget*>("rounds")->isVisible());
         QCOMPARE(driver.session().before()->trace().source->name(), before);
         QCOMPARE(driver.session().after()->trace().source->name(), after);
     }
@@ -141,6 +141,7 @@ private slots:
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 
         QSettings().setValue("launch/command", "another-program");
+        QVERIFY(QFile::copy(driver.window.document().path(), "other.gapline") && driver.open("other.gapline"));
         pressOnCard(driver, "built again", "try");
         QVERIFY(field(driver, "command")->text().endsWith("--password [masked]"));
         driver.pressLaunch();

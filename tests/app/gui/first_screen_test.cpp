@@ -152,9 +152,8 @@ private slots:
         const auto topOf = [&](const Item& item) {
             driver.session().reveal(item);
             driver.session().select(std::nullopt);
-            const QPoint centre = driver.centreOf(item);
-            return driver.view()->viewport()->grab().toImage().pixelColor(
-                centre.x(), driver.view()->scene().rectOf(driver.timeline().placesOf(item).back()).top() + 5);
+            const QRect rect = driver.view()->scene().rectOf(driver.timeline().placesOf(item).back());
+            return driver.view()->viewport()->grab().toImage().pixelColor(rect.left() + 3, rect.top() + 5);
         };
         const Item untimed{Item::Command, 700};
         const Item timed{Item::Command, 100};
@@ -358,9 +357,9 @@ private slots:
             pages << tabs->currentPage()->objectName();
             driver.key(Qt::Key_PageDown, Qt::ControlModifier);
         } while (tabs->currentPage()->objectName() != pages[0]);
-        QCOMPARE(pages.join(' '), "gaps idle overview rounds kernels inside tuning commands kernelCharts calls "
+        QCOMPARE(pages.join(' '), "gaps idle overview rounds kernels inside commands kernelCharts calls "
                                   "flameGraph hostCharts transfers objects "
-                                  "memoryCharts source compared comparedTable summary output console notes");
+                                  "memoryCharts source compared comparedTable proofs summary output console notes");
 
         for (const QAction* action : driver.find<QToolBar>()->actions()) {
             if (!action->objectName().isEmpty())

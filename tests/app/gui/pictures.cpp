@@ -63,6 +63,7 @@ void drawTutorial(const QDir& folder)
     runErrand(driver, "tuneChosen");
     save(driver, folder, "tuning");
     runErrand(driver, "tryAll");
+    driver.tab("compared");
     save(driver, folder, "compare");
 }
 
