@@ -21,6 +21,12 @@ bool isWorthKeeping(const fs::path& path)
     return !isTrace && name != ".git" && name != ".hg" && name != ".svn";
 }
 
+/// Python's virtual environments are large, and hold nothing that the user edits. So the copy links to them.
+bool isVirtualEnvironment(const fs::directory_entry& entry)
+{
+    return entry.is_directory() && fs::exists(entry.path() / "pyvenv.cfg");
+}
+
 /// Each folder comes before its entries. Nothing if they are too many or too large.
 std::optional<std::vector<fs::directory_entry>> entriesToKeep(const fs::path& folder)
 {
@@ -32,6 +38,8 @@ std::optional<std::vector<fs::directory_entry>> entriesToKeep(const fs::path& fo
             continue;
         }
         entries.push_back(*entry);
+        if (isVirtualEnvironment(*entry))
+            entry.disable_recursion_pending();
         if (fs::is_regular_file(entry->symlink_status()))
             bytes += entry->file_size();
         if (bytes > kMostKeptFolderBytes || entries.size() > kMostKeptEntries)
@@ -68,7 +76,9 @@ std::shared_ptr<const KeptFolder> KeptFolder::keep(const fs::path& folder, const
         fs::create_directories(kept->m_copy);
         for (const fs::directory_entry& entry : *entries) {
             const fs::path name = entry.path().lexically_relative(original);
-            if (entry.is_symlink())
+            if (isVirtualEnvironment(entry))
+                fs::create_symlink(entry.path(), kept->m_copy / name);
+            else if (entry.is_symlink())
                 fs::create_symlink(kept->redirectedWord(fs::weakly_canonical(entry)), kept->m_copy / name);
             else if (entry.is_directory())
                 fs::create_directory(kept->m_copy / name);

@@ -172,6 +172,9 @@ private slots:
     {
         WindowDriver driver;
         driver.folder.write("run.sh", scriptWith("sleep 0.3; pwd; echo 1 > out; echo old"));
+        std::filesystem::create_directory(driver.folder / "venv");
+        driver.folder.write("venv/pyvenv.cfg", "");
+        std::filesystem::resize_file(driver.folder.write("venv/large", ""), uintmax_t{1} << 30);
         driver.launch("sh", "run.sh --password hunter2");
         QVERIFY(driver.awaitTrace());
         recordAgain(driver);
