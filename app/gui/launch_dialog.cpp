@@ -165,7 +165,7 @@ void LaunchDialog::fillIn(const Errand& errand)
     if (const std::optional<RecordOptions>& launch = errand.launch) {
         QStringList variables;
         for (const auto& [name, value] : launch->variables)
-            variables << toQString(name + '=' + value);
+            variables << toQString(fmt::format("{}={}", name, value));
         m_command->setText(toQString(joinShellWords(launch->command)));
         m_folder->setText(toQString(launch->folder));
         m_environment->setPlainText(variables.join('\n'));

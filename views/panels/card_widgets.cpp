@@ -76,7 +76,8 @@ QToolButton* disclosureButton(const QString& text, QWidget* content)
     button->setCheckable(true);
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setArrowType(Qt::RightArrow);
-    button->setIconSize(QSize(1, 1) * (button->fontMetrics().height() * 2 / 3));
+    const int side = button->fontMetrics().height() * 2 / 3;
+    button->setIconSize({side, side});
     content->hide();
     QObject::connect(button, &QToolButton::toggled, content, [button, content](bool isShown) {
         button->setArrowType(isShown ? Qt::DownArrow : Qt::RightArrow);

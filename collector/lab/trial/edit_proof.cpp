@@ -77,7 +77,7 @@ std::string describeSide(const ProvedRun& run, const ProvedRun& other)
 {
     SecretMask secrets = SecretMask::ofEnvironment();
     for (const auto& [name, value] : run.target.variables)
-        secrets.noteVariable(name + '=' + value);
+        secrets.noteVariable(fmt::format("{}={}", name, value));
     std::vector<std::string> words;
     for (const auto& variable : run.target.variables) {
         if (std::ranges::count(other.target.variables, variable) == 0)
@@ -107,7 +107,7 @@ void moveToCopy(ProvedRun& run, const KeptFolder& kept)
     }
     std::string path = environmentFor(run.target).value("LD_LIBRARY_PATH");
     for (const fs::path& folder : folders)
-        path = path.empty() ? folder.string() : folder.string() + ':' + path;
+        path = path.empty() ? folder.string() : fmt::format("{}:{}", folder.string(), path);
     if (!folders.empty())
         run.target.variables.emplace_back("LD_LIBRARY_PATH", path);
 }
