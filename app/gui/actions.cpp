@@ -99,7 +99,7 @@ void Actions::createRecordMenu()
                [this] { m_experiments.chooseProof(); });
     addCommand(menu, "tryAll", tr("&Try All Fixes…"), {tr("Ctrl+T")}, [this] { m_experiments.chooseTrial({}); });
     addCommand(menu, "tuneChosen", tr("T&une the Kernel…"), {tr("Ctrl+Shift+T")},
-               [this] { m_experiments.chooseTuning(m_panels.kernel->launch()); });
+               [this] { emit m_session.tuneAsked(m_panels.kernel->launch()); });
 }
 
 void Actions::createViewMenu()

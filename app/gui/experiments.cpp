@@ -3,10 +3,8 @@
 #include "app/gui/kept_trials.h"
 #include "app/gui/repeat_fields.h"
 #include "collector/lab/engine/experiment.h"
-#include "collector/lab/kernel/tune.h"
 #include "collector/lab/trial/trial.h"
 #include "collector/remote/client.h"
-#include "model/analysis/launch_facts.h"
 #include "model/base/text.h"
 #include "model/open/open.h"
 #include "model/store/own_code.h"
@@ -45,7 +43,6 @@ Experiments::Experiments(TraceDocument& document, QWidget* window) : m_document(
         if (step == NextStep::Prove)
             chooseProof();
     });
-    connect(&document.session(), &Session::tuneAsked, this, &Experiments::chooseTuning);
 }
 
 void Experiments::choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch)
@@ -197,28 +194,6 @@ void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<co
     if (planned.size() != 1)
         emit proofsBegan();
     m_document.session().activity().beginTrials(std::move(planned));
-}
-
-void Experiments::chooseTuning(Index launch)
-{
-    const Trace& trace = m_document.session().timeline()->trace();
-    const std::string name = trace.names[trace.commands[launch].name];
-    const auto number = static_cast<uint64_t>(launchNumberOf(trace, launch));
-    const QString kernel = toQString(name);
-    const auto tuneWith = [this, name, number, kernel](const TargetOptions& target) {
-        CaptureOptions capture{target, name, number};
-        capture.onOutput = [](std::string_view) {};
-        emit status(tr("Capturing and tuning %1").arg(kernel));
-        start(tr("Tuning"), [this, capture](const Job& job) -> LatestJob::Delivery {
-            return [this, tuning = captureAndTune(capture, {}, job)] { emit tuned(tuning); };
-        });
-    };
-    choose({.title = tr("Tune a Kernel"),
-            .button = tr("&Tune"),
-            .explanation = tr("Gapline runs this program once to capture launch %1 of %2, and then replays that launch "
-                              "for up to a minute.")
-                               .arg(QString::number(number), kernel)},
-           tuneWith);
 }
 
 } // namespace gapline

@@ -3,11 +3,10 @@
 #include "app/gui/launch_dialog.h"
 #include "app/gui/prove_dialog.h"
 #include "app/gui/trace_document.h"
-#include "views/panels/tuning_panel.h"
 
 namespace gapline {
 
-/// Runs the open trace's program again, to try its fixes, to prove an edit or to tune a kernel. A command comes from
+/// Runs the open trace's program again, to try its fixes or to prove an edit. A command comes from
 /// the trace, so the user always sees it in the launch dialog first.
 class Experiments : public QObject {
     Q_OBJECT
@@ -22,7 +21,6 @@ public:
     void chooseTrial(const std::vector<std::string>& keys, const FixTrial* earlier = nullptr);
     /// Of the shown run against the baseline. The rest is the same.
     void chooseProof(const FixTrial* earlier = nullptr);
-    void chooseTuning(Index launch);
     void stop() { m_job.abort(); }
 
 signals:
@@ -33,7 +31,6 @@ signals:
     void failed(const QString& message);
     /// To be shown with the trace that is opened next. It may be empty.
     void noticed(const QString& text, bool isError);
-    void tuned(const gapline::Tuning& tuning);
 
 private:
     void choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);

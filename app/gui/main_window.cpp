@@ -73,7 +73,7 @@ std::vector<std::string> filesIn(const QMimeData* data)
 MainWindow::MainWindow()
     : m_runs(m_document, this), m_experiments(m_document, this), m_notice(new NoticeBar), m_pages(new QStackedWidget),
       m_summary(new TextPane), m_output(new TextPane), m_rounds(new RoundsPanel(m_document.session())),
-      m_comparison(new ComparePanel(m_document.session())), m_tuning(new TuningPanel), m_status(plainLabel("status")),
+      m_comparison(new ComparePanel(m_document.session())), m_status(plainLabel("status")),
       m_counts(plainLabel("counts")), m_panels(createPanels()), m_docks(*this, m_panels, m_document.session()),
       m_actions(*this, m_panels, m_document, m_runs, m_experiments)
 {
@@ -177,11 +177,6 @@ void MainWindow::watchExperiments()
     connect(&m_experiments, &Experiments::noticed, this, [this](const QString& text, bool isError) {
         m_nextNotice = {text, isError};
     });
-    connect(&m_experiments, &Experiments::tuned, this, [this](const Tuning& tuning) {
-        m_tuning->setTuning(tuning);
-        m_panels.showTab(m_tuning);
-        m_docks.growTables(0.45);
-    });
 }
 
 void MainWindow::showNotice()
@@ -230,7 +225,6 @@ void MainWindow::createTabs(Panels& panels)
     tabs.addPages(tr("Rounds"), {{m_rounds, "rounds"}});
     tabs.addPages(tr("Kernels"), {{kernels, "kernels", tr("Kernels")},
                                   {panels.kernel, "inside", tr("Inside")},
-                                  {m_tuning, "tuning", tr("Tuning")},
                                   {table(commandTable), "commands", tr("Commands")},
                                   {charts(ChartsPanel::Kernels), "kernelCharts", tr("Charts")}});
     tabs.addPages(tr("Host"), {{table(functionTable), "calls", tr("Calls")},

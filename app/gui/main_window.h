@@ -58,7 +58,6 @@ private:
     TextPane* m_output;
     RoundsPanel* m_rounds;
     QWidget* m_comparison;
-    TuningPanel* m_tuning;
     QLabel* m_status;
     QLabel* m_counts;
     Panels m_panels;

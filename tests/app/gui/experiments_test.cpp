@@ -1,11 +1,10 @@
-// Try and Tune in the window, on real programs, worked by key and mouse events.
+// Try in the window, on real programs, worked by key and mouse events.
 
 #include "model/base/text.h"
 #include "model/store/trials.h"
 #include "tests/app/gui/window_driver.h"
 #include "tests/support/child.h"
 #include "tests/support/listener.h"
-#include "views/style/bar_list.h"
 #include "views/style/page_tabs.h"
 
 #include <QAction>
@@ -181,26 +180,6 @@ private slots:
         VERIFY_HAS(driver.notice(), "cancelled");
         QVERIFY(driver.find<QAction>("launch")->isEnabled() && driver.card("clFinish"));
         QCOMPARE(driver.folder.listing(), "");
-    }
-
-    void aKernelHasItsFactsBesideItsSourceAndIsTunedFromThere()
-    {
-        const ScopedVariable scriptedTimes("LD_PRELOAD", built("libgroup-clock.so"));
-        const ScopedVariable anyOrder("ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0");
-        WindowDriver driver;
-        driver.launch(built("scenarios"), "words 'advance 1'");
-        QVERIFY(driver.awaitTrace());
-        driver.tab("inside");
-        VERIFY_HAS(driver.find<QLabel>("facts")->text(), "in groups of 1");
-        VERIFY_HAS(driver.find<QPlainTextEdit>("kernelCode")->textCursor().block().text(), "kernel void advance(");
-        QTest::mouseClick(driver.find<QToolButton>("tuneKernel"), Qt::LeftButton);
-        QVERIFY(driver.dialog()->findChild<QLabel*>("errand")->text().contains("of advance"));
-        confirm(driver);
-        QCOMPARE(driver.find<PageTabs>()->currentPage()->objectName(), "tuning");
-        VERIFY_HAS(driver.find<QLabel>("tuningText")->text(), "Change the work-group size from 1 to");
-        const std::vector<BarList::Row>& sizes = driver.find<BarList>("groupSizes")->rows();
-        QCOMPARE(sizes.at(0).name, "1 (now)");
-        QVERIFY(sizes.at(1).length < sizes[0].length);
     }
 };
 
