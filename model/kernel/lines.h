@@ -99,6 +99,7 @@ struct KernelLine {
     /// Of the kernel's time, by the experiment for this line's first problem. Nothing if none was made.
     std::optional<double> savedShare;
     std::vector<ProblemKind> problems;
+    bool isInKernel = false; ///< In the kernel's own function, and not in one that it calls.
 };
 
 /// A way of writing the code that needs a fix of its own.

@@ -3,6 +3,7 @@
 // What the search for a faster form of a kernel has found.
 
 #include "model/kernel/group_trial.h"
+#include "model/kernel/kernel_source.h"
 
 namespace gapline {
 
@@ -76,6 +77,7 @@ struct RewrittenCode {
     std::string options;
     std::vector<std::pair<uint32_t, uint32_t>> apart; ///< The arguments that must not share memory.
     bool needsSquareLaunch = false;
+    KernelSource files; ///< The same source as the user has it.
 };
 
 /// The kernel with some rewrites, as it was measured.

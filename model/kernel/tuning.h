@@ -35,11 +35,13 @@ struct Tuning {
     enum class Obstacle : uint8_t { None, NotAsked, SizeIsRequired, OutputDiffers, OutputVaries };
 
     LaunchSummary launch;
-    std::string device;                     ///< Of the replay.
-    double tolerance = 0;                   ///< Of a float, as a share of its value.
-    std::vector<CheckInput> inputs;         ///< On which outputs were checked.
-    std::optional<GroupTrial> original;     ///< The captured code, if all else here is about an edited source.
-    std::optional<PairedTiming> editTiming; ///< Of the edited source against that, unless its output differs.
+    std::string device;                      ///< Of the replay.
+    double tolerance = 0;                    ///< Of a float, as a share of its value.
+    std::vector<CheckInput> inputs;          ///< On which outputs were checked.
+    std::optional<GroupTrial> original;      ///< The captured code, if all else here is about an edited source.
+    std::optional<PairedTiming> editTiming;  ///< Of the edited source against that, unless its output differs.
+    std::optional<RewrittenCode> editedCode; ///< What was built for an edit that came as files.
+    bool mayEditOtherKernels = false;
     GroupTrial baseline;
     GroupTrial best; ///< The baseline, unless another is clearly faster with the same output.
     /// The size that came out of the final first. It is not the best if its gain is unclear or its output unchecked.
@@ -78,6 +80,14 @@ struct Tuning {
         const bool isSizeFaster = static_cast<double>(best.ns) * kClearGain < static_cast<double>(fastest->trial.ns);
         return isSizeFaster && bestFitsAllLaunches() ? nullptr : &*fastest;
     }
+};
+
+/// What became of an edit of the source.
+struct EditOutcome {
+    std::optional<Tuning> tuning; ///< Nothing if it did not build or run.
+    std::string failure;          ///< How its run failed, as a clause.
+    std::string buildLog;         ///< If it did not build.
+    std::vector<BuildError> errors;
 };
 
 } // namespace gapline
