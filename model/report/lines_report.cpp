@@ -39,17 +39,6 @@ std::set<size_t> linesToShow(const LineProfile& profile)
 }
 
 /// "12.6M".
-std::string shortCount(int64_t count)
-{
-    auto value = static_cast<double>(count);
-    for (const char* suffix : {"", "k", "M", "G"}) {
-        if (value < 999.5)
-            return fmt::format("{:.3g}{}", value, suffix);
-        value /= 1000;
-    }
-    return fmt::format("{:.3g}T", value);
-}
-
 std::string rowOf(const Tuning& tuning, const KernelLine& line)
 {
     const auto unlessZero = [](int64_t value, auto format) { return value > 0 ? format(value) : std::string(); };

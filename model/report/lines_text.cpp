@@ -69,18 +69,20 @@ std::string describeMeasurement(const Tuning& tuning, const KernelProblem& probl
     return text;
 }
 
-void addProblem(const Tuning& tuning, const KernelProblem& problem, std::vector<Passage>& passages)
+void addProblem(const Tuning& tuning, const KernelProblem& problem, bool withCode, std::vector<Passage>& passages)
 {
     const RemovalText words = describeRemoval(problem.symptom);
     passages.push_back({titleOf(tuning, problem), Passage::Lead});
-    if (!problem.lines.empty())
+    if (withCode && !problem.lines.empty())
         passages.push_back({shownCode(trimmed(tuning.lines.lines[problem.lines[0]].text)), Passage::Code});
     passages.push_back({words.fault + ' ' + describeMeasurement(tuning, problem, words)});
+    if (!withCode)
+        return passages.push_back({"Fix: " + words.advice});
     std::vector<std::string> fix;
     std::ranges::transform(problem.symptom.fix, std::back_inserter(fix), shownCode);
     if (fix.size() > kMostFixLinesShown) {
         fix.resize(kMostFixLinesShown);
-        fix.back() = "/* and more, which --json has */";
+        fix.back() = "/* and more lines */";
     }
     const bool hasExample = fix.empty() && !words.example.empty();
     passages.push_back({"Fix: " + words.advice + (hasExample ? " For example:" : "")});
@@ -99,32 +101,6 @@ std::string describeFloorShare(const Tuning& tuning, const Roofline& roofline, d
     if (floor >= 1)
         return fmt::format("It must move {}, and a kernel that does nothing else is no faster.", bytes);
     return fmt::format("It must move {}, which this device was seen to do in {}: {}.", bytes, floorTime, share);
-}
-
-std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
-{
-    const std::optional<double> floor = roofline.floorShare();
-    const std::string operations = formatCount(roofline.work.flops(), "floating-point operation");
-    if (!floor)
-        return fmt::format("It accesses {} of global memory and makes {}. Its floor was not measured.",
-                           formatBytes(roofline.work.globalBytes), operations);
-    const std::string share = describeFloorShare(tuning, roofline, *floor);
-    const std::vector<ProblemKind> kinds = tuning.lines.kinds();
-    if (roofline.isNearFloor() && roofline.isBoundByMemory() && std::ranges::count(kinds, ProblemKind::Uncoalesced) > 0)
-        return "Floor: " + share + " That is in whole cache lines, so another layout can go below it.";
-    if (!roofline.isNearFloor() || !kinds.empty())
-        return "Floor: " + share;
-    if (tuning.limit.kind() == KernelLimit::Kind::Launch)
-        return fmt::format(
-            "The kernel is near its floor, which is the cost of a launch. {} Only fewer, larger launches would help.",
-            share);
-    if (roofline.isBoundByMemory())
-        return fmt::format("The kernel is near its floor, which the memory's bandwidth sets. {} Only moving fewer "
-                           "bytes would help: smaller types, or "
-                           "fusing it with the kernel before or after it.",
-                           share);
-    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help.",
-                       share);
 }
 
 std::string describeNoProblem(const LineProfile& profile)
@@ -168,6 +144,32 @@ std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& 
 
 } // namespace
 
+std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
+{
+    const std::optional<double> floor = roofline.floorShare();
+    const std::string operations = formatCount(roofline.work.flops(), "floating-point operation");
+    if (!floor)
+        return fmt::format("It accesses {} of global memory and makes {}. Its floor was not measured.",
+                           formatBytes(roofline.work.globalBytes), operations);
+    const std::string share = describeFloorShare(tuning, roofline, *floor);
+    const std::vector<ProblemKind> kinds = tuning.lines.kinds();
+    if (roofline.isNearFloor() && roofline.isBoundByMemory() && std::ranges::count(kinds, ProblemKind::Uncoalesced) > 0)
+        return "Floor: " + share + " That is in whole cache lines, so another layout can go below it.";
+    if (!roofline.isNearFloor() || !kinds.empty())
+        return "Floor: " + share;
+    if (tuning.limit.kind() == KernelLimit::Kind::Launch)
+        return fmt::format(
+            "The kernel is near its floor, which is the cost of a launch. {} Only fewer, larger launches would help.",
+            share);
+    if (roofline.isBoundByMemory())
+        return fmt::format("The kernel is near its floor, which the memory's bandwidth sets. {} Only moving fewer "
+                           "bytes would help: smaller types, or "
+                           "fusing it with the kernel before or after it.",
+                           share);
+    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help.",
+                       share);
+}
+
 std::string placeOf(const KernelLine& line)
 {
     return line.file.empty() ? fmt::format("line {}", line.number)
@@ -184,6 +186,17 @@ int64_t wholeNsOf(const Tuning& tuning, const KernelProblem& problem)
     return problem.streamNs.value_or(tuning.baseline.ns);
 }
 
+std::string shortCount(int64_t count)
+{
+    auto value = static_cast<double>(count);
+    for (const char* suffix : {"", "k", "M", "G"}) {
+        if (value < 999.5)
+            return fmt::format("{:.3g}{}", value, suffix);
+        value /= 1000;
+    }
+    return fmt::format("{:.3g}T", value);
+}
+
 std::string shownCode(std::string_view code)
 {
     std::string text;
@@ -192,7 +205,7 @@ std::string shownCode(std::string_view code)
     return printable(text);
 }
 
-std::vector<Passage> describeLines(const Tuning& tuning)
+std::vector<Passage> describeLines(const Tuning& tuning, bool withCode)
 {
     const LineProfile& profile = tuning.lines;
     if (!profile.gap.empty())
@@ -205,7 +218,7 @@ std::vector<Passage> describeLines(const Tuning& tuning)
     if (floorLeads)
         return {floor};
     for (size_t i = 0; i < std::min(profile.problems.size(), kMostProblemsShown); ++i)
-        addProblem(tuning, profile.problems[i], passages);
+        addProblem(tuning, profile.problems[i], withCode, passages);
     if (profile.problems.empty())
         passages.push_back({describeNoProblem(profile), Passage::Lead});
     else if (profile.problems.size() > 1)
@@ -214,15 +227,57 @@ std::vector<Passage> describeLines(const Tuning& tuning)
     return passages;
 }
 
+std::vector<Passage> describeProblemsAt(const Tuning& tuning, size_t line, bool withCode)
+{
+    std::vector<Passage> passages;
+    for (const KernelProblem& problem : tuning.lines.problems) {
+        if (std::ranges::count(problem.lines, line) > 0)
+            addProblem(tuning, problem, withCode, passages);
+    }
+    return passages;
+}
+
+std::string describeCounts(const LineProfile& profile, const KernelLine& line)
+{
+    const LineWork& work = line.work;
+    std::vector<std::string> parts;
+    for (const auto& [count, noun] : {std::pair(work.flops(), "flop"),
+                                      {work.integerOperations, "integer operation"},
+                                      {work.mathCalls, "math call"},
+                                      {work.atomics, "atomic"}}) {
+        if (count > 0)
+            parts.push_back(fmt::format("{} {}{}", shortCount(count), noun, count == 1 ? "" : "s"));
+    }
+    for (const auto& [bytes, space] : {std::pair(work.globalBytes, "global"),
+                                       {work.constantBytes, "constant"},
+                                       {work.localBytes, "local"},
+                                       {work.privateBytes, "private"}}) {
+        if (bytes > 0)
+            parts.push_back(fmt::format("{} of {} memory", formatBytes(bytes), space));
+    }
+    std::string text =
+        fmt::format("It runs {}{}", profile.isEstimated ? "about " : "", formatCount(line.executions, "time"));
+    text += parts.empty() ? "." : fmt::format(", with {}.", formatList(parts));
+    if (line.efficiency)
+        text += fmt::format(" It uses {} of the bytes that it moves.", percentOf(*line.efficiency));
+    if (line.activeShare)
+        text += fmt::format(" {} of the lanes are active.", percentOf(*line.activeShare));
+    return text;
+}
+
+std::string describeSuspect(const LineProfile& profile, const ClearedSuspect& suspect)
+{
+    const std::optional<ProblemKind> kind = kindOf(suspect.symptom.removal);
+    return fmt::format("{} at {}: {}", kind ? keyOf(*kind) : "Memory traffic",
+                       suspect.lines.empty() ? printable(suspect.symptom.subject) : listPlaces(profile, suspect.lines),
+                       describeOutcomeOf(suspect, describeRemoval(suspect.symptom)));
+}
+
 std::vector<std::string> describeCleared(const LineProfile& profile)
 {
     std::vector<std::string> sentences;
     for (const ClearedSuspect& suspect : profile.cleared) {
-        const std::optional<ProblemKind> kind = kindOf(suspect.symptom.removal);
-        std::string sentence =
-            fmt::format("{} at {}: {}", kind ? keyOf(*kind) : "Memory traffic",
-                        suspect.lines.empty() ? printable(suspect.symptom.subject) : listPlaces(profile, suspect.lines),
-                        describeOutcomeOf(suspect, describeRemoval(suspect.symptom)));
+        std::string sentence = describeSuspect(profile, suspect);
         // Two experiments on one suspect read alike if neither was made.
         if (std::ranges::count(sentences, sentence) == 0)
             sentences.push_back(std::move(sentence));

@@ -36,20 +36,6 @@ std::string describeError(const GroupTrial& trial)
                        input.empty() ? "" : ", but only" + input);
 }
 
-std::string describeGain(const Tuning& tuning, const RewrittenKernel& kernel)
-{
-    const GroupTrial& trial = kernel.trial;
-    std::string output = "the same output";
-    if (kernel.changesRounding)
-        output = describeError(trial);
-    else if (trial.match == Match::Reordered)
-        output += " but for its order, which the kernel does not fix";
-    else if (trial.error.largestShare > 0)
-        output += " but for rounding, which varies in the captured kernel too";
-    return fmt::format("{} to {}, {} times as fast, with {}", formatDuration(tuning.baseline.ns),
-                       formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns), output);
-}
-
 std::string listNotes(const Tuning& tuning, const RewrittenKernel& kernel)
 {
     std::vector<std::pair<std::string, std::string>> rows;
@@ -80,19 +66,6 @@ Passage shownDiff(const std::string& diff)
     return {lines + (rest.empty() ? "" : "... (--json has all of it)\n"), Passage::Code};
 }
 
-std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch)
-{
-    if (!patch.changedPath.empty())
-        return printable(
-            fmt::format("{} has changed since the capture. So the patch is against the captured text, as {}.",
-                        patch.changedPath, patch.capturedName));
-    const std::string& place = tuning.rewrites.builtAt;
-    return printable(fmt::format(
-        "The source is generated, or is a string in the host code{}. So the patch is against the text that the driver "
-        "got, as {}. Make the same change where that text comes from.",
-        place.empty() ? "" : "; it is built at " + place, patch.capturedName));
-}
-
 void addSafety(std::vector<Passage>& passages, const RewrittenKernel& kernel)
 {
     const std::string condition = printable(conditionOf(kernel));
@@ -110,10 +83,7 @@ void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const s
     if (!kernel.patch.capturedName.empty())
         passages.push_back({describeCapturedText(tuning, kernel.patch)});
     if (!kernel.patch.copyPath.empty())
-        passages.push_back(
-            {printable(fmt::format("{} has the same text as the file of this patch. If the program reads that "
-                                   "copy, change it too.",
-                                   kernel.patch.copyPath))});
+        passages.push_back({describeCopy(kernel.patch)});
     if (patchPath.empty()) {
         passages.push_back({"gapline tune --patch FILE writes this patch:"});
         passages.push_back(shownDiff(kernel.patch.diff));
@@ -143,18 +113,6 @@ void addWithHost(std::vector<Passage>& passages, const Tuning& tuning)
         passages.push_back({other ? "In the kernel, in place of the patch above:" : "In the kernel:"});
         passages.push_back(shownDiff(kernel.patch.diff));
     }
-}
-
-/// The caches, the clock and the placing of memory are not all as in the program.
-void addDoubtOfReplay(std::vector<Passage>& passages, const Tuning& tuning)
-{
-    constexpr double kUnlikeFactor = 1.5;
-    const int64_t inProgramNs = tuning.inRun ? tuning.inRun->launchNs : 0;
-    if (ratio(tuning.baseline.ns, inProgramNs) >= kUnlikeFactor)
-        passages.push_back(
-            {fmt::format("In the program this launch took only {}, so the gain there is not known. gapline try "
-                         "measures it.",
-                         formatDuration(inProgramNs))});
 }
 
 bool isInSet(const std::optional<RewrittenKernel>& set, RewriteKind kind)
@@ -223,6 +181,51 @@ void writeMeasured(Json& json, const Tuning& tuning, const RewrittenKernel& kern
 
 } // namespace
 
+std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch)
+{
+    if (!patch.changedPath.empty())
+        return printable(
+            fmt::format("{} has changed since the capture. So the patch is against the captured text, as {}.",
+                        patch.changedPath, patch.capturedName));
+    const std::string& place = tuning.rewrites.builtAt;
+    return printable(fmt::format(
+        "The source is generated, or is a string in the host code{}. So the patch is against the text that the driver "
+        "got, as {}. Make the same change where that text comes from.",
+        place.empty() ? "" : "; it is built at " + place, patch.capturedName));
+}
+
+std::string describeGain(const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    const GroupTrial& trial = kernel.trial;
+    std::string output = "the same output";
+    if (kernel.changesRounding)
+        output = describeError(trial);
+    else if (trial.match == Match::Reordered)
+        output += " but for its order, which the kernel does not fix";
+    else if (trial.error.largestShare > 0)
+        output += " but for rounding, which varies in the captured kernel too";
+    return fmt::format("{} to {}, {} times as fast, with {}", formatDuration(tuning.baseline.ns),
+                       formatDuration(trial.ns), speedUpOf(tuning.baseline.ns, trial.ns), output);
+}
+
+std::string describeCopy(const KernelPatch& patch)
+{
+    return printable(
+        fmt::format("{} has the same text as the file of this patch. If the program reads that copy, change it too.",
+                    patch.copyPath));
+}
+
+std::string describeDoubtOfReplay(const Tuning& tuning)
+{
+    // The caches, the clock and the placing of memory are not all as in the program.
+    constexpr double kUnlikeFactor = 1.5;
+    const int64_t inProgramNs = tuning.inRun ? tuning.inRun->launchNs : 0;
+    if (ratio(tuning.baseline.ns, inProgramNs) < kUnlikeFactor)
+        return {};
+    return fmt::format("In the program this launch took only {}, so the gain there is not known.",
+                       formatDuration(inProgramNs));
+}
+
 std::string conditionOf(const RewrittenKernel& kernel)
 {
     std::vector<std::string> parts;
@@ -261,8 +264,8 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
                                                   "gapline try times them all{}.",
                                                   formatList(varying),
                                                   isRounded ? ", but only for rewrites that keep the rounding" : ""))});
-    if (!passages.empty())
-        addDoubtOfReplay(passages, tuning);
+    if (const std::string doubt = describeDoubtOfReplay(tuning); !passages.empty() && !doubt.empty())
+        passages.push_back({doubt + " gapline try measures it."});
     addRoundingChanges(passages, tuning);
     if (!patchPath.empty() && !rewrites.kernelOnly)
         passages.push_back(

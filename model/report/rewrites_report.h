@@ -14,6 +14,15 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
 /// Each rewrite alone, and why others were not tried.
 void addRewritesAlone(Page& page, const Tuning& tuning);
 
+/// "7.65 ms to 2.10 ms, 3.64 times as fast, with the same output".
+std::string describeGain(const Tuning& tuning, const RewrittenKernel& kernel);
+/// Why a patch is against the captured text.
+std::string describeCapturedText(const Tuning& tuning, const KernelPatch& patch);
+/// Names the file that has the same text as one of the patch's.
+std::string describeCopy(const KernelPatch& patch);
+/// A sentence if the replay took much longer than the launch did in the program.
+std::string describeDoubtOfReplay(const Tuning& tuning);
+
 /// What it is only safe if. Empty if it is safe.
 std::string conditionOf(const RewrittenKernel& kernel);
 

@@ -31,30 +31,6 @@ std::string listSizes(const std::vector<SizeCount>& sizes)
                        sizes.size() > kMostListed ? fmt::format(" and {} more", sizes.size() - kMostListed) : "");
 }
 
-std::string describeFit(const Tuning& tuning)
-{
-    std::vector<SizeCount> fitting;
-    std::vector<SizeCount> others;
-    std::ranges::partition_copy(tuning.launch.sizes, std::back_inserter(fitting), std::back_inserter(others),
-                                [&](const SizeCount& size) { return fits(tuning.best.group, size.global); });
-    const int64_t fittingCount = launchesOf(fitting);
-    std::string text;
-    if (others.empty())
-        text = fmt::format("It fits every global size of this kernel in the run: {} ({}).", listSizes(fitting),
-                           formatTimes(fittingCount));
-    else
-        text = fmt::format("It fits {} of the run's {} launches, with global size {}. It does not divide {}, so keep "
-                           "the present size for those.",
-                           formatCount(fittingCount), formatCount(launchesOf(tuning.launch.sizes)), listSizes(fitting),
-                           listSizes(others));
-    if (tuning.launch.otherLaunches > 0)
-        text += fmt::format(" Another build of this name was launched {}, and is not covered.",
-                            formatTimes(static_cast<int64_t>(tuning.launch.otherLaunches)));
-    if (fittingCount > 1)
-        text += " Only the captured launch was timed.";
-    return text;
-}
-
 const char* whySizeStays(const Tuning& tuning)
 {
     switch (tuning.obstacle) {
@@ -80,36 +56,6 @@ const char* whySizeStays(const Tuning& tuning)
     return "no other that was tried is clearly faster";
 }
 
-/// "Faster: it saves 2.10 ms of 3.00 ms (99% interval: 2.01 ms to 2.19 ms, from 5 pairs of runs)."
-std::string describeTiming(const PairedTiming& timing)
-{
-    const auto signedDuration = [](int64_t ns) { return (ns < 0 ? "-" : "") + formatDuration(std::abs(ns)); };
-    const Gain& gain = timing.gain;
-    std::string text = fmt::format("{}. The saving is {} of {}", keyOf(timing.speed), signedDuration(gain.savedNs),
-                                   formatDuration(gain.beforeNs));
-    if (gain.lowNs && gain.highNs)
-        text += fmt::format(", with a 99% interval from {} to {}", signedDuration(*gain.lowNs),
-                            signedDuration(*gain.highNs));
-    text += fmt::format(", in {} of runs.", formatCount(timing.pairs, "pair"));
-    return timing.remarks.empty() ? text : text + " " + timing.remarks;
-}
-
-std::string describeAdvice(const Tuning& tuning)
-{
-    const std::string present = describeWorkSize(tuning.baseline.group);
-    if (tuning.isImproved())
-        return fmt::format("Change the work-group size from {} to {}: {} in place of {}, {} times as fast.", present,
-                           describeWorkSize(tuning.best.group), formatDuration(tuning.best.ns),
-                           formatDuration(tuning.baseline.ns), speedUpOf(tuning.baseline.ns, tuning.best.ns));
-    if (tuning.isLeaderClearlyFaster)
-        return fmt::format("Unchecked: work-groups of {} take {} in place of {} with {}, but their output cannot be "
-                           "checked. Check the program's results yourself if you change the size.",
-                           describeWorkSize(tuning.leader->group), formatDuration(tuning.leader->ns),
-                           formatDuration(tuning.baseline.ns), present);
-    return fmt::format("Keep the work-group size ({}, {}): {}.", present, formatDuration(tuning.baseline.ns),
-                       whySizeStays(tuning));
-}
-
 std::string describeRounding(const OutputError& error, double tolerance)
 {
     std::string text;
@@ -120,32 +66,6 @@ std::string describeRounding(const OutputError& error, double tolerance)
     if (error.largestShare > tolerance)
         text += " Errors that large are only in values that any slight change of the input moves as far.";
     return text;
-}
-
-std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject)
-{
-    const bool isOnCaptured = trial.error.input == CheckInput::Captured;
-    const std::string problem = printable(trial.problem);
-    switch (trial.match) {
-    case Match::Identical:
-        return fmt::format("{} matches the captured output exactly.", subject);
-    case Match::WithinTolerance:
-        return fmt::format("{} matches the captured output, but for rounding: {}", subject,
-                           describeRounding(trial.error, tuning.tolerance));
-    case Match::Reordered:
-        return fmt::format("{} matches the captured output, but for its order, which the kernel does not fix: {}.",
-                           subject, problem);
-    case Match::Unchecked:
-        return fmt::format("{} is unchecked: {}.", subject, problem);
-    case Match::Differs:
-        break;
-    }
-    if (isOnCaptured)
-        return fmt::format("{} does not match the captured output: {}.", subject, problem);
-    std::string text = fmt::format("{} does not match the captured kernel: {}.", subject, problem);
-    if (trial.error.input == CheckInput::Scrambled)
-        return text + " On the captured input that is hidden by what the memory already held.";
-    return text + " It matches on the captured input, so it is right only if the program never has such data.";
 }
 
 /// What is wrong or unknown comes first, and a wrong edit gets no speed-up.
@@ -258,6 +178,85 @@ void writeTrial(Json& json, const GroupTrial& trial)
 }
 
 } // namespace
+
+std::string describeFit(const Tuning& tuning)
+{
+    std::vector<SizeCount> fitting;
+    std::vector<SizeCount> others;
+    std::ranges::partition_copy(tuning.launch.sizes, std::back_inserter(fitting), std::back_inserter(others),
+                                [&](const SizeCount& size) { return fits(tuning.best.group, size.global); });
+    const int64_t fittingCount = launchesOf(fitting);
+    std::string text;
+    if (others.empty())
+        text = fmt::format("It fits every global size of this kernel in the run: {} ({}).", listSizes(fitting),
+                           formatTimes(fittingCount));
+    else
+        text = fmt::format("It fits {} of the run's {} launches, with global size {}. It does not divide {}, so keep "
+                           "the present size for those.",
+                           formatCount(fittingCount), formatCount(launchesOf(tuning.launch.sizes)), listSizes(fitting),
+                           listSizes(others));
+    if (tuning.launch.otherLaunches > 0)
+        text += fmt::format(" Another build of this name was launched {}, and is not covered.",
+                            formatTimes(static_cast<int64_t>(tuning.launch.otherLaunches)));
+    if (fittingCount > 1)
+        text += " Only the captured launch was timed.";
+    return text;
+}
+
+std::string describeTiming(const PairedTiming& timing)
+{
+    const auto signedDuration = [](int64_t ns) { return (ns < 0 ? "-" : "") + formatDuration(std::abs(ns)); };
+    const Gain& gain = timing.gain;
+    std::string text = fmt::format("{}. The saving is {} of {}", keyOf(timing.speed), signedDuration(gain.savedNs),
+                                   formatDuration(gain.beforeNs));
+    if (gain.lowNs && gain.highNs)
+        text += fmt::format(", with a 99% interval from {} to {}", signedDuration(*gain.lowNs),
+                            signedDuration(*gain.highNs));
+    text += fmt::format(", in {} of runs.", formatCount(timing.pairs, "pair"));
+    return timing.remarks.empty() ? text : text + " " + timing.remarks;
+}
+
+std::string describeAdvice(const Tuning& tuning)
+{
+    const std::string present = describeWorkSize(tuning.baseline.group);
+    if (tuning.isImproved())
+        return fmt::format("Change the work-group size from {} to {}: {} in place of {}, {} times as fast.", present,
+                           describeWorkSize(tuning.best.group), formatDuration(tuning.best.ns),
+                           formatDuration(tuning.baseline.ns), speedUpOf(tuning.baseline.ns, tuning.best.ns));
+    if (tuning.isLeaderClearlyFaster)
+        return fmt::format("Unchecked: work-groups of {} take {} in place of {} with {}, but their output cannot be "
+                           "checked. Check the program's results yourself if you change the size.",
+                           describeWorkSize(tuning.leader->group), formatDuration(tuning.leader->ns),
+                           formatDuration(tuning.baseline.ns), present);
+    return fmt::format("Keep the work-group size ({}, {}): {}.", present, formatDuration(tuning.baseline.ns),
+                       whySizeStays(tuning));
+}
+
+std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject)
+{
+    const bool isOnCaptured = trial.error.input == CheckInput::Captured;
+    const std::string problem = printable(trial.problem);
+    switch (trial.match) {
+    case Match::Identical:
+        return fmt::format("{} matches the captured output exactly.", subject);
+    case Match::WithinTolerance:
+        return fmt::format("{} matches the captured output, but for rounding: {}", subject,
+                           describeRounding(trial.error, tuning.tolerance));
+    case Match::Reordered:
+        return fmt::format("{} matches the captured output, but for its order, which the kernel does not fix: {}.",
+                           subject, problem);
+    case Match::Unchecked:
+        return fmt::format("{} is unchecked: {}.", subject, problem);
+    case Match::Differs:
+        break;
+    }
+    if (isOnCaptured)
+        return fmt::format("{} does not match the captured output: {}.", subject, problem);
+    std::string text = fmt::format("{} does not match the captured kernel: {}.", subject, problem);
+    if (trial.error.input == CheckInput::Scrambled)
+        return text + " On the captured input that is hidden by what the memory already held.";
+    return text + " It matches on the captured input, so it is right only if the program never has such data.";
+}
 
 std::string describeWorkSize(const WorkSize& size)
 {

@@ -19,6 +19,15 @@ std::vector<GroupTrial> rankedTrials(const Tuning& tuning);
 /// "identical", "close", "differs", or how it failed.
 std::string describeOutput(const GroupTrial& trial);
 
+/// "faster. The saving is 2.10 ms of 3.00 ms, with a 99% interval from 2.01 ms to 2.19 ms, in 5 pairs of runs."
+std::string describeTiming(const PairedTiming& timing);
+/// Sentences on how an output compares with the captured kernel's. They start with `subject`.
+std::string describeMatch(const Tuning& tuning, const GroupTrial& trial, const char* subject);
+
+/// Whether to change the work-group size or to keep it.
+std::string describeAdvice(const Tuning& tuning);
+/// Which of the run's launches the best size fits.
+std::string describeFit(const Tuning& tuning);
 /// What the best size is only safe if. Empty if it is safe.
 std::string describeCondition(const Tuning& tuning);
 
