@@ -175,6 +175,15 @@ std::vector<fs::path> placesToSearch(const CaptureOptions& options, const fs::pa
 
 } // namespace
 
+void turnBinaryCachesOff(TargetOptions& options)
+{
+    const Environment environment = environmentFor(options);
+    for (const auto& [name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"), {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
+        if (environment.value(name).empty())
+            options.variables.emplace_back(name, value);
+    }
+}
+
 CaptureRun::CaptureRun(CaptureOptions options)
     : m_options(std::move(options)), m_program(programFor(m_options)),
       m_output(m_options.output, m_options.replaceOutput), m_session(labPath())
@@ -188,12 +197,8 @@ CaptureRun::CaptureRun(CaptureOptions options)
     board.launch = m_options.launch;
     board.refusesBinaries = m_options.refusesBinaries;
 
-    const Environment environment = environmentFor(m_options);
-    // From their caches these libraries would load a binary, and the capture would have no source.
-    for (const auto& [name, value] : {std::pair("PYOPENCL_NO_CACHE", "1"), {"OPENCV_OPENCL_CACHE_ENABLE", "0"}}) {
-        if (environment.value(name).empty())
-            m_options.variables.emplace_back(name, value);
-    }
+    // The capture would have no source otherwise.
+    turnBinaryCachesOff(m_options);
     m_target.emplace(m_options, m_session);
 }
 

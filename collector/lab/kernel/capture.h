@@ -24,6 +24,9 @@ struct CaptureResult {
     CapturedLaunch launch;
 };
 
+/// Has PyOpenCL and OpenCV build their kernels from source, unless the user has set that.
+void turnBinaryCachesOff(TargetOptions& options);
+
 /// A program that runs to its end with the capturing library in it. No file is left or harmed unless it succeeds.
 class CaptureRun {
 public:

@@ -63,7 +63,7 @@ GroupTrial GroupTuner::runAsCaptured(LaunchRunner& runner, const char* subject)
     try {
         return runner.run({required.empty() ? m_launch.group : required, 3 * kTrialNs}, firstReplayPatienceNs(m_limit));
     } catch (const HelperError& error) {
-        throw failedReplay(subject, error);
+        throw ReplayFailure(subject, error);
     }
 }
 

@@ -24,7 +24,7 @@ ReplayedKernel Replayer::start(const Environment& environment)
         // A compiler's messages quote the build options, which a capture has in full.
         const SecretMask secrets = secretsOf(m_setup.launch);
         const char* subject = error.cause() == HelperError::Cause::Refused ? "" : "the build ";
-        throw Error("cannot replay {}: {}{}", m_setup.capture, subject, printableLines(secrets.buildLog(error.what())));
+        throw BuildFailure(m_setup, subject + printableLines(secrets.buildLog(error.what())));
     }
 }
 

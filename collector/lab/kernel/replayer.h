@@ -4,10 +4,23 @@
 
 namespace gapline {
 
+/// The driver does not make a kernel of a source.
+class BuildFailure : public Error {
+public:
+    BuildFailure(const ReplaySetup& setup, std::string reason)
+        : Error("cannot replay {}: {}", setup.capture, reason), source(setup.launch.program.source),
+          log(std::move(reason))
+    {
+    }
+
+    std::string source;
+    std::string log;
+};
+
 /// Replays a capture in a helper, and starts another when a launch has crashed or hung that one.
 class Replayer {
 public:
-    /// Builds the kernel. Throws Error if that fails, and Cancelled.
+    /// Builds the kernel. Throws BuildFailure, and Cancelled.
     Replayer(ReplaySetup setup, Environment environment, int64_t buildPatienceNs, std::stop_token stop);
 
     const ReplayedKernel& kernel() const { return m_kernel; }

@@ -40,11 +40,11 @@ int64_t firstReplayPatienceNs(const TimeLimit& limit)
     return std::max(limit.wholeNs(), kLeastBaselinePatienceNs);
 }
 
-Error failedReplay(const char* subject, const HelperError& error)
+ReplayFailure::ReplayFailure(const char* subject, const HelperError& error)
+    : Error("the replay of {} {}{}", subject, error.what(),
+            error.cause() == HelperError::Cause::TimedOut ? "; if it needs longer, raise --time-limit" : ""),
+      fact(fmt::format("the replay of {} {}", subject, error.what()))
 {
-    const bool hasTimedOut = error.cause() == HelperError::Cause::TimedOut;
-    return Error("the replay of {} {}{}", subject, error.what(),
-                 hasTimedOut ? "; if it needs longer, raise --time-limit" : "");
 }
 
 } // namespace gapline

@@ -30,7 +30,14 @@ private:
 
 /// How long the first replay of a kernel may take.
 int64_t firstReplayPatienceNs(const TimeLimit& limit);
-/// For a first replay that has failed. `subject` names the kernel.
-Error failedReplay(const char* subject, const HelperError& error);
+
+/// A first replay has failed.
+class ReplayFailure : public Error {
+public:
+    /// `subject` names the kernel.
+    ReplayFailure(const char* subject, const HelperError& error);
+
+    std::string fact; ///< The message without its advice for the command line.
+};
 
 } // namespace gapline

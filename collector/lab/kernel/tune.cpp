@@ -7,6 +7,7 @@
 #include "collector/lab/kernel/group_tuner.h"
 #include "collector/lab/kernel/lines/line_profiler.h"
 #include "collector/lab/kernel/search/rewrite_search.h"
+#include "collector/lab/kernel/source_parts.h"
 #include "collector/lab/kernel/tuning_secrets.h"
 #include "collector/launch/install_paths.h"
 #include "collector/record/probe/calibration.h"
@@ -147,7 +148,7 @@ void replayFirst(OutputCheck& check, TimeLimit& limit, const char* subject)
             check.replayCaptured(firstReplayPatienceNs(limit));
         while (++count < kFirstReplays && limit.leftNs(kFirstReplaysShare) > 0);
     } catch (const HelperError& error) {
-        throw failedReplay(subject, error);
+        throw ReplayFailure(subject, error);
     }
 }
 
@@ -158,23 +159,26 @@ Change changeOf(const ReadLaunch& tuned, bool isEdited)
     return tuned.howObserved().empty() ? Change::UnobservedSize : Change::ObservedSize;
 }
 
-LineProfile measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputCheck& check,
-                         std::vector<CheckCase>& otherCases, TimeLimit& limit, double share)
+/// Returns a tuning that has only the lines, and the time that their shares are of.
+Tuning measureLines(const ReadLaunch& tuned, Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& otherCases,
+                    TimeLimit& limit, double share)
 {
     if (!tuned.code)
-        return {.gap = tuned.gap};
+        return {.lines = {.gap = tuned.gap}};
     const WorkSize& required = replayer.kernel().requiredGroup;
     const WorkSize& group = required.empty() ? tuned.launch.group : required;
-    LineProfile profile;
+    Tuning tuning;
+    LineProfile& profile = tuning.lines;
     try {
         VariantRunner runner(replayer, check, otherCases, group, limit, share);
         profile = profileLines(*tuned.code, tuned.launch, group, runner);
+        tuning.best = tuning.baseline = {group, runner.kernelNs(), Match::Unchecked};
     } catch (const HelperError& error) {
         profile.gap = fmt::format("the kernel {}", error.what());
     }
     replayer.dropIfTainted();
     maskSecrets(secretsOf(tuned.launch), profile);
-    return profile;
+    return tuning;
 }
 
 /// Those that the run gave other values than the captured launch has.
@@ -203,6 +207,39 @@ CapturedLaunch editedLaunch(CapturedLaunch launch, const fs::path& source)
     return launch;
 }
 
+/// A driver reads headers from the disk. So it sees an edit of one only if Clang has expanded them.
+void requireEditedHeaders(const ReadLaunch& edited)
+{
+    const bool isExpanded = edited.launch.program.source != edited.asWritten.program.source;
+    if (!isExpanded && std::ranges::any_of(edited.asWritten.headers, hasChanged))
+        throw BuildFailure({"the edit", edited.launch}, edited.gap);
+}
+
+/// Whether the source has another kernel, and the edit changes more than this one. What it adds just before this one,
+/// such as a new function, does not count.
+bool mayEditOtherKernels(const ReadLaunch& captured, const ReadLaunch& edited)
+{
+    if (!captured.code || !edited.code)
+        return false;
+    const auto textAround = [](const KernelCode& code) {
+        const KernelTree& tree = code.tree();
+        const TextRange body = code[code[code.kernel()].children.back()].range;
+        uint32_t begin = 0;
+        for (const FunctionSignature& signature : tree.signatures) {
+            if (signature.function == code.kernel() && signature.begin < body.begin)
+                begin = std::max(begin, signature.begin);
+        }
+        std::pair around(tree.text.substr(0, begin), tree.text.substr(body.end));
+        std::erase_if(around.first, isSpace);
+        std::erase_if(around.second, isSpace);
+        return around;
+    };
+    const auto [oldStart, oldEnd] = textAround(*captured.code);
+    const auto [newStart, newEnd] = textAround(*edited.code);
+    const bool hasOtherKernel = contains(oldStart, "kernel") || contains(oldEnd, "kernel");
+    return hasOtherKernel && (!newStart.starts_with(oldStart) || newEnd != oldEnd);
+}
+
 /// Why no rewrite can be tried, as a clause. Empty if one can.
 std::string whyNoRewrites(const ReadLaunch& read, const OutputCheck& check, const TimeLimit& limit)
 {
@@ -220,7 +257,7 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
 {
     const CapturedLaunch& captured = asCaptured.launch;
     const CapturedLaunch& launch = tuned.launch;
-    const bool isEdited = !options.source.empty();
+    const bool isEdited = &tuned != &asCaptured;
     const auto build = [&](const CapturedLaunch& variant) {
         limit.report("Building the kernel");
         return std::make_shared<Replayer>(ReplaySetup{fs::absolute(capture), variant}, options.environment,
@@ -253,10 +290,17 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
     const bool needsInputsFirst = !showsWork(check.regions(), check.captured());
     if (needsInputsFirst)
         makeInputs();
-    LineProfile lines;
+    Tuning partial;
     if (options.withLines)
-        lines = measureLines(tuned, *replayer, check, allCases, limit,
-                             mayRewrite() ? kLinesShareBeforeRewrites : kLinesShare);
+        partial = measureLines(tuned, *replayer, check, allCases, limit,
+                               mayRewrite() ? kLinesShareBeforeRewrites : kLinesShare);
+    partial.launch = summaryOf(launch);
+    partial.device = kernel.device;
+    const auto tellPartial = [&] {
+        if (options.onPartial && !partial.baseline.hasFailed())
+            options.onPartial(partial);
+    };
+    tellPartial();
     if (!needsInputsFirst && (withSizes || isEdited || mayRewrite()))
         makeInputs();
 
@@ -266,8 +310,11 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
         const bool isForNvidia = driverOf(deviceRowOf(kernel)).registers == Driver::Registers::InVerboseLog;
         const fs::path folder = options.patchFolder.empty() ? fs::path(launch.program.folder) : options.patchFolder;
         search.emplace(Drafts({tuned.asWritten, tuned.code}, isForNvidia, reader), *replayer, check, allCases, limit,
-                       RewriteSearch::Options{lines.kinds(), options.allowsRounding, withSizes, folder});
+                       RewriteSearch::Options{partial.lines.kinds(), options.allowsRounding, withSizes, folder});
         search->tryAtPresentSize(kRewritesShare);
+        partial.rewrites = search->resultsSoFar(partial.baseline.ns);
+        maskSecrets(secretsOf(launch), partial.rewrites);
+        tellPartial();
     }
 
     std::vector<CheckCase> otherCases = casesFor(change, check, allCases);
@@ -292,7 +339,7 @@ Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, cons
     maskSecrets(secretsOf(launch), tuning.rewrites);
     tuning.launch = summaryOf(launch);
     tuning.launch.varyingArguments = varyingArgumentsOf(tuned, kernel);
-    tuning.lines = std::move(lines);
+    tuning.lines = std::move(partial.lines);
     tuning.device = kernel.device;
     tuning.tolerance = checking.tolerance;
     tuning.inputs = {CheckInput::Captured};
@@ -318,6 +365,8 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
     std::optional<CapturedLaunch> edit;
     if (!options.source.empty())
         edit = editedLaunch(file.launch(), options.source);
+    else if (options.edit)
+        edit = withSource(file.launch(), *options.edit);
     file.verify(job);
 
     limit.report("Reading the source");
@@ -326,9 +375,16 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
     std::optional<ReadLaunch> edited;
     if (edit)
         edited.emplace(*edit, reader);
+    if (options.edit)
+        requireEditedHeaders(*edited);
 
     DeviceRow device;
     Tuning tuning = replayAndTune(capture, captured, edited ? *edited : captured, options, reader, limit, job, device);
+    if (options.edit) {
+        const CapturedProgram& built = edited->launch.program;
+        tuning.editedCode = {.source = built.source, .options = built.options, .files = *options.edit};
+        tuning.mayEditOtherKernels = mayEditOtherKernels(captured, *edited);
+    }
     if (!options.withCounters)
         return tuning;
 

@@ -6,7 +6,8 @@
 namespace gapline {
 
 struct TuneOptions {
-    std::filesystem::path source; ///< An edited kernel, to use in place of the captured code.
+    std::filesystem::path source;     ///< An edited kernel, to use in place of the captured code.
+    std::optional<KernelSource> edit; ///< The same, as an edit of the captured source's parts.
     int64_t limitNs = 60'000'000'000;
     bool withCounters = true; ///< And the device's limits. Without them the kernel's limit is unknown.
     bool withLines = true;
@@ -17,6 +18,8 @@ struct TuneOptions {
     bool needsSafeSize = false;
     std::filesystem::path patchFolder; ///< What a patch's paths start from. By default, the folder of the build.
     Environment environment = Environment::inherited();
+    /// Gets what is known before the end: the lines, and then the best rewrites so far. It has no `candidates`.
+    std::function<void(Tuning)> onPartial;
 };
 
 /// Measures the lines of a captured launch, and replays it with rewrites and in work-groups of other sizes. Throws

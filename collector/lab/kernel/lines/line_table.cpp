@@ -84,6 +84,13 @@ LineTable::LineTable(const KernelCode& code, const std::vector<SourceOrigin>& or
     }
     for (const auto& [file, ranges] : shown)
         addFile(file, ranges, file == 0 ? origins : std::vector<SourceOrigin>());
+
+    const CodeToken& first = code.tokenOf(code.kernel());
+    const CodeToken& last = tokens[code.tokenAt(code[code[code.kernel()].children.back()].range.end - 1)];
+    for (size_t i = 0; i < m_lines.size(); ++i) {
+        const auto& [file, range] = m_places[i];
+        m_lines[i].isInKernel = file == first.file && first.inFile.begin < range.end && range.begin < last.inFile.end;
+    }
 }
 
 void LineTable::addFile(uint32_t file, const std::vector<TextRange>& shown, const std::vector<SourceOrigin>& origins)

@@ -2,6 +2,8 @@
 
 #include "collector/lab/kernel/search/unified_diff.h"
 #include "collector/lab/kernel/source_origins.h"
+#include "collector/lab/kernel/source_parts.h"
+#include "collector/lab/kernel/tuning_secrets.h"
 #include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
@@ -66,12 +68,22 @@ std::string withLineBreaksOf(std::string_view file, std::string_view text)
     return converted;
 }
 
+/// In a string of the host code, these would escape a character or end the string.
+bool suitsString(std::string_view oldText, std::string_view newText)
+{
+    const auto isAdded = [&](std::string_view mark) { return contains(newText, mark) && !contains(oldText, mark); };
+    constexpr std::array kMarks{"\\", R"(""")", "'''"};
+    return std::ranges::none_of(kMarks, isAdded);
+}
+
 /// False if the file does not have the piece any more, or has it in a string that could not hold several lines.
 bool putIntoFile(const Piece& piece, std::string_view newText, ChangedFiles& files)
 {
     const std::string onDisk = contentOf(piece.path);
     std::string& text = files.try_emplace(piece.path, ChangedFile{onDisk, onDisk}).first->second.newText;
     if (!contains(piece.oldText, "\n") && trimmed(onDisk) != piece.oldText)
+        return false;
+    if (trimmed(onDisk).size() > withLineBreaksOf("\r\n", piece.oldText).size() && !suitsString(piece.oldText, newText))
         return false;
     for (const std::string& sought : {std::string(piece.oldText), withLineBreaksOf(onDisk, piece.oldText)}) {
         if (const size_t at = text.find(sought); at != std::string::npos) {
@@ -104,6 +116,22 @@ std::optional<ChangedFiles> changedOrigins(const Draft& original, const Draft& d
     return files;
 }
 
+/// The same for the parts of an edited source.
+std::optional<ChangedFiles> changedParts(const KernelSource& original, const KernelSource& edited)
+{
+    ChangedFiles files;
+    for (size_t i = 0; i < original.parts.size(); ++i) {
+        const SourcePart& part = original.parts[i];
+        const std::string_view oldText = trimmed(part.text);
+        const std::string_view newText = trimmed(edited.parts[i].text);
+        if (part.isHeader || oldText == newText)
+            continue;
+        if (part.path.empty() || !putIntoFile({part.path, oldText}, newText, files))
+            return std::nullopt;
+    }
+    return files;
+}
+
 /// patch refuses a symbolic link, and a path with "..".
 fs::path realPathOf(const fs::path& path)
 {
@@ -112,33 +140,27 @@ fs::path realPathOf(const fs::path& path)
     return error ? path : real;
 }
 
-} // namespace
-
-KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& folder)
+/// `files` has the edits of the driver's text, unless those cannot be put into the user's files.
+KernelPatch assemblePatch(const CapturedLaunch& launch, const ChangedFile& driversText,
+                          std::optional<ChangedFiles> files, const ChangedFiles& headers, const fs::path& folder)
 {
     KernelPatch patch;
-    const std::vector<SourceFile>& oldFiles = original.code->tree().files;
-    const std::vector<SourceFile>& newFiles = draft.code->tree().files;
-    std::optional<ChangedFiles> files = changedOrigins(original, draft);
     fs::path base = realPathOf(files ? folder : fs::current_path());
-    for (const SourceOrigin& origin : original.launch.origins) {
+    for (const SourceOrigin& origin : launch.origins) {
         if (files && files->contains(origin.path) && !origin.copyPath.empty())
             patch.copyPath = origin.copyPath;
         if (!files && !contains(withLineBreaksOf("", contentOf(origin.path)),
-                                withLineBreaksOf("", textOfOrigin(oldFiles[0].text, origin))))
+                                withLineBreaksOf("", textOfOrigin(driversText.oldText, origin))))
             patch.changedPath = origin.path;
     }
     if (!files) {
-        patch.capturedName = original.launch.kernel + kCapturedTextSuffix;
-        patch.capturedText = oldFiles[0].text;
+        patch.capturedName = launch.kernel + kCapturedTextSuffix;
+        patch.capturedText = driversText.oldText;
         patch.capturedPath = base / patch.capturedName;
-        files = {{patch.capturedPath, {oldFiles[0].text, newFiles[0].text}}};
+        files = {{patch.capturedPath, driversText}};
     }
-    for (const SourceFile& header : std::span(oldFiles).subspan(1)) {
-        const auto edited = std::ranges::find(newFiles, header.path, &SourceFile::path);
-        if (edited != newFiles.end() && edited->text != header.text)
-            (*files)[header.path] = {header.text, edited->text};
-    }
+    for (const auto& [path, header] : headers)
+        (*files)[path] = header;
 
     for (const auto& [path, file] : *files) {
         while (*realPathOf(path).lexically_relative(base).begin() == "..")
@@ -149,6 +171,37 @@ KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& 
     for (const auto& [path, file] : *files)
         patch.diff += unifiedDiff(realPathOf(path).lexically_relative(base), file.oldText, file.newText);
     patch.exactDiff = patch.diff;
+    return patch;
+}
+
+} // namespace
+
+KernelPatch patchFor(const Draft& original, const Draft& draft, const fs::path& folder)
+{
+    const std::vector<SourceFile>& oldFiles = original.code->tree().files;
+    const std::vector<SourceFile>& newFiles = draft.code->tree().files;
+    ChangedFiles headers;
+    for (const SourceFile& header : std::span(oldFiles).subspan(1)) {
+        const auto edited = std::ranges::find(newFiles, header.path, &SourceFile::path);
+        if (edited != newFiles.end() && edited->text != header.text)
+            headers[header.path] = {header.text, edited->text};
+    }
+    return assemblePatch(original.launch, {oldFiles[0].text, newFiles[0].text}, changedOrigins(original, draft),
+                         headers, folder);
+}
+
+KernelPatch patchFor(const CapturedLaunch& launch, const KernelSource& edited, const fs::path& folder)
+{
+    const KernelSource original = sourceOf(launch);
+    ChangedFiles headers;
+    for (size_t i = 0; i < original.parts.size(); ++i) {
+        const SourcePart& part = original.parts[i];
+        if (part.isHeader && part.text != edited.parts[i].text)
+            headers[part.path] = {part.text, edited.parts[i].text};
+    }
+    KernelPatch patch = assemblePatch(launch, {original.driversText(), edited.driversText()},
+                                      changedParts(original, edited), headers, folder);
+    patch.diff = secretsOf(launch).source(patch.diff);
     return patch;
 }
 

@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/group_search.h"
 #include "collector/lab/kernel/search/patch.h"
+#include "collector/lab/kernel/source_parts.h"
 #include "model/base/build_options.h"
 #include "model/base/statistics.h"
 
@@ -294,6 +295,7 @@ RewrittenKernel RewriteSearch::describe(const Candidate& candidate, bool isFaste
                            .host = draft.hostChange(),
                            .patch = patchFor(m_drafts.original(), draft, m_options.folder),
                            .code = draft.rewrittenCode()};
+    kernel.code.files = sourceOf(m_drafts.original(), draft);
     kernel.hasOtherGroups = candidate.trial.group != m_group || kernel.host.swapsDimensions;
     for (const auto& [kind, rewrite] : draft.steps) {
         kernel.notes.push_back({kind, rewrite.summary, rewrite.condition});
@@ -301,6 +303,14 @@ RewrittenKernel RewriteSearch::describe(const Candidate& candidate, bool isFaste
         kernel.changesRounding |= givesUpAccuracy(kind);
     }
     return kernel;
+}
+
+RewriteResults RewriteSearch::resultsSoFar(int64_t baselineNs) const
+{
+    RewriteResults results{.kernelOnly = m_results.kernelOnly};
+    if (std::optional<RewrittenKernel>& kernel = results.kernelOnly)
+        kernel->trial.ns = std::max<int64_t>(scaled(baselineNs, 1 / factorOf(*kernel->trial.timing)), 1);
+    return results;
 }
 
 RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)

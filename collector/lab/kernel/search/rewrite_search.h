@@ -23,6 +23,8 @@ public:
     /// Tries the rewrites together and alone at the present size, until this share of the limit.
     void tryAtPresentSize(double share);
     bool hasFoundGain() const { return !m_fastest->set.empty(); }
+    /// After that: the best set that needs no change on the host, for an original that takes this long.
+    RewriteResults resultsSoFar(int64_t baselineNs) const;
     /// Tries the best of them with other sizes, until this share. Times are given in step with that tuning's baseline.
     RewriteResults finish(const Tuning& sizes, double share);
 
