@@ -17,7 +17,8 @@ struct KernelChange {
     WorkSize to;                          ///< The same after, in the dimensions of the new launch.
     bool swapsDimensions = false;         ///< The launch exchanges the global size and offset of dimensions 0 and 1.
     uint64_t coarsening = 1;              ///< The launch divides global size 0 by this, after any swap.
-    FIELDS(kernel, original, rewritten, apart, from, to, swapsDimensions, coarsening)
+    bool sharesName = false;              ///< The program has other code under this name too.
+    FIELDS(kernel, original, rewritten, apart, from, to, swapsDimensions, coarsening, sharesName)
 
     bool rewritesSource() const { return !rewritten.source.empty(); }
     /// Every launch then stays as it is, whatever its work-group size.

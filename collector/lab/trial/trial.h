@@ -23,7 +23,7 @@ struct Trial {
     std::vector<std::string> conditions; ///< The parts of the result's condition.
     std::string caution;                 ///< What no run can show, for a fix that is recommended.
     FIELDS(result.rule, result.fix, result.sites, result.findings, result.reason, result.condition, result.predictedNs,
-           sites, loop, kernel, launch, isSettled, costNs, conditions, caution)
+           sites, loop, kernel, launch, isSettled, costNs, conditions, caution, kernels)
 
     // What its first runs find out.
     std::vector<KernelChange> kernels;

@@ -91,7 +91,7 @@ private:
         int64_t fillings = 0;
         for (const Trial& trial : trials) {
             count += !trial.isSettled;
-            tunings += trial.uses(LiveRemedy::ChangeGroups);
+            tunings += trial.uses(LiveRemedy::ChangeGroups) && trial.kernels.empty();
             fillings += trial.uses(LiveRemedy::CacheBuilds);
         }
         if (count == 0)
@@ -122,7 +122,7 @@ private:
         const Experiment& experiment = prover.experiment();
         const int pairs = budget(plan.trials, experiment.baselineNs());
         for (Trial& trial : plan.trials) {
-            if (!trial.isSettled && trial.uses(LiveRemedy::ChangeGroups))
+            if (!trial.isSettled && trial.uses(LiveRemedy::ChangeGroups) && trial.kernels.empty())
                 chooseKernelChange(profile.trace, runner, m_job, std::bind_front(&RunCounter::announce, &m_counter),
                                    trial);
             postKernelChanges(trial, runner.folder());

@@ -111,9 +111,9 @@ const KernelChange* changeOfKernel(std::string_view name)
 
 bool isMadeFor(const KernelChange& change, const Program& program)
 {
-    // Libraries cache binaries, and the trial has checked that no other kernel has this name.
+    // Libraries cache binaries, and then only the name tells which kernel this is.
     if (!program.code.binary.empty())
-        return true;
+        return !change.sharesName;
     if (change.original.source.empty())
         return !change.rewritesSource();
     return program.code.source == change.original.source && program.code.options == change.original.options;
