@@ -182,10 +182,13 @@ CLI::App* addTune(CLI::App& app, TuneRequest& request)
     tune->add_option("--kernel", program.kernel, "Of the program; by default the one that takes most time")
         ->type_name("NAME")
         ->excludes(capture);
-    tune->add_option("-o,--output", program.output, "Keep the program's capture in this file")
+    tune->add_option("-o,--output", program.traceOutput, "Keep the program's trace, with the tuning in it")
+        ->type_name("TRACE")
+        ->excludes(capture);
+    tune->add_option("--capture", program.captureOutput, "Keep the program's capture in this file")
         ->type_name("FILE")
         ->excludes(capture);
-    tune->add_flag("--force", program.replacesOutput, "Replace the capture or the patch if it exists");
+    tune->add_flag("--force", program.replacesOutput, "Replace the trace, the capture or the patch if it exists");
     for (CLI::Option* option : addSandboxOptions(tune, program.repeat))
         option->excludes(capture);
     tune->footer(

@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/lab/kernel/tune.h"
+#include "collector/lab/trial/version_trial.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/report/rewrites_report.h"
@@ -11,19 +12,6 @@
 
 namespace gapline {
 namespace {
-
-/// The library knows a kernel only by its name.
-bool sharesItsName(const Trace& trace, const Command& launch)
-{
-    const auto codeOf = [&](const Kernel& kernel) {
-        const Build build = kernel.build != kNoIndex ? trace.builds[kernel.build] : Build();
-        return std::pair(build.sourceHash, build.options);
-    };
-    return launch.kernel == kNoIndex ||
-           std::any_of(trace.kernels.begin(), trace.kernels.end(), [&](const Kernel& other) {
-               return other.name == launch.name && codeOf(other) != codeOf(trace.kernels[launch.kernel]);
-           });
-}
 
 /// Throws Error if there is none.
 Index findLaunch(const Trace& trace, const Trial& trial)
@@ -110,20 +98,11 @@ void changeGroups(const Tuning& tuning, Trial& trial)
     addUnfitSizes(tuning, trial);
 }
 
-void rewriteKernel(const Tuning& tuning, const CapturedProgram& original, Trial& trial)
+void rewriteKernel(const Tuning& tuning, const CapturedLaunch& captured, Trial& trial)
 {
     const RewrittenKernel& best = *tuning.bestRewritten();
     const std::string& kernel = tuning.launch.kernel;
-    KernelChange& change = trial.kernels.emplace_back(
-        KernelChange{.kernel = kernel,
-                     .original = {.source = original.source, .options = original.options},
-                     .rewritten = {.source = best.code.source, .options = best.code.options, .folder = original.folder},
-                     .from = tuning.baseline.group,
-                     .to = best.trial.group,
-                     .swapsDimensions = best.host.swapsDimensions || best.code.needsSquareLaunch,
-                     .coarsening = best.host.coarsening});
-    for (const auto& [first, second] : best.code.apart)
-        change.apart.push_back({first, second});
+    const KernelChange& change = trial.kernels.emplace_back(changeTo(best, captured, tuning.baseline.group));
 
     std::vector<std::string> changes;
     changes.reserve(best.notes.size() + 1);
@@ -140,6 +119,18 @@ void rewriteKernel(const Tuning& tuning, const CapturedProgram& original, Trial&
 }
 
 } // namespace
+
+bool sharesItsName(const Trace& trace, const Command& launch)
+{
+    const auto codeOf = [&](const Kernel& kernel) {
+        const Build build = kernel.build != kNoIndex ? trace.builds[kernel.build] : Build();
+        return std::pair(build.sourceHash, build.options);
+    };
+    return launch.kernel == kNoIndex ||
+           std::any_of(trace.kernels.begin(), trace.kernels.end(), [&](const Kernel& other) {
+               return other.name == launch.name && codeOf(other) != codeOf(trace.kernels[launch.kernel]);
+           });
+}
 
 void chooseKernelChange(const Trace& trace, ProgramRunner& runner, const Job& job,
                         const std::function<void(const std::string&)>& announce, Trial& trial)
@@ -158,7 +149,7 @@ void chooseKernelChange(const Trace& trace, ProgramRunner& runner, const Job& jo
     trial.result.condition.clear();
     const RewrittenKernel* rewritten = tuning.bestRewritten();
     if (rewritten)
-        rewriteKernel(tuning, CaptureFile(capturePathOf(runner)).launch().program, trial);
+        rewriteKernel(tuning, CaptureFile(capturePathOf(runner)).launch(), trial);
     else
         changeGroups(tuning, trial);
     const int64_t bestNs = rewritten ? rewritten->trial.ns : tuning.best.ns;

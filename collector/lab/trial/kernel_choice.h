@@ -10,6 +10,9 @@ namespace gapline {
 /// For a kernel whose launches are short.
 inline constexpr int64_t kTuningLimitNs = 20'000'000'000;
 
+/// Whether the program has another kernel with the name of this one.
+bool sharesItsName(const Trace& trace, const Command& launch);
+
 /// `trace` is a new recording of the program.
 /// Captures the launch of the trial's fix in one more run, and tunes it. The trial gets the best change, or
 /// else is settled with the reason why there is none.

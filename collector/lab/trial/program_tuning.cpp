@@ -4,7 +4,7 @@
 #include "model/analysis/launch_facts.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "model/profile/profile.h"
+#include "model/report/tuned_rows.h"
 #include "model/store/details.h"
 #include "model/store/trace_loader.h"
 
@@ -68,18 +68,23 @@ std::vector<fs::path> hostFilesOf(const Trace& trace, Index launch)
     return files;
 }
 
-CaptureResult captureIn(ProgramRunner& runner, CaptureOptions capture, int64_t runNs, const Job& job)
+CaptureResult captureIn(ProgramRunner& runner, CaptureOptions capture, std::optional<int64_t> runNs, const Job& job)
 {
     static_cast<TargetOptions&>(capture) = runner.nextTarget();
     // Without its caches a program may build for minutes.
     constexpr int64_t kBuildingNs = 600'000'000'000;
-    capture.timeoutNs = hangLimitAfter(runNs) + kBuildingNs;
+    if (runNs)
+        capture.timeoutNs = hangLimitAfter(*runNs) + kBuildingNs;
     return CaptureRun(capture).wait(job);
 }
 
 /// Returns the file. Throws Error.
-fs::path captureWithSource(ProgramRunner& runner, CaptureOptions capture, int64_t runNs, const Job& job)
+fs::path captureWithSource(ProgramRunner& runner, const Trace& trace, Index launch, std::optional<int64_t> runNs,
+                           const Job& job)
 {
+    CaptureOptions capture{.kernel = trace.names[trace.commands[launch].name],
+                           .launch = static_cast<uint64_t>(launchNumberOf(trace, launch)),
+                           .hostFiles = hostFilesOf(trace, launch)};
     job.report("Capturing a launch", 0);
     capture.output = runner.folder() / "launch.capture";
     const CaptureResult first = captureIn(runner, capture, runNs, job);
@@ -100,14 +105,19 @@ fs::path captureWithSource(ProgramRunner& runner, CaptureOptions capture, int64_
 
 Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOptions options, const Job& job)
 {
-    std::optional<OutputFile> output;
-    if (!program.output.empty())
-        output.emplace(program.output, program.replacesOutput);
+    std::optional<OutputFile> captureOutput;
+    if (!program.captureOutput.empty())
+        captureOutput.emplace(program.captureOutput, program.replacesOutput);
+    std::optional<OutputFile> traceOutput;
+    if (!program.traceOutput.empty())
+        traceOutput.emplace(program.traceOutput, program.replacesOutput);
     // Launches of one size can differ in their arguments, so each is timed.
     RecordOptions record = program.record;
     record.settings.timeOneIn = 1;
-    record.samplingHz = 0;
-    record.calibrates = false;
+    if (!traceOutput) {
+        record.samplingHz = 0;
+        record.calibrates = false;
+    }
     ProgramRunner runner(record, program.repeat, input, ResultReader(program.repeat.ignored), job);
     job.report("Running the program", 0);
     const RunOutcome first = runner.warmUp();
@@ -123,34 +133,72 @@ Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOpti
 
     const Profile profile(loadTrace(recorded.path, job), job);
     const Trace& trace = profile.trace;
-    const Total& kernel = chooseKernel(profile, program.kernel);
-    const Index typical = typicalLaunchOf(trace, kernel);
-    const fs::path capture = captureWithSource(runner,
-                                               {.kernel = trace.names[kernel.key],
-                                                .launch = static_cast<uint64_t>(launchNumberOf(trace, typical)),
-                                                .hostFiles = hostFilesOf(trace, typical)},
-                                               first.wholeNs, job);
-    if (output) {
-        output->copyFrom(capture);
-        output->keep();
+    const Index typical = typicalLaunchOf(trace, chooseKernel(profile, program.kernel));
+    const fs::path capture = captureWithSource(runner, trace, typical, first.wholeNs, job);
+    if (captureOutput) {
+        captureOutput->copyFrom(capture);
+        captureOutput->keep();
     }
 
-    options.environment = environmentFor(record);
-    options.patchFolder = (fs::current_path() / record.folder / "").lexically_normal().parent_path();
-    Tuning tuning = tune(capture, options, job);
+    const bool isOfOriginal = options.source.empty();
+    Tuning tuning = tune(capture, forProgram(std::move(options), record), job);
+    addRecording(tuning, profile, typical);
+    if (traceOutput) {
+        traceOutput->copyFrom(recorded.path);
+        const std::optional<KernelVersion> best = bestVersionOf(tuning);
+        // The lines of an edited source are not those of the recorded program.
+        if (isOfOriginal)
+            keepTuning(TraceSource(traceOutput->workingPath()), tuning, best ? &*best : nullptr, secretsOf(record));
+        traceOutput->keep();
+    }
+    return tuning;
+}
+
+void captureLaunch(const RecordOptions& program, const Trace& trace, Index launch, const fs::path& output,
+                   const Job& job)
+{
+    const RunInput input(-1, job);
+    // The user has asked for a run, and a second one is made only in a sandbox.
+    ProgramRunner runner(program, {.allowsSideEffects = true}, input, ResultReader(), job);
+    // A trace may hold a small part of its run, so it does not tell when the program hangs.
+    const fs::path captured = captureWithSource(runner, trace, launch, std::nullopt, job);
+    OutputFile kept(output, true);
+    kept.copyFrom(captured);
+    kept.keep();
+}
+
+TuneOptions forProgram(TuneOptions options, const TargetOptions& program)
+{
+    options.environment = environmentFor(program);
+    options.patchFolder = (fs::current_path() / program.folder / "").lexically_normal().parent_path();
+    return options;
+}
+
+void addRecording(Tuning& tuning, const Profile& profile, Index launch)
+{
+    const Trace& trace = profile.trace;
+    const Total& kernel = chooseKernel(profile, trace.names[trace.commands[launch].name]);
     KernelInRun& inRun = tuning.inRun.emplace(
         KernelInRun{.launches = kernel.count, .ns = kernel.estimatedNs(), .runNs = trace.endNs - trace.startNs});
     for (const Total& total : profile.totals.kernels)
         inRun.allKernelsNs += total.estimatedNs();
-    if (trace.commands[typical].hasRun())
-        inRun.launchNs = trace.commands[typical].runNs();
+    if (trace.commands[launch].hasRun())
+        inRun.launchNs = trace.commands[launch].runNs();
     addNextKernel(profile, kernel, inRun);
-    if (const Index build = buildCallOf(trace, typical); build != kNoIndex) {
+    if (const Index build = buildCallOf(trace, launch); build != kNoIndex) {
         const Site& site = trace.sites[trace.calls[build].site];
         tuning.rewrites.builtAt = site.shortPlace;
         tuning.rewrites.isHostInPython = site.isPython;
     }
-    return tuning;
+}
+
+SecretMask secretsOf(const TargetOptions& program)
+{
+    SecretMask secrets = SecretMask::ofEnvironment();
+    for (const auto& [name, value] : program.variables)
+        secrets.noteVariable(fmt::format("{}={}", name, value));
+    secrets.command(program.command);
+    return secrets;
 }
 
 } // namespace gapline

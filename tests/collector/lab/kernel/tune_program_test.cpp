@@ -31,7 +31,7 @@ protected:
 TEST_F(TuneProgram, TheLaunchThatHoldsTheTimeGetsTheLinesOfTheUsersFiles)
 {
     SKIP_WITHOUT_TIMES();
-    const Outcome tuned = tune({"-o", "k.capture"}, scenario({"uneven_launches"}));
+    const Outcome tuned = tune({"--capture", "k.capture"}, scenario({"uneven_launches"}));
     ASSERT_EQ(tuned.status, 0) << tuned.err;
     EXPECT_TRUE(tuned.out.starts_with("Replayed launch 3 of spin")) << tuned.out;
     EXPECT_TRUE(has(tuned.out, "/spin.cl\n"));
@@ -64,8 +64,20 @@ TEST_F(TuneProgram, ASourceThatIsHiddenByALibrarysCacheIsRecovered)
 
     if (has(run(Words{gapline(), "tune", "--", "true"}).err, "without a sandbox"))
         GTEST_SKIP() << "this system allows no sandbox";
-    ASSERT_EQ(tune({"--no-lines", "--no-rewrites", "--force", "-o", "k.capture"}, program).status, 0);
+    ASSERT_EQ(tune({"--no-lines", "--no-rewrites", "--force", "--capture", "k.capture"}, program).status, 0);
     EXPECT_TRUE(has(launch().program.source, "kernel void spin"));
+}
+
+TEST_F(TuneProgram, TheTraceIsKeptWithTheKernelsOwnLines)
+{
+    SKIP_WITHOUT_TIMES();
+    const Outcome tuned = tune({"-o", "t.gapline"}, scenario({"uneven_launches"}));
+    ASSERT_EQ(tuned.status, 0) << tuned.err;
+    const std::string trace = m_folder / "t.gapline";
+    EXPECT_EQ(queryFile(trace, "SELECT kernel, launch, duration_ns > 0 FROM tuned_kernels"), "spin|3|1");
+    EXPECT_EQ(queryFile(trace, "SELECT trim(text), executions > 0 FROM tuned_lines WHERE line = 6"), "x = next(x);|1");
+    EXPECT_EQ(run({gapline(), "report", "t.gapline"}).status, 0);
+    EXPECT_TRUE(has(tune({"-o", "t.gapline"}, {"true"}).err, "t.gapline"));
 }
 
 TEST_F(TuneProgram, WhatCannotBeTunedIsExplained)
