@@ -36,6 +36,16 @@ QString factsInHtml(const Trace& trace, Index launch, int64_t runNs)
 
 } // namespace
 
+Index selectedLaunchOf(const Session& session)
+{
+    const std::optional<Item>& item = session.selection();
+    if (!item || item->kind > Item::Command || !session.isReady())
+        return kNoIndex;
+    const Trace& trace = session.timeline()->trace();
+    const Index command = item->kind == Item::Call ? trace.calls[item->index].command() : item->index;
+    return command != kNoIndex && trace.commands[command].does(effect::Launch) ? command : kNoIndex;
+}
+
 KernelPanel::KernelPanel(Session& session)
     : LazyPanel(session), m_kernels(new QComboBox), m_tune(new QToolButton), m_facts(wrappedLabel("facts")),
       m_code(new TextPane)
@@ -45,7 +55,7 @@ KernelPanel::KernelPanel(Session& session)
     m_kernels->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_tune->setObjectName("tuneKernel");
     m_tune->setText(tr("Tune…"));
-    m_tune->setToolTip(tr("Capture a launch, find its best work-group size, and see what limits it"));
+    m_tune->setToolTip(tr("Open this launch in the workbench: each line's cost, rewrites, and your own edits"));
     m_tune->setIcon(iconOf(Icon::Tune));
     m_tune->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_facts->setTextFormat(Qt::RichText);
@@ -91,19 +101,9 @@ void KernelPanel::listKernels()
     invalidate();
 }
 
-Index KernelPanel::selectedLaunch() const
-{
-    const std::optional<Item>& item = m_session.selection();
-    if (!item || item->kind > Item::Command || !m_session.isReady())
-        return kNoIndex;
-    const Trace& trace = m_session.timeline()->trace();
-    const Index command = item->kind == Item::Call ? trace.calls[item->index].command() : item->index;
-    return command != kNoIndex && trace.commands[command].does(effect::Launch) ? command : kNoIndex;
-}
-
 void KernelPanel::followSelection()
 {
-    const Index selected = selectedLaunch();
+    const Index selected = selectedLaunchOf(m_session);
     if (selected == kNoIndex)
         return;
     const Trace& trace = m_session.timeline()->trace();
@@ -117,7 +117,7 @@ Index KernelPanel::launch() const
         return kNoIndex;
     const Profile& profile = m_session.timeline()->profile();
     const Total& total = profile.totals.kernels[static_cast<size_t>(m_kernels->currentIndex())];
-    if (const Index selected = selectedLaunch();
+    if (const Index selected = selectedLaunchOf(m_session);
         selected != kNoIndex && profile.trace.commands[selected].name == total.key)
         return selected;
     return typicalLaunchOf(profile.trace, total);

@@ -10,6 +10,9 @@ namespace gapline {
 
 class TextPane;
 
+/// The launch that is selected, or whose enqueue is. kNoIndex if there is none.
+Index selectedLaunchOf(const Session& session);
+
 /// One kernel's facts beside its source: the selected launch, or else the kernel that takes most time.
 class KernelPanel : public LazyPanel {
     Q_OBJECT
@@ -24,7 +27,6 @@ private:
     void refresh() override;
     void listKernels();
     void followSelection();
-    Index selectedLaunch() const;
 
     QComboBox* m_kernels;
     QToolButton* m_tune;
