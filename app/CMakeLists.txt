@@ -5,7 +5,7 @@ install(TARGETS gapline)
 
 if(GAPLINE_GUI)
     # A library, so that the tests drive the very window that users get.
-    add_folder(gui USES collector views/compare views/charts)
+    add_folder(gui USES collector views/compare views/charts views/kernel)
     set_target_properties(gapline-app-gui PROPERTIES AUTOMOC ON)
 
     add_executable(gapline-gui gui/main.cpp)

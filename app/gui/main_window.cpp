@@ -1,5 +1,6 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/kernel_workbench.h"
 #include "app/gui/pause_banner.h"
 #include "app/gui/range_chooser.h"
 #include "model/base/text.h"
@@ -96,6 +97,7 @@ MainWindow::MainWindow()
     watchDocument();
     watchRuns();
     watchExperiments();
+    m_kernelWorkbench = std::make_unique<KernelWorkbench>(*this, *m_pages, m_document, m_experiments);
 }
 
 void MainWindow::watchDocument()

@@ -9,6 +9,7 @@ class QStackedWidget;
 
 namespace gapline {
 
+class KernelWorkbench;
 class NoticeBar;
 class RoundsPanel;
 class StartPage;
@@ -63,6 +64,7 @@ private:
     Panels m_panels;
     DockLayout m_docks;
     Actions m_actions;
+    std::unique_ptr<KernelWorkbench> m_kernelWorkbench;
     std::pair<QString, bool> m_nextNotice; ///< With whether it is an error.
     QString m_titledPath;
     bool m_closesAfterRun = false;
