@@ -62,6 +62,7 @@ void drawTutorial(const QDir& folder)
     driver.awaitTrace();
     runErrand(driver, "tuneChosen");
     save(driver, folder, "tuning");
+    driver.find<QAction>("workbench")->trigger();
     runErrand(driver, "tryAll");
     driver.tab("compared");
     save(driver, folder, "compare");
