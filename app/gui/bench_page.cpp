@@ -10,11 +10,16 @@ BenchPage::BenchPage(QMainWindow& window, QStackedWidget& pages, QWidget* page)
     : m_window(window), m_pages(pages), m_page(page)
 {
     // In the stack it would set the window's least size even while it is not shown.
-    page->setParent(&pages);
+    page->setParent(&window);
     page->hide();
     for (QDockWidget* dock : docks())
         connect(
             dock, &QDockWidget::visibilityChanged, this, [this, dock] { putOff(dock); }, Qt::QueuedConnection);
+}
+
+BenchPage::~BenchPage()
+{
+    delete m_page;
 }
 
 QList<QDockWidget*> BenchPage::docks() const
@@ -56,6 +61,7 @@ void BenchPage::leave()
     m_earlierPage->setEnabled(true);
     m_pages.setCurrentWidget(std::exchange(m_earlierPage, nullptr));
     m_pages.removeWidget(m_page);
+    m_page->setParent(&m_window);
     m_window.restoreState(m_earlierLayout);
     for (QDockWidget* dock : std::exchange(m_putOff, {}))
         dock->show();

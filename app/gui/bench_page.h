@@ -15,7 +15,9 @@ class BenchPage : public QObject {
     Q_OBJECT
 
 public:
+    /// It owns the page.
     BenchPage(QMainWindow& window, QStackedWidget& pages, QWidget* page);
+    ~BenchPage() override;
 
     bool isShown() const { return m_earlierPage != nullptr; }
     void enter();
@@ -30,7 +32,7 @@ private:
 
     QMainWindow& m_window;
     QStackedWidget& m_pages;
-    QWidget* m_page;
+    QPointer<QWidget> m_page;
     QWidget* m_earlierPage = nullptr;
     QPointer<QWidget> m_earlierFocus;
     QByteArray m_earlierLayout;

@@ -58,6 +58,8 @@ void KernelWorkbench::saveVersion(const KernelVersion& version, const Then& then
 
 void KernelWorkbench::savePatch(const KernelSource& source, const Then& then)
 {
+    if (!m_work.acceptsSecretsOf(source))
+        return;
     KernelPatch patch;
     try {
         patch = m_work.patchOf(source);
@@ -82,6 +84,8 @@ void KernelWorkbench::savePatch(const KernelSource& source, const Then& then)
 
 void KernelWorkbench::saveSource(const KernelSource& source, const Then& then)
 {
+    if (!m_work.acceptsSecretsOf(source))
+        return;
     const auto saved = [=, this](const QString& path) {
         // The file has no headers, so it does not hold an edit of one.
         KernelSource written = m_bench.original().kernel.code.files;

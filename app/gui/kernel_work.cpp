@@ -167,8 +167,8 @@ void KernelWork::resume()
 
 void KernelWork::timeEdit()
 {
-    if (isMasked(m_bench.source().driversText()) && !isMasked(m_captured->program.source))
-        return emit failed(tr("A line that you have changed has a masked secret. Type its real value there"));
+    if (!acceptsSecretsOf(m_bench.source()))
+        return;
     const KernelVersion& edit = m_bench.holdEdit();
     const TuneOptions options = optionsForEdit(*m_subject, m_bench.source(), m_bench.original().ns);
     const auto work = [this, options, name = edit.name, subject = m_subject,
@@ -265,6 +265,17 @@ void KernelWork::tryInProgram(const std::string& name, RecordOptions program, bo
     measure(tr("Trying %1").arg(toQString(name)), work);
     m_isTrying = true;
     emit activity(tr("Trying %1…").arg(toQString(name)));
+}
+
+bool KernelWork::acceptsSecretsOf(const KernelSource& source)
+{
+    const auto hasNoNewMask = [](const SourcePart& part, const SourcePart& original) {
+        return !isMasked(part.text) || isMasked(original.text);
+    };
+    if (std::ranges::equal(source.parts, m_bench.original().kernel.code.files.parts, hasNoNewMask))
+        return true;
+    emit failed(tr("A line that you have changed has a masked secret. Type its real value there"));
+    return false;
 }
 
 KernelPatch KernelWork::patchOf(const KernelSource& source) const

@@ -45,6 +45,8 @@ public:
     /// Removes the capture, and empties the bench.
     void close();
 
+    /// False, after `failed`, if an edited line has a mask in place of its secret.
+    bool acceptsSecretsOf(const KernelSource& source);
     /// Against the user's files as they are now. Throws Error.
     KernelPatch patchOf(const KernelSource& source) const;
 

@@ -42,6 +42,7 @@ struct Tuning {
     std::optional<PairedTiming> editTiming;  ///< Of the edited source against that, unless its output differs.
     std::optional<RewrittenCode> editedCode; ///< What was built for an edit that came as files.
     bool mayEditOtherKernels = false;
+    bool editsOtherBuilds = false; ///< The run builds an edited file again, with other options or macros.
     GroupTrial baseline;
     GroupTrial best; ///< The baseline, unless another is clearly faster with the same output.
     /// The size that came out of the final first. It is not the best if its gain is unclear or its output unchecked.

@@ -139,6 +139,9 @@ std::string conditionOfEdit(const Tuning& tuning)
     if (tuning.baseline.group != tuning.original->group)
         parts.push_back(fmt::format("the host launches it in work-groups of {}, as it now requires",
                                     describeWorkSize(tuning.baseline.group)));
+    if (tuning.editsOtherBuilds)
+        parts.emplace_back(
+            "it is right for the run's other builds of that file too, which are neither checked nor tried");
     if (tuning.mayEditOtherKernels)
         parts.emplace_back("its change outside this kernel is right for the source's other kernels too, which are "
                            "neither checked nor tried");
@@ -164,7 +167,9 @@ void takeTuningOfEdit(KernelVersion& edit, const Tuning& tuning)
     if (!edit.condition.empty())
         edit.paragraphs.push_back(fmt::format("Safe if {}.", edit.condition));
     edit.paragraphs.push_back("Outcome: " + describeTiming(*tuning.editTiming));
-    std::string inputs = fmt::format("The output was checked on {}.", formatCount(std::ssize(tuning.inputs), "input"));
+    std::string inputs =
+        fmt::format("The output was checked on {}, all with the sizes and the integer arguments of this launch.",
+                    formatCount(std::ssize(tuning.inputs), "input"));
     if (const std::vector<std::string>& varying = tuning.launch.varyingArguments; !varying.empty())
         inputs += printable(fmt::format(" Other launches had other values of {}, which only a trial in the program "
                                         "checks.",

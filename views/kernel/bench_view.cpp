@@ -48,6 +48,9 @@ std::pair<std::string, std::optional<Tone>> headlineOfBench(const KernelBench& b
         const Tone tone = trial ? toneOfTrial(*trial) : toneOf(version->merit);
         const std::string text = trial ? fmt::format("{}. {}", version->name, describeInProgram(*trial))
                                        : fmt::format("{}: {}", version->name, version->verdict);
+        const bool hasCondition = trial ? !trial->condition.empty() : !version->condition.empty();
+        if (tone == Tone::Good && hasCondition)
+            return {text + " It is safe only under a condition.", tone};
         return {text, tone == Tone::Muted ? std::nullopt : std::optional(tone)};
     }
     const std::vector<Passage> passages = bench.tuning() ? describeLines(*bench.tuning()) : std::vector<Passage>();

@@ -155,10 +155,15 @@ void RooflineChart::paintRoofs(QPainter& painter, const Axes& axes) const
     painter.setPen(QPen(palette().color(QPalette::Text), 1.5));
     painter.drawPolyline(QPolygonF{foot, ridge, end});
 
-    const QString arithmetic = tr("floats %1").arg(describeFlopRate(floatRate));
-    painter.drawText(end - QPointF(fontMetrics().horizontalAdvance(arithmetic) + 2, 5), arithmetic);
-    const QString memory = tr("memory %1").arg(toQString(formatRate(m_limits->memoryRate, 1'000'000'000)));
+    // Where a roof is short, the unit has to tell what it is.
+    const auto labelFor = [&](const QLineF& roof, const QString& name, const QString& rate) {
+        const QString both = name + ' ' + rate;
+        return fontMetrics().horizontalAdvance(both) + fontMetrics().height() < roof.length() ? both : rate;
+    };
     const QLineF slope(foot, ridge);
+    const QString memory = labelFor(slope, tr("memory"), toQString(formatRate(m_limits->memoryRate, 1'000'000'000)));
+    const QString arithmetic = labelFor({ridge, end}, tr("floats"), describeFlopRate(floatRate));
+    painter.drawText(end - QPointF(fontMetrics().horizontalAdvance(arithmetic) + 2, 5), arithmetic);
     painter.save();
     painter.translate(slope.center());
     painter.rotate(-slope.angle());

@@ -101,6 +101,17 @@ KernelSource sourceOf(const Draft& original, const Draft& draft)
     return source;
 }
 
+bool editsOtherBuilds(const CapturedLaunch& launch, const KernelSource& edit)
+{
+    const std::vector<std::string> shared = launch.facts.value_or(RunFacts()).sharedFiles;
+    const bool isAllShared = std::ranges::count(shared, "") > 0;
+    const auto isHarmless = [&](const SourcePart& part, const SourcePart& edited) {
+        const bool isShared = isAllShared || std::ranges::count(shared, part.path) > 0;
+        return !isShared || part.text == edited.text;
+    };
+    return !std::ranges::equal(sourceOf(launch).parts, edit.parts, isHarmless);
+}
+
 CapturedLaunch withSource(CapturedLaunch launch, const KernelSource& source)
 {
     launch.program = {

@@ -384,6 +384,7 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
         const CapturedProgram& built = edited->launch.program;
         tuning.editedCode = {.source = built.source, .options = built.options, .files = *options.edit};
         tuning.mayEditOtherKernels = mayEditOtherKernels(captured, *edited);
+        tuning.editsOtherBuilds = editsOtherBuilds(file.launch(), *options.edit);
     }
     if (!options.withCounters)
         return tuning;

@@ -36,11 +36,11 @@ constexpr const char* kSums = "#include \"weight.h\" // Gr\xFC\xDF\r\n"
 
 /// A window with a recording of that kernel. Any source without its slow line is four times as fast.
 struct Bench : WindowDriver {
-    Bench()
+    explicit Bench(const QString& mode = "plain")
     {
         folder.write("sums.cl", kSums);
         folder.write("weight.h", kHeader);
-        launch(built("scenarios"), "sums_from_file plain");
+        launch(built("scenarios"), "sums_from_file " + mode);
         awaitTrace();
     }
 
@@ -184,6 +184,10 @@ private slots:
                      qPrintable(bench.versionText()));
         }
 
+        bench.chooseVersion(list->findItems("groups of", Qt::MatchStartsWith).at(0)->text(0));
+        QVERIFY(!bench.find<QAction>("useInEditor")->isEnabled());
+        QCOMPARE(bench.tryChosen().appliedCount, 100);
+
         bench.chooseVersion("sum-in-register");
         VERIFY_HAS(bench.versionText(), "4.00 times as fast");
         VERIFY_HAS(bench.versionText(), "Safe if");
@@ -247,7 +251,7 @@ private slots:
 
     void anEditOfAHeaderIsWhatGetsBuilt()
     {
-        Bench bench;
+        Bench bench("twice");
         bench.captureOnly();
         QTest::keyClick(bench.find<QWidget>("sourceFiles"), Qt::Key_Down);
         bench.retype(1, "#define WEIGHT(j) (j + 2)");
@@ -255,6 +259,9 @@ private slots:
         VERIFY_HAS(bench.headline(), "Its output is wrong");
         VERIFY_HAS(bench.versionText(), "weight.h");
         QCOMPARE(readFile(bench.folder / "weight.h"), kHeader);
+        bench.retype(1, "#define WEIGHT(j) (1 + j)");
+        bench.timeEdit();
+        VERIFY_HAS(bench.versionText(), "Safe if it is right for the run's other builds");
     }
 
     void theCaptureLastsUntilAnotherTraceIsOpenedAndNoEditIsLostUnasked()
