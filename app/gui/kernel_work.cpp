@@ -218,7 +218,7 @@ void KernelWork::measureLinesOf(const std::string& name)
     measure(tr("The lines of %1").arg(toQString(name)), work);
 }
 
-void KernelWork::tryInProgram(const std::string& name, RecordOptions program, bool allowsSideEffects)
+void KernelWork::tryInProgram(const std::string& name, const RecordOptions& program, bool allowsSideEffects)
 {
     const KernelVersion* version = m_bench.find(name);
     if (!version)

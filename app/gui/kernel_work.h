@@ -40,7 +40,7 @@ public:
     void tune();
     /// These two interrupt a tuning, which starts again after them.
     void timeEdit();
-    void tryInProgram(const std::string& name, RecordOptions program, bool allowsSideEffects = false);
+    void tryInProgram(const std::string& name, const RecordOptions& program, bool allowsSideEffects = false);
     void stop();
     /// Removes the capture, and empties the bench.
     void close();

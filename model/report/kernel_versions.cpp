@@ -141,7 +141,7 @@ std::string conditionOfEdit(const Tuning& tuning)
                                     describeWorkSize(tuning.baseline.group)));
     if (tuning.editsOtherBuilds)
         parts.emplace_back(
-            "it is right for the run's other builds of that file too, which are neither checked nor tried");
+            "the edit is right for the run's other builds of that file too, which are neither checked nor tried");
     if (tuning.mayEditOtherKernels)
         parts.emplace_back("its change outside this kernel is right for the source's other kernels too, which are "
                            "neither checked nor tried");

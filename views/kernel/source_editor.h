@@ -3,6 +3,7 @@
 #include "views/kernel/cost_margin.h"
 
 #include <QPlainTextEdit>
+#include <QTextBlock>
 #include <optional>
 
 class QLabel;

@@ -1,5 +1,6 @@
 #include "collector/lab/trial/version_trial.h"
 
+#include "collector/lab/kernel/capture.h"
 #include "collector/lab/trial/board_plan.h"
 #include "collector/lab/trial/kernel_choice.h"
 #include "model/base/statistics.h"

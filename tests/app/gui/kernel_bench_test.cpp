@@ -261,7 +261,7 @@ private slots:
         QCOMPARE(readFile(bench.folder / "weight.h"), kHeader);
         bench.retype(1, "#define WEIGHT(j) (1 + j)");
         bench.timeEdit();
-        VERIFY_HAS(bench.versionText(), "Safe if it is right for the run's other builds");
+        VERIFY_HAS(bench.versionText(), "Safe if the edit is right for the run's other builds");
     }
 
     void theCaptureLastsUntilAnotherTraceIsOpenedAndNoEditIsLostUnasked()
