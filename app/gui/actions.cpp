@@ -94,7 +94,8 @@ void Actions::createRecordMenu()
     addCommand(menu, "leaveRunning", tr("&End the Recording, and Leave the Program Running"), {tr("Ctrl+Shift+E")},
                [this] { m_runs.leaveRunning(); });
     menu->addSeparator();
-    addCommand(menu, "runs", tr("&Runs…"), {tr("Ctrl+R")}, [this] { m_window.findChild<RunChooser*>()->dropList(); });
+    addCommand(menu, "runs", tr("&Runs…"), {tr("Ctrl+Shift+R")},
+               [this] { m_window.findChild<RunChooser*>()->dropList(); });
     addCommand(menu, "prove", tr("Pr&ove against the Baseline…"), {tr("Ctrl+Shift+P")},
                [this] { m_experiments.chooseProof(); });
     addCommand(menu, "tryAll", tr("&Try All Fixes…"), {tr("Ctrl+T")}, [this] { m_experiments.chooseTrial({}); });

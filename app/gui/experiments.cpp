@@ -1,5 +1,6 @@
 #include "app/gui/experiments.h"
 
+#include "app/gui/consent_dialog.h"
 #include "app/gui/kept_trials.h"
 #include "app/gui/repeat_fields.h"
 #include "collector/lab/engine/experiment.h"
@@ -12,8 +13,6 @@
 #include "views/style/notice_bar.h"
 
 #include <QFileInfo>
-#include <QMessageBox>
-#include <QPushButton>
 #include <QTemporaryDir>
 
 namespace gapline {
@@ -57,10 +56,7 @@ void Experiments::choose(LaunchDialog::Errand errand, const LaunchDialog::Launch
         launch(options);
         m_confirmed.insert_or_assign(path, options);
     };
-    auto* dialog = new LaunchDialog(confirm, m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->prepare(errand);
-    dialog->open();
+    LaunchDialog::openFor(errand, confirm, m_window);
 }
 
 void Experiments::start(const QString& title, const LatestJob::Work& work)
@@ -136,16 +132,7 @@ RecordOptions Experiments::withReports(RecordOptions options, const LatestJob::T
 void Experiments::askConsent(const QString& question, const std::function<void()>& goOn)
 {
     m_document.session().activity().endTrials();
-    auto* box =
-        new QMessageBox(QMessageBox::Warning, tr("Allow Side Effects?"), question, QMessageBox::Cancel, m_window);
-    box->setInformativeText(tr("Go on only if repeating that does no harm. Nothing has been measured yet."));
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    QPushButton* allow = box->addButton(tr("&Run It Anyway"), QMessageBox::AcceptRole);
-    allow->setObjectName("allow");
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(allow, &QPushButton::clicked, this, goOn);
-    box->open();
+    gapline::askConsent(m_window, question, goOn);
 }
 
 void Experiments::tryFixes(const RecordOptions& chosen, const std::shared_ptr<const TraceSource>& trace, bool needsCopy)

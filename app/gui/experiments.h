@@ -21,6 +21,8 @@ public:
     void chooseTrial(const std::vector<std::string>& keys, const FixTrial* earlier = nullptr);
     /// Of the shown run against the baseline. The rest is the same.
     void chooseProof(const FixTrial* earlier = nullptr);
+    /// Has the user confirm the shown run's command, as it was last run from this window.
+    void choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);
     void stop() { m_job.abort(); }
 
 signals:
@@ -33,7 +35,6 @@ signals:
     void noticed(const QString& text, bool isError);
 
 private:
-    void choose(LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);
     void start(const QString& title, const LatestJob::Work& work);
     void askConsent(const QString& question, const std::function<void()>& goOn);
     void tryFixes(const RecordOptions& chosen, const std::shared_ptr<const TraceSource>& trace, bool needsCopy);

@@ -53,6 +53,10 @@ void addTrialsTo(const TraceSource& trace, const FixTrials& newer)
 
 KernelWork::KernelWork(KernelBench& bench) : m_bench(bench)
 {
+    connect(this, &KernelWork::activity, this, [this] {
+        if (!isTrying())
+            m_bench.endLive();
+    });
     m_diffDelay.setSingleShot(true);
     connect(&m_diffDelay, &QTimer::timeout, this, &KernelWork::diffChosenEdit);
     connect(&bench, &KernelBench::changed, this, [this] { m_diffDelay.start(kDiffDelayMs); });
@@ -233,11 +237,13 @@ void KernelWork::tryInProgram(const std::string& name, const RecordOptions& prog
         options.capture = {};
         options.ownCode = ownCodeOf(*profile.trace.source);
         requestTrial(options, profile, subject->launch, *captured, tried);
+        options.trial->repeat = program.trial ? program.trial->repeat : RepeatOptions();
         options.trial->repeat.allowsSideEffects = allowsSideEffects;
         options.onOutput = [](std::string_view) {};
         options.onProgress = [&](const std::string& step) {
             task.post([this, text = asSentence(toQString(printable(step)))] { emit activity(text); });
         };
+        options.onPair = [&](const FixTrial& soFar) { task.post([=, this] { m_bench.showLive(name, soFar); }); };
         const std::unique_ptr<Run> run = tryLocally(std::move(options));
         const std::stop_callback onStop(task.stop, [&] { run->stop(); });
         RecordResult result;

@@ -1,12 +1,15 @@
 #include "app/gui/kernel_workbench.h"
 
+#include "app/gui/consent_dialog.h"
+#include "app/gui/kept_trials.h"
+#include "app/gui/repeat_fields.h"
+#include "collector/lab/engine/experiment.h"
 #include "collector/lab/trial/trial_run.h"
 #include "model/analysis/launch_facts.h"
 #include "views/kernel/launch_chooser.h"
 #include "views/style/icons.h"
 #include "views/style/notice_bar.h"
 
-#include <QDir>
 #include <QEvent>
 #include <QMainWindow>
 #include <QMenuBar>
@@ -49,10 +52,11 @@ KernelWorkbench::KernelWorkbench(QMainWindow& window, QStackedWidget& pages, Tra
         updateEnabled();
     });
     connect(&m_work, &KernelWork::failed, this, &KernelWorkbench::showError);
-    connect(&m_work, &KernelWork::consentNeeded, this, &KernelWorkbench::askConsent);
+    connect(&m_work, &KernelWork::consentNeeded, this,
+            [this](const QString& question, const Then& goOn) { askConsent(&m_window, question, goOn); });
     connect(&m_work, &KernelWork::traceChanged, this, [this](const QString& path) {
         if (isOfOpenTrace())
-            m_document.openTried(path.toStdString(), {});
+            m_document.openTried(path.toStdString(), {}, m_work.subject()->timeline->trace().source);
     });
     connect(&m_bench, &KernelBench::changed, this, &KernelWorkbench::updateEnabled);
     connect(&m_page, &BenchPage::shownChanged, this, &KernelWorkbench::updateEnabled);
@@ -180,6 +184,7 @@ void KernelWorkbench::updateEnabled()
                                    ? tr("Put this version into the editor. An edit stays in the list")
                                    : tr("It needs a change on the host, which the editor cannot make"));
     m_actions.tryIt->setEnabled(chosen.canBeTried && mayMeasure);
+    m_actions.tryIt->setIconText(chosen.trial && chosen.trial->runs > 0 ? tr("More runs…") : tr("Try in the program…"));
     m_actions.tryIt->setToolTip(
         chosen.canBeTried ? tr("Time this version in the unmodified program, and compare the results (Ctrl+R)")
                           : tr("Choose a rewrite, or an edit that has been timed"));
@@ -213,19 +218,6 @@ void KernelWorkbench::show(Index launch)
     m_page.enter();
 }
 
-void KernelWorkbench::confirmCommand(const Trace& trace, LaunchDialog::Errand errand,
-                                     const LaunchDialog::Launch& launch)
-{
-    errand.commandLine = trace.commandLine;
-    errand.folder =
-        trace.folder.empty() ? QFileInfo(toQString(trace.source->name())).absolutePath().toStdString() : trace.folder;
-    errand.explanation += tr(" A trace stores no environment variables, so add those that the program needs.");
-    auto* dialog = new LaunchDialog(launch, &m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->prepare(errand);
-    dialog->open();
-}
-
 void KernelWorkbench::chooseTuning()
 {
     if (isChosenCaptured())
@@ -240,21 +232,17 @@ void KernelWorkbench::chooseTuning()
                           "from a cached binary.")
                            .arg(QString::number(launchNumberOf(trace, launch)),
                                 toQString(trace.names[trace.commands[launch].name]))};
-    const bool needsCopy = !canKeepTrials(*trace.source);
-    if (needsCopy) {
-        const QFileInfo folder(QFileInfo(m_document.path()).absolutePath());
-        errand.copyPath =
-            toQString(nextTracePath((folder.isWritable() ? folder.filePath() : QDir::homePath()).toStdString(),
-                                    stemOfTrace(m_document.path()).toStdString() + "-tuned"));
+    errand.copyPath = copyPathFor(*trace.source);
+    const bool needsCopy = !errand.copyPath.isEmpty();
+    if (needsCopy)
         errand.explanation += tr(" This trace is older or read-only, so the results go into a copy of it.");
-    }
     const auto capture = [=, this](const RecordOptions& program) {
         programFor(program);
         m_work.capture(timeline, launch, program,
                        needsCopy ? program.output.string() : timeline->trace().source->name());
         m_isKeptApart = false;
     };
-    askAboutEdit(tr("Tune another launch?"), [=, this] { confirmCommand(timeline->trace(), errand, capture); });
+    askAboutEdit(tr("Tune another launch?"), [=, this] { m_experiments.choose(errand, capture); });
 }
 
 void KernelWorkbench::chooseTrial()
@@ -262,27 +250,21 @@ void KernelWorkbench::chooseTrial()
     const std::string name = m_bench.chosen().name;
     const QString what =
         tr("Gapline tries %1 in place of %2. For that, ").arg(toQString(name), toQString(m_bench.kernel()));
-    confirmCommand(m_work.subject()->timeline->trace(),
-                   {.title = tr("Try in the Program"),
-                    .button = tr("&Try"),
-                    .explanation = what + toQString(describeRuns(true)) + '.'},
-                   [this, name](const RecordOptions& program) {
-                       programFor(program);
-                       m_work.tryInProgram(name, program);
-                   });
-}
-
-void KernelWorkbench::askConsent(const QString& question, const Then& goOn)
-{
-    auto* box =
-        new QMessageBox(QMessageBox::Warning, tr("Allow Side Effects?"), question, QMessageBox::Cancel, &m_window);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    box->setTextFormat(Qt::PlainText);
-    QPushButton* allow = box->addButton(tr("&Run It Anyway"), QMessageBox::AcceptRole);
-    allow->setObjectName("allow");
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(allow, &QPushButton::clicked, this, goOn);
-    box->open();
+    const KernelWork::Subject& subject = *m_work.subject();
+    const std::optional<FixTrial>& earlier = m_bench.chosen().trial;
+    const RepeatOptions repeat = earlier && earlier->runs > 0 ? withMoreRuns({}, *earlier) : RepeatOptions();
+    const LaunchDialog::Errand errand{.title = tr("Try in the Program"),
+                                      .button = tr("&Try"),
+                                      .explanation =
+                                          what + toQString(describeRuns(true)) + ". " + describePairs(repeat),
+                                      .commandLine = subject.timeline->trace().commandLine,
+                                      .launch = subject.program,
+                                      .repeat = repeat};
+    const auto tryIt = [this, name](const RecordOptions& program) {
+        programFor(program);
+        m_work.tryInProgram(name, program);
+    };
+    LaunchDialog::openFor(errand, tryIt, &m_window);
 }
 
 void KernelWorkbench::askAboutEdit(const QString& occasion, const Then& goOn)

@@ -30,8 +30,6 @@ private:
     void show(Index launch);
     void chooseTuning();
     void chooseTrial();
-    void confirmCommand(const Trace& trace, LaunchDialog::Errand errand, const LaunchDialog::Launch& launch);
-    void askConsent(const QString& question, const Then& goOn);
     /// Goes on at once if no edit would be lost.
     void askAboutEdit(const QString& occasion, const Then& goOn);
     void showError(const QString& message);

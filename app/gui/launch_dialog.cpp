@@ -133,6 +133,14 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
     m_command->selectAll();
 }
 
+void LaunchDialog::openFor(const Errand& errand, const Launch& launch, QWidget* window)
+{
+    auto* dialog = new LaunchDialog(launch, window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->prepare(errand);
+    dialog->open();
+}
+
 void LaunchDialog::prepare(const Errand& errand)
 {
     m_isForErrand = true;

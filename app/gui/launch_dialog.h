@@ -52,6 +52,8 @@ public:
     /// Fills the fields in for the user to confirm, and hides those that the errand has no use for.
     void prepare(const Errand& errand);
     void accept() override;
+    /// A dialog of its own for the errand.
+    static void openFor(const Errand& errand, const Launch& launch, QWidget* window);
 
 private:
     void addPathRow(QFormLayout* form, const QString& label, QLineEdit* field, std::function<QString()> browse);

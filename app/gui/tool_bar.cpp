@@ -92,6 +92,7 @@ void Actions::createToolBar()
     add("prove", Icon::Prove, tr("Prove"));
     tools->addSeparator();
     add("open", Icon::Open, tr("Open"));
+    add("exportHtml", Icon::Export, tr("Export"));
     QAction* chooser = tools->addWidget(new RunChooser(m_document));
     connect(named("runs"), &QAction::enabledChanged, chooser, &QAction::setEnabled);
     tools->addSeparator();
@@ -104,7 +105,8 @@ void Actions::createToolBar()
     tools->addSeparator();
     createSearch(tools);
     new ToolBarFitter(tools, {named("launch"), named("again"), named("prove"), named("compareBefore"), named("tryAll"),
-                              named("round"), named("all"), named("mainPart"), named("path"), named("open")});
+                              named("exportHtml"), named("round"), named("all"), named("mainPart"), named("path"),
+                              named("open")});
 }
 
 void Actions::createSearch(QToolBar* tools)

@@ -20,6 +20,8 @@ struct FixTrial {
     static constexpr std::array kResults{"same", "differ", "unknown"};
     /// The rule of an edit of the user's own. Its `fix` says what was compared with what.
     static constexpr const char* kEditRule = "edit";
+    /// That of a version of a kernel from the workbench.
+    static constexpr const char* kTuningRule = "tuning";
 
     std::string rule;
     std::string fix;

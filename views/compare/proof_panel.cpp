@@ -43,7 +43,8 @@ QBoxLayout* wordsOn(const FixTrial& trial, bool isLive, Activity& activity)
     words->addWidget(wrappedLabel("subject", subjectOf(trial)));
     if (!isLive) {
         setTone(outcome, toneOf(trial));
-        if (trial.runs > 0)
+        // Only the workbench has the source of its versions.
+        if (trial.runs > 0 && trial.rule != FixTrial::kTuningRule)
             lead->addWidget(moreRunsButton(activity, trial), 0, Qt::AlignTop);
         if (trial.part)
             words->addWidget(wrappedLabel("figures", figuresOf(trial)));

@@ -84,6 +84,18 @@ const KernelVersion* KernelBench::best() const
     return best;
 }
 
+void KernelBench::showLive(const std::string& name, const FixTrial& soFar)
+{
+    m_live = {name, soFar};
+    emit changed();
+}
+
+void KernelBench::endLive()
+{
+    if (std::exchange(m_live, std::nullopt))
+        emit changed();
+}
+
 void KernelBench::choose(const std::string& name)
 {
     if (std::exchange(m_chosen, name) != name)

@@ -48,6 +48,12 @@ public:
     /// Does nothing if that version has gone.
     void update(const std::string& name, const std::function<void(KernelVersion&)>& change);
 
+    /// The pairs so far of the trial of this version.
+    void showLive(const std::string& name, const FixTrial& soFar);
+    void endLive();
+    /// Null unless the chosen version is being tried.
+    const FixTrial* liveTrial() const { return m_live && m_live->first == m_chosen ? &m_live->second : nullptr; }
+
     void noteSaved(const KernelSource& source) { m_saved.push_back(source); }
     /// The newest edit or the best one, if it was never saved. Null otherwise.
     const KernelVersion* unsavedEdit() const;
@@ -71,6 +77,7 @@ private:
     std::string m_inEditor;
     std::string m_chosen;
     std::string m_draft; ///< The edit that typing changes. Empty if there is none.
+    std::optional<std::pair<std::string, FixTrial>> m_live;
     int m_editCount = 0;
     std::vector<KernelSource> m_saved;
 };

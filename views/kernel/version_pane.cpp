@@ -4,6 +4,7 @@
 #include "model/report/trial_report.h"
 #include "views/kernel/action_button.h"
 #include "views/kernel/passage_view.h"
+#include "views/panels/trial_plot.h"
 
 #include <QAction>
 #include <QEvent>
@@ -59,8 +60,9 @@ void fillVersionRow(QTreeWidgetItem& row, const KernelVersion& version, bool isI
 } // namespace
 
 VersionPane::VersionPane(KernelBench& bench, const QList<QAction*>& actions)
-    : m_bench(bench), m_list(new QTreeWidget), m_details(new PassageView("versionText"))
+    : m_bench(bench), m_list(new QTreeWidget), m_plot(new TrialPlot), m_details(new PassageView("versionText"))
 {
+    m_plot->hide();
     m_list->setObjectName("versions");
     m_list->setAccessibleName(tr("Versions"));
     m_list->setHeaderLabels({tr("Version"), tr("Time"), tr("Gain"), tr("Check"), tr("In the program")});
@@ -84,7 +86,7 @@ VersionPane::VersionPane(KernelBench& bench, const QList<QAction*>& actions)
     auto* halves = new QSplitter(Qt::Vertical);
     halves->setChildrenCollapsible(false);
     halves->addWidget(m_list);
-    halves->addWidget(stackIn(new QWidget, {buttons, m_details}, m_details));
+    halves->addWidget(stackIn(new QWidget, {buttons, m_plot, m_details}, m_details));
     halves->setSizes({1000, 2300});
     stackIn(this, {halves}, halves);
     setFocusProxy(m_list);
@@ -129,7 +131,13 @@ void VersionPane::describeChosen()
     using Style = PassageView::Block::Style;
     const KernelVersion& version = m_bench.chosen();
     std::vector<PassageView::Block> blocks;
-    if (const std::optional<FixTrial>& trial = version.trial) {
+    const FixTrial* live = m_bench.liveTrial();
+    const FixTrial drawn = live ? *live : version.trial.value_or(FixTrial());
+    m_plot->setTrial(drawn, live != nullptr);
+    m_plot->setVisible(!drawn.pairs.empty());
+    if (live) {
+        blocks.push_back({describeLiveTrial(*live).toStdString(), Style::Lead});
+    } else if (const std::optional<FixTrial>& trial = version.trial) {
         blocks.push_back({describeInProgram(*trial), Style::Lead, toneOfTrial(*trial)});
         for (std::string& paragraph : paragraphsOf(*trial))
             blocks.push_back({std::move(paragraph)});

@@ -9,6 +9,7 @@ class QTreeWidget;
 namespace gapline {
 
 class PassageView;
+class TrialPlot;
 
 /// The versions of the kernel as a list, and the chosen one with its check, its trial and its diff.
 class VersionPane : public QWidget {
@@ -25,6 +26,7 @@ private:
 
     KernelBench& m_bench;
     QTreeWidget* m_list;
+    TrialPlot* m_plot;
     PassageView* m_details;
 };
 

@@ -4,8 +4,8 @@
 #include "model/base/text.h"
 #include "model/query/overview.h"
 #include "views/panels/card_widgets.h"
+#include "views/style/expanding_label.h"
 #include "views/style/look.h"
-#include "views/style/one_line_label.h"
 
 #include <QHBoxLayout>
 #include <QPainter>
@@ -15,7 +15,7 @@ namespace gapline {
 
 HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
     : QWidget(parent), m_session(session), m_title(wrappedLabel("verdict")), m_scope(plainLabel("scope")),
-      m_text(new OneLineLabel("verdictText")), m_caveat(new OneLineLabel("caveat")), m_clear(new QToolButton),
+      m_text(new ExpandingLabel("verdictText")), m_caveat(new ExpandingLabel("caveat")), m_clear(new QToolButton),
       m_step(new NextStepButton(session.activity())), m_firstLine(new QHBoxLayout)
 {
     embolden(m_title, 1.2);

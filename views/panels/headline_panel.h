@@ -11,7 +11,7 @@ class QToolButton;
 namespace gapline {
 
 class NextStepButton;
-class OneLineLabel;
+class ExpandingLabel;
 
 /// The answer, above the timeline: the verdict of the run or of the selected range, or how two runs compare.
 class HeadlinePanel : public QWidget {
@@ -32,8 +32,8 @@ private:
     Session& m_session;
     QLabel* m_title;
     QLabel* m_scope;
-    OneLineLabel* m_text;
-    OneLineLabel* m_caveat;
+    ExpandingLabel* m_text;
+    ExpandingLabel* m_caveat;
     QToolButton* m_clear;
     NextStepButton* m_step;
     QHBoxLayout* m_firstLine;

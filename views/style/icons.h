@@ -25,6 +25,7 @@ enum class Icon : uint8_t {
     Edit,
     Try,
     Tune,
+    Export,
     Previous,
     Next,
 };

@@ -1,8 +1,8 @@
 #include "views/style/notice_bar.h"
 
 #include "model/base/text.h"
+#include "views/style/expanding_label.h"
 #include "views/style/look.h"
-#include "views/style/one_line_label.h"
 
 #include <QApplication>
 #include <QHBoxLayout>
@@ -20,7 +20,7 @@ QString asSentence(QString message)
     return message.isEmpty() || message.endsWith('.') ? message : message + '.';
 }
 
-NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_label(new OneLineLabel("noticeText"))
+NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_label(new ExpandingLabel("noticeText"))
 {
     auto* close = new QToolButton;
     close->setAutoRaise(true);

@@ -6,7 +6,7 @@ class QLabel;
 
 namespace gapline {
 
-class OneLineLabel;
+class ExpandingLabel;
 
 /// A library's message with a capital and a full stop, unless it starts with a file's name.
 QString asSentence(QString message);
@@ -32,7 +32,7 @@ private:
     Level m_level = Level::Warning;
     QColor m_base;
     QLabel* m_icon;
-    OneLineLabel* m_label;
+    ExpandingLabel* m_label;
 };
 
 } // namespace gapline

@@ -39,7 +39,7 @@ void requestTrial(RecordOptions& options, const Profile& profile, Index launch, 
 
     // Each form has a key of its own, so the trial of one never takes the place of another's.
     const std::string key = fmt::format("kernel {} {:x}", captured.kernel, wire::stableHash(archive::pack(change)));
-    Trial trial{.result = {.rule = "tuning",
+    Trial trial{.result = {.rule = FixTrial::kTuningRule,
                            .fix = printable(fmt::format("{}: {}", captured.kernel, version.name)),
                            .findings = {key}}};
     if (!version.condition.empty())

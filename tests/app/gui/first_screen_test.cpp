@@ -365,6 +365,14 @@ private slots:
             if (!action->objectName().isEmpty())
                 QVERIFY2(!action->icon().isNull() && !action->shortcut().isEmpty(), qPrintable(action->objectName()));
         }
+        QList<QKeySequence> taken;
+        for (const QAction* action : driver.window.findChildren<QAction*>()) {
+            for (const QKeySequence& key :
+                 action->shortcutContext() == Qt::WindowShortcut ? action->shortcuts() : QList<QKeySequence>()) {
+                QVERIFY2(!taken.contains(key), qPrintable(key.toString()));
+                taken << key;
+            }
+        }
         for (const QAction* menu : driver.window.menuBar()->actions()) {
             for (const QAction* action : menu->menu()->actions())
                 QVERIFY2(action->isSeparator() || !action->shortcut().isEmpty() || action->text().contains('&'),

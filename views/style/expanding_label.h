@@ -5,9 +5,9 @@
 namespace gapline {
 
 /// Plain text that takes one line. If there is more, the line ends in "more", and a click shows all of it.
-class OneLineLabel : public QLabel {
+class ExpandingLabel : public QLabel {
 public:
-    explicit OneLineLabel(const char* objectName);
+    explicit ExpandingLabel(const char* objectName);
 
     void setExpanded(bool isExpanded);
 

@@ -1,4 +1,4 @@
-#include "views/style/one_line_label.h"
+#include "views/style/expanding_label.h"
 
 #include "views/style/look.h"
 
@@ -6,36 +6,36 @@
 
 namespace gapline {
 
-OneLineLabel::OneLineLabel(const char* objectName)
+ExpandingLabel::ExpandingLabel(const char* objectName)
 {
     setObjectName(objectName);
     setTextFormat(Qt::PlainText);
     setMinimumWidth(1);
 }
 
-void OneLineLabel::setExpanded(bool isExpanded)
+void ExpandingLabel::setExpanded(bool isExpanded)
 {
     setWordWrap(isExpanded);
     setTextInteractionFlags(isExpanded ? Qt::TextSelectableByMouse : Qt::NoTextInteraction);
     update();
 }
 
-QSize OneLineLabel::sizeHint() const
+QSize ExpandingLabel::sizeHint() const
 {
     return wordWrap() ? QLabel::sizeHint() : QSize(1, fontMetrics().height());
 }
 
-QSize OneLineLabel::minimumSizeHint() const
+QSize ExpandingLabel::minimumSizeHint() const
 {
     return {1, fontMetrics().height()};
 }
 
-bool OneLineLabel::isCut() const
+bool ExpandingLabel::isCut() const
 {
     return !wordWrap() && (text().contains('\n') || fontMetrics().horizontalAdvance(text()) > width());
 }
 
-void OneLineLabel::paintEvent(QPaintEvent* event)
+void ExpandingLabel::paintEvent(QPaintEvent* event)
 {
     if (!isCut())
         return QLabel::paintEvent(event);
@@ -48,7 +48,7 @@ void OneLineLabel::paintEvent(QPaintEvent* event)
     painter.drawText(rect().adjusted(fontMetrics().horizontalAdvance(start + ' '), 0, 0, 0), Qt::AlignVCenter, more);
 }
 
-void OneLineLabel::mousePressEvent(QMouseEvent* event)
+void ExpandingLabel::mousePressEvent(QMouseEvent* event)
 {
     if (isCut())
         setExpanded(true);
