@@ -63,6 +63,8 @@ VersionPane::VersionPane(KernelBench& bench, const QList<QAction*>& actions)
     : m_bench(bench), m_list(new QTreeWidget), m_plot(new TrialPlot), m_details(new PassageView("versionText"))
 {
     m_plot->hide();
+    auto* plotHolder = stackIn(new QWidget, {m_plot}, m_plot);
+    plotHolder->layout()->setContentsMargins(6, 0, 6, 0);
     m_list->setObjectName("versions");
     m_list->setAccessibleName(tr("Versions"));
     m_list->setHeaderLabels({tr("Version"), tr("Time"), tr("Gain"), tr("Check"), tr("In the program")});
@@ -86,7 +88,7 @@ VersionPane::VersionPane(KernelBench& bench, const QList<QAction*>& actions)
     auto* halves = new QSplitter(Qt::Vertical);
     halves->setChildrenCollapsible(false);
     halves->addWidget(m_list);
-    halves->addWidget(stackIn(new QWidget, {buttons, m_plot, m_details}, m_details));
+    halves->addWidget(stackIn(new QWidget, {buttons, plotHolder, m_details}, m_details));
     halves->setSizes({1000, 2300});
     stackIn(this, {halves}, halves);
     setFocusProxy(m_list);

@@ -1,21 +1,10 @@
 #include "views/panels/card_widgets.h"
 
+#include "views/style/elided_label.h"
 #include "views/style/icons.h"
-
-#include <QPainter>
 
 namespace gapline {
 namespace {
-
-class OneLineLabel : public QLabel {
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override
-    {
-        QPainter painter(this);
-        painter.setPen(colourOf(Tone::Muted));
-        painter.drawText(rect(), Qt::AlignVCenter, fontMetrics().elidedText(text(), Qt::ElideRight, width()));
-    }
-};
 
 QString titleOfStep(NextStep::Kind step)
 {
@@ -57,11 +46,8 @@ QLabel* tonedLabel(const char* name, const QString& text, Tone tone)
 
 QLabel* oneLineLabel(const char* name, const QString& text)
 {
-    auto* label = new OneLineLabel;
-    label->setObjectName(name);
-    label->setTextFormat(Qt::PlainText);
+    auto* label = new ElidedLabel(name, Tone::Muted);
     label->setText(text);
-    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     if (!text.isEmpty())
         label->setToolTip(wrappedTooltip(text));
     return label;

@@ -1,34 +1,14 @@
 #include "views/session/stepper.h"
 
 #include "model/base/text.h"
+#include "views/style/elided_label.h"
 #include "views/style/icons.h"
 #include "views/style/look.h"
 
 #include <QHBoxLayout>
-#include <QPainter>
 #include <QToolButton>
 
 namespace gapline {
-namespace {
-
-/// Ends its plain text with an ellipsis where that does not fit.
-class ElidedLabel : public QLabel {
-public:
-    explicit ElidedLabel(const char* objectName)
-    {
-        setObjectName(objectName);
-        setTextFormat(Qt::PlainText);
-    }
-
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override
-    {
-        QPainter(this).drawText(rect(), Qt::AlignVCenter, fontMetrics().elidedText(text(), Qt::ElideRight, width()));
-    }
-};
-
-} // namespace
-
 Stepper::Stepper(Session& session, bool showsTitle, QWidget* parent) : QWidget(parent)
 {
     auto* layout = new QHBoxLayout(this);
@@ -47,7 +27,6 @@ Stepper::Stepper(Session& session, bool showsTitle, QWidget* parent) : QWidget(p
         layout->addWidget(button);
     }
     QLabel* label = new ElidedLabel("position");
-    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     layout->addSpacing(4);
     layout->addWidget(label, 1);
 
