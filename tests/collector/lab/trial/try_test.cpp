@@ -220,7 +220,11 @@ TEST_F(Try, APrintedTimeIsLeftOutAndNotStored)
     EXPECT_EQ(at("/trials/0/results"), "\"same\"");
     EXPECT_EQ(at("/trials/0/left_out"), R"(["what varies in line 2 of the output"])");
     EXPECT_TRUE(has(m_traced.err, "\"secret work took *\""));
-    EXPECT_FALSE(has(readFile(trace()), "secret work"));
+    // The trace may have the line of code that prints it.
+    const std::string stored = readFile(trace());
+    for (size_t place = stored.find("secret work"); place != std::string::npos;
+         place = stored.find("secret work", place + 1))
+        EXPECT_EQ(stored.substr(place, 18), "secret work took %");
 }
 
 TEST_F(Try, EachRunOfAChildProcessGetsWhatWasPipedIn)
