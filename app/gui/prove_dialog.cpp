@@ -16,11 +16,10 @@
 namespace gapline {
 namespace {
 
-constexpr size_t kMostNamedEdits = 3;
-
 ProvedRun provedRunOf(const RunEntry& entry)
 {
-    ProvedRun run{.name = entry.name.toStdString(), .code = entry.code, .exitStatus = entry.exitStatus};
+    ProvedRun run{
+        .name = entry.name.toStdString(), .code = entry.code, .exitStatus = entry.exitStatus, .kept = entry.kept};
     if (entry.launch) {
         run.target = {entry.launch->command, entry.launch->folder, entry.launch->variables};
         return run;
@@ -32,23 +31,6 @@ ProvedRun provedRunOf(const RunEntry& entry)
         run.target.command = {entry.commandLine};
     }
     return run;
-}
-
-/// Up to the time of `later`, or else up to now.
-std::vector<std::string> editsSince(const RunEntry& run, const KeptFolder* later = nullptr)
-{
-    if (!run.kept || !run.code.startUnixNs)
-        return {};
-    return run.kept->editedFiles(later ? later->copy() : run.kept->original(), *run.code.startUnixNs);
-}
-
-QString listEdits(std::vector<std::string> edits)
-{
-    if (const size_t count = edits.size(); count > kMostNamedEdits) {
-        edits.resize(kMostNamedEdits);
-        edits.push_back(fmt::format("{} more", count - kMostNamedEdits));
-    }
-    return toQString(printable(formatList(edits)));
 }
 
 } // namespace
@@ -63,25 +45,16 @@ ProofPlan planProof(const RunEntry* baseline, const RunEntry& shown)
         return plan;
     }
     plan.before = provedRunOf(*baseline);
-    const std::vector<std::string> laterEdits = editsSince(shown);
-    const bool sharesFolder = baseline->kept && shown.kept && baseline->kept->original() == shown.kept->original();
-    const std::vector<std::string> edits = editsSince(*baseline, sharesFolder ? shown.kept.get() : nullptr);
     QStringList remarks;
-    if (!edits.empty()) {
-        moveToCopy(plan.before, *baseline->kept);
+    if (const std::string edited = describeEditedFiles(plan.before, plan.after); !edited.empty())
         remarks << ProveDialog::tr(
-                       "Changed since the baseline: %1. So OLD runs in the copy of its folder that Gapline made then.")
-                       .arg(listEdits(edits));
-    }
-    if (!laterEdits.empty()) {
-        moveToCopy(plan.after, *shown.kept);
-        // Two equal runs get one copy, so that they are seen to be equal.
-        if (sharesFolder && edits.empty())
-            moveToCopy(plan.before, *shown.kept);
+                       "Changed since the baseline: %1. OLD sees the earlier version, in its sandbox. A change "
+                       "outside the folder is not undone, and so is not measured.")
+                       .arg(toQString(edited));
+    if (const std::string later = describeEditedFiles(plan.after, {}); !later.empty())
         remarks << ProveDialog::tr(
                        "Changed since %1, and so in neither run: %2. To prove that edit, press Again first.")
-                       .arg(shown.name, listEdits(laterEdits));
-    }
+                       .arg(shown.name, toQString(later));
     if (!baseline->launch || !shown.launch)
         remarks << ProveDialog::tr("A trace stores no environment variables, so add those that the program needs.");
     plan.remark = remarks.join(' ');
@@ -129,10 +102,7 @@ ProveDialog::ProveDialog(ProofPlan plan, Prove prove, QWidget* parent)
 
 ProveDialog::Fields ProveDialog::addSide(QFormLayout* form, const QString& side, const ProvedRun& run)
 {
-    QString title = tr("%1: %2").arg(side, toQString(run.name));
-    if (!run.copiedFolder.empty())
-        title += tr(", in a copy of its folder");
-    QLabel* heading = wrappedLabel("side", title);
+    QLabel* heading = wrappedLabel("side", tr("%1: %2").arg(side, toQString(run.name)));
     heading->setContentsMargins(0, fontMetrics().height() / 2, 0, 0);
     embolden(heading);
     form->addRow(heading);
@@ -165,7 +135,7 @@ ProvedRun ProveDialog::readSide(const Fields& fields, ProvedRun run)
     if (folder == "~" || folder.startsWith("~/"))
         folder.replace(0, 1, QDir::homePath());
     if (folder.toStdString() != run.target.folder)
-        run.copiedFolder.clear();
+        run.kept.reset();
     run.target = {typed.words, QDir(folder).absolutePath().toStdString(), environment.variables};
     run.target.variables.insert(run.target.variables.end(), typed.variables.begin(), typed.variables.end());
     programFor(run.target);

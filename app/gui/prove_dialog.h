@@ -22,8 +22,7 @@ struct ProofPlan {
     QString remark; ///< Which files have changed, and what follows from that.
 };
 
-/// The commands that stand for two runs. Where the baseline's files have been edited since, its command runs in the
-/// copy of its folder. `baseline` is null if there is no other run.
+/// The commands that stand for two runs. `baseline` is null if there is no other run.
 ProofPlan planProof(const RunEntry* baseline, const RunEntry& shown);
 
 /// Shows both commands with their folders and variables, and says at once if they could prove nothing.

@@ -88,7 +88,7 @@ void RunOutcome::keepLoopsIfNear(uint64_t recordedCount)
 }
 
 ProgramRunner::ProgramRunner(const RecordOptions& options, RepeatOptions repeat, const RunInput& input,
-                             ResultReader reader, Job job)
+                             ResultReader reader, Job job, const EarlierFiles& earlier)
     : m_options(options), m_repeat(std::move(repeat)), m_input(input), m_reader(std::move(reader)),
       m_job(std::move(job)), m_session(labPath()), m_places(options)
 {
@@ -100,6 +100,13 @@ ProgramRunner::ProgramRunner(const RecordOptions& options, RepeatOptions repeat,
     } catch (const Error& error) {
         cause = fmt::format("this system does not allow one ({})", error.what());
     }
+    if (m_sandbox)
+        m_sandbox->showEarlier(earlier);
+    else if (!earlier.empty())
+        throw Error(
+            "only a sandbox can show a program its earlier files, and there is none, because {}. For OLD, give the "
+            "command of a copy that still has the earlier program",
+            cause);
     if (!m_sandbox && !m_repeat.allowsSideEffects)
         throw ConsentNeeded(
             fmt::format("the program would run many times without a sandbox, because {}. Each run would "

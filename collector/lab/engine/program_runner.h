@@ -42,9 +42,9 @@ struct RunOutcome {
 /// the same input. A run ends with all its children. Every member throws Cancelled once the job is stopped.
 class ProgramRunner {
 public:
-    /// Throws ConsentNeeded if there is no sandbox.
+    /// Throws ConsentNeeded if there is no sandbox, or Error if the program then cannot be shown the earlier files.
     ProgramRunner(const RecordOptions& options, RepeatOptions repeat, const RunInput& input, ResultReader reader,
-                  Job job);
+                  Job job, const EarlierFiles& earlier = {});
 
     /// The first run. It fills the caches, and sets the time after which later runs count as hung. Throws
     /// ConsentNeeded, as the next does, if the program has reached beyond its sandbox.

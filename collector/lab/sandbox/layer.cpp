@@ -118,6 +118,14 @@ void Layer::makeStandIn(const fs::path& path) const
     }
 }
 
+void Layer::placeEarlier(const fs::path& path, const fs::path& version) const
+{
+    makeFolders(path.parent_path());
+    fs::copy_file(version, inUpper(path), fs::copy_options::overwrite_existing);
+    // Python and make judge their caches by it.
+    fs::last_write_time(inUpper(path), fs::last_write_time(version));
+}
+
 void Layer::keepCaches(const Places& places, const fs::path& folder) const
 {
     for (const fs::path& name : namesIn(inUpper(folder, "earlier"))) {
@@ -145,6 +153,8 @@ try {
         keepCaches(places, m_real);
     }
     makeFolders(m_real);
+    for (const auto& [path, version] : m_earlier)
+        placeEarlier(path, version);
     for (const fs::path& path : m_standIns)
         makeStandIn(path);
     for (const fs::path& path : m_openedFiles)
@@ -176,7 +186,8 @@ void Layer::listWritesIn(const Places& places, const fs::path& folder, WrittenFi
         if (fs::is_regular_file(status) && canBeCopied(path))
             m_openedFiles.insert(path);
         const bool hasContent = fs::is_regular_file(status) || fs::is_symlink(status);
-        const bool isChanged = hasContent && !isUntouchedCopy(inUpper(path), path) && !hasChangedOutside(path);
+        const fs::path& seen = m_earlier.contains(path) ? m_earlier.at(path) : path;
+        const bool isChanged = hasContent && !isUntouchedCopy(inUpper(path), seen) && !hasChangedOutside(path);
         const bool isNewFolder =
             fs::is_directory(status) && isWithin(path, places.working) && !fs::exists(path, ignored);
         // An overlay marks a removal with a device file.

@@ -66,6 +66,20 @@ void Sandbox::setUp(const fs::path& shared, const fs::path& parent, bool needsUs
     reap(probe, true);
 }
 
+void Sandbox::showEarlier(const EarlierFiles& files)
+{
+    for (const auto& [path, version] : files) {
+        Layer* innermost = nullptr;
+        for (Layer& layer : m_layers) {
+            if (isWithin(path, layer.real()) && (!innermost || isWithin(layer.real(), innermost->real())))
+                innermost = &layer;
+        }
+        if (!innermost)
+            throw Error("the sandbox has no layer over {}, and so cannot show its earlier version", path.string());
+        innermost->showEarlier(path, version);
+    }
+}
+
 int Sandbox::start(pid_t& pid, const SpawnOptions& options)
 {
     m_mounts.reset();

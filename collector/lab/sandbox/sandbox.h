@@ -15,6 +15,9 @@ public:
     /// cause, if this system gives no sandbox.
     Sandbox(const TargetOptions& options, const std::filesystem::path& shared);
 
+    /// Later runs see these versions. Throws Error if one lies where no layer does.
+    void showEarlier(const EarlierFiles& files);
+
     int start(pid_t& pid, const SpawnOptions& options) override;
     int64_t startNs() const override { return m_startNs; }
     std::filesystem::path locate(const std::filesystem::path& path) const override;

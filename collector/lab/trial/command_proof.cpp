@@ -39,8 +39,9 @@ class CommandSide {
 public:
     CommandSide(const char* name, const std::string& command, const CommandPlace& place, const CommandRequest& request,
                 const RunInput& input, RunCounter& counter, const Job& job)
-        : m_name(name), m_counter(counter), m_runner(optionsFor(request, command, place), request.repeat, input,
-                                                     ResultReader(request.repeat.ignored, namesOfSides(request)), job)
+        : m_name(name), m_counter(counter),
+          m_runner(optionsFor(request, command, place), request.repeat, input,
+                   ResultReader(request.repeat.ignored, namesOfSides(request)), job, place.earlierFiles)
     {
     }
 

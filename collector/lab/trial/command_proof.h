@@ -2,6 +2,7 @@
 
 // `gapline compare --commands`: the experiment for the user's own edit.
 
+#include "collector/lab/sandbox/layer.h"
 #include "collector/record/run/run.h"
 #include "model/compare/comparison.h"
 
@@ -11,6 +12,7 @@ namespace gapline {
 struct CommandPlace {
     std::filesystem::path folder;
     std::vector<std::pair<std::string, std::string>> variables;
+    EarlierFiles earlierFiles;
 };
 
 struct CommandRequest {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* kKeepOld = "For OLD, give the command of a copy that still has the earlier program";
 constexpr const char* kRecordNew = "Run it again, and prove that run";
+constexpr size_t kMostNamedEdits = 3;
 
 /// Two spellings of one command have the same.
 auto identityOf(const TargetOptions& target)
@@ -29,17 +30,27 @@ auto identityOf(const TargetOptions& target)
     return std::tuple(folder, words, variables);
 }
 
+const fs::path& versionIn(const EarlierFiles& earlier, const fs::path& file)
+{
+    const auto found = earlier.find(file);
+    return found != earlier.end() ? found->second : file;
+}
+
 /// Throws if one of these files was the run's code too, and has been written since.
 void requireUnchanged(const char* side, const ProvedRun& run, const std::set<fs::path>& files, const char* advice)
 {
     const Places places(run.target);
+    const EarlierFiles earlier = run.earlierFiles();
     for (const fs::path& file : files) {
-        const bool isCopy = !run.copiedFolder.empty() && isWithin(file, places.working);
-        const fs::path original = isCopy ? run.copiedFolder / file.lexically_relative(places.working) : file;
-        if (run.code.files.contains(original) && run.code.isNewer(file) && !places.isCache(file))
+        if (run.code.files.contains(file) && run.code.isNewer(versionIn(earlier, file)) && !places.isCache(file))
             throw Error("{} would not be the program of {}: {} has changed since that run began. {}", side, run.name,
-                        printable(original.string()), advice);
+                        printable(file.string()), advice);
     }
+    const std::string script =
+        run.kept && run.code.startUnixNs ? run.kept->scriptEditedMeanwhile(*run.code.startUnixNs) : "";
+    if (!script.empty())
+        throw Error("{} may not be the program of {}: {} was saved while that ran. {}", side, run.name,
+                    printable(script), advice);
 }
 
 std::set<fs::path> filesNamedBy(const TargetOptions& target)
@@ -84,37 +95,38 @@ std::string describeSide(const ProvedRun& run, const ProvedRun& other)
             words.push_back(variable.first + '=' + variable.second);
     }
     words.insert(words.end(), run.target.command.begin(), run.target.command.end());
-    std::string place;
-    if (!run.copiedFolder.empty())
-        place = ", in a copy of its folder";
-    else if (other.copiedFolder.empty() && run.target.folder != other.target.folder)
-        place = ", in " + run.target.folder.string();
+    const std::string place = run.target.folder != other.target.folder ? ", in " + run.target.folder.string() : "";
     return printable(fmt::format("{} ({}{})", run.name, secrets.command(words), place));
 }
 
 } // namespace
 
-void moveToCopy(ProvedRun& run, const KeptFolder& kept)
+EarlierFiles ProvedRun::earlierFiles() const
 {
-    run.target = kept.redirected(run.target);
-    run.copiedFolder = kept.original();
-    // CMake links a program to its build tree by an absolute RUNPATH, and the loader tries this variable before that.
-    std::set<fs::path> folders;
-    for (const fs::path& file : run.code.files) {
-        const std::string name = file.filename();
-        if (isWithin(file, kept.original()) && name.starts_with("lib") && contains(name, ".so"))
-            folders.insert(kept.copy() / file.lexically_relative(kept.original()).parent_path());
+    return kept && code.startUnixNs ? kept->earlierFiles(*code.startUnixNs) : EarlierFiles();
+}
+
+std::string describeEditedFiles(const ProvedRun& before, const ProvedRun& after)
+{
+    const EarlierFiles older = before.earlierFiles();
+    const EarlierFiles newer = after.earlierFiles();
+    EarlierFiles all = older;
+    all.insert(newer.begin(), newer.end());
+    std::vector<std::string> names;
+    for (const auto& [file, version] : all) {
+        if (contentOf(versionIn(older, file)) != contentOf(versionIn(newer, file)))
+            names.push_back(printable(file.filename().string()));
     }
-    std::string path = environmentFor(run.target).value("LD_LIBRARY_PATH");
-    for (const fs::path& folder : folders)
-        path = path.empty() ? folder.string() : fmt::format("{}:{}", folder.string(), path);
-    if (!folders.empty())
-        run.target.variables.emplace_back("LD_LIBRARY_PATH", path);
+    if (const size_t count = names.size(); count > kMostNamedEdits) {
+        names.resize(kMostNamedEdits);
+        names.push_back(fmt::format("{} more", count - kMostNamedEdits));
+    }
+    return formatList(names);
 }
 
 void checkProvable(const ProvedRun& before, const ProvedRun& after)
 {
-    if (identityOf(before.target) == identityOf(after.target))
+    if (identityOf(before.target) == identityOf(after.target) && describeEditedFiles(before, after).empty())
         throw Error("OLD and NEW are the same command, so this would compare the program with itself. {}", kKeepOld);
     requireUnchanged("OLD", before, filesNamedBy(before.target), kKeepOld);
     requireUnchanged("NEW", after, filesNamedBy(after.target), kRecordNew);
@@ -130,9 +142,12 @@ CommandProof proveEdit(const ProvedRun& before, const ProvedRun& after, CommandR
     checkProvable(before, after);
     request.before = joinShellWords(before.target.command);
     request.after = joinShellWords(after.target.command);
-    request.beforePlace = {before.target.folder, before.target.variables};
-    request.afterPlace = {after.target.folder, after.target.variables};
+    request.beforePlace = {before.target.folder, before.target.variables, before.earlierFiles()};
+    request.afterPlace = {after.target.folder, after.target.variables, after.earlierFiles()};
     request.subject = {.rule = FixTrial::kEditRule, .fix = describeEdit(before, after)};
+    if (const std::string edited = describeEditedFiles(before, after); !edited.empty())
+        request.subject.addReason(
+            fmt::format("The edit is of {}. Both sides saw all files outside the folder as they are now.", edited));
     request.checkRecordings = [&](const Profile* older, const Profile* newer) {
         if (!older)
             throw Error("OLD does not run as {} did: it makes no OpenCL call. {}", before.name, kKeepOld);

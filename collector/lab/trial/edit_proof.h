@@ -15,12 +15,14 @@ struct ProvedRun {
     TargetOptions target;
     RecordedCode code;
     std::optional<int> exitStatus;
-    /// If the target's folder is a copy, the folder that it is a copy of.
-    std::filesystem::path copiedFolder;
+    /// Its folder as it left it. It is shown the files from there that have been edited since. It may be null.
+    std::shared_ptr<const KeptFolder> kept;
+
+    EarlierFiles earlierFiles() const;
 };
 
-/// Has it run in the copy of its folder, and load its own libraries from there.
-void moveToCopy(ProvedRun& run, const KeptFolder& kept);
+/// The files that the two would see with different contents, as "params.py, a.cl and 2 more". Empty if there are none.
+std::string describeEditedFiles(const ProvedRun& before, const ProvedRun& after);
 
 /// What can be told without running either. Throws Error, which says what to do.
 void checkProvable(const ProvedRun& before, const ProvedRun& after);

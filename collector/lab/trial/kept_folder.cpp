@@ -21,7 +21,7 @@ bool isWorthKeeping(const fs::path& path)
     return !isTrace && name != ".git" && name != ".hg" && name != ".svn";
 }
 
-/// Python's virtual environments are large, and hold nothing that the user edits. So the copy links to them.
+/// Python's virtual environments are large, and hold nothing that the user edits.
 bool isVirtualEnvironment(const fs::directory_entry& entry)
 {
     return entry.is_directory() && fs::exists(entry.path() / "pyvenv.cfg");
@@ -33,24 +33,17 @@ std::optional<std::vector<fs::directory_entry>> entriesToKeep(const fs::path& fo
     std::vector<fs::directory_entry> entries;
     uintmax_t bytes = 0;
     for (fs::recursive_directory_iterator entry(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-        if (!isWorthKeeping(entry->path())) {
+        if (!isWorthKeeping(entry->path()) || isVirtualEnvironment(*entry)) {
             entry.disable_recursion_pending();
             continue;
         }
         entries.push_back(*entry);
-        if (isVirtualEnvironment(*entry))
-            entry.disable_recursion_pending();
         if (fs::is_regular_file(entry->symlink_status()))
             bytes += entry->file_size();
         if (bytes > kMostKeptFolderBytes || entries.size() > kMostKeptEntries)
             return std::nullopt;
     }
     return entries;
-}
-
-bool leadsOutside(const fs::path& relative)
-{
-    return relative.is_relative() && !relative.empty() && *relative.lexically_normal().begin() == "..";
 }
 
 } // namespace
@@ -76,11 +69,9 @@ std::shared_ptr<const KeptFolder> KeptFolder::keep(const fs::path& folder, const
         fs::create_directories(kept->m_copy);
         for (const fs::directory_entry& entry : *entries) {
             const fs::path name = entry.path().lexically_relative(original);
-            if (isVirtualEnvironment(entry))
-                fs::create_symlink(entry.path(), kept->m_copy / name);
-            else if (entry.is_symlink())
-                fs::create_symlink(kept->redirectedWord(fs::weakly_canonical(entry)), kept->m_copy / name);
-            else if (entry.is_directory())
+            if (entry.is_symlink())
+                continue;
+            if (entry.is_directory())
                 fs::create_directory(kept->m_copy / name);
             else if (entry.is_regular_file())
                 kept->copyFile(name, earlier);
@@ -121,34 +112,22 @@ std::vector<std::string> KeptFolder::editedFiles(const fs::path& later, int64_t 
     return names;
 }
 
-std::string KeptFolder::redirectedWord(const std::string& word) const
+EarlierFiles KeptFolder::earlierFiles(int64_t startUnixNs) const
 {
-    if (leadsOutside(word))
-        return (m_original / word).lexically_normal();
-    const std::string original = m_original.string();
-    std::string result = word;
-    for (size_t at = 0; (at = result.find(original, at)) != std::string::npos;) {
-        const size_t end = at + original.size();
-        const bool beginsPath = at == 0 || contains("=: ", result.substr(at - 1, 1));
-        const bool endsName = end == result.size() || contains("/: ", result.substr(end, 1));
-        if (beginsPath && endsName) {
-            result.replace(at, original.size(), m_copy.string());
-            at += m_copy.string().size();
-        } else {
-            at = end;
-        }
-    }
-    return result;
+    EarlierFiles files;
+    for (const std::string& name : editedFiles(m_original, startUnixNs))
+        files[m_original / name] = m_copy / name;
+    return files;
 }
 
-TargetOptions KeptFolder::redirected(TargetOptions target) const
+std::string KeptFolder::scriptEditedMeanwhile(int64_t startUnixNs) const
 {
-    target.folder = m_copy;
-    for (std::string& word : target.command)
-        word = redirectedWord(word);
-    for (auto& [name, value] : target.variables)
-        value = redirectedWord(value);
-    return target;
+    for (const auto& [name, stamp] : m_files) {
+        const bool isScript = name.extension() == ".py" || name.extension() == ".sh";
+        if (isScript && stamp.writtenUnixNs >= startUnixNs)
+            return name;
+    }
+    return {};
 }
 
 } // namespace gapline

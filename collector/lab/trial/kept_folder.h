@@ -1,14 +1,14 @@
 #pragma once
 
-#include "collector/launch/target.h"
+#include "collector/lab/sandbox/layer.h"
 #include "collector/launch/temporary_folder.h"
 
 #include <map>
 
 namespace gapline {
 
-/// A private copy of the folder in which a program has just run, so that it can still be run once the user has edited
-/// it. The copy lives as long as this does. It leaves out traces and version control.
+/// A private copy of the folder in which a program has just run, so that a sandbox can show it those files again once
+/// the user has edited them. The copy lives as long as this does. It leaves out traces and version control.
 class KeptFolder {
 public:
     /// Null if the folder is too large or cannot be read. Files that `earlier` has too are shared with it.
@@ -22,8 +22,11 @@ public:
     /// is the program's output and does not count.
     std::vector<std::string> editedFiles(const std::filesystem::path& later, int64_t startUnixNs) const;
 
-    /// The same command, run in the copy and with the copy's files.
-    TargetOptions redirected(TargetOptions target) const;
+    /// The copy's versions of those that have been edited in the original.
+    EarlierFiles earlierFiles(int64_t startUnixNs) const;
+
+    /// A script that was saved while the program ran. Nothing tells which version that loaded. Empty if there is none.
+    std::string scriptEditedMeanwhile(int64_t startUnixNs) const;
 
 private:
     struct Stamp {
@@ -33,7 +36,6 @@ private:
     };
 
     void copyFile(const std::filesystem::path& name, const KeptFolder* earlier);
-    std::string redirectedWord(const std::string& word) const;
 
     TemporaryFolder m_holder;
     std::filesystem::path m_original;

@@ -198,14 +198,43 @@ private slots:
         runErrand(driver);
         const FixTrial proof = readTrials(*driver.trace().source).value().trials.at(0);
         QCOMPARE(proof.rule, "edit");
-        QCOMPARE(proof.fix, "sh.3 (sh run.sh --password [masked]) against sh.1 (sh run.sh --password [masked], in a "
-                            "copy of its folder)");
+        QCOMPARE(proof.fix, "sh.3 (sh run.sh --password [masked]) against sh.1 (sh run.sh --password [masked])");
+        VERIFY_HAS(toQString(proof.reason), "The edit is of run.sh.");
         // Only the earlier script can have printed that, and the folder that both print is no difference.
         QCOMPARE(proof.outcome, FixTrial::ChangesResults);
         VERIFY_HAS(driver.notice(), "old");
         QCOMPARE(std::ssize(proof.pairs), proof.runs);
         QCOMPARE(visiblePlot(driver.find<QWidget>("proofs"))->trial().pairs.size(), proof.pairs.size());
         VERIFY_HAS(toQString(textReport(driver.timeline().profile(), Markup::Terminal, false)), "An edit was measured");
+    }
+
+    void theBaselineSeesItsOwnFilesByAnyPathAndALaterEditIsInNeitherRun()
+    {
+        WindowDriver driver;
+        const std::string setting = driver.folder.write("setting", "0.3");
+        driver.folder.write("run.sh", scriptWith("test $(cat " + setting + ") != 9 || exit 9; echo 1 > out"));
+        driver.launch("sh", "run.sh");
+        QVERIFY(driver.awaitTrace());
+        driver.folder.write("setting", "0.25");
+        recordAgain(driver);
+        driver.folder.write("setting", "9");
+        driver.press("prove");
+        runErrand(driver);
+        const FixTrial proof = readTrials(*driver.trace().source).value().trials.at(0);
+        QVERIFY2(proof.results != FixTrial::Differ && proof.runs > 0, proof.reason.c_str());
+        QCOMPARE(readFile(setting), "9");
+    }
+
+    void aScriptThatWasSavedDuringItsRunProvesNothing()
+    {
+        WindowDriver driver;
+        driver.folder.write("run.sh", scriptWith("echo 'size = 2' > settings.py"));
+        driver.launch("sh", "run.sh");
+        QVERIFY(driver.awaitTrace());
+        driver.folder.write("run.sh", scriptWith("true"));
+        recordAgain(driver);
+        driver.press("prove");
+        VERIFY_HAS(objectionOf(driver), "settings.py was saved while that ran");
     }
 
     void aBaselineWhoseProgramIsGoneProvesNothing()
