@@ -94,9 +94,10 @@ struct TrialBoard {
     bool onlyTimes;            ///< Calls that no loop's time depends on go straight to the driver.
     bool stretchesDeviceTimes; ///< Events report longer times than their commands took.
     bool isSurvey;             ///< The guards find out whether the edit in the source would be right.
-    bool trustsUploads;        ///< Uploads are skipped unseen, where a survey found them needless.
-    bool trustsSources;        ///< Writes are unblocked without a copy.
-    bool trustsValues;         ///< Data that is one value in some places is taken to be so in all.
+    bool onlyBuildsTwins; ///< The baseline pays for the builds of the rewritten kernels, and launches none of them.
+    bool trustsUploads;   ///< Uploads are skipped unseen, where a survey found them needless.
+    bool trustsSources;   ///< Writes are unblocked without a copy.
+    bool trustsValues;    ///< Data that is one value in some places is taken to be so in all.
     uint32_t loopCount;
     uint32_t kernelCount;
     uint32_t siteCount;

@@ -26,7 +26,7 @@ struct TwinBuilds {
         };
     }
 
-    void explain(FixTrial& result) const
+    void explain(FixTrial& result, bool isPaidByBoth) const
     {
         if (counts.empty() || result.runs == 0)
             return;
@@ -34,7 +34,8 @@ struct TwinBuilds {
         const std::string time = formatDuration(median(timesNs));
         const std::string builds = count == 1 ? fmt::format("one more build, of {}", time)
                                               : fmt::format("{} more builds, of {} in all", formatCount(count), time);
-        result.addReason(fmt::format("The run includes {}, which the edited program would not need.", builds));
+        result.addReason(fmt::format("{} includes {}, which the edited program would not need.",
+                                     isPaidByBoth ? "Each side" : "The run", builds));
     }
 };
 
@@ -93,7 +94,7 @@ void FixProver::surveyAndProve(std::vector<Trial*> trials, int mostPairs)
         variants.push_back({trial->result, twinBuilds[trial].watch(sideOf(trials, trial))});
     m_experiment.prove(sideOf(trials, nullptr), variants, mostPairs);
     for (Trial* trial : trials) {
-        twinBuilds[trial].explain(trial->result);
+        twinBuilds[trial].explain(trial->result, trials.size() == 1);
         // It matters more than any remark on the timing, so it comes first.
         if (trial->result.outcome == FixTrial::Faster)
             trial->result.addReason(std::exchange(trial->result.reason, trial->caution));

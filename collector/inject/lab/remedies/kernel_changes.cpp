@@ -77,7 +77,7 @@ std::optional<Subject> subjectOf(const Call& call, cl_kernel handle)
 {
     // The baseline of a trial looks up the site too.
     const bool isAtSite = call.wants(LiveRemedy::ChangeGroups);
-    if (session().kernelChanges.empty())
+    if (session().kernelChanges.empty() || trialBoard().onlyBuildsTwins)
         return std::nullopt;
     const Locked objects;
     const Kernel* kernel = objects->find(handle);

@@ -77,6 +77,10 @@ protected:
         prepare({"twin_launches", habits}, {std::move(change)});
         const auto runProgram = [&](Purpose purpose, const std::string& /*step*/, std::unique_ptr<TrialBoard> board) {
             RunOutcome outcome = m_runner->run(purpose, std::move(board));
+            if (outcome.board->onlyBuildsTwins) {
+                EXPECT_EQ(outcome.board->appliedCount, 0);
+                m_baselineBuildCount = outcome.board->twinBuildCount;
+            }
             outcome.wholeNs = outcome.board->appliedCount > 0 ? 20'000'000 : 80'000'000;
             outcome.board->twinBuildNs = outcome.board->isSurvey ? 900'000'000 : 45'000'000;
             return outcome;
@@ -90,6 +94,7 @@ protected:
     std::optional<ProgramRunner> m_runner;
     Trial m_trial;
     RunOutcome m_changed;
+    int64_t m_baselineBuildCount = 0;
 };
 
 TEST_F(KernelChanges, TheTwinRunsAtAnyGroupSizeUnlessArgumentsOverlap)
@@ -205,7 +210,8 @@ TEST_F(KernelChanges, ATrialStatesTheExtraBuildAndWhereTheOriginalIsStillNeeded)
     const FixTrial trial = prove("group", change);
     EXPECT_EQ(trial.outcome, FixTrial::Faster);
     EXPECT_EQ(trial.results, FixTrial::Same);
-    EXPECT_TRUE(has(trial.reason, "includes one more build, of 45"));
+    EXPECT_TRUE(has(trial.reason, "Each side includes one more build, of 45"));
+    EXPECT_EQ(m_baselineBuildCount, 1);
     EXPECT_TRUE(has(trial.condition, "keep the original kernel too, and launch it where the launch has another shape"));
 }
 
