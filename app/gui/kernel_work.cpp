@@ -8,6 +8,7 @@
 #include "collector/lab/kernel/time_limit.h"
 #include "collector/lab/trial/trial_run.h"
 #include "collector/lab/trial/version_trial.h"
+#include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/merge/merge.h"
 #include "model/report/tuned_rows.h"
@@ -33,6 +34,25 @@ KernelPatch patchFromProgram(const KernelWork::Subject& subject, const CapturedL
                              const KernelSource& source)
 {
     return patchFor(captured, source, subject.program.folder);
+}
+
+/// Whether the program has built other source or options for the launch than when it was recorded, or has launched it
+/// at another size. A trace without the code, or with secrets masked in it, cannot tell of that.
+bool differsFromTrace(const KernelWork::Subject& subject, const CapturedLaunch& captured)
+{
+    const Trace& trace = subject.timeline->trace();
+    const Command& command = trace.commands[subject.launch];
+    if (command.geometry != kNoIndex && !std::ranges::equal(trace.geometries[command.geometry].size, captured.global,
+                                                            [](int64_t a, uint64_t b) { return std::cmp_equal(a, b); }))
+        return true;
+    const StoredDetails stored = readDetails(trace.source->databasePath(), {}, trace.commandIds[subject.launch]);
+    const auto differs = [](const std::string& recorded, const std::string& now) {
+        return !isMasked(recorded) && trimmed(validUtf8(recorded)) != trimmed(validUtf8(now));
+    };
+    if (stored.kernelSource.empty() || captured.program.source.empty())
+        return false;
+    return differs(stored.kernelSource, captured.program.source) ||
+           differs(stored.buildOptions, captured.program.options);
 }
 
 void copyTraceForResults(const KernelWork::Subject& subject, const Job& job)
@@ -129,12 +149,18 @@ void KernelWork::capture(std::shared_ptr<const Timeline> timeline, Index launch,
         const auto captured = std::make_shared<const CapturedLaunch>(CaptureFile(subject->capturePath()).launch());
         const std::optional<DeviceLimits> limits =
             trace.devices[trace.deviceOf(trace.commands[subject->launch])].limits;
-        return [=, this, source = sourceOf(*captured)] {
+        return [=, this, source = sourceOf(*captured), isOther = differsFromTrace(*subject, *captured)] {
             m_captured = captured;
+            m_isOfOtherCode = isOther;
             m_bench.open(captured->kernel, source, limits);
             tune();
             if (isCopy)
                 emit traceChanged(toQString(subject->tracePath));
+            if (isOther)
+                emit failed(
+                    tr("This is not the launch that was recorded: its source, options or size differ. The results "
+                       "are of the program as it is now, and are not kept in this trace. Check the variables, or "
+                       "record it again"));
         };
     });
 }
@@ -181,6 +207,7 @@ void KernelWork::timeEdit()
         return [=, this, outcome = gapline::timeEdit(subject->capturePath(), options, task)] {
             m_bench.update(name, [&](KernelVersion& version) {
                 takeOutcome(version, outcome);
+                scaleToOriginal(version, m_bench.original().ns);
                 version.kernel.patch = patch;
             });
             store();
@@ -227,7 +254,7 @@ void KernelWork::tryInProgram(const std::string& name, const RecordOptions& prog
     const KernelVersion* version = m_bench.find(name);
     if (!version)
         throw Error("the tuning has replaced {} with a better rewrite. Choose that one", name);
-    const auto work = [=, this, tried = *version, subject = m_subject,
+    const auto work = [=, this, tried = *version, isOther = m_isOfOtherCode, subject = m_subject,
                        captured = m_captured](const LatestJob::Task& task) -> LatestJob::Delivery {
         const Profile& profile = subject->timeline->profile();
         const TemporaryFolder folder;
@@ -255,14 +282,19 @@ void KernelWork::tryInProgram(const std::string& name, const RecordOptions& prog
             };
         }
         FixTrial shown = result.trials.value().trials.at(0);
+        if (isOther)
+            shown.predictedNs.reset();
         if (shown.results != FixTrial::Same) {
             for (const std::string& quote : result.quotes)
                 shown.addReason(quote);
         }
         // The outcome is shown even if the trace cannot take it.
         task.post([=, this] { m_bench.update(name, [&](KernelVersion& each) { each.trial = shown; }); });
-        addTrialsTo(TraceSource(subject->tracePath), *result.trials);
+        if (!isOther)
+            addTrialsTo(TraceSource(subject->tracePath), *result.trials);
         return [=, this] {
+            if (shown.outcome == FixTrial::NotTried)
+                emit failed(tr("It was not tried. %1").arg(toQString(shown.reason)));
             store();
             emit traceChanged(toQString(subject->tracePath));
             resume();
@@ -310,7 +342,7 @@ void KernelWork::diffChosenEdit()
 
 void KernelWork::store()
 {
-    if (!m_bench.tuning())
+    if (!m_bench.tuning() || m_isOfOtherCode)
         return;
     const std::optional<KernelVersion> best = m_bench.best() ? std::optional(*m_bench.best()) : std::nullopt;
     const auto work = [best, tuning = m_bench.original().measured, subject = m_subject](const Job&) {

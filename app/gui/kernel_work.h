@@ -71,6 +71,7 @@ private:
     std::shared_ptr<const CapturedLaunch> m_captured;
     bool m_wantsTuning = false;
     bool m_isTrying = false;
+    bool m_isOfOtherCode = false;                  ///< The capture is not of the launch that the trace has.
     std::pair<std::string, KernelSource> m_diffed; ///< The edit whose patch was asked for last.
     QTimer m_diffDelay;
     LatestJob m_measuring;

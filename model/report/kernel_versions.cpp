@@ -1,5 +1,6 @@
 #include "model/report/kernel_versions.h"
 
+#include "model/analysis/policy.h"
 #include "model/base/statistics.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
@@ -7,6 +8,7 @@
 #include "model/report/rewrites_report.h"
 #include "model/report/trial_report.h"
 #include "model/report/tuning_report.h"
+#include "model/store/host_lines.h"
 
 #include <fmt/ranges.h>
 
@@ -168,7 +170,8 @@ void takeTuningOfEdit(KernelVersion& edit, const Tuning& tuning)
         edit.paragraphs.push_back(fmt::format("Safe if {}.", edit.condition));
     edit.paragraphs.push_back("Outcome: " + describeTiming(*tuning.editTiming));
     std::string inputs =
-        fmt::format("The output was checked on {}, all with the sizes and the integer arguments of this launch.",
+        fmt::format("The output was checked on {}, all with the sizes and the integer arguments of this launch. "
+                    "A case that they lack, such as a NaN, is not checked.",
                     formatCount(std::ssize(tuning.inputs), "input"));
     if (const std::vector<std::string>& varying = tuning.launch.varyingArguments; !varying.empty())
         inputs += printable(fmt::format(" Other launches had other values of {}, which only a trial in the program "
@@ -181,9 +184,28 @@ void takeTuningOfEdit(KernelVersion& edit, const Tuning& tuning)
 
 bool KernelVersion::isRecommended() const
 {
-    constexpr std::array kRefuting{FixTrial::Slower, FixTrial::ChangesResults, FixTrial::Failed};
-    const bool isRefuted = trial && std::ranges::count(kRefuting, trial->outcome) > 0;
-    return isFaster() && !isRefuted;
+    return isFaster() && !(trial && trial->isRefuting());
+}
+
+std::string KernelVersion::title() const
+{
+    constexpr size_t kTagLength = 4;
+    const std::string_view source = kernel.code.source;
+    return source.empty() ? name
+                          : fmt::format("{} (code {})", name, fingerprintOf({&source, 1}, {}).substr(0, kTagLength));
+}
+
+void scaleToOriginal(KernelVersion& edit, int64_t originalNs)
+{
+    const int64_t scaledNs = edit.ns > 0 ? scaled(originalNs, 1 / edit.factor) : 0;
+    if (scaledNs == 0 || std::abs(ratio(scaledNs, edit.ns) - 1) < policy::kLittleShare)
+        return;
+    edit.ns = scaledNs;
+    edit.paragraphs.insert(
+        edit.paragraphs.begin(),
+        fmt::format("The original took {} before, so the machine's load has changed. Only the ratio holds, "
+                    "and the list and the roofline have {} by that.",
+                    formatDuration(originalNs), formatDuration(scaledNs)));
 }
 
 std::optional<KernelVersion> bestVersionOf(const Tuning& tuning)

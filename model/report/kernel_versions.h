@@ -43,6 +43,8 @@ struct KernelVersion {
     bool isFaster() const { return merit == Merit::Faster || merit == Merit::FasterIf; }
     /// It is faster, and no trial in the program has shown it to be wrong or slower.
     bool isRecommended() const;
+    /// Its name, with a tag of its source. Names recur, so only this pairs a stored patch with its proof.
+    std::string title() const;
 };
 
 /// All but the original and edits. What is recommended comes first, and what was not offered last.
@@ -55,6 +57,9 @@ std::optional<KernelVersion> bestVersionOf(const Tuning& tuning);
 KernelVersion versionOfEdit(std::string name, KernelSource source);
 /// Replaces all that was known of its time and its output.
 void takeOutcome(KernelVersion& edit, const EditOutcome& outcome);
+
+/// An edit is timed later than the original that it is listed with. This puts its time on that scale, if it is not.
+void scaleToOriginal(KernelVersion& edit, int64_t originalNs);
 
 /// "In the program, the loop is 1.8 times as fast, with the same results."
 std::string describeInProgram(const FixTrial& trial);

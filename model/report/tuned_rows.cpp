@@ -34,7 +34,7 @@ std::string summariseTuning(const Tuning& tuning, const KernelVersion* best, boo
 {
     std::vector<std::string> paragraphs;
     if (best) {
-        paragraphs.push_back(fmt::format("{}: {}", best->name, best->verdict));
+        paragraphs.push_back(fmt::format("{}: {}", best->title(), best->verdict));
         if (withSource)
             std::ranges::copy(best->paragraphs, std::back_inserter(paragraphs));
         else if (!best->condition.empty())

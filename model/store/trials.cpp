@@ -152,7 +152,9 @@ void FixTrials::update(FixTrials newer)
     const size_t newCount = newer.trials.size();
     for (FixTrial& trial : trials) {
         const auto later = std::ranges::find_if(newer.trials, std::bind_front(&FixTrial::isSameAs, &trial));
-        if (later != newer.trials.end())
+        if (later != newer.trials.end() && later->outcome == FixTrial::NotTried && trial.isRefuting())
+            *later = std::move(trial);
+        else if (later != newer.trials.end())
             noteReplaced(trial, *later);
         else if (trial.isEdit() || !trial.findings.empty())
             newer.trials.push_back(std::move(trial));

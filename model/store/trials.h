@@ -55,6 +55,8 @@ struct FixTrial {
     // What another host tells of one that is being timed.
     FIELDS(rule, fix, sites, findings, predictedNs, runs, isInLoop, part, pairs)
 
+    /// Whether it shows that the change must not be made.
+    bool isRefuting() const { return outcome == Slower || outcome == ChangesResults || outcome == Failed; }
     bool isEdit() const { return rule == kEditRule; }
     /// Whether both are of one finding, or of one edit.
     bool isSameAs(const FixTrial& other) const;

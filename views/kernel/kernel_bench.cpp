@@ -12,7 +12,8 @@ bool isEdit(const KernelVersion& version)
 
 void KernelBench::open(const std::string& kernel, const KernelSource& source, const std::optional<DeviceLimits>& limits)
 {
-    m_kernel = kernel;
+    if (std::exchange(m_kernel, kernel) != kernel)
+        m_refuted.clear();
     m_limits = limits;
     m_versions = {{.name = "Original"}};
     m_loaded = m_source = m_versions[0].kernel.code.files = source;
@@ -164,6 +165,16 @@ void KernelBench::update(const std::string& name, const std::function<void(Kerne
     if (found == m_versions.end())
         return;
     change(*found);
+    // What a trial has refuted stays so, for another launch and after a trial that could not apply it.
+    const auto hasItsText = [&](const KernelVersion& other) {
+        return other.kernel.code.source == found->kernel.code.source && other.hostCode == found->hostCode;
+    };
+    const auto earlier = std::ranges::find_if(m_refuted, hasItsText);
+    const bool isTried = found->trial && found->trial->outcome != FixTrial::NotTried;
+    if (earlier != m_refuted.end() && !isTried)
+        found->trial = earlier->trial;
+    else if (earlier == m_refuted.end() && isTried && found->trial->isRefuting())
+        m_refuted.push_back(*found);
     emit changed();
 }
 

@@ -78,6 +78,7 @@ private:
     std::string m_chosen;
     std::string m_draft; ///< The edit that typing changes. Empty if there is none.
     std::optional<std::pair<std::string, FixTrial>> m_live;
+    std::vector<KernelVersion> m_refuted;
     int m_editCount = 0;
     std::vector<KernelSource> m_saved;
 };

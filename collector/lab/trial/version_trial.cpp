@@ -40,7 +40,7 @@ void requestTrial(RecordOptions& options, const Profile& profile, Index launch, 
     // Each form has a key of its own, so the trial of one never takes the place of another's.
     const std::string key = fmt::format("kernel {} {:x}", captured.kernel, wire::stableHash(archive::pack(change)));
     Trial trial{.result = {.rule = FixTrial::kTuningRule,
-                           .fix = printable(fmt::format("{}: {}", captured.kernel, version.name)),
+                           .fix = printable(fmt::format("{}: {}", captured.kernel, version.title())),
                            .findings = {key}}};
     if (!version.condition.empty())
         trial.addCondition(version.condition);

@@ -167,6 +167,17 @@ private slots:
         QCOMPARE(bench.window.minimumSizeHint(), leastSize);
     }
 
+    void aKernelThatHasChangedSinceItsRecordingIsNotKeptInThatTrace()
+    {
+        Bench bench;
+        bench.folder.write("sums.cl", std::string(kSums) + "// Edited.\r\n");
+        bench.startTuning();
+        settle();
+        VERIFY_HAS(bench.find<QWidget>("bench")->findChild<QLabel*>("noticeText")->text(),
+                   "not the launch that was recorded");
+        QVERIFY(bench.editor() && readTunedKernels(*bench.trace().source).empty());
+    }
+
     void aRewriteIsShownLoadedSavedAndKeptInTheTrace()
     {
         Bench bench;

@@ -6,6 +6,14 @@
 namespace gapline::test {
 namespace {
 
+TEST(Trials, ARefutationOutlivesATrialThatAppliedNothing)
+{
+    FixTrials all{.trials = {{.findings = {"key"}, .outcome = FixTrial::ChangesResults}}};
+    all.update({.trials = {{.findings = {"key"}, .outcome = FixTrial::NotTried}}});
+    ASSERT_EQ(all.trials.size(), 1U);
+    EXPECT_EQ(all.trials[0].outcome, FixTrial::ChangesResults);
+}
+
 TEST(Trials, AProofOfAnEditOutlivesLaterTrialsAndGivesWayOnlyToItsOwnRepeat)
 {
     FixTrials all;
