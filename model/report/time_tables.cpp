@@ -88,7 +88,9 @@ void addParts(Page& page, const Profile& profile)
             add(titleOf(part) + (isBetweenLoops ? " of the next loop" : ""), verdict.ledger, keyOf(verdict.bound));
     }
     if (run.waitingNs > 0)
-        add(fmt::format("all but {} of waiting for work", formatDuration(run.waitingNs)), run, "");
+        add(fmt::format("all but {}{} of waiting for work", run.pausedNs > 0 ? "pauses and " : "",
+                        formatDuration(run.waitingNs)),
+            run, "");
     else if (showsBoth || run.pausedNs > 0)
         add(run.pausedNs > 0 ? "all, without pauses" : "all", run, "");
     add("of that, first command to last", profile.verdict.ledger, keyOf(profile.verdict.bound));

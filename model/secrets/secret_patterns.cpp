@@ -170,7 +170,9 @@ std::string maskLiterals(std::string text, Secrets& found)
     // value.
     static const RE2 kName(R"(([A-Za-z_][\w-]*)(?:["']\s*,|["']?\]?(?:\[\w*\])?(?:\s*:\s*\w+)?\s*(?:[=!]?=|[:({])))",
                            RE2::Latin1);
-    static const RE2 kValue(R"re(\s*[A-Za-z]{0,2}(?:"([^"]+)"|'([^']+)')|\s*(0[xX][0-9a-fA-F]{8,}))re", RE2::Latin1);
+    static const RE2 kValue(
+        R"re(\s*(?:[^()]*?\bdefault\s*=\s*)?[A-Za-z]{0,2}(?:"{1,3}([^"]+)"|'{1,3}([^']+)')|\s*(0[xX][0-9a-fA-F]{8,}))re",
+        RE2::Latin1);
     static const RE2 kString(R"re("([^"]*)"|'([^']*)')re", RE2::Latin1);
     maskNamedValues(text, kName, kValue, found);
     std::string masked;

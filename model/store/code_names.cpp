@@ -44,8 +44,12 @@ std::string_view qualifiedName(std::string_view function)
     int depth = 0;
     for (size_t i = 0; i < function.size() && (depth > 0 || function[i] != '('); ++i) {
         depth += function[i] == '<' ? 1 : function[i] == '>' ? -1 : 0;
-        if (depth == 0 && function[i] == ' ')
-            begin = i + 1;
+        if (depth != 0 || function[i] != ' ')
+            continue;
+        // What follows is the type of a conversion, and not the function's name.
+        if (function.substr(0, i).ends_with("::operator"))
+            break;
+        begin = i + 1;
     }
     return function.substr(begin);
 }

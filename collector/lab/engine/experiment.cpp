@@ -65,6 +65,7 @@ Experiment::Settings Experiment::Settings::following(const RepeatOptions& repeat
 {
     Settings settings = *this;
     settings.leastPairs = repeat.leastPairs;
+    settings.ignoresSome = !repeat.ignored.empty();
     settings.onPair = options.onPair;
     if (repeat.isFromDialog)
         settings.howToIgnore = "in the dialog's Ignore field";
@@ -212,6 +213,8 @@ void Experiment::concludeResults(Standing& standing)
     }
     result.compared = agreement.compared;
     result.leftOut = agreement.leftOut;
+    if (m_settings.ignoresSome)
+        result.leftOut.emplace_back("the lines and files that you chose to ignore");
     standing.differs = countDiffering(standing) > 1;
     if (standing.differs) {
         result.outcome = FixTrial::ChangesResults;

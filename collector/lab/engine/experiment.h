@@ -35,6 +35,7 @@ public:
         std::optional<double> limitShare; ///< See Turns.
         int leastPairs = 0;
         std::function<void(const FixTrial&)> onPair; ///< See RecordOptions.
+        bool ignoresSome = false;
         std::string howToIgnore = "with --ignore";
 
         /// Takes over what the user has chosen.

@@ -11,7 +11,8 @@ TEST(HostLineSecrets, ALiteralUnderASecretsNameIsMasked)
           R"(std::string secret{"hunter2"};)", R"(connect(user="me", password=b"hunter2"))",
           R"(os.environ["API_KEY"] = "hunter2")", R"(setenv("API_KEY", "hunter2", 1);)", R"({"token": "hunter2"})",
           R"(#define DB_PASSWORD "hunter2")", R"(open("Server=db;Password=hunter2;"))", R"(build("-DKEY=hunter2"))",
-          R"(get("https://me:hunter2@example.org"))", R"(if (password == "hunter2"))"}) {
+          R"(get("https://me:hunter2@example.org"))", R"(if (password == "hunter2"))", R"(API_TOKEN = """hunter2""")",
+          R"(add_argument("--password", type=str, default="hunter2"))"}) {
         const std::string masked = SecretMask().hostLine(line);
         EXPECT_TRUE(isMasked(masked)) << line;
         EXPECT_EQ(masked.find("hunter2"), std::string::npos) << masked;

@@ -1,3 +1,4 @@
+#include "model/store/code_names.h"
 #include "model/store/function_names.h"
 
 #include <gtest/gtest.h>
@@ -60,6 +61,12 @@ TEST(FunctionNames, TheOuterScopesGoFirst)
     EXPECT_EQ(withoutOuterScope("main::{lambda#1}"), "");
     EXPECT_EQ(withoutOuterScope("a::run [std::thread]"), "run [std::thread]");
     EXPECT_EQ(withoutOuterScope("run [std::thread]"), "");
+}
+
+TEST(FunctionNames, AConversionToALibrarysTypeIsTheUsersCode)
+{
+    EXPECT_FALSE(isSystemSource("Grid::operator std::vector<int, std::allocator<int> >() const", "grid.cpp"));
+    EXPECT_TRUE(isSystemSource("void std::sort<int*>(int*, int*)", "grid.cpp"));
 }
 
 } // namespace gapline::test
