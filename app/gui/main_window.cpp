@@ -224,7 +224,7 @@ void MainWindow::createTabs(Panels& panels)
     PageTabs& tabs = *panels.tabs;
     tabs.addPages(tr("Gaps"), {{table(gapTable), "gaps", tr("By site")}, {table(causeTable), "idle", tr("By cause")}});
     tabs.addPages(tr("Overview"), {{new OverviewPanel(session), "overview"}});
-    tabs.addPages(tr("Rounds"), {{m_rounds, "rounds"}});
+    tabs.addPages(tr("Rounds"), {{m_rounds, "roundTimes"}});
     tabs.addPages(tr("Kernels"), {{kernels, "kernels", tr("Kernels")},
                                   {panels.kernel, "inside", tr("Inside")},
                                   {table(commandTable), "commands", tr("Commands")},
@@ -259,7 +259,8 @@ QWidget* MainWindow::createWorkbench()
         m_panels.showTab(m_rounds);
     });
     auto* banner = new PauseBanner(session.activity(), m_actions.named("pause"), m_actions.named("leaveRunning"));
-    return stackIn(new QWidget, {headline, banner, new RunStrip(session, *view), rounds, view, new MarkerStrip(session, *view)},
+    return stackIn(new QWidget,
+                   {headline, banner, new RunStrip(session, *view), rounds, view, new MarkerStrip(session, *view)},
                    view);
 }
 

@@ -133,6 +133,8 @@ std::vector<LoopPair> pairLoops(const Profile& before, const Profile& after)
     }
     if (pairs.empty() && !earlier.empty() && !later.empty())
         pairs.push_back({earlier.front(), later.front()});
+    // A request leaves out the wait before it, and a round does not.
+    std::erase_if(pairs, [](const LoopPair& pair) { return pair.earlier->hasRequests != pair.later->hasRequests; });
     return pairs;
 }
 

@@ -89,7 +89,7 @@ void timeActions(TimedApplication& application, WindowDriver& driver)
         line += fmt::format("{} {} {:.0f}", line.empty() ? "" : ",", name, application.takeLongestMs());
     };
     driver.key(Qt::Key_0);
-    for (const char* tab : {"gaps", "rounds", "calls", "objects", "hostCharts", "commands"})
+    for (const char* tab : {"gaps", "roundTimes", "calls", "objects", "hostCharts", "commands"})
         act(tab, [&] { driver.tab(tab); });
     act("segments", [&] {
         for (const Qt::Key key : {Qt::Key_2, Qt::Key_G, Qt::Key_G, Qt::Key_Greater, Qt::Key_Greater, Qt::Key_0})

@@ -27,7 +27,7 @@ std::vector<RoundsView::Round> roundsToCompare(const Session& session)
         return {};
     const Part* later = mainLoopOf(session.after()->profile());
     const Part* earlier = mainLoopOf(session.before()->profile());
-    const bool hasRounds = earlier && later;
+    const bool hasRounds = earlier && later && earlier->hasRequests == later->hasRequests;
     for (const Part& part : session.before()->profile().parts) {
         if (hasRounds && earlier->key != later->key && part.kind == Part::Steady && part.key == later->key)
             earlier = &part;

@@ -357,7 +357,7 @@ private slots:
             pages << tabs->currentPage()->objectName();
             driver.key(Qt::Key_PageDown, Qt::ControlModifier);
         } while (tabs->currentPage()->objectName() != pages[0]);
-        QCOMPARE(pages.join(' '), "gaps idle overview rounds kernels inside commands kernelCharts calls "
+        QCOMPARE(pages.join(' '), "gaps idle overview roundTimes kernels inside commands kernelCharts calls "
                                   "flameGraph hostCharts transfers objects "
                                   "memoryCharts source compared comparedTable proofs summary output console notes");
 

@@ -1,5 +1,6 @@
 // Rounds as a distribution, and the requests of a service, on runs whose every time is known.
 
+#include "model/compare/comparison.h"
 #include "model/profile/rounds_text.h"
 #include "model/report/report.h"
 #include "tests/model/findings/rules_test.h"
@@ -212,6 +213,19 @@ TEST(Service, HasItsLatencyAndIsNotBlamedForWaiting)
         const Ledger& ledger = profile->verdictOf(loop).ledger;
         EXPECT_EQ(ledger.tracedNs() + ledger.waitingNs, loop.range.lengthNs());
     }
+}
+
+TEST(Service, ItsRequestsAreNotComparedWithRoundsThatIncludeTheirSleep)
+{
+    const auto paced = analyse(serving([](Simulation& run, int) { serveOne(run); }));
+    const auto sleeping = analyse([](Simulation& run) {
+        repeat(20, [&](int) {
+            stayFor(run, 5 * kMs, {"main", "clock_nanosleep"});
+            serveOne(run);
+        });
+    });
+    ASSERT_TRUE(loopOf(*paced).hasRequests && !loopOf(*sleeping).hasRequests);
+    EXPECT_TRUE(Comparison(*paced, *sleeping).headline.starts_with("Faster")) << Comparison(*paced, *sleeping).headline;
 }
 
 TEST(Service, HostCodeAroundTheCallsBelongsToTheRequest)
