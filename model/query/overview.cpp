@@ -128,7 +128,7 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
         const CauseTimes times = causesIn(profile, device, range, job);
         const CauseTimes forWork = profile.idleForWork(activity, range);
         for (const Cause cause : kCauses)
-            addTo(idle[cause], times[cause] - forWork[cause]);
+            addTo(idle[cause], times[cause]);
         addTo(causes.wholeNs, profile.unpausedNs(range.within({activity.startNs, activity.endNs})) - forWork.totalNs());
     }
     for (const Cause cause : kCauses) {

@@ -131,8 +131,12 @@ Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job)
 
 CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job)
 {
-    return range == TimeRange() ? profile.devices[device].idleByCause
-                                : profile.causes.sum(profile.devices[device], range, job);
+    const DeviceActivity& activity = profile.devices[device];
+    CauseTimes times = range == TimeRange() ? activity.idleByCause : profile.causes.sum(activity, range, job);
+    const CauseTimes forWork = profile.idleForWork(activity, range);
+    for (const Cause cause : kCauses)
+        times[cause] -= forWork[cause];
+    return times;
 }
 
 Table functionTable(const Profile& profile, const TimeRange& range, const Job& job)

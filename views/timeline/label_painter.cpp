@@ -102,8 +102,10 @@ bool LabelPainter::paintBeside(const Segment& segment, const QRect& rect, int fr
     const bool fitsUpright = rect.width() >= m_metrics.height() - kOverlap && width <= rect.height() - 2 * kPadding;
     if (width <= roomIn(rect).width() || fitsUpright)
         return false;
-    const QString shown = m_metrics.elidedText(name, Qt::ElideRight, beside.width());
-    if (shown != name && shown.size() < kLeastShortenedLetters)
+    // Between two slices, only the pointer tells whose name it is.
+    const QString pointing = "◂ " + name;
+    const QString shown = m_metrics.elidedText(pointing, Qt::ElideRight, beside.width());
+    if (shown != pointing && shown.size() < 2 + kLeastShortenedLetters)
         return false;
     m_painter.setPen(pen);
     m_painter.drawText(beside, Qt::AlignVCenter, shown);

@@ -2,6 +2,7 @@
 
 #include "model/compare/comparison.h"
 #include "model/profile/rounds_text.h"
+#include "model/query/tables.h"
 #include "model/report/report.h"
 #include "tests/model/findings/rules_test.h"
 
@@ -226,6 +227,15 @@ TEST(Service, ItsRequestsAreNotComparedWithRoundsThatIncludeTheirSleep)
     });
     ASSERT_TRUE(loopOf(*paced).hasRequests && !loopOf(*sleeping).hasRequests);
     EXPECT_TRUE(Comparison(*paced, *sleeping).headline.starts_with("Faster")) << Comparison(*paced, *sleeping).headline;
+}
+
+TEST(Service, ItsWaitIsNoHostCodeInTheTablesOfGaps)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) { serveOne(run); }));
+    EXPECT_LT(causesIn(*profile, 0, {}, {})[Cause::HostCode], 20 * kMs);
+    const Table gaps = gapTable(*profile, {}, {});
+    EXPECT_EQ(gaps.text(gaps.rowCount - 1, 0), "waiting for work");
+    EXPECT_EQ(gaps.text(gaps.rowCount - 1, 3), "19");
 }
 
 TEST(Service, HostCodeAroundTheCallsBelongsToTheRequest)
