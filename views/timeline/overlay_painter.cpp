@@ -76,6 +76,7 @@ void OverlayPainter::paintPath(const PathLanes& path)
 {
     constexpr size_t kMostLinks = 300;
     constexpr int kThickness = 3;
+    constexpr int kLeastVeilWidth = 4;
     const QColor colour = colourOf(Tone::Bad);
     const QColor veil = faded(m_palette.color(QPalette::Base), 0.7);
     const VisibleRange range = m_scene.scale.visibleRange();
@@ -89,7 +90,9 @@ void OverlayPainter::paintPath(const PathLanes& path)
         m_painter.setClipRect(m_scene.areaOf(entry.band));
         int veiledUntilX = lane.left();
         const auto veilUntil = [&](int x) {
-            m_painter.fillRect(veiledUntilX, lane.top(), std::max(0, x - veiledUntilX), lane.height(), veil);
+            // Hundreds of narrow veils cost much of a frame, and only make stripes.
+            if (x - veiledUntilX >= kLeastVeilWidth)
+                m_painter.fillRect(veiledUntilX, lane.top(), x - veiledUntilX, lane.height(), veil);
         };
         const auto row = path.rows.find(entry.lane);
         for (const SliceRow::Run& run :
