@@ -1,5 +1,6 @@
 #include "app/gui/kernel_work.h"
 
+#include "app/gui/kept_trials.h"
 #include "collector/lab/engine/program_runner.h"
 #include "collector/lab/kernel/capture_file.h"
 #include "collector/lab/kernel/kernel_edit.h"
@@ -60,13 +61,6 @@ void copyTraceForResults(const KernelWork::Subject& subject, const Job& job)
     OutputFile copy(subject.tracePath, false);
     mergeSources({subject.timeline->trace().source}, copy.workingPath(), job);
     copy.keep();
-}
-
-void addTrialsTo(const TraceSource& trace, const FixTrials& newer)
-{
-    FixTrials all = readTrials(trace).value_or(FixTrials());
-    all.update(newer);
-    saveTrials(trace, all);
 }
 
 } // namespace
@@ -291,7 +285,9 @@ void KernelWork::tryInProgram(const std::string& name, const RecordOptions& prog
         // The outcome is shown even if the trace cannot take it.
         task.post([=, this] { m_bench.update(name, [&](KernelVersion& each) { each.trial = shown; }); });
         if (!isOther)
-            addTrialsTo(TraceSource(subject->tracePath), *result.trials);
+            keepTrials(
+                std::make_shared<const TraceSource>(subject->tracePath), {},
+                [&](FixTrials& all) { all.update(*result.trials); }, task);
         return [=, this] {
             if (shown.outcome == FixTrial::NotTried)
                 emit failed(tr("It was not tried. %1").arg(toQString(shown.reason)));

@@ -7,6 +7,7 @@
 #include "views/kernel/passage_view.h"
 #include "views/kernel/source_pane.h"
 #include "views/kernel/version_pane.h"
+#include "views/panels/trial_plot.h"
 #include "views/style/notice_bar.h"
 
 #include <QHBoxLayout>
@@ -45,7 +46,7 @@ std::pair<std::string, std::optional<Tone>> headlineOfBench(const KernelBench& b
     const KernelVersion* version = edit.kind == KernelVersion::Kind::Edit ? &edit : bench.best();
     if (version) {
         const std::optional<FixTrial>& trial = version->trial;
-        const Tone tone = trial ? toneOfTrial(*trial) : toneOf(version->merit);
+        const Tone tone = trial ? toneOf(*trial) : toneOf(version->merit);
         const std::string text = trial ? fmt::format("{}. {}", version->name, describeInProgram(*trial))
                                        : fmt::format("{}: {}", version->name, version->verdict);
         const bool hasCondition = trial ? !trial->condition.empty() : !version->condition.empty();

@@ -196,10 +196,4 @@ Tone toneOf(KernelVersion::Merit merit)
     return kTones.at(static_cast<size_t>(merit));
 }
 
-Tone toneOfTrial(const FixTrial& trial)
-{
-    constexpr std::array kTones{Tone::Good, Tone::Muted, Tone::Bad, Tone::Caution, Tone::Bad, Tone::Bad, Tone::Muted};
-    return kTones.at(trial.outcome);
-}
-
 } // namespace gapline

@@ -84,6 +84,5 @@ private:
 };
 
 Tone toneOf(KernelVersion::Merit merit);
-Tone toneOfTrial(const FixTrial& trial);
 
 } // namespace gapline

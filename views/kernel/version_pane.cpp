@@ -50,7 +50,7 @@ void fillVersionRow(QTreeWidgetItem& row, const KernelVersion& version, bool isI
     row.setForeground(CheckColumn, colourOf(toneOfCheck(version)));
     row.setText(TrialColumn, version.trial ? gainInProgram(*version.trial) : QString());
     if (version.trial)
-        row.setForeground(TrialColumn, colourOf(toneOfTrial(*version.trial)));
+        row.setForeground(TrialColumn, colourOf(toneOf(*version.trial)));
     // The style leaves no room around a cell's text.
     const QFontMetrics metrics = row.treeWidget()->fontMetrics();
     for (int column = NameColumn; column <= TrialColumn; ++column)
@@ -140,7 +140,7 @@ void VersionPane::describeChosen()
     if (live) {
         blocks.push_back({describeLiveTrial(*live).toStdString(), Style::Lead});
     } else if (const std::optional<FixTrial>& trial = version.trial) {
-        blocks.push_back({describeInProgram(*trial), Style::Lead, toneOfTrial(*trial)});
+        blocks.push_back({describeInProgram(*trial), Style::Lead, toneOf(*trial)});
         for (std::string& paragraph : paragraphsOf(*trial))
             blocks.push_back({std::move(paragraph)});
     }

@@ -37,15 +37,7 @@ Look lookOfKind(const Lane& lane, size_t kind)
     }
 }
 
-} // namespace
-
-SlicePainter::SlicePainter(QPainter& painter, const Scene& scene, const QPalette& palette)
-    : m_painter(painter), m_scene(scene), m_labels(painter, scene), m_base(palette.color(QPalette::Base)),
-      m_text(palette.color(QPalette::Text)), m_range(scene.scale.visibleRange())
-{
-}
-
-QColor SlicePainter::colourOfKind(const Lane& lane, size_t kind)
+QColor colourOfKind(const Lane& lane, size_t kind)
 {
     const Look look = lookOfKind(lane, kind);
     if (look == Look::Kernel)
@@ -53,6 +45,14 @@ QColor SlicePainter::colourOfKind(const Lane& lane, size_t kind)
     if (hatchOf(look) == Hatch::Solid)
         return colourOf(look);
     return blend(QApplication::palette().color(QPalette::Base), colourOf(look), kIdleOpacity);
+}
+
+} // namespace
+
+SlicePainter::SlicePainter(QPainter& painter, const Scene& scene, const QPalette& palette)
+    : m_painter(painter), m_scene(scene), m_labels(painter, scene), m_base(palette.color(QPalette::Base)),
+      m_text(palette.color(QPalette::Text)), m_range(scene.scale.visibleRange())
+{
 }
 
 void SlicePainter::paintRow(const Lane& lane, size_t row, const LaneLayout::Band& band)

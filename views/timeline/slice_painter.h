@@ -18,9 +18,6 @@ public:
     /// `freeUntilX` is where the next slice begins, for a name that has no room on its own.
     void paintSegment(const Segment& segment, const QRect& rect, int freeUntilX = 0);
 
-    /// The colour of a kind in a lane's mix.
-    static QColor colourOfKind(const Lane& lane, size_t kind);
-
 private:
     using Colours = std::array<QColor, MixIndex::kMaxKinds>;
 

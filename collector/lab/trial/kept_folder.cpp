@@ -96,27 +96,19 @@ void KeptFolder::copyFile(const fs::path& name, const KeptFolder* earlier)
     fs::last_write_time(m_copy / name, fs::last_write_time(source));
 }
 
-std::vector<std::string> KeptFolder::editedFiles(const fs::path& later, int64_t startUnixNs) const
+EarlierFiles KeptFolder::earlierFiles(int64_t startUnixNs) const
 {
-    std::vector<std::string> names;
+    EarlierFiles files;
     for (const auto& [name, stamp] : m_files) {
-        const std::optional<int64_t> writtenNs = writtenUnixNs(later / name);
+        const std::optional<int64_t> writtenNs = writtenUnixNs(m_original / name);
         const bool isOutput = stamp.writtenUnixNs >= startUnixNs || name.parent_path().filename() == "__pycache__";
         if (isOutput || writtenNs == stamp.writtenUnixNs)
             continue;
         std::error_code unknown;
-        const bool hasSameSize = writtenNs && fs::file_size(later / name, unknown) == stamp.size;
-        if (!hasSameSize || contentOf(later / name) != contentOf(m_copy / name))
-            names.push_back(name);
+        const bool hasSameSize = writtenNs && fs::file_size(m_original / name, unknown) == stamp.size;
+        if (!hasSameSize || contentOf(m_original / name) != contentOf(m_copy / name))
+            files[m_original / name] = m_copy / name;
     }
-    return names;
-}
-
-EarlierFiles KeptFolder::earlierFiles(int64_t startUnixNs) const
-{
-    EarlierFiles files;
-    for (const std::string& name : editedFiles(m_original, startUnixNs))
-        files[m_original / name] = m_copy / name;
     return files;
 }
 

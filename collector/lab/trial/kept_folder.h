@@ -14,15 +14,8 @@ public:
     /// Null if the folder is too large or cannot be read. Files that `earlier` has too are shared with it.
     static std::shared_ptr<const KeptFolder> keep(const std::filesystem::path& folder, const KeptFolder* earlier);
 
-    const std::filesystem::path& original() const { return m_original; }
-    const std::filesystem::path& copy() const { return m_copy; }
-
-    /// Those of its files that have another content in `later`, or are gone, by their paths in the folder. `later` is
-    /// the original, or a later copy of it. A file that was written after `startUnixNs`, and before this copy was made,
-    /// is the program's output and does not count.
-    std::vector<std::string> editedFiles(const std::filesystem::path& later, int64_t startUnixNs) const;
-
-    /// The copy's versions of those that have been edited in the original.
+    /// The copy's versions of the files that have another content in the original now, or are gone. A file that was
+    /// written after `startUnixNs`, and before this copy was made, is the program's output and does not count.
     EarlierFiles earlierFiles(int64_t startUnixNs) const;
 
     /// A script that was saved while the program ran. Nothing tells which version that loaded. Empty if there is none.
