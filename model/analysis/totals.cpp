@@ -47,12 +47,14 @@ struct Tally {
         ++total.count;
         builds[command.kernel].add(index, command);
         total.errorCount += command.state == CommandState::Failed;
+        const int64_t bytes = command.state == CommandState::Failed ? 0 : std::max<int64_t>(command.bytes, 0);
+        addTo(total.bytes, bytes);
         if (command.isEstimated) {
             ++total.estimatedCount;
             addTo(total.expectedNs, command.expectedNs);
         } else if (command.hasRun()) {
             addTime(index, command.runNs());
-            addTo(total.bytes, std::max<int64_t>(command.bytes, 0));
+            addTo(total.timedBytes, bytes);
         }
     }
 

@@ -11,7 +11,7 @@ struct Total {
     Index key = 0;             ///< The function, or the name of the kernel or the type.
     Index geometry = kNoIndex; ///< Only where kernels are told apart by their work size.
     int64_t count = 0;
-    int64_t timedCount = 0; ///< Those that were measured, which the times and bytes below cover.
+    int64_t timedCount = 0; ///< Those that were measured, which the times below cover.
     int64_t estimatedCount = 0;
     int64_t expectedNs = 0; ///< Of those.
     int64_t totalNs = 0;
@@ -21,6 +21,7 @@ struct Total {
     double deviationNs = 0;
     int64_t blockedNs = 0; ///< Of a function's total, what it spent waiting for the device.
     int64_t bytes = 0;
+    int64_t timedBytes = 0; ///< Of those that were measured, for a rate.
     int64_t errorCount = 0;
     Index longest = kNoIndex; ///< A call or a command.
     Index example = kNoIndex; ///< Of commands: the longest of the build with the most time, or any if none has times.
@@ -28,7 +29,6 @@ struct Total {
     int64_t meanNs() const { return timedCount > 0 ? totalNs / timedCount : 0; }
     /// With the estimated ones. Those without times count for nothing.
     int64_t estimatedNs() const;
-    int64_t estimatedBytes() const { return scaled(bytes, ratio(count, timedCount)); }
 };
 
 /// Each list has the largest estimate first.

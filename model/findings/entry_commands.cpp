@@ -105,9 +105,8 @@ void explainLaunches(FindingWriter& out, const Total& total, Index typical)
 void explainTransfers(FindingWriter& out, const Total& total, const Command& transfer)
 {
     std::string rate;
-    if (total.bytes > 0)
-        rate =
-            fmt::format(", for {} at {}", formatBytes(total.estimatedBytes()), formatRate(total.bytes, total.totalNs));
+    if (total.timedBytes > 0)
+        rate = fmt::format(", for {} at {}", formatBytes(total.bytes), formatRate(total.timedBytes, total.totalNs));
     out.explain("{} took {}{}.", formatCount(total.count, "transfer"), formatDuration(total.estimatedNs()), rate);
     const Device& device = out.trace.devices[out.trace.deviceOf(transfer)];
     if (device.limits && !device.isCpu && transfer.does(effect::ReadsHost | effect::WritesHost))

@@ -171,9 +171,9 @@ Table transferTable(const Profile& profile, const TimeRange& range, const Job& j
     Rows rows;
     for (const Total& total : totalsIn(profile, range, job).transfers) {
         std::vector<Cell> cells = timesOf(total);
-        cells.insert(cells.end(), {when(total.bytes > 0, total.estimatedBytes()),
-                                   when(total.bytes > 0 && total.totalNs > 0,
-                                        scaled(1'000'000'000, ratio(total.bytes, total.totalNs)))});
+        cells.insert(cells.end(), {when(total.bytes > 0, total.bytes),
+                                   when(total.timedBytes > 0 && total.totalNs > 0,
+                                        scaled(1'000'000'000, ratio(total.timedBytes, total.totalNs)))});
         rows.add(std::move(cells),
                  commandsWhere(total.name, range, [type = total.key](const Profile&, const Command& command) {
                      return command.typeName == type;

@@ -59,9 +59,9 @@ Page::Row rowOfTransfers(const Total& total)
 {
     // No memory is this fast. A driver that maps its own memory moves nothing.
     constexpr double kMostBytesPerNs = 10'000;
-    const bool moves = total.bytes > 0 && ratio(total.bytes, total.totalNs) < kMostBytesPerNs;
-    const std::string bytes = (total.timedCount < total.count ? "~" : "") + formatBytes(total.estimatedBytes());
-    return rowOf(total, total.bytes > 0 ? bytes : "-", moves ? formatRate(total.bytes, total.totalNs) : "-");
+    const bool moves = total.timedBytes > 0 && ratio(total.timedBytes, total.totalNs) < kMostBytesPerNs;
+    const std::string bytes = total.bytes > 0 ? formatBytes(total.bytes) : "-";
+    return rowOf(total, bytes, moves ? formatRate(total.timedBytes, total.totalNs) : "-");
 }
 
 void addHost(Page& page, const Trace& trace, HostSummary host, bool isFull)
