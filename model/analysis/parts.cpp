@@ -164,6 +164,23 @@ private:
         return best;
     }
 
+    /// Where two lines each make the same number of commands in a row, as the passes of a transform and of its
+    /// inverse do, only the first of such a burst opens a round.
+    static std::vector<Index> roundStartsOf(const Loop& loop)
+    {
+        const Recurrence opener = openerOf(loop);
+        std::vector<Index> burstStarts;
+        for (size_t i = 0; i < opener.size(); ++i) {
+            if (i == 0 || opener[i] > opener[i - 1] + 1)
+                burstStarts.push_back(opener[i]);
+        }
+        const bool hasTwin = std::ranges::count(loop.members, opener.size(), &Recurrence::size) > 1;
+        const bool areEqual = opener.size() % burstStarts.size() == 0;
+        if (hasTwin && areEqual && std::ssize(burstStarts) >= kLeastRepeats)
+            return burstStarts;
+        return {opener.begin(), opener.end()};
+    }
+
     /// `startsNs` has the end of the last round too.
     static TimeRange typicalRoundOf(std::span<const int64_t> startsNs, int64_t medianNs)
     {
@@ -200,7 +217,7 @@ private:
 
     void addLoop(const Loop& loop)
     {
-        const Recurrence opener = openerOf(loop);
+        const std::vector<Index> opener = roundStartsOf(loop);
         std::vector<int64_t> startsNs;
         startsNs.reserve(opener.size() + 1);
         for (const Index place : opener)

@@ -179,6 +179,16 @@ private:
         return {{.call = index}, queue, 0, end, !call.hasCommand || !m_trace.commands[last].does(effect::ReadsHost)};
     }
 
+    bool endsRequest(const WaitVerdict& verdict) const
+    {
+        const Call& call = m_trace.calls[verdict.call];
+        const TimeRange untilNext{call.endNs, m_trace.calls[m_trace.commands[verdict.next].call].startNs};
+        int64_t workingNs = 0;
+        for (const TimeRange& part : m_evidence.service.workingPartsOf(call.thread, untilNext))
+            workingNs += part.lengthNs();
+        return workingNs < untilNext.lengthNs();
+    }
+
     WaitReason judge(Cover& cover) const
     {
         const Cover* kept = cover.kept;
@@ -199,6 +209,8 @@ private:
             return WaitReason::LastOfThread;
         if (!kept || kept->end < cover.end)
             return WaitReason::NoLaterWait;
+        if (endsRequest(verdict))
+            return WaitReason::EndsRequest;
 
         const TimeRange unguarded{call.endNs, m_trace.calls[kept->verdict.call].endNs};
         const Reliance::Followers followers = m_reliance.followersOf(cover.queue, covered, unguarded);

@@ -185,6 +185,19 @@ TEST(Rounds, TheCauseIsNotKnownWhereTheCommandsWereNotTimed)
     EXPECT_FALSE(has(causeOfSlowest(*profile), "kernel"));
 }
 
+TEST(Rounds, ThePassesOfATransformAndItsInverseAreOneRound)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(100, [&](int) {
+            for (const int line : {1, 2})
+                repeat(3, [&](int pass) { run.at(line).kernel("fft", {.runNs = (pass + 1) * kMs}); });
+        });
+        run.finish();
+    });
+    EXPECT_EQ(loopOf(*profile).rounds, 100);
+    EXPECT_EQ(loopOf(*profile).spread.slowCount, 0);
+}
+
 TEST(Rounds, OfThreadsSideBySideAreNotExplained)
 {
     const auto profile = analyse([](Simulation& run) {
@@ -288,6 +301,16 @@ TEST(Service, AFixShortensEachRequestAndNotTheRun)
     EXPECT_NEAR(finding->gainPerRequestNs(), gainNs, gainNs / 20.0);
     EXPECT_NEAR(finding->savingNs.value_or(0), faulty->runNs() - fixed->runNs(), gainNs / 20.0);
     EXPECT_TRUE(has(describeGain(*finding), "a request"));
+}
+
+TEST(Service, TheWaitThatEndsARequestHasToStay)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) {
+        run.at(1).kernel("step", {.runNs = 20 * kUs});
+        run.at(2).finish();
+    }));
+    ASSERT_EQ(profile->service.requests.size(), 20U);
+    EXPECT_FALSE(findingOf(*profile, "sync-after-each"));
 }
 
 TEST(Service, RequestsThatWereWaitingAlreadyStayApart)
