@@ -16,6 +16,17 @@ std::pair<Index, int64_t> heaviestOf(const std::map<Index, int64_t>& weights)
     return heaviest;
 }
 
+/// Of Python, whose libraries come with their source. Zero if there is none.
+Index innermostLineOf(const Trace& trace, std::span<const HostLevel> levels)
+{
+    Index site = 0;
+    for (const HostLevel& level : levels) {
+        if (level.frame != kNoIndex && trace.samples.frames[level.frame].kind == FrameKind::Python)
+            site = level.site;
+    }
+    return site;
+}
+
 } // namespace
 
 void HostFunctions::add(const HostMoment& moment)
@@ -44,8 +55,10 @@ void HostFunctions::add(const HostMoment& moment)
             addTo(sum.idleBySite[level.site], moment.deviceIdleNs);
         if (i > 0 && levels[i - 1].kind == HostLevel::Own)
             addTo(sum.byCaller[levels[i - 1].site], ns);
-        if (level.kind == HostLevel::Own)
-            addTo(sum.byCallee[m_trace.samples.paths[sample.path].entry], ns);
+        if (level.kind != HostLevel::Own)
+            continue;
+        addTo(sum.byCallee[m_trace.samples.paths[sample.path].entry], ns);
+        addTo(sum.byLibraryLine[innermostLineOf(m_trace, std::span(levels).subspan(owner + 1))], ns);
     }
 }
 
@@ -61,6 +74,8 @@ std::vector<HostFunction> HostFunctions::sorted() const
         function.caller = heaviestOf(sum.byCaller).first;
         if (const auto [callee, ns] = heaviestOf(sum.byCallee); policy::isMost(ns, function.self.totalNs()))
             function.callee = m_trace.names[callee];
+        if (const auto [line, ns] = heaviestOf(sum.byLibraryLine); policy::isSome(ns, function.self.totalNs()))
+            function.inCallee = line;
     }
     const auto rank = [](const HostFunction& f) { return std::tuple(f.deviceIdleNs, f.self.totalNs(), f.totalNs); };
     std::stable_sort(functions.begin(), functions.end(),

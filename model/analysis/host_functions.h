@@ -15,6 +15,7 @@ struct HostFunction {
     Index site = 0;     ///< The line with most of its own time.
     Index caller = 0;   ///< The line of the user's that calls it for most of that time.
     std::string callee; ///< The library function that has most of its own time, if one has half of it.
+    Index inCallee = 0; ///< The line inside libraries with most of its own time, if one has a good part of it.
     HostTimes self;     ///< With what it spends in libraries other than OpenCL.
     int64_t totalNs = 0;
     int64_t deviceIdleNs = 0; ///< Of its own time.
@@ -38,6 +39,7 @@ private:
         std::map<Index, int64_t> allBySite;
         std::map<Index, int64_t> byCaller;
         std::map<Index, int64_t> byCallee;
+        std::map<Index, int64_t> byLibraryLine;
         const Sample* last = nullptr; ///< So that recursion counts once.
     };
 

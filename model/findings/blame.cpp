@@ -108,7 +108,10 @@ std::string describeFunction(const Trace& trace, const HostFunction& function)
     // libc exports its functions under a second name too, such as __nanosleep.
     const std::string_view callee =
         function.callee.starts_with("__") ? after(function.callee, "__") : std::string_view(function.callee);
-    return callee.empty() ? own : fmt::format("{}, from {}", callee, own);
+    if (callee.empty())
+        return own;
+    const std::string& inside = trace.sites[function.inCallee].shortPlace;
+    return fmt::format("{}{}, from {}", callee, inside.empty() ? "" : fmt::format(" (above all at {})", inside), own);
 }
 
 void explainInsideCalls(FindingWriter& out)
