@@ -8,7 +8,7 @@ namespace {
 const Remedy kWarmUp{
     ChangeKind::WarmUp,
     "Keep to few work-group sizes, keep the driver's kernel cache on, and launch once before you time anything.",
-    Safety::safe(""),
+    Safety::safeIf("the extra launch changes no result, as it would if the kernel updates its data in place"),
     {},
     R"(
 + clEnqueueNDRangeKernel(q, k, ...);

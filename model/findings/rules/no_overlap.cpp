@@ -12,10 +12,13 @@ const Remedy kUseSecondQueue{
                    "transfer before it touches that memory or relies on earlier commands being over"),
     {},
     R"(
-- clEnqueueWriteBuffer(q, ...);
-+ clEnqueueWriteBuffer(q2, ..., &copied);
-- clEnqueueNDRangeKernel(q, ...);
-+ clEnqueueNDRangeKernel(q, ...,
+  clEnqueueNDRangeKernel(q, first, ...);
+- clEnqueueWriteBuffer(q, b, ...);
++ clEnqueueWriteBuffer(q2, b, ..., &copied);
++ clFlush(q2);
+  // the kernel that uses b:
+- clEnqueueNDRangeKernel(q, second, ...);
++ clEnqueueNDRangeKernel(q, second, ...,
 +     1, &copied, NULL);)"};
 
 struct Transfers : Pattern {

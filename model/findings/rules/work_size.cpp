@@ -20,7 +20,8 @@ const Remedy kWidenGroups{ChangeKind::Rework,
 +     &global, NULL, ...);)"};
 const Remedy kRoundSizeUp{ChangeKind::Rework,
                           "Round the global size up to a multiple of 256, and let the kernel skip the extra items.",
-                          kFreeGroups,
+                          Safety::safeIf("the kernel does not rely on its work-group size or its global size, and the "
+                                         "extra items write nothing but still reach each barrier"),
                           {},
                           R"(
 - global = n;
@@ -30,11 +31,12 @@ const Remedy kRoundSizeUp{ChangeKind::Rework,
 const Remedy kRoundGroups{ChangeKind::Rework, "Use a work-group size that is {0}.", kFreeGroups,
                           LiveRemedy::ChangeGroups, R"(
 + clGetKernelWorkGroupInfo(..., &multiple);
-- local = n;
-+ local = n / multiple * multiple;)"};
++ local = (local + multiple - 1)
++     / multiple * multiple;
++ global = (n + local - 1) / local * local;)"};
 
-enum class Fault : uint8_t { TooFewGroups, GroupsOfOne, NoDivisor, EmptyLanes };
-const std::array kRemedies{&kSplitWork, &kWidenGroups, &kRoundSizeUp, &kRoundGroups};
+enum class Fault : uint8_t { TooFewGroups, TooFewItems, GroupsOfOne, NoDivisor, EmptyLanes };
+const std::array kRemedies{&kSplitWork, &kSplitWork, &kWidenGroups, &kRoundSizeUp, &kRoundGroups};
 
 /// The sizes of one kernel that have the same fault.
 struct BadSizes {
@@ -76,11 +78,20 @@ int64_t lanesOf(const LaunchShape& shape)
     return multiple > 0 ? (shape.groupItems + multiple - 1) / multiple * multiple : 0;
 }
 
+/// The best that a GPU's driver can choose for a small launch: a smaller group would only leave lanes empty.
+LaunchShape inSmallestGroups(LaunchShape shape)
+{
+    shape.groupItems = std::min(std::max(shape.preferredMultiple, policy::kLeastUsefulGroup), shape.items);
+    return shape;
+}
+
 std::optional<Fault> faultOf(const RuleContext& context, const Command& launch)
 {
     const LaunchShape shape = shapeOf(context.trace, launch);
     if (hasTooFewGroups(shape))
         return Fault::TooFewGroups;
+    if (shape.groupItems == 0 && !context.isOnCpu(launch) && hasTooFewGroups(inSmallestGroups(shape)))
+        return Fault::TooFewItems;
     if (shape.groupItems == 1 && shape.items > 1 && shape.preferredMultiple != 1) {
         const bool areThreads = context.isOnCpu(launch) && shape.items <= policy::kMostGroupItems;
         return areThreads ? std::nullopt : std::optional(Fault::GroupsOfOne);
@@ -94,6 +105,11 @@ std::optional<Fault> faultOf(const RuleContext& context, const Command& launch)
     return std::nullopt;
 }
 
+std::string describeUnits(const LaunchShape& shape)
+{
+    return formatCount(shape.computeUnits, shape.countsExecutionUnits ? "execution unit" : "compute unit");
+}
+
 void describeFault(Fault fault, const Command& launch, FindingWriter& out)
 {
     const LaunchShape shape = shapeOf(out.trace, launch);
@@ -103,10 +119,13 @@ void describeFault(Fault fault, const Command& launch, FindingWriter& out)
     switch (fault) {
     case Fault::TooFewGroups:
         out.setTitle("{} has too few work-groups for the device", name);
-        return out.explain(
-            "That makes at most {} for {}, so the rest have nothing to do.",
-            formatCount(shape.groupCount(), "work-group"),
-            formatCount(shape.computeUnits, shape.countsExecutionUnits ? "execution unit" : "compute unit"));
+        return out.explain("That makes at most {} for {}, so the rest have nothing to do.",
+                           formatCount(shape.groupCount(), "work-group"), describeUnits(shape));
+    case Fault::TooFewItems:
+        out.setTitle("{} has too few work-items for the device", name);
+        return out.explain("Even in groups of {}, they would fill only {} of its {}.",
+                           inSmallestGroups(shape).groupItems, inSmallestGroups(shape).groupCount(),
+                           describeUnits(shape));
     case Fault::GroupsOfOne:
         out.setTitle("{} runs in work-groups of 1", name);
         return out.explain(

@@ -372,6 +372,8 @@ TEST(Rules, WorkSize)
     EXPECT_TRUE(has(fires("work-size", shaped({{4096}, {1}})).title, "work-groups of 1"));
     EXPECT_TRUE(has(fires("work-size", shaped({{4000}, {40}})).title, "not a preferred multiple"));
     EXPECT_TRUE(has(fires("work-size", shaped({{256}, {64}})).title, "too few work-groups"));
+    EXPECT_TRUE(has(fires("work-size", shaped({{128}, {}})).title, "too few work-items"));
+    EXPECT_TRUE(isQuiet("work-size", shaped({{65536}, {}})));
     EXPECT_TRUE(isQuiet("work-size", shaped({{64, 64}, {8, 8}})));
     EXPECT_TRUE(isQuiet("work-size", shaped({{4096}, {1}}, 30 * kUs)));
 }
