@@ -11,7 +11,7 @@ namespace {
 void addChangeTable(Page& page, const char* title, const std::vector<Change>& changes, bool isFull)
 {
     addTable(page, {title, "Before", "After", "Change"}, changes, isFull, [](const Change& change) -> Page::Row {
-        std::string name = change.name;
+        std::string name = change.title();
         if (change.beforeCount != change.afterCount)
             name += fmt::format(" ({} → {})", formatCount(change.beforeCount), formatCount(change.afterCount));
         else if (change.afterCount > 0)

@@ -129,8 +129,11 @@ void addDevice(Page& page, const Profile& profile, Index device)
     const Ledger& work = profile.verdict.ledger;
     const DeviceLoad& load = profile.verdict.loads[device];
     const std::optional<int64_t>& errorNs = profile.trace.devices[device].clockErrorNs;
-    TimeTable table(errorNs ? fmt::format("  Clock ± {}", formatDuration(*errorNs)) : "", isStretchedByTracing(work),
-                    work.untracedNs());
+    // The causes are only known as traced, and must add up to the idle time above them.
+    const int64_t untracedIdleNs = work.untracedNs() - load.busyNs - load.untimedNs;
+    const bool showsBoth =
+        isStretchedByTracing(work) || (work.tracingNs > 0 && !policy::isLittle(work.tracingNs, untracedIdleNs));
+    TimeTable table(errorNs ? fmt::format("  Clock ± {}", formatDuration(*errorNs)) : "", showsBoth, work.untracedNs());
     table.add(work.waitingNs > 0 ? "first command to last, without the wait for work" : "first command to last",
               work.tracedNs(), work.untracedNs());
     const auto addWork = [&](Resource resource, int64_t ns) {
@@ -153,7 +156,7 @@ void addDevice(Page& page, const Profile& profile, Index device)
             unusedNs += profile.unpausedNs(range);
     }
     if (idleNs.totalNs() + unusedNs > 0)
-        table.add("idle", idleNs.totalNs() + unusedNs, work.untracedNs() - load.busyNs - load.untimedNs);
+        table.add("idle", idleNs.totalNs() + unusedNs, untracedIdleNs);
     std::array causes = kCauses;
     std::ranges::stable_sort(causes, std::greater(), [&](Cause cause) { return idleNs[cause]; });
     for (const Cause cause : causes) {
