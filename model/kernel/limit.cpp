@@ -129,6 +129,8 @@ std::optional<Reason> judgeByLines(const LimitEvidence& evidence)
     switch (kindOf(evidence.problem->symptom.removal).value_or(ProblemKind::GlobalInLoop)) {
     case ProblemKind::TooFewItems:
         return Reason::FewAtWork;
+    case ProblemKind::TooManyItems:
+        return std::nullopt;
     case ProblemKind::Uncoalesced:
     case ProblemKind::BankConflict:
     case ProblemKind::AtomicContention:

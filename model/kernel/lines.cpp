@@ -23,6 +23,8 @@ std::optional<ProblemKind> kindOf(Removal removal)
     case Removal::MoreGroups:
     case Removal::LaunchCopies:
         return ProblemKind::TooFewItems;
+    case Removal::FewerItems:
+        return ProblemKind::TooManyItems;
     case Removal::DropPrintf:
         return ProblemKind::Printf;
     case Removal::SwapDimensions:

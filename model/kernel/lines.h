@@ -22,15 +22,15 @@ enum class ProblemKind : uint8_t {
     Divergence,
     Printf,
     BuildOption,
-    TooFewItems
+    TooFewItems,
+    TooManyItems
 };
 
 constexpr const char* keyOf(ProblemKind kind)
 {
-    return std::array{"uncoalesced",      "bank-conflict", "atomic-contention", "global-in-loop",
-                      "double-precision", "slow-math",     "integer-division",  "private-array",
-                      "divergence",       "printf",        "build-option",      "too-few-items"}[static_cast<size_t>(
-        kind)];
+    return std::array{"uncoalesced",  "bank-conflict",    "atomic-contention", "global-in-loop", "double-precision",
+                      "slow-math",    "integer-division", "private-array",     "divergence",     "printf",
+                      "build-option", "too-few-items",    "too-many-items"}[static_cast<size_t>(kind)];
 }
 
 /// How an experiment takes a cost out of a kernel.
@@ -38,6 +38,7 @@ enum class Removal : uint8_t {
     DropOption,
     MoreGroups,
     LaunchCopies,
+    FewerItems,
     DropPrintf,
     SwapDimensions,
     Transpose,

@@ -25,8 +25,11 @@ std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines
 {
     constexpr size_t kMostPlaces = 4;
     std::vector<std::string> places;
-    for (const size_t line : lines.first(std::min(lines.size(), kMostPlaces)))
-        places.push_back(placeOf(profile.lines[line]));
+    for (const size_t line : lines.first(std::min(lines.size(), kMostPlaces))) {
+        // A source without line breaks has many statements on one line.
+        if (std::string place = placeOf(profile.lines[line]); std::ranges::count(places, place) == 0)
+            places.push_back(std::move(place));
+    }
     return fmt::format("{}{}", fmt::join(places, ", "),
                        lines.size() > kMostPlaces ? fmt::format(" and {} more", lines.size() - kMostPlaces) : "");
 }
@@ -112,11 +115,12 @@ std::string describeNoProblem(const LineProfile& profile)
     std::string text = "No experiment has shown a line that costs a tenth of the kernel's time.";
     if (std::ranges::any_of(profile.cleared, isOpen))
         text += " Some suspects could not be measured, as listed under the source.";
-    if (!ranked.empty())
-        text += fmt::format(" By the counts, which are not times, most work is at {}.",
-                            placeOf(**std::ranges::max_element(
-                                ranked, {}, [](const KernelLine* line) { return line->work.weight(); })));
-    return text;
+    if (ranked.empty())
+        return text;
+    const KernelLine& heaviest =
+        *std::ranges::max(ranked, {}, [](const KernelLine* line) { return line->work.weight(); });
+    return text + fmt::format(" By the counts, which are not times, most work is at {}: {}", placeOf(heaviest),
+                              shownCode(trimmed(heaviest.text)));
 }
 
 std::string describeOutcomeOf(const ClearedSuspect& suspect, const RemovalText& words)

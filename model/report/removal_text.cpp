@@ -42,6 +42,12 @@ RemovalText patternsOf(const Symptom& symptom)
     case Removal::LaunchCopies:
         return {kFewItems, "with {1} copies of the launch side by side, and the time divided among them",
                 "Share the loop out among more work-items.", kSplitExample};
+    case Removal::FewerItems:
+        return {"The launch has {0}, and most of them have no work.", "with only the first {1} work-items",
+                "Launch only the work-items that have work. On the host, compute the global size from the bound that "
+                "the kernel tests, and not from this measurement: other inputs may need more. The global size counts "
+                "work-items, and not bytes or work-groups.",
+                "size_t global_size = (needed + local_size - 1) / local_size * local_size;"};
     case Removal::DropPrintf:
         return {symptom.figure == 0 ? "This printf never runs, but the compiler makes slower code because it is there."
                                     : "It calls printf {1} times.",

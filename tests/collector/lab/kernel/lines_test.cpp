@@ -265,6 +265,21 @@ TEST_F(Lines, ALoopThatOneWorkItemRunsIsASuspect)
     EXPECT_EQ(problem.symptom.subject, "1 work-item");
 }
 
+TEST_F(Lines, WorkItemsWithoutWorkAreASuspect)
+{
+    measure("if (i < 40) out[i] = in[i] + 7;");
+    const std::optional<ClearedSuspect> suspect = cleared(Removal::FewerItems);
+    ASSERT_TRUE(suspect) << "the scripted clock gives a smaller launch no gain of a tenth";
+    EXPECT_EQ(suspect->symptom.figure, 80);
+    EXPECT_NE(suspect->outcome, ClearedSuspect::Outcome::ChangedOutput);
+
+    measure("if (i % 25 == 0 && i < 1000) out[i] = in[i] + 7;");
+    EXPECT_EQ(cleared(Removal::FewerItems).value().outcome, ClearedSuspect::Outcome::ChangedOutput);
+
+    measure("if (in[i / 2] > -1e9f && i < 40) out[i] = 7;");
+    EXPECT_FALSE(cleared(Removal::FewerItems)) << "every work-item reads, so the data decides";
+}
+
 TEST_F(Lines, OnAGpuLanesAndBanksCount)
 {
     const char* body = R"(local float tile[16][32];

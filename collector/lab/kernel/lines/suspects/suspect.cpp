@@ -20,9 +20,9 @@ Suspect suspectWith(Symptom symptom, NodeId node, double weight, std::vector<Rep
 Suspects findSuspects(const CountedKernel& kernel)
 {
     Suspects all;
-    for (const auto find :
-         {findUncoalesced, findBankConflicts, findContendedAtomics, findGlobalsInLoops, findDoublePrecision,
-          findSlowMath, findIntegerDivisions, findPrivateArrays, findDivergence, findDebugAids, findTooFewItems})
+    for (const auto find : {findUncoalesced, findBankConflicts, findContendedAtomics, findGlobalsInLoops,
+                            findDoublePrecision, findSlowMath, findIntegerDivisions, findPrivateArrays, findDivergence,
+                            findDebugAids, findTooFewItems, findTooManyItems})
         std::ranges::move(find(kernel), std::back_inserter(all));
     return all;
 }

@@ -42,6 +42,7 @@ Suspects findPrivateArrays(const CountedKernel& kernel);
 Suspects findDivergence(const CountedKernel& kernel);
 Suspects findDebugAids(const CountedKernel& kernel);
 Suspects findTooFewItems(const CountedKernel& kernel);
+Suspects findTooManyItems(const CountedKernel& kernel);
 
 /// All of those.
 Suspects findSuspects(const CountedKernel& kernel);
