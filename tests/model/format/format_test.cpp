@@ -3,12 +3,15 @@
 #include "model/compare/comparison.h"
 #include "model/format/schema.h"
 #include "model/open/open.h"
+#include "model/store/host_lines.h"
 #include "model/store/notes.h"
 #include "model/store/trace_file.h"
+#include "model/store/tuned_kernels.h"
 #include "tests/support/expectations.h"
 #include "tests/support/scratch.h"
 
 #include <fstream>
+#include <map>
 
 namespace gapline::test {
 namespace {
@@ -86,11 +89,10 @@ TEST_P(FormatOne, MergesAndComparesWithTheNewFormat)
     EXPECT_EQ(comparison.run.deltaNs(), 0);
 }
 
-TEST(FormatTwo, OpensWholeWithItsSamplesPythonLinesAndTrials)
+void expectEveryRowOnOpening(const std::string& path, const std::string& version)
 {
-    const std::string path = source("fixtures/format-2-python.gapline");
     const Database released(path, SQLITE_OPEN_READONLY);
-    ASSERT_EQ(released.firstValue("PRAGMA user_version"), "2");
+    ASSERT_EQ(released.firstValue("PRAGMA user_version"), version);
     Database opened = openTrace(path);
     addTrustedViews(opened);
     for (Statement table = released.prepare("SELECT name, (SELECT group_concat('\"' || name || '\"') FROM "
@@ -99,6 +101,12 @@ TEST(FormatTwo, OpensWholeWithItsSamplesPythonLinesAndTrials)
         const std::string sql = fmt::format("SELECT {} FROM {}", table.text(1), table.text(0));
         EXPECT_EQ(rowsOf(opened, sql), rowsOf(released, sql)) << table.text(0);
     }
+}
+
+TEST(FormatTwo, OpensWholeWithItsSamplesPythonLinesAndTrials)
+{
+    const std::string path = source("fixtures/format-2-python.gapline");
+    expectEveryRowOnOpening(path, "2");
 
     const Profile profile(loadTrace(path));
     EXPECT_FALSE(profile.trace.samples.isEmpty());
@@ -107,6 +115,69 @@ TEST(FormatTwo, OpensWholeWithItsSamplesPythonLinesAndTrials)
     EXPECT_EQ(profile.trace.sites[first.site].shortPlace, "heat.py:37");
     ASSERT_TRUE(first.trial);
     EXPECT_EQ(first.trial->outcome, FixTrial::Faster);
+}
+
+TEST(FormatThree, OpensWholeWithItsHostLinesAndTimedPairs)
+{
+    const std::string path = source("fixtures/format-3-tuned.gapline");
+    expectEveryRowOnOpening(path, "3");
+
+    const Profile profile(loadTrace(path));
+    EXPECT_EQ(profile.trace.calls.size(), 90U);
+    EXPECT_EQ(profile.trace.commands.size(), 24U);
+    EXPECT_EQ(profile.trace.phases.size(), 9U);
+    EXPECT_FALSE(profile.trace.samples.isEmpty());
+    EXPECT_EQ(readHostLines(TraceSource(path)).at("/usr/src/gapline/rows.c").lines.at(45),
+              R"(        clBuildProgram(again, 1, &device, "", NULL, NULL);)");
+
+    const Finding& first = profile.findings.at(0);
+    EXPECT_EQ(profile.trace.sites[first.site].shortPlace, "rows.c:45");
+    ASSERT_TRUE(first.trial);
+    EXPECT_EQ(first.trial->outcome, FixTrial::Faster);
+    EXPECT_EQ(first.trial->loop.value_or(Gain{}).savedNs, 610'043'040);
+    EXPECT_EQ(first.trial->compared, (std::vector<std::string>{"status", "errors", "reads", "stdout", "files"}));
+    ASSERT_EQ(first.trial->pairs.size(), 5U);
+    EXPECT_EQ(first.trial->pairs[4].beforeNs, 809'498'635);
+    EXPECT_EQ(first.trial->pairs[4].afterNs, 150'310'370);
+}
+
+TEST(FormatThree, OpensWithItsTunedKernel)
+{
+    const std::vector<TunedKernel> tuned = readTunedKernels(TraceSource(source("fixtures/format-3-tuned.gapline")));
+    ASSERT_EQ(tuned.size(), 1U);
+    const auto& [kernel, lines] = tuned[0];
+    EXPECT_EQ(kernel.kernel, "sum_rows");
+    EXPECT_EQ(kernel.ns, 1'282'401);
+    EXPECT_EQ(kernel.floorNs, 73'590);
+    EXPECT_EQ(kernel.bestNs, 117'330);
+    ASSERT_EQ(lines.size(), 7U);
+    EXPECT_EQ(lines[5].line, 8);
+    EXPECT_EQ(lines[5].text, "        sums[row] += DAMPING * matrix[row * width + column];");
+    EXPECT_EQ(lines[5].executions, 1'048'576);
+}
+
+std::map<int, std::string> fixtureOfEachFormat()
+{
+    std::map<int, std::string> paths;
+    for (const auto& entry : std::filesystem::directory_iterator(source("fixtures"))) {
+        if (entry.path().extension() == ".gapline")
+            paths[std::stoi(queryFile(entry.path(), "PRAGMA user_version"))] = entry.path();
+    }
+    return paths;
+}
+
+TEST(Format, EachVersionHasAFixtureAndTheNewestHasTheDeclaredColumns)
+{
+    const std::map<int, std::string> fixtures = fixtureOfEachFormat();
+    for (int version = 1; version <= kFormatVersion; ++version)
+        ASSERT_TRUE(fixtures.contains(version)) << "tests/fixtures needs a trace of format " << version;
+
+    const Scratch folder;
+    alterFile(folder / "declared", schemaSql());
+    const std::string columns = "SELECT m.name, c.name, c.type FROM sqlite_master m, pragma_table_info(m.name) c "
+                                "WHERE m.type = 'table' ORDER BY 1, 2";
+    EXPECT_EQ(queryFile(folder / "declared", columns), queryFile(fixtures.at(kFormatVersion), columns))
+        << "a change to a released format needs a new version";
 }
 
 TEST(Format, AColumnThatAFileLacksIsNeverReadAsAString)

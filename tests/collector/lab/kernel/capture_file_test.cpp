@@ -22,9 +22,46 @@ void expectWithinBounds(const CapturedLaunch& launch, size_t fileBytes)
     EXPECT_GT(itemsOf(launch.global), 0U);
 }
 
+std::string captureFixture(uint64_t version)
+{
+    return source(fmt::format("fixtures/capture-{}.capture", version));
+}
+
+TEST(ReleasedCapture, EachVersionHasAFixtureThatOpensWhole)
+{
+    for (uint64_t version = 1; version <= kCaptureVersion; ++version) {
+        const std::string path = captureFixture(version);
+        ASSERT_TRUE(readFile(path).starts_with(std::string(kCaptureMagic) + archive::pack(version)))
+            << path << " must be a capture of version " << version;
+        EXPECT_NO_THROW(CaptureFile(path).verify({}));
+    }
+}
+
+TEST(ReleasedCapture, VersionTwoHasItsHeaderOriginAndFacts)
+{
+    const CaptureFile file(captureFixture(2));
+    const CapturedLaunch& launch = file.launch();
+    EXPECT_EQ(launch.kernel, "sum_rows");
+    EXPECT_EQ(launch.global, WorkSize{16});
+    EXPECT_EQ(launch.identity, "index:0:rusticl");
+    EXPECT_EQ(launch.hostFlags, (std::vector<uint64_t>{0, 0}));
+    ASSERT_EQ(launch.headers.size(), 1U);
+    EXPECT_EQ(launch.headers[0].path, "/usr/src/gapline/weights.h");
+    EXPECT_EQ(launch.headers[0].text, "#define DAMPING 0.5f\n");
+    ASSERT_EQ(launch.origins.size(), 1U);
+    EXPECT_EQ(launch.origins[0].path, "/usr/src/gapline/rows.cl");
+    EXPECT_EQ(launch.origins[0].lineCount, 9U);
+
+    const RunFacts facts = launch.facts.value_or(RunFacts{});
+    EXPECT_EQ(facts.launches, 3U);
+    EXPECT_TRUE(facts.varying.empty());
+    EXPECT_TRUE(facts.overlaps.empty());
+    EXPECT_TRUE(facts.hasOneGroupSize);
+}
+
 TEST(DamagedCapture, IsRefusedAndNeverPointsOutsideItself)
 {
-    const std::string whole = readFile(source("fixtures/capture-1.capture"));
+    const std::string whole = readFile(captureFixture(1));
     const Scratch folder;
     std::mt19937 random(23);
     int openedCount = 0;

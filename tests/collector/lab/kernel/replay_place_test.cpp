@@ -77,6 +77,13 @@ TEST_F(ReplayPlace, ACaptureOfVersionOneStillReplays)
     recordReplay();
 }
 
+TEST_F(ReplayPlace, ACaptureOfVersionTwoReplaysWithTheHeaderThatItKeeps)
+{
+    const Outcome tuned =
+        run({gapline(), "tune", "--no-lines", "--no-rewrites", "--no-sizes", source("fixtures/capture-2.capture")});
+    EXPECT_TRUE(has(tuned.out, "The replay matches the captured output exactly")) << tuned.out << tuned.err;
+}
+
 TEST_F(ReplayPlace, IndirectAccessToUsmIsNoReasonToRefuseACapture)
 {
     const Words indirectSharedAccess{"exec_info", "0x4202"};
