@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # install-test.sh BUILD: installs outside the checkout and moves the tree. With the build folder hidden, it then profiles,
-# tries a fix and tunes a kernel. It does the same with the contents of the Debian packages.
+# tries a fix, compares two commands, tunes a kernel and draws the window. It does the same with the contents of
+# the Debian packages.
 set -euo pipefail
 build=$1
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -30,16 +31,26 @@ cmake --install "$build" --prefix first >/dev/null
 mv first 'my tools'
 
 use() {
-    local examples=$1/lib/gapline/examples
-    rm -f t.gapline k.capture
-    without_build "$1/bin/gapline" profile -o t.gapline -- "$examples/leak" | grep '400 buffers never released'
-    without_build "$1/bin/gapline" try --everywhere drop-wait -- "$examples/sync_after_each" </dev/null 2>&1 |
-        grep 'applied to [1-9]'
-    without_build "$1/bin/gapline" capture --kernel relax -o k.capture -- "$examples/sync_after_each"
-    without_build "$1/bin/gapline" tune --time-limit 0.1 k.capture >tuned
+    local gapline=$1/bin/gapline examples=$1/lib/gapline/examples
+    local program=$examples/sync_after_each
+    rm -f t.gapline t.png
+    without_build "$gapline" --version | grep '^gapline [0-9]'
+    without_build "$gapline" profile -o t.gapline -- "$examples/leak" | grep '400 buffers never released'
+
+    # Not every system allows a sandbox. No check here depends on which side is faster.
+    without_build "$gapline" try --allow-side-effects --json --runs 1 --rule sync-after-each -- "$program" >tried
+    grep '"applied": [1-9]' tried
+    grep '"results": "same"' tried
+    without_build "$gapline" compare --allow-side-effects --json --runs 1 --commands "'$program'" "'$program' --fixed" |
+        grep '"results": "same"'
+    without_build "$gapline" tune --allow-side-effects --time-limit 0.1 -- "$program" >tuned
     grep 'The replay matches' tuned
     grep 'Runs Flops' tuned
-    without_build "$1/bin/gapline" --version | grep '^gapline [0-9]'
+
+    if [[ -e $build/bin/gapline-gui ]]; then
+        QT_QPA_PLATFORM=offscreen without_build "$1/bin/gapline-gui" t.gapline --screenshot t.png
+        test -s t.png
+    fi
 }
 use "$scratch/my tools"
 
@@ -82,5 +93,4 @@ if [[ -e $build/bin/gapline-gui ]]; then
     [[ $(dpkg-deb -f packages/gapline-gui_*.deb Depends) == *'gapline (= '*libqt6charts* ]]
     desktop-file-validate root/usr/share/applications/gapline.desktop
     test -s root/usr/share/mime/packages/gapline.xml -a -s root/usr/share/icons/hicolor/scalable/apps/gapline.svg
-    QT_QPA_PLATFORM=offscreen without_build root/usr/bin/gapline-gui t.gapline --screenshot t.png
 fi
