@@ -63,8 +63,8 @@ endif()
 install(TARGETS gapline-tracer gapline-lab LIBRARY DESTINATION lib/gapline)
 
 # Copies under sanitizers, for tests/collector/inject/sanitizer_test.cpp. They repeat the same files, so neither the
-# linter nor the build of each file by itself needs them.
-if(GAPLINE_TESTS AND CMAKE_UNITY_BUILD AND NOT GAPLINE_SANITIZE)
+# linter nor the build of each file by itself needs them. Nor do sanitizers run under qemu-user.
+if(GAPLINE_TESTS AND CMAKE_UNITY_BUILD AND NOT GAPLINE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
     add_injected_libraries(-asan ${PROJECT_BINARY_DIR}/tests/asan -O0 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_injected_libraries(-tsan ${PROJECT_BINARY_DIR}/tests/tsan -O0 -fsanitize=thread)
