@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Checks the collector beyond PoCL. Run ./dev test first; docs/compatibility.md says where to get each part.
+# Checks the collector beyond Debian's PoCL. Run ./dev test first.
+# conda-forge has the drivers (pocl-cpu, intel-opencl-rt), NVIDIA's loader (cuda-opencl) and older versions of sqlite.
+# Debian has rusticl (mesa-opencl-icd), piglit and clblast-tests. PyPI has the wheel of pyopencl.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 tree=$root/build/${GAPLINE_PRESET:-dev}
 
 suite() {
-    ctest --test-dir "$tree" -L collector -j "$(nproc)" --output-on-failure --timeout 300
+    ctest --test-dir "$tree" -L collector -j "$(nproc)" --output-on-failure --timeout 300 --no-tests=error "$@"
 }
 
 verdict() {
@@ -42,27 +44,29 @@ guards() {
     return $status
 }
 
-case ${1:-}:$# in
-driver:2) OCL_ICD_VENDORS=$2/etc/OpenCL/vendors/ LD_LIBRARY_PATH=$2/lib suite ;;
-rusticl:2)
+case ${1:-}:${2:-} in
+driver:?*) OCL_ICD_VENDORS=$2/etc/OpenCL/vendors/ LD_LIBRARY_PATH=$2/lib suite "${@:3}" ;;
+rusticl:?*)
     mkdir -p "$tree/rusticl"
     echo "$2" >"$tree/rusticl/rusticl.icd"
-    OCL_ICD_VENDORS=$tree/rusticl/ RUSTICL_ENABLE=llvmpipe LP_CL=1 suite
+    OCL_ICD_VENDORS=$tree/rusticl/ RUSTICL_ENABLE=llvmpipe LP_CL=1 suite "${@:3}"
     ;;
-sqlite:2) PATH=$2:$PATH ctest --test-dir "$tree" -R PlainSqlite --output-on-failure ;;
-loader:2) LD_LIBRARY_PATH=$2 suite ;;
-python:2) GAPLINE_TEST_PYTHON=$2 ctest --test-dir "$tree" -R PyOpenCl --output-on-failure ;;
-piglit:2) compare_verdicts 'record --force -o t.gapline' "$2"/cl-api-* ;;
-guards:[2-9] | guards:??*) guards "${@:2}" ;;
+sqlite:?*) PATH=$2:$PATH ctest --test-dir "$tree" -R PlainSqlite --output-on-failure ;;
+loader:?*) LD_LIBRARY_PATH=$2 suite "${@:3}" ;;
+python:?*) GAPLINE_TEST_PYTHON=$2 ctest --test-dir "$tree" -R PyOpenCl --output-on-failure ;;
+piglit:?*) compare_verdicts 'record --force -o t.gapline' "$2"/cl-api-* ;;
+guards:?*) guards "${@:2}" ;;
 *)
     cat >&2 <<TEXT
 $0 driver PREFIX   the collector's suite on the driver that is installed under that prefix
 $0 rusticl LIBRARY the same on Mesa's rusticl with llvmpipe
-$0 sqlite FOLDER   the views, read by the sqlite3 in that folder
 $0 loader FOLDER   the same through the libOpenCL.so.1 in that folder
+$0 sqlite FOLDER   the views, read by the sqlite3 in that folder
 $0 python PYTHON   the PyOpenCL test with that interpreter's own package, such as a wheel
 $0 piglit FOLDER   the verdicts of the folder's cl-api-* tests, bare and traced
 $0 guards TEST...  the verdicts of piglit's or CLBlast's tests, bare and with each remedy at every site
+
+The first three pass further options to ctest, such as -R to choose tests.
 TEXT
     exit 2
     ;;
