@@ -203,11 +203,8 @@ std::span<const Index> Dependencies::commandsBefore(Index queue, int64_t ns) con
 {
     const std::vector<Index>& commands = m_queueCommands[queue];
     static thread_local size_t hint = 0;
-    return {commands.begin(), partitionPointNear(commands, hint, [&](Index i) {
-                const Command& command = m_trace.commands[i];
-                return (command.call != kNoIndex ? m_trace.calls[command.call].startNs : m_trace.enqueuedNs(command)) <
-                       ns;
-            })};
+    return {commands.begin(),
+            partitionPointNear(commands, hint, [&](Index i) { return m_trace.askedNs(m_trace.commands[i]) < ns; })};
 }
 
 Index Dependencies::queueOf(const Call& call) const
@@ -256,8 +253,7 @@ Readiness Dependencies::lastWorkBefore(const Call& call) const
     // Other threads may have enqueued work while it waited.
     for (int steps = 0; at != commands.begin() && steps < policy::kLongestSearch; ++steps) {
         const Command& command = m_trace.commands[*--at];
-        if ((command.call != kNoIndex ? m_trace.calls[command.call].startNs : m_trace.enqueuedNs(command)) <
-            call.startNs)
+        if (m_trace.askedNs(command) < call.startNs)
             return {command.overNs(), *at, kNoIndex, !m_hasUntimedWork[process]};
     }
     return commands.empty() || at != commands.begin() ? kUnknown : Readiness();

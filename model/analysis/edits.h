@@ -13,6 +13,8 @@ struct Edit {
     Kind kind = Remove;
     Index item = kNoIndex; ///< A command for the last three kinds, and else a call.
     int64_t ns = 0;
+
+    bool isOfCommand() const { return kind >= Hasten; }
 };
 
 /// A change to a program, as what it does to the recorded run.

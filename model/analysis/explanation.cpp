@@ -140,8 +140,7 @@ private:
     std::string call(Index index)
     {
         m_result.calls.push_back(index);
-        const std::string& place = m_trace.sites[m_trace.calls[index].site].shortPlace;
-        return m_trace.nameOf(m_trace.calls[index]) + (place.empty() ? "" : " at " + place);
+        return m_trace.describeCall(index);
     }
 
     std::string leadOf(int64_t idleNs) const

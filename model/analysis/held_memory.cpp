@@ -8,8 +8,7 @@ namespace {
 /// A sub-buffer takes no memory of its own, and the driver does not keep SVM or USM for a command.
 bool isKeptForCommands(const Trace& trace, const Object& object)
 {
-    const bool isPart = object.parent != kNoIndex && trace.objects[object.parent].isMemory();
-    return object.isMemory() && object.kind != ObjectKind::Pointer && !isPart;
+    return object.isMemory() && object.kind != ObjectKind::Pointer && !trace.isView(object);
 }
 
 } // namespace

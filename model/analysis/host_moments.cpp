@@ -85,7 +85,7 @@ std::vector<HostLevel> HostMoment::levels(const Trace& trace) const
     if (!hasEntered && state.kind != ThreadState::OwnCode)
         all.push_back(entry);
     if (sample->isAsleep() || sample->isInKernel || all.empty()) {
-        const char* name = sample->isAsleep() ? "[asleep]" : sample->isInKernel ? "[kernel]" : "[not sampled]";
+        const char* name = sample->isAsleep() ? HostLevel::kAsleep : sample->isInKernel ? "[kernel]" : "[not sampled]";
         all.push_back({HostLevel::State, name, {}, nearSite});
     }
     return all;

@@ -31,6 +31,7 @@ struct HostLevel {
         State, ///< No code: "[asleep]", "[kernel]" or "[not sampled]".
         Tracer,
     };
+    static constexpr const char* kAsleep = "[asleep]";
 
     Kind kind = State;
     std::string_view name;

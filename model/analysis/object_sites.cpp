@@ -62,10 +62,19 @@ const ObjectSite::Use* ObjectSite::mostRetaining() const
     return most;
 }
 
+std::map<Index, Index> firstKernelsOf(const Trace& trace)
+{
+    std::map<Index, Index> names;
+    for (const Object& object : trace.objects) {
+        if (object.kind == ObjectKind::Kernel)
+            names.try_emplace(object.parent, object.name);
+    }
+    return names;
+}
+
 int64_t ownBytesOf(const Trace& trace, const Object& object)
 {
-    return object.isMemory() && (object.parent == kNoIndex || !trace.objects[object.parent].isMemory()) ? object.bytes
-                                                                                                        : 0;
+    return object.isMemory() && !trace.isView(object) ? object.bytes : 0;
 }
 
 std::vector<ObjectSite> sumObjectSites(const Trace& trace, const TimeRange& range)

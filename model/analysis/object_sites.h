@@ -37,6 +37,9 @@ std::vector<ObjectSite> sumObjectSites(const Trace& trace, const TimeRange& rang
 enum class Growth : uint8_t { None, Objects, References };
 Growth growthOf(const Trace& trace, const Dependencies& dependencies, const ObjectSite& site);
 
+/// By program, the name of the first kernel that was made from it. The variants of one source share that name.
+std::map<Index, Index> firstKernelsOf(const Trace& trace);
+
 /// The memory that an object holds by itself, which for a sub-buffer is none.
 int64_t ownBytesOf(const Trace& trace, const Object& object);
 

@@ -34,7 +34,7 @@ public:
         const auto process = static_cast<Index>(std::max_element(counts.begin(), counts.end()) - counts.begin());
         int64_t overNs = trace.startNs;
         for (const Command& command : trace.commands) {
-            const int64_t ns = command.call != kNoIndex ? trace.calls[command.call].startNs : trace.enqueuedNs(command);
+            const int64_t ns = trace.askedNs(command);
             if (trace.queues[command.queue].process != process || !command.isWork() || ns == kNoTime)
                 continue;
             if (command.call != kNoIndex && bystanders.hasThread(trace.calls[command.call].thread))

@@ -95,11 +95,10 @@ void Reliance::readCalls()
 
 void Reliance::noteCallback(Index object)
 {
-    const Index parent = m_trace.objects[object].parent;
     if (!m_trace.objects[object].isMemory())
         m_commandsWithCallbacks.insert(m_trace.commandOfEvent(object));
-    else if (parent != kNoIndex && m_trace.objects[parent].isMemory())
-        m_memoryWithCallbacks.insert(parent);
+    else if (m_trace.isView(m_trace.objects[object]))
+        m_memoryWithCallbacks.insert(m_trace.objects[object].parent);
     else
         m_memoryWithCallbacks.insert(object);
 }
@@ -146,9 +145,7 @@ void Reliance::readCommands(std::span<const Index> removedCalls)
             mapCounts[memory] = std::max(0, mapCounts[memory] + (command.does(effect::Maps) ? 1 : -1));
         if (!hasSeveralQueues || (command.kind() == CommandKind::Marker && !command.does(effect::Opaque)))
             continue;
-        const Uses::Use use{command.call != kNoIndex ? m_trace.calls[command.call].startNs
-                                                     : m_trace.enqueuedNs(command),
-                            command.queue, kNoIndex};
+        const Uses::Use use{m_trace.askedNs(command), command.queue, kNoIndex};
         ProcessFacts& process = m_processes[m_trace.queues[command.queue].process];
         process.work.all.push_back(use);
         const std::vector<Index> touched = m_trace.memoryOf(command);

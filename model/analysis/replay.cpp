@@ -134,7 +134,7 @@ std::vector<int64_t> Replay::playWith(const Edits& edits) const
     for (size_t i = 1; i < m_pacedNodes.size(); ++i)
         changes[m_pacedNodes[i].front()].isPaced = true;
     for (const Edit& edit : edits.all()) {
-        if (edit.kind >= Edit::Hasten)
+        if (edit.isOfCommand())
             applyToCommand(edit, changes);
         else
             applyToCall(edit, changes);

@@ -28,18 +28,8 @@ Threads::Threads(const Trace& trace) : m_trace(trace), m_calls(trace.threads.siz
 
     for (const Span& span : trace.tracerSpans)
         m_tracerWork[span.thread].push_back({span.startNs, span.endNs});
-    for (std::vector<TimeRange>& work : m_tracerWork) {
-        std::sort(work.begin(), work.end(),
-                  [](const TimeRange& a, const TimeRange& b) { return a.startNs < b.startNs; });
-        size_t kept = 0;
-        for (const TimeRange span : work) {
-            if (kept > 0 && span.startNs <= work[kept - 1].endNs)
-                work[kept - 1].endNs = std::max(work[kept - 1].endNs, span.endNs);
-            else
-                work[kept++] = span;
-        }
-        work.resize(kept);
-    }
+    for (std::vector<TimeRange>& work : m_tracerWork)
+        work = unite(std::move(work));
 }
 
 std::span<const Index> Threads::callsFrom(Index thread, int64_t ns) const

@@ -2,6 +2,7 @@
 
 #include "model/base/display_width.h"
 #include "model/base/error.h"
+#include "model/base/statistics.h"
 
 #include <algorithm>
 #include <array>
@@ -136,6 +137,12 @@ std::string formatShare(int64_t part, int64_t whole)
     if (percent >= 99.95 && part < whole)
         return ">99.9%";
     return fmt::format("{:.{}f}%", percent, percent < 9.95 || (percent >= 99.5 && part < whole) ? 1 : 0);
+}
+
+std::string formatPercent(double share)
+{
+    constexpr int64_t kWhole = 1'000'000;
+    return formatShare(scaled(kWhole, share), kWhole);
 }
 
 std::string formatRate(int64_t bytes, int64_t ns)

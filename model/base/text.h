@@ -21,6 +21,8 @@ std::string formatList(const std::vector<std::string>& items, std::string_view c
 std::string formatBytes(int64_t bytes);
 /// "41%", "0.3%". Never rounds to 0% or 100% what is not.
 std::string formatShare(int64_t part, int64_t whole);
+/// The same for a share from 0 to 1.
+std::string formatPercent(double share);
 /// "12.3 GB/s".
 std::string formatRate(int64_t bytes, int64_t ns);
 

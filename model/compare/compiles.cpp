@@ -1,5 +1,6 @@
 #include "model/compare/compiles.h"
 
+#include "model/analysis/object_sites.h"
 #include "model/analysis/policy.h"
 #include "model/base/strings.h"
 
@@ -101,19 +102,6 @@ std::map<Index, Index> findMainThreads(const Evidence& evidence)
     return mainThreads;
 }
 
-std::vector<TimeRange> unite(std::vector<TimeRange> ranges)
-{
-    std::ranges::sort(ranges, {}, &TimeRange::startNs);
-    std::vector<TimeRange> united;
-    for (const TimeRange& range : ranges) {
-        if (!united.empty() && range.startNs <= united.back().endNs)
-            united.back().endNs = std::max(united.back().endNs, range.endNs);
-        else if (!range.isEmpty())
-            united.push_back(range);
-    }
-    return united;
-}
-
 /// The pieces of the ranges in which no device ran a timed command.
 std::vector<TimeRange> whileDevicesRest(const Evidence& evidence, std::vector<TimeRange> ranges)
 {
@@ -170,11 +158,7 @@ int64_t OneTimeCompiles::overlapIn(const TimeRange& range) const
 
 std::vector<const Build*> findLaterBuilds(const Trace& trace)
 {
-    std::map<Index, Index> firstKernels; // Their names, by program.
-    for (const Object& object : trace.objects) {
-        if (object.kind == ObjectKind::Kernel)
-            firstKernels.try_emplace(object.parent, object.name);
-    }
+    const std::map<Index, Index> firstKernels = firstKernelsOf(trace);
     std::set<std::pair<Index, Index>> built; // By process and name.
     std::vector<const Build*> later;
     for (const Build& build : trace.builds) {

@@ -173,7 +173,7 @@ double CountedLoops::lengthOf(const Loop& loop, const CountedLoops& other) const
 
 int64_t askedNs(const Trace& trace, const Command& command)
 {
-    const int64_t ns = command.call != kNoIndex ? trace.calls[command.call].startNs : trace.enqueuedNs(command);
+    const int64_t ns = trace.askedNs(command);
     return ns != kNoTime ? ns : trace.startNs;
 }
 

@@ -96,8 +96,7 @@ public:
             return {};
         const auto& [function, site] =
             std::ranges::max_element(growths, {}, [](const auto& g) { return g.second; })->first;
-        const std::string& place = m_after.sites[site].shortPlace;
-        return place.empty() ? function : function + " at " + place;
+        return m_after.withPlace(function, site);
     }
 
 private:

@@ -162,8 +162,7 @@ private:
         // A run that was cut short has had no chance to release its objects.
         if (!object.isFreed && m_trace.isComplete && m_trace.pauses.empty())
             add(Counted::Leaks, object.createdBy);
-        const bool isView = object.parent != kNoIndex && m_trace.objects[object.parent].isMemory();
-        if (!object.isMemory() || isView)
+        if (!object.isMemory() || m_trace.isView(object))
             return;
         const int64_t bytes = std::max<int64_t>(object.bytes, 0);
         add(Counted::AllocatedBytes, object.createdBy, bytes);

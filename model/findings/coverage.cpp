@@ -10,11 +10,6 @@ constexpr uint8_t bitsOf(auto... kinds)
     return ((1U << kinds) | ...);
 }
 
-bool isAboutCommand(const Edit& edit)
-{
-    return edit.kind >= Edit::Hasten;
-}
-
 bool changesNothing(const Edit& edit)
 {
     return edit.ns == 0 && !(bitsOf(edit.kind) & bitsOf(Edit::Remove, Edit::Unblock, Edit::Flush));
@@ -46,7 +41,7 @@ void Coverage::add(const Claim& claim)
 
 void Coverage::add(const Edit& edit)
 {
-    if (isAboutCommand(edit)) {
+    if (edit.isOfCommand()) {
         m_commands[edit.item] |= bitsOf(edit.kind);
         return;
     }
@@ -68,7 +63,7 @@ Edits Coverage::openPartOf(const Edits& edits) const
     Edits open;
     open.reserve(edits.all().size());
     for (const Edit& edit : edits.all()) {
-        const Kinds taken = isAboutCommand(edit) ? m_commands[edit.item] : m_calls[edit.item];
+        const Kinds taken = edit.isOfCommand() ? m_commands[edit.item] : m_calls[edit.item];
         if (!(taken & bitsOf(edit.kind)))
             open.add(edit);
     }

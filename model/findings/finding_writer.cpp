@@ -90,13 +90,6 @@ void FindingWriter::addCondition(const std::string& condition)
     finding.remedy.safety.addCondition(condition);
 }
 
-std::string FindingWriter::describeCall(Index call) const
-{
-    const std::string& name = trace.nameOf(trace.calls[call]);
-    const std::string& place = trace.sites[trace.calls[call].site].shortPlace;
-    return place.empty() ? name : name + " at " + place;
-}
-
 void writeFinding(const RuleContext& context, const Claim& claim, Finding& finding)
 {
     FindingWriter out{context, context.trace, claim, finding};

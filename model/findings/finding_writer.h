@@ -45,7 +45,7 @@ public:
     Index worst() const { return claim.worst().item.index; }
 
     /// "clFinish at solver.cpp:88".
-    std::string describeCall(Index call) const;
+    std::string describeCall(Index call) const { return trace.describeCall(call); }
     /// A kernel's name, or "the write".
     std::string describeCommand(Index command) const { return trace.nounOf(trace.commands[command]); }
 

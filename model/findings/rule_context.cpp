@@ -18,7 +18,7 @@ int64_t RuleContext::delayOf(Index index) const
     const Readiness& ready = evidence.dependencies.readinessOf(index);
     if (!command.isTimedWork() || !ready.isKnown)
         return 0;
-    const int64_t fromNs = command.call != kNoIndex ? trace.calls[command.call].startNs : trace.enqueuedNs(command);
+    const int64_t fromNs = trace.askedNs(command);
     const DeviceActivity& activity = evidence.activityOf(command);
     // The active period only begins when the first command is queued.
     const int64_t beforeActiveNs = std::max<int64_t>(0, activity.startNs - fromNs);

@@ -7,12 +7,6 @@
 namespace gapline {
 namespace {
 
-std::string withPlace(const Trace& trace, const std::string& name, Index site)
-{
-    const std::string& place = trace.sites[site].shortPlace;
-    return place.empty() ? name : fmt::format("{} at {}", name, place);
-}
-
 std::string describeTimes(const RoundDifference& difference)
 {
     // Such a step may take time in a typical round too, but beside other work.
@@ -60,10 +54,10 @@ std::string describeCommands(const Trace& trace, const Part& part, const RoundDi
     const Command& own = trace.commands[difference.own.longest];
     const bool isKernel = own.kind() == CommandKind::Kernel;
     const std::string name =
-        withPlace(trace, (isKernel ? "The kernel " : "The command ") + trace.names[own.name], difference.key.site);
+        trace.withPlace((isKernel ? "The kernel " : "The command ") + trace.names[own.name], difference.key.site);
     if (difference.isOfOtherRequest)
         return fmt::format("It waited {} behind another thread's {}", formatDuration(difference.own.ns),
-                           withPlace(trace, trace.names[own.name], difference.key.site));
+                           trace.withPlace(trace.names[own.name], difference.key.site));
     std::string text = describeCounted(part, difference, name);
     if (difference.typical.longest == kNoIndex || difference.own.count > difference.typical.count)
         return text;
@@ -123,7 +117,7 @@ std::string describeSpread(const Profile& profile, const Part& part)
 
 std::string describeDifference(const Trace& trace, const Part& part, const RoundDifference& difference)
 {
-    const std::string subject = withPlace(trace, difference.key.nameOfSubject(trace), difference.key.site);
+    const std::string subject = trace.withPlace(difference.key.nameOfSubject(trace), difference.key.site);
     switch (difference.key.cause) {
     case PathCause::Kernel:
     case PathCause::Transfer:

@@ -1,17 +1,9 @@
 #include "model/query/call_tree.h"
 
 #include "model/base/statistics.h"
+#include "model/query/event_set.h"
 
 namespace gapline {
-namespace {
-
-bool hasInAnyCase(std::string_view text, std::string_view part)
-{
-    const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
-    return !std::ranges::search(text, part, {}, lower, lower).empty();
-}
-
-} // namespace
 
 const char* nameOf(CodeKind kind)
 {
@@ -47,7 +39,7 @@ CodeKind CallTree::classify(const CallNode& called) const
     case HostLevel::State:
         break;
     }
-    if (called.level.name == "[asleep]")
+    if (called.level.name == HostLevel::kAsleep)
         return CodeKind::Asleep;
     // The operating system works for the code that called it.
     const CodeKind caller = m_kinds[called.parent];
@@ -93,10 +85,10 @@ std::map<CodeKind, int64_t> CallTree::selfByKind() const
 std::vector<bool> CallTree::find(std::string_view text) const
 {
     std::vector<bool> matches(m_nodes.size());
-    for (Index i = 0; i < m_nodes.size(); ++i) {
+    for (Index i = 0; i < m_nodes.size() && !text.empty(); ++i) {
         // The user's own binary has the program's name, which would match all of their code.
-        const bool hasBinary = m_kinds[i] != CodeKind::Own && hasInAnyCase(m_nodes[i].level.module, text);
-        matches[i] = m_kinds[i] != CodeKind::Thread && (hasBinary || hasInAnyCase(m_titles[i], text));
+        const bool hasBinary = m_kinds[i] != CodeKind::Own && containsFolded(m_nodes[i].level.module, text);
+        matches[i] = m_kinds[i] != CodeKind::Thread && (hasBinary || containsFolded(m_titles[i], text));
     }
     return matches;
 }

@@ -221,23 +221,20 @@ Table objectTable(const Profile& profile, const TimeRange& range, const Job& job
     Rows rows;
     for (const ObjectSite& site : trace.hasObjects ? sumObjectSites(trace, range) : std::vector<ObjectSite>()) {
         job.throwIfStopped();
-        const auto describe = [&](Index call) {
-            const std::string& place = trace.sites[trace.calls[call].site].shortPlace;
-            return trace.nameOf(trace.calls[call]) + (place.empty() ? "" : " at " + place);
-        };
         const auto like = [&](Index call) {
-            return callsWhere(describe(call), {}, [model = trace.calls[call]](const Profile&, const Call& other) {
-                return other.function == model.function && other.site == model.site;
-            });
+            return callsWhere(trace.describeCall(call), {},
+                              [model = trace.calls[call]](const Profile&, const Call& other) {
+                                  return other.function == model.function && other.site == model.site;
+                              });
         };
         const std::string origin = trace.sites[site.site].shortPlace;
         const std::string noun = nounOf(site.kind) + (origin.empty() ? "" : " from " + origin);
-        rows.add({noun, describe(site.firstCall), site.createdCount, site.retainCount, site.releaseCount,
+        rows.add({noun, trace.describeCall(site.firstCall), site.createdCount, site.retainCount, site.releaseCount,
                   std::ssize(site.live), when(site.bytes > 0, site.liveBytes)},
                  like(site.firstCall));
         for (const ObjectSite::Use& use : site.uses)
             rows.add({noun,
-                      "    " + describe(use.call),
+                      "    " + trace.describeCall(use.call),
                       {},
                       when(use.retains, use.count),
                       when(!use.retains, use.count),

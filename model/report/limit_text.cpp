@@ -17,18 +17,13 @@ constexpr const char* kComputeAdvice =
 constexpr const char* kSplitAdvice =
     "Split the work into more work-items or smaller work-groups, or run several such launches as one.";
 
-std::string asPercent(double share)
-{
-    return formatShare(scaled(1'000'000, share), 1'000'000);
-}
-
 std::string describeTooFewGroups(const LimitEvidence& evidence)
 {
     const LaunchShape& shape = evidence.shape;
     std::string text = fmt::format("It has too few work-groups: {}{} for {}", shape.groupItems == 0 ? "at most " : "",
                                    shape.groupCount(), formatCount(shape.computeUnits, "compute unit"));
     if (const std::optional<double> busy = evidence.unitsBusyShare())
-        text += fmt::format(", of which {} are busy", asPercent(*busy));
+        text += fmt::format(", of which {} are busy", formatPercent(*busy));
     return text + '.';
 }
 
@@ -45,7 +40,7 @@ std::string describeTraffic(const LimitEvidence& evidence)
 std::string describeMovingOnce(const LimitEvidence& evidence)
 {
     const double share = evidence.shareOfBandwidth(static_cast<double>(evidence.onceBytes()));
-    return fmt::format("Moving each argument once would take {} of its time", asPercent(std::min(1.0, share)));
+    return fmt::format("Moving each argument once would take {} of its time", formatPercent(std::min(1.0, share)));
 }
 
 const char* adviceOnOccupancy(const LimitEvidence& evidence)
@@ -61,8 +56,8 @@ const char* adviceOnOccupancy(const LimitEvidence& evidence)
 LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
 {
     using Why = KernelLimit::Reason;
-    const std::string memory = asPercent(limit.memoryShare);
-    const std::string arithmetic = asPercent(limit.arithmeticShare);
+    const std::string memory = formatPercent(limit.memoryShare);
+    const std::string arithmetic = formatPercent(limit.arithmeticShare);
     const std::string both = fmt::format("memory ({}) nor arithmetic ({})", memory, arithmetic);
     switch (limit.reason) {
     case Why::ShorterThanLaunch:
@@ -83,22 +78,23 @@ LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
                 "Use a larger work-group size."};
     case Why::FewAtWork:
         return {fmt::format("An experiment with more work-items saves {} of its time.",
-                            asPercent(evidence.problem->savedShare))};
+                            formatPercent(evidence.problem->savedShare))};
     case Why::NearMemoryFloor:
-        return {fmt::format("Only moving its data takes {} of its time.", asPercent(*evidence.roofline->floorShare())),
-                kMemoryAdvice};
+        return {
+            fmt::format("Only moving its data takes {} of its time.", formatPercent(*evidence.roofline->floorShare())),
+            kMemoryAdvice};
     case Why::NearArithmeticFloor:
         return {fmt::format("Its operations take {} of its time at the device's best rate.",
-                            asPercent(*evidence.roofline->floorShare())),
+                            formatPercent(*evidence.roofline->floorShare())),
                 kComputeAdvice};
     case Why::CostlyAccesses:
     case Why::CostlyArithmetic:
         return {fmt::format("An experiment on its {} saves {} of its time.",
                             limit.reason == Why::CostlyAccesses ? "accesses" : "instructions",
-                            asPercent(evidence.problem->savedShare))};
+                            formatPercent(evidence.problem->savedShare))};
     case Why::IdleUnits:
         return {fmt::format("Only {} of the compute units are busy, and neither {} is.",
-                            asPercent(*evidence.unitsBusyShare()), both),
+                            formatPercent(*evidence.unitsBusyShare()), both),
                 kSplitAdvice};
     case Why::Atomics:
         return {fmt::format("Neither {} is busy, and it uses {}.", both, evidence.atomicFunction),
@@ -106,7 +102,7 @@ LimitText explainLimit(const KernelLimit& limit, const LimitEvidence& evidence)
                 "and use one atomic operation for the group."};
     case Why::LowOccupancy:
         return {fmt::format("Its occupancy of {} is too low to hide latency, so neither {} is busy.",
-                            asPercent(*evidence.reachedOccupancy()), both),
+                            formatPercent(*evidence.reachedOccupancy()), both),
                 adviceOnOccupancy(evidence)};
     case Why::MostlyWaits:
         return {fmt::format("Neither {} is busy, so its work-items mostly wait.", both),
@@ -150,7 +146,7 @@ std::string labelOf(const KernelLimit& limit, const DeviceUse& use)
 
 std::string describeShare(const DeviceUse& use)
 {
-    return use.share > 1 ? "over 100%" : asPercent(use.share);
+    return use.share > 1 ? "over 100%" : formatPercent(use.share);
 }
 
 std::string describeUse(const DeviceUse& use)

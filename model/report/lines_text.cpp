@@ -15,12 +15,6 @@ namespace {
 constexpr size_t kMostProblemsShown = 3;
 constexpr size_t kMostFixLinesShown = 12;
 
-std::string percentOf(double share)
-{
-    constexpr int64_t kWhole = 1'000'000;
-    return formatShare(scaled(kWhole, share), kWhole);
-}
-
 std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines)
 {
     constexpr size_t kMostPlaces = 4;
@@ -46,7 +40,7 @@ std::string titleOf(const Tuning& tuning, const KernelProblem& problem)
     const int64_t wholeNs = wholeNsOf(tuning, problem);
     return fmt::format("{} at {}: it costs {}{} of {} ({}).", kind ? keyOf(*kind) : "Memory traffic", place,
                        givesOnlyBound(removal) ? "up to " : "", formatDuration(scaled(wholeNs, problem.savedShare)),
-                       formatDuration(wholeNs), percentOf(problem.savedShare));
+                       formatDuration(wholeNs), formatPercent(problem.savedShare));
 }
 
 std::string describeMeasurement(const Tuning& tuning, const KernelProblem& problem, const RemovalText& words)
@@ -68,7 +62,7 @@ std::string describeMeasurement(const Tuning& tuning, const KernelProblem& probl
         text += " The native_ functions gain nothing here.";
     else if (problem.nativeShare)
         text += fmt::format(" The native_ functions save {}, and will do if their accuracy is enough.",
-                            percentOf(*problem.nativeShare));
+                            formatPercent(*problem.nativeShare));
     return text;
 }
 
@@ -96,7 +90,7 @@ void addProblem(const Tuning& tuning, const KernelProblem& problem, bool withCod
 std::string describeFloorShare(const Tuning& tuning, const Roofline& roofline, double floor)
 {
     const std::string floorTime = formatDuration(nsOfShare(tuning, floor));
-    const std::string share = fmt::format("{} of its {}", percentOf(floor), formatDuration(tuning.baseline.ns));
+    const std::string share = fmt::format("{} of its {}", formatPercent(floor), formatDuration(tuning.baseline.ns));
     if (!roofline.isBoundByMemory())
         return fmt::format("Its {} take {} at the device's best rate: {}.",
                            formatCount(roofline.work.flops(), "floating-point operation"), floorTime, share);
@@ -263,9 +257,9 @@ std::string describeCounts(const LineProfile& profile, const KernelLine& line)
         fmt::format("It runs {}{}", profile.isEstimated ? "about " : "", formatCount(line.executions, "time"));
     text += parts.empty() ? "." : fmt::format(", with {}.", formatList(parts));
     if (line.efficiency)
-        text += fmt::format(" It uses {} of the bytes that it moves.", percentOf(*line.efficiency));
+        text += fmt::format(" It uses {} of the bytes that it moves.", formatPercent(*line.efficiency));
     if (line.activeShare)
-        text += fmt::format(" {} of the lanes are active.", percentOf(*line.activeShare));
+        text += fmt::format(" {} of the lanes are active.", formatPercent(*line.activeShare));
     return text;
 }
 

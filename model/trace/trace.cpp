@@ -15,6 +15,19 @@ int64_t lengthOutside(const TimeRange& range, std::span<const TimeRange> spans)
     return ns;
 }
 
+std::vector<TimeRange> unite(std::vector<TimeRange> ranges)
+{
+    std::ranges::sort(ranges, {}, &TimeRange::startNs);
+    std::vector<TimeRange> united;
+    for (const TimeRange& range : ranges) {
+        if (!united.empty() && range.startNs <= united.back().endNs)
+            united.back().endNs = std::max(united.back().endNs, range.endNs);
+        else if (!range.isEmpty())
+            united.push_back(range);
+    }
+    return united;
+}
+
 int64_t Trace::enqueuedNs(const Command& command) const
 {
     if (command.has(Queued))
@@ -46,8 +59,8 @@ std::vector<Index> Trace::memoryOf(const Command& command) const
                                                               : std::vector<Index>{command.source, command.target};
     std::erase_if(memory, [&](Index object) { return object == kNoIndex || !objects[object].isMemory(); });
     for (Index& object : memory) {
-        if (const Index parent = objects[object].parent; parent != kNoIndex && objects[parent].isMemory())
-            object = parent;
+        if (isView(objects[object]))
+            object = objects[object].parent;
     }
     std::sort(memory.begin(), memory.end());
     return memory;
@@ -64,6 +77,12 @@ std::string Trace::nounOf(const Command& command) const
 {
     return command.kind() == CommandKind::Kernel ? names[command.name]
                                                  : std::string("the ") + traitsOf(command.type).noun;
+}
+
+std::string Trace::withPlace(const std::string& name, Index site) const
+{
+    const std::string& place = sites[site].shortPlace;
+    return place.empty() ? name : name + " at " + place;
 }
 
 void identifyKernels(Trace& trace)

@@ -38,6 +38,8 @@ struct TimeRange {
 
 /// How much of a range lies in none of these, which are in order and apart.
 int64_t lengthOutside(const TimeRange& range, std::span<const TimeRange> spans);
+/// The same time, as ranges that are in order and apart.
+std::vector<TimeRange> unite(std::vector<TimeRange> ranges);
 
 struct Host {
     std::string name;
@@ -327,6 +329,13 @@ struct Trace {
 
     /// When the command was enqueued, as far as the trace tells; kNoTime if it does not.
     int64_t enqueuedNs(const Command& command) const;
+    /// When its call began. Without a call, the same as the above.
+    int64_t askedNs(const Command& command) const
+    {
+        return command.call != kNoIndex ? calls[command.call].startNs : enqueuedNs(command);
+    }
+    /// Whether it lies in another object's memory, as a sub-buffer does.
+    bool isView(const Object& object) const { return object.parent != kNoIndex && objects[object.parent].isMemory(); }
     std::span<const Wait> waitsOf(Index call) const;
     /// The command that an event stands for, if any.
     Index commandOfEvent(Index event) const;
@@ -336,6 +345,9 @@ struct Trace {
     int64_t unpausedNs(const TimeRange& range) const { return lengthOutside(range, pauses); }
     /// For a sentence: a kernel's name, or "the write".
     std::string nounOf(const Command& command) const;
+    /// "clFinish at solver.cpp:88", or the name alone if the site is not known.
+    std::string withPlace(const std::string& name, Index site) const;
+    std::string describeCall(Index call) const { return withPlace(nameOf(calls[call]), calls[call].site); }
 };
 
 /// Fills in `kernels`, and the kernel of each launch, from the objects and the builds.

@@ -1,6 +1,7 @@
 // The same source, binary or IL with the same options, built more than once. Or the same kernel, built in a new variant
 // in each round.
 
+#include "model/analysis/object_sites.h"
 #include "model/findings/remade_objects.h"
 #include "model/findings/rule.h"
 
@@ -143,11 +144,7 @@ void describeVariants(Index name, FindingWriter& out)
 void claimVariants(const RuleContext& context, const std::vector<const Build*>& builds, Claims& claims)
 {
     const Trace& trace = context.trace;
-    std::map<Index, Index> firstKernels; // Their names, by program.
-    for (const Object& object : trace.objects) {
-        if (object.kind == ObjectKind::Kernel)
-            firstKernels.try_emplace(object.parent, object.name);
-    }
+    const std::map<Index, Index> firstKernels = firstKernelsOf(trace);
     Groups groups;
     for (const Build* build : builds) {
         const Call& call = trace.calls[build->call];
