@@ -218,9 +218,8 @@ private:
     {
         const Cause cause = m_result.causes.largest();
         const int64_t errorNs = m_trace.devices[m_trace.deviceOf(command)].clockErrorNs.value_or(0);
-        m_result.isApproximate =
-            cause >= Cause::SyncReturn && cause <= Cause::Tracer && policy::isMost(errorNs, m_result.causes[cause]);
-        if (m_result.isApproximate)
+        const bool isOnHost = cause >= Cause::SyncReturn && cause <= Cause::Tracer;
+        if (isOnHost && policy::isMost(errorNs, m_result.causes[cause]))
             m_result.text +=
                 fmt::format(" That is approximate: the clocks agree only within {}.", formatDuration(errorNs));
     }

@@ -11,7 +11,6 @@ struct Explanation {
     std::vector<Index> calls; ///< Those that are responsible, for the timeline to light up.
     TimeRange hostCode{0, 0}; ///< The stretch of the program's own code that is, on the thread of the first of them.
     CauseTimes causes;        ///< Of the idle time that the item is or that it waited through.
-    bool isApproximate = false;
 };
 
 /// For an idle gap, a command's wait or a blocking call. Empty for anything else.

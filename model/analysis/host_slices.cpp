@@ -39,11 +39,10 @@ std::vector<HostSlice> sliceStacks(const Evidence& evidence, Index thread)
                 slice.level.module != levels[depth].module)
                 break;
             slice.range.endNs = range.endNs;
-            slice.endSample = i + 1;
         }
         for (open.resize(depth); depth < levels.size(); ++depth) {
             open.push_back(slices.size());
-            slices.push_back({range, levels[depth], static_cast<uint32_t>(depth), i, i + 1});
+            slices.push_back({range, levels[depth], static_cast<uint32_t>(depth)});
         }
     }
     return slices;

@@ -9,8 +9,6 @@ struct HostSlice {
     TimeRange range; ///< Each sample reaches halfway to the next, or as far as the time that it stands for.
     HostLevel level; ///< Of the first sample.
     uint32_t depth = 0;
-    Index firstSample = 0;
-    Index endSample = 0;
 };
 
 /// What a thread's samples cover: one range for each, in order, and none overlaps another.

@@ -32,7 +32,6 @@ struct Comparison : Lengths, TimeChanges, Conditions {
     const Change& lead() const;
     /// The figure for which `--fail-over` fails, or null: the work, or the round or the run beyond their noise.
     const Change* findSlowerBy(double percent) const;
-    bool isSlowerBy(double percent) const { return findSlowerBy(percent) != nullptr; }
 
     std::optional<RunFailure> failure;
     WorkloadChange workload;

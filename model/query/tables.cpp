@@ -67,6 +67,12 @@ std::string estimateRemark(const Profile& profile)
     return profile.isEstimated() ? "Totals are estimates: only some commands were timed." : "";
 }
 
+/// Those of the profile if the range is all of it.
+Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job)
+{
+    return range == TimeRange() ? profile.totals : sumTotals(profile.trace, profile.dependencies, range, job);
+}
+
 Table kernels(const Profile& profile, const TimeRange& range, const Job& job, bool isBySize)
 {
     const Totals totals = totalsIn(profile, range, job);
@@ -123,11 +129,6 @@ Cell commandCell(const Profile& profile, Index index, size_t column)
 }
 
 } // namespace
-
-Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job)
-{
-    return range == TimeRange() ? profile.totals : sumTotals(profile.trace, profile.dependencies, range, job);
-}
 
 CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job)
 {

@@ -33,8 +33,6 @@ struct RankedChange {
 std::vector<RankedChange> rankChanges(const Comparison& comparison);
 Table comparisonTable(const Comparison& comparison);
 
-/// Those of the profile if the range is all of it.
-Totals totalsIn(const Profile& profile, const TimeRange& range, const Job& job);
 /// Without the wait for work, as in the report.
 CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job);
 

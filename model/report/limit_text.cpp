@@ -144,15 +144,11 @@ std::string labelOf(const KernelLimit& limit, const DeviceUse& use)
     return label;
 }
 
-std::string describeShare(const DeviceUse& use)
-{
-    return use.share > 1 ? "over 100%" : formatPercent(use.share);
-}
-
 std::string describeUse(const DeviceUse& use)
 {
     constexpr std::array kCaveats{"", " (at least)", " (a bound)"};
-    return describeShare(use) + kCaveats.at(static_cast<size_t>(use.accuracy));
+    const std::string share = use.share > 1 ? "over 100%" : formatPercent(use.share);
+    return share + kCaveats.at(static_cast<size_t>(use.accuracy));
 }
 
 } // namespace gapline

@@ -18,8 +18,6 @@ const char* nameOf(KernelLimit::Kind kind);
 
 /// "Memory bandwidth", "Arithmetic (float)".
 std::string labelOf(const KernelLimit& limit, const DeviceUse& use);
-/// "87%".
-std::string describeShare(const DeviceUse& use);
 /// "87%", or "12% (a bound)".
 std::string describeUse(const DeviceUse& use);
 

@@ -99,6 +99,49 @@ std::string describeInputs(const Tuning& tuning)
                        inputs.size(), fmt::join(inputs, "; "));
 }
 
+/// "Replayed launch 1 of Fan2, ..., on NVIDIA H100."
+std::string describeReplay(const Tuning& tuning)
+{
+    std::string text = fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.device));
+    if (const std::optional<KernelInRun>& run = tuning.inRun)
+        text += fmt::format(" The kernel ran {} for {} in all: {} of the kernels' time, in a run of {}.",
+                            formatTimes(run->launches), formatDuration(run->ns),
+                            formatShare(run->ns, run->allKernelsNs), formatDuration(run->runNs));
+    if (tuning.inRun && !tuning.inRun->nextKernel.empty())
+        text += fmt::format(" {} takes {} of that time; --kernel chooses it.", printable(tuning.inRun->nextKernel),
+                            formatShare(tuning.inRun->nextKernelNs, tuning.inRun->allKernelsNs));
+    return text;
+}
+
+/// Whether the outcome matters more than what was found in the lines: for an edit, or for a much better size.
+bool isOutcomeTheAnswer(const Tuning& tuning)
+{
+    const std::vector<KernelProblem>& problems = tuning.lines.problems;
+    const bool hasFault = !problems.empty() && kindOf(problems[0].symptom.removal);
+    // A size can hide a line's fault, but the line is still the cause. So the size leads only if it is far better.
+    constexpr double kFarFaster = 2;
+    const double leftShare = hasFault ? (1 - problems[0].savedShare) / kFarFaster : 1;
+    if (tuning.bestRewritten())
+        return false;
+    return tuning.original || tuning.lines.lines.empty() || ratio(tuning.best.ns, tuning.baseline.ns) < leftShare;
+}
+
+/// Paragraphs: the limit with its evidence, and what usually helps.
+std::vector<std::string> describeLimit(const Tuning& tuning)
+{
+    const KernelLimit::Kind kind = tuning.limit.kind();
+    const auto [evidence, advice] = explainLimit(tuning.limit, tuning.evidence);
+    const char* lead = tuning.isImproved() ? "Limit, at the present size" : "Limit";
+    std::vector<std::string> paragraphs{fmt::format("{}: {}. {}", lead, nameOf(kind), evidence)};
+    if (kind != KernelLimit::Kind::Unknown && !advice.empty())
+        paragraphs.push_back("What usually helps: " + advice);
+    else if (!advice.empty())
+        paragraphs.push_back(advice);
+    if (!tuning.evidence.countersNote.empty())
+        paragraphs.push_back("Counters: " + printable(tuning.evidence.countersNote));
+    return paragraphs;
+}
+
 void addLimit(Page& page, const Tuning& tuning)
 {
     page.heading("What limits it");
@@ -316,31 +359,6 @@ std::string describeCondition(const Tuning& tuning)
     return fmt::format("{}", fmt::join(parts, ", and "));
 }
 
-std::string describeReplay(const Tuning& tuning)
-{
-    std::string text = fmt::format("Replayed {}, on {}.", describeLaunch(tuning.launch), printable(tuning.device));
-    if (const std::optional<KernelInRun>& run = tuning.inRun)
-        text += fmt::format(" The kernel ran {} for {} in all: {} of the kernels' time, in a run of {}.",
-                            formatTimes(run->launches), formatDuration(run->ns),
-                            formatShare(run->ns, run->allKernelsNs), formatDuration(run->runNs));
-    if (tuning.inRun && !tuning.inRun->nextKernel.empty())
-        text += fmt::format(" {} takes {} of that time; --kernel chooses it.", printable(tuning.inRun->nextKernel),
-                            formatShare(tuning.inRun->nextKernelNs, tuning.inRun->allKernelsNs));
-    return text;
-}
-
-bool isOutcomeTheAnswer(const Tuning& tuning)
-{
-    const std::vector<KernelProblem>& problems = tuning.lines.problems;
-    const bool hasFault = !problems.empty() && kindOf(problems[0].symptom.removal);
-    // A size can hide a line's fault, but the line is still the cause. So the size leads only if it is far better.
-    constexpr double kFarFaster = 2;
-    const double leftShare = hasFault ? (1 - problems[0].savedShare) / kFarFaster : 1;
-    if (tuning.bestRewritten())
-        return false;
-    return tuning.original || tuning.lines.lines.empty() || ratio(tuning.best.ns, tuning.baseline.ns) < leftShare;
-}
-
 std::vector<std::string> describeOutcome(const Tuning& tuning)
 {
     std::vector<std::string> paragraphs;
@@ -373,21 +391,6 @@ std::vector<std::string> describeOutcome(const Tuning& tuning)
     if (tuning.device != tuning.launch.device)
         paragraphs.push_back(
             fmt::format("The launch was captured on another device: {}.", printable(tuning.launch.device)));
-    return paragraphs;
-}
-
-std::vector<std::string> describeLimit(const Tuning& tuning)
-{
-    const KernelLimit::Kind kind = tuning.limit.kind();
-    const auto [evidence, advice] = explainLimit(tuning.limit, tuning.evidence);
-    const char* lead = tuning.isImproved() ? "Limit, at the present size" : "Limit";
-    std::vector<std::string> paragraphs{fmt::format("{}: {}. {}", lead, nameOf(kind), evidence)};
-    if (kind != KernelLimit::Kind::Unknown && !advice.empty())
-        paragraphs.push_back("What usually helps: " + advice);
-    else if (!advice.empty())
-        paragraphs.push_back(advice);
-    if (!tuning.evidence.countersNote.empty())
-        paragraphs.push_back("Counters: " + printable(tuning.evidence.countersNote));
     return paragraphs;
 }
 

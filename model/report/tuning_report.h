@@ -31,17 +31,8 @@ std::string describeFit(const Tuning& tuning);
 /// What the best size is only safe if. Empty if it is safe.
 std::string describeCondition(const Tuning& tuning);
 
-/// "Replayed launch 1 of Fan2, ..., on NVIDIA H100."
-std::string describeReplay(const Tuning& tuning);
-
-/// Whether the outcome below matters more than what was found in the lines: for an edit, or for a much better size.
-bool isOutcomeTheAnswer(const Tuning& tuning);
-
 /// Paragraphs: what to do, whether that is safe and where it fits, and how the replay compares with the capture.
 std::vector<std::string> describeOutcome(const Tuning& tuning);
-
-/// Paragraphs: the limit with its evidence, and what usually helps.
-std::vector<std::string> describeLimit(const Tuning& tuning);
 
 /// `patchPath` is the file that has the patch, if one was asked for.
 std::string textReport(const Tuning& tuning, const std::string& patchPath = {});

@@ -180,7 +180,7 @@ TEST(Estimates, ALongCommandThatOverlapsHostWorkIsNotCalledHostCode)
         const Comparison comparison(*runs.all, *runs.some);
         EXPECT_EQ(comparison.kernels.at(0).describe(), "unknown");
         EXPECT_EQ(comparison.work.describe(), goesOn ? "noise" : "unknown");
-        EXPECT_FALSE(comparison.isSlowerBy(10));
+        EXPECT_FALSE(comparison.findSlowerBy(10));
     }
 }
 

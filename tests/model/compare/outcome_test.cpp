@@ -61,9 +61,9 @@ TEST(ComparedTimes, TimeBeforeTheFirstCallOrAfterTheLastMakesTheRunSlower)
         const Comparison comparison = compareTo(after);
         EXPECT_EQ(comparison.outcome, Comparison::Slower);
         EXPECT_TRUE(has(comparison.details, where));
-        EXPECT_TRUE(comparison.isSlowerBy(25));
+        EXPECT_TRUE(comparison.findSlowerBy(25));
     }
-    EXPECT_TRUE(compareTo({.loadingNs = 12'000 * kMs}, {.loadingNs = 10'000 * kMs}).isSlowerBy(15));
+    EXPECT_TRUE(compareTo({.loadingNs = 12'000 * kMs}, {.loadingNs = 10'000 * kMs}).findSlowerBy(15));
     EXPECT_EQ(compareTo({.loadingNs = 30 * kMs}).outcome, Comparison::NoChange);
 }
 
@@ -72,7 +72,7 @@ TEST(ComparedTimes, WorkThatMovedToTheHostDoesNotHideThatTheRunIsSlower)
     const Comparison comparison = compareTo({.preparingNs = 400 * kMs, .kernelNs = 200 * kUs});
     EXPECT_TRUE(comparison.headline.starts_with("Slower in this pair of runs: the whole run")) << comparison.headline;
     EXPECT_TRUE(has(comparison.details, "One round of the loop went from 1.00 ms to 202 µs"));
-    EXPECT_TRUE(comparison.isSlowerBy(25));
+    EXPECT_TRUE(comparison.findSlowerBy(25));
     EXPECT_EQ(compareTo({.preparingNs = 85 * kMs, .kernelNs = 200 * kUs}).outcome, Comparison::FasterInPart);
 }
 
@@ -92,10 +92,10 @@ TEST(ComparedTimes, AColdCompileIsShownApartAndHidesNothing)
         EXPECT_EQ(comparison.outcome, Comparison::NoChange);
         EXPECT_NEAR(ratio(comparison.compiles.longerNs(), 1800 * kMs), 1, 0.01);
         EXPECT_TRUE(has(comparison.details, "With them, the run went"));
-        EXPECT_FALSE(comparison.isSlowerBy(5));
+        EXPECT_FALSE(comparison.findSlowerBy(5));
         EXPECT_TRUE(comparison.problems.fixed.empty() && comparison.problems.added.empty());
     }
-    EXPECT_TRUE(compareTo({.kernelNs = 2 * kMs}, cold).isSlowerBy(50));
+    EXPECT_TRUE(compareTo({.kernelNs = 2 * kMs}, cold).findSlowerBy(50));
 }
 
 TEST(ComparedTimes, BuildingTheSameCodeAgainIsNoOneTimeCompile)
@@ -130,7 +130,7 @@ TEST(ComparedTimes, AFasterRoundOrAReplacedKernelIsAGain)
 
     const Comparison batched = compareTo({.rounds = 10, .kernelNs = 5 * kMs, .items = 40'960});
     EXPECT_EQ(batched.outcome, Comparison::Faster);
-    EXPECT_FALSE(batched.isSlowerBy(0));
+    EXPECT_FALSE(batched.findSlowerBy(0));
     EXPECT_TRUE(batched.grownCounts.empty());
 }
 
@@ -138,7 +138,7 @@ TEST(ComparedTimes, FewerRoundsDoNotHideSlowerOnes)
 {
     const Comparison comparison = compareTo({.rounds = 20, .kernelNs = 2 * kMs});
     EXPECT_EQ(comparison.outcome, Comparison::Mixed);
-    EXPECT_TRUE(comparison.isSlowerBy(50));
+    EXPECT_TRUE(comparison.findSlowerBy(50));
 }
 
 TEST(ComparedTimes, AnotherDeviceOrLoadIsNamedInTheHeadline)

@@ -560,9 +560,9 @@ TEST(Comparison, TellsNoiseFromChangeAndFailsOnlyOverTheLimit)
     EXPECT_EQ(comparison.kernels[0].describe(), "+50%");
     EXPECT_EQ(comparison.kernels[1].describe(), "noise");
     EXPECT_TRUE(has(comparison.summary(), "The largest part is the kernel b"));
-    EXPECT_TRUE(comparison.isSlowerBy(25));
-    EXPECT_FALSE(comparison.isSlowerBy(30));
-    EXPECT_FALSE(Comparison(*taking(kMs, 2 * kMs), *taking(kMs, kMs)).isSlowerBy(0));
+    EXPECT_TRUE(comparison.findSlowerBy(25));
+    EXPECT_FALSE(comparison.findSlowerBy(30));
+    EXPECT_FALSE(Comparison(*taking(kMs, 2 * kMs), *taking(kMs, kMs)).findSlowerBy(0));
 }
 
 } // namespace
