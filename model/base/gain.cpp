@@ -98,7 +98,8 @@ Gain estimateGain(std::span<const int64_t> beforeNs, std::span<const int64_t> af
     const double down = -std::expm1(-margin);
     const double up = std::expm1(std::min(margin, 10.0));
     gain.lowNs = gain.savedNs - std::llround(std::hypot(before * down, after * up));
-    gain.highNs = gain.savedNs + std::llround(std::hypot(before * up, after * down));
+    // Nothing can save more than all of the time that it is shown to be a part of.
+    gain.highNs = std::min<int64_t>(gain.savedNs + std::llround(std::hypot(before * up, after * down)), gain.beforeNs);
     return gain;
 }
 

@@ -81,6 +81,15 @@ TEST(Gain, TheIntervalIsStudentsForASmallSpread)
     EXPECT_NEAR(static_cast<double>(*gain.highNs), 4604 * std::sqrt(2.0 / 3), 2);
 }
 
+TEST(Gain, NoIntervalSavesMoreThanAllOfTheTime)
+{
+    const Gain gain =
+        estimateGain(std::vector<int64_t>{170'000, 184'000, 199'000}, std::vector<int64_t>{9000, 10'000, 11'000});
+    EXPECT_TRUE(gain.isFaster());
+    EXPECT_GT(*gain.highNs, gain.savedNs);
+    EXPECT_LE(*gain.highNs, gain.beforeNs);
+}
+
 TEST(Gain, NoGainNeedsAnIntervalThatRulesOneOut)
 {
     const auto speedWithin = [](int64_t lowNs, int64_t highNs) {
