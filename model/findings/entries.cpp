@@ -79,9 +79,14 @@ private:
         if (region.zone == Zone::OutsideLoops)
             m_setUpNs += m_ledger.within(section.range).nsOf(Resource::Host);
         forEachPiece(m_replay, section.range, [&](const PathPiece& piece) {
-            if (piece.item.index == kNoIndex || coverage.explains(piece))
+            if (piece.item.index == kNoIndex)
                 return;
             const Ledger::Key key = Ledger::Key::of(trace, piece);
+            if (coverage.explains(piece)) {
+                if (key.cause == PathCause::Kernel || key.cause == PathCause::Transfer)
+                    m_takenNs[key.subject] += piece.ns;
+                return;
+            }
             OpenRow& row = rows[key];
             row.key = key;
             if (row.ledgerRows.empty() || row.ledgerRows.back().range != section.range)
@@ -157,7 +162,7 @@ private:
         std::vector<Claim> claims;
         bool isAnyLarge = false;
         for (const auto& [name, ofName] : byName) {
-            Claim claim = claimCommands(m_evidence.trace, ofName);
+            Claim claim = claimCommands(m_evidence.trace, ofName, m_takenNs[name]);
             const bool isOwnLarge = isLarge(claim) && claim.costNs >= untimedNs;
             isAnyLarge |= isOwnLarge;
             if (isOwnLarge || holdsLargestOfLoop(ofName))
@@ -180,7 +185,8 @@ private:
     const Significance& m_significance;
     std::map<Region, Rows> m_regions;
     std::vector<Selected> m_entries;
-    int64_t m_setUpNs = 0; ///< The host's time between commands, outside any loop.
+    std::map<Index, int64_t> m_takenNs; ///< By the name of a command: what claims have of its time on the path.
+    int64_t m_setUpNs = 0;              ///< The host's time between commands, outside any loop.
 };
 
 } // namespace

@@ -22,8 +22,8 @@ enum class Zone : uint8_t { BeforeWork, Loop, OutsideLoops, AfterWork };
 /// With the sites of those that are not little.
 Pattern joinRows(const OpenRows& rows);
 
-/// Of one kernel or one type of transfer.
-Claim claimCommands(const Trace& trace, const OpenRows& rows);
+/// Of one kernel or one type of transfer. `takenNs` is the part of its time on the path that other claims are about.
+Claim claimCommands(const Trace& trace, const OpenRows& rows, int64_t takenNs);
 /// Of many, of which none is large.
 Claim claimManyCommands(const Trace& trace, const OpenRows& rows);
 Claim claimHostTime(const Trace& trace, const OpenRows& rows, Zone zone);

@@ -114,7 +114,39 @@ void explainTransfers(FindingWriter& out, const Total& total, const Command& tra
                     formatRate(device.limits->pinnedRates[transfer.does(effect::WritesHost)], kNsPerSecond));
 }
 
-void describeCommands(FindingWriter& out)
+/// How much of a total is due to measuring its commands.
+int64_t timingNsOf(const RuleContext& context, const Total& total)
+{
+    const Trace& trace = context.trace;
+    int64_t ns = 0;
+    for (Index i = 0; i < trace.commands.size(); ++i) {
+        const Command& command = trace.commands[i];
+        if (command.name == total.key && context.coversCommand(i))
+            addTo(ns, command.isEstimated ? command.expectedNs - command.runNs() : stretchOf(trace, command));
+    }
+    return ns;
+}
+
+/// An entry has only what holds the run up and no other finding has. A reader will compare it with the table's total.
+void explainRestOfTotal(FindingWriter& out, const Total& total, int64_t takenNs)
+{
+    const int64_t restNs = total.estimatedNs() - out.claim.costNs;
+    if (ratio(restNs, total.estimatedNs()) < policy::kMinorShare)
+        return;
+    const int64_t inOthersNs = std::min(takenNs, restNs);
+    const int64_t timingNs = std::clamp<int64_t>(timingNsOf(out.context, total), 0, restNs - inOthersNs);
+    std::vector<std::string> parts;
+    for (const auto& [ns, where] : {std::pair(restNs - inOthersNs - timingNs, "beside other work"),
+                                    {inOthersNs, "in another finding"},
+                                    {timingNs, "from being timed"}}) {
+        if (!policy::isLittle(ns, restNs))
+            parts.push_back(fmt::format("{} {}", formatDuration(ns), where));
+    }
+    out.finding.restOfTime = formatList(parts);
+    out.explain("The total of {} also has {}.", formatDuration(total.estimatedNs()), out.finding.restOfTime);
+}
+
+void describeCommands(int64_t takenNs, FindingWriter& out)
 {
     const Index typical = chooseExample(out, out.worst());
     const Command& command = out.trace.commands[typical];
@@ -128,10 +160,7 @@ void describeCommands(FindingWriter& out)
         explainLaunches(out, *total, typical);
     else
         explainTransfers(out, *total, command);
-    if (!policy::isNearlyAll(out.claim.costNs, total->estimatedNs()))
-        out.explain(
-            "Of the {} that were measured, the rest overlaps other work, is due to timing, or is in another finding.",
-            formatDuration(total->estimatedNs()));
+    explainRestOfTotal(out, *total, takenNs);
     if (!isKernel && !policy::isLittle(out.claim.costNs - total->estimatedNs(), out.claim.costNs))
         out.explain("The rest passes before their calls return, outside the driver's timestamps.");
     if (command.does(effect::Replays))
@@ -156,9 +185,10 @@ void describeManyCommands(const ManyCommands& many, FindingWriter& out)
 
 } // namespace
 
-Claim claimCommands(const Trace& trace, const OpenRows& rows)
+Claim claimCommands(const Trace& trace, const OpenRows& rows, int64_t takenNs)
 {
-    return {joinRows(rows), &nextStepFor(trace, trace.commands[rows[0]->middle().item.index]), describeCommands};
+    return {joinRows(rows), &nextStepFor(trace, trace.commands[rows[0]->middle().item.index]),
+            std::bind_front(describeCommands, takenNs)};
 }
 
 Claim claimManyCommands(const Trace& trace, const OpenRows& rows)

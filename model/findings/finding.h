@@ -22,6 +22,8 @@ struct Finding {
     bool isMainCost = false; ///< No fault is known, but most of the time goes here, so it ranks among the problems.
     std::string title;
     std::string explanation;
+    std::string
+        restOfTime; ///< Where `costNs` is not all that a table shows of its commands: "138 ms beside other work".
 
     int64_t count = 0;
     int64_t costNs = 0;

@@ -6,7 +6,9 @@ namespace gapline {
 
 void addFinding(Page& page, size_t number, const Finding& finding, bool isSpelledOut)
 {
-    const std::string gain = describeGain(finding);
+    std::string gain = describeGain(finding);
+    if (!isSpelledOut && !gain.empty() && !finding.restOfTime.empty())
+        gain += ", plus " + finding.restOfTime;
     const std::string place = describeSites(finding);
     if (isSpelledOut)
         page.space();

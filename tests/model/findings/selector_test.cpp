@@ -1,6 +1,7 @@
 // What the selector does with claims on the same time, with claims that are alike, and with trials.
 
 #include "model/findings/findings.h"
+#include "model/report/report.h"
 #include "tests/model/findings/rules_test.h"
 
 namespace gapline::test {
@@ -118,6 +119,25 @@ TEST(Selector, AMeasuredGainLeadsAndARefutedPredictionIsANote)
     EXPECT_EQ(after("create-kernel-in-loop", FixTrial::Inconclusive, kMs), "sync-after-each! create-kernel-in-loop ");
     const Analysis refuted(*profile, {});
     EXPECT_FALSE(refuted.findings.at(1).savingNs.has_value());
+}
+
+TEST(Entries, SayWhereTheRestOfAKernelsTotalIs)
+{
+    // The host works on while the first kernel runs, so that one holds nothing up.
+    const auto profile = play([](Simulation& run) {
+        repeat(100, [&](int) {
+            run.at(1).kernel("axpb", {.runNs = kMs});
+            run.host(1100 * kUs);
+            run.at(2).kernel("axpb", {.runNs = 3 * kMs});
+            run.at(3).kernel("dot", {.runNs = 5 * kMs});
+            run.at(4).transfer("READ_BUFFER", {.bytes = 4096, .blocking = true});
+        });
+    });
+    const Finding& axpb = profile->findings.at(1);
+    EXPECT_EQ(axpb.costNs, 300 * kMs);
+    EXPECT_TRUE(has(axpb.explanation, "The total of 400 ms also has 100 ms beside other work."));
+    EXPECT_TRUE(has(textReport(*profile, Markup::Markdown), "plus 100 ms beside other work"));
+    EXPECT_EQ(profile->findings.at(0).restOfTime, "");
 }
 
 TEST(Selector, ALineWithWaitsThatMustStayNamesEachReason)
