@@ -322,6 +322,7 @@ private:
     void extendTo(int64_t ns, Part part)
     {
         part.range = {m_parts.empty() ? m_trace.startNs : m_parts.back().range.endNs, std::min(ns, m_trace.endNs)};
+        part.followsLoop = !m_parts.empty() && m_parts.back().kind == Part::Steady;
         if (!part.range.isEmpty())
             m_parts.push_back(std::move(part));
     }
@@ -335,14 +336,21 @@ private:
 
 } // namespace
 
+const char* labelOf(const Part& part)
+{
+    if (part.kind == Part::StartUp && part.followsLoop)
+        return "between loops";
+    return part.kind == Part::WarmUp && part.rounds == 0 ? "commands without a loop" : keyOf(part.kind);
+}
+
 std::string titleOf(const Part& part)
 {
     const char* noun = part.hasRequests ? "request" : "round";
     if (part.kind == Part::Steady)
         return fmt::format("steady: {} of {}", formatCount(part.rounds, noun), formatDuration(part.roundNs));
-    if (part.kind == Part::WarmUp)
-        return "warm-up: " + (part.rounds > 0 ? formatCount(part.rounds, noun) : "commands outside any loop");
-    return keyOf(part.kind);
+    if (part.rounds > 0)
+        return "warm-up: " + formatCount(part.rounds, noun);
+    return labelOf(part);
 }
 
 std::vector<Part> findParts(const Trace& trace, const Bystanders& bystanders, const Service& service)

@@ -18,6 +18,7 @@ struct Part {
     TimeRange typicalRound{0, 0}; ///< Of a steady part: one of about the median length, from near the middle.
     RoundSpread spread;           ///< Of a steady part.
     bool hasRequests = false;     ///< Its rounds are those of the service, and leave out the wait for work.
+    bool followsLoop = false;
 };
 
 inline constexpr std::array kPartNames{"start-up", "warm-up", "steady", "tail"};
@@ -27,6 +28,9 @@ constexpr const char* keyOf(Part::Kind kind)
 {
     return kPartNames[kind];
 }
+
+/// For people. Scripts know the time between two loops as a start-up, and commands in no loop as a warm-up.
+const char* labelOf(const Part& part);
 
 /// "steady: 2,046 rounds of 46.5 µs".
 std::string titleOf(const Part& part);

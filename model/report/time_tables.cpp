@@ -82,10 +82,9 @@ void addParts(Page& page, const Profile& profile)
         table.add(name, ledger.tracedNs(), ledger.untracedNs()).emplace_back(bound);
     };
     for (const Part& part : profile.parts) {
-        const bool isBetweenLoops = part.kind == Part::StartUp && &part != profile.parts.data();
         const Verdict& verdict = profile.verdictOf(part);
         if (isWorthListing(profile, part))
-            add(titleOf(part) + (isBetweenLoops ? " of the next loop" : ""), verdict.ledger, keyOf(verdict.bound));
+            add(titleOf(part), verdict.ledger, keyOf(verdict.bound));
     }
     if (run.waitingNs > 0)
         add(fmt::format("all but {}{} of waiting for work", run.pausedNs > 0 ? "pauses and " : "",

@@ -197,6 +197,22 @@ TEST(Parts, AProgramWithoutALoopHasNoSteadyPart)
 {
     const auto profile = play([](Simulation& run) { run.kernel("a", {}), run.kernel("b", {}); });
     EXPECT_THROW(rangeOfPart(*profile, "steady"), Error);
+    EXPECT_EQ(titleOf(profile->parts.at(0)), "commands without a loop");
+}
+
+TEST(Parts, TheTimeBetweenTwoLoopsIsNotCalledAStartUp)
+{
+    const auto profile = play([](Simulation& run) {
+        run.build(1, kMs);
+        for (const int line : {1, 2}) {
+            repeat(20, [&](int) { run.at(line).kernel("k", {.runNs = kMs}), run.finish(); });
+            run.host(100 * kMs);
+        }
+    });
+    std::string labels;
+    for (const Part& part : profile->parts)
+        labels += fmt::format("{}; ", labelOf(part));
+    EXPECT_EQ(labels, "start-up; steady; between loops; steady; tail; ");
 }
 
 TEST(Comparison, SetsLoopsOfDifferentLengthsSideBySideByTheRound)
