@@ -96,7 +96,7 @@ void RunStrip::paintParts(QPainter& painter) const
         painter.fillRect(rect, part.kind == Part::Steady ? blend(base, colourOf(Tone::Accent), 0.28)
                                                          : blend(base, text, part.kind == Part::WarmUp ? 0.2 : 0.1));
         const std::string share = formatShare(profile.verdictOf(part).ledger.untracedNs(), runNs);
-        const std::string name = keyOf(part.kind);
+        const std::string name = gapline::labelOf(part);
         painter.setPen(text);
         for (const std::string& label :
              {fmt::format("{}  {}", titleOf(part), share), titleOf(part), fmt::format("{}  {}", name, share), name}) {
