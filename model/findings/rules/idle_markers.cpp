@@ -25,6 +25,20 @@ void describe(FindingWriter& out)
     out.explain("{} went to {} with no work since the marker before.", formatCount(out.claim.count, "marker"),
                 formatCount(std::ssize(queues), "queue"));
     out.explain("With their flushes and releases they take {}.", out.total());
+    if (!out.claim.predictsSaving)
+        out.explain(
+            "That is with profiling, which can make a marker several times as slow. So the saving is not known.");
+}
+
+/// Gapline measures what profiling adds to kernels and transfers. On PoCL and on NVIDIA's driver it adds far more to a
+/// marker, so a saving would mostly be that of not being traced.
+bool areProfiled(const Trace& trace, const Pattern& markers)
+{
+    const auto isProfiled = [&](const Occurrence& occurrence) {
+        const Command& marker = trace.commands[trace.calls[occurrence.item.index].command()];
+        return marker.hasRun() || marker.isProfiled;
+    };
+    return !policy::isLittle(std::ranges::count_if(markers.occurrences, isProfiled), markers.count);
 }
 
 } // namespace
@@ -67,8 +81,10 @@ Claims find(const RuleContext& context)
     }
     Claims claims;
     for (auto& [site, pattern] : markers) {
-        if (pattern.count >= policy::kManyRepeats)
-            claims.add(std::move(pattern), site, kSkipIdleQueues, describe);
+        if (pattern.count < policy::kManyRepeats)
+            continue;
+        Claim& claim = claims.add(std::move(pattern), site, kSkipIdleQueues, describe);
+        claim.predictsSaving = !areProfiled(trace, claim);
     }
     return claims;
 }

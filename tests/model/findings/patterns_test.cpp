@@ -124,14 +124,24 @@ TEST(Rules, RoundTrip)
 
 TEST(Rules, IdleMarkers)
 {
-    expectSaving("idle-markers", [](Simulation& run, bool isFixed) {
+    const auto program = [](Simulation& run, bool isFixed) {
         const Index idle = run.addQueue();
         repeat(100, [&](int) {
             repeat(isFixed ? 0 : 64,
                    [&](int) { run.transfer("MARKER", {.runNs = 0, .queue = idle, .callNs = 5 * kUs}); });
             run.kernel("k", {.runNs = kUs});
         });
+    };
+    expectSaving("idle-markers", [&](Simulation& run, bool isFixed) {
+        program(run, isFixed);
+        for (Command& command : run.trace.commands) {
+            if (!command.isWork())
+                command.ns = {kNoTime, kNoTime, kNoTime, kNoTime};
+        }
     });
+    const Finding profiled = fires("idle-markers", [&](Simulation& run) { program(run, false); });
+    EXPECT_TRUE(profiled.isProblem);
+    EXPECT_EQ(profiled.savingNs, std::nullopt);
     EXPECT_TRUE(isQuiet("idle-markers", [](Simulation& run) {
         repeat(1000,
                [&](int) { run.kernel("k", {.runNs = kUs}), run.transfer("MARKER", {.runNs = 0, .callNs = 5 * kUs}); });

@@ -86,7 +86,7 @@ std::vector<Answer> answers()
     {"temporary-buffer", "On a CPU the first kernel takes a fresh buffer's page faults, so the kernel is not to blame.",
      Verdict::Kernels, {{"buffer-churn", Problem, "slow.c:132", 481}}},
     {"idle-queue-markers", "Markers go to 64 queues, of which one has work.",
-     Verdict::Host, {{"idle-markers", Problem, "slow.c:344", 7.42}}},
+     Verdict::Host, {{"idle-markers", Problem, "slow.c:344"}}},
     {"kernel-lookup", "PyOpenCL makes a kernel at each look-up. Its own work on that goes with it.",
      Verdict::Host, {{"create-kernel-in-loop", Problem, "kernel_lookup.py:25", 51.6}}},
     {"group-of-one", "A million groups of one item are a fault on a CPU too.",
