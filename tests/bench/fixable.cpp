@@ -149,21 +149,3 @@ SCENARIO(round_trip)
         ok(clEnqueueWriteBuffer(loop.queue, memory, CL_TRUE, 0, data.size(), data.data(), 0, nullptr, nullptr));
     });
 }
-
-SCENARIO(idle_markers)
-{
-    const Loop loop(argument);
-    std::array<cl_command_queue, 64> idle{};
-    for (cl_command_queue& queue : idle)
-        queue = loop.newQueue();
-    loop.measure([&] {
-        for (size_t i = 0; i < idle.size() && !loop.isFixed; ++i) {
-            cl_event marker = nullptr;
-            ok(clEnqueueMarkerWithWaitList(idle[i], 0, nullptr, &marker));
-            ok(clFlush(idle[i]));
-            ok(clReleaseEvent(marker));
-        }
-        loop.run(loop.spin, loop.buffer, 3000);
-        loop.read();
-    });
-}

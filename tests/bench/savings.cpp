@@ -13,7 +13,7 @@ void benchSavings(const BenchOptions& options)
     bool hasHeading = false;
     for (const std::string rule :
          {"sync-after-each", "create-kernel-in-loop", "rebuild", "small-transfers", "buffer-churn", "queue-churn",
-          "read-back-each-step", "constant-upload", "repeated-upload", "round-trip", "idle-markers", "cold-host-memory",
+          "read-back-each-step", "constant-upload", "repeated-upload", "round-trip", "cold-host-memory",
           "upload-of-constant", "needless-map-copy", "shared-queue", "devices-take-turns", "costly-call"}) {
         if (!options.only.empty() && options.only != rule)
             continue;
