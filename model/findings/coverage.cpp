@@ -46,7 +46,8 @@ void Coverage::add(const Edit& edit)
         return;
     }
     const Call& call = m_evidence.trace.calls[edit.item];
-    m_calls[edit.item] |= bitsOf(edit.kind);
+    for (Kinds& kinds : std::span(m_calls).subspan(edit.item, edit.callCount))
+        kinds |= bitsOf(edit.kind);
     if (edit.kind == Edit::Remove) {
         m_calls[edit.item] |= bitsOf(Edit::Unblock, Edit::Shorten);
         if (call.hasCommand)

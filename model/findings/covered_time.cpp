@@ -53,7 +53,8 @@ void CoveredTime::addEdit(const Evidence& evidence, const Edit& edit)
             return;
         return edit.kind == Edit::ShortenCode ? add(PathCause::HostCode, later[0]) : m_sleeps.push_back(later[0]);
     }
-    add(PathCause::HostCall, edit.item);
+    for (Index i = 0; i < edit.callCount; ++i)
+        add(PathCause::HostCall, edit.item + i);
     if (edit.kind == Edit::Remove && call.hasCommand) {
         add(PathCause::Launch, call.command());
         addRun(trace, call.command());

@@ -96,6 +96,33 @@ bool canGo(const Trace& trace, Index index, const Remedy& remedy, Calls& calls)
     return &remedy != &kAskOnce || !calls.asked.emplace(call.function, call.object()).second;
 }
 
+bool continuesLastEdit(const Trace& trace, Index index, const Edits& edits)
+{
+    if (edits.isEmpty())
+        return false;
+    const Edit& last = edits.all().back();
+    // In a longer row no one call would have enough of the cost to be shown for it.
+    const bool isNext = last.item + last.callCount == index && last.callCount < policy::kManyRepeats;
+    return isNext && trace.calls[last.item].thread == trace.calls[index].thread;
+}
+
+/// Most calls of a large trace set arguments. So a row of those is kept as one occurrence, at its longest call.
+void addCall(const RuleContext& context, Index index, const Remedy& remedy, Calls& calls)
+{
+    const int64_t ns = context.ownNs(index);
+    addTo(calls.nsBySite[context.trace.calls[index].site], ns);
+    if (&remedy != &kSetChanged || !continuesLastEdit(context.trace, index, calls.edits)) {
+        calls.add({Item::Call, index}, ns);
+        calls.edits.shorten(index, ns);
+        return;
+    }
+    ++calls.count;
+    calls.addToLast(ns);
+    calls.edits.shortenNext(ns);
+    if (Index& longest = calls.occurrences.back().item.index; ns > context.ownNs(longest))
+        longest = index;
+}
+
 void describeCalls(FindingWriter& out)
 {
     const std::string& name = out.trace.nameOf(out.trace.calls[out.worst()]);
@@ -165,11 +192,8 @@ void claimRepeatedCalls(const RuleContext& context, Claims& claims)
                 if (!remedy || call.error != 0 || call.blocks || !context.coversCall(i))
                     continue;
                 Calls& calls = groups[remedy == &kBorrowQueue ? kNoIndex : call.function];
-                if (!canGo(trace, i, *remedy, calls))
-                    continue;
-                calls.add({Item::Call, i}, context.ownNs(i));
-                calls.edits.shorten(i, context.ownNs(i));
-                addTo(calls.nsBySite[call.site], context.ownNs(i));
+                if (canGo(trace, i, *remedy, calls))
+                    addCall(context, i, *remedy, calls);
             }
         }
         for (auto& [function, calls] : groups) {

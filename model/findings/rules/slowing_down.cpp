@@ -113,7 +113,7 @@ private:
             if (excessNs <= 0)
                 continue;
             growth.add({trend.isOfCalls() ? Item::Call : Item::Command, item}, excessNs);
-            growth.edits.add({kEdits[static_cast<size_t>(trend.aspect)], item, excessNs});
+            growth.edits.add(kEdits[static_cast<size_t>(trend.aspect)], item, excessNs);
         }
         if (!m_leakingCall)
             m_leakingCall = findLeakingCall();

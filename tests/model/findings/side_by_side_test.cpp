@@ -123,6 +123,19 @@ TEST(CostlyCall, AQueuesRetainsAndReleasesAreOneFindingThatCanBeTried)
     EXPECT_TRUE(isQuiet("costly-call", [&](Simulation& run) { launchAfterCalls(run, pair, 50); }));
 }
 
+TEST(CostlyCall, TheArgumentsOfALaunchAreKeptAsOneOccurrenceAndAllExplained)
+{
+    const auto profile =
+        play([](Simulation& run) { launchAfterCalls(run, std::vector<std::string>(8, "clSetKernelArg"), 20 * kUs); });
+    ASSERT_EQ(profile->findings.size(), 1U);
+    const Finding& finding = profile->findings[0];
+    EXPECT_EQ(finding.occurrences.size(), 999U);
+    EXPECT_EQ(finding.count, 8 * 999);
+    EXPECT_EQ(finding.costNs, finding.count * 20 * kUs);
+    for (Index call = 9; call < 17; ++call)
+        EXPECT_TRUE(finding.covered->isChanged(PathCause::HostCall, call)) << call;
+}
+
 TEST(CostlyCall, OnlyACallThatCanGoAltogetherHasASaving)
 {
     expectSaving("costly-call", [](Simulation& run, bool isFixed) {
