@@ -8,6 +8,32 @@
 
 namespace gapline {
 
+namespace {
+
+/// Launches without times all weigh the same.
+int64_t weightOfLaunch(const Command& launch)
+{
+    return launch.hasRun() ? launch.runNs() : 1;
+}
+
+/// Keeps those of the size with the most time, if one has much of it. A launch of a rare size can lie in the middle by
+/// chance, and automatic timing prefers to time it.
+void keepMainSize(const Trace& trace, std::vector<Index>& launches)
+{
+    std::map<Index, int64_t> nsBySize;
+    int64_t allNs = 0;
+    for (const Index launch : launches) {
+        const Command& command = trace.commands[launch];
+        addTo(nsBySize[command.geometry], weightOfLaunch(command));
+        addTo(allNs, weightOfLaunch(command));
+    }
+    const auto main = std::ranges::max_element(nsBySize, {}, [](const auto& size) { return size.second; });
+    if (policy::isSome(main->second, allNs))
+        std::erase_if(launches, [&](Index launch) { return trace.commands[launch].geometry != main->first; });
+}
+
+} // namespace
+
 int64_t itemsIn(const std::vector<int64_t>& sizes)
 {
     int64_t items = 1;
@@ -77,10 +103,8 @@ std::string judgeAgainstDevice(const Trace& trace, Index command, int64_t runNs)
 
 Index typicalLaunchOf(const Trace& trace, std::vector<Index> launches)
 {
-    const auto timeOf = [&](Index launch) {
-        const Command& command = trace.commands[launch];
-        return command.hasRun() ? command.runNs() : 0;
-    };
+    const auto timeOf = [&](Index launch) { return weightOfLaunch(trace.commands[launch]); };
+    keepMainSize(trace, launches);
     std::ranges::stable_sort(launches, std::greater(), timeOf);
     int64_t totalNs = 0;
     for (const Index launch : launches)

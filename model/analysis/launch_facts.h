@@ -29,8 +29,8 @@ std::string summariseFacts(const LaunchFacts& facts);
 /// Sentences that set a launch of this length against its device's limits. Empty if those were not measured.
 std::string judgeAgainstDevice(const Trace& trace, Index command, int64_t runNs);
 
-/// Of these launches, one with half of the time in longer ones and half in shorter ones. It was timed, if a timed one
-/// is near. Findings, `tune` and `try` all take this one.
+/// Of these launches, or of those of their main size, one with half of the time in longer ones and half in shorter
+/// ones. It was timed, if a timed one is near. Findings, `tune` and `try` all take this one.
 Index typicalLaunchOf(const Trace& trace, std::vector<Index> launches);
 /// The same, of the build that holds a kernel's time.
 Index typicalLaunchOf(const Trace& trace, const Total& kernel, const TimeRange& range = {});

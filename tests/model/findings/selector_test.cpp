@@ -140,6 +140,19 @@ TEST(Entries, SayWhereTheRestOfAKernelsTotalIs)
     EXPECT_EQ(profile->findings.at(0).restOfTime, "");
 }
 
+TEST(Entries, TheTypicalLaunchIsNeverTheOnlyOneOfItsSize)
+{
+    for (int odd = 0; odd < 30; ++odd) {
+        const auto profile = play([&](Simulation& run) {
+            repeat(30, [&](int i) {
+                run.at(1).kernel("k", {.runNs = kMs + i * kUs, .geometry = {{i == odd ? 4032 : 4096}, {64}}});
+            });
+        });
+        const Command& typical = profile->trace.commands.at(findingOf(*profile, "large-share")->launch);
+        EXPECT_EQ(profile->trace.geometries[typical.geometry].size[0], 4096) << odd;
+    }
+}
+
 TEST(Selector, ALineWithWaitsThatMustStayNamesEachReason)
 {
     Simulation run;
