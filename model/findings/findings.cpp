@@ -112,6 +112,8 @@ void applyTrial(const FixTrial& trial, Ranked& ranked)
     } else if (refutes(trial, finding)) {
         finding.isProblem = false;
         finding.savingNs.reset();
+        finding.requestSavingNs.reset();
+        finding.gainInLoopNs = ranked.selected.location.inLoop(finding.costNs);
         ranked.selected.savingNs.reset();
         ranked.weight = 0;
         finding.explanation += fmt::format(" A trial did not bear this fix out: its outcome is \"{}\".",

@@ -242,6 +242,22 @@ TEST(Service, ItsRequestsAreNotComparedWithRoundsThatIncludeTheirSleep)
     EXPECT_TRUE(Comparison(*paced, *sleeping).headline.starts_with("Faster")) << Comparison(*paced, *sleeping).headline;
 }
 
+TEST(Service, AFixThatChangesResultsPromisesItsRequestsNothing)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) {
+        const Index kernel = run.at(9).create("clCreateKernel", {.kind = ObjectKind::Kernel}, 3 * kMs);
+        serveOne(run);
+        run.release(kernel);
+    }));
+    const Finding& predicted = profile->findings.at(0);
+    ASSERT_TRUE(predicted.requestSavingNs);
+    profile->trials = FixTrials{.trials = {{.findings = predicted.tryKeys, .outcome = FixTrial::ChangesResults}}};
+    const std::vector<Finding> findings = Analysis(*profile, {}).findings;
+    const auto refuted = std::ranges::find(findings, predicted.rule, &Finding::rule);
+    ASSERT_NE(refuted, findings.end());
+    EXPECT_EQ(refuted->requestSavingNs, std::nullopt);
+}
+
 TEST(Service, ItsWaitIsNoHostCodeInTheTablesOfGaps)
 {
     const auto profile = analyse(serving([](Simulation& run, int) { serveOne(run); }));
