@@ -146,6 +146,20 @@ CauseTimes Evidence::idleForWork(const DeviceActivity& activity, const TimeRange
     return times;
 }
 
+CauseTimes Evidence::idleBesideWaiting(const DeviceActivity& activity, const TimeRange& range, const Job& job) const
+{
+    CauseTimes times = range == TimeRange() ? activity.idleByCause : causes.sum(activity, range, job);
+    const CauseTimes forWork = idleForWork(activity, range);
+    for (const Cause cause : kCauses)
+        times[cause] -= forWork[cause];
+    return times;
+}
+
+int64_t Evidence::activeNsOf(const DeviceActivity& activity, const TimeRange& range) const
+{
+    return unpausedNs(range.within({activity.startNs, activity.endNs})) - idleForWork(activity, range).totalNs();
+}
+
 bool Evidence::isStaged(Index index) const
 {
     const Command& command = trace.commands[index];

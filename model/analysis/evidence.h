@@ -44,6 +44,10 @@ struct Evidence {
     int64_t allUntimedIn(const TimeRange& range) const;
     /// The causes to which a device's idle time is put down while the program waits for work.
     CauseTimes idleForWork(const DeviceActivity& activity, const TimeRange& range) const;
+    /// Those of the rest of its idle time.
+    CauseTimes idleBesideWaiting(const DeviceActivity& activity, const TimeRange& range, const Job& job = {}) const;
+    /// Its active period without pauses and the wait for work, which is what that time is a share of.
+    int64_t activeNsOf(const DeviceActivity& activity, const TimeRange& range) const;
     /// Whether so many commands have no times, not even estimated ones, that a replay would show nothing.
     bool lacksTimes() const;
     /// Whether its figures rest on estimated times, or on a sample.

@@ -60,7 +60,7 @@ CauseTimes sumWarmCauses(const ComparedRun& run)
 {
     CauseTimes sum;
     for (const DeviceActivity& device : run.profile.devices) {
-        CauseTimes own = device.idleByCause;
+        CauseTimes own = run.profile.idleBesideWaiting(device, {});
         for (const TimeRange& delay : run.compiles.delays()) {
             const CauseTimes compiling = run.profile.causes.sum(device, delay);
             for (const Cause cause : kCauses)

@@ -126,10 +126,9 @@ Overview::Overview(const Profile& profile, const Analysis* excerpt, const Job& j
     for (Index device = 0; device < profile.devices.size(); ++device) {
         const DeviceActivity& activity = profile.devices[device];
         const CauseTimes times = causesIn(profile, device, range, job);
-        const CauseTimes forWork = profile.idleForWork(activity, range);
         for (const Cause cause : kCauses)
             addTo(idle[cause], times[cause]);
-        addTo(causes.wholeNs, profile.unpausedNs(range.within({activity.startNs, activity.endNs})) - forWork.totalNs());
+        addTo(causes.wholeNs, profile.activeNsOf(activity, range));
     }
     for (const Cause cause : kCauses) {
         if (idle[cause] > 0)

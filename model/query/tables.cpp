@@ -132,12 +132,7 @@ Cell commandCell(const Profile& profile, Index index, size_t column)
 
 CauseTimes causesIn(const Profile& profile, Index device, const TimeRange& range, const Job& job)
 {
-    const DeviceActivity& activity = profile.devices[device];
-    CauseTimes times = range == TimeRange() ? activity.idleByCause : profile.causes.sum(activity, range, job);
-    const CauseTimes forWork = profile.idleForWork(activity, range);
-    for (const Cause cause : kCauses)
-        times[cause] -= forWork[cause];
-    return times;
+    return profile.idleBesideWaiting(profile.devices[device], range, job);
 }
 
 Table functionTable(const Profile& profile, const TimeRange& range, const Job& job)
@@ -258,8 +253,7 @@ Table causeTable(const Profile& profile, const TimeRange& range, const Job& job)
     Rows rows;
     for (Index device = 0; device < profile.devices.size(); ++device) {
         const CauseTimes times = causesIn(profile, device, range, job);
-        const int64_t windowNs =
-            range.within({profile.devices[device].startNs, profile.devices[device].endNs}).lengthNs();
+        const int64_t windowNs = profile.activeNsOf(profile.devices[device], range);
         std::array causes = kCauses;
         std::stable_sort(causes.begin(), causes.end(), [&](Cause a, Cause b) { return times[a] > times[b]; });
         for (const Cause cause : causes) {

@@ -61,7 +61,7 @@ void addLengths(Page& page, const Comparison& comparison, bool isFull)
 {
     std::vector<Change> rows;
     const auto add = [&](Change change, std::string name) {
-        change.name = std::move(name);
+        change.label = std::move(name);
         change.beforeCount = change.afterCount = 0;
         if (change.longerNs() > 0)
             rows.push_back(std::move(change));

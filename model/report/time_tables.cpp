@@ -144,10 +144,7 @@ void addDevice(Page& page, const Profile& profile, Index device)
     const int64_t untimedNs = profile.untimedIn(activity, {});
     if (untimedNs > 0)
         table.add("untimed", untimedNs, load.untimedNs);
-    const CauseTimes forWorkNs = profile.idleForWork(activity, {});
-    CauseTimes idleNs = activity.idleByCause;
-    for (const Cause cause : kCauses)
-        idleNs[cause] -= forWorkNs[cause];
+    const CauseTimes idleNs = profile.idleBesideWaiting(activity, {});
     int64_t unusedNs = 0;
     for (const TimeRange& outside :
          {TimeRange{profile.work.startNs, activity.startNs}, {activity.endNs, profile.work.endNs}}) {

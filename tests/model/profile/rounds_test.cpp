@@ -3,6 +3,7 @@
 #include "model/compare/comparison.h"
 #include "model/profile/rounds_text.h"
 #include "model/query/tables.h"
+#include "model/report/comparison_report.h"
 #include "model/report/report.h"
 #include "tests/model/findings/rules_test.h"
 
@@ -256,6 +257,20 @@ TEST(Service, AFixThatChangesResultsPromisesItsRequestsNothing)
     const auto refuted = std::ranges::find(findings, predicted.rule, &Finding::rule);
     ASSERT_NE(refuted, findings.end());
     EXPECT_EQ(refuted->requestSavingNs, std::nullopt);
+}
+
+TEST(Service, ItsWaitIsNoHostCodeInAComparison)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) {
+        stayFor(run, 5 * kMs, {"parse"});
+        serveOne(run);
+    }));
+    const Comparison comparison(*profile, *profile);
+    const auto hostCode = std::ranges::find(comparison.causes, "host-code", &Change::name);
+    ASSERT_NE(hostCode, comparison.causes.end());
+    EXPECT_NEAR(hostCode->beforeNs, 19 * 5 * kMs, 20 * kMs);
+    EXPECT_TRUE(has(textReport(comparison), "  host code "));
+    EXPECT_GT(std::get<double>(causeTable(*profile, {}, {}).cell(0, 2)), 45) << "its percentage of the requests' time";
 }
 
 TEST(Service, ItsWaitIsNoHostCodeInTheTablesOfGaps)
