@@ -79,7 +79,7 @@ Headline headlineOf(const Profile& profile, const Analysis* excerpt)
         headline.caveat =
             fmt::format("Most of the run is not covered by this: {} of host time {} command.", formatDuration(hostNs),
                         afterNs > beforeNs ? "after the last" : "before the first");
-    if (verdict.basis == Verdict::TracingCouldDecide && !profile.isEstimated()) {
+    if (verdict.basis == Verdict::TracingCouldDecide && !profile.isEstimated() && !profile.trace.isAutoTimed) {
         headline.caveat = "Automatic device timing disturbs it less.";
         headline.step = {NextStep::TimeAutomatically};
     }
