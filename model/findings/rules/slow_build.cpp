@@ -83,6 +83,9 @@ Claims find(const RuleContext& context)
     const Trace& trace = context.trace;
     const std::set<Index> firstBuilds = findFirstBuilds(trace);
     const bool areAllFromSource = hasOnlySources(trace);
+    // A program that loads all its code as binaries has the cache already, however slow that is.
+    if (firstBuilds.empty() && !areAllFromSource)
+        return {};
     Pattern compiles;
     for (Index i = 0; i < trace.calls.size(); ++i) {
         const Call& call = trace.calls[i];

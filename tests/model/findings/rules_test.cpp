@@ -193,6 +193,12 @@ TEST(Rules, RebuildAndSlowBuild)
     };
     EXPECT_EQ(fires("slow-build", building(1000 * kMs)).savingNs, 2000 * kMs);
     EXPECT_TRUE(isQuiet("slow-build", building(20'000 * kMs)));
+    EXPECT_TRUE(isQuiet("slow-build", [](Simulation& run) {
+        const Index program = run.create("clCreateProgramWithBinary", {.kind = ObjectKind::Program});
+        run.trace.builds.push_back({run.call("clBuildProgram", kMs, program), program, 1});
+        run.create("clCreateKernel", {.kind = ObjectKind::Kernel, .parent = program}, 2000 * kMs);
+        run.kernel("k", {});
+    }));
 }
 
 /// Builds a program at line 7 with each of these options, and launches a kernel of the last, or of their link.
