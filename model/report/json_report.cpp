@@ -41,6 +41,7 @@ void writeTotals(Json& json, const char* key, const std::vector<Total>& totals, 
         json.text("name", total.name);
         json.number("count", total.count);
         json.number("timed_count", total.timedCount);
+        json.number("estimated_count", total.estimatedCount);
         json.number("error_count", total.errorCount);
         json.number("total_ns", total.totalNs);
         json.number("estimated_ns", total.estimatedNs());

@@ -3,6 +3,7 @@
 #include "model/analysis/launch_facts.h"
 #include "model/base/statistics.h"
 #include "model/compare/comparison.h"
+#include "model/report/report.h"
 #include "tests/model/random.h"
 #include "tests/model/simulation.h"
 
@@ -215,6 +216,19 @@ TEST(Estimates, TellLaunchesOfOneKernelApartByTheirBuffers)
     });
     EXPECT_NEAR(runs.kernelRatio(), 1, 0.02);
     EXPECT_EQ(runs.some->verdict.bound, Verdict::Kernels);
+}
+
+TEST(Estimates, AreCountedForEachKernelInTheJson)
+{
+    const TimedTwice runs([](Simulation& run) {
+        for (int i = 0; i < 1000; ++i)
+            run.kernel("k", {}), run.finish();
+    });
+    const std::string json = jsonReport(*runs.some);
+    const int64_t count = runs.some->trace.estimatedCount;
+    EXPECT_GT(count, 0);
+    EXPECT_NE(json.find(fmt::format("\"estimated_count\": {},", count), json.find("\"kernels\": [")),
+              std::string::npos);
 }
 
 TEST(Estimates, AKernelsExampleIsFromTheBuildThatHoldsItsTime)
