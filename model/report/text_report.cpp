@@ -196,6 +196,13 @@ std::string describeOverhead(const Profile& profile)
     if (overhead.loopDelayNs)
         text += fmt::format(", and {} {} longer than its {}", nameOfLongestLoop(profile),
                             formatDuration(*overhead.loopDelayNs), formatDuration(overhead.loopNs));
+    const auto isProfiledMarker = [](const Command& c) {
+        return c.kind() == CommandKind::Marker && (c.hasRun() || c.isProfiled);
+    };
+    const int64_t markerCount = std::ranges::count_if(profile.trace.commands, isProfiledMarker);
+    if (markerCount >= policy::kManyRepeats && policy::isSome(markerCount, std::ssize(profile.trace.commands)))
+        text += fmt::format(". Profiling {} can have cost much more, which is not measured",
+                            formatCount(markerCount, "marker"));
     return text + '.';
 }
 

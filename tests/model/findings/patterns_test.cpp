@@ -1,5 +1,6 @@
 // The rules on needless transfers, markers and launches, and what the others find beyond their plainest case.
 
+#include "model/report/report.h"
 #include "tests/model/findings/rules_test.h"
 
 namespace gapline::test {
@@ -142,6 +143,7 @@ TEST(Rules, IdleMarkers)
     const Finding profiled = fires("idle-markers", [&](Simulation& run) { program(run, false); });
     EXPECT_TRUE(profiled.isProblem);
     EXPECT_EQ(profiled.savingNs, std::nullopt);
+    EXPECT_TRUE(has(describeOverhead(*play([&](Simulation& run) { program(run, false); })), "6,400 markers"));
     EXPECT_TRUE(isQuiet("idle-markers", [](Simulation& run) {
         repeat(1000,
                [&](int) { run.kernel("k", {.runNs = kUs}), run.transfer("MARKER", {.runNs = 0, .callNs = 5 * kUs}); });
