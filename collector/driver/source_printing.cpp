@@ -3,6 +3,7 @@
 
 #include "collector/driver/source_printing.h"
 
+#include "collector/driver/compiler_options.h"
 #include "collector/wire/file_descriptor.h"
 #include "model/base/strings.h"
 
@@ -78,22 +79,6 @@ Words takeLine(std::string_view& text)
     return tokens;
 }
 
-/// Spaces part the options, except between double quotes.
-std::vector<std::string> splitOptions(std::string_view options)
-{
-    std::vector<std::string> words(1);
-    bool isQuoted = false;
-    for (const char c : options) {
-        if (c == '"')
-            isQuoted = !isQuoted;
-        else if (isQuoted || !isSpace(c))
-            words.back() += c;
-        else if (!words.back().empty())
-            words.emplace_back();
-    }
-    return words;
-}
-
 bool mayBeDriversMacro(std::string_view name)
 {
     constexpr std::array kPrefixes{"_", "cl", "CL", "FP_", "M_", "FLT_", "DBL_", "HALF_", "POCL", "LLVM", "NULL"};
@@ -150,22 +135,17 @@ private:
 
     void readOptions()
     {
-        const std::vector<std::string> words = splitOptions(m_compilation.options);
         std::vector<std::string> forcedIncludes;
-        for (size_t i = 0; i < words.size(); ++i) {
-            const auto valueOf = [&](std::string_view flag) {
-                const bool standsAlone = words[i] == flag && i + 1 < words.size();
-                return standsAlone ? words[++i] : words[i].substr(flag.size());
-            };
-            if (words[i].starts_with("-D"))
-                defineByOption(valueOf("-D"));
-            else if (words[i].starts_with("-I"))
-                m_folders.push_back(fs::path(m_compilation.folder) / valueOf("-I"));
-            else if (words[i].starts_with("-include"))
-                forcedIncludes.push_back(valueOf("-include"));
-            else if (words[i].starts_with("-imacros"))
-                forcedIncludes.push_back(valueOf("-imacros"));
-            else if (contains(words[i], "printf"))
+        for (const std::string& option : parseBuildOptions(m_compilation.options)) {
+            if (option.starts_with("-D"))
+                defineByOption(std::string(after(option, "-D")));
+            else if (option.starts_with("-I"))
+                m_folders.push_back(fs::path(m_compilation.folder) / after(option, "-I"));
+            else if (option.starts_with("-include"))
+                forcedIncludes.emplace_back(after(option, "-include"));
+            else if (option.starts_with("-imacros"))
+                forcedIncludes.emplace_back(after(option, "-imacros"));
+            else if (contains(option, "printf"))
                 m_lacksCode = true;
         }
         for (const std::string& name : forcedIncludes)

@@ -1,5 +1,6 @@
 #include "collector/lab/kernel/code/read_code.h"
 
+#include "collector/driver/compiler_options.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 
@@ -19,32 +20,6 @@ bool isForPreprocessor(const std::string& option)
 }
 
 } // namespace
-
-std::vector<std::string> parseBuildOptions(std::string_view options)
-{
-    std::vector<std::string> words;
-    bool isQuoted = false;
-    bool isNew = true;
-    char previous = ' ';
-    for (const char c : options) {
-        const bool isEscaped = std::exchange(previous, c) == '\\';
-        const bool lacksValue = !words.empty() && (words.back() == "-D" || words.back() == "-U" ||
-                                                   words.back() == "-I" || words.back() == "-include");
-        if (isSpace(c) && !isQuoted) {
-            isNew = !lacksValue;
-            continue;
-        }
-        if (std::exchange(isNew, false))
-            words.emplace_back();
-        if (c == '"' && isEscaped)
-            words.back().back() = c;
-        else if (c == '"')
-            isQuoted = !isQuoted;
-        else
-            words.back() += c;
-    }
-    return words;
-}
 
 std::vector<std::string> optionsAfterPreprocessing(std::string_view options)
 {

@@ -38,10 +38,7 @@ private:
 /// What to give the driver. If a header on disk is not as the launch has it, the source has its headers expanded.
 CapturedProgram programToBuild(const CapturedLaunch& launch, const KernelTree& tree);
 
-/// Build options, each with its value: "-D N=3" becomes "-DN=3".
-std::vector<std::string> parseBuildOptions(std::string_view options);
-
-/// Those that still apply to a source after preprocessing.
+/// The build options that still apply to a source after preprocessing.
 std::vector<std::string> optionsAfterPreprocessing(std::string_view options);
 
 /// Whether its file is gone, or has another text now.
