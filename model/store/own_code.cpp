@@ -2,7 +2,7 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
-#include "model/store/thin_wrappers.h"
+#include "model/store/stack_entry.h"
 #include "model/store/trace_file.h"
 
 #include <fmt/ranges.h>
@@ -35,30 +35,16 @@ std::string listOfNames(const std::set<std::string>& names)
     return printable(fmt::to_string(fmt::join(shown, ", ")));
 }
 
-/// As the recorder names it, but without what only the binaries can tell.
+/// Without the binaries, an extension's function has only its package for a name.
 std::string entryBelow(const SitedStack& stack)
 {
-    if (stack.site == 0)
-        return {};
-    const CodePlace& site = stack.frames[stack.site].place;
-    const SiteFrame& called = stack.frames[stack.site - 1];
-    const bool entersLibrary = called.place.kind == FrameKind::Native && called.place.module != site.module;
-    if (called.isUsers || (site.kind == FrameKind::Native && entersLibrary))
-        return std::string(called.place.function);
-    if (site.kind == FrameKind::Native)
-        return {};
-    std::string fallback;
-    for (size_t i = stack.site; i-- > 0;) {
-        const CodePlace& place = stack.frames[i].place;
+    return entryBelowSite(stack, [&](size_t position) {
+        const CodePlace& place = stack.frames[position].place;
         const std::string module = usualModuleOf(place.module);
-        if (module.empty())
-            continue;
-        if (place.kind == FrameKind::Python && !isDecoratorsWrapper(place.function, place.file))
+        if (place.kind == FrameKind::Python && !module.empty())
             return dottedName(module, place.function);
-        if (fallback.empty())
-            fallback = before(module, ".");
-    }
-    return fallback;
+        return std::string(before(module, "."));
+    });
 }
 
 /// A trace's frames and stacks in memory.

@@ -1,8 +1,19 @@
 #include "collector/record/symbols/stack_table.h"
 
-#include "model/store/thin_wrappers.h"
+#include "model/store/stack_entry.h"
 
 namespace gapline {
+namespace {
+
+SitedStack withFirstSite(const CodeFrames& stack)
+{
+    SitedStack sited{.site = findSite(stack)};
+    for (const CodeFrame* frame : stack)
+        sited.frames.push_back({frame->codePlace(), frame->place.line, frame->offset, frame->isUsers});
+    return sited;
+}
+
+} // namespace
 
 void ModuleMap::add(Module module)
 {
@@ -34,29 +45,6 @@ CodeFrames ModuleMap::resolve(FrameTable& frames, const std::vector<uint64_t>& r
     return stack;
 }
 
-std::string StackTable::entryOf(const CodeFrames& stack, size_t site)
-{
-    if (site == 0 || site == stack.size())
-        return {};
-    if (stack[site]->kind == FrameKind::Native) {
-        const CodeFrame& called = *stack[site - 1];
-        return called.kind == FrameKind::Native && called.module != stack[site]->module ? called.place.function : "";
-    }
-    // A package's native code can stand before its Python function, as NumPy's dispatcher does.
-    std::string name;
-    const auto takeOutermost = [&](FrameKind kind, bool canWrap) {
-        for (size_t i = site; name.empty() && i-- > 0;) {
-            if (stack[i]->kind == kind &&
-                (canWrap || !isDecoratorsWrapper(stack[i]->place.function, stack[i]->place.file)))
-                name = frames.pythonNameOf(*stack[i]);
-        }
-    };
-    takeOutermost(FrameKind::Python, false);
-    takeOutermost(FrameKind::Python, true);
-    takeOutermost(FrameKind::Native, true);
-    return name;
-}
-
 void StackTable::writeSite(StackId id, const CodeFrames& stack, size_t site, const std::string& entry)
 {
     if (site < stack.size() && !stack[site]->isUsers)
@@ -70,8 +58,9 @@ StackId StackTable::add(Stacks& known, const CodeFrames& stack)
     StackId& id = known[stack];
     if (id == StackId::None) {
         id = m_ids.next();
-        const size_t site = findSite(stack);
-        writeSite(id, stack, site, entryOf(stack, site));
+        const SitedStack sited = withFirstSite(stack);
+        const auto pythonNameAt = [&](size_t position) { return frames.pythonNameOf(*stack[position]); };
+        writeSite(id, stack, sited.site, entryBelowSite(sited, pythonNameAt));
         for (size_t depth = 0; depth < stack.size(); ++depth)
             m_writer.add(StackFrameRow{id, static_cast<int64_t>(depth), frames.idOf(*stack[depth], m_writer)});
     }
@@ -91,11 +80,9 @@ StackId StackTable::addForSample(const CodeFrames& stack)
 void StackTable::skipThinWrappers()
 {
     std::vector<SitedStack> sited;
-    for (const auto& [stack, id] : m_callStacks) {
-        SitedStack& added = sited.emplace_back(SitedStack{.site = findSite(stack)});
-        for (const CodeFrame* frame : stack)
-            added.frames.push_back({frame->codePlace(), frame->place.line, frame->offset, frame->isUsers});
-    }
+    sited.reserve(m_callStacks.size());
+    for (const auto& [stack, id] : m_callStacks)
+        sited.push_back(withFirstSite(stack));
     moveSitesPastThinWrappers(sited);
     auto moved = sited.begin();
     for (const auto& [stack, id] : m_callStacks) {

@@ -43,7 +43,6 @@ private:
     using Stacks = std::map<CodeFrames, StackId>;
 
     StackId add(Stacks& known, const CodeFrames& stack);
-    std::string entryOf(const CodeFrames& stack, size_t site);
     void writeSite(StackId id, const CodeFrames& stack, size_t site, const std::string& entry);
 
     TraceWriter& m_writer;
