@@ -9,7 +9,6 @@
 #include "collector/lab/kernel/search/rewrite_search.h"
 #include "collector/lab/kernel/source_parts.h"
 #include "collector/lab/kernel/tuning_secrets.h"
-#include "collector/launch/install_paths.h"
 #include "collector/record/probe/calibration.h"
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
@@ -250,111 +249,170 @@ std::string whyNoRewrites(const ReadLaunch& read, const OutputCheck& check, cons
     return limit.leftNs(kRewritesShare) > 0 ? "" : "the time limit left no time for them";
 }
 
-/// All of a tuning that needs the kernel to run. Its helpers have ended when this returns.
-Tuning replayAndTune(const fs::path& capture, const ReadLaunch& asCaptured, const ReadLaunch& tuned,
-                     const TuneOptions& options, CodeReader& reader, TimeLimit& limit, const Job& job,
-                     DeviceRow& device)
-{
-    const CapturedLaunch& captured = asCaptured.launch;
-    const CapturedLaunch& launch = tuned.launch;
-    const bool isEdited = &tuned != &asCaptured;
-    const auto build = [&](const CapturedLaunch& variant) {
-        limit.report("Building the kernel");
-        return std::make_shared<Replayer>(ReplaySetup{fs::absolute(capture), variant}, options.environment,
-                                          std::max(options.limitNs, kLeastBuildPatienceNs), job.stop);
-    };
-    const std::shared_ptr<Replayer> replayer = build(launch);
-    const std::shared_ptr<Replayer> original = isEdited ? build(captured) : replayer;
-    const ReplayedKernel& kernel = replayer->kernel();
+/// The stages of a tuning that need the kernel to run. Its helpers end with it.
+class TuningStages {
+public:
+    /// `tuned` is `captured` itself, or an edit of it. This builds both.
+    TuningStages(const fs::path& capture, const ReadLaunch& captured, const ReadLaunch& tuned,
+                 const TuneOptions& options, TimeLimit& limit, const Job& job)
+        : m_captured(captured), m_tuned(tuned), m_options(options), m_limit(limit),
+          m_replayer(build(capture, tuned, job)), m_original(isEdited() ? build(capture, captured, job) : m_replayer),
+          m_check(*m_original, regionsFor(captured, m_original->kernel(), tuned, kernel()),
+                  {.before = LaunchMemory::before(capture, captured.launch),
+                   .after = LaunchMemory::after(capture, captured.launch)},
+                  checking())
+    {
+    }
 
-    const std::string atomicFunction = asCaptured.atomicFunction();
-    const bool hasAtomics = !atomicFunction.empty();
-    const WorkSize& required = original->kernel().requiredGroup;
-    const OutputCheck::Options checking{.group = required.empty() ? captured.group : required,
-                                        .tolerance = hasAtomics || isEdited ? kSumTolerance : kRoundingTolerance,
-                                        .mayReorder = hasAtomics && !isEdited};
-    OutputCheck check(
-        *original, regionsFor(asCaptured, original->kernel(), tuned, kernel),
-        {.before = LaunchMemory::before(capture, captured), .after = LaunchMemory::after(capture, captured)}, checking);
-    replayFirst(check, limit, isEdited ? "the captured kernel" : "the kernel");
-    const Change change = changeOf(tuned, isEdited);
-    const bool wantsRewrites = options.withRewrites && !isEdited;
-    const auto mayRewrite = [&] { return wantsRewrites && whyNoRewrites(tuned, check, limit).empty(); };
-    const bool withSizes = options.withSizes && (!options.needsSafeSize || tuned.howObserved().empty());
-    std::vector<CheckCase> allCases;
-    const auto makeInputs = [&] {
-        limit.report("Making other inputs");
-        allCases = makeOtherCases(check, mayRewrite() ? Change::Rewrite : change);
-    };
-    // With large buffers that takes long, so the lines come first where the captured input can check them.
-    const bool needsInputsFirst = !showsWork(check.regions(), check.captured());
-    if (needsInputsFirst)
-        makeInputs();
-    Tuning partial;
-    if (options.withLines)
-        partial = measureLines(tuned, *replayer, check, allCases, limit,
-                               mayRewrite() ? kLinesShareBeforeRewrites : kLinesShare);
-    partial.launch = summaryOf(launch);
-    partial.device = kernel.device;
-    const auto tellPartial = [&] {
-        if (options.onPartial && !partial.baseline.hasFailed())
-            options.onPartial(partial);
-    };
-    tellPartial();
-    if (!needsInputsFirst && (withSizes || isEdited || mayRewrite()))
-        makeInputs();
+    const ReplayedKernel& kernel() const { return m_replayer->kernel(); }
 
-    std::optional<RewriteSearch> search;
-    const std::string rewritesGap = whyNoRewrites(tuned, check, limit);
-    if (wantsRewrites && rewritesGap.empty()) {
-        const bool isForNvidia = driverOf(deviceRowOf(kernel)).registers == Driver::Registers::InVerboseLog;
-        const fs::path folder = options.patchFolder.empty() ? fs::path(launch.program.folder) : options.patchFolder;
-        search.emplace(Drafts({tuned.asWritten, tuned.code}, isForNvidia, reader), *replayer, check, allCases, limit,
-                       RewriteSearch::Options{partial.lines.kinds(), options.allowsRounding, withSizes, folder});
-        search->tryAtPresentSize(kRewritesShare);
-        partial.rewrites = search->resultsSoFar(partial.baseline.ns);
-        maskSecrets(secretsOf(launch), partial.rewrites);
+    Tuning run(CodeReader& reader)
+    {
+        replayFirst(m_check, m_limit, isEdited() ? "the captured kernel" : "the kernel");
+        // With large buffers other inputs take long, so the lines come first where the captured input can check them.
+        const bool needsInputsFirst = !showsWork(m_check.regions(), m_check.captured());
+        if (needsInputsFirst)
+            makeInputs();
+        findSlowLines();
+        if (!needsInputsFirst && (triesSizes() || isEdited() || mayRewrite()))
+            makeInputs();
+        const std::string rewritesGap = whyNoRewrites(m_tuned, m_check, m_limit);
+        if (wantsRewrites() && rewritesGap.empty())
+            searchRewrites(reader);
+        Tuning tuning = searchSizes();
+        tuning.rewrites =
+            m_search ? m_search->finish(tuning, kRewritesWithSizesShare) : RewriteResults{.gap = rewritesGap};
+        describe(tuning);
+        addCounters(tuning);
+        return tuning;
+    }
+
+private:
+    bool isEdited() const { return &m_tuned != &m_captured; }
+    bool wantsRewrites() const { return m_options.withRewrites && !isEdited(); }
+    bool mayRewrite() const { return wantsRewrites() && whyNoRewrites(m_tuned, m_check, m_limit).empty(); }
+    bool triesSizes() const
+    {
+        return m_options.withSizes && (!m_options.needsSafeSize || m_tuned.howObserved().empty());
+    }
+    Change change() const { return changeOf(m_tuned, isEdited()); }
+
+    std::shared_ptr<Replayer> build(const fs::path& capture, const ReadLaunch& read, const Job& job) const
+    {
+        m_limit.report("Building the kernel");
+        return std::make_shared<Replayer>(ReplaySetup{fs::absolute(capture), read.launch}, m_options.environment,
+                                          std::max(m_options.limitNs, kLeastBuildPatienceNs), job.stop);
+    }
+
+    OutputCheck::Options checking() const
+    {
+        const bool hasAtomics = !m_captured.atomicFunction().empty();
+        const WorkSize& required = m_original->kernel().requiredGroup;
+        return {.group = required.empty() ? m_captured.launch.group : required,
+                .tolerance = hasAtomics || isEdited() ? kSumTolerance : kRoundingTolerance,
+                .mayReorder = hasAtomics && !isEdited()};
+    }
+
+    void makeInputs()
+    {
+        m_limit.report("Making other inputs");
+        m_allCases = makeOtherCases(m_check, mayRewrite() ? Change::Rewrite : change());
+    }
+
+    void tellPartial() const
+    {
+        if (m_options.onPartial && !m_partial.baseline.hasFailed())
+            m_options.onPartial(m_partial);
+    }
+
+    void findSlowLines()
+    {
+        if (m_options.withLines)
+            m_partial = measureLines(m_tuned, *m_replayer, m_check, m_allCases, m_limit,
+                                     mayRewrite() ? kLinesShareBeforeRewrites : kLinesShare);
+        m_partial.launch = summaryOf(m_tuned.launch);
+        m_partial.device = kernel().device;
         tellPartial();
     }
 
-    std::vector<CheckCase> otherCases = casesFor(change, check, allCases);
-    CheckedRunner runner(*replayer, check, otherCases, change);
-    if (hasAtomics && tuned.code && tuned.atomicFunction().empty())
-        runner.setUnchecked(
-            fmt::format("it has no atomics where the captured kernel uses {}. Its output matched, but a "
-                        "race need not show in a few runs. It is right only if no two work-items "
-                        "update the same value",
-                        atomicFunction));
-    std::optional<CheckedRunner> originalRunner;
-    if (isEdited)
-        originalRunner.emplace(*original, check, otherCases, Change::UnobservedSize);
-    TimeLimit forSizes =
-        limit.partOfRest(search && search->hasFoundGain() ? kSizesShareAfterGain : kSizesShareAfterNoGain);
-    GroupTuner tuner(launch, runner, search ? forSizes : limit, tuned.howObserved());
-    if (!withSizes)
-        tuner.keepSize();
-    Tuning tuning = tuner.tune(originalRunner ? &*originalRunner : nullptr);
-    tuning.rewrites = search ? search->finish(tuning, kRewritesWithSizesShare) : RewriteResults{.gap = rewritesGap};
-    tuning.rewrites.wasAsked = wantsRewrites;
-    maskSecrets(secretsOf(launch), tuning.rewrites);
-    tuning.launch = summaryOf(launch);
-    tuning.launch.varyingArguments = varyingArgumentsOf(tuned, kernel);
-    tuning.lines = std::move(partial.lines);
-    tuning.device = kernel.device;
-    tuning.tolerance = checking.tolerance;
-    tuning.inputs = {CheckInput::Captured};
-    for (const CheckCase& onCase : tuning.bestRewritten() ? allCases : otherCases)
-        tuning.inputs.push_back(onCase.kind);
-    tuning.evidence = evidenceOf(tuning, tuned, kernel);
-    device = deviceRowOf(kernel);
-    if (kLaunchesForCounters * tuning.baseline.ns > std::max(limit.leftNs(1), kCountingNs)) {
-        tuning.evidence.countersNote = "The time limit left no time for them.";
-    } else if (options.withCounters) {
-        limit.report("Reading counters", 0.95);
-        readCounters(*replayer, check.captured().input(), tuner.patienceNs(), tuning);
+    void searchRewrites(CodeReader& reader)
+    {
+        const bool isForNvidia = driverOf(deviceRowOf(kernel())).registers == Driver::Registers::InVerboseLog;
+        const fs::path folder =
+            m_options.patchFolder.empty() ? fs::path(m_tuned.launch.program.folder) : m_options.patchFolder;
+        m_search.emplace(
+            Drafts({m_tuned.asWritten, m_tuned.code}, isForNvidia, reader), *m_replayer, m_check, m_allCases, m_limit,
+            RewriteSearch::Options{m_partial.lines.kinds(), m_options.allowsRounding, triesSizes(), folder});
+        m_search->tryAtPresentSize(kRewritesShare);
+        m_partial.rewrites = m_search->resultsSoFar(m_partial.baseline.ns);
+        maskSecrets(secretsOf(m_tuned.launch), m_partial.rewrites);
+        tellPartial();
     }
-    return tuning;
-}
+
+    /// An edit is timed against the captured kernel here too.
+    Tuning searchSizes()
+    {
+        m_sizeCases = casesFor(change(), m_check, m_allCases);
+        CheckedRunner runner(*m_replayer, m_check, m_sizeCases, change());
+        const std::string atomicFunction = m_captured.atomicFunction();
+        if (!atomicFunction.empty() && m_tuned.code && m_tuned.atomicFunction().empty())
+            runner.setUnchecked(
+                fmt::format("it has no atomics where the captured kernel uses {}. Its output matched, but a "
+                            "race need not show in a few runs. It is right only if no two work-items "
+                            "update the same value",
+                            atomicFunction));
+        std::optional<CheckedRunner> originalRunner;
+        if (isEdited())
+            originalRunner.emplace(*m_original, m_check, m_sizeCases, Change::UnobservedSize);
+        TimeLimit forSizes =
+            m_limit.partOfRest(m_search && m_search->hasFoundGain() ? kSizesShareAfterGain : kSizesShareAfterNoGain);
+        GroupTuner tuner(m_tuned.launch, runner, m_search ? forSizes : m_limit, m_tuned.howObserved());
+        if (!triesSizes())
+            tuner.keepSize();
+        Tuning tuning = tuner.tune(originalRunner ? &*originalRunner : nullptr);
+        m_patienceNs = tuner.patienceNs();
+        return tuning;
+    }
+
+    /// Adds all that needs no further run.
+    void describe(Tuning& tuning)
+    {
+        tuning.rewrites.wasAsked = wantsRewrites();
+        maskSecrets(secretsOf(m_tuned.launch), tuning.rewrites);
+        tuning.launch = summaryOf(m_tuned.launch);
+        tuning.launch.varyingArguments = varyingArgumentsOf(m_tuned, kernel());
+        tuning.lines = std::move(m_partial.lines);
+        tuning.device = kernel().device;
+        tuning.tolerance = checking().tolerance;
+        tuning.inputs = {CheckInput::Captured};
+        for (const CheckCase& onCase : tuning.bestRewritten() ? m_allCases : m_sizeCases)
+            tuning.inputs.push_back(onCase.kind);
+        tuning.evidence = evidenceOf(tuning, m_tuned, kernel());
+    }
+
+    void addCounters(Tuning& tuning)
+    {
+        if (kLaunchesForCounters * tuning.baseline.ns > std::max(m_limit.leftNs(1), kCountingNs)) {
+            tuning.evidence.countersNote = "The time limit left no time for them.";
+        } else if (m_options.withCounters) {
+            m_limit.report("Reading counters", 0.95);
+            readCounters(*m_replayer, m_check.captured().input(), m_patienceNs, tuning);
+        }
+    }
+
+    const ReadLaunch& m_captured;
+    const ReadLaunch& m_tuned;
+    const TuneOptions& m_options;
+    TimeLimit& m_limit;
+    std::shared_ptr<Replayer> m_replayer;
+    std::shared_ptr<Replayer> m_original; ///< The same one, unless there is an edit.
+    OutputCheck m_check;
+    std::vector<CheckCase> m_allCases;
+    std::vector<CheckCase> m_sizeCases; ///< Those of them that another size or an edit needs.
+    Tuning m_partial;                   ///< What is known before the sizes.
+    std::optional<RewriteSearch> m_search;
+    int64_t m_patienceNs = 0;
+};
 
 } // namespace
 
@@ -378,8 +436,11 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
     if (options.edit)
         requireEditedHeaders(*edited);
 
-    DeviceRow device;
-    Tuning tuning = replayAndTune(capture, captured, edited ? *edited : captured, options, reader, limit, job, device);
+    auto stages = std::make_unique<TuningStages>(capture, captured, edited ? *edited : captured, options, limit, job);
+    Tuning tuning = stages->run(reader);
+    const DeviceRow device = deviceRowOf(stages->kernel());
+    // Its helpers hold memory of the device, which is measured next.
+    stages.reset();
     if (options.edit) {
         const CapturedProgram& built = edited->launch.program;
         tuning.editedCode = {.source = built.source, .options = built.options, .files = *options.edit};
@@ -403,18 +464,6 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
         tuning.evidence.problem = tuning.lines.problems[0];
     tuning.limit = judgeLimit(tuning.evidence);
     return tuning;
-}
-
-Tuning captureAndTune(CaptureOptions capture, TuneOptions options, const Job& job)
-{
-    std::optional<SessionFolder> temporary;
-    if (capture.output.empty())
-        capture.output = temporary.emplace(labPath()).path() / "launch.capture";
-    job.report("Running the program", 0);
-    if (const CaptureResult result = CaptureRun(capture).wait(job); !result.refusal.empty())
-        throw Error("{}", result.refusal);
-    options.environment = environmentFor(capture);
-    return tune(capture.output, options, job);
 }
 
 } // namespace gapline

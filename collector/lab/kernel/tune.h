@@ -26,7 +26,4 @@ struct TuneOptions {
 /// Error if the file is unsound or the launch does not run as it was captured, and Cancelled.
 Tuning tune(const std::filesystem::path& capture, const TuneOptions& options = {}, const Job& job = {});
 
-/// Runs the program first, and replays in its environment. Without an output, the capture is a temporary file.
-Tuning captureAndTune(CaptureOptions capture, TuneOptions options = {}, const Job& job = {});
-
 } // namespace gapline

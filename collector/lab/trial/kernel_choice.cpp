@@ -69,9 +69,14 @@ Tuning tuneLaunch(const Trace& trace, const Trial& trial, ProgramRunner& runner,
         throw Error("The program has several different kernels named {}", kernel);
 
     announce("capturing and tuning " + kernel);
-    Tuning tuning = captureAndTune(
-        capture, {.limitNs = tuningLimitFor(launch), .withCounters = false, .withLines = false, .needsSafeSize = true},
-        job);
+    if (const CaptureResult result = CaptureRun(capture).wait(job); !result.refusal.empty())
+        throw Error("{}", result.refusal);
+    const TuneOptions options{.limitNs = tuningLimitFor(launch),
+                              .withCounters = false,
+                              .withLines = false,
+                              .needsSafeSize = true,
+                              .environment = environmentFor(capture)};
+    Tuning tuning = tune(capture.output, options, job);
     if (tuning.bestRewritten() || tuning.isImproved())
         return tuning;
     const RewriteResults& rewrites = tuning.rewrites;
