@@ -90,9 +90,8 @@ void RunOutcome::keepLoopsIfNear(uint64_t recordedCount)
 ProgramRunner::ProgramRunner(const RecordOptions& options, RepeatOptions repeat, const RunInput& input,
                              ResultReader reader, Job job, const EarlierFiles& earlier)
     : m_options(options), m_repeat(std::move(repeat)), m_input(input), m_reader(std::move(reader)),
-      m_job(std::move(job)), m_session(labPath()), m_places(options)
+      m_job(std::move(job)), m_session(labPath()), m_places(options), m_secrets(secretsOf(options))
 {
-    m_secrets.command(options.command);
     std::string cause = m_repeat.isFromDialog ? "it is switched off" : "--no-isolation says so";
     try {
         if (m_repeat.isolates)
@@ -150,6 +149,15 @@ void ProgramRunner::askAboutPeers(const TrialBoard& board) const
     }
     throw ConsentNeeded("the program talks to more peers than Gapline can check. What it does there would happen again "
                         "in each of many runs");
+}
+
+SecretMask secretsOf(const TargetOptions& program)
+{
+    SecretMask secrets = SecretMask::ofEnvironment();
+    for (const auto& [name, value] : program.variables)
+        secrets.noteVariable(fmt::format("{}={}", name, value));
+    secrets.command(program.command);
+    return secrets;
 }
 
 int64_t hangLimitAfter(int64_t firstNs)
@@ -229,6 +237,17 @@ RecordResult ProgramRunner::record(const fs::path& trace, TrialBoard* board)
     const std::stop_callback onStop(m_job.stop, [&] { recording->stop(); });
     RecordResult result = recording->wait();
     m_job.throwIfStopped();
+    return result;
+}
+
+RecordResult ProgramRunner::recordFor(const char* command, const RunOutcome& first)
+{
+    RecordResult result = record(folder() / "before.gapline");
+    if (!result.failure.empty())
+        throw Error("{}", result.failure);
+    if (!result.isUseful)
+        throw Error("there is nothing to {}. {}{}", command, result.warnings.empty() ? "" : result.warnings.back(),
+                    first.exitStatus != 0 ? " The program " + explainFailure(first) : "");
     return result;
 }
 

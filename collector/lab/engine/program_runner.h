@@ -55,6 +55,8 @@ public:
 
     /// Records it into a new file. With a board, the trace shows the calls as its remedies have changed them.
     RecordResult record(const std::filesystem::path& trace, TrialBoard* board = nullptr);
+    /// The recording that a command such as "try" starts from. `first` is the warm-up. Throws Error if it is of no use.
+    RecordResult recordFor(const char* command, const RunOutcome& first);
 
     /// For one more run: with its input at the start, and its output thrown away.
     TargetOptions nextTarget();
@@ -63,7 +65,7 @@ public:
     std::string explainFailure(const RunOutcome& run) const;
 
     bool isIsolated() const { return m_sandbox.has_value(); }
-    /// Knows those of the command line.
+    /// Knows those of the program's command line and variables.
     const SecretMask& secrets() const { return m_secrets; }
     /// The program can write here.
     const std::filesystem::path& folder() const { return m_session.path(); }
@@ -81,9 +83,12 @@ private:
     Places m_places;
     LocalServices m_services;
     std::optional<Sandbox> m_sandbox;
-    SecretMask m_secrets = SecretMask::ofEnvironment();
+    SecretMask m_secrets;
     bool m_hasToldNews = false;
 };
+
+/// Knows those of the program's command line and variables.
+SecretMask secretsOf(const TargetOptions& program);
 
 /// The time after which a run counts as hung, where the first took this long.
 int64_t hangLimitAfter(int64_t firstNs);

@@ -1,5 +1,6 @@
 #include "collector/lab/trial/edit_proof.h"
 
+#include "collector/lab/engine/program_runner.h"
 #include "collector/lab/sandbox/places.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
@@ -86,9 +87,7 @@ void requireSameProgram(const char* side, const Profile& recorded, const ProvedR
 
 std::string describeSide(const ProvedRun& run, const ProvedRun& other)
 {
-    SecretMask secrets = SecretMask::ofEnvironment();
-    for (const auto& [name, value] : run.target.variables)
-        secrets.noteVariable(fmt::format("{}={}", name, value));
+    SecretMask secrets = secretsOf(run.target);
     std::vector<std::string> words;
     for (const auto& variable : run.target.variables) {
         if (std::ranges::count(other.target.variables, variable) == 0)

@@ -122,12 +122,7 @@ Tuning tuneProgram(const ProgramTuning& program, const RunInput& input, TuneOpti
     job.report("Running the program", 0);
     const RunOutcome first = runner.warmUp();
     job.report("Recording the program", 0);
-    const RecordResult recorded = runner.record(runner.folder() / "run.gapline");
-    if (!recorded.failure.empty())
-        throw Error("{}", recorded.failure);
-    if (!recorded.isUseful)
-        throw Error("there is nothing to tune. {}{}", recorded.warnings.empty() ? "" : recorded.warnings.back(),
-                    first.exitStatus != 0 ? " The program " + runner.explainFailure(first) : "");
+    const RecordResult recorded = runner.recordFor("tune", first);
     if (first.exitStatus != 0 && record.onNews)
         record.onNews({News::Kind::Other, "the program " + runner.explainFailure(first)});
 
@@ -190,15 +185,6 @@ void addRecording(Tuning& tuning, const Profile& profile, Index launch)
         tuning.rewrites.builtAt = site.shortPlace;
         tuning.rewrites.isHostInPython = site.isPython;
     }
-}
-
-SecretMask secretsOf(const TargetOptions& program)
-{
-    SecretMask secrets = SecretMask::ofEnvironment();
-    for (const auto& [name, value] : program.variables)
-        secrets.noteVariable(fmt::format("{}={}", name, value));
-    secrets.command(program.command);
-    return secrets;
 }
 
 } // namespace gapline

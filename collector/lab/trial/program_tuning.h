@@ -1,10 +1,8 @@
 #pragma once
 
-#include "collector/lab/engine/run_input.h"
+#include "collector/lab/engine/program_runner.h"
 #include "collector/lab/kernel/tune.h"
-#include "collector/record/run/run.h"
 #include "model/profile/profile.h"
-#include "model/secrets/secret_mask.h"
 
 namespace gapline {
 
@@ -31,8 +29,5 @@ TuneOptions forProgram(TuneOptions options, const TargetOptions& program);
 
 /// Adds what the recording shows of the tuned launch.
 void addRecording(Tuning& tuning, const Profile& profile, Index launch);
-
-/// Knows those of the program's command line and variables.
-SecretMask secretsOf(const TargetOptions& program);
 
 } // namespace gapline

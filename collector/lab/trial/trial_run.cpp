@@ -42,12 +42,7 @@ public:
         if (first.hasFailed())
             throw Error("no fix can be tried: without any, the program {}", runner.explainFailure(first));
         m_counter.announce("recording");
-        RecordResult result = runner.record(runner.folder() / "before.gapline");
-        if (!result.failure.empty())
-            throw Error("{}", result.failure);
-        if (!result.isUseful)
-            throw Error("there is nothing to try. {}{}", result.warnings.empty() ? "" : result.warnings.back(),
-                        first.exitStatus != 0 ? " The program " + runner.explainFailure(first) : "");
+        RecordResult result = runner.recordFor("try", first);
         if (first.exitStatus != 0)
             result.warnings.push_back("Without any fix, the program " + runner.explainFailure(first));
 

@@ -223,5 +223,14 @@ TEST_F(KernelChanges, OneOverlapRefutesTheTrial)
     EXPECT_EQ(trial.runs, 0);
 }
 
+TEST_F(KernelChanges, ASecretInAVariableOfTheLaunchIsMaskedInWhatARunSays)
+{
+    RecordOptions options;
+    options.command = {"sh", "-c", R"(echo "refused $API_TOKEN")"};
+    options.variables = {{"API_TOKEN", "q7Zr41xk90Lm"}};
+    ProgramRunner runner(options, {.isolates = false, .allowsSideEffects = true}, m_input, ResultReader(), Job());
+    EXPECT_EQ(runner.run(Purpose::Time).lastWords, "refused [masked]");
+}
+
 } // namespace
 } // namespace gapline::test
