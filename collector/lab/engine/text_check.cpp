@@ -11,9 +11,8 @@
 namespace gapline {
 namespace {
 
-/// A number that varies by less than this share is a result with rounding errors, and no measurement.
-constexpr double kRoundingShare = 1e-3;
-/// Such a number may lie this many times its own spread outside of that spread.
+/// A number that varies may lie this many times its spread outside of that spread. A time without a label passes too,
+/// once the slowed run has widened its spread.
 constexpr double kSpreads = 10;
 constexpr size_t kLeastLinesOfTable = 3;
 constexpr size_t kMostQuotedLines = 3;
@@ -45,6 +44,13 @@ std::string wordingOf(const Content& text)
 {
     return OutputLine(text.ends).wording;
 }
+
+struct UsualRange {
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+
+    double size() const { return std::max(std::abs(least), std::abs(most)); }
+};
 
 class TextComparer {
 public:
@@ -120,8 +126,9 @@ private:
         std::vector<std::vector<bool>> isLeftOut(expected.size());
         for (size_t column = 0; column < expected[0].values.size(); ++column) {
             const std::vector<bool> varies = findVarying(group, column);
+            const double varyingShare = varyingShareOf(group, column);
             for (size_t line = 0; line < expected.size(); ++line) {
-                compareValue(group, line, column, varies[line]);
+                compareValue(group, line, column, varies[line], varyingShare);
                 isLeftOut[line].push_back(varies[line]);
             }
         }
@@ -162,30 +169,48 @@ private:
         return varies;
     }
 
-    static bool isNearBaseline(const LineGroup& group, size_t line, size_t column)
+    /// What one value has been in the baseline's runs. Nothing unless it is a number in all of them.
+    static std::optional<UsualRange> usualRangeOf(const LineGroup& group, size_t line, size_t column)
     {
-        std::vector<double> numbers;
-        for (const Lines& lines : group.runs) {
-            if (!lines[line].values[column].number)
-                return true;
-            numbers.push_back(*lines[line].values[column].number);
+        UsualRange range;
+        for (const Lines& lines : group.baseline()) {
+            const std::optional<double>& number = lines[line].values[column].number;
+            if (!number)
+                return std::nullopt;
+            range = {std::min(range.least, *number), std::max(range.most, *number)};
         }
-        const double judged = numbers.back();
-        numbers.pop_back();
-        const auto [least, most] = std::ranges::minmax(numbers);
-        if (most - least > kRoundingShare * std::abs(most))
-            return true;
-        return judged >= least - kSpreads * (most - least) && judged <= most + kSpreads * (most - least);
+        return range;
     }
 
-    void compareValue(const LineGroup& group, size_t line, size_t column, bool varies)
+    /// Among many lines, some vary little by chance. So a column's values all get the share of its least steady one.
+    static double varyingShareOf(const LineGroup& group, size_t column)
+    {
+        double share = 0;
+        for (size_t line = 0; line < group.runs[0].size(); ++line) {
+            if (const std::optional<UsualRange> range = usualRangeOf(group, line, column); range && range->size() > 0)
+                share = std::max(share, (range->most - range->least) / range->size());
+        }
+        return share;
+    }
+
+    static bool isNearBaseline(const LineGroup& group, size_t line, size_t column, double varyingShare)
+    {
+        const std::optional<UsualRange> range = usualRangeOf(group, line, column);
+        const std::optional<double>& judged = group.judged()[line].values[column].number;
+        if (!range || !judged)
+            return true;
+        const double margin = kSpreads * varyingShare * range->size();
+        return *judged >= range->least - margin && *judged <= range->most + margin;
+    }
+
+    void compareValue(const LineGroup& group, size_t line, size_t column, bool varies, double varyingShare)
     {
         const OutputLine::Value& expected = group.runs[0][line].values[column];
         if (expected.text == group.judged()[line].values[column].text)
             return;
-        if (varies && !expected.looksLikeTime() && !isNearBaseline(group, line, column))
-            noteOtherLine(Agreement::Doubtful,
-                          "has a number that is further from its usual values than rounding explains", group, line);
+        if (varies && !expected.looksLikeTime() && !isNearBaseline(group, line, column, varyingShare))
+            noteOtherLine(Agreement::Doubtful, "has a number that is far from the values that it has by itself", group,
+                          line);
         else if (!varies && (expected.looksLikeTime() || variesOnlyWhenSlowed(group, line, column)))
             noteOtherLine(Agreement::Doubtful, "has another number, which may be a time", group, line);
         else if (!varies)

@@ -76,6 +76,24 @@ TEST(Results, RoundingNoiseDoesNotExcuseAnotherValue)
     EXPECT_EQ(levelOfText(baseline, "energy 1.7\n"), Agreement::Doubtful);
 }
 
+TEST(Results, AValueThatVariesMayNotMoveFarFromItsRange)
+{
+    const Texts baseline{"accuracy 0.91\n", "accuracy 0.93\n", "accuracy 0.92\n"};
+    EXPECT_EQ(levelOfText(baseline, "accuracy 0.88\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText(baseline, "accuracy 0.10\n"), Agreement::Doubtful);
+    EXPECT_EQ(levelOfText({"r 9.5\nr 1.0e-6\n", "r 9.9\nr 1.1e-6\n"}, "r 9.7\nr 0.01\n"), Agreement::Doubtful);
+    EXPECT_EQ(levelOfText({"r 9.5\nr 5.001\n", "r 9.9\nr 5.002\n"}, "r 9.7\nr 5.2\n"), Agreement::Same)
+        << "the other line shows how far this column varies";
+}
+
+TEST(Results, TheSlowedRunShowsABareNumberToBeATime)
+{
+    std::vector baseline{writing("0.51\n"), writing("0.52\n")};
+    EXPECT_EQ(levelOfRun(baseline, writing("0.05\n")), Agreement::Doubtful);
+    baseline.emplace_back(writing("1.4\n")).isSlowed = true;
+    EXPECT_EQ(levelOfRun(baseline, writing("0.05\n")), Agreement::Same);
+}
+
 TEST(Results, TheOrderOfLinesCountsUnlessItVaries)
 {
     EXPECT_EQ(levelOfText({"device 1\nhost 1\n", "device 1\nhost 1\n"}, "host 1\ndevice 1\n"), Agreement::Differs);
