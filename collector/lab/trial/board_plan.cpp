@@ -81,7 +81,7 @@ std::unique_ptr<TrialBoard> boardFor(const std::vector<uint64_t>& siteKeys, cons
     std::ranges::copy(trial.uploadFates, board->uploadFates.begin());
     std::ranges::copy(trial.neededUploads, board->neededUploads.begin());
     board->trustsValues = trial.trustsValues;
-    // A baseline that several trials share cannot pay for the build of each.
+    // A trial with a rewritten kernel is compared alone.
     board->onlyBuildsTwins = !applied && compared.size() == 1;
     for (const KernelChange& change : board->onlyBuildsTwins ? compared[0]->kernels : trial.kernels)
         board->kernelKeys.at(board->kernelCount++) = keyOfChange(change);

@@ -26,7 +26,7 @@ struct TwinBuilds {
         };
     }
 
-    void explain(FixTrial& result, bool isPaidByBoth) const
+    void explain(FixTrial& result) const
     {
         if (counts.empty() || result.runs == 0)
             return;
@@ -34,8 +34,7 @@ struct TwinBuilds {
         const std::string time = formatDuration(median(timesNs));
         const std::string builds = count == 1 ? fmt::format("one more build, of {}", time)
                                               : fmt::format("{} more builds, of {} in all", formatCount(count), time);
-        result.addReason(fmt::format("{} includes {}, which the edited program would not need.",
-                                     isPaidByBoth ? "Each side" : "The run", builds));
+        result.addReason(fmt::format("Each side includes {}, which the edited program would not need.", builds));
     }
 };
 
@@ -94,7 +93,7 @@ void FixProver::surveyAndProve(std::vector<Trial*> trials, int mostPairs)
         variants.push_back({trial->result, twinBuilds[trial].watch(sideOf(trials, trial))});
     m_experiment.prove(sideOf(trials, nullptr), variants, mostPairs);
     for (Trial* trial : trials) {
-        twinBuilds[trial].explain(trial->result, trials.size() == 1);
+        twinBuilds[trial].explain(trial->result);
         // It matters more than any remark on the timing, so it comes first.
         if (trial->result.outcome == FixTrial::Faster)
             trial->result.addReason(std::exchange(trial->result.reason, trial->caution));
@@ -103,11 +102,17 @@ void FixProver::surveyAndProve(std::vector<Trial*> trials, int mostPairs)
 
 std::optional<Trial> FixProver::prove(std::vector<Trial>& trials, int mostPairs)
 {
-    std::vector<Trial*> each;
-    each.reserve(trials.size());
-    for (Trial& trial : trials)
-        each.push_back(&trial);
-    surveyAndProve(each, mostPairs);
+    std::vector<Trial*> sharingBaseline;
+    for (Trial& trial : trials) {
+        if (!trial.rewritesKernel())
+            sharingBaseline.push_back(&trial);
+    }
+    surveyAndProve(sharingBaseline, mostPairs);
+    // A rewritten kernel needs a baseline of its own, which makes the same extra build.
+    for (Trial& trial : trials) {
+        if (trial.rewritesKernel())
+            surveyAndProve({&trial}, mostPairs);
+    }
 
     std::vector<const Trial*> winners;
     for (const Trial& trial : trials) {

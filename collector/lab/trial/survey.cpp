@@ -120,8 +120,7 @@ bool isAboutRewrite(GuardReason reason, const Trial& trial)
     using enum GuardReason;
     constexpr std::array kOfLaunches{UnknownFunction, OtherShape,    OtherCode,    SharedGlobals,
                                      ExecInfo,        UnsetArgument, TwinNotBuilt, TwinRefused};
-    return std::ranges::any_of(trial.kernels, &KernelChange::rewritesSource) &&
-           std::ranges::count(kOfLaunches, reason) > 0;
+    return trial.rewritesKernel() && std::ranges::count(kOfLaunches, reason) > 0;
 }
 
 void addLimits(const TrialBoard& board, Trial& trial)

@@ -34,6 +34,7 @@ struct Trial {
     bool trustsValues = false;
 
     bool uses(LiveRemedy remedy) const;
+    bool rewritesKernel() const { return std::ranges::any_of(kernels, &KernelChange::rewritesSource); }
 
     /// Adds to what the fix is only safe if, unless that is there already.
     void addCondition(const std::string& condition);

@@ -93,7 +93,9 @@ private:
             return 0;
         // The fixes together are one more, with a baseline of their own.
         const int64_t together = count > 1 ? 1 : 0;
-        const int64_t runsPerPair = count + 1 + 2 * together;
+        // Each rewritten kernel has its own baseline too.
+        const int64_t baselines = std::min(count, 1 + tunings);
+        const int64_t runsPerPair = count + baselines + 2 * together;
         const int pairs = mostPairsFor(m_request.repeat, runsPerPair * runNs, kMostPairsOfFix);
         const int64_t untimed = (count + together) * kUntimedRunsOfFix + (1 + together) * fillings + tunings;
         m_counter.expect(count == 1 ? "trying 1 fix" : fmt::format("trying {} fixes", count),

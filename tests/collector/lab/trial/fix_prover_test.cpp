@@ -86,6 +86,18 @@ TEST_F(ScriptedExperiment, TwoWinnersAreMeasuredTogetherWithoutTheOthers)
     EXPECT_EQ(m_lastLoop, (std::pair<uint64_t, uint64_t>(10, 22)));
 }
 
+TEST_F(ScriptedExperiment, BothSidesPayForARewrittenKernelsBuildAmongOtherFixesToo)
+{
+    m_everyRun = [](RunOutcome& run) { run.wholeNs += int64_t{500'000} * run.board->kernelCount; };
+    addFix(saving(100'000, 100'000));
+    addFix(saving(300'000, 300'000)).kernels.push_back({.kernel = "k", .rewritten = {.source = "rewritten"}});
+    const FixTrial all = tryAll().value().result;
+    EXPECT_EQ(result(0).whole->beforeNs, 1'000'000);
+    EXPECT_EQ(result(1).outcome, FixTrial::Faster);
+    EXPECT_EQ(result(1).whole->savedNs, 300'000);
+    EXPECT_EQ(all.whole->savedNs, 400'000);
+}
+
 TEST_F(ScriptedExperiment, WinnersThatChangeTheResultsOnlyTogetherAreFoundOut)
 {
     addFix(saving(100'000, 100'000));
