@@ -161,7 +161,9 @@ void Calibration::measure(const Request& request, int threadCount, ProbeCache& c
 
 std::string Calibration::verboseLogOf(const DeviceRow& device, const ProgramToBuild& program, bool mayBuild) const
 {
-    const std::string key = modelKeyOf(device) + program.options + '\n' + program.source;
+    std::string key = modelKeyOf(device) + program.options + '\n' + program.source;
+    for (const auto& [path, text] : program.headers)
+        key += archive::pack(text);
     ProbeCache cache(ProbeCache::pathFor(m_cacheFolder, "log", key));
     if (const auto logs = cache.answers<std::string>(); !logs.empty())
         return logs.back();

@@ -7,6 +7,7 @@
 #include "model/kernel/device_limits.h"
 
 #include <functional>
+#include <map>
 #include <stop_token>
 
 namespace gapline {
@@ -20,7 +21,8 @@ struct UsedDevice {
 struct ProgramToBuild {
     std::string source;
     std::string options;
-    std::filesystem::path folder; ///< Where its includes are looked for.
+    std::filesystem::path folder;               ///< Where its includes are looked for.
+    std::map<std::string, std::string> headers; ///< What those hold now, by path.
 };
 
 struct CalibrationOptions {

@@ -1,5 +1,6 @@
 #include "collector/record/run/device_facts.h"
 
+#include "collector/driver/source_printing.h"
 #include "collector/record/resources/told_resources.h"
 #include "collector/wire/clock.h"
 #include "model/kernel/occupancy.h"
@@ -50,6 +51,12 @@ struct LaunchedBuild {
     int64_t deviceNs = 0;
 };
 
+ProgramToBuild programToBuildIn(const fs::path& folder, const std::string& source, const std::string& options)
+{
+    std::error_code unknown;
+    return {source, options, folder, includedFilesOf({source, options, fs::canonical("." / folder, unknown)})};
+}
+
 std::vector<LaunchedBuild> launchedBuildsOf(TraceWriter& writer, DeviceId device, const fs::path& folder)
 {
     // A clone's parent is a kernel. A program that was built with several sets of options is left out.
@@ -68,7 +75,7 @@ std::vector<LaunchedBuild> launchedBuildsOf(TraceWriter& writer, DeviceId device
     std::pair<int64_t, int64_t> last;
     for (rows.bind(device); rows.step();) {
         if (const std::pair texts(rows.integer(0), rows.integer(1)); std::exchange(last, texts) != texts)
-            builds.push_back({{textOf(texts.first), textOf(texts.second), folder}});
+            builds.push_back({programToBuildIn(folder, textOf(texts.first), textOf(texts.second))});
         builds.back().kernels.emplace_back(rows.integer(2), rows.text(3));
     }
     return builds;

@@ -212,5 +212,18 @@ TEST_F(Calibrating, WithoutHomeTheCacheIsTheAccounts)
     }
 }
 
+TEST_F(Calibrating, AnEditedHeaderHasItsKernelsRegistersAskedForAgain)
+{
+    useFakeDriver("costly");
+    const auto logCountWith = [&](const std::string& header) {
+        m_folder.write("tile.h", header);
+        EXPECT_EQ(run(calibrated(scenario({"builds_with_key", "1 -include tile.h -DN="}))).status, 0);
+        return run({"sh", "-c", R"(ls "$0"/gapline/log-* | wc -l)", m_cache.path()}).out;
+    };
+    EXPECT_EQ(logCountWith("#define TILE 4\n"), "4\n");
+    EXPECT_EQ(logCountWith("#define TILE 4\n"), "4\n");
+    EXPECT_EQ(logCountWith("#define TILE 32\n"), "8\n");
+}
+
 } // namespace
 } // namespace gapline::test
