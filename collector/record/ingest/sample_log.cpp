@@ -19,7 +19,7 @@ CodeFrames SampleLog::framesOf(const SampledStack& stack, const std::string& int
     CodeFrames native;
     // The tracer's frames stay, since they show where an OpenCL call begins.
     for (const auto& [module, offset] : stack.native)
-        table.addSampled(module->path, module->isExecutable, offset, native);
+        table.addSampled(module->file, offset, native);
     // The linker's stub for a call into a library has no name, and belongs to its caller.
     if (native.size() > 1 && native[0]->module == native[1]->module && native[0]->place.function.empty() &&
         !native[1]->place.file.empty())

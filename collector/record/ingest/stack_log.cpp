@@ -34,7 +34,7 @@ void StackLog::takeModule(const RecordView& record)
     if (m_hasBeenPaused && !path.ends_with(kDeleted) && !path.ends_with(GAPLINE_TRACER_NAME) &&
         mapsDeletedFile(m_pid, module.begin))
         path += kDeleted;
-    m_modules.add({module.begin, module.end, module.bias, std::move(path), record.header.code != 0});
+    m_modules.add({module.begin, module.end, module.bias, BinaryFile::at(std::move(path), record.header.code != 0)});
 }
 
 std::string StackLog::takeInterpreter(const RecordView& record)
@@ -49,7 +49,7 @@ std::string StackLog::takeInterpreter(const RecordView& record)
     const auto interpreter = record.as<wire::InterpreterRecord>();
     m_pythonMinor = static_cast<uint32_t>(interpreter.minor);
     if (const ModuleMap::Module* module = m_modules.at(interpreter.address))
-        m_interpreter = module->path;
+        m_interpreter = module->file.path;
     return {};
 }
 

@@ -24,8 +24,8 @@ std::optional<bool> isProgramsThread(const HostSample& sample)
     if (!stack.python.empty())
         return true;
     for (auto frame = stack.native.rbegin(); stack.isWhole && frame != stack.native.rend(); ++frame) {
-        if (!isThreadRuntime(frame->module->path))
-            return isUserBinary(frame->module->path, frame->module->isExecutable);
+        if (!isThreadRuntime(frame->module->file.path))
+            return isUserBinary(frame->module->file.path, frame->module->file.isExecutable);
     }
     return std::nullopt;
 }

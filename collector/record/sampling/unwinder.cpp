@@ -50,10 +50,11 @@ Unwinder::Mapping* Unwinder::knownMappingAt(uint64_t address)
         return nullptr;
     auto& [begin, mapping] = *std::prev(next);
     if (!mapping.module) {
-        mapping.rules = &m_rules.try_emplace(mapping.path, mapping.path).first->second;
+        const BinaryFile file = BinaryFile::at(mapping.path, mapping.path == m_executable);
+        mapping.rules = &m_rules.try_emplace({file.path, file.writtenAt}, file.path).first->second;
         const uint64_t linked = mapping.rules->image().addressOfMapping(mapping.fileOffset).value_or(0);
-        mapping.module = std::make_shared<ModuleMap::Module>(
-            ModuleMap::Module{begin, mapping.end, begin - linked, mapping.path, mapping.path == m_executable});
+        mapping.module =
+            std::make_shared<ModuleMap::Module>(ModuleMap::Module{begin, mapping.end, begin - linked, file});
     }
     return &mapping;
 }

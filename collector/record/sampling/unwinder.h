@@ -6,8 +6,8 @@
 
 namespace gapline {
 
-/// The binaries of all sampled processes, by path.
-using RuleBook = std::map<std::string, FrameRules>;
+/// The binaries of all sampled processes, by their paths and the times of their files.
+using RuleBook = std::map<std::pair<std::string, std::filesystem::file_time_type>, FrameRules>;
 
 /// Finds the native frames of one process's threads.
 class Unwinder {

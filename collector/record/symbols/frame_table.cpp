@@ -6,44 +6,55 @@
 
 namespace gapline {
 
-FrameTable::Binaries::value_type& FrameTable::binaryAt(const std::string& path, bool isExecutable)
+BinaryFile BinaryFile::at(std::string path, bool isExecutable)
 {
-    const auto [entry, isNew] = m_binaries.try_emplace(path);
+    std::error_code unknown;
+    const std::filesystem::file_time_type writtenAt = std::filesystem::last_write_time(path, unknown);
+    return {std::move(path), isExecutable, writtenAt};
+}
+
+FrameTable::Binaries::value_type& FrameTable::binaryAt(const BinaryFile& file)
+{
+    const std::string& path = file.path;
+    const auto [entry, isNew] = m_binaries.try_emplace({path, file.writtenAt});
     if (Binary& binary = entry->second; isNew) {
-        binary.isUsers = isUserBinary(path, isExecutable);
+        binary.isUsers = isUserBinary(path, file.isExecutable);
         binary.isNamed = std::ranges::any_of(m_ownCode, std::bind_front(isInNamedBinary, path));
-        const std::string file = m_locate(path);
+        // A file that has been replaced since would give wrong lines, so none is read.
+        const bool isReplaced = BinaryFile::at(path, file.isExecutable).writtenAt != file.writtenAt;
+        const std::string readable = isReplaced ? "" : m_locate(path);
         // The debug files of system libraries are large, and reading them would take a core from the target.
-        binary.symbols = std::make_unique<BinarySymbols>(file, binary.isUsers || binary.isNamed);
-        binary.image = std::make_unique<ElfImage>(file);
+        binary.symbols = std::make_unique<BinarySymbols>(readable, binary.isUsers || binary.isNamed);
+        binary.image = std::make_unique<ElfImage>(readable);
         std::error_code unknown;
-        binary.builtAt = std::filesystem::last_write_time(file, unknown);
+        binary.builtAt = std::filesystem::last_write_time(readable, unknown);
     }
     return *entry;
 }
 
-void FrameTable::addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames)
+void FrameTable::addNative(const BinaryFile& file, uint64_t offset, CodeFrames& frames)
 {
-    auto& [module, binary] = binaryAt(path, isExecutable);
+    auto& [key, binary] = binaryAt(file);
     std::vector<CodeFrame>& known = binary.frames[offset];
     for (const SourcePlace& place : known.empty() ? binary.symbols->placesAt(offset) : std::vector<SourcePlace>()) {
-        CodeFrame& frame = known.emplace_back(CodeFrame{&module, offset, place, FrameKind::Native});
+        CodeFrame& frame = known.emplace_back(
+            CodeFrame{.module = &key.first, .offset = offset, .place = place, .writtenAt = file.writtenAt});
         frame.isUsers = (binary.isUsers && isUserSource(place)) || isInNamedCode(frame.codePlace(), m_ownCode);
     }
     for (CodeFrame& frame : known)
         frames.push_back(&frame);
 }
 
-void FrameTable::addSampled(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames)
+void FrameTable::addSampled(const BinaryFile& file, uint64_t offset, CodeFrames& frames)
 {
-    Binary& binary = binaryAt(path, isExecutable).second;
+    Binary& binary = binaryAt(file).second;
     const size_t first = frames.size();
     const bool wantsLines = binary.isUsers || binary.isNamed;
     if (wantsLines)
-        addNative(path, isExecutable, offset, frames);
+        addNative(file, offset, frames);
     if (!wantsLines || frames.back()->place.file.empty()) {
         frames.resize(first);
-        return addNative(path, isExecutable, binary.image->functionAt(offset).value_or(offset), frames);
+        return addNative(file, binary.image->functionAt(offset).value_or(offset), frames);
     }
     for (CodeFrame*& frame : std::span(frames).subspan(first)) {
         const SourcePlace& place = frame->place;
@@ -71,7 +82,7 @@ std::string FrameTable::pythonNameOf(const CodeFrame& frame)
         return {};
     if (frame.kind == FrameKind::Python)
         return dottedName(module, frame.place.function);
-    ElfImage& image = *m_binaries.at(*frame.module).image;
+    ElfImage& image = *binaryOf(frame).image;
     const std::string name = image.pythonNameOf(image.functionAt(frame.offset).value_or(0));
     return std::string(before(module, ".")) + (name.empty() ? "" : ".") + name;
 }
@@ -91,7 +102,7 @@ void FrameTable::noteSourceOf(const CodeFrame& frame)
     if (frame.kind == FrameKind::Python)
         m_sources->noteInterpreted(file, m_locate(file));
     else
-        m_sources->noteCompiled(file, m_locate(file), m_binaries.at(*frame.module).builtAt);
+        m_sources->noteCompiled(file, m_locate(file), binaryOf(frame).builtAt);
 }
 
 FrameId FrameTable::idOf(CodeFrame& frame, TraceWriter& writer)
@@ -109,7 +120,7 @@ FrameId FrameTable::idOf(CodeFrame& frame, TraceWriter& writer)
                         static_cast<int64_t>(frame.offset), writer.name(place.function),
                         hasLine ? writer.name(place.file) : NameId::None,
                         hasLine ? std::optional<int64_t>(place.line) : std::nullopt, frame.kind,
-                        writer.name(isNative ? m_binaries.at(*frame.module).symbols->buildId() : ""), frame.isUsers});
+                        writer.name(isNative ? binaryOf(frame).symbols->buildId() : ""), frame.isUsers});
     return frame.id;
 }
 

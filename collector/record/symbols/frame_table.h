@@ -11,6 +11,16 @@
 
 namespace gapline {
 
+/// A binary as a process has loaded it. Another process of the run may find a newer one at the same path.
+struct BinaryFile {
+    std::string path;
+    bool isExecutable = false;
+    std::filesystem::file_time_type writtenAt;
+
+    /// The file that is there now.
+    static BinaryFile at(std::string path, bool isExecutable);
+};
+
 /// A place in native or Python code.
 struct CodeFrame {
     const std::string* module = nullptr; ///< The binary, or the Python file.
@@ -18,7 +28,8 @@ struct CodeFrame {
     SourcePlace place;
     FrameKind kind = FrameKind::Native;
     bool isUsers = false;
-    FrameId id{}; ///< None until it has a row.
+    FrameId id{};                              ///< None until it has a row.
+    std::filesystem::file_time_type writtenAt; ///< Of the binary.
 
     CodePlace codePlace() const { return {kind, *module, place.function, place.file}; }
 
@@ -47,9 +58,9 @@ public:
     void noteSourceOf(const CodeFrame& frame);
 
     /// Appends the frames at a link-time address, innermost first.
-    void addNative(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
+    void addNative(const BinaryFile& file, uint64_t offset, CodeFrames& frames);
     /// The same for a sample, in which a library's function is one frame, and so is a line of the user's.
-    void addSampled(const std::string& path, bool isExecutable, uint64_t offset, CodeFrames& frames);
+    void addSampled(const BinaryFile& file, uint64_t offset, CodeFrames& frames);
     CodeFrame* pythonFrame(const PythonCode& code, int offset);
     /// As Python code names it, such as "cv2.Sobel", for the frame of a Python function or of an extension that the
     /// interpreter called. Empty if it is in no package.
@@ -69,9 +80,10 @@ private:
         std::map<uint64_t, std::vector<CodeFrame>> frames; ///< By offset.
         std::map<std::tuple<std::string, std::string, int>, CodeFrame*> lines;
     };
-    using Binaries = std::map<std::string, Binary>;
+    using Binaries = std::map<std::pair<std::string, std::filesystem::file_time_type>, Binary>;
 
-    Binaries::value_type& binaryAt(const std::string& path, bool isExecutable);
+    Binaries::value_type& binaryAt(const BinaryFile& file);
+    Binary& binaryOf(const CodeFrame& frame) { return m_binaries.at({*frame.module, frame.writtenAt}); }
 
     std::function<std::string(const std::string&)> m_locate = std::identity();
     std::vector<std::string> m_ownCode;

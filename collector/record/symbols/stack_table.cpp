@@ -17,6 +17,9 @@ SitedStack withFirstSite(const CodeFrames& stack)
 
 void ModuleMap::add(Module module)
 {
+    if (const Module* known = at(module.begin);
+        known && known->begin == module.begin && known->file.path == module.file.path)
+        module.file = known->file;
     std::erase_if(m_modules, [&](const auto& other) {
         return other.second.begin < module.end && module.begin < other.second.end;
     });
@@ -38,9 +41,9 @@ CodeFrames ModuleMap::resolve(FrameTable& frames, const std::vector<uint64_t>& r
         const Module* module = at(address);
         // One byte back lies inside the call, which is where addr2line has to look too.
         if (!module)
-            frames.addNative({}, false, address - 1, stack);
-        else if (!module->path.ends_with(GAPLINE_TRACER_NAME) && !module->path.ends_with(GAPLINE_LAB_NAME))
-            frames.addNative(module->path, module->isExecutable, address - module->bias - 1, stack);
+            frames.addNative({}, address - 1, stack);
+        else if (!module->file.path.ends_with(GAPLINE_TRACER_NAME) && !module->file.path.ends_with(GAPLINE_LAB_NAME))
+            frames.addNative(module->file, address - module->bias - 1, stack);
     }
     return stack;
 }

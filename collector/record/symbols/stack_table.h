@@ -11,11 +11,10 @@ public:
         uint64_t begin = 0;
         uint64_t end = 0;
         uint64_t bias = 0;
-        std::string path;
-        bool isExecutable = false;
+        BinaryFile file;
     };
 
-    /// Replaces whatever it overlaps.
+    /// Replaces whatever it overlaps. One that is known already keeps its file.
     void add(Module module);
     const Module* at(uint64_t address) const;
 

@@ -34,6 +34,18 @@ TEST_F(Stacks, SiteIsTheUsersLinePastOpenclHpp)
     }
 }
 
+TEST_F(Stacks, AProcessThatStartsFromANewerBinaryGetsThatOnesLines)
+{
+    const std::string script = R"(cp "$0" app && ./app && read -r _; rm app && cp "$1" app && ./app)";
+    Child recorder(recording({"sh", "-c", script, built("sites-optimised"), built("sites-plain")}), m_folder.path(),
+                   m_variables);
+    // The recorder has read the first binary once it has written a site.
+    ASSERT_TRUE(
+        eventually([&] { return !recorder.out().empty() && query("SELECT count(site) > 0 FROM api_calls") == "1"; }));
+    const Outcome traced = recorder.finish();
+    EXPECT_EQ(sites(), traced.out);
+}
+
 TEST_F(Stacks, AKnownStackIsNotUnwoundAgain)
 {
     record(scenario({"kernels", "1000"}));
