@@ -234,10 +234,8 @@ std::string describeFit(const Tuning& tuning)
         text = fmt::format("It fits every global size of this kernel in the run: {} ({}).", listSizes(fitting),
                            formatTimes(fittingCount));
     else
-        text = fmt::format("It fits {} of the run's {} launches, with global size {}. It does not divide {}, so keep "
-                           "the present size for those.",
-                           formatCount(fittingCount), formatCount(launchesOf(tuning.launch.sizes)), listSizes(fitting),
-                           listSizes(others));
+        text = fmt::format("It fits {} of the run's {} launches, with global size {}.", formatCount(fittingCount),
+                           formatCount(launchesOf(tuning.launch.sizes)), listSizes(fitting));
     if (tuning.launch.otherLaunches > 0)
         text += fmt::format(" Another build of this name was launched {}, and is not covered.",
                             formatTimes(static_cast<int64_t>(tuning.launch.otherLaunches)));
@@ -356,6 +354,11 @@ std::string describeCondition(const Tuning& tuning)
         parts.emplace_back("differences in rounding do not matter");
     if (tuning.best.match == Match::Reordered)
         parts.push_back(fmt::format("the order of its output does not matter ({})", printable(tuning.best.problem)));
+    std::vector<SizeCount> unfit = tuning.launch.sizes;
+    std::erase_if(unfit, [&](const SizeCount& size) { return fits(tuning.best.group, size.global); });
+    if (!unfit.empty())
+        parts.push_back(fmt::format("you keep the old work-group size for the global size {}, which {} does not divide",
+                                    listSizes(unfit), describeWorkSize(tuning.best.group)));
     return fmt::format("{}", fmt::join(parts, ", and "));
 }
 

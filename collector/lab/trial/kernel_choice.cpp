@@ -25,25 +25,6 @@ Index findLaunch(const Trace& trace, const Trial& trial)
     throw Error("The program no longer makes launch {} of {}", trial.launch, trial.kernel);
 }
 
-/// The launches that the new size does not fit would fail with it.
-void addUnfitSizes(const Tuning& tuning, Trial& trial)
-{
-    std::vector<std::string> sizes;
-    for (const SizeCount& size : tuning.launch.sizes) {
-        if (!fits(tuning.best.group, size.global))
-            sizes.push_back(describeWorkSize(size.global));
-    }
-    if (sizes.empty())
-        return;
-    trial.namesUnfitSizes = true;
-    constexpr size_t kMostNamed = 5;
-    const std::string more = sizes.size() > kMostNamed ? " and others" : "";
-    sizes.resize(std::min(sizes.size(), kMostNamed));
-    trial.addCondition(
-        fmt::format("you keep the old work-group size for the global size {}{}, which {} does not divide",
-                    fmt::join(sizes, ", "), more, describeWorkSize(tuning.best.group)));
-}
-
 std::filesystem::path capturePathOf(const ProgramRunner& runner)
 {
     return runner.folder() / "launch.capture";
@@ -100,7 +81,7 @@ void changeGroups(const Tuning& tuning, Trial& trial)
                                        describeWorkSize(tuning.baseline.group)));
     if (const std::string condition = describeCondition(tuning); !condition.empty())
         trial.addCondition(condition);
-    addUnfitSizes(tuning, trial);
+    trial.namesUnfitSizes = !tuning.bestFitsAllLaunches();
 }
 
 void rewriteKernel(const Tuning& tuning, const CapturedLaunch& captured, Trial& trial)

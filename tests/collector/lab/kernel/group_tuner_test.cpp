@@ -98,7 +98,10 @@ TEST_F(ScriptedTuning, OfEqualSizesTheOneThatFitsMoreLaunchesWins)
     m_scripts = {{4, taking(510)}, {8, taking(500)}};
     EXPECT_EQ(tune().best.group, WorkSize{4});
     m_scripts[8] = taking(400);
-    EXPECT_EQ(tune().best.group, WorkSize{8});
+    Tuning tuning = tune();
+    EXPECT_EQ(tuning.best.group, WorkSize{8});
+    tuning.launch.sizes = m_launch.sizes;
+    EXPECT_TRUE(has(describeCondition(tuning), "the global size 4, which 8 does not divide"));
 }
 
 TEST_F(ScriptedTuning, AnOutputThatDiffersOnlyInALaterRunStillCounts)

@@ -71,7 +71,7 @@ protected:
     if (run(scenario({"groups_of_61"})).status == kUnsupported)                                                        \
     GTEST_SKIP() << "this driver states a smaller limit for work-groups"
 
-TEST_F(Tune, GroupsOfOneGetASizeThatIsSafeAndTheGlobalSizesThatItFits)
+TEST_F(Tune, GroupsOfOneGetASizeThatIsSafeForTheGlobalSizesThatItFits)
 {
     SKIP_WITHOUT_GROUPS_OF_61();
     captureSameAsBare("advance", scenario({"words", "advance 1"}), {"--launch", "2"});
@@ -83,7 +83,9 @@ TEST_F(Tune, GroupsOfOneGetASizeThatIsSafeAndTheGlobalSizesThatItFits)
     EXPECT_EQ(field("global_sizes[0].launches") + field("global_sizes[0].fits") + field("global_sizes[1].global"),
               "31[62]");
     EXPECT_EQ(field("global_sizes[1].fits"), "0");
-    EXPECT_EQ(field("best.group") + field("best.safety") + field("best.same_output"), "[61]safe1");
+    EXPECT_EQ(field("best.group") + field("best.safety") + field("best.same_output"), "[61]safe if1");
+    EXPECT_EQ(field("best.condition"),
+              "you keep the old work-group size for the global size 62, which 61 does not divide");
     EXPECT_EQ(field("baseline.ns") + " " + field("best.ns"), "2501390 101990");
     EXPECT_EQ(field("outcome") + " " + field("saved_ns") + " " + field("low_ns"), "faster 2399400 2399400");
     EXPECT_EQ(m_temporary.listing(), "");
