@@ -11,6 +11,8 @@ namespace {
 
 /// No value is searched further than this, so that a text full of names takes linear time.
 constexpr size_t kLongestFieldBytes = 8192;
+/// The same for the start of the call that a string is an argument of.
+constexpr size_t kLongestCallBytes = 200;
 
 struct Span {
     size_t begin = 0;
@@ -94,6 +96,25 @@ void maskNamedValues(std::string& text, const RE2& namePattern, const RE2& value
         at = match->group->end;
     }
     maskSpans(text, spans);
+}
+
+/// For a string in host code that no name shows to be a secret. `earlierCode` is what precedes it on its line.
+bool seemsToBePassword(std::string_view earlierCode, std::string_view literal)
+{
+    // An argument of a call that signs in, or a part of a value for one.
+    static const RE2 kSigningIn(
+        R"re((?i)(?:log_?[io]n|sign_?in|auth(?:enticate)?|cred(?:ential)?s?|connect|ftp|smtp))re"
+        R"re(\w{0,4}\s*(?:=\s*)?[(\[{](?:[^()]|\([^()]*\))*$)re",
+        RE2::Latin1);
+    static const RE2 kOneWord(R"([A-Za-z0-9!@#$&*?+]{8,})", RE2::Latin1);
+    // Names of kernels and types end in their digits, or have one letter between them, as in "conv3x3".
+    static const RE2 kScrambled(R"(\d[A-Za-z]{2,}\d|\d.*[!@#$&*?]|[!@#$&*?].*\d)", RE2::Latin1);
+    const re2::StringPiece code(earlierCode.data(), earlierCode.size());
+    const re2::StringPiece value(literal.data(), literal.size());
+    if (literal.empty() || contains(literal, kMasked))
+        return false;
+    return RE2::PartialMatch(code, kSigningIn) ||
+           (RE2::FullMatch(value, kOneWord) && RE2::PartialMatch(value, kScrambled));
 }
 
 } // namespace
@@ -180,7 +201,11 @@ std::string maskLiterals(std::string text, Secrets& found)
     while (const std::optional<PatternMatch> string = findPattern(kString, text, {at, text.size()})) {
         const Span inside = string->group.value_or(Span{string->whole.begin, string->whole.begin});
         masked += Span{at, inside.begin}.in(text);
-        masked += maskFields(std::string(inside.in(text)), found);
+        const Span earlier{inside.begin - std::min(inside.begin, kLongestCallBytes), inside.begin};
+        if (seemsToBePassword(earlier.in(text), inside.in(text)))
+            masked += kMasked;
+        else
+            masked += maskFields(std::string(inside.in(text)), found);
         masked += Span{inside.end, string->whole.end}.in(text);
         at = string->whole.end;
     }

@@ -19,6 +19,19 @@ TEST(HostLineSecrets, ALiteralUnderASecretsNameIsMasked)
     }
 }
 
+TEST(HostLineSecrets, APasswordWithoutANameIsMaskedByItsPlaceOrItsLook)
+{
+    for (const char* line :
+         {R"(ftp.login("bob", "hunter2"))", R"(get(url, auth=("bob", "hunter2")))",
+          R"(HTTPBasicAuth(name(), 'hunter2'))", R"(mysql_real_connect(db, "host", "bob", "hunter2", 0);)",
+          R"(FTP("host", "bob", "hunter2"))", R"(start("bob", "hunter2!"))", R"(start("x9hunter2"))"})
+        EXPECT_EQ(SecretMask().hostLine(line).find("hunter2"), std::string::npos) << line;
+    for (const char* line :
+         {R"(clCreateKernel(program, "Convolution2D", &error);)", R"(run("conv3x3relu", "complex128"))",
+          R"(connect(a); puts("connected");)", R"(printf("%8.3f\n", x);)"})
+        EXPECT_EQ(SecretMask().hostLine(line), line);
+}
+
 TEST(HostLineSecrets, OrdinaryCodeStaysAsItIs)
 {
     for (const char* line :
