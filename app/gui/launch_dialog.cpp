@@ -1,12 +1,12 @@
 #include "app/gui/launch_dialog.h"
 
 #include "app/gui/repeat_fields.h"
-#include "app/gui/typed_command.h"
 #include "collector/record/sampling/rates.h"
 #include "model/base/text.h"
 #include "model/format/schema.h"
 #include "model/secrets/secret_mask.h"
 #include "model/store/output_file.h"
+#include "views/panels/card_widgets.h"
 #include "views/style/look.h"
 #include "views/style/notice_bar.h"
 
@@ -33,13 +33,6 @@ Field* makeField(const char* name, const QString& hint)
     field->setObjectName(name);
     field->setPlaceholderText(hint);
     return field;
-}
-
-/// With a leading ~ expanded, as a shell would.
-QString pathIn(const QLineEdit* field)
-{
-    const QString text = field->text().trimmed();
-    return text == "~" || text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
 }
 
 QDoubleSpinBox* makeSeconds(const char* name, const QString& prefix, const QString& none)
@@ -99,8 +92,8 @@ LaunchDialog::LaunchDialog(Launch launch, QWidget* parent)
     form->addRow(tr("&Environment:"), m_environment);
     addPathRow(form, tr("&Trace file:"), m_trace, [this] {
         QString path =
-            QFileDialog::getSaveFileName(this, tr("Trace File"), pathIn(m_trace), tr("Gapline traces (*.gapline)"),
-                                         nullptr, QFileDialog::DontConfirmOverwrite);
+            QFileDialog::getSaveFileName(this, tr("Trace File"), typedPath(m_trace->text()),
+                                         tr("Gapline traces (*.gapline)"), nullptr, QFileDialog::DontConfirmOverwrite);
         m_isTraceChosen |= !path.isEmpty();
         return path;
     });
@@ -168,31 +161,37 @@ void LaunchDialog::prepare(const Errand& errand)
     m_command->deselect();
 }
 
+/// That of an earlier window, if it is of the errand's program.
+std::optional<RecordOptions> LaunchDialog::lastLaunchFor(const Errand& errand) const
+{
+    try {
+        RecordOptions last = target();
+        last.remoteProgram = m_remoteProgram->text().toStdString();
+        return describeCommand(last.command) == errand.commandLine ? std::optional(last) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 void LaunchDialog::fillIn(const Errand& errand)
 {
-    if (const std::optional<RecordOptions>& launch = errand.launch) {
-        QStringList variables;
-        for (const auto& [name, value] : launch->variables)
-            variables << toQString(fmt::format("{}={}", name, value));
-        m_command->setText(toQString(joinShellWords(launch->command)));
-        m_folder->setText(toQString(launch->folder));
-        m_environment->setPlainText(variables.join('\n'));
-        m_host->setText(toQString(launch->sshHost));
-        m_remoteProgram->setText(toQString(launch->remoteProgram));
-        return;
-    }
-    // The last launch, of an earlier window, may be of the same program.
-    bool isLastLaunch = false;
-    try {
-        isLastLaunch = describeCommand(target().command) == errand.commandLine;
-    } catch (const Error&) {
-    }
-    if (!isLastLaunch) {
+    const std::optional<RecordOptions> launch = errand.launch ? errand.launch : lastLaunchFor(errand);
+    if (!launch) {
         m_command->setText(toQString(errand.commandLine));
         m_folder->setText(toQString(errand.folder));
         m_environment->clear();
         m_host->clear();
+        return;
     }
+    m_earlier = MaskedCommand({launch->variables, launch->command});
+    QStringList variables;
+    for (const auto& [name, value] : m_earlier.shown().variables)
+        variables << toQString(fmt::format("{}={}", name, value));
+    m_command->setText(toQString(joinShellWords(m_earlier.shown().words)));
+    m_folder->setText(toQString(launch->folder));
+    m_environment->setPlainText(variables.join('\n'));
+    m_host->setText(toQString(launch->sshHost));
+    m_remoteProgram->setText(toQString(launch->remoteProgram));
 }
 
 void LaunchDialog::addPathRow(QFormLayout* form, const QString& label, QLineEdit* field,
@@ -265,6 +264,9 @@ void LaunchDialog::restore()
 
 void LaunchDialog::remember() const
 {
+    // The settings keep the launch that the masks stand for.
+    if (isMasked((m_command->text() + m_environment->toPlainText()).toStdString()))
+        return;
     QSettings settings;
     settings.setValue("launch/folder", m_folder->text());
     // The command and the environment may hold secrets. Qt keeps a file's mode when it writes it again.
@@ -276,13 +278,13 @@ void LaunchDialog::remember() const
     settings.setValue("launch/remoteProgram", m_remoteProgram->text());
     if (m_isForErrand)
         return;
-    const QString stem = stemOfTrace(pathIn(m_trace));
+    const QString stem = stemOfTrace(typedPath(m_trace->text()));
     settings.setValue("launch/deviceTiming", m_timing->currentData());
     settings.setValue("launch/sampling", m_sampling->isChecked());
     settings.setValue("launch/delay", m_delay->value());
     settings.setValue("launch/duration", m_duration->value());
     settings.setValue("launch/paused", m_paused->isChecked());
-    settings.setValue("launch/traceFolder", QFileInfo(QDir(m_traceFolder), pathIn(m_trace)).absolutePath());
+    settings.setValue("launch/traceFolder", QFileInfo(QDir(m_traceFolder), typedPath(m_trace->text())).absolutePath());
     settings.setValue("launch/traceStem", stem == programName() ? QString() : stem);
 }
 
@@ -297,7 +299,7 @@ void LaunchDialog::renumberTrace()
 
 QString LaunchDialog::workingFolder() const
 {
-    return QDir(pathIn(m_folder)).absolutePath();
+    return QDir(typedPath(m_folder->text())).absolutePath();
 }
 
 QString LaunchDialog::programName() const
@@ -317,10 +319,6 @@ RecordOptions LaunchDialog::target() const
     TypedCommand typed = parseTypedCommand(m_command->text().toStdString(), options.sshHost.empty());
     if (typed.words.empty())
         throw Error("choose a program to run");
-    if (isMasked(m_command->text().toStdString()))
-        throw Error("a trace stores no passwords, keys or tokens. Type the real value in place of {}", kMasked);
-    options.command = std::move(typed.words);
-
     static const QRegularExpression kAssignment(R"(^\s*([^\s=]+)=(.*)$)");
     for (const QString& line : m_environment->toPlainText().split('\n')) {
         const QRegularExpressionMatch match = kAssignment.match(line);
@@ -329,7 +327,10 @@ RecordOptions LaunchDialog::target() const
         else if (!line.trimmed().isEmpty())
             throw Error("in the environment, \"{}\" is not of the form NAME=value", line.toStdString());
     }
-    options.variables.insert(options.variables.end(), typed.variables.begin(), typed.variables.end());
+    typed.variables.insert(typed.variables.begin(), options.variables.begin(), options.variables.end());
+    typed = m_earlier.restored(std::move(typed));
+    options.command = std::move(typed.words);
+    options.variables = std::move(typed.variables);
     return options;
 }
 
@@ -360,9 +361,7 @@ void LaunchDialog::check()
         tone = Tone::Bad;
         text = error.what();
     }
-    QPalette toned;
-    toned.setColor(QPalette::WindowText, colourOf(tone));
-    m_check->setPalette(toned);
+    setTone(m_check, tone);
     m_check->setText(asSentence(toQString(printable(text))));
     m_problem->hide();
 }
@@ -378,7 +377,7 @@ RecordOptions LaunchDialog::options() const
     if (m_repeat)
         options.trial = TrialRequest{.repeat = m_repeat->options()};
 
-    QString trace = QDir(m_traceFolder).absoluteFilePath(pathIn(m_trace));
+    QString trace = QDir(m_traceFolder).absoluteFilePath(typedPath(m_trace->text()));
     if (!trace.endsWith(kTraceExtension))
         trace += kTraceExtension;
     options.output = trace.toStdString();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/masked_command.h"
 #include "collector/remote/client.h"
 
 #include <QDialog>
@@ -49,15 +50,16 @@ public:
         std::optional<RepeatOptions> repeat;
     };
 
-    /// Fills the fields in for the user to confirm, and hides those that the errand has no use for.
-    void prepare(const Errand& errand);
     void accept() override;
     /// A dialog of its own for the errand.
     static void openFor(const Errand& errand, const Launch& launch, QWidget* window);
 
 private:
+    /// Fills the fields in for the user to confirm, and hides those that the errand has no use for.
+    void prepare(const Errand& errand);
     void addPathRow(QFormLayout* form, const QString& label, QLineEdit* field, std::function<QString()> browse);
     void addCostRows(QFormLayout* form);
+    std::optional<RecordOptions> lastLaunchFor(const Errand& errand) const;
     void fillIn(const Errand& errand);
     void restore();
     void remember() const;
@@ -86,6 +88,7 @@ private:
     QCheckBox* m_paused;
     NoticeBar* m_problem;
     RepeatFields* m_repeat = nullptr;
+    MaskedCommand m_earlier; ///< What an errand has filled in.
     QString m_traceFolder;
     QString m_traceStem; ///< Empty while the trace is named after the program.
     bool m_isTraceChosen = false;

@@ -1,9 +1,7 @@
 #include "app/gui/prove_dialog.h"
 
 #include "app/gui/repeat_fields.h"
-#include "app/gui/typed_command.h"
 #include "model/base/text.h"
-#include "model/secrets/secret_mask.h"
 #include "views/panels/card_widgets.h"
 #include "views/style/notice_bar.h"
 
@@ -113,8 +111,9 @@ ProveDialog::Fields ProveDialog::addSide(QFormLayout* form, const QString& side,
         form->addRow(label + ':', field);
         return field;
     };
-    const Fields fields{addField("Command", joinShellWords(run.target.command)), addField("Folder", run.target.folder),
-                        addField("Environment", typedVariables(run.target.variables))};
+    const MaskedCommand original({run.target.variables, run.target.command});
+    Fields fields{addField("Command", joinShellWords(original.shown().words)), addField("Folder", run.target.folder),
+                  addField("Environment", typedVariables(original.shown().variables)), original};
     fields.folder->setPlaceholderText(QDir::currentPath());
     fields.environment->setPlaceholderText(tr("NAME=value, with spaces between them"));
     return fields;
@@ -122,22 +121,19 @@ ProveDialog::Fields ProveDialog::addSide(QFormLayout* form, const QString& side,
 
 ProvedRun ProveDialog::readSide(const Fields& fields, ProvedRun run)
 {
-    const std::string line = fields.command->text().toStdString();
-    if (isMasked(line))
-        throw Error("a trace stores no passwords, keys or tokens. Type the real value in place of {}", kMasked);
     const TypedCommand environment = parseTypedCommand(fields.environment->text().toStdString(), true);
     if (!environment.words.empty())
         throw Error("in the environment, \"{}\" is not of the form NAME=value", environment.words[0]);
-    const TypedCommand typed = parseTypedCommand(line, true);
+    TypedCommand typed = parseTypedCommand(fields.command->text().toStdString(), true);
     if (typed.words.empty())
         throw Error("choose a program to run");
-    QString folder = fields.folder->text().trimmed();
-    if (folder == "~" || folder.startsWith("~/"))
-        folder.replace(0, 1, QDir::homePath());
+    typed.variables.insert(typed.variables.begin(), environment.variables.begin(), environment.variables.end());
+    typed = fields.original.restored(std::move(typed));
+
+    const QString folder = typedPath(fields.folder->text());
     if (folder.toStdString() != run.target.folder)
         run.kept.reset();
-    run.target = {typed.words, QDir(folder).absolutePath().toStdString(), environment.variables};
-    run.target.variables.insert(run.target.variables.end(), typed.variables.begin(), typed.variables.end());
+    run.target = {typed.words, QDir(folder).absolutePath().toStdString(), typed.variables};
     programFor(run.target);
     return run;
 }

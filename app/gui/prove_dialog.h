@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/masked_command.h"
 #include "app/gui/run_list.h"
 #include "collector/lab/trial/edit_proof.h"
 
@@ -41,6 +42,7 @@ private:
         QLineEdit* command = nullptr;
         QLineEdit* folder = nullptr;
         QLineEdit* environment = nullptr;
+        MaskedCommand original;
     };
 
     Fields addSide(QFormLayout* form, const QString& side, const ProvedRun& run);

@@ -112,15 +112,11 @@ void RunController::recordFor(NextStep::Kind step)
     m_document.describeShown(errand);
     if (errand.launch)
         return launchAgain(adjusted(*errand.launch));
-    auto* dialog = new LaunchDialog(
-        [this, adjusted](RecordOptions options) {
-            options.capture = {};
-            launch(adjusted(std::move(options)));
-        },
-        m_window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->prepare(errand);
-    dialog->open();
+    const auto record = [this, adjusted](RecordOptions options) {
+        options.capture = {};
+        launch(adjusted(std::move(options)));
+    };
+    LaunchDialog::openFor(errand, record, m_window);
 }
 
 void RunController::launchAgain(RecordOptions options)

@@ -58,6 +58,12 @@ TypedCommand parseTypedCommand(std::string_view line, bool isLocal)
     return command;
 }
 
+QString typedPath(const QString& text)
+{
+    const QString path = text.trimmed();
+    return path == "~" || path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path;
+}
+
 std::string typedVariables(const std::vector<std::pair<std::string, std::string>>& variables)
 {
     std::string line;

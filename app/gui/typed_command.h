@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QString>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct TypedCommand {
 /// Splits it as a shell does. For this machine it expands `~`, `$NAME` and `${NAME}`; for another, `~` is left to that
 /// host. Throws Error for what only a shell could do, such as a pipe.
 TypedCommand parseTypedCommand(std::string_view line, bool isLocal);
+
+/// With a leading ~ expanded, as a shell would.
+QString typedPath(const QString& text);
 
 /// "A=1 B='two words'", which that reads back.
 std::string typedVariables(const std::vector<std::pair<std::string, std::string>>& variables);

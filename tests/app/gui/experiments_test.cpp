@@ -135,7 +135,8 @@ private slots:
                  QFile::Permissions());
 
         pressOnCard(driver, "built again", "try");
-        QVERIFY(field(driver, "command")->text().endsWith("--password hunter2"));
+        QVERIFY(field(driver, "command")->text().endsWith("--password [masked]"));
+        VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Runs ");
         driver.dialog()->reject();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 
@@ -146,6 +147,25 @@ private slots:
         driver.pressLaunch();
         VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Type the real value");
         QVERIFY(!driver.find<QAction>("stop")->isEnabled());
+    }
+
+    void aSecretGoesBackOnlyWhereItsMaskWasLeft()
+    {
+        const TypedCommand real{{{"API_KEY", "a b"}, {"N", "4"}},
+                                {"./old", "--password", "hunter2", "--token=swordfish", "--secret", "sesame"}};
+        const MaskedCommand command(real);
+        QCOMPARE(command.shown().variables[0].second, "[masked]");
+        QCOMPARE(command.shown().variables[1].second, "4");
+        QCOMPARE(command.shown().words,
+                 Words({"./old", "--password", "[masked]", "--token=[masked]", "--secret", "[masked]"}));
+        QCOMPARE(command.restored(command.shown()).words, real.words);
+        QVERIFY(command.restored(command.shown()).variables == real.variables);
+
+        const auto restored = [&](const char* line) { return command.restored(parseTypedCommand(line, true)).words; };
+        QCOMPARE(restored("./new --secret [masked] -n 2 --password [masked]"),
+                 Words({"./new", "--secret", "sesame", "-n", "2", "--password", "hunter2"}));
+        QVERIFY_THROWS_EXCEPTION(Error, restored("./new --user [masked]"));
+        QVERIFY_THROWS_EXCEPTION(Error, restored("OTHER=[masked] ./new"));
     }
 
     void aSignalRemovesTheTemporaryMerge()
@@ -185,4 +205,5 @@ private slots:
 
 QTEST_MAIN(ExperimentsTest)
 
+#include "app/gui/masked_command.h"
 #include "experiments_test.moc"

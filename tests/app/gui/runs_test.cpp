@@ -181,7 +181,10 @@ private slots:
         // Its output has been written again, and that is no edit.
         driver.press("prove");
         VERIFY_HAS(objectionOf(driver), "compare the program with itself");
+        for (const QLineEdit* field : driver.dialog()->findChildren<QLineEdit*>())
+            QVERIFY(!field->text().contains("hunter2"));
         driver.type("oldCommand", "/bin/sh ./run.sh --password hunter2");
+        VERIFY_HAS(objectionOf(driver), "compare the program with itself");
         QVERIFY(!driver.dialog()->findChild<QPushButton*>("launchButton")->isEnabled());
         driver.dialog()->reject();
 
