@@ -6,6 +6,7 @@
 #include "views/kernel/launch_chooser.h"
 #include "views/kernel/passage_view.h"
 #include "views/kernel/source_pane.h"
+#include "views/kernel/stored_tuning_view.h"
 #include "views/kernel/version_pane.h"
 #include "views/panels/trial_plot.h"
 #include "views/style/notice_bar.h"
@@ -63,7 +64,8 @@ std::pair<std::string, std::optional<Tone>> headlineOfBench(const KernelBench& b
 BenchView::BenchView(Session& session, KernelBench& bench, const BenchActions& actions)
     : m_bench(bench), m_chooser(new LaunchChooser(session)), m_notice(new NoticeBar),
       m_headline(wrappedLabel("benchHeadline")), m_activity(plainLabel("benchActivity")),
-      m_stop(buttonFor(actions.stop)), m_empty(wrappedLabel("benchEmpty")), m_pages(new QStackedWidget)
+      m_stop(buttonFor(actions.stop)), m_empty(wrappedLabel("benchEmpty")),
+      m_stored(new StoredTuningView(session, [this] { showPage(); })), m_pages(new QStackedWidget)
 {
     setObjectName("bench");
     embolden(m_headline, 1.15);
@@ -74,6 +76,7 @@ BenchView::BenchView(Session& session, KernelBench& bench, const BenchActions& a
     m_empty->setForegroundRole(QPalette::PlaceholderText);
     m_pages->addWidget(m_empty);
     m_pages->addWidget(createPanes(actions));
+    m_pages->addWidget(m_stored);
 
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
@@ -91,8 +94,9 @@ BenchView::BenchView(Session& session, KernelBench& bench, const BenchActions& a
     setActivity({});
 
     connect(&bench, &KernelBench::changed, this, &BenchView::refresh);
+    connect(m_chooser, &LaunchChooser::chosen, this, [this] { m_stored->showKernelOf(m_chooser->launch()); });
     connect(&bench, &KernelBench::opened, this, [this] {
-        m_pages->setCurrentIndex(m_bench.isOpen() ? 1 : 0);
+        showPage();
         setFocusProxy(m_bench.isOpen() ? m_source : nullptr);
         if (isVisible())
             setFocus();
@@ -117,6 +121,18 @@ void BenchView::setActivity(const QString& text)
     m_empty->setText(text.isEmpty() ? tr("Choose a kernel and a launch, and press Tune.\nGapline captures that launch, "
                                          "and shows what each line costs and what makes it faster.")
                                     : tr("The source appears here when the program has ended."));
+    showPage();
+}
+
+void BenchView::showPage()
+{
+    const bool isCapturing = !m_stop->isHidden();
+    if (m_bench.isOpen())
+        m_pages->setCurrentIndex(1);
+    else if (m_stored->hasTuning() && !isCapturing)
+        m_pages->setCurrentWidget(m_stored);
+    else
+        m_pages->setCurrentWidget(m_empty);
 }
 
 void BenchView::setShowsSubject(bool shows)

@@ -12,6 +12,7 @@ class LaunchChooser;
 class NoticeBar;
 class Session;
 class SourcePane;
+class StoredTuningView;
 
 /// What the buttons of the workbench do.
 struct BenchActions {
@@ -42,6 +43,7 @@ private:
     bool event(QEvent* event) override;
     QWidget* createPanes(const BenchActions& actions);
     void refresh();
+    void showPage();
 
     KernelBench& m_bench;
     LaunchChooser* m_chooser;
@@ -50,6 +52,7 @@ private:
     QLabel* m_activity;
     QWidget* m_stop;
     QLabel* m_empty;
+    StoredTuningView* m_stored;
     QStackedWidget* m_pages;
     SourcePane* m_source = nullptr;
     bool m_showsSubject = false;

@@ -167,6 +167,31 @@ private slots:
         QCOMPARE(bench.window.minimumSizeHint(), leastSize);
     }
 
+    void aTuningInTheTraceIsShownWithoutRunningTheProgram()
+    {
+        Bench bench;
+        const auto* stored = bench.find<QTextBrowser>("storedTuning");
+        saveTunedKernel(*bench.trace().source, {{.kernel = "another", .ns = 1000}});
+        bench.key(Qt::Key_K, Qt::ControlModifier);
+        QVERIFY(!stored->isVisible());
+        bench.key(Qt::Key_K, Qt::ControlModifier);
+
+        const TunedKernelRow kernel{.kernel = "sums",
+                                    .launch = 7,
+                                    .device = "a device",
+                                    .ns = 4'000'000,
+                                    .bestNs = 1'000'000,
+                                    .patch =
+                                        "--- a/sums.cl\n+++ b/sums.cl\n@@ -6,1 +6,1 @@\n-out[i] += x;\n+sum += x;\n"};
+        const TunedLineRow line{.kernel = "sums", .file = "/a/sums.cl", .line = 6, .problems = "global-in-loop"};
+        saveTunedKernel(*bench.trace().source, {kernel, {line}});
+        QVERIFY(bench.open(bench.trace().source->name()));
+        bench.key(Qt::Key_K, Qt::ControlModifier);
+        QVERIFY(stored->isVisible());
+        for (const char* part : {"Launch 7", "4.00 ms, and 1.00 ms", "sums.cl:6", "sum += x;"})
+            VERIFY_HAS(stored->toPlainText(), part);
+    }
+
     void aKernelThatHasChangedSinceItsRecordingIsNotKeptInThatTrace()
     {
         Bench bench;
