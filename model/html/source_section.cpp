@@ -4,6 +4,7 @@
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "model/html/sections.h"
+#include "model/timeline/sampled_times.h"
 
 #include <fmt/ranges.h>
 
@@ -41,6 +42,7 @@ Html listingOf(const Subject& subject, const std::string& name, const KeptFile& 
 {
     const std::map<int64_t, LineTime> times = timeLines(subject.profile(), name, subject.shown().range);
     const FindingsByPlace findings = findingsByPlace(subject.shown());
+    const SampledTimes sampled(subject.trace());
     int64_t mostNs = 0;
     for (const auto& [line, time] : times)
         mostNs = std::max(mostNs, time.totalNs);
@@ -54,7 +56,7 @@ Html listingOf(const Subject& subject, const std::string& name, const KeptFile& 
         rows.add(R"(<tr class="{}">)", finding != findings.end() ? "marked" : "");
         if (const auto time = times.find(number); time != times.end())
             rows.add(R"(<td class=cost style="--w:{:.1f}%">{})", percentOf(time->second.totalNs, mostNs),
-                     formatDuration(time->second.totalNs));
+                     sampled.format(time->second.totalNs));
         else
             rows.add("<td>");
         rows.add("<td class=line>{}<td class=text>{}", number, text);

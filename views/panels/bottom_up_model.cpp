@@ -8,9 +8,10 @@
 
 namespace gapline {
 
-void BottomUpModel::setTree(std::shared_ptr<const CallTree> tree, std::vector<bool> matches)
+void BottomUpModel::setTree(std::shared_ptr<const CallTree> tree, std::vector<bool> matches, const SampledTimes& times)
 {
     beginResetModel();
+    m_times = times;
     m_tree = std::move(tree);
     m_matches = std::move(matches);
     std::vector<CallTree::Row> rows = m_tree->functions();
@@ -24,7 +25,7 @@ void BottomUpModel::sort(int column, Qt::SortOrder order)
 {
     m_sortColumn = column;
     m_order = order;
-    setTree(m_tree, m_matches);
+    setTree(m_tree, m_matches, m_times);
 }
 
 std::vector<BottomUpModel::Entry> BottomUpModel::entriesOf(std::vector<CallTree::Row> rows, const Entry* callee) const
@@ -98,7 +99,7 @@ std::string BottomUpModel::textOf(const CallTree::Row& row, int column) const
     if (ns == 0)
         return {};
     // A figure space is as wide as a digit, which keeps the times in line.
-    return fmt::format("{} {:\u2007>5}", formatDuration(ns), formatShare(ns, m_tree->totalNs(kNoIndex)));
+    return fmt::format("{} {:\u2007>5}", m_times.format(ns), m_times.formatShare(ns, m_tree->totalNs(kNoIndex)));
 }
 
 QVariant BottomUpModel::data(const QModelIndex& index, int role) const

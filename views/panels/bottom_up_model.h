@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/call_tree.h"
+#include "model/timeline/sampled_times.h"
 
 #include <QAbstractItemModel>
 
@@ -18,7 +19,7 @@ public:
     using QAbstractItemModel::QAbstractItemModel;
 
     /// With matches, it has only the functions that a search has found.
-    void setTree(std::shared_ptr<const CallTree> tree, std::vector<bool> matches);
+    void setTree(std::shared_ptr<const CallTree> tree, std::vector<bool> matches, const SampledTimes& times);
     /// Its nodes are kNoIndex for an index that is not valid.
     CallTree::Row::Path pathAt(const QModelIndex& index) const;
 
@@ -44,6 +45,7 @@ private:
     std::string textOf(const CallTree::Row& row, int column) const;
 
     std::shared_ptr<const CallTree> m_tree = std::make_shared<CallTree>();
+    SampledTimes m_times;
     std::vector<bool> m_matches;
     std::vector<Entry> m_functions;
     int m_sortColumn = Self;

@@ -41,7 +41,7 @@ BottomUpView::BottomUpView() : m_functions(new BottomUpModel(this))
     header()->setSectionResizeMode(BottomUpModel::Function, QHeaderView::Stretch);
     for (const BottomUpModel::Column column : {BottomUpModel::Self, BottomUpModel::Total}) {
         setItemDelegateForColumn(column, new ShareDelegate(this));
-        setColumnWidth(column, fontMetrics().horizontalAdvance("   88.8 ms   <0.1%  "));
+        setColumnWidth(column, fontMetrics().horizontalAdvance("   ~88.8 ms   <0.1%  "));
     }
     setColumnWidth(BottomUpModel::Where, 28 * fontMetrics().averageCharWidth());
     setSortingEnabled(true);

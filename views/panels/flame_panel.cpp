@@ -40,13 +40,13 @@ std::vector<std::string> titlesOf(const Timeline& timeline, const std::vector<Ca
 }
 
 /// Each colour with its name and its share. No text of the trace is in it.
-QString markupOfKinds(const CallTree& tree)
+QString markupOfKinds(const CallTree& tree, const SampledTimes& times)
 {
     QStringList kinds;
     for (const auto& [kind, ns] : tree.selfByKind()) {
         kinds << QString("<span style='color:%1'>■</span>&nbsp;%2&nbsp;%3")
                      .arg(colourOf(kind).name(), nameOf(kind),
-                          toQString(formatShare(ns, tree.totalNs(kNoIndex))).toHtmlEscaped());
+                          toQString(times.formatShare(ns, tree.totalNs(kNoIndex))).toHtmlEscaped());
     }
     return kinds.join(" &nbsp; ");
 }
@@ -166,12 +166,13 @@ void FlamePanel::refresh()
 
 void FlamePanel::showTree(std::shared_ptr<const Timeline> timeline, std::shared_ptr<const CallTree> tree)
 {
+    m_times = timeline ? SampledTimes(timeline->trace()) : SampledTimes();
     // The views let go of the old tree while its timeline is still there.
-    m_table->functions().setTree(std::make_shared<CallTree>(), {});
-    m_view->setTree(tree);
+    m_table->functions().setTree(std::make_shared<CallTree>(), {}, m_times);
+    m_view->setTree(tree, m_times);
     m_tree = std::move(tree);
     m_shown = std::move(timeline);
-    m_kinds->setText(markupOfKinds(*m_tree));
+    m_kinds->setText(markupOfKinds(*m_tree, m_times));
     search();
 }
 
@@ -180,7 +181,7 @@ void FlamePanel::search()
     const std::string text = m_search->text().trimmed().toStdString();
     const std::vector<bool> matches = text.empty() ? std::vector<bool>() : m_tree->find(text);
     m_view->setMatches(matches);
-    m_table->functions().setTree(m_tree, matches);
+    m_table->functions().setTree(m_tree, matches, m_times);
     m_source->setEnabled(frameWithSource() != nullptr);
     const int64_t wholeNs = m_tree->totalNs(kNoIndex);
     const int64_t matchedNs = m_tree->timeUnder(matches);
@@ -190,8 +191,8 @@ void FlamePanel::search()
         m_caption->setText(tr("No function matches."));
     else
         m_caption->setText(tr("Matches take %1 of %2 (%3)")
-                               .arg(toQString(formatDuration(matchedNs)), toQString(formatDuration(wholeNs)),
-                                    toQString(formatShare(matchedNs, wholeNs))));
+                               .arg(toQString(m_times.format(matchedNs)), toQString(m_times.format(wholeNs)),
+                                    toQString(m_times.formatShare(matchedNs, wholeNs))));
 }
 
 QString FlamePanel::hint() const
@@ -204,7 +205,7 @@ QString FlamePanel::hint() const
         m_gap ? tr(" in the selected gap of %1").arg(toQString(formatDuration(m_gap->lengthNs()))) : scopeOf(m_session);
     const int64_t wholeNs = m_tree->totalNs(kNoIndex);
     if (wholeNs > 0)
-        return tr("%1 sampled%2").arg(toQString(formatDuration(wholeNs)), scope.isEmpty() ? tr(" in the run") : scope);
+        return tr("%1 sampled%2").arg(toQString(m_times.format(wholeNs)), scope.isEmpty() ? tr(" in the run") : scope);
     if (m_tree->isIdleOnly())
         return tr("No sample%1 fell while a device waited for its thread.").arg(scope);
     return tr("There are no samples%1.").arg(scope);

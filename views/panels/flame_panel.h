@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/call_tree.h"
+#include "model/timeline/sampled_times.h"
 #include "views/session/lazy_panel.h"
 
 class QComboBox;
@@ -45,6 +46,7 @@ private:
     BottomUpView* m_table;
     std::shared_ptr<const Timeline> m_shown; ///< The tree refers to it.
     std::shared_ptr<const CallTree> m_tree = std::make_shared<CallTree>();
+    SampledTimes m_times;
     std::optional<TimeRange> m_gap;
     LatestJob m_job;
 };

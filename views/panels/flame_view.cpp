@@ -44,9 +44,10 @@ FlameView::FlameView()
     setAutoFillBackground(true);
 }
 
-void FlameView::setTree(std::shared_ptr<const CallTree> tree)
+void FlameView::setTree(std::shared_ptr<const CallTree> tree, const SampledTimes& times)
 {
     m_tree = std::move(tree);
+    m_times = times;
     m_matches.clear();
     choose(kNoIndex);
 }
@@ -99,7 +100,7 @@ void FlameView::layOut()
 QString FlameView::describe(Index node) const
 {
     const auto timeOf = [&](int64_t ns) {
-        return fmt::format("{} ({})", formatDuration(ns), formatShare(ns, m_tree->totalNs(kNoIndex)));
+        return fmt::format("{} ({})", m_times.format(ns), m_times.formatShare(ns, m_tree->totalNs(kNoIndex)));
     };
     const CallNode& called = m_tree->node(node);
     std::string text = fmt::format("{}\n{}", m_tree->titleOf(node), nameOf(m_tree->kindOf(node)));
@@ -107,7 +108,7 @@ QString FlameView::describe(Index node) const
         text += fmt::format(", in {}", called.level.module);
     text += fmt::format("\nTotal {}, self {}", timeOf(m_tree->totalNs(node)), timeOf(m_tree->selfNs(node)));
     if (!m_tree->isIdleOnly() && called.deviceIdleNs > 0)
-        text += fmt::format("\nA device was idle for {} of the total", formatDuration(called.deviceIdleNs));
+        text += fmt::format("\nA device was idle for {} of the total", m_times.format(called.deviceIdleNs));
     return toQString(text);
 }
 
@@ -146,7 +147,7 @@ void FlameView::paintBox(QPainter& painter, const Box& box) const
     if (room.width() < 3 * metrics.averageCharWidth())
         return;
     painter.setPen(isFaded ? colourOf(Tone::Muted) : textColourOn(fill));
-    const QString time = toQString(formatDuration(m_tree->totalNs(box.node)));
+    const QString time = toQString(m_times.format(m_tree->totalNs(box.node)));
     const QString title = fitTitle(m_tree->titleOf(box.node), metrics, room.width());
     if (metrics.horizontalAdvance(title + "   " + time) <= room.width())
         painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter, time);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/call_tree.h"
+#include "model/timeline/sampled_times.h"
 
 #include <QWidget>
 
@@ -18,7 +19,7 @@ public:
 
     FlameView();
 
-    void setTree(std::shared_ptr<const CallTree> tree);
+    void setTree(std::shared_ptr<const CallTree> tree, const SampledTimes& times);
     /// The nodes that a search has found stand out. Empty without a search.
     void setMatches(std::vector<bool> matches);
 
@@ -51,6 +52,7 @@ private:
     void placeChildren(Index node, double left, double width, int top);
 
     std::shared_ptr<const CallTree> m_tree = std::make_shared<CallTree>();
+    SampledTimes m_times;
     std::vector<bool> m_matches;
     std::vector<Box> m_boxes;
     Index m_chosen = kNoIndex;

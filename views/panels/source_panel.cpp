@@ -168,7 +168,7 @@ void SourcePanel::showChosen()
     if (!m_watcher->files().isEmpty())
         m_watcher->removePaths(m_watcher->files());
     m_code->clear();
-    m_code->setTimes({});
+    m_code->setTimes({}, SampledTimes());
     m_edit->setEnabled(false);
     if (what == INT_MAX) {
         m_caption->setText(m_session.selection() ? tr("The trace has no call stack or source for this.")
@@ -213,10 +213,10 @@ void SourcePanel::showFrame(const Frame& frame)
             const TimedExcerpt excerpt = timedExcerptOf(
                 source.lines, frame.line,
                 source.isAsItRan ? timeLines(timeline->profile(), frame.file, range) : std::map<int64_t, LineTime>());
-            return [this, frame, source, excerpt] {
+            return [this, frame, source, excerpt, sampled = SampledTimes(timeline->trace())] {
                 const QString key =
                     tr("    Margin: sampled time%1, in colour while a device was idle").arg(scopeOf(m_session));
-                m_code->setTimes(excerpt.times);
+                m_code->setTimes(excerpt.times, sampled);
                 m_caption->setText(toQString(frame.shortPlace()) + (excerpt.times.empty() ? "" : key));
                 m_caption->setToolTip(plainTooltip(toQString(frame.place())));
                 showNotice(toQString(source.notice));

@@ -19,11 +19,12 @@ TimedPane::TimedPane() : m_margin(new QWidget(this))
     connect(this, &QPlainTextEdit::updateRequest, m_margin, [this] { m_margin->update(); });
 }
 
-void TimedPane::setTimes(std::map<int64_t, LineTime> times)
+void TimedPane::setTimes(std::map<int64_t, LineTime> times, const SampledTimes& sampled)
 {
+    m_sampled = sampled;
     m_times = std::move(times);
     m_margin->setVisible(!m_times.empty());
-    setViewportMargins(m_times.empty() ? 0 : fontMetrics().horizontalAdvance("  88.8 ms  "), 0, 0, 0);
+    setViewportMargins(m_times.empty() ? 0 : fontMetrics().horizontalAdvance("  ~88.8 ms  "), 0, 0, 0);
     placeMargin();
     m_margin->update();
 }
@@ -50,8 +51,8 @@ bool TimedPane::eventFilter(QObject* watched, QEvent* event)
                            line == m_times.end()
                                ? QString()
                                : tr("%1 in this line and what it calls. A device was idle for %2 of that.")
-                                     .arg(toQString(formatDuration(line->second.totalNs)),
-                                          toQString(formatDuration(line->second.deviceIdleNs))));
+                                     .arg(toQString(m_sampled.format(line->second.totalNs)),
+                                          toQString(m_sampled.format(line->second.deviceIdleNs))));
         return true;
     }
     return TextPane::eventFilter(watched, event);
@@ -79,7 +80,7 @@ void TimedPane::paintMargin()
                                          {found->second.deviceIdleNs, blend(base, colourOf(Look::HostCode), 0.45)}})
             painter.fillRect(0, cell.top(), qRound(cell.width() * ratio(ns, mostNs)), cell.height(), colour);
         painter.drawText(cell.adjusted(0, 0, -fontMetrics().averageCharWidth(), 0), Qt::AlignRight | Qt::AlignVCenter,
-                         toQString(formatDuration(found->second.totalNs)));
+                         toQString(m_sampled.format(found->second.totalNs)));
     }
 }
 

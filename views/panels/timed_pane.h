@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/analysis/host_functions.h"
+#include "model/timeline/sampled_times.h"
 #include "views/style/text_pane.h"
 
 namespace gapline {
@@ -11,7 +12,7 @@ public:
     TimedPane();
 
     /// By the position of each line in the text, from zero.
-    void setTimes(std::map<int64_t, LineTime> times);
+    void setTimes(std::map<int64_t, LineTime> times, const SampledTimes& sampled);
     const std::map<int64_t, LineTime>& times() const { return m_times; }
 
 private:
@@ -21,6 +22,7 @@ private:
     void paintMargin();
 
     QWidget* m_margin;
+    SampledTimes m_sampled;
     std::map<int64_t, LineTime> m_times;
 };
 

@@ -101,7 +101,7 @@ private slots:
         QVERIFY(openScript(driver));
         driver.tab("flameGraph");
         auto* flames = driver.find<FlameView>();
-        const QString firstTime = toQString(formatDuration(timeOf(flames, "first")));
+        const QString firstTime = toQString(SampledTimes(driver.trace()).format(timeOf(flames, "first")));
         VERIFY_HAS(driver.find<QLabel>("flameKinds")->text(), "your code");
         VERIFY_HAS(driver.find<QLabel>("flameKinds")->text(), "asleep");
 

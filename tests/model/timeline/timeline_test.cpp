@@ -3,6 +3,7 @@
 #include "model/profile/verdict_text.h"
 #include "model/timeline/focus.h"
 #include "model/timeline/lane_builder.h"
+#include "model/timeline/sampled_times.h"
 #include "tests/model/random.h"
 #include "tests/model/simulation.h"
 
@@ -277,6 +278,19 @@ TEST(Timeline, WaitsWithoutARowAreInTheDepthGraph)
     const Lane& lane = timeline.lanes()[timeline.placesOf({Item::Command, 50}).at(0).lane];
     EXPECT_EQ(lane.kind, LaneKind::Depth);
     EXPECT_EQ(lane.levels.peak(), 100);
+}
+
+TEST(SampledTimes, HaveOnlyTheDigitsThatTheSamplesTell)
+{
+    const SampledTimes times(1'000'000);
+    EXPECT_EQ(times.format(412'345), "~400 µs");
+    EXPECT_EQ(times.format(20'345'678), "~20 ms");
+    EXPECT_EQ(times.format(234'567'890), "~230 ms");
+    EXPECT_EQ(times.format(998'000'000), "~1.00 s");
+    EXPECT_EQ(times.format(12'345'678'900), "~12.3 s");
+    EXPECT_EQ(times.formatShare(1'234'567, 20'000'000), "6%");
+    EXPECT_EQ(times.formatShare(1'000'000, 1'000'000'000), "<1%");
+    EXPECT_EQ(times.formatShare(1'234'567'000, 20'000'000'000), "6.2%");
 }
 
 } // namespace
