@@ -300,6 +300,7 @@ void Actions::showSource()
 {
     if (const std::optional<size_t> card = m_panels.cards->openCard(); card && !m_session.selection())
         m_session.showFinding(*card);
+    m_session.selectSampledLine();
     m_panels.showTab(m_panels.source);
 }
 

@@ -358,10 +358,7 @@ void FindingCard::setOpen(bool isOpen)
 
 void FindingCard::select()
 {
-    const std::optional<Item>& selection = m_session.selection();
-    const bool isThere = m_session.shownFinding() == m_index && selection && !m_session.events()->items.empty() &&
-                         *selection == m_session.events()->items[m_session.eventPosition()];
-    if (!isThere)
+    if (m_session.shownFinding() != m_index || !m_session.isAtOccurrence())
         m_session.showFinding(m_index);
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/analysis/host_runs.h"
 
+#include "model/analysis/host_moments.h"
 #include "model/base/strings.h"
 #include "model/base/text.h"
 #include "views/session/source_file.h"
@@ -17,6 +18,22 @@ std::string textOfSite(const Trace& trace, const std::vector<Frame>& stack)
     const HostSource source = findHostSource(trace, *site);
     const auto line = source.lines.find(site->line);
     return source.isAsItRan && line != source.lines.end() ? printable(trimmed(line->second)) : "";
+}
+
+/// A sample in this occurrence, if that is a gap, whose stack passes through the place.
+std::optional<Item> sampleAt(const Profile& profile, const Item& occurrence, const std::string& place)
+{
+    if (occurrence.kind != Item::Gap)
+        return std::nullopt;
+    const Trace& trace = profile.trace;
+    const auto isThere = [&](Index frame) { return trace.sites[trace.samples.frames[frame].site].place == place; };
+    for (Index thread = 0; thread < trace.samples.byThread.size(); ++thread) {
+        for (const Sample& sample : samplesIn(trace, thread, profile.extentOf(occurrence))) {
+            if (sample.path != kNoIndex && std::ranges::any_of(trace.samples.paths[sample.path].frames, isThere))
+                return Item{Item::Samples, static_cast<Index>(&sample - trace.samples.byThread[thread].data()), thread};
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -117,6 +134,28 @@ void Session::resumeFinding(size_t index, size_t occurrence)
     m_position = occurrence < m_events->items.size() ? occurrence : 0;
     m_shownFinding = index;
     emit eventsChanged();
+}
+
+bool Session::isAtOccurrence() const
+{
+    return m_shownFinding && !m_events->items.empty() && m_selection == m_events->items[m_position];
+}
+
+void Session::selectSampledLine()
+{
+    if (!isAtOccurrence())
+        return;
+    const std::string place = m_findings[*m_shownFinding].place().place;
+    const std::vector<Item>& occurrences = m_events->items;
+    // A short gap may have no sample of its own.
+    for (size_t i = 0; i < occurrences.size(); ++i) {
+        const Item& occurrence = occurrences[(m_position + i) % occurrences.size()];
+        if (const std::optional<Item> sample = sampleAt(m_timeline->profile(), occurrence, place)) {
+            select(sample);
+            emit frameAsked(place);
+            return;
+        }
+    }
 }
 
 void Session::select(const std::optional<Item>& item)

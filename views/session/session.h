@@ -55,6 +55,12 @@ public:
     /// The one whose occurrences are being stepped through, if any.
     std::optional<size_t> shownFinding() const { return m_shownFinding; }
 
+    /// Whether the selection is the present occurrence of that one.
+    bool isAtOccurrence() const;
+    /// A gap has the stack of a call beside it. So where samples have found the shown finding's line, as that of a
+    /// sleep, this selects one of those in place of its occurrence.
+    void selectSampledLine();
+
     /// Selects its main segment.
     void select(const std::optional<Item>& item);
     void selectSegment(const std::optional<Segment>& segment);

@@ -30,12 +30,21 @@ second()
 time.sleep(0.2)
 )";
 
+constexpr const char* kSleeper = R"(import pyopencl as cl, time
+queue = cl.CommandQueue(cl.create_some_context(False))
+kernel = cl.Program(queue.context, 'kernel void nothing() {}').build().nothing
+for _ in range(60):
+    kernel(queue, (1,), None)
+    queue.finish()
+    time.sleep(0.02)
+)";
+
 /// Records the script in the driver's folder, and opens its trace.
-bool openScript(WindowDriver& driver, const Words& options = {})
+bool openScript(WindowDriver& driver, const Words& options = {}, const char* script = kScript)
 {
     const Words record{built("../bin/gapline"), "record", "--cpu-sampling", "auto",
                        "--no-calibration",      "-o",     "t.gapline"};
-    const Words program{"--", "/usr/bin/python3", driver.folder.write("job.py", kScript)};
+    const Words program{"--", "/usr/bin/python3", driver.folder.write("job.py", script)};
     return Child(record + options + program, driver.folder.path()).finish().status == 0 &&
            driver.open(driver.folder / "t.gapline");
 }
@@ -135,6 +144,16 @@ private slots:
         QCOMPARE(cellOf(caller, BottomUpModel::Where), "job.py:9");
         doubleClick(table, caller);
         VERIFY_HAS(driver.find<QPlainTextEdit>("code")->textCursor().block().text(), "9  second()");
+    }
+
+    void sourceOnTheCardOfASleepOpensTheSleep()
+    {
+        WindowDriver driver;
+        QVERIFY(openScript(driver, {}, kSleeper));
+        QVERIFY(driver.clickFinding("sleeps"));
+        QTest::mouseClick(driver.card("sleeps")->findChild<QToolButton*>("showSource"), Qt::LeftButton);
+        settle();
+        VERIFY_HAS(driver.find<QPlainTextEdit>("code")->textCursor().block().text(), "time.sleep");
     }
 
     void theKeptLinesStandInForAFileThatHasChanged()
