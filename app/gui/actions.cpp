@@ -276,7 +276,7 @@ void Actions::updateEnabled()
     enable({"runs"}, !isBusy && m_document.runs().baseline());
     enable({"tryAll", "prove"}, !isBusy && m_session.isReady());
     enable({"tuneChosen"}, !isBusy && m_session.isReady() && !m_session.timeline()->profile().totals.kernels.empty());
-    enable({"compare", "compareBefore", "saveTrace", "saveReport", "export"},
+    enable({"compare", "compareBefore", "saveTrace", "exportHtml", "saveReport", "export"},
            m_session.isReady() && !m_runs.isRunning());
     m_recentMenu->setEnabled(!isBusy && !m_recentMenu->isEmpty());
     enable({"mainPart", "toCode", "toEditor"}, m_session.isReady());

@@ -70,9 +70,10 @@ void RunChooser::refresh()
     const QString name = runs.shown() ? runs.shown()->name : tr("Runs");
     const int room = width() - 5 * fontMetrics().horizontalAdvance('n');
     setText(fontMetrics().elidedText(name, Qt::ElideMiddle, room).replace('&', "&&") + " ▾");
-    setToolTip(runs.baseline()
-                   ? plainTooltip(tr("The runs of this window (Ctrl+R). The baseline is %1").arg(runs.baseline()->name))
-                   : QString());
+    setToolTip(
+        runs.baseline()
+            ? plainTooltip(tr("The runs of this window (Ctrl+Shift+R). The baseline is %1").arg(runs.baseline()->name))
+            : QString());
 
     const QSignalBlocker quiet(m_list);
     const QIcon pin = iconOf(Icon::Pin);

@@ -34,9 +34,10 @@ FindingsPanel::FindingsPanel(Session& session, QWidget* parent)
     setWidget(m_layout->parentWidget());
 
     connect(&session, &Session::cardAsked, this, [this](size_t finding) {
+        if (finding >= m_cards.size())
+            return;
         open(finding);
-        if (finding < m_cards.size())
-            ensureWidgetVisible(m_cards[finding]);
+        ensureWidgetVisible(m_cards[finding]);
     });
     connect(&session, &Session::timelineChanged, this, [this](bool isAnotherTrace) {
         if (isAnotherTrace)

@@ -130,7 +130,7 @@ void OverviewPanel::present()
     const bool isCertain =
         m_overview && m_session.timeline()->profile().shown(excerpt).verdict.bound != Verdict::Unknown;
     const bool isEstimated = m_overview && m_session.timeline()->profile().isEstimated();
-    m_pathTitle->setText(!isCertain    ? tr("Critical path, distorted by tracing")
+    m_pathTitle->setText(!isCertain    ? tr("Critical path, uncertain")
                          : isEstimated ? tr("Critical path, estimated")
                                        : tr("Critical path"));
     m_pathTitle->setHidden(m_path->isHidden());

@@ -211,6 +211,26 @@ private slots:
         VERIFY_HAS(toQString(textReport(driver.timeline().profile(), Markup::Terminal, false)), "An edit was measured");
     }
 
+    void aFindingBeyondTheCardsLeavesTheOpenOne()
+    {
+        WindowDriver driver;
+        QVERIFY(driver.open(exampleTrace("leak")));
+        emit driver.session().cardAsked(driver.session().findings().size());
+        QVERIFY(driver.find<FindingCard>()->isOpen());
+    }
+
+    void aTraceThatIsStillGrowingIsNotExported()
+    {
+        WindowDriver driver;
+        driver.folder.write("run.sh", scriptWith("exec sleep 300"));
+        driver.launch("sh", "run.sh");
+        QVERIFY(soon([&] { return driver.session().isReady(); }));
+        QVERIFY(!driver.find<QAction>("exportHtml")->isEnabled());
+        driver.press("stop");
+        QVERIFY(driver.awaitTrace());
+        QVERIFY(driver.find<QAction>("exportHtml")->isEnabled());
+    }
+
     void theBaselineSeesItsOwnFilesByAnyPathAndALaterEditIsInNeitherRun()
     {
         WindowDriver driver;
