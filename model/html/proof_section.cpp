@@ -61,19 +61,17 @@ Html dotsOf(const FixTrial& trial)
         rowOf("after", "after", &FixTrial::Pair::afterNs), marks, trial.isInLoop ? "the loop" : "the whole program");
 }
 
-const char* toneOf(FixTrial::Outcome outcome)
+const char* toneOf(const FixTrial& trial)
 {
-    if (outcome == FixTrial::Faster)
+    if (trial.outcome == FixTrial::Faster)
         return "good";
-    const bool isHarmful =
-        outcome == FixTrial::Slower || outcome == FixTrial::ChangesResults || outcome == FixTrial::Failed;
-    return isHarmful ? "bad" : "";
+    return trial.isRefuting() ? "bad" : "";
 }
 
 Html cardOfTrial(const FixTrial& trial)
 {
     Html facts;
-    facts.add(R"(<span class="chip {}">{}</span>)", toneOf(trial.outcome), FixTrial::kOutcomes[trial.outcome]);
+    facts.add(R"(<span class="chip {}">{}</span>)", toneOf(trial), FixTrial::kOutcomes[trial.outcome]);
     if (trial.outcome == FixTrial::Faster && trial.part)
         facts.add("<span class=good>{}</span>", describeSpeedUp(*trial.part));
     if (trial.outcome != FixTrial::NotTried)

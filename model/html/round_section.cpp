@@ -7,6 +7,7 @@
 #include "model/report/rounds_report.h"
 #include "model/timeline/focus.h"
 #include "model/timeline/item_text.h"
+#include "model/timeline/mix_kinds.h"
 
 #include <bit>
 
@@ -185,23 +186,6 @@ struct Share {
     int64_t ns = 0;
 };
 
-/// Of a kind in a lane's mix.
-Share shareOfKind(const Timeline& timeline, const Lane& lane, size_t kind, int64_t ns)
-{
-    Look look = Look::Transfer;
-    if (lane.kind == LaneKind::Running && kind != KernelSlots::kTransferKind)
-        return {timeline.kernelSlots().nameOf(kind - 1), rgbOfKernel(kind - 1), Hatch::Solid, ns};
-    if (lane.kind == LaneKind::Calls)
-        look = lookOf(static_cast<CallKind>(kind));
-    else if (lane.kind == LaneKind::Gaps)
-        look = lookOfGapKind(kind);
-    else if (lane.kind == LaneKind::Waiting)
-        look = std::array{Look::QueuedToSubmit, Look::SubmitToStart, Look::Unknown}[kind];
-    else if (lane.kind == LaneKind::Phases)
-        look = Look::Phase;
-    return {labelOf(look), rgbOf(look), hatchOf(look), ns};
-}
-
 const char* nounOfSlices(LaneKind kind)
 {
     if (kind == LaneKind::Calls)
@@ -222,7 +206,8 @@ Html runHtml(const Timeline& timeline, const Track& track, const SliceRow::Run& 
     std::vector<Share> shares;
     for (size_t kind = 0; kind < mix.size(); ++kind) {
         if (mix[kind] > 0)
-            shares.push_back(shareOfKind(timeline, lane, kind, mix[kind]));
+            shares.push_back(
+                {nameOfKind(timeline, lane, kind), rgbOfKind(lane, kind), hatchOf(lookOfKind(lane, kind)), mix[kind]});
     }
     std::ranges::stable_sort(shares, std::greater(), &Share::ns);
     shares.resize(std::min(shares.size(), kMostShares));

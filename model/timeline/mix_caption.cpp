@@ -3,7 +3,7 @@
 #include "model/base/statistics.h"
 #include "model/base/text.h"
 #include "model/profile/verdict_text.h"
-#include "model/timeline/look.h"
+#include "model/timeline/mix_kinds.h"
 
 namespace gapline {
 namespace {
@@ -11,15 +11,6 @@ namespace {
 constexpr double kBreakPixels = 12; // A slice or a hole of this width ends a stretch.
 constexpr double kLeastStretchPixels = 140;
 constexpr double kMostPixelsPerSlice = 3;
-
-std::string nameOfKind(const Timeline& timeline, const Lane& lane, size_t kind)
-{
-    if (lane.kind == LaneKind::Calls)
-        return labelOf(lookOf(static_cast<CallKind>(kind)));
-    if (lane.kind == LaneKind::Gaps)
-        return labelOf(lookOfGapKind(kind));
-    return kind == KernelSlots::kTransferKind ? "transfer" : timeline.kernelSlots().nameOf(kind - 1).substr(0, 200);
-}
 
 MixCaption captionOfSlices(const Timeline& timeline, const Lane& lane, size_t first, size_t end)
 {

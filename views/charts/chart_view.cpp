@@ -66,7 +66,7 @@ QCategoryAxis* roundAxis(double low, double high, int count, Unit unit)
 
 } // namespace
 
-ChartView::ChartView(QWidget* parent) : QChartView(parent)
+ChartView::ChartView()
 {
     setAccessibleName(tr("Chart"));
     setFrameShape(QFrame::NoFrame);

@@ -12,7 +12,7 @@ class ChartView : public QChartView {
     Q_OBJECT
 
 public:
-    explicit ChartView(QWidget* parent = nullptr);
+    ChartView();
 
     /// With a colour for each series.
     void show(Chart data, const std::vector<QColor>& colours);

@@ -2,9 +2,9 @@
 
 #include "model/base/strings.h"
 #include "model/base/text.h"
+#include "model/kernel/kernel_source.h"
 #include "views/style/look.h"
 
-#include <QRegularExpression>
 #include <QTextBlock>
 
 namespace gapline {
@@ -12,14 +12,6 @@ namespace {
 
 constexpr int64_t kLinesAround = 400;
 constexpr size_t kMaxLineBytes = 400;
-
-int64_t lineOfKernel(const std::string& source, const std::string& name)
-{
-    const QString text = toQString(source);
-    const qsizetype at =
-        text.indexOf(QRegularExpression("\\bvoid\\s+" + QRegularExpression::escape(toQString(name)) + "\\s*\\("));
-    return at < 0 || name.empty() ? 0 : QStringView(text).first(at).count('\n') + 1;
-}
 
 } // namespace
 
@@ -36,7 +28,9 @@ CodeExcerpt excerptOf(std::string_view text, int64_t line)
 
 CodeExcerpt excerptOfKernel(const std::string& source, const std::string& name)
 {
-    return excerptOf(source, lineOfKernel(source, name));
+    const KernelSource whole{{{.text = source}}};
+    const std::optional<PartLine> place = name.empty() ? std::nullopt : whole.findKernel(name);
+    return excerptOf(source, place ? place->line + 1 : 0);
 }
 
 void showExcerpt(TextPane* pane, const CodeExcerpt& excerpt)

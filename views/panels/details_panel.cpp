@@ -76,8 +76,8 @@ QToolButton* detailsButton(const char* name, const QIcon& icon, const QString& t
 
 } // namespace
 
-DetailsPanel::DetailsPanel(Session& session, QWidget* parent)
-    : QWidget(parent), m_session(session), m_title(new QLabel), m_stages(new StageBar), m_text(new QTextEdit),
+DetailsPanel::DetailsPanel(Session& session)
+    : m_session(session), m_title(new QLabel), m_stages(new StageBar), m_text(new QTextEdit),
       m_previous(detailsButton("previousAlike", iconOf(Icon::Previous), {}, tr("The one before that is like it (<)"))),
       m_next(detailsButton("nextAlike", iconOf(Icon::Next), {}, tr("The next that is like it (>)"))),
       m_source(detailsButton("detailsSource", {}, tr("Source"), tr("Show its line of code (Ctrl+U)"))),

@@ -19,7 +19,7 @@ class DetailsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DetailsPanel(Session& session, QWidget* parent = nullptr);
+    explicit DetailsPanel(Session& session);
 
 private:
     void refresh();

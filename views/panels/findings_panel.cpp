@@ -17,8 +17,8 @@ constexpr int kCardGap = 5;
 
 } // namespace
 
-FindingsPanel::FindingsPanel(Session& session, QWidget* parent)
-    : QScrollArea(parent), m_session(session), m_layout(new QVBoxLayout(new QWidget)), m_lead(wrappedLabel("lead")),
+FindingsPanel::FindingsPanel(Session& session)
+    : m_session(session), m_layout(new QVBoxLayout(new QWidget)), m_lead(wrappedLabel("lead")),
       m_rest(wrappedLabel("rest"))
 {
     setObjectName("findings");

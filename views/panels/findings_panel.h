@@ -17,7 +17,7 @@ class FindingsPanel : public QScrollArea {
     Q_OBJECT
 
 public:
-    explicit FindingsPanel(Session& session, QWidget* parent = nullptr);
+    explicit FindingsPanel(Session& session);
 
     /// The index of the open one in the session's findings.
     std::optional<size_t> openCard() const;

@@ -13,8 +13,8 @@
 
 namespace gapline {
 
-HeadlinePanel::HeadlinePanel(Session& session, QWidget* parent)
-    : QWidget(parent), m_session(session), m_title(wrappedLabel("verdict")), m_scope(plainLabel("scope")),
+HeadlinePanel::HeadlinePanel(Session& session)
+    : m_session(session), m_title(wrappedLabel("verdict")), m_scope(plainLabel("scope")),
       m_text(new ExpandingLabel("verdictText")), m_caveat(new ExpandingLabel("caveat")), m_clear(new QToolButton),
       m_step(new NextStepButton(session.activity())), m_firstLine(new QHBoxLayout)
 {

@@ -18,7 +18,7 @@ class HeadlinePanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit HeadlinePanel(Session& session, QWidget* parent = nullptr);
+    explicit HeadlinePanel(Session& session);
 
     /// At the end of the first line.
     void addControl(QWidget* control);

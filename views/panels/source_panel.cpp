@@ -20,7 +20,7 @@
 namespace gapline {
 namespace {
 
-enum Extra { KernelSource = -1, BuildLog = -2 };
+enum Extra { KernelCode = -1, BuildLog = -2 };
 
 /// The list is narrow, so a name keeps only its innermost scope.
 QString titleOfFrame(const Frame& frame)
@@ -142,7 +142,7 @@ void SourcePanel::refresh()
         return item;
     };
     if (!m_stored.kernelSource.empty())
-        add(tr("Kernel source"), KernelSource, false);
+        add(tr("Kernel source"), KernelCode, false);
     if (!m_stored.kernelSource.empty() || !m_stored.buildOptions.empty() || !m_stored.buildLog.empty())
         add(tr("Build options and log"), BuildLog, m_preferredExtra == BuildLog);
     const bool keepsExtra = m_preferredExtra != 0 && m_choices->count() > 0;
@@ -178,7 +178,7 @@ void SourcePanel::showChosen()
                                                          : tr("Options: %1").arg(toQString(m_stored.buildOptions)));
         showExcerpt(m_log, trimmed(m_stored.buildLog).empty() ? std::pair(tr("The build log is empty."), -1)
                                                               : excerptOf(m_stored.buildLog, 0));
-    } else if (what == KernelSource) {
+    } else if (what == KernelCode) {
         m_caption->setText(tr("The source that the program gave to OpenCL"));
         m_reading.start(
             {},

@@ -69,8 +69,7 @@ void StartPage::setRecent(const QList<QAction*>& recent)
         (new QListWidgetItem(tr("None yet. You can also drop files here."), m_recent))->setFlags(Qt::NoItemFlags);
 }
 
-StartPage::StartPage(QAction* launch, QAction* open, const QList<QAction*>& examples, QWidget* parent)
-    : QWidget(parent), m_recent(makeList("recent"))
+StartPage::StartPage(QAction* launch, QAction* open, const QList<QAction*>& examples) : m_recent(makeList("recent"))
 {
     QListWidget* exampleList = makeList("examples");
     for (const QAction* example : examples)

@@ -14,7 +14,7 @@ class StartPage : public QWidget {
     Q_OBJECT
 
 public:
-    StartPage(QAction* launch, QAction* open, const QList<QAction*>& examples, QWidget* parent = nullptr);
+    StartPage(QAction* launch, QAction* open, const QList<QAction*>& examples);
 
     void setRecent(const QList<QAction*>& recent);
 

@@ -47,7 +47,7 @@ void fitColumns(QTableView& view, const Table& table)
 /// Draws a bar behind a figure, and the timeline's colour before the name of a kernel, a transfer or a cause.
 class BarCellDelegate : public QStyledItemDelegate {
 public:
-    BarCellDelegate(const Session& session, QObject* parent) : QStyledItemDelegate(parent), m_session(session) {}
+    BarCellDelegate(const Session& session, QObject* parent) : m_session(session) {}
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
@@ -151,9 +151,9 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
     return role == Qt::DisplayRole ? toQString(column.title) : QVariant();
 }
 
-TableView::TableView(Session& session, QWidget* parent)
-    : QWidget(parent), m_session(session), m_model(new TableModel(this)), m_view(new QTableView),
-      m_controls(new QHBoxLayout), m_filter(new QLineEdit), m_remark(plainLabel("remark"))
+TableView::TableView(Session& session)
+    : m_session(session), m_model(new TableModel(this)), m_view(new QTableView), m_controls(new QHBoxLayout),
+      m_filter(new QLineEdit), m_remark(plainLabel("remark"))
 {
     m_view->setModel(m_model);
     m_view->setFrameShape(QFrame::NoFrame);

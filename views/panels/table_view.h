@@ -44,7 +44,7 @@ class TableView : public QWidget {
 public:
     using Maker = std::function<Table(const Job&)>;
 
-    explicit TableView(Session& session, QWidget* parent = nullptr);
+    explicit TableView(Session& session);
 
     /// The table may refer to the session's timeline, which is kept for it. With no maker it is emptied.
     void load(const QString& title, const Maker& make);

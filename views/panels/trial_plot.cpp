@@ -58,7 +58,7 @@ QString describeLiveTrial(const FixTrial& trial)
         .arg(toQString(formatCount(trial.runs, "pair")), toQString(describeInterval(*trial.part)));
 }
 
-TrialPlot::TrialPlot(QWidget* parent) : QWidget(parent)
+TrialPlot::TrialPlot()
 {
     setObjectName("trialPlot");
     setAccessibleName(tr("The timed runs"));

@@ -13,7 +13,7 @@ class TrialPlot : public QWidget {
     Q_OBJECT
 
 public:
-    explicit TrialPlot(QWidget* parent = nullptr);
+    TrialPlot();
 
     /// One that `isLive` is still being timed, and is drawn without the colour of an outcome.
     void setTrial(const FixTrial& trial, bool isLive = false);

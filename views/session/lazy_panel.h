@@ -9,7 +9,7 @@ namespace gapline {
 /// A panel that works out what it shows only while it can be seen.
 class LazyPanel : public QWidget {
 public:
-    explicit LazyPanel(Session& session, QWidget* parent = nullptr) : QWidget(parent), m_session(session) {}
+    explicit LazyPanel(Session& session) : m_session(session) {}
 
     /// Has `refresh` run now, or when the panel is next shown.
     void invalidate()

@@ -10,7 +10,7 @@
 
 namespace gapline {
 
-ProgressStrip::ProgressStrip(QWidget* parent) : QWidget(parent)
+ProgressStrip::ProgressStrip()
 {
     constexpr int kPollMs = 125;
     constexpr int kPatienceMs = 200;

@@ -9,7 +9,7 @@ class ProgressStrip : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ProgressStrip(QWidget* parent = nullptr);
+    ProgressStrip();
 };
 
 } // namespace gapline

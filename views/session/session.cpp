@@ -234,7 +234,7 @@ void Session::lookIntoSelection()
 void Session::reveal(const Item& item)
 {
     select(item);
-    emit selectionRevealed(false);
+    emit selectionRevealed();
 }
 
 void Session::reveal(const TimeRange& range)

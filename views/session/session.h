@@ -100,8 +100,8 @@ signals:
     void insightChanged();
     void eventsChanged();
     void notesChanged();
-    /// `keepsZoom` asks only that it be in view.
-    void selectionRevealed(bool keepsZoom);
+    /// Asks that the timeline zoom to it.
+    void selectionRevealed();
     /// Asks that the selected segment be in view, and changes the zoom only if it cannot be read.
     void segmentRevealed();
     void rangeRevealed(const gapline::TimeRange& range);

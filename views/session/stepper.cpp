@@ -9,7 +9,7 @@
 #include <QToolButton>
 
 namespace gapline {
-Stepper::Stepper(Session& session, bool showsTitle, QWidget* parent) : QWidget(parent)
+Stepper::Stepper(Session& session, bool showsTitle)
 {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);

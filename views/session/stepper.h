@@ -11,7 +11,7 @@ class Stepper : public QWidget {
     Q_OBJECT
 
 public:
-    Stepper(Session& session, bool showsTitle, QWidget* parent = nullptr);
+    Stepper(Session& session, bool showsTitle);
 };
 
 } // namespace gapline

@@ -20,7 +20,7 @@ QString asSentence(QString message)
     return message.isEmpty() || message.endsWith('.') ? message : message + '.';
 }
 
-NoticeBar::NoticeBar(QWidget* parent) : QFrame(parent), m_icon(new QLabel), m_label(new ExpandingLabel("noticeText"))
+NoticeBar::NoticeBar() : m_icon(new QLabel), m_label(new ExpandingLabel("noticeText"))
 {
     auto* close = new QToolButton;
     close->setAutoRaise(true);

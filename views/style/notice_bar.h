@@ -18,7 +18,7 @@ class NoticeBar : public QFrame {
 public:
     enum class Level : uint8_t { Warning, Error };
 
-    explicit NoticeBar(QWidget* parent = nullptr);
+    NoticeBar();
 
     /// An empty text hides it.
     void showText(Level level, const QString& text);

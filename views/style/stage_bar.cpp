@@ -9,7 +9,7 @@
 
 namespace gapline {
 
-StageBar::StageBar(QWidget* parent) : QWidget(parent)
+StageBar::StageBar()
 {
     setFixedHeight(fontMetrics().height() + 10);
     setMouseTracking(true);

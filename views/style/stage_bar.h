@@ -19,7 +19,7 @@ public:
         QString caption = labelOf(look); ///< Otherwise it shows this with its length.
     };
 
-    explicit StageBar(QWidget* parent = nullptr);
+    StageBar();
 
     /// Hides itself when none takes any time.
     void setStages(std::vector<Stage> stages);

@@ -21,7 +21,7 @@ QFont fixedFontLike(const QFont& font)
     return fixed;
 }
 
-TextPane::TextPane(QWidget* parent) : QPlainTextEdit(parent)
+TextPane::TextPane()
 {
     setFont(fixedFontLike(font()));
     setReadOnly(true);

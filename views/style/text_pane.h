@@ -11,7 +11,7 @@ QFont fixedFontLike(const QFont& font);
 /// Read-only text in a fixed font: the report, or the latest lines of a program's output.
 class TextPane : public QPlainTextEdit {
 public:
-    explicit TextPane(QWidget* parent = nullptr);
+    TextPane();
 
     /// Replaces the text, and stays where it was scrolled to.
     void replaceText(const QString& text);

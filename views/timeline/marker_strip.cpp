@@ -25,8 +25,7 @@ int64_t markerNs(const Profile& profile, const Item& item)
 
 } // namespace
 
-MarkerStrip::MarkerStrip(Session& session, TimelineView& view, QWidget* parent)
-    : QWidget(parent), m_session(session), m_view(view)
+MarkerStrip::MarkerStrip(Session& session, TimelineView& view) : m_session(session), m_view(view)
 {
     setAccessibleName(tr("Markers of the findings"));
     setMouseTracking(true);

@@ -10,7 +10,7 @@ class MarkerStrip : public QWidget {
     Q_OBJECT
 
 public:
-    MarkerStrip(Session& session, TimelineView& view, QWidget* parent = nullptr);
+    MarkerStrip(Session& session, TimelineView& view);
 
     /// Of an occurrence's marker, whether or not that is in view.
     QPoint positionOf(size_t finding, size_t occurrence) const;

@@ -38,8 +38,7 @@ std::vector<double> busyShares(const Timeline& timeline)
 
 } // namespace
 
-RunStrip::RunStrip(Session& session, TimelineView& view, QWidget* parent)
-    : QWidget(parent), m_session(session), m_view(view)
+RunStrip::RunStrip(Session& session, TimelineView& view) : m_session(session), m_view(view)
 {
     setAccessibleName(tr("The whole run"));
     setFixedHeight(2 * fontMetrics().height() + 10);

@@ -10,7 +10,7 @@ class RunStrip : public QWidget {
     Q_OBJECT
 
 public:
-    RunStrip(Session& session, TimelineView& view, QWidget* parent = nullptr);
+    RunStrip(Session& session, TimelineView& view);
 
     QRect rectOf(const Part& part) const;
 

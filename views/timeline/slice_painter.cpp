@@ -2,6 +2,7 @@
 
 #include "model/analysis/host_moments.h"
 #include "model/base/statistics.h"
+#include "model/timeline/mix_kinds.h"
 
 #include <QApplication>
 #include <QPainter>
@@ -15,35 +16,11 @@ constexpr int kLeastEdgedWidth = 6;
 constexpr double kFaintest = 0.2;
 constexpr double kIdleOpacity = 0.55; // So that waiting is paler than work, as it is with its pattern.
 
-Look lookOfKind(const Lane& lane, size_t kind)
-{
-    switch (lane.kind) {
-    case LaneKind::Calls:
-        return lane.mixes.empty() ? Look::OtherCall : lookOf(static_cast<CallKind>(kind));
-    case LaneKind::Tracer:
-        return Look::Tracer;
-    case LaneKind::Phases:
-        return Look::Phase;
-    case LaneKind::HostCode:
-        return std::array{Look::ThreadRunning, Look::ThreadRunnable, Look::ThreadAsleep}[kind];
-    case LaneKind::Waiting:
-        return std::array{Look::QueuedToSubmit, Look::SubmitToStart, Look::Unknown}[kind];
-    case LaneKind::Gaps:
-        return lookOfGapKind(kind);
-    default:
-        if (lane.mixes.empty())
-            return Look::OtherCall;
-        return kind == KernelSlots::kTransferKind ? Look::Transfer : Look::Kernel;
-    }
-}
-
 QColor colourOfKind(const Lane& lane, size_t kind)
 {
     const Look look = lookOfKind(lane, kind);
-    if (look == Look::Kernel)
-        return kernelColour(kind - 1);
     if (hatchOf(look) == Hatch::Solid)
-        return colourOf(look);
+        return rgbOfKind(lane, kind);
     return blend(QApplication::palette().color(QPalette::Base), colourOf(look), kIdleOpacity);
 }
 

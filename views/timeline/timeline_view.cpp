@@ -17,7 +17,7 @@ constexpr size_t kMaxHistory = 200;
 
 } // namespace
 
-TimelineView::TimelineView(Session& session, QWidget* parent) : QAbstractScrollArea(parent), m_session(session)
+TimelineView::TimelineView(Session& session) : m_session(session)
 {
     setAccessibleName(tr("Timeline"));
     setFrameShape(QFrame::NoFrame);
@@ -30,7 +30,7 @@ TimelineView::TimelineView(Session& session, QWidget* parent) : QAbstractScrollA
         connect(&session, changed, viewport(), qOverload<>(&QWidget::update));
     connect(&session, &Session::rangeChanged, this, &TimelineView::findPath);
     connect(&session, &Session::rangeFramed, this, &TimelineView::zoomTo);
-    connect(&session, &Session::selectionRevealed, this, &TimelineView::revealSelection);
+    connect(&session, &Session::selectionRevealed, this, [this] { revealSelection(false); });
     connect(&session, &Session::segmentRevealed, this, &TimelineView::revealSegment);
     connect(&session, &Session::rangeRevealed, this, [this](const TimeRange& wanted) {
         const Trace& trace = m_session.timeline()->trace();

@@ -16,7 +16,7 @@ class TimelineView : public QAbstractScrollArea {
     Q_OBJECT
 
 public:
-    explicit TimelineView(Session& session, QWidget* parent = nullptr);
+    explicit TimelineView(Session& session);
 
     const TimeScale& scale() const { return m_scale; }
     const LaneLayout& laneLayout() const { return m_layout; }
