@@ -97,7 +97,7 @@ std::string SecretMask::callArguments(std::string_view text) const
 std::string SecretMask::source(std::string_view code) const
 {
     Secrets found;
-    return withoutKnown(maskTokens(std::string(code), found), true);
+    return withoutKnown(maskConstants(maskTokens(std::string(code), found), found), true);
 }
 
 std::string SecretMask::hostLine(std::string_view line) const

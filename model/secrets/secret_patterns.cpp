@@ -75,13 +75,14 @@ void maskMatches(std::string& text, const RE2& pattern, Secrets& found)
 }
 
 /// The first pattern's group is a name. The second must match right after it, and its group is the value.
-void maskNamedValues(std::string& text, const RE2& namePattern, const RE2& valuePattern, Secrets& found)
+void maskNamedValues(std::string& text, const RE2& namePattern, const RE2& valuePattern, Secrets& found,
+                     bool (*isWanted)(std::string_view name) = mayNameSecret)
 {
     std::vector<Span> spans;
     size_t at = 0;
     while (const std::optional<PatternMatch> name = findPattern(namePattern, text, {at, text.size()})) {
         at = name->whole.end;
-        if (!mayNameSecret(name->group->in(text)))
+        if (!isWanted(name->group->in(text)))
             continue;
         const Span rest{at, std::min(text.size(), at + kLongestFieldBytes)};
         const std::optional<PatternMatch> match = findPattern(valuePattern, text, rest, RE2::ANCHOR_START);
@@ -172,6 +173,19 @@ std::string maskDefinitions(std::string text, Secrets& found)
     static const RE2 kDirectiveValue(R"(([^\r\n]*\S))", RE2::Latin1);
     maskNamedValues(text, kOption, kOptionValue, found);
     maskNamedValues(text, kDirective, kDirectiveValue, found);
+    return text;
+}
+
+std::string maskConstants(std::string text, Secrets& found)
+{
+    // Source can be megabytes, so the pattern itself passes over nearly all names.
+    static const RE2 kName(R"((?i)(?:define[ \t]+(\w*(?:pass|pwd|secret|cred|key|token)\w*)[ \t])"
+                           R"(|(\w*(?:pass|pwd|secret|cred|key|token)\w*)(?:\[\w*\])?[ \t]*=))",
+                           RE2::Latin1);
+    static const RE2 kValue(R"re([ \t]*(?:"([^"\n]+)"|(0[xX][0-9a-fA-F]{8,})))re", RE2::Latin1);
+    // KEY and PASS have other meanings in a kernel, so the name must be enough by itself.
+    const auto isCertain = [](std::string_view name) { return isSecretElsewhere(name, {}); };
+    maskNamedValues(text, kName, kValue, found, isCertain);
     return text;
 }
 

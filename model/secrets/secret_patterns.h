@@ -15,6 +15,9 @@ std::string maskCredentials(std::string text, Secrets& found);
 /// `-DNAME=value` and `#define NAME value`, as a compiler quotes them.
 std::string maskDefinitions(std::string text, Secrets& found);
 
+/// In kernel source: a string or a long hexadecimal number that is given to a name such as API_KEY.
+std::string maskConstants(std::string text, Secrets& found);
+
 /// `name=value` and `name: value`, as in connection strings, headers and JSON.
 std::string maskFields(std::string text, Secrets& found);
 

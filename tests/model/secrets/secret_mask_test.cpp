@@ -114,6 +114,16 @@ TEST(SecretMasking, ASecretIsMaskedWhereverItTurnsUpLater)
     EXPECT_EQ(mask.output("cannot log in with password=abc"), "cannot log in with password=[masked]");
 }
 
+TEST(SecretMasking, AConstantInKernelSourceIsMaskedIfItsNameLeavesNoDoubt)
+{
+    const SecretMask mask;
+    EXPECT_EQ(mask.source("#define API_KEY 0x5EC2E75EC2E7UL\nconstant char password[] = \"hunter2\";"),
+              "#define API_KEY [masked]UL\nconstant char password[] = \"[masked]\";");
+    for (const char* code : {"#define KEY 0x9E3779B9", "#define PASSWORD_LENGTH 0x00000010", "uint secret = keys[i];",
+                             "#define AES_KEY uint4", "printf(\"password \" \"%d\", i);"})
+        EXPECT_EQ(mask.source(code), code);
+}
+
 TEST(SecretMasking, AWordOrANumberIsNotMaskedInOtherPlacesByChance)
 {
     expectMaskedWhereMarked({
