@@ -32,7 +32,7 @@ for name in "$@"; do
     fi
     sqlite3 "$trace" "UPDATE names SET text = $(neutral text); UPDATE meta SET value = $(neutral value);
         UPDATE processes SET command_line = $(neutral command_line); UPDATE hosts SET name = 'gpu-host';
-        UPDATE devices SET identity = 'index:' || id; VACUUM"
+        UPDATE host_lines SET file = $(neutral file); UPDATE devices SET identity = 'index:' || id; VACUUM"
     mv "$trace" "$here/"
 done
 exit $status

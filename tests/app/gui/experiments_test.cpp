@@ -190,7 +190,7 @@ private slots:
     void stopEndsATrialAndLeavesTheTraceAsItWas()
     {
         WindowDriver driver;
-        QVERIFY(driver.open(built("../share/gapline/examples/sync_after_each.gapline")));
+        QVERIFY(driver.open(source("fixtures/format-1-nvidia.gapline")));
         driver.press("tryAll");
         driver.type("command", "sleep 300");
         driver.type("trace", toQString(driver.folder / "copy.gapline"));
@@ -198,7 +198,7 @@ private slots:
         QVERIFY(soon([&] { return driver.find<QLabel>("status")->text().startsWith("Run 1"); }));
         driver.press("stop");
         VERIFY_HAS(driver.notice(), "cancelled");
-        QVERIFY(driver.find<QAction>("launch")->isEnabled() && driver.card("clFinish"));
+        QVERIFY(driver.find<QAction>("launch")->isEnabled() && driver.find<FindingCard>());
         QCOMPARE(driver.folder.listing(), "");
     }
 };

@@ -98,6 +98,7 @@ private slots:
         QVERIFY(driver.clickFinding(title));
         QVERIFY(driver.view()->scale().nsPerPixel() < fitted);
         VERIFY_HAS(driver.tab("source")->findChild<QPlainTextEdit*>("code")->textCursor().block().text(), code);
+        QVERIFY(!driver.find<QLabel>("sourceNotice")->isVisible());
 
         const std::vector<Item> occurrences = driver.session().events()->items;
         QCOMPARE(driver.session().selection(), occurrences[0]);
