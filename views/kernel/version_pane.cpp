@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/report/trial_report.h"
+#include "model/report/tuning_report.h"
 #include "views/kernel/action_button.h"
 #include "views/kernel/passage_view.h"
 #include "views/panels/trial_plot.h"
@@ -22,7 +23,7 @@ QString gainInProgram(const FixTrial& trial)
 {
     if (trial.outcome != FixTrial::Faster || !trial.part)
         return FixTrial::kOutcomes[trial.outcome];
-    return toQString(describeSpeedUp(*trial.part)).section(' ', 0, 0) + "×";
+    return toQString(speedUpOf(trial.part->beforeNs, trial.part->beforeNs - trial.part->savedNs)) + "×";
 }
 
 Tone toneOfCheck(const KernelVersion& version)

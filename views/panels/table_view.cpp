@@ -47,7 +47,7 @@ void fitColumns(QTableView& view, const Table& table)
 /// Draws a bar behind a figure, and the timeline's colour before the name of a kernel, a transfer or a cause.
 class BarCellDelegate : public QStyledItemDelegate {
 public:
-    BarCellDelegate(const Session& session, QObject* parent) : m_session(session) {}
+    BarCellDelegate(const Session& session, QObject* parent) : QStyledItemDelegate(parent), m_session(session) {}
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
