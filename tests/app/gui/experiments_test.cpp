@@ -135,7 +135,7 @@ private slots:
                  QFile::Permissions());
 
         pressOnCard(driver, "built again", "try");
-        QVERIFY(field(driver, "command")->text().endsWith("--password [masked]"));
+        QVERIFY(field(driver, "command")->text().endsWith("--password '[masked]'"));
         VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Runs ");
         driver.dialog()->reject();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);

@@ -10,6 +10,7 @@
 
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QListWidget>
 #include <QTest>
 #include <QToolButton>
 
@@ -30,21 +31,12 @@ second()
 time.sleep(0.2)
 )";
 
-constexpr const char* kSleeper = R"(import pyopencl as cl, time
-queue = cl.CommandQueue(cl.create_some_context(False))
-kernel = cl.Program(queue.context, 'kernel void nothing() {}').build().nothing
-for _ in range(60):
-    kernel(queue, (1,), None)
-    queue.finish()
-    time.sleep(0.02)
-)";
-
 /// Records the script in the driver's folder, and opens its trace.
-bool openScript(WindowDriver& driver, const Words& options = {}, const char* script = kScript)
+bool openScript(WindowDriver& driver, const Words& options = {})
 {
     const Words record{built("../bin/gapline"), "record", "--cpu-sampling", "auto",
                        "--no-calibration",      "-o",     "t.gapline"};
-    const Words program{"--", "/usr/bin/python3", driver.folder.write("job.py", script)};
+    const Words program{"--", "/usr/bin/python3", driver.folder.write("job.py", kScript)};
     return Child(record + options + program, driver.folder.path()).finish().status == 0 &&
            driver.open(driver.folder / "t.gapline");
 }
@@ -149,11 +141,14 @@ private slots:
     void sourceOnTheCardOfASleepOpensTheSleep()
     {
         WindowDriver driver;
-        QVERIFY(openScript(driver, {}, kSleeper));
+        Child unpacking({"gunzip", "-c", source("fixtures/answers/oversleep.gapline.gz")}, driver.folder.path());
+        QVERIFY(driver.open(driver.folder.write("t.gapline", unpacking.finish().out)));
         QVERIFY(driver.clickFinding("sleeps"));
         QTest::mouseClick(driver.card("sleeps")->findChild<QToolButton*>("showSource"), Qt::LeftButton);
         settle();
-        VERIFY_HAS(driver.find<QPlainTextEdit>("code")->textCursor().block().text(), "time.sleep");
+        const Finding& finding = driver.session().findings()[driver.session().shownFinding().value()];
+        VERIFY_HAS(driver.find<QListWidget>("frames")->currentItem()->text(), toQString(finding.place().shortPlace));
+        VERIFY_HAS(driver.nameOf(driver.session().selection().value()), "asleep");
     }
 
     void theKeptLinesStandInForAFileThatHasChanged()
