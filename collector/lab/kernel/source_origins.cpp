@@ -110,7 +110,7 @@ std::vector<SourceOrigin> findOrigins(std::string_view source, const std::vector
             // A program or a library has the source as a string too.
             if (!origin || contains(text, {"\0", 1}))
                 continue;
-            origin->path = path.lexically_normal();
+            origin->path = fs::absolute(path).lexically_normal();
             origins.push_back(std::move(*origin));
         }
     }
