@@ -12,6 +12,8 @@ namespace gapline {
 namespace {
 
 constexpr size_t kTrailerBytes = 2 * sizeof(uint64_t);
+/// More than any run makes, and few enough that their sums do not overflow.
+constexpr uint64_t kMostLaunches = uint64_t{1} << 40;
 
 uint64_t checksumOf(std::string_view bytes, const Job& job)
 {
@@ -61,6 +63,34 @@ bool isSoundLaunch(const CapturedLaunch& launch, uint64_t blocksEnd)
            std::ranges::all_of(launch.blocks, isSoundBlock) && std::ranges::all_of(launch.arguments, isSoundArgument);
 }
 
+/// What the capture says of the run's other launches.
+bool isSoundRun(const CapturedLaunch& launch)
+{
+    // A launch of no items is legal, so these sizes may have a zero.
+    const auto isSoundCount = [](const SizeCount& size) {
+        return size.global.size() <= 3 && size.launches <= kMostLaunches;
+    };
+    const auto isArgument = [&](uint32_t index) { return index < launch.arguments.size(); };
+    const auto isOfArguments = [&](const RunFacts::Overlap& overlap) {
+        return isArgument(overlap.first) && isArgument(overlap.second);
+    };
+    const RunFacts facts = launch.facts.value_or(RunFacts());
+    if (std::max({launch.number, launch.otherLaunches, facts.launches}) > kMostLaunches)
+        return false;
+    return std::ranges::all_of(launch.sizes, isSoundCount) && std::ranges::all_of(facts.varying, isArgument) &&
+           std::ranges::all_of(facts.overlaps, isOfArguments);
+}
+
+/// A patch is made from these paths and lines.
+bool hasSoundFiles(const CapturedLaunch& launch)
+{
+    const auto isSoundOrigin = [](const SourceOrigin& origin) {
+        return origin.firstLine > 0 && origin.path.starts_with('/');
+    };
+    const auto isSoundHeader = [](const CapturedHeader& header) { return header.path.starts_with('/'); };
+    return std::ranges::all_of(launch.origins, isSoundOrigin) && std::ranges::all_of(launch.headers, isSoundHeader);
+}
+
 std::optional<CapturedLaunch> launchIn(std::string_view description, uint64_t version)
 {
     std::string bytes(description);
@@ -93,7 +123,7 @@ CaptureFile::CaptureFile(const fs::path& path) : m_path(path), m_file(path)
     const size_t end = bytes.size() - kTrailerBytes;
     const uint64_t at = valueIn<uint64_t>(bytes, end);
     auto launch = at <= end ? launchIn(bytes.substr(at, end - at), version) : std::nullopt;
-    if (!launch || !isSoundLaunch(*launch, at))
+    if (!launch || !isSoundLaunch(*launch, at) || !isSoundRun(*launch) || !hasSoundFiles(*launch))
         throw damagedCapture(path);
     m_launch = std::move(*launch);
 }

@@ -89,5 +89,34 @@ TEST(DamagedCapture, IsRefusedAndNeverPointsOutsideItself)
     EXPECT_LT(openedCount, 1800);
 }
 
+TEST(DamagedCapture, IsRefusedIfItsFactsOrFilesMakeNoSenseThoughItsChecksumIsRight)
+{
+    const Scratch folder;
+    const CapturedLaunch sound{.global = {8},
+                               .arguments = {{}, {}},
+                               .sizes = {{{8}, 3}, {{0}, 1}},
+                               .headers = {{"/a/k.h"}},
+                               .origins = {{1, 4, "/a/k.cl", 1}},
+                               .facts = RunFacts{.launches = 4, .varying = {1}, .overlaps = {{0, 1}}}};
+    const auto open = [&](const CapturedLaunch& launch) {
+        const std::string path = folder.write("k.capture", std::string(kCaptureMagic) + archive::pack(kCaptureVersion));
+        sealCapture(path, kCaptureHeaderBytes, launch);
+        CaptureFile(path).verify({});
+    };
+    EXPECT_NO_THROW(open(sound));
+
+    std::array<CapturedLaunch, 7> damaged;
+    damaged.fill(sound);
+    damaged[0].facts->varying = {2};
+    damaged[1].facts->overlaps = {{0, 2}};
+    damaged[2].sizes[0].launches = UINT64_MAX;
+    damaged[3].sizes[0].global = {1, 1, 1, 1};
+    damaged[4].origins[0].firstLine = 0;
+    damaged[5].origins[0].path = "k.cl";
+    damaged[6].headers[0].path.clear();
+    for (size_t i = 0; i < damaged.size(); ++i)
+        EXPECT_THROW(open(damaged[i]), Error) << i;
+}
+
 } // namespace
 } // namespace gapline::test
