@@ -6,6 +6,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(${PROJECT_SOURCE_DIR})
 add_subdirectory(targets)
 add_subdirectory(bench)
+add_subdirectory(fuzz)
 
 # A cross-built suite runs inside its system root.
 string(REPLACE "${CMAKE_SYSROOT}/usr/" "/usr/" opencl_library "${OPENCL_LIBRARY}")
@@ -56,19 +57,6 @@ add_dependencies(gapline-bench md-calls)
 target_compile_options(gapline-bench PRIVATE -O0)
 foreach(name cg edges md md_calls)
     configure_file(bench/programs/${name}.py programs/${name}.py COPYONLY)
-endforeach()
-
-# Without libFuzzer they are only compiled, so that they keep up with the code.
-foreach(name atp json records capture)
-    string(REGEX REPLACE "atp|json" import source fuzz/${name}_fuzzer.cpp)
-    if(GAPLINE_SANITIZE MATCHES fuzzer)
-        add_executable(${name}-fuzzer ${source})
-        target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)
-    else()
-        add_library(${name}-fuzzer OBJECT ${source})
-    endif()
-    target_compile_definitions(${name}-fuzzer PRIVATE FUZZ_ATP=$<STREQUAL:${name},atp>)
-    target_link_libraries(${name}-fuzzer PRIVATE gapline-collector)
 endforeach()
 
 if(NOT GAPLINE_SANITIZE)
