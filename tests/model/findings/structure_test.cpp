@@ -49,11 +49,21 @@ TEST(Structure, NoOtherFileOfTheAnalysisHoldsANumber)
     }
 }
 
-TEST(Structure, EachRuleIsOneFileThatKnowsNoOtherAndIsInTheManual)
+TEST(Structure, EachRuleHasASectionInTheManualWithCodeBeforeAndAfter)
 {
-    const std::string manual = readFile(source("../docs/findings.md"));
-    for (const std::string& rule : ruleNames())
-        EXPECT_TRUE(has(manual, "| `" + rule + '`'));
+    const std::string manual = readFile(source("../docs/rules.md"));
+    for (const std::string& rule : ruleNames()) {
+        EXPECT_TRUE(has(manual, "| [`" + rule + "`](#" + rule + ") |"));
+        const size_t start = manual.find("\n### " + rule + '\n');
+        ASSERT_NE(start, std::string::npos) << rule;
+        const std::string section = manual.substr(start, manual.find("\n##", start + 1) - start);
+        for (const char* part : {" Before\n", " After\n", "\n- **Safe", "\n- **Try:**"})
+            EXPECT_TRUE(has(section, part));
+    }
+}
+
+TEST(Structure, EachRuleIsOneFileThatKnowsNoOther)
+{
     const auto files = codeIn("findings/rules");
     EXPECT_EQ(files.size() + 1, ruleNames().size());
     for (const auto& [name, code] : files) {
