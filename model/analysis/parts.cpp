@@ -1,3 +1,6 @@
+// A command that recurs from one line without a long break is in a loop, and loops that overlap are one. The longest
+// loops become steady parts. A loop's slow first rounds are its warm-up, and the time before those is a start-up.
+
 #include "model/analysis/parts.h"
 
 #include "model/analysis/policy.h"

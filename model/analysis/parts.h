@@ -5,7 +5,7 @@
 
 namespace gapline {
 
-/// A stretch of a run with one purpose. docs/findings.md says how they are found.
+/// A stretch of a run with one purpose.
 struct Part {
     enum Kind : uint8_t { StartUp, WarmUp, Steady, Tail };
 

@@ -1,3 +1,10 @@
+// The graph has thread order, queue order, wait lists and waits. Played as recorded, it gives the recorded duration. A
+// saving is the difference between playing it with and without some edits, both without the cost of tracing.
+//
+// Locks between threads and MPI are not traced, so the graph lacks them. Nor does it model how the host and the kernels
+// of a CPU device compete for cores. An enqueue on PoCL is far slower when it has to wake a worker. How often that
+// happens changes from run to run and with tracing, and a prediction knows only its own trace.
+
 #include "model/analysis/replay.h"
 
 #include "model/base/large_array.h"

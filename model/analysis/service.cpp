@@ -1,3 +1,6 @@
+// A run is a service if it has several requests, and waits between them for a fair part of the time or on a steady
+// beat. work_waits.cpp finds the waits, and requests.cpp what lies between them.
+
 #include "model/analysis/service.h"
 
 #include "model/analysis/host_moments.h"

@@ -15,7 +15,7 @@ struct ServiceRequest {
     TimeRange waitBefore{0, 0}; ///< Empty if the thread is new, or if the work was there already.
 };
 
-/// The requests of a run. docs/rounds.md says how they are found. A batch program has none.
+/// The requests of a run. A batch program has none.
 struct Service {
     /// A stretch that belongs to one request, or in which no request is under way.
     struct Turn {

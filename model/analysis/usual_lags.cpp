@@ -158,6 +158,7 @@ int64_t untracedNsOf(const Trace& trace, const Call& call)
     return std::max<int64_t>(0, call.durationNs() - tracingNs);
 }
 
+/// On a GPU, timing makes each kernel seem a few microseconds longer.
 int64_t stretchOf(const Trace& trace, const Command& command)
 {
     const ProfilingCost* cost = profilingCostOf(trace, command);

@@ -64,6 +64,7 @@ void SampleLog::take(const SampleNews& news, const std::string& interpreter)
         if (thread.id == ThreadId::None)
             continue;
         CodeFrames stack = framesOf(sample.stack, interpreter);
+        // Over its allowance, a stack keeps only the user's frames, or else only the innermost of those.
         if (const size_t site = findSite(stack); !affords(thread, sample.timeNs, stack)) {
             CodeFrame* kept = stack.empty() ? nullptr : stack[site < stack.size() ? site : 0];
             std::erase_if(stack, [&](const CodeFrame* frame) { return !frame->isUsers && frame != kept; });

@@ -10,6 +10,7 @@
 namespace gapline {
 namespace {
 
+/// Each sample copies this much of the top of the stack. The frames beyond it are lost.
 constexpr uint32_t kCopiedStackBytes = 32 << 10;
 constexpr size_t kMostRingBytes = 512 << 10;
 constexpr size_t kLeastRingBytes = 64 << 10;

@@ -7,6 +7,7 @@
 namespace gapline {
 namespace {
 
+/// Threads that never call OpenCL are sampled too, up to this many, once they have worked for `kLeastWorkNs`.
 constexpr size_t kMostOtherThreads = 16;
 constexpr size_t kMostUnjudgedSamples = 10;
 constexpr int64_t kLeastWorkNs = 2'000'000;

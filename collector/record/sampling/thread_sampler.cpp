@@ -1,3 +1,6 @@
+// Two sleeps in a row can trade some of their time if they are shorter than a tick, or if the thread often waits for a
+// core. A sleep that a late tick has missed has no stack.
+
 #include "collector/record/sampling/thread_sampler.h"
 
 #include "model/base/statistics.h"

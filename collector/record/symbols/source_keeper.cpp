@@ -9,6 +9,7 @@
 namespace gapline {
 namespace {
 
+// The limits keep a trace small, whatever files a stack names.
 constexpr size_t kMostSourceBytes = 4 << 20;
 constexpr size_t kMostHeldSourceBytes = 32 << 20;
 constexpr int64_t kKeptLinesAround = 8;

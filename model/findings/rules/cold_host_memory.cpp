@@ -1,4 +1,5 @@
-// Reads that pay for page faults, since each goes into newly allocated memory.
+// Reads that pay for page faults, since each goes into newly allocated memory. The saving leaves out the time of
+// freeing that memory.
 
 #include "model/findings/host_ranges.h"
 #include "model/findings/rule.h"

@@ -1,4 +1,5 @@
-// A thread waits for one device before it gives unrelated work to another.
+// A thread waits for one device before it gives unrelated work to another. The saving assumes that the devices do
+// not slow each other down, as the parts of one CPU often do.
 
 #include "model/findings/device_share.h"
 #include "model/findings/host_ranges.h"

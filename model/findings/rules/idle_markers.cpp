@@ -1,4 +1,5 @@
-// Markers and barriers on queues that have had no work since their last one.
+// Markers and barriers on queues that have had no work since their last one. Timing a marker costs far more than the
+// marker does, and only a part of that cost is measured. So in a loop of little else, the saving can be far too high.
 
 #include "model/findings/rule.h"
 
