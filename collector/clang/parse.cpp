@@ -39,6 +39,7 @@ bool addMembers(const clang::ASTContext& context, clang::QualType type, uint64_t
         return addEach(vector->getElementType(), vector->getNumElements());
     if (const clang::ConstantArrayType* array = context.getAsConstantArrayType(type))
         return addEach(array->getElementType(), array->getSize().getZExtValue());
+    // A union is left out, since nothing tells which member it holds. Its bytes are then compared exactly.
     if (const clang::RecordType* record = type->getAsStructureType()) {
         return llvm::all_of(record->getDecl()->fields(), [&](const clang::FieldDecl* field) {
             return addMembers(context, field->getType(), offset + context.getFieldOffset(field) / 8, whole);

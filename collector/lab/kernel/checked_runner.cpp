@@ -5,6 +5,7 @@
 namespace gapline {
 namespace {
 
+/// Other load only ever adds time, so the quicker runs say more about the kernel than the median does.
 int64_t typicalOf(std::vector<int64_t> runsNs)
 {
     constexpr double kLowerQuartile = 0.25;

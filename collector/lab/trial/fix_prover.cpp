@@ -48,6 +48,7 @@ FixProver::FixProver(RunProgram run, std::vector<uint64_t> siteKeys, const Recor
 {
 }
 
+/// Both sides pay for finding each call's site, so an edit in the source can gain a little more than its trial.
 RunSide FixProver::sideOf(std::vector<Trial*> compared, const Trial* applied) const
 {
     return [this, compared = std::move(compared), applied](Purpose purpose, const std::string& step) {

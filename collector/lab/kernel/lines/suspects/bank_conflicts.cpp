@@ -5,6 +5,7 @@
 namespace gapline {
 namespace {
 
+/// An access is a suspect if it needs about twice the fewest passes over the banks, or more.
 constexpr double kLeastBankWays = 1.9;
 
 /// The elements of a row, if it is an array of arrays.

@@ -5,6 +5,7 @@
 namespace gapline {
 namespace {
 
+/// A kernel is a suspect if no more than this share of its lanes is active, weighted by their work.
 constexpr double kMostDivergentActiveShare = 0.7;
 
 /// All lanes of a sub-group do the work of one of them, and that one varies from each sub-group to the next. So the

@@ -8,6 +8,7 @@ namespace {
 constexpr double kLeastTripsToHoist = 2;
 /// Loads within so few bytes hit the first cache of any device.
 constexpr uint64_t kCachedBytes = 8192;
+/// A load in a loop is a suspect if the launch reads each byte of its buffer this often.
 constexpr double kLeastRereads = 8;
 
 /// All accesses of one element in one loop. `kept` is the name for the user's variable.

@@ -8,6 +8,7 @@
 namespace gapline {
 namespace {
 
+/// An access is a suspect if it wastes half of the bytes that it moves, or more.
 constexpr double kMostUncoalescedEfficiency = 0.5;
 
 /// The buffer is taken as rows of the stride's length, and is accessed as if it held columns. So the launch still
