@@ -9,9 +9,11 @@
 namespace gapline {
 namespace {
 
+/// A total whose count is the same has to move by more than this many standard errors, or its change is noise.
 constexpr double kDeviations = 3;
 /// However wide their spread, which one outlier can make as large as itself.
 constexpr double kMostNoiseShare = 0.4;
+/// A change of less than this share of the work is noise, however steady the total is.
 constexpr double kNegligibleChangeShare = 0.005;
 
 void rank(std::vector<Change>& changes)
@@ -79,6 +81,7 @@ std::vector<Change> compareCauses(const CauseTimes& before, const CauseTimes& af
     for (const Cause cause : kCauses) {
         Change change{
             .name = keyOf(cause), .beforeNs = before[cause], .afterNs = after[cause], .label = labelOf(cause)};
+        // A cause is one sum with no spread to judge it by, so its limits are wider than those of a total.
         change.isNoise = change.isWithin(kUnsteadyShare, 4 * negligibleNs);
         change.allowFor(untimed);
         if (change.longerNs() > 0)

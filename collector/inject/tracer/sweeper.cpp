@@ -15,13 +15,17 @@
 namespace gapline::inject::tracer {
 namespace {
 
+/// A queue that is not emptied for this long, or for `kPauseNs`, is read. At twice as many the program waits for that,
+/// which bounds the events that the tracer holds.
 constexpr uint32_t kEnqueuesBetweenSweeps = 1024;
+/// Where a query is slow while the queue is at work, as on NVIDIA, events are left for the wait that empties it.
 constexpr uint32_t kEnqueuesBetweenLateSweeps = 128 * 1024;
 constexpr int64_t kNsPerLateCommand = 300'000; // Fifty times what reading one early costs.
 constexpr int64_t kPauseNs = 100'000'000;
 constexpr int64_t kLeastPauseNs = 100'000;
 constexpr int64_t kNsPerListedCommand = 20'000; // Keeps sweeps of a long out-of-order list a small share of the run.
 constexpr int64_t kIdleLifeNs = 1'000'000'000;
+/// The program stops waiting for a sweeper whose query the driver has held for this long.
 constexpr int64_t kBlockedAfterNs = 500'000;
 constexpr int64_t kSpinningAfterNs = 200'000'000;
 constexpr uint32_t kMaxSweepers = 8;
