@@ -196,8 +196,8 @@ struct ReplayResult {
     std::string countersNote; ///< Why some or all are missing.
     std::string returned;
     std::vector<uint64_t> markCounts;
-    uint64_t warningCount = 0; ///< In the build log of the kernel that ran, if its output was asked for.
-    FIELDS(runsNs, overrunBlocks, counters, countersNote, returned, markCounts, warningCount)
+    bool hasWarned = false; ///< In the build log of the kernel that ran, if its output was asked for.
+    FIELDS(runsNs, overrunBlocks, counters, countersNote, returned, markCounts, hasWarned)
 };
 
 /// Runs that kernel.
@@ -218,5 +218,10 @@ struct ReplayRequest {
 
 using HelperRequest = std::variant<FindLoader, LoadDriver, ListPlatforms, ListDevices, MeasureCosts, MeasureLimits,
                                    BuildForLog, AskMacros, ReplaySetup, ReplayRequest>;
+
+inline bool hasWarning(std::string_view buildLog)
+{
+    return buildLog.find("warning:") != std::string_view::npos;
+}
 
 } // namespace gapline

@@ -22,15 +22,6 @@ void fillWithZeros(const Device& device, cl_mem buffer, uint64_t bytes)
     CHECKED(clEnqueueFillBuffer, device.queue, buffer, &kZero, sizeof kZero, 0, bytes, 0, nullptr, nullptr);
 }
 
-uint64_t warningCountOf(const Device& device, cl_kernel kernel)
-{
-    const std::string log = device.logOf(infoFrom<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM));
-    uint64_t count = 0;
-    for (size_t at = 0; (at = log.find("warning:", at)) != std::string::npos; ++at)
-        ++count;
-    return count;
-}
-
 } // namespace
 
 Replay::Replay(ReplaySetup setup)
@@ -100,7 +91,8 @@ ReplayResult Replay::run(const ReplayRequest& request)
         readExtra(*request.variant, result);
     m_arguments.save(request.output);
     if (!request.output.empty())
-        result.warningCount = warningCountOf(m_device, m_chosen);
+        result.hasWarned =
+            hasWarning(m_device.logOf(infoFrom<cl_program>(clGetKernelInfo, m_chosen, CL_KERNEL_PROGRAM)));
     result.overrunBlocks = m_arguments.overrunBlocks();
     if (request.readsCounters)
         readCounters(request.budgetNs, result);

@@ -68,7 +68,7 @@ CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest 
     request.variant = m_variant;
     const double tolerance = m_variant ? kSumTolerance : 0;
     ReplayResult result = m_replayer.run(request, patienceNs);
-    m_warningCount = result.warningCount;
+    m_hasWarned = result.hasWarned;
     m_output.overrunBlocks = std::move(result.overrunBlocks);
     if (isAsCaptured(request.group))
         return {std::move(result.runsNs), m_check.learnFrom(m_output)};

@@ -16,7 +16,7 @@ public:
     /// From now on it runs this, or the replayer's own kernel again.
     void setVariant(std::optional<KernelVariant> variant) { m_variant = std::move(variant); }
     /// In the build log of what it has checked last.
-    uint64_t warningCount() const { return m_warningCount; }
+    bool hasWarned() const { return m_hasWarned; }
 
     const ReplayedKernel& kernel() const override { return m_replayer.kernel(); }
     GroupTrial run(const GroupRequest& request, int64_t patienceNs) override;
@@ -42,7 +42,7 @@ private:
     std::vector<CheckCase>& m_otherCases;
     Change m_change;
     std::optional<KernelVariant> m_variant;
-    uint64_t m_warningCount = 0;
+    bool m_hasWarned = false;
     std::string m_whyUnchecked;
     LaunchOutput m_output;
 };

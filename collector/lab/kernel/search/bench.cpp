@@ -83,9 +83,9 @@ Candidate* Bench::measure(const RewriteSet& set, const WorkSize& group)
         m_limit.report("Trying rewrites");
         candidate.trial = run(*draft, {group, kTimingNs, Checks::LastTimedLaunch});
         candidate.isRounded = hasRoundedValues(candidate.trial);
-        if (set.empty())
-            m_warningCount = m_runner.warningCount();
-        else if (!candidate.trial.hasFailed() && m_runner.warningCount() > m_warningCount)
+        // Only the first build has a log for certain: NVIDIA's is empty when its cache has the program.
+        const bool addsWarning = m_runner.hasWarned() && !hasWarning(m_runner.kernel().buildLog);
+        if (!set.empty() && !candidate.trial.hasFailed() && addsWarning)
             candidate.trial = {.group = group, .problem = "adds a warning to the build log"};
     }
     return &candidate;

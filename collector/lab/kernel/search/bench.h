@@ -56,8 +56,7 @@ private:
     TimeLimit& m_limit;
     std::map<std::pair<RewriteSet, WorkSize>, Candidate> m_candidates;
     Candidate* m_baseline = nullptr;
-    uint64_t m_warningCount = 0; ///< Of the captured kernel's build.
-    int64_t m_requestNs = 0;     ///< For one timing of the captured kernel, with the loading of its input.
+    int64_t m_requestNs = 0; ///< For one timing of the captured kernel, with the loading of its input.
 };
 
 } // namespace gapline
