@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <map>
 
 namespace gapline {
 namespace {
@@ -18,19 +19,6 @@ bool hasRoomForCase(const LaunchMemory& memory)
     const std::string figures = contentOf("/proc/meminfo");
     const auto availableKib = parseInteger<uint64_t>(trimmed(between(figures, "MemAvailable:", "kB")));
     return !availableKib || kCopiesOfCase * memory.totalBytes() / 1024 < *availableKib;
-}
-
-/// Marks the values that differ between the two blocks.
-void markChanged(const MemoryRegion& region, std::string_view before, std::string_view after, ValueSet& changed)
-{
-    if (region.partOf(before) == region.partOf(after))
-        return;
-    for (const ValueColumn& column : region.columns) {
-        for (uint64_t i = 0; i < column.count; ++i) {
-            if (column.bits(before, i) != column.bits(after, i))
-                changed[column.offsetOf(i)] = true;
-        }
-    }
 }
 
 bool isNeeded(CheckInput kind, Change change, OutputCheck& check, const std::vector<CheckCase>& earlier)
@@ -93,8 +81,8 @@ private:
         bool isAnyScrambled = false;
         for (size_t i = 0; i < m_regions.size(); ++i) {
             const MemoryRegion& region = m_regions[i];
-            ValueSet& written = m_written[region.block];
-            markChanged(region, m_captured.before[region.block], m_captured.after[region.block], written);
+            const ValueSet& written = m_written[region.block];
+            markWritten(region, m_captured.before[region.block], m_captured.after[region.block]);
             if (!region.isWritable && writtenCount(region) == 0)
                 continue;
             bool isUnread = scrambleIfUnread(scrambled, region, nullptr);
@@ -120,7 +108,7 @@ private:
         const std::optional<LaunchOutput> output = m_check.tryOriginal(probe.before, m_guardByte);
         if (!output)
             return false;
-        markChanged(region, probe.before[block], output->memory[block], m_written[block]);
+        markWritten(region, probe.before[block], output->memory[block]);
 
         char* const expected = probe.after.edit(block);
         for (const ValueColumn& column : region.columns) {
@@ -138,10 +126,27 @@ private:
         return true;
     }
 
+    /// Marks the values that differ between the two blocks.
+    void markWritten(const MemoryRegion& region, std::string_view before, std::string_view after)
+    {
+        if (region.partOf(before) == region.partOf(after))
+            return;
+        ValueSet& written = m_written[region.block];
+        int64_t& count = m_writtenCounts[{region.block, region.offset}];
+        for (const ValueColumn& column : region.columns) {
+            for (uint64_t i = 0; i < column.count; ++i) {
+                if (column.bits(before, i) == column.bits(after, i) || written[column.offsetOf(i)])
+                    continue;
+                written[column.offsetOf(i)] = true;
+                ++count;
+            }
+        }
+    }
+
     int64_t writtenCount(const MemoryRegion& region) const
     {
-        const auto begin = m_written[region.block].begin() + static_cast<ptrdiff_t>(region.offset);
-        return std::count(begin, begin + static_cast<ptrdiff_t>(region.bytes), true);
+        const auto found = m_writtenCounts.find({region.block, region.offset});
+        return found != m_writtenCounts.end() ? found->second : 0;
     }
 
     /// Each of these is the captured input itself if there is no room for another.
@@ -189,6 +194,7 @@ private:
     const std::vector<MemoryRegion>& m_regions;
     CheckCase& m_captured;
     std::vector<ValueSet> m_written; ///< By block, the values that the kernel has been seen to write.
+    std::map<std::pair<size_t, uint64_t>, int64_t> m_writtenCounts; ///< Of those, by the block and offset of a region.
     uint8_t m_guardByte = 0;
     bool m_hasRunMadeUpInput = false;
     std::vector<CheckCase> m_cases;

@@ -96,9 +96,11 @@ uint64_t ValueColumn::bits(std::string_view block, uint64_t index) const
 {
     if (bytes == sizeof(uint32_t))
         return valueIn<uint32_t>(block, offsetOf(index));
-    uint64_t value = 0;
-    memcpy(&value, block.data() + offsetOf(index), bytes);
-    return value;
+    if (bytes == sizeof(uint16_t))
+        return valueIn<uint16_t>(block, offsetOf(index));
+    if (bytes == sizeof(uint8_t))
+        return valueIn<uint8_t>(block, offsetOf(index));
+    return valueIn<uint64_t>(block, offsetOf(index));
 }
 
 double ValueColumn::number(std::string_view block, uint64_t index) const
@@ -115,7 +117,14 @@ double ValueColumn::number(std::string_view block, uint64_t index) const
 
 void ValueColumn::setBits(char* block, uint64_t index, uint64_t value) const
 {
-    memcpy(block + offsetOf(index), &value, bytes);
+    // A copy of a known size is one instruction, and this runs for each value of a buffer.
+    char* const place = block + offsetOf(index);
+    if (bytes == sizeof(uint32_t))
+        memcpy(place, &value, sizeof(uint32_t));
+    else if (bytes == sizeof(uint16_t))
+        memcpy(place, &value, sizeof(uint16_t));
+    else
+        memcpy(place, &value, bytes);
 }
 
 void ValueColumn::setNumber(char* block, uint64_t index, double value) const
