@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Gapline VERSION 0.2.0 LANGUAGES C CXX)
+project(Gapline VERSION 0.3.0 LANGUAGES C CXX)
 
 option(GAPLINE_GUI "Build the window, which needs Qt" ON)
 option(GAPLINE_TESTS "Build the tests and benchmarks" OFF)
