@@ -40,7 +40,7 @@ fetch_debian13() {
     local system=$1
     need mmdebstrap
     if [[ ! -d $system ]]; then
-        mmdebstrap --variant=minbase --dpkgopt=force-unsafe-io trixie "$system" http://deb.debian.org/debian
+        mmdebstrap --variant=minbase --dpkgopt=force-unsafe-io trixie "$system"
         cp /etc/hosts /etc/resolv.conf "$system/etc/"
         # No daemon may start in there.
         printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$system/usr/sbin/policy-rc.d"
@@ -57,7 +57,7 @@ unpack_arm64() {
         libmsgpack-dev libre2-dev libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev libdw-dev zlib1g-dev
         opencl-clhpp-headers ocl-icd-opencl-dev llvm-dev libclang-dev libclang-cpp-dev libgtest-dev pocl-opencl-icd sqlite3)
     mmdebstrap --variant=extract --arch=arm64 --include="${packages[*]}" \
-        bookworm "$system" http://deb.debian.org/debian
+        bookworm "$system"
 
     # qemu looks for each path in the system first, and then on this machine. So a link must not lead out of the
     # system, a program must be in the first folder of the PATH that has it here, and only one /tmp may exist.
