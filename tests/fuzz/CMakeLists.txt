@@ -28,4 +28,4 @@ add_fuzzer(capture capture_fuzzer.cpp
     LINKS gapline-model-store ZLIB::ZLIB)
 add_fuzzer(code code_fuzzer.cpp
     COLLECTOR driver/elf_sections.cpp record/resources/amd_metadata.cpp record/resources/intel_metadata.cpp
-    LINKS gapline-model-store PkgConfig::MSGPACK PkgConfig::YAML)
+    LINKS gapline-model-store ${MSGPACK_LIBRARY} PkgConfig::YAML)
