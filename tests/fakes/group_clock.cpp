@@ -2,7 +2,8 @@
 // timestamps follow from their shape alone: 10 ns for each work-group, and 1 µs for each item of one. The driver's
 // choice counts as work-groups of 8. A launch of one item, as the probe makes, keeps its true times. A program whose
 // source has the text in GAPLINE_COSTLY takes four times as long. With GAPLINE_AS_GPU, the helper takes the device for
-// a GPU with sub-groups of 32.
+// a GPU with sub-groups of 32. With GAPLINE_CACHED, the costly program has an empty build log unless the cache is
+// off, as on NVIDIA.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -26,18 +27,23 @@ bool posesAsGpu()
     return isHelper() && getenv("GAPLINE_AS_GPU") != nullptr;
 }
 
-bool isCostly(cl_kernel kernel)
+bool isCostly(cl_program program)
 {
     const char* costly = getenv("GAPLINE_COSTLY");
     if (!costly)
         return false;
-    const auto ofKernel = reinterpret_cast<decltype(&clGetKernelInfo)>(dlsym(RTLD_NEXT, "clGetKernelInfo"));
     const auto ofProgram = reinterpret_cast<decltype(&clGetProgramInfo)>(dlsym(RTLD_NEXT, "clGetProgramInfo"));
-    cl_program program = nullptr;
-    ofKernel(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
     std::string source(size_t{1} << 16, '\0');
     ofProgram(program, CL_PROGRAM_SOURCE, source.size(), source.data(), nullptr);
     return source.find(costly) != std::string::npos;
+}
+
+bool isCostly(cl_kernel kernel)
+{
+    const auto ofKernel = reinterpret_cast<decltype(&clGetKernelInfo)>(dlsym(RTLD_NEXT, "clGetKernelInfo"));
+    cl_program program = nullptr;
+    ofKernel(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, nullptr);
+    return isCostly(program);
 }
 
 } // namespace
@@ -82,5 +88,16 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     const cl_int result = next(kernel, device, name, capacity, value, sizeOut);
     if (name == CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE && value && posesAsGpu())
         *static_cast<size_t*>(value) = 32;
+    return result;
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t capacity,
+                             void* value, size_t* sizeOut)
+{
+    const auto next = reinterpret_cast<decltype(&clGetProgramBuildInfo)>(dlsym(RTLD_NEXT, "clGetProgramBuildInfo"));
+    const cl_int result = next(program, device, name, capacity, value, sizeOut);
+    const bool hasCache = getenv("GAPLINE_CACHED") != nullptr && getenv("CUDA_CACHE_DISABLE") == nullptr;
+    if (name == CL_PROGRAM_BUILD_LOG && value && hasCache && isCostly(program))
+        memset(value, 0, capacity);
     return result;
 }

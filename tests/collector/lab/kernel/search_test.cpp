@@ -98,6 +98,15 @@ TEST_F(FasterKernel, ThePatchHasOnlyWhatGainsAndKeepsTheProgramsResult)
     EXPECT_TRUE(has(tune({"--patch", "fast.diff"}).err, "fast.diff")) << "an existing patch needs --force";
 }
 
+TEST_F(FasterKernel, AWarningOfTheCapturedKernelIsNotBlamedOnARewrite)
+{
+    m_folder.write("sums.cl", std::string("#warning old\n") + kSumsSource);
+    makeCostly("uint* out");
+    m_variables["GAPLINE_CACHED"] = "1";
+    read(tune({"--json"}));
+    EXPECT_EQ(textAt("/best/rewrites/0"), "restrict");
+}
+
 TEST_F(FasterKernel, AnOverlapInTheLastLaunchAloneRulesRestrictOut)
 {
     makeCostly("uint* out");
