@@ -87,6 +87,24 @@ TEST_F(OwnCode, APackageIsNamedAsInAnImport)
     EXPECT_TRUE(has(wrong.err, "--own-code device matches nothing in the trace. Its Python packages: imaging."));
 }
 
+TEST_F(OwnCode, TheLineInsideAPackageIsNamedWithoutAsking)
+{
+    std::filesystem::create_directories(m_folder / "site-packages");
+    m_folder.write("site-packages/imaging.py",
+                   "def run():\n    prepare()\ndef prepare():\n    sum(range(3_000_000))\n");
+    m_variables["PYTHONPATH"] = m_folder / "site-packages";
+    m_folder.write("job.py", R"(import imaging, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+buffer = cl.Buffer(queue.context, 0, 4)
+for _ in range(20):
+    imaging.run()
+    cl.enqueue_copy(queue, buffer, b"data")
+)");
+    const Outcome outcome = run({gapline(), "profile", "-o", "t.gapline", "--", "/usr/bin/python3", "job.py"});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_TRUE(has(run({gapline(), "report", "--json", "t.gapline"}).out, "imaging.run (above all at imaging.py:4)"));
+}
+
 TEST_F(OwnCode, AWrongNameCostsNoRecording)
 {
     const Outcome outcome = record(smoothing(), {"--own-code", "smoth"});
