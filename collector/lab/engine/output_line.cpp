@@ -20,7 +20,10 @@ constexpr auto kTimeUnits = std::to_array<std::string_view>({"ns", "us", "µs", 
                                                              "seconds", "msec", "usec", "nsec", "min", "minutes",
                                                              "millis", "milliseconds", "microseconds", "nanoseconds"});
 /// These can also name a result, as in "time to impact".
-constexpr auto kTimeWords = std::to_array<std::string_view>({"time", "times", "duration", "speed", "rate", "eta"});
+constexpr auto kTimeWords = std::to_array<std::string_view>({"time", "times", "duration", "eta"});
+/// So much in a second is a speed that the program computes, and not its own.
+constexpr auto kPhysicalUnits =
+    std::to_array<std::string_view>({"m", "km", "cm", "mm", "ft", "rad", "deg", "kg", "mol"});
 constexpr auto kMeasuringWords = std::to_array<std::string_view>(
     {"timing", "runtime", "wall", "walltime", "elapsed", "took", "latency", "fps", "flops", "mflops", "gflops",
      "tflops", "mlups", "bandwidth", "throughput", "speedup"});
@@ -99,7 +102,8 @@ OutputLine::Value readValue(std::string_view token, std::string_view rest)
     const std::string_view later = trimmed(rest);
     const std::string_view next = firstToken(later);
     const std::string_view behind = later.substr(next.size());
-    const bool isRate = behind.starts_with("/s") || later.starts_with("/s");
+    const bool isPhysical = std::ranges::count(kPhysicalUnits, next) > 0;
+    const bool isRate = (behind.starts_with("/s") && !isPhysical) || later.starts_with("/s");
     const bool labelsAnother = behind.starts_with('=') || behind.starts_with(':');
     if (isTimeUnit(next) && !labelsAnother)
         value.text = {token.data(), next.data() + next.size()};

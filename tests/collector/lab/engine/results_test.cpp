@@ -86,6 +86,17 @@ TEST(Results, AValueThatVariesMayNotMoveFarFromItsRange)
         << "the other line shows how far this column varies";
 }
 
+TEST(Results, ARateOrASpeedMayBeAResult)
+{
+    const auto levelOf = [](const std::string& label, const std::string& unit) {
+        const auto line = [&](const char* number) { return label + number + unit + "\n"; };
+        return levelOfText({line("0.020"), line("0.021")}, line("0.45"));
+    };
+    EXPECT_EQ(levelOf("error rate: ", ""), Agreement::Doubtful);
+    EXPECT_EQ(levelOf("max speed ", " m/s"), Agreement::Doubtful);
+    EXPECT_EQ(levelOf("rate: ", " GB/s"), Agreement::Same);
+}
+
 TEST(Results, TheSlowedRunShowsABareNumberToBeATime)
 {
     std::vector baseline{writing("0.51\n"), writing("0.52\n")};
