@@ -149,12 +149,41 @@ bool asksForResults(const Trace& trace, const Call* step)
     return step && (!step->hasCommand || trace.commands[step->command()].does(effect::WritesHost | effect::Maps));
 }
 
-void collectRests(const Trace& trace, Index thread, std::span<const Index> calls,
-                  std::map<SleepPlace, std::vector<Rest>>& rests)
+/// A sampler that loses its core sees nothing of a rest, or only that the thread slept somewhere.
+bool isUnseen(const Trace& trace, const Rest& rest)
 {
+    int64_t runningNs = 0;
+    for (const Sample& sample : samplesIn(trace, rest.thread, rest.range)) {
+        if (sample.path != kNoIndex)
+            return false;
+        addTo(runningNs, sample.runningNs);
+    }
+    return !policy::isSome(runningNs, rest.range.lengthNs());
+}
+
+/// A rest in which the thread was seen to sleep, with its place.
+struct SeenRest {
+    SleepPlace place;
+    Rest rest;
+};
+
+/// The unseen rest with the seen one's work at both ends, if they are about equally long.
+std::optional<Rest> narrowedLike(const Rest& seen, Rest unseen)
+{
+    const auto [shorterNs, longerNs] = std::minmax({seen.betweenCalls.lengthNs(), unseen.betweenCalls.lengthNs()});
+    unseen.range.startNs += seen.range.startNs - seen.betweenCalls.startNs;
+    unseen.range.endNs -= seen.betweenCalls.endNs - seen.range.endNs;
+    if (longerNs > policy::kClearFactor * shorterNs || unseen.range.isEmpty())
+        return std::nullopt;
+    return unseen;
+}
+
+/// Those in which the thread may sleep.
+std::vector<Rest> restsOf(const Trace& trace, Index thread, std::span<const Index> calls)
+{
+    std::vector<Rest> rests;
     int64_t overNs = trace.startNs;
     bool isUnwaited = false;
-    SleepPlace lastUnseenPlace;
     for (size_t position = 1; position <= calls.size(); ++position) {
         const Call& call = trace.calls[calls[position - 1]];
         if (enqueuesWork(trace, call)) {
@@ -165,9 +194,38 @@ void collectRests(const Trace& trace, Index thread, std::span<const Index> calls
         const TimeRange gap{call.endNs, position < calls.size() ? trace.calls[calls[position]].startNs : trace.endNs};
         if (gap.lengthNs() < policy::kLeastCostNs || overNs >= gap.endNs || endsJustAfter(gap, overNs))
             continue;
-        const Call* step = nextStepFrom(trace, calls.subspan(position));
         Rest rest{{position, gap}, thread, gap, isUnwaited && overNs > gap.startNs};
-        rest.endsWithResults = isUnwaited && asksForResults(trace, step);
+        rest.endsWithResults = isUnwaited && asksForResults(trace, nextStepFrom(trace, calls.subspan(position)));
+        rests.push_back(rest);
+    }
+    return rests;
+}
+
+void collectRests(const Trace& trace, Index thread, std::span<const Index> calls,
+                  std::map<SleepPlace, std::vector<Rest>>& rests)
+{
+    const std::vector<Rest> ofThread = restsOf(trace, thread, calls);
+    const auto sitesAround = [&](const Rest& rest) {
+        const Index after = rest.position < calls.size() ? trace.calls[calls[rest.position]].site : 0;
+        return std::pair(trace.calls[calls[rest.position - 1]].site, after);
+    };
+    std::map<std::pair<Index, Index>, SeenRest> seenBetween;
+    for (const Rest& rest : ofThread) {
+        const std::set<SleepPlace> places = sleepPlacesIn(trace, rest);
+        if (places.size() == 1 && !places.contains({}))
+            seenBetween[sitesAround(rest)] = {*places.begin(), narrowedTo(trace, rest, *places.begin())};
+    }
+
+    SleepPlace lastUnseenPlace;
+    for (const Rest& rest : ofThread) {
+        const auto twin = seenBetween.find(sitesAround(rest));
+        if (twin != seenBetween.end() && isUnseen(trace, rest)) {
+            if (const std::optional<Rest> narrowed = narrowedLike(twin->second.rest, rest)) {
+                rests[twin->second.place].push_back(*narrowed);
+                continue;
+            }
+        }
+        const Call* step = nextStepFrom(trace, calls.subspan(rest.position));
         for (const SleepPlace& place : sleepPlacesIn(trace, rest)) {
             // Without a stack the next call tells the place. A thread that is told to end has waited where it did
             // before.

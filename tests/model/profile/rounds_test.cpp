@@ -334,6 +334,17 @@ TEST(Service, AFixShortensEachRequestAndNotTheRun)
     EXPECT_TRUE(has(describeGain(*finding), "a request"));
 }
 
+TEST(Service, AWaitThatTheSamplerMissedIsLikeTheOthers)
+{
+    const auto profile = analyse([](Simulation& run) {
+        serving([](Simulation& each, int) { serveOne(each); })(run);
+        std::erase_if(run.trace.samples.byThread[0],
+                      [](const Sample& sample) { return sample.timeNs > 1000 * kMs && sample.timeNs < 1400 * kMs; });
+    });
+    EXPECT_EQ(profile->service.requests.size(), 20U);
+    EXPECT_FALSE(hasProblem(*profile));
+}
+
 TEST(Service, TheWaitThatEndsARequestHasToStay)
 {
     const auto profile = analyse(serving([](Simulation& run, int) {
