@@ -37,6 +37,12 @@ public:
         }
     }
 
+    static Key keyOf(const Trace& trace, const Command& command)
+    {
+        const PathCause cause = command.kind() == CommandKind::Kernel ? PathCause::Kernel : PathCause::Transfer;
+        return {{cause, trace.siteOf(command), command.name}, false};
+    }
+
     std::map<Key, Amount> amounts;
     std::map<Key, bool> isEstimated;
     std::map<Key, int64_t> callNsOnPath;
@@ -72,8 +78,7 @@ private:
             if (node.kind != ReplayGraph::Node::Run || isOthers(m_trace.commands[node.item]))
                 continue;
             const Command& command = m_trace.commands[node.item];
-            const PathCause cause = command.kind() == CommandKind::Kernel ? PathCause::Kernel : PathCause::Transfer;
-            const Key key{{cause, m_trace.siteOf(command), command.name}, false};
+            const Key key = keyOf(m_trace, command);
             add(key, node.item, range.within({command.ns[Start], command.ns[End]}).lengthNs());
             isEstimated[key] |= command.isEstimated;
             m_hasEstimates |= command.isEstimated;
@@ -188,6 +193,9 @@ public:
                                    !policy::isSome(valueOrNone(costs.callNsOnPath, key), difference.extraNs());
             if (isOffPath)
                 continue;
+            if (key.first.cause == PathCause::HostCall && difference.typical.count == 0 &&
+                enqueuesUsualCommand(amount.longest))
+                difference.typical.count = amount.count;
             const bool isGuess = difference.isEstimated && amount.count <= difference.typical.count;
             if (isGuess || key.first.cause == PathCause::Untimed)
                 addTo(unknown.own.ns, std::max<int64_t>(0, difference.extraNs()));
@@ -217,6 +225,16 @@ private:
         std::vector<int64_t> values(m_typical.size());
         std::ranges::transform(m_typical, values.begin(), valueOf);
         return median(std::move(values));
+    }
+
+    /// A host that runs ahead has made the calls for a typical round in an earlier one.
+    bool enqueuesUsualCommand(Index call) const
+    {
+        const Trace& trace = m_replay.evidence().trace;
+        if (call == kNoIndex || !trace.calls[call].hasCommand)
+            return false;
+        const Command& command = trace.commands[trace.calls[call].command()];
+        return typicalOf(RoundCosts::keyOf(trace, command)).count > 0;
     }
 
     /// That of the typical round in which it has its median time.

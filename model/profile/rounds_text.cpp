@@ -43,6 +43,8 @@ std::string describeCounted(const Part& part, const RoundDifference& difference,
     if (difference.typical.count == 0)
         return fmt::format("{}, which a typical {} does not have, took {}{}", name, nounOfRounds(part),
                            difference.isEstimated ? "an estimated " : "", formatDuration(ns));
+    if (difference.typical.ns == 0)
+        return fmt::format("{} took {}, and typically holds nothing up", name, formatDuration(ns));
     if (count > difference.typical.count)
         return fmt::format("{} came {} against {}, and took {}", name, formatTimes(count),
                            formatTimes(difference.typical.count), describeTimes(difference));

@@ -153,6 +153,15 @@ TEST(Rounds, ACallThatOnlyTheSlowOneMakesIsNamed)
     EXPECT_TRUE(has(cause, ":9, which a typical round does not have, took 80.0 ms."));
 }
 
+TEST(Rounds, AnEnqueueOfAHostThatRunsAheadIsNotNew)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(100, [&](int i) { run.at(1).kernel("work", {.runNs = kMs, .callNs = i == 50 ? 90 * kMs : 5 * kUs}); });
+        run.finish();
+    });
+    EXPECT_TRUE(has(causeOfSlowest(*profile), "typically holds nothing up")) << causeOfSlowest(*profile);
+}
+
 TEST(Rounds, HostCodeGetsItsLineAndItsWaitForACore)
 {
     EXPECT_TRUE(has(causeOfOddRound([](Simulation& run) {
