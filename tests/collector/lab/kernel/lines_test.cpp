@@ -273,8 +273,14 @@ TEST_F(Lines, WorkItemsWithoutWorkAreASuspect)
     EXPECT_EQ(suspect->symptom.figure, 80);
     EXPECT_NE(suspect->outcome, ClearedSuspect::Outcome::ChangedOutput);
 
-    measure("if (i % 25 == 0 && i < 1000) out[i] = in[i] + 7;");
+    measure("if (i >= 900 && i < 940) out[i] = in[i] + 7;");
     EXPECT_EQ(cleared(Removal::FewerItems).value().outcome, ClearedSuspect::Outcome::ChangedOutput);
+
+    measure("if (i < 40 + (index[0] & 1)) out[i] = in[i] + 7;");
+    EXPECT_TRUE(cleared(Removal::FewerItems)) << "the bound may come from memory";
+
+    measure("if (i < n && 35 % (i + 1) == 0) out[i] = 7;");
+    EXPECT_FALSE(cleared(Removal::FewerItems)) << "each work-item of a search tests a candidate";
 
     measure("if (in[i / 2] > -1e9f && i < 40) out[i] = 7;");
     EXPECT_FALSE(cleared(Removal::FewerItems)) << "every work-item reads, so the data decides";

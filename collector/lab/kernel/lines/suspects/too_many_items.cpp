@@ -8,6 +8,37 @@ namespace {
 /// Of the work-items that write, for those that only help them, as at the edge of a tile.
 constexpr int64_t kRoomFactor = 2;
 
+bool dependsOnItem(const KernelCode& code, NodeId node)
+{
+    return std::ranges::any_of(sourcesOf(code, node), [&](NodeId source) {
+        return code.isBuiltInCall(source) && code[source].text.starts_with("get_") &&
+               code[source].text.ends_with("_id");
+    });
+}
+
+/// Whether a value can be a step in holding a work-item's place against a bound.
+bool isStepOfBoundTest(const KernelCode& code, NodeId node)
+{
+    using enum CodeNode::Kind;
+    constexpr std::array kOperators{"+", "-", "*", "<", "<=", ">", ">=", "&&", "||"};
+    const CodeNode& step = code[node];
+    if (code.typeOf(node).kind == CodeType::Kind::Float || step.kind == Subscript)
+        return false;
+    if (step.kind == Call)
+        return code.isBuiltInCall(node) && step.text.starts_with("get_");
+    return step.kind != Binary || std::ranges::count(kOperators, step.text) > 0;
+}
+
+/// In a search most work-items write nothing either, but each has had to test its own candidate.
+bool doMostOnlyTestBounds(const CountedKernel& kernel)
+{
+    const KernelCode& code = kernel.code;
+    return std::ranges::all_of(sourcesOfConditions(code), [&](NodeId node) {
+        const bool isOfMost = kRoomFactor * kernel.countOf(node) > kernel.shape.items;
+        return !isOfMost || isStepOfBoundTest(code, node) || !dependsOnItem(code, node);
+    });
+}
+
 /// The first test that decides whether this runs. The node itself if none does.
 NodeId outermostTestOf(const CountedKernel& kernel, NodeId node)
 {
@@ -21,7 +52,7 @@ NodeId outermostTestOf(const CountedKernel& kernel, NodeId node)
 
 } // namespace
 
-/// Where a launch has far more work-items than any access to global memory has executions, most do nothing that shows.
+/// Most work-items fail a test of their bounds, and so access no global memory of their own.
 Suspects findTooManyItems(const CountedKernel& kernel)
 {
     const LaunchShape& shape = kernel.shape;
@@ -31,7 +62,9 @@ Suspects findTooManyItems(const CountedKernel& kernel)
     for (const Access& access : kernel.accesses) {
         if (access.space != Space::Global)
             continue;
-        if (kRoomFactor * kernel.countOf(access.node) > shape.items)
+        // All of them may read one count of the items.
+        const bool isOfMost = kRoomFactor * kernel.countOf(access.node) > shape.items;
+        if (isOfMost && (access.writes || dependsOnItem(kernel.code, access.target)))
             return {};
         if (access.writes && (!busiestWrite || kernel.countOf(access.node) > kernel.countOf(busiestWrite->node)))
             busiestWrite = &access;
@@ -42,7 +75,7 @@ Suspects findTooManyItems(const CountedKernel& kernel)
     constexpr int64_t kRoundSize = 256;
     const int64_t step = shape.groupItems > 0 ? shape.groupItems : kRoundSize;
     const int64_t items = (kRoomFactor * kernel.countOf(busiestWrite->node) + step - 1) / step * step;
-    if (2 * items > shape.items)
+    if (2 * items > shape.items || !doMostOnlyTestBounds(kernel))
         return {};
     return {{.symptom = {.removal = Removal::FewerItems,
                          .subject = formatCount(shape.items, "work-item"),
