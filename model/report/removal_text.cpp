@@ -17,7 +17,7 @@ constexpr const char* kLocalBinsExample = "local uint {0}_local[N];  /* set to 0
                                           "atomic_inc(&{0}_local[bin]);\n"
                                           "barrier(CLK_LOCAL_MEM_FENCE);\n"
                                           "for (uint i = get_local_id(0); i < N; i += get_local_size(0))\n"
-                                          "    atomic_add(&{0}[i], {0}_local[i]);";
+                                          "    if ({0}_local[i] != 0) atomic_add(&{0}[i], {0}_local[i]);";
 constexpr const char* kSplitExample = "for (int j = get_local_id(0); j < n; j += get_local_size(0))\n"
                                       "    sum += term(get_group_id(0), j);\n"
                                       "/* then add up the group's sums in local memory */";

@@ -1,5 +1,5 @@
 // Markers and barriers on queues that have had no work since their last one. Timing a marker costs far more than the
-// marker does, and only a part of that cost is measured. So in a loop of little else, the saving can be far too high.
+// marker does, and only a part of that cost is measured. So markers that were profiled get no saving.
 
 #include "model/findings/rule.h"
 
