@@ -156,7 +156,10 @@ TEST(Rounds, ACallThatOnlyTheSlowOneMakesIsNamed)
 TEST(Rounds, AnEnqueueOfAHostThatRunsAheadIsNotNew)
 {
     const auto profile = analyse([](Simulation& run) {
-        repeat(100, [&](int i) { run.at(1).kernel("work", {.runNs = kMs, .callNs = i == 50 ? 90 * kMs : 5 * kUs}); });
+        // The rounds that pass during the stall are shorter, so that none of them is typical.
+        repeat(10, [&](int) { run.at(1).kernel("work", {.runNs = 800 * kUs}); });
+        run.at(1).kernel("work", {.runNs = kMs, .callNs = 90 * kMs});
+        repeat(90, [&](int) { run.at(1).kernel("work", {.runNs = kMs}); });
         run.finish();
     });
     EXPECT_TRUE(has(causeOfSlowest(*profile), "typically holds nothing up")) << causeOfSlowest(*profile);
