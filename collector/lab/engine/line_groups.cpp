@@ -15,8 +15,10 @@ Lines linesOf(const Content& content)
     for (std::string_view rest = content.ends; !rest.empty(); rest = after(rest, "\n")) {
         number += number == Content::kEndLines ? 1 + content.middleLines : 1;
         // A line of progress is written over and over.
-        for (std::string_view part = before(rest, "\n"); !part.empty(); part = after(part, "\r"))
-            lines.push_back({before(part, "\r"), number});
+        for (std::string_view part = before(rest, "\n"); !part.empty(); part = after(part, "\r")) {
+            const std::string_view previous = lines.empty() ? "" : trimmed(lines.back().text);
+            lines.push_back({before(part, "\r"), number, previous.ends_with(':') ? previous : ""});
+        }
     }
     return lines;
 }
@@ -73,6 +75,12 @@ LineGroups::LineGroups(const std::vector<const Content*>& texts) : orders(texts.
 LineGroup* LineGroups::add(size_t run, NumberedLine line, OutputLine::Values which)
 {
     OutputLine parsed(line.text, which);
+    // PolyBench, for one, prints its time on the line after the label.
+    const bool isLoneValue = parsed.values.size() == 1 && parsed.values[0].text == trimmed(line.text);
+    if (const OutputLine label(line.label); isLoneValue && label.ofNext != OutputLine::Hint::None) {
+        parsed.values[0].hint = std::max(parsed.values[0].hint, label.ofNext);
+        parsed.wording = label.wording + parsed.wording;
+    }
     const bool hasVaryingWords = which == OutputLine::Values::AllWords;
     LineGroup& group = byWording[hasVaryingWords ? kVaryingWordsMark + parsed.wording : parsed.wording];
     group.hasVaryingWords = hasVaryingWords;

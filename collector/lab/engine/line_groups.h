@@ -11,6 +11,7 @@ namespace gapline {
 struct NumberedLine {
     std::string_view text;
     size_t number = 0;
+    std::string_view label; ///< The line before, if that ends with a colon.
     std::vector<OutputLine::Value> values;
 };
 

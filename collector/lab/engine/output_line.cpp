@@ -119,7 +119,6 @@ OutputLine::Value readValue(std::string_view token, std::string_view rest)
 
 OutputLine::OutputLine(std::string_view line, Values which)
 {
-    Hint ofNext = Hint::None;
     for (line = trimmed(line); !line.empty(); line = trimmed(line)) {
         std::string_view token = firstToken(line);
         if (std::ranges::any_of(token, isDigit)) {

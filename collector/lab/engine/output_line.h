@@ -34,6 +34,7 @@ struct OutputLine {
     /// Equal for lines that differ only in their values and their spacing.
     std::string wording;
     std::vector<Value> values;
+    Hint ofNext = Hint::None; ///< What the words after the last value suggest.
 };
 
 } // namespace gapline

@@ -97,6 +97,13 @@ TEST(Results, ARateOrASpeedMayBeAResult)
     EXPECT_EQ(levelOf("rate: ", " GB/s"), Agreement::Same);
 }
 
+TEST(Results, ATimeMayHaveItsLabelOnTheLineBefore)
+{
+    const Texts baseline{"GPU Time in seconds:\n1.470\nSum:\n7.01\n", "GPU Time in seconds:\n1.471\nSum:\n7.02\n"};
+    EXPECT_EQ(levelOfText(baseline, "GPU Time in seconds:\n0.348\nSum:\n7.01\n"), Agreement::Same);
+    EXPECT_EQ(levelOfText(baseline, "GPU Time in seconds:\n0.348\nSum:\n1.50\n"), Agreement::Doubtful);
+}
+
 TEST(Results, TheSlowedRunShowsABareNumberToBeATime)
 {
     std::vector baseline{writing("0.51\n"), writing("0.52\n")};
