@@ -55,6 +55,7 @@ std::optional<ProblemKind> kindOf(Removal removal)
     case Removal::SamePath:
         return ProblemKind::Divergence;
     case Removal::CacheAccesses:
+    case Removal::SkipImageReads:
         break;
     }
     return std::nullopt;
@@ -64,7 +65,7 @@ bool givesOnlyBound(Removal removal)
 {
     constexpr std::array kBounds{Removal::LaunchCopies,  Removal::MakeContiguous, Removal::CacheRereads,
                                  Removal::CheapCall,     Removal::OneDivisor,     Removal::SamePath,
-                                 Removal::CacheAccesses, Removal::PrivateAtomics};
+                                 Removal::CacheAccesses, Removal::PrivateAtomics, Removal::SkipImageReads};
     return std::ranges::count(kBounds, removal) > 0;
 }
 

@@ -58,7 +58,8 @@ enum class Removal : uint8_t {
     OneDivisor,
     Unroll,
     SamePath,
-    CacheAccesses, ///< It only shows what a line's memory traffic costs, which need be no fault.
+    CacheAccesses,  ///< It only shows what a line's memory traffic costs, which need be no fault.
+    SkipImageReads, ///< The same, for an image.
 };
 
 std::optional<ProblemKind> kindOf(Removal removal);

@@ -135,6 +135,10 @@ RemovalText patternsOf(const Symptom& symptom)
                 "Give neighbouring work-items the same path: sort the work by its kind or length, or choose the path "
                 "by sub-group.",
                 "size_t i = order[get_global_id(0)];  /* order: items sorted by their path */"};
+    case Removal::SkipImageReads:
+        return {"It reads the image {0} {1} times.", "without those reads",
+                "Read fewer pixels: only those that are used, and each once for a work-group. On a CPU, which has no "
+                "hardware for images, a buffer is often faster."};
     case Removal::CacheAccesses:
         break;
     }

@@ -286,6 +286,18 @@ TEST_F(Lines, WorkItemsWithoutWorkAreASuspect)
     EXPECT_FALSE(cleared(Removal::FewerItems)) << "every work-item reads, so the data decides";
 }
 
+TEST_F(Lines, TheReadsOfAnImageHaveACost)
+{
+    const Outcome captured =
+        run(Words{gapline(), "capture", "--kernel", "blend", "-o", "k.capture"} + scenario({"every_argument"}));
+    if (captured.status == kUnsupported)
+        GTEST_SKIP() << "the device has no images";
+    m_variables["GAPLINE_COSTLY"] = "read_imageui";
+    const Outcome tuned = run({gapline(), "tune", "--no-sizes", "--no-rewrites", "--time-limit", "1000", "k.capture"});
+    EXPECT_TRUE(has(tuned.out, "Memory traffic at line 7"));
+    EXPECT_TRUE(has(tuned.out, "It reads the image picture 16 times."));
+}
+
 TEST_F(Lines, OnAGpuLanesAndBanksCount)
 {
     const char* body = R"(local float tile[16][32];

@@ -156,7 +156,9 @@ Suspects findGlobalsInLoops(const CountedKernel& kernel)
 
 Suspects findMemoryLoads(const CountedKernel& kernel)
 {
-    return loadsFromCache(kernel, Removal::CacheAccesses);
+    Suspects loads = loadsFromCache(kernel, Removal::CacheAccesses);
+    std::ranges::move(findImageReads(kernel), std::back_inserter(loads));
+    return loads;
 }
 
 } // namespace gapline

@@ -48,6 +48,8 @@ Suspects findTooManyItems(const CountedKernel& kernel);
 Suspects findSuspects(const CountedKernel& kernel);
 /// The loads that go to memory. They are no fault, but they show where the time of a kernel without one goes.
 Suspects findMemoryLoads(const CountedKernel& kernel);
+/// Those of them that read an image.
+Suspects findImageReads(const CountedKernel& kernel);
 
 /// The expressions whose values those need.
 std::vector<NodeId> valuesToWatch(const CountedKernel& kernel);
