@@ -37,6 +37,18 @@ uint64_t distanceToPageOffset(const Device& device, cl_mem buffer, uint64_t want
     return distance - distance % std::max<uint64_t>(device.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
 }
 
+/// A driver would take the bytes for a handle of this process, and crash.
+void requireNoHandle(cl_kernel kernel, cl_uint index, const CapturedArgument& value)
+{
+    const auto space = infoFrom<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    const bool takesMemory = space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    if (takesMemory && value.value.find_first_not_of('\0') != std::string::npos)
+        throw Error(
+            "argument {} is a pointer, and the capture has no memory for it. An edit has changed its type, or an "
+            "extension that Gapline does not know has made its buffer",
+            index);
+}
+
 } // namespace
 
 Arguments::Contents::Contents(const BlockPlace& place, uint64_t bytes, bool isWritable) : file(place.path, isWritable)
@@ -141,6 +153,7 @@ void Arguments::set(cl_uint index, const CapturedArgument& argument) const
     };
     switch (argument.kind) {
     case ArgumentKind::Value:
+        requireNoHandle(m_kernel, index, argument);
         return CHECKED(clSetKernelArg, m_kernel, index, argument.value.size(), argument.value.data());
     case ArgumentKind::Local:
         return CHECKED(clSetKernelArg, m_kernel, index, argument.bytes, nullptr);

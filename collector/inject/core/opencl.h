@@ -29,6 +29,7 @@ using AnyVersion = cl_int (*)(cl_command_buffer_khr, Word, Word, Word, Word, Wor
 /// For extensions that older headers lack: what stands between the queue and the wait list.
 template <class... Middle>
 using Enqueuer = cl_int (*)(cl_command_queue, Middle..., cl_uint, const cl_event*, cl_event*);
+using NvidiaBufferMaker = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
 using MipmapEnqueuer = Enqueuer<cl_mem, cl_mem, cl_uint, const size_t*, const size_t*>;
 using SemaphoreEnqueuer = Enqueuer<cl_uint, const void*, const void*>;
 using HostPipeEnqueuer = Enqueuer<cl_program, const char*, cl_bool, void*, size_t>;

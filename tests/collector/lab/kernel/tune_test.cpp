@@ -211,6 +211,16 @@ TEST_F(Tune, EveryKindOfArgumentReplaysToTheCapturedOutput)
               "1[8]1");
 }
 
+TEST_F(Tune, AValueIsNotPassedAsABuffer)
+{
+    if (!captureSameAsBare("blend", scenario({"every_argument"})))
+        GTEST_SKIP() << "this device has no images";
+    m_folder.write("pointer.cl", R"(
+        kernel void blend(global uint* a, global uint* b, constant uint* c, global uint* d, read_only image2d_t e,
+                          write_only image2d_t f, sampler_t g, global int* pair, local uint* h) { a[0] = *pair; })");
+    EXPECT_TRUE(has(tune({"--source", "pointer.cl"}).err, "argument 7 is a pointer, and the capture has no memory"));
+}
+
 TEST_F(Tune, SvmIsCapturedUnlessItHoldsPointers)
 {
     if (!captureSameAsBare("increment", scenario({"words_in_svm"})))
