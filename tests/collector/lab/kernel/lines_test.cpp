@@ -286,6 +286,15 @@ TEST_F(Lines, WorkItemsWithoutWorkAreASuspect)
     EXPECT_FALSE(cleared(Removal::FewerItems)) << "every work-item reads, so the data decides";
 }
 
+TEST_F(Lines, SincosHasANativeForm)
+{
+    m_variables["GAPLINE_COSTLY"] = "sincos";
+    measure("float cosine; if (i < n) out[i] = sincos(in[i], &cosine) + 1;");
+    const Symptom& symptom = m_tuning.lines.problems.at(0).symptom;
+    EXPECT_EQ(symptom.removal, Removal::NativeCall);
+    EXPECT_TRUE(has(symptom.fix.at(0), "(*(&cosine) = native_cos(in[i]), native_sin(in[i]))"));
+}
+
 TEST_F(Lines, TheReadsOfAnImageHaveACost)
 {
     const Outcome captured =

@@ -54,8 +54,7 @@ Suspects findSlowMath(const CountedKernel& kernel)
     const KernelCode& code = kernel.code;
     Suspects suspects;
     for (const NodeId call : code.nodes()) {
-        if (!isMathCall(code, call) || kernel.countOf(call) == 0 || code[call].range.isEmpty() ||
-            code[call].text == "sincos")
+        if (!isMathCall(code, call) || kernel.countOf(call) == 0 || code[call].range.isEmpty())
             continue;
         const std::string& name = code[call].text;
         const auto count = static_cast<double>(kernel.countOf(call));
@@ -63,6 +62,13 @@ Suspects findSlowMath(const CountedKernel& kernel)
             return suspects.emplace_back(
                 suspectWith({.removal = removal, .subject = name, .figure = count}, call, count, {{call, pattern}}));
         };
+        if (name == "sincos") {
+            const std::vector<NodeId>& arguments = code[call].children;
+            if (!code.typeOf(call).isDouble() && !code.hasSideEffects(arguments[0]))
+                add(Removal::NativeCall, fmt::format("(*({1}) = native_cos({0}), native_sin({0}))",
+                                                     textFor(arguments[0]), textFor(arguments[1])));
+            continue;
+        }
         if (const std::string product = multipliedOut(code, call); !product.empty()) {
             add(Removal::MultiplyOut, product);
             continue;
