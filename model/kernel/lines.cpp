@@ -5,8 +5,8 @@
 namespace gapline {
 namespace {
 
-/// Tuned kernels seldom get much nearer.
-constexpr double kNearFloorShare = 2.0 / 3;
+/// It then takes at most a quarter longer than its floor. Reikna's FFT, at 72%, still gains a sixth from cheaper math.
+constexpr double kNearFloorShare = 0.8;
 /// A kernel cannot beat the device, so beyond this the compiler has left out operations that the source has.
 constexpr double kMostArithmeticShare = 1.1;
 /// Beyond this the kernel that only moves memory is itself slow on this driver, and shows no floor.

@@ -22,7 +22,8 @@ TEST(Floor, IsNearOnlyWhereTheMeasurementShowsIt)
 {
     EXPECT_EQ(floorOf(kernelWithFloor(0.5)),
               "Floor: It must move 1.00 KiB, which this device was seen to do in 500 µs: 50% of its 1.00 ms.");
-    EXPECT_TRUE(floorOf(kernelWithFloor(0.7)).starts_with("The kernel is near its floor"));
+    EXPECT_TRUE(floorOf(kernelWithFloor(0.8)).starts_with("The kernel is near its floor"));
+    EXPECT_TRUE(floorOf(kernelWithFloor(0.72)).starts_with("Floor: "));
     EXPECT_NE(floorOf(kernelWithFloor(1.2)).find("is no faster"), std::string::npos);
     EXPECT_TRUE(floorOf(kernelWithFloor(3)).ends_with("Its floor was not measured."));
 }
