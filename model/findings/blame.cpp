@@ -104,7 +104,7 @@ std::string describeFunction(const Trace& trace, const HostFunction& function)
 {
     const std::string& place = trace.sites[function.site].shortPlace;
     const std::string name = function.name == "<module>" ? "top-level code" : function.name;
-    const std::string own = place.empty() || place == name ? name : fmt::format("{} at {}", name, place);
+    std::string own = place.empty() || place == name ? name : fmt::format("{} at {}", name, place);
     // libc exports its functions under a second name too, such as __nanosleep.
     const std::string_view callee =
         function.callee.starts_with("__") ? after(function.callee, "__") : std::string_view(function.callee);

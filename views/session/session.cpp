@@ -28,7 +28,8 @@ std::optional<Item> sampleAt(const Profile& profile, const Item& occurrence, con
     const Trace& trace = profile.trace;
     const auto isThere = [&](Index frame) { return trace.sites[trace.samples.frames[frame].site].place == place; };
     for (Index thread = 0; thread < trace.samples.byThread.size(); ++thread) {
-        for (const Sample& sample : samplesIn(trace, thread, profile.extentOf(occurrence))) {
+        const TimeRange extent = profile.extentOf(occurrence);
+        for (const Sample& sample : samplesIn(trace, thread, extent)) {
             if (sample.path != kNoIndex && std::ranges::any_of(trace.samples.paths[sample.path].frames, isThere))
                 return Item{Item::Samples, static_cast<Index>(&sample - trace.samples.byThread[thread].data()), thread};
         }

@@ -9,11 +9,11 @@ TEST(Totals, BytesAreCountedWhetherOrNotATransferWasTimed)
 {
     Simulation run;
     run.transfer("READ_BUFFER", {.bytes = 1'000'000, .blocking = true});
-    repeat(99, [&](int) {
+    for (int i = 0; i < 99; ++i) {
         Command& small = run.trace.commands[run.transfer("READ_BUFFER", {.bytes = 4, .blocking = true})];
         small.ns.fill(kNoTime);
         small.state = CommandState::Untimed;
-    });
+    }
     run.trace.isAutoTimed = true;
     const auto profile = run.profile();
     EXPECT_EQ(profile->totals.transfers.at(0).bytes, 1'000'396);

@@ -53,7 +53,7 @@ TEST(Structure, EachRuleHasASectionInTheManualWithCodeBeforeAndAfter)
 {
     const std::string manual = readFile(source("../docs/rules.md"));
     for (const std::string& rule : ruleNames()) {
-        EXPECT_TRUE(has(manual, "| [`" + rule + "`](#" + rule + ") |"));
+        EXPECT_TRUE(has(manual, fmt::format("| [`{0}`](#{0}) |", rule)));
         const size_t start = manual.find("\n### " + rule + '\n');
         ASSERT_NE(start, std::string::npos) << rule;
         const std::string section = manual.substr(start, manual.find("\n##", start + 1) - start);
