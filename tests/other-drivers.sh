@@ -37,7 +37,7 @@ compare_verdicts() {
 }
 
 guards() {
-    local remedy status=0 all=drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds
+    local remedy status=0 all=drop-wait,add-flush,keep-program,keep-kernel,cache-builds,pool-buffers,skip-upload,stage-write,optimise-builds,fill-upload,borrow-queue
     for remedy in ${all//,/ } $all; do
         (compare_verdicts "try --everywhere $remedy" "$@") || status=1
     done
