@@ -126,7 +126,8 @@ void explainInsideCalls(FindingWriter& out)
         if (item.kind != Item::Call || trace.calls[item.index].blocks)
             continue;
         const Call& call = trace.calls[item.index];
-        for (const Sample& sample : samplesIn(trace, call.thread, {call.startNs, call.endNs})) {
+        const TimeRange inCall{call.startNs, call.endNs};
+        for (const Sample& sample : samplesIn(trace, call.thread, inCall)) {
             all.add(sample);
             functions.insert(trace.nameOf(call));
             if (const char* work = workInsideCall(trace, HostMoment(out.context.evidence, call.thread, sample)))

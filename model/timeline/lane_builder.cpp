@@ -145,7 +145,8 @@ private:
                 return false;
             addTo(busyNs, m_trace.calls[i].durationNs());
         }
-        for (const Sample& sample : samplesIn(m_trace, thread, {})) {
+        const TimeRange wholeRun;
+        for (const Sample& sample : samplesIn(m_trace, thread, wholeRun)) {
             if (sample.path != kNoIndex && m_trace.samples.paths[sample.path].own != kNoIndex)
                 addTo(busyNs, sample.runningNs + sample.runnableNs);
         }
