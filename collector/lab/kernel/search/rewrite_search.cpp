@@ -324,7 +324,8 @@ RewriteResults RewriteSearch::finish(const Tuning& sizes, double share)
     const double gainOfSize =
         fitsAllLaunches(m_drafts.original(), sizes.best.group) ? ratio(sizes.baseline.ns, sizes.best.ns) : 1;
     const bool beatsSize = ratio(m_bench.baseline().trial.ns, m_fastest->trial.ns) >= gainOfSize * kClearGain;
-    if (needsHost && beatsSize && m_bench.isFaster(*m_fastest, *m_kernelOnly, kClearGain)) {
+    const bool isThatSize = m_fastest->set.empty() && m_fastest->trial.group == sizes.best.group;
+    if (needsHost && beatsSize && !isThatSize && m_bench.isFaster(*m_fastest, *m_kernelOnly, kClearGain)) {
         m_results.withHost = confirm(m_fastest);
     } else if (!needsHost && m_fastest != m_kernelOnly) {
         if (std::optional<RewrittenKernel> better = confirm(m_fastest)) {
