@@ -111,7 +111,8 @@ TEST_F(PrivateData, AnArgumentThatABuildShowsToBeASecretIsMasked)
     ASSERT_EQ(record(scenario({"builds_with_key", "0x77", baked})).status, 0);
     EXPECT_TRUE(has(query("SELECT command_line FROM processes"), baked));
 
-    const std::string script = R"(exec "$0" builds_with_key "${1%1}")";
+    // The child's argument lacks only the key's last digit. A word follows it, or the next column's first byte would.
+    const std::string script = R"(exec "$0" builds_with_key "${1%1}" last)";
     ASSERT_EQ(record({"sh", "-c", script, built("scenarios"), baked}, {"--force"}).status, 0);
     EXPECT_TRUE(query("SELECT value FROM meta WHERE key = 'command_line'").ends_with(" [masked]"));
     EXPECT_FALSE(has(readFile(trace()), baked));
