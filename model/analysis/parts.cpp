@@ -169,7 +169,7 @@ private:
 
     /// Where two lines each make the same number of commands in a row, as the passes of a transform and of its
     /// inverse do, only the first of such a burst opens a round.
-    static std::vector<Index> roundStartsOf(const Loop& loop)
+    std::vector<Index> roundStartsOf(const Loop& loop) const
     {
         const Recurrence opener = openerOf(loop);
         std::vector<Index> burstStarts;
@@ -178,8 +178,9 @@ private:
                 burstStarts.push_back(opener[i]);
         }
         const bool hasTwin = std::ranges::count(loop.members, opener.size(), &Recurrence::size) > 1;
-        const bool areEqual = opener.size() % burstStarts.size() == 0;
-        if (hasTwin && areEqual && std::ssize(burstStarts) >= kLeastRepeats)
+        // A pipeline fills with one burst, and threads side by side make bursts by chance.
+        const bool areUsual = policy::isSome(std::ssize(opener) - std::ssize(burstStarts), std::ssize(opener));
+        if (hasTwin && areUsual && std::ssize(burstStarts) >= kLeastRepeats && !isSharedByThreads(opener))
             return burstStarts;
         return {opener.begin(), opener.end()};
     }

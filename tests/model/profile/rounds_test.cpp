@@ -211,6 +211,18 @@ TEST(Rounds, ThePassesOfATransformAndItsInverseAreOneRound)
     EXPECT_EQ(loopOf(*profile).spread.slowCount, 0);
 }
 
+TEST(Rounds, ThePassesMayDifferInNumberFromRoundToRound)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(100, [&](int i) {
+            for (const int line : {1, 2})
+                repeat(2 + i % 3, [&](int) { run.at(line).kernel("step", {.runNs = kMs}); });
+        });
+        run.finish();
+    });
+    EXPECT_EQ(loopOf(*profile).rounds, 100);
+}
+
 TEST(Rounds, OfThreadsSideBySideAreNotExplained)
 {
     const auto profile = analyse([](Simulation& run) {
