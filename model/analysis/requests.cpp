@@ -172,11 +172,13 @@ private:
             calls = {std::ranges::find_if(calls, opens), calls.end()};
         if (!burst.waitAfter && !endsThread)
             calls = untilResults(calls, std::find_if(calls.rbegin(), calls.rend(), closes).base());
-        if (calls.empty())
+        const auto firstEnqueue = std::ranges::find_if(calls, [this](Index call) { return enqueues(call); });
+        if (firstEnqueue == calls.end())
             return std::nullopt;
 
         ServiceRequest request{{m_trace.calls[calls.front()].startNs, m_trace.calls[calls.back()].endNs},
                                burst.thread,
+                               *firstEnqueue,
                                calls.back(),
                                burst.waitBefore.value_or(TimeRange{0, 0})};
         if (burst.waitBefore)

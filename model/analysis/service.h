@@ -11,6 +11,7 @@ namespace gapline {
 struct ServiceRequest {
     TimeRange range{0, 0};
     Index thread = kNoIndex;
+    Index firstEnqueue = kNoIndex;
     Index lastCall = kNoIndex;
     TimeRange waitBefore{0, 0}; ///< Empty if the thread is new, or if the work was there already.
 };

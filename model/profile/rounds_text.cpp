@@ -1,6 +1,7 @@
 #include "model/profile/rounds_text.h"
 
 #include "model/analysis/policy.h"
+#include "model/analysis/request_chains.h"
 #include "model/base/text.h"
 #include "model/findings/blame.h"
 
@@ -96,6 +97,20 @@ std::string describeHostCode(const Trace& trace, const RoundDifference& differen
         return fmt::format("{}: {}", text, fmt::join(places, "; "));
     const std::string& place = trace.sites[difference.key.site].shortPlace;
     return place.empty() ? text : fmt::format("{}, above all before the call at {}", text, place);
+}
+
+std::string describeRequestChains(const Profile& profile)
+{
+    const std::optional<RequestChains> chains = findRequestChains(profile.trace, profile.service);
+    if (!chains)
+        return {};
+    std::vector<std::string_view> places;
+    for (const Index site : chains->sites)
+        places.emplace_back(profile.trace.sites[site].shortPlace);
+    return fmt::format("Requests of {} kinds come in turn, from {}. Whether those are the steps of one request is not "
+                       "known. If so, there are {}, and their median latency is {}, the slowest {}.",
+                       places.size(), fmt::join(places, ", then "), formatCount(chains->count),
+                       formatDuration(chains->medianNs), formatDuration(chains->slowestNs));
 }
 
 } // namespace
@@ -204,6 +219,8 @@ std::string describeService(const Profile& profile)
     if (profile.trace.samples.isEmpty())
         text += " Its steady beat shows the wait. Without samples, host code before a request's first call and after "
                 "its last is not known, and counts as waiting.";
+    if (const std::string chains = describeRequestChains(profile); !chains.empty())
+        text += ' ' + chains;
     return text;
 }
 

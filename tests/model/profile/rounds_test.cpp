@@ -418,6 +418,35 @@ TEST(Service, MayHaveAPoolOrAThreadForEachRequest)
     }
 }
 
+/// Twenty times, a first step and then, 30 ms later, a second.
+std::string verdictOfSteps(const std::function<bool(int)>& hasFirst, const std::function<bool(int)>& hasSecond)
+{
+    return verdictTextOf(*analyse(serving([&](Simulation& run, int i) {
+        if (hasFirst(i))
+            serveOne(run);
+        stayFor(run, 30 * kMs, {"listen", "recv"});
+        if (!hasSecond(i))
+            return;
+        run.at(7).kernel("more", {.runNs = 2 * kMs});
+        run.at(8).transfer("READ_BUFFER", {.blocking = true});
+    })));
+}
+
+TEST(Service, StepsThatComeInTurnAlsoGetTheLatencyOfTheWhole)
+{
+    const auto always = [](int) { return true; };
+    const std::string whole = verdictOfSteps(always, always);
+    EXPECT_TRUE(has(whole, "Requests of 2 kinds come in turn"));
+    EXPECT_TRUE(has(whole, "there are 20, and their median latency is 36."));
+
+    // As in a slice that begins and ends between the two steps.
+    const std::string cut = verdictOfSteps([](int i) { return i > 0; }, [](int i) { return i < 19; });
+    EXPECT_TRUE(has(cut, "there are 18, and their median latency is 36."));
+
+    EXPECT_FALSE(has(verdictOfSteps(always, [](int i) { return i % 2 == 0; }), "in turn"));
+    EXPECT_FALSE(has(verdictOfSteps([](int i) { return i < 10; }, [](int i) { return i >= 10; }), "in turn"));
+}
+
 TEST(Service, IsNotABatchProgramThatBlocks)
 {
     const auto batch = [](int64_t ns, const Whereabouts& where, int every) {
