@@ -210,14 +210,17 @@ void collectRests(const Trace& trace, Index thread, std::span<const Index> calls
         return std::pair(trace.calls[calls[rest.position - 1]].site, after);
     };
     std::map<std::pair<Index, Index>, SeenRest> seenBetween;
+    std::vector<std::set<SleepPlace>> placesOfRests;
+    placesOfRests.reserve(ofThread.size());
     for (const Rest& rest : ofThread) {
-        const std::set<SleepPlace> places = sleepPlacesIn(trace, rest);
+        const std::set<SleepPlace>& places = placesOfRests.emplace_back(sleepPlacesIn(trace, rest));
         if (places.size() == 1 && !places.contains({}))
             seenBetween[sitesAround(rest)] = {*places.begin(), narrowedTo(trace, rest, *places.begin())};
     }
 
     SleepPlace lastUnseenPlace;
-    for (const Rest& rest : ofThread) {
+    for (size_t i = 0; i < ofThread.size(); ++i) {
+        const Rest& rest = ofThread[i];
         const auto twin = seenBetween.find(sitesAround(rest));
         if (twin != seenBetween.end() && isUnseen(trace, rest)) {
             if (const std::optional<Rest> narrowed = narrowedLike(twin->second.rest, rest)) {
@@ -226,7 +229,7 @@ void collectRests(const Trace& trace, Index thread, std::span<const Index> calls
             }
         }
         const Call* step = nextStepFrom(trace, calls.subspan(rest.position));
-        for (const SleepPlace& place : sleepPlacesIn(trace, rest)) {
+        for (const SleepPlace& place : placesOfRests[i]) {
             // Without a stack the next call tells the place. A thread that is told to end has waited where it did
             // before.
             if (place == SleepPlace() && step)
