@@ -107,25 +107,23 @@ BetterRate pinnedRateFor(const Trace& trace, const std::vector<Transfer>& transf
     return {seen, BetterRate::SeenPinned};
 }
 
-std::string formatBytesPerNs(double rate)
-{
-    return formatRate(scaled(kNsPerSecond, rate), kNsPerSecond);
-}
-
 void describe(const BetterRate& better, FindingWriter& out)
 {
     const Trace& trace = out.trace;
-    std::vector<Index> commands;
+    int64_t movedBytes = 0;
+    int64_t runNs = 0;
     std::map<Index, int64_t> largestBySite;
     for (const auto& [item, costNs] : out.claim.occurrences) {
-        commands.push_back(item.index);
-        int64_t& largest = largestBySite[trace.siteOf(trace.commands[item.index])];
-        largest = std::max(largest, trace.commands[item.index].bytes);
+        const Command& command = trace.commands[item.index];
+        addTo(movedBytes, command.bytes);
+        addTo(runNs, command.runNs());
+        int64_t& largest = largestBySite[trace.siteOf(command)];
+        largest = std::max(largest, command.bytes);
     }
     out.setTitle("Slow transfers through {} host memory", better.needsPinning() ? "unpinned" : "misaligned");
     out.explain("{} ran at {}, for {} in all.", formatCount(out.claim.count, "large transfer"),
-                formatBytesPerNs(medianRateOf(trace, commands)), out.total());
-    const std::string rate = formatBytesPerNs(better.bytesPerNs);
+                formatRate(movedBytes, runNs), out.total());
+    const std::string rate = formatRate(scaled(kNsPerSecond, better.bytesPerNs), kNsPerSecond);
     if (better.source == BetterRate::Typical)
         out.explain("From pinned memory, a GPU on PCIe 3 typically reaches {}; this device was not measured.", rate);
     else if (better.source == BetterRate::Measured)
