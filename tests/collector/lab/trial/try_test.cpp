@@ -241,9 +241,10 @@ TEST_F(Try, AppliesAFixAtItsPythonLineAlone)
     if (run({"/usr/bin/python3", "-c", "import pyopencl"}).status != 0)
         GTEST_SKIP() << "Debian's python3-pyopencl is not installed";
     m_variables["PYOPENCL_NO_CACHE"] = "1";
+    // A long source makes each build cost something, even if the driver has it in its cache.
     const std::string script = m_folder.write("again.py", R"(import pyopencl as cl
 context = cl.create_some_context(interactive=False)
-def build(): return cl._cl._Program(context, "kernel void k() {}")
+def build(): return cl._cl._Program(context, "kernel void k() {}" + " " * 2_000_000)
 for _ in range(12):
     build()._build(b"")
 cl._cl._Program(context, "kernel void other() {}")._build(b"")
