@@ -16,6 +16,21 @@ const SampledFrame* mainFrameOf(const Trace& trace, const Sample& sample)
                                          : nullptr;
 }
 
+/// The call that a thread is in at a moment, or else the time between its calls.
+TimeRange callOrBreakAt(const Evidence& evidence, Index thread, int64_t ns)
+{
+    TimeRange range;
+    if (const std::span<const Index> before = evidence.threads.callsUntil(thread, ns); !before.empty())
+        range.startNs = evidence.trace.calls[before.back()].endNs;
+    const std::span<const Index> after = evidence.threads.callsFrom(thread, ns);
+    if (after.empty())
+        return range;
+    const Call& next = evidence.trace.calls[after.front()];
+    if (next.startNs <= ns)
+        return {next.startNs, next.endNs};
+    return {range.startNs, next.startNs};
+}
+
 } // namespace
 
 HostRun runAround(const Trace& trace, Index thread, Index sample)
@@ -47,6 +62,26 @@ HostRun runAround(const Trace& trace, Index thread, Index sample)
             run.typical = i;
     }
     return run;
+}
+
+std::vector<TimeRange> sampledPartsOf(const Evidence& evidence, Index thread, const TimeRange& range,
+                                      const TimeRange& view, int64_t leastBreakNs)
+{
+    TimeRange rest = range.within(
+        {callOrBreakAt(evidence, thread, view.startNs).startNs, callOrBreakAt(evidence, thread, view.endNs).endNs});
+    std::vector<TimeRange> parts;
+    while (!rest.isEmpty()) {
+        const std::span<const Sample> samples = samplesIn(evidence.trace, thread, rest);
+        if (samples.empty())
+            break;
+        const TimeRange part = callOrBreakAt(evidence, thread, samples.front().timeNs).within(range);
+        if (!parts.empty() && part.startNs - parts.back().endNs < leastBreakNs)
+            parts.back().endNs = part.endNs;
+        else
+            parts.push_back(part);
+        rest.startNs = std::max(part.endNs, samples.front().timeNs + 1);
+    }
+    return parts;
 }
 
 std::string describePlace(const Trace& trace, const Sample& sample)

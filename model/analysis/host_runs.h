@@ -18,6 +18,11 @@ struct HostRun {
 /// The run that one of a thread's samples is in.
 HostRun runAround(const Trace& trace, Index thread, Index sample);
 
+/// The parts of a range in which its samples were taken: a call, or the time between two calls. Of the rest, the
+/// samples say nothing. Parts that are less than `leastBreakNs` apart are joined. Only those in `view` are wanted.
+std::vector<TimeRange> sampledPartsOf(const Evidence& evidence, Index thread, const TimeRange& range,
+                                      const TimeRange& view, int64_t leastBreakNs);
+
 /// "solve: cg.py:42", or what else is known of a sample's place.
 std::string describePlace(const Trace& trace, const Sample& sample);
 

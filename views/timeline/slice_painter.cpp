@@ -1,6 +1,6 @@
 #include "views/timeline/slice_painter.h"
 
-#include "model/analysis/host_moments.h"
+#include "model/analysis/host_runs.h"
 #include "model/base/statistics.h"
 #include "model/timeline/mix_kinds.h"
 
@@ -14,6 +14,7 @@ constexpr int kLabelPadding = LabelPainter::kPadding;
 constexpr int kSamplePitch = 28;
 constexpr int kLeastEdgedWidth = 6;
 constexpr double kFaintest = 0.2;
+constexpr float kUnsampledVeil = 0.8F;
 constexpr double kIdleOpacity = 0.55; // So that waiting is paler than work, as it is with its pattern.
 
 QColor colourOfKind(const Lane& lane, size_t kind)
@@ -187,14 +188,39 @@ void SlicePainter::paintHostCode(const Lane& lane, const SliceRow::Run& run, con
     }
     if (rect.width() < kSamplePitch)
         return;
-    // Close up, it matters that only these moments were seen.
     const std::span<const Sample> samples =
         samplesIn(trace, lane.owner, segment.range.within({m_range.fromNs, m_range.toNs}));
-    if (std::ssize(samples) * kSamplePitch <= m_labels.roomIn(rect).width()) {
-        for (const Sample& sample : samples)
-            m_painter.fillRect(m_scene.xOf(sample.timeNs), rect.bottom() - 2, 2, 3, colourOf(segment.look).darker(200));
+    if (std::ssize(samples) * kSamplePitch > m_labels.roomIn(rect).width()) {
+        m_labels.paint(segment, rect, textColourOn(segment.look));
+        return;
     }
-    m_labels.paint(segment, rect, textColourOn(segment.look));
+    // Close up, it matters that only these moments were seen.
+    paintSampledParts(segment, rect);
+    for (const Sample& sample : samples)
+        m_painter.fillRect(m_scene.xOf(sample.timeNs), rect.bottom() - 2, 2, 3, colourOf(segment.look).darker(200));
+}
+
+/// A sample can stand for many short rounds. It gives a name only to the time between the calls around it.
+void SlicePainter::paintSampledParts(const Segment& segment, const QRect& rect)
+{
+    QColor veil = m_base;
+    veil.setAlphaF(kUnsampledVeil);
+    const auto veilBetween = [&](int left, int right) {
+        if (right - left >= kLeastEdgedWidth)
+            m_painter.fillRect(left, rect.top(), right - left, rect.height(), veil);
+    };
+    const auto leastBreakNs = static_cast<int64_t>(kLeastEdgedWidth * m_scene.scale.nsPerPixel()) + 1;
+    int doneX = rect.left();
+    Segment part = segment;
+    for (const TimeRange& range : sampledPartsOf(m_scene.timeline.profile(), segment.item.device, segment.range,
+                                                 {m_range.fromNs, m_range.toNs}, leastBreakNs)) {
+        part.range = range;
+        const int left = m_scene.xOf(range.startNs);
+        const int right = std::max(left + 1, m_scene.xOf(range.endNs));
+        veilBetween(std::exchange(doneX, right), left);
+        m_labels.paint(part, {left, rect.top(), right - left, rect.height()}, textColourOn(segment.look));
+    }
+    veilBetween(doneX, rect.right() + 1);
 }
 
 } // namespace gapline

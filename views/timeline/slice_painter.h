@@ -22,6 +22,7 @@ private:
     using Colours = std::array<QColor, MixIndex::kMaxKinds>;
 
     void paintHostCode(const Lane& lane, const SliceRow::Run& run, const QRect& rect, const Colours& colours);
+    void paintSampledParts(const Segment& segment, const QRect& rect);
     void paintMix(const QRect& rect, const MixIndex::Mix& mix, const Colours& colours, int64_t wholeNs);
     void paintCaption(const MixCaption& caption, const Colours& colours, const LaneLayout::Band& band);
 

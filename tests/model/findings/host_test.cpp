@@ -3,6 +3,7 @@
 #include "tests/model/findings/rules_test.h"
 
 #include "model/analysis/host_functions.h"
+#include "model/analysis/host_runs.h"
 #include "model/analysis/host_slices.h"
 
 namespace gapline::test {
@@ -181,6 +182,26 @@ TEST(HostFunctions, AreBlamedOnlyWhileTheDeviceIsIdle)
         drawnNs[slice.level.name] += slice.range.lengthNs();
     EXPECT_NEAR(drawnNs["hidden"], 40 * kMs, kMs);
     EXPECT_NEAR(drawnNs["main"], 60 * kMs, kMs);
+}
+
+TEST(HostFunctions, ASampleSpeaksOnlyForTheTimeBetweenTheCallsAroundIt)
+{
+    const auto profile = play([](Simulation& run) {
+        repeat(3, [&](int) {
+            run.at(1).kernel("work", {.runNs = 5 * kMs});
+            run.at(2).finish();
+            spend(run, 4 * kMs, "seen");
+        });
+        run.at(1).kernel("work", {.runNs = kMs});
+    });
+    const std::vector<Call>& calls = profile->trace.calls;
+    const TimeRange all{profile->trace.startNs, profile->trace.endNs};
+    const auto breakAfter = [&](size_t call) { return TimeRange{calls[call].endNs, calls[call + 1].startNs}; };
+    EXPECT_EQ(sampledPartsOf(*profile, 0, all, all, 1), std::vector({breakAfter(1), breakAfter(3), breakAfter(5)}));
+    EXPECT_EQ(sampledPartsOf(*profile, 0, all, all, 6 * kMs).size(), 1U);
+    // No sample is in this view, but one is in the same break.
+    const TimeRange view{calls[3].endNs + 1, calls[3].endNs + 2};
+    EXPECT_EQ(sampledPartsOf(*profile, 0, all, view, 1), std::vector({breakAfter(3)}));
 }
 
 } // namespace
