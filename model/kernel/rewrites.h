@@ -2,6 +2,7 @@
 
 // What the search for a faster form of a kernel has found.
 
+#include "model/base/reshape.h"
 #include "model/kernel/group_trial.h"
 #include "model/kernel/kernel_source.h"
 
@@ -61,14 +62,7 @@ struct HostChange {
     uint64_t coarsening = 1; ///< The global size in dimension 0 is divided by this, after any swap.
 
     bool isNeeded() const { return options || swapsDimensions || coarsening > 1; }
-
-    WorkSize applyTo(WorkSize global) const
-    {
-        if (swapsDimensions && global.size() > 1)
-            std::swap(global[0], global[1]);
-        global[0] /= coarsening;
-        return global;
-    }
+    WorkSize applyTo(const WorkSize& global) const { return reshaped(global, swapsDimensions, coarsening); }
 };
 
 /// What it takes to run a rewritten kernel in a program.

@@ -23,5 +23,13 @@ TEST(HostCode, ItKeepsWhatTheRewriteDoesNotChange)
                                            "kernel(queue, (global_size[1], global_size[0]), None, ...)\n");
 }
 
+TEST(HostCode, DimensionsAreSwappedBeforeTheFirstIsDivided)
+{
+    const HostChange change{.swapsDimensions = true, .coarsening = 4};
+    EXPECT_EQ(change.applyTo({64, 32, 3}), (WorkSize{8, 64, 3}));
+    EXPECT_EQ(change.applyTo({64}), WorkSize{16});
+    EXPECT_EQ(change.applyTo({}), WorkSize());
+}
+
 } // namespace
 } // namespace gapline::test

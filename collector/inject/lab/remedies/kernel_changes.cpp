@@ -2,6 +2,7 @@
 
 #include "collector/inject/lab/extents.h"
 #include "collector/inject/lab/remedies/twins.h"
+#include "model/base/reshape.h"
 
 namespace gapline::inject::lab {
 namespace {
@@ -31,20 +32,16 @@ std::optional<Shape> changedShape(const KernelChange& change, const Launch& laun
         return shape;
     if (launch.isTask || shape.group != change.from || !fits(change.from, shape.global))
         return std::nullopt;
-    if (change.swapsDimensions) {
-        if (shape.global.size() < 2)
-            return std::nullopt;
-        std::swap(shape.global[0], shape.global[1]);
-        if (!shape.origin.empty())
-            std::swap(shape.origin[0], shape.origin[1]);
-    }
-    if (change.coarsening > 1) {
-        // A kernel that multiplies its id would multiply the offset too.
-        const bool hasOffset = !shape.origin.empty() && shape.origin[0] != 0;
-        if (hasOffset || shape.global[0] % change.coarsening != 0)
-            return std::nullopt;
-        shape.global[0] /= change.coarsening;
-    }
+    if (change.swapsDimensions && shape.global.size() < 2)
+        return std::nullopt;
+    const uint64_t items = itemsOf(shape.global);
+    shape.global = reshaped(shape.global, change.swapsDimensions, change.coarsening);
+    shape.origin = reshaped(shape.origin, change.swapsDimensions, 1);
+    const bool losesItems = itemsOf(shape.global) * change.coarsening != items;
+    // A kernel that multiplies its id would multiply the offset too.
+    const bool hasOffset = !shape.origin.empty() && shape.origin[0] != 0;
+    if (losesItems || (change.coarsening > 1 && hasOffset))
+        return std::nullopt;
     shape.group = change.to;
     return fits(shape.group, shape.global) ? std::optional(shape) : std::nullopt;
 }
