@@ -115,6 +115,18 @@ bool Roofline::isBoundByMemory() const
     return memoryShare && *memoryShare >= floorShare();
 }
 
+void Roofline::holdToMeasured(double share)
+{
+    const auto hold = [&](std::optional<double>& floor, double mostFactor) {
+        if (floor > mostFactor * share)
+            floor.reset();
+        else if (floor > share)
+            floor = share;
+    };
+    hold(memoryShare, kMostMemoryShare);
+    hold(arithmeticShare, kMostArithmeticShare);
+}
+
 std::vector<const KernelLine*> LineProfile::ranked() const
 {
     std::vector<const KernelLine*> found;

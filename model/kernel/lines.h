@@ -162,6 +162,9 @@ struct Roofline {
     std::optional<double> floorShare() const;
     bool isNearFloor() const;
     bool isBoundByMemory() const;
+    /// A kernel with the same output has taken this share of the time. A floor just above it comes down to it. One far
+    /// above it was no floor, and is dropped.
+    void holdToMeasured(double share);
 };
 
 struct LineProfile {

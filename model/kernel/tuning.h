@@ -71,6 +71,9 @@ struct Tuning {
         return std::ranges::all_of(launch.sizes, [&](const SizeCount& size) { return fits(best.group, size.global); });
     }
 
+    /// Keeps the floor from lying above any time that was measured with the same output.
+    void holdFloorToMeasured();
+
     /// The rewritten kernel to recommend. Null if there is none, or if another work-group size alone is clearly faster
     /// for all launches.
     const RewrittenKernel* bestRewritten() const

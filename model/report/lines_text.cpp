@@ -161,10 +161,9 @@ std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
             share);
     if (roofline.isBoundByMemory())
         return fmt::format("The kernel is near its floor, which the memory's bandwidth sets. {} Only moving fewer "
-                           "bytes would help: smaller types, or "
-                           "fusing it with the kernel before or after it.",
+                           "bytes would help much: smaller types, or fusing it with the kernel before or after it.",
                            share);
-    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help.",
+    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help much.",
                        share);
 }
 

@@ -319,8 +319,9 @@ private:
         m_allCases = makeOtherCases(m_check, mayRewrite() ? Change::Rewrite : change());
     }
 
-    void tellPartial() const
+    void tellPartial()
     {
+        m_partial.holdFloorToMeasured();
         if (m_options.onPartial && !m_partial.baseline.hasFailed())
             m_options.onPartial(m_partial);
     }
@@ -382,6 +383,7 @@ private:
         tuning.launch = summaryOf(m_tuned.launch);
         tuning.launch.varyingArguments = varyingArgumentsOf(m_tuned, kernel());
         tuning.lines = std::move(m_partial.lines);
+        tuning.holdFloorToMeasured();
         tuning.device = kernel().device;
         tuning.tolerance = checking().tolerance;
         tuning.inputs = {CheckInput::Captured};
@@ -458,6 +460,7 @@ Tuning tune(const fs::path& capture, const TuneOptions& options, const Job& job)
         if (const std::optional<DeviceLimits>& limits = tuning.evidence.limits)
             roofline->arithmeticShare =
                 ratio(roofline->work.flops(), limits->floatRate) * 1e9 / static_cast<double>(tuning.baseline.ns);
+        tuning.holdFloorToMeasured();
         tuning.evidence.roofline = roofline;
     }
     if (!tuning.lines.problems.empty())

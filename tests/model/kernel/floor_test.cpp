@@ -37,5 +37,36 @@ TEST(Floor, IsNotNearBesideAProblem)
     EXPECT_TRUE(floorOf(tuning).starts_with("Floor: "));
 }
 
+TEST(Floor, IsNeverAboveATimeWithTheSameOutput)
+{
+    const GroupTrial quick{.ns = 600'000, .match = Match::Identical};
+    std::vector<Tuning> tunings(5, kernelWithFloor(0.85));
+    tunings[0].candidates = {quick};
+    tunings[1].rewrites.alone = {{.trial = quick}};
+    tunings[2].rewrites.kernelOnly = {.trial = quick};
+    tunings[3].rewrites.withHost = {.trial = quick};
+    tunings[4].lines.problems = {{.savedShare = 0.4, .hasSameOutput = true}};
+    for (Tuning& tuning : tunings) {
+        tuning.holdFloorToMeasured();
+        EXPECT_TRUE(floorOf(tuning).ends_with("in 600 µs: 60% of its 1.00 ms.")) << floorOf(tuning);
+    }
+
+    Tuning wrong = kernelWithFloor(0.85);
+    wrong.candidates = {{.ns = 600'000, .match = Match::Differs}};
+    wrong.lines.problems = {{.savedShare = 0.4}};
+    wrong.holdFloorToMeasured();
+    EXPECT_EQ(wrong.lines.roofline->floorShare(), 0.85);
+}
+
+TEST(Floor, IsDroppedIfAKernelWithTheSameOutputIsFarBelowIt)
+{
+    Roofline roofline{.memoryShare = 0.1, .arithmeticShare = 0.9};
+    roofline.holdToMeasured(0.5);
+    EXPECT_EQ(roofline.floorShare(), 0.1);
+    EXPECT_TRUE(roofline.isBoundByMemory());
+    roofline.holdToMeasured(0.05);
+    EXPECT_EQ(roofline.floorShare(), std::nullopt);
+}
+
 } // namespace
 } // namespace gapline::test

@@ -94,11 +94,6 @@ LineProfile profileLines(const KernelCode& code, const CapturedLaunch& launch, c
     priceLines(kernel, runner, groupsForOne, profile);
     // The kernel has been timed more often by now.
     placeFloor();
-    std::optional<double>& memoryShare = profile.roofline->memoryShare;
-    for (const KernelProblem& problem : profile.problems) {
-        if (memoryShare && problem.hasSameOutput && !problem.streamNs)
-            memoryShare = std::min(*memoryShare, 1 - problem.savedShare);
-    }
     return profile;
 }
 
