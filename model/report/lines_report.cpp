@@ -38,7 +38,6 @@ std::set<size_t> linesToShow(const LineProfile& profile)
     return shown;
 }
 
-/// "12.6M".
 std::string rowOf(const Tuning& tuning, const KernelLine& line)
 {
     const auto unlessZero = [](int64_t value, auto format) { return value > 0 ? format(value) : std::string(); };
@@ -49,38 +48,6 @@ std::string rowOf(const Tuning& tuning, const KernelLine& line)
     return fmt::format("{:>8} {:>5} {:>5} {:>8} {:>4} {:>5}  {}", saving,
                        line.hasCode ? shortCount(line.executions) : "", unlessZero(line.work.flops(), shortCount),
                        unlessZero(line.work.globalBytes, formatBytes), used, line.number, code);
-}
-
-void addSource(Page& page, const Tuning& tuning)
-{
-    const LineProfile& profile = tuning.lines;
-    const std::set<size_t> chosen = linesToShow(profile);
-    std::vector<size_t> shown(chosen.begin(), chosen.end());
-    const auto isInFirstFile = [&](size_t at) { return profile.lines[at].file == profile.ranked()[0]->file; };
-    std::ranges::stable_partition(shown, isInFirstFile);
-    const KernelLine* previous = nullptr;
-    for (const size_t at : shown) {
-        const KernelLine& line = profile.lines[at];
-        if (!previous || previous->file != line.file) {
-            page.heading(line.file.empty() ? "The source that the program gave the driver" : printable(line.file));
-            page.verbatim(fmt::format("{:>8} {:>5} {:>5} {:>8} {:>4} {:>5}", "Saving", "Runs", "Flops", "Global",
-                                      "Used", "Line"));
-        } else if (previous + 1 != &line) {
-            page.verbatim(fmt::format("{:>40}", "..."));
-        }
-        page.verbatim(rowOf(tuning, line));
-        if (!line.problems.empty())
-            page.verbatim(fmt::format("{:>42}^ {}", "", fmt::join(keysOfKinds(line.problems), ", ")));
-        previous = &line;
-    }
-    page.space();
-    if (profile.isEstimated)
-        page.paragraph(
-            "The counts are scaled up from some of the work-groups, since counting all would take too long.");
-    if (shown.size() < profile.lines.size())
-        page.paragraph("--json has all lines.");
-    for (const std::string& sentence : describeCleared(profile))
-        page.paragraph(sentence, "- ");
 }
 
 void writeWork(Json& json, const LineWork& work)
@@ -154,11 +121,38 @@ void addPassages(Page& page, const std::vector<Passage>& passages)
     }
 }
 
-void addLines(Page& page, const Tuning& tuning)
+void addAnnotatedSource(Page& page, const Tuning& tuning)
 {
-    addPassages(page, describeLines(tuning));
-    if (!tuning.lines.lines.empty())
-        addSource(page, tuning);
+    const LineProfile& profile = tuning.lines;
+    if (profile.lines.empty())
+        return;
+    const std::set<size_t> chosen = linesToShow(profile);
+    std::vector<size_t> shown(chosen.begin(), chosen.end());
+    const auto isInFirstFile = [&](size_t at) { return profile.lines[at].file == profile.ranked()[0]->file; };
+    std::ranges::stable_partition(shown, isInFirstFile);
+    const KernelLine* previous = nullptr;
+    for (const size_t at : shown) {
+        const KernelLine& line = profile.lines[at];
+        if (!previous || previous->file != line.file) {
+            page.heading(line.file.empty() ? "The source that the program gave the driver" : printable(line.file));
+            page.verbatim(fmt::format("{:>8} {:>5} {:>5} {:>8} {:>4} {:>5}", "Saving", "Runs", "Flops", "Global",
+                                      "Used", "Line"));
+        } else if (previous + 1 != &line) {
+            page.verbatim(fmt::format("{:>40}", "..."));
+        }
+        page.verbatim(rowOf(tuning, line));
+        if (!line.problems.empty())
+            page.verbatim(fmt::format("{:>42}^ {}", "", fmt::join(keysOfKinds(line.problems), ", ")));
+        previous = &line;
+    }
+    page.space();
+    if (profile.isEstimated)
+        page.paragraph(
+            "The counts are scaled up from some of the work-groups, since counting all would take too long.");
+    if (shown.size() < profile.lines.size())
+        page.paragraph("--json has all lines.");
+    for (const std::string& sentence : describeCleared(profile))
+        page.paragraph(sentence, "- ");
 }
 
 void writeLines(Json& json, const Tuning& tuning)

@@ -7,8 +7,8 @@
 namespace gapline {
 
 void addPassages(Page& page, const std::vector<Passage>& passages);
-/// The answer, and then the annotated source.
-void addLines(Page& page, const Tuning& tuning);
+/// With the suspects that were cleared. Nothing if there are no lines.
+void addAnnotatedSource(Page& page, const Tuning& tuning);
 
 /// `lines`, `problems`, `roofline` and what goes with them.
 void writeLines(Json& json, const Tuning& tuning);

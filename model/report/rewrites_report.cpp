@@ -76,8 +76,9 @@ void addSafety(std::vector<Passage>& passages, const RewrittenKernel& kernel)
 void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const std::string& patchPath)
 {
     const RewrittenKernel& kernel = *tuning.rewrites.kernelOnly;
-    passages.push_back(
-        {fmt::format("{}: {}", printable(tuning.launch.kernel), describeGain(tuning, kernel)), Passage::Lead});
+    const std::string lead =
+        passages.empty() ? printable(tuning.launch.kernel) : "In place of that, with no change on the host";
+    passages.push_back({fmt::format("{}: {}", lead, describeGain(tuning, kernel)), Passage::Lead});
     passages.push_back({listNotes(tuning, kernel), Passage::Code});
     addSafety(passages, kernel);
     if (!kernel.patch.capturedName.empty())
@@ -97,7 +98,7 @@ void addKernelOnly(std::vector<Passage>& passages, const Tuning& tuning, const s
 void addWithHost(std::vector<Passage>& passages, const Tuning& tuning)
 {
     const RewrittenKernel& kernel = *tuning.rewrites.withHost;
-    const std::optional<RewrittenKernel>& other = tuning.rewrites.kernelOnly;
+    const RewrittenKernel* const other = passages.empty() ? nullptr : &*tuning.rewrites.kernelOnly;
     const std::string lead =
         other ? "With a change on the host too" : printable(tuning.launch.kernel) + ", with a change on the host";
     passages.push_back({fmt::format("{}: {}", lead, describeGain(tuning, kernel)), Passage::Lead});
@@ -115,6 +116,27 @@ void addWithHost(std::vector<Passage>& passages, const Tuning& tuning)
     }
 }
 
+double shareLeftBy(const Tuning& tuning, const RewrittenKernel& kernel)
+{
+    return ratio(kernel.trial.ns, tuning.baseline.ns);
+}
+
+TuningAnswer answerOfSets(const Tuning& tuning, const std::string& patchPath)
+{
+    const RewriteResults& rewrites = tuning.rewrites;
+    const double kernelOnlyShare = rewrites.kernelOnly ? shareLeftBy(tuning, *rewrites.kernelOnly) : 1;
+    const double withHostShare = rewrites.withHost ? shareLeftBy(tuning, *rewrites.withHost) : 1;
+    const bool isHostFirst = savesClearlyMore(withHostShare, kernelOnlyShare);
+    TuningAnswer answer{std::min(kernelOnlyShare, withHostShare)};
+    if (isHostFirst)
+        addWithHost(answer.passages, tuning);
+    if (rewrites.kernelOnly)
+        addKernelOnly(answer.passages, tuning, patchPath);
+    if (rewrites.withHost && !isHostFirst)
+        addWithHost(answer.passages, tuning);
+    return answer;
+}
+
 bool isInSet(const std::optional<RewrittenKernel>& set, RewriteKind kind)
 {
     return set && std::ranges::count(set->notes, kind, &RewriteNote::kind) > 0;
@@ -130,21 +152,25 @@ std::string introduceRounding(const RewriteResults& rewrites)
                                    : lead + " With --allow-rounding, one that passes the check can be in the patch.";
 }
 
-void addRoundingChanges(std::vector<Passage>& passages, const Tuning& tuning)
+TuningAnswer answerOfRounding(const Tuning& tuning)
 {
     const RewriteResults& rewrites = tuning.rewrites;
-    bool isFirst = true;
+    TuningAnswer answer;
+    std::vector<Passage>& passages = answer.passages;
     for (const RewrittenKernel& kernel : rewrites.alone) {
         const RewriteNote& note = kernel.notes[0];
         const bool isChosen = isInSet(rewrites.kernelOnly, note.kind) || isInSet(rewrites.withHost, note.kind);
         if (!kernel.changesRounding || !kernel.isFaster || (isChosen && kernel.trial.hasSameOutput()))
             continue;
-        if (std::exchange(isFirst, false))
+        if (kernel.trial.hasSameOutput())
+            answer.leftShare = std::min(answer.leftShare, shareLeftBy(tuning, kernel));
+        if (passages.empty())
             passages.push_back({introduceRounding(rewrites), Passage::Lead});
         passages.push_back(
             {printable(fmt::format("{} ({}): {}.{}", keyOf(note.kind), note.summary, describeGain(tuning, kernel),
                                    kernel.trial.hasSameOutput() ? "" : " It is not recommended."))});
     }
+    return answer;
 }
 
 void writeSafety(Json& json, const RewrittenKernel& kernel)
@@ -247,14 +273,10 @@ std::string conditionOf(const RewrittenKernel& kernel)
     return fmt::format("{}", fmt::join(parts, ", and "));
 }
 
-std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& patchPath)
+std::vector<TuningAnswer> describeRewrites(const Tuning& tuning, const std::string& patchPath)
 {
-    std::vector<Passage> passages;
-    const RewriteResults& rewrites = tuning.rewrites;
-    if (rewrites.kernelOnly)
-        addKernelOnly(passages, tuning, patchPath);
-    if (rewrites.withHost)
-        addWithHost(passages, tuning);
+    TuningAnswer sets = answerOfSets(tuning, patchPath);
+    std::vector<Passage>& passages = sets.passages;
     const bool isRounded = tuning.bestRewritten() && tuning.bestRewritten()->changesRounding;
     std::vector<std::string> varying = tuning.launch.varyingArguments;
     if (tuning.launch.sizes.size() > 1)
@@ -266,14 +288,14 @@ std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& p
                                                   isRounded ? ", but only for rewrites that keep the rounding" : ""))});
     if (const std::string doubt = describeDoubtOfReplay(tuning); !passages.empty() && !doubt.empty())
         passages.push_back({doubt + " gapline try measures it."});
-    addRoundingChanges(passages, tuning);
-    if (!patchPath.empty() && !rewrites.kernelOnly)
-        passages.push_back(
+    TuningAnswer rounding = answerOfRounding(tuning);
+    if (!patchPath.empty() && !tuning.rewrites.kernelOnly)
+        rounding.passages.push_back(
             {printable(fmt::format("{} was not written: no change of the kernel alone was clearly faster "
                                    "with the same output.",
                                    patchPath)),
              Passage::Lead});
-    return passages;
+    return {sets, rounding};
 }
 
 void addRewritesAlone(Page& page, const Tuning& tuning)

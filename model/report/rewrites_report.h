@@ -2,15 +2,15 @@
 
 // The rewrites of a kernel in words, the same in the terminal and the window, and as JSON.
 
+#include "model/report/answer_order.h"
 #include "model/report/json.h"
-#include "model/report/lines_text.h"
 #include "model/report/page.h"
 
 namespace gapline {
 
-/// The fastest sets with their conditions and their code, and then the changes of rounding. Empty if none gains.
-/// `patchPath` is the file that has the patch, if one was asked for.
-std::vector<Passage> describeRewrites(const Tuning& tuning, const std::string& patchPath = {});
+/// The fastest sets with their conditions and their code, and then the changes of rounding. An answer has no
+/// passages if nothing gains. `patchPath` is the file that has the patch, if one was asked for.
+std::vector<TuningAnswer> describeRewrites(const Tuning& tuning, const std::string& patchPath = {});
 /// Each rewrite alone, and why others were not tried.
 void addRewritesAlone(Page& page, const Tuning& tuning);
 

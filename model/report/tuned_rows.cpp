@@ -1,7 +1,7 @@
 #include "model/report/tuned_rows.h"
 
 #include "model/base/text.h"
-#include "model/report/lines_text.h"
+#include "model/report/answer_order.h"
 #include "model/store/trace_file.h"
 
 #include <fmt/ranges.h>
@@ -30,27 +30,31 @@ std::vector<std::string> paragraphsOfPassages(const std::vector<Passage>& passag
     return paragraphs;
 }
 
+TuningAnswer answerOfVersion(const Tuning& tuning, const KernelVersion& best, bool withSource)
+{
+    std::vector<std::string> paragraphs{fmt::format("{}: {}", best.title(), best.verdict)};
+    if (withSource)
+        std::ranges::copy(best.paragraphs, std::back_inserter(paragraphs));
+    else if (!best.condition.empty())
+        paragraphs.emplace_back("It is safe only under a condition, which names parts of the source.");
+    if (!best.hostCode.empty())
+        paragraphs.emplace_back("It needs a change on the host.");
+    if (withSource)
+        std::ranges::move(describePatch(tuning, best.kernel.patch), std::back_inserter(paragraphs));
+    return {1 / best.factor, {{fmt::format("{}", fmt::join(paragraphs, "\n")), Passage::Lead}}};
+}
+
 std::string summariseTuning(const Tuning& tuning, const KernelVersion* best, bool withSource)
 {
-    std::vector<std::string> paragraphs;
-    if (best) {
-        paragraphs.push_back(fmt::format("{}: {}", best->title(), best->verdict));
-        if (withSource)
-            std::ranges::copy(best->paragraphs, std::back_inserter(paragraphs));
-        else if (!best->condition.empty())
-            paragraphs.emplace_back("It is safe only under a condition, which names parts of the source.");
-        if (!best->hostCode.empty())
-            paragraphs.emplace_back("It needs a change on the host.");
-        if (withSource)
-            std::ranges::move(describePatch(tuning, best->kernel.patch), std::back_inserter(paragraphs));
-    }
+    std::vector<TuningAnswer> answers;
+    if (best)
+        answers.push_back(answerOfVersion(tuning, *best, withSource));
     // A compiler's reason can quote the source.
     if (!withSource && !tuning.lines.gap.empty())
-        paragraphs.emplace_back("Its lines were not measured.");
+        answers.push_back({.passages = {{"Its lines were not measured.", Passage::Lead}}});
     else
-        std::ranges::move(paragraphsOfPassages(describeLines(tuning, false), withSource),
-                          std::back_inserter(paragraphs));
-    return fmt::format("{}", fmt::join(paragraphs, "\n"));
+        answers.push_back(answerOfLines(tuning, false));
+    return fmt::format("{}", fmt::join(paragraphsOfPassages(largestFirst(answers), withSource), "\n"));
 }
 
 } // namespace

@@ -113,17 +113,36 @@ std::string describeReplay(const Tuning& tuning)
     return text;
 }
 
-/// Whether the outcome matters more than what was found in the lines: for an edit, or for a much better size.
-bool isOutcomeTheAnswer(const Tuning& tuning)
+/// Whether the outcome of an edit or of the sizes is an answer, and not only a detail for further down.
+bool isOutcomeAnAnswer(const Tuning& tuning)
 {
-    const std::vector<KernelProblem>& problems = tuning.lines.problems;
-    const bool hasFault = !problems.empty() && kindOf(problems[0].symptom.removal);
-    // A size can hide a line's fault, but the line is still the cause. So the size leads only if it is far better.
-    constexpr double kFarFaster = 2;
-    const double leftShare = hasFault ? (1 - problems[0].savedShare) / kFarFaster : 1;
-    if (tuning.bestRewritten())
-        return false;
-    return tuning.original || tuning.lines.lines.empty() || ratio(tuning.best.ns, tuning.baseline.ns) < leftShare;
+    if (const RewrittenKernel* rewritten = tuning.bestRewritten())
+        return tuning.best.ns < rewritten->trial.ns;
+    return tuning.original || tuning.isImproved() || tuning.lines.lines.empty();
+}
+
+/// Whoever has edited the kernel wants that outcome before all else.
+TuningAnswer answerOfOutcome(const Tuning& tuning)
+{
+    TuningAnswer answer{tuning.original ? 0 : ratio(tuning.best.ns, tuning.baseline.ns)};
+    for (const std::string& paragraph : describeOutcome(tuning))
+        answer.passages.push_back({paragraph, answer.passages.empty() ? Passage::Lead : Passage::Text});
+    return answer;
+}
+
+/// For equal savings, a patch comes first, since it is ready. A size can hide a line's fault, but the line is the
+/// cause.
+std::vector<TuningAnswer> answersOf(const Tuning& tuning, const std::string& patchPath)
+{
+    std::vector<TuningAnswer> answers = describeRewrites(tuning, patchPath);
+    const bool hasFault = !tuning.lines.kinds().empty();
+    if (hasFault)
+        answers.push_back(answerOfLines(tuning));
+    if (isOutcomeAnAnswer(tuning))
+        answers.push_back(answerOfOutcome(tuning));
+    if (!hasFault)
+        answers.push_back(answerOfLines(tuning));
+    return answers;
 }
 
 /// Paragraphs: the limit with its evidence, and what usually helps.
@@ -401,18 +420,12 @@ std::string textReport(const Tuning& tuning, const std::string& patchPath)
 {
     Page page(Markup::Terminal);
     page.paragraph(describeReplay(tuning));
-    addPassages(page, describeRewrites(tuning, patchPath));
-    page.space();
-    const auto addOutcome = [&] {
+    addPassages(page, largestFirst(answersOf(tuning, patchPath)));
+    addAnnotatedSource(page, tuning);
+    if (!isOutcomeAnAnswer(tuning)) {
+        page.heading(tuning.bestRewritten() ? "The work-group size, without rewrites" : "The work-group size");
         for (const std::string& paragraph : describeOutcome(tuning))
             page.paragraph(paragraph);
-    };
-    if (isOutcomeTheAnswer(tuning))
-        addOutcome();
-    addLines(page, tuning);
-    if (!isOutcomeTheAnswer(tuning)) {
-        page.heading(tuning.bestRewritten() ? "The work-group size, without rewrites" : "The work-group size");
-        addOutcome();
     }
     addLimit(page, tuning);
     addRewritesAlone(page, tuning);
