@@ -76,7 +76,8 @@ CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest 
     OutputComparison output = m_check.compare(onCase, m_output, tolerance);
     if (output.match == Match::Differs) {
         m_replayer.taint();
-        output = m_check.judge(onCase, m_output, tolerance);
+        output = m_change == Change::Source ? m_check.judge(onCase, m_output, tolerance)
+                                            : m_check.judgeInTime(onCase, m_output, tolerance);
     }
     return {std::move(result.runsNs), std::move(output)};
 }

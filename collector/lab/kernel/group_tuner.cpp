@@ -16,9 +16,8 @@ constexpr int64_t kLeastPatienceNs = 5'000'000'000;
 constexpr int64_t kPatienceFactor = 5;
 
 // Shares of the time limit.
-constexpr double kEditShare = 0.5;      ///< For an edited source against the captured one.
-constexpr double kLastStartShare = 0.8; ///< No new size is tried after this,
-constexpr double kLastEndShare = 0.9;   ///< and one that is still running is given up after this.
+constexpr double kEditShare = 0.5;    ///< For an edited source against the captured one.
+constexpr double kLastEndShare = 0.9; ///< A size that is still running is given up after this.
 constexpr double kLastRoundShare = 0.95;
 
 /// A long kernel has to leave time for so many launches: of one more size with its checks, and of each in the final.

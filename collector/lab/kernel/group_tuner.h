@@ -8,6 +8,9 @@ namespace gapline {
 /// Finds the fastest work-group size for a launch. It reads the time only from its limit and its runner.
 class GroupTuner {
 public:
+    /// No new size is tried after this share of the time limit.
+    static constexpr double kLastStartShare = 0.8;
+
     /// `howObserved` is as in a Tuning.
     GroupTuner(const CapturedLaunch& launch, LaunchRunner& runner, TimeLimit& limit, std::string howObserved = {});
 

@@ -138,14 +138,19 @@ std::vector<MemoryRegion> regionsFor(const ReadLaunch& captured, const ReplayedK
     return regionsOf(captured.launch, declared, code ? code->tree().elementTypes : elementTypesNamedIn(declared));
 }
 
-void replayFirst(OutputCheck& check, TimeLimit& limit, const char* subject)
+/// Returns the least time that a replay took, with the copying of its memory.
+int64_t replayFirst(OutputCheck& check, TimeLimit& limit, const char* subject)
 {
     limit.report("Replaying the launch");
     try {
         int count = 0;
-        do
+        int64_t leastNs = INT64_MAX;
+        do {
+            const int64_t startNs = limit.nowNs();
             check.replayCaptured(firstReplayPatienceNs(limit));
-        while (++count < kFirstReplays && limit.leftNs(kFirstReplaysShare) > 0);
+            leastNs = std::min(leastNs, limit.nowNs() - startNs);
+        } while (++count < kFirstReplays && limit.leftNs(kFirstReplaysShare) > 0);
+        return leastNs;
     } catch (const HelperError& error) {
         throw ReplayFailure(subject, error);
     }
@@ -268,7 +273,7 @@ public:
 
     Tuning run(CodeReader& reader)
     {
-        replayFirst(m_check, m_limit, isEdited() ? "the captured kernel" : "the kernel");
+        const int64_t replayNs = replayFirst(m_check, m_limit, isEdited() ? "the captured kernel" : "the kernel");
         // With large buffers other inputs take long, so the lines come first where the captured input can check them.
         const bool needsInputsFirst = !showsWork(m_check.regions(), m_check.captured());
         if (needsInputsFirst)
@@ -283,7 +288,7 @@ public:
         tuning.rewrites =
             m_search ? m_search->finish(tuning, kRewritesWithSizesShare) : RewriteResults{.gap = rewritesGap};
         describe(tuning);
-        addCounters(tuning);
+        addCounters(tuning, replayNs);
         return tuning;
     }
 
@@ -310,13 +315,17 @@ private:
         const WorkSize& required = m_original->kernel().requiredGroup;
         return {.group = required.empty() ? m_captured.launch.group : required,
                 .tolerance = hasAtomics || isEdited() ? kSumTolerance : kRoundingTolerance,
-                .mayReorder = hasAtomics && !isEdited()};
+                .mayReorder = hasAtomics && !isEdited(),
+                .hasTimeLeft = [this] { return m_limit.leftNs(1) > 0; }};
     }
 
     void makeInputs()
     {
         m_limit.report("Making other inputs");
-        m_allCases = makeOtherCases(m_check, mayRewrite() ? Change::Rewrite : change());
+        // An edit is checked however long that takes. All else that needs the inputs starts before this share.
+        constexpr double kLastUseShare = std::max(kRewritesShare, GroupTuner::kLastStartShare);
+        m_allCases = makeOtherCases(m_check, mayRewrite() ? Change::Rewrite : change(),
+                                    [this] { return isEdited() || m_limit.leftNs(kLastUseShare) > 0; });
     }
 
     void tellPartial()
@@ -392,9 +401,10 @@ private:
         tuning.evidence = evidenceOf(tuning, m_tuned, kernel());
     }
 
-    void addCounters(Tuning& tuning)
+    void addCounters(Tuning& tuning, int64_t replayNs)
     {
-        if (kLaunchesForCounters * tuning.baseline.ns > std::max(m_limit.leftNs(1), kCountingNs)) {
+        const int64_t neededNs = std::max(kLaunchesForCounters * tuning.baseline.ns, replayNs);
+        if (neededNs > std::max(m_limit.leftNs(1), kCountingNs)) {
             tuning.evidence.countersNote = "The time limit left no time for them.";
         } else if (m_options.withCounters) {
             m_limit.report("Reading counters", 0.95);

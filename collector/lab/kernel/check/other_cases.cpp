@@ -35,7 +35,9 @@ bool isNeeded(CheckInput kind, Change change, OutputCheck& check, const std::vec
 
 class CaseMaker {
 public:
-    explicit CaseMaker(OutputCheck& check) : m_check(check), m_regions(check.regions()), m_captured(check.captured())
+    CaseMaker(OutputCheck& check, std::function<bool()> isStillOfUse)
+        : m_check(check), m_regions(check.regions()), m_captured(check.captured()),
+          m_isStillOfUse(std::move(isStillOfUse))
     {
         for (size_t block = 0; block < m_captured.before.blockCount(); ++block)
             m_written.emplace_back(m_captured.before[block].size());
@@ -43,25 +45,34 @@ public:
 
     std::vector<CheckCase> make(Change change)
     {
-        chooseGuard();
-        addScrambled();
-        if (isNeeded(CheckInput::OtherFloats, change, m_check, m_cases)) {
+        const auto isWanted = [&](CheckInput kind) {
+            return m_isStillOfUse() && isNeeded(kind, change, m_check, m_cases);
+        };
+        if (isWanted(CheckInput::Scrambled)) {
+            chooseGuard();
+            addScrambled();
+        }
+        if (isWanted(CheckInput::OtherFloats)) {
             // A scalar may be a bound that the kernel does not check.
             if (!add(CheckInput::OtherFloats, changed(varyFloats, true)))
                 add(CheckInput::OtherFloatsInMemory, changed(varyFloats, false));
         }
-        if (isNeeded(CheckInput::WiderFloats, change, m_check, m_cases))
+        if (isWanted(CheckInput::WiderFloats))
             add(CheckInput::WiderFloats, changed(widenFloats, false));
-        if (isNeeded(CheckInput::OtherIntegers, change, m_check, m_cases))
+        if (isWanted(CheckInput::OtherIntegers))
             add(CheckInput::OtherIntegers, withOtherIntegers());
 
         // What a kernel reads out of bounds is likely to differ in another process.
         if (m_hasRunMadeUpInput)
             m_check.restartOriginal();
         std::erase_if(m_cases, [&](const CheckCase& each) {
+            if (!m_isStillOfUse())
+                return true;
             const std::optional<LaunchOutput> again = m_check.tryOriginal(each.before, each.guardByte);
             return !again || m_check.compare(each, *again).match == Match::Differs;
         });
+        if (!m_isStillOfUse())
+            return {};
         return std::move(m_cases);
     }
 
@@ -100,7 +111,7 @@ private:
     /// The values are unread if the kernel, with them changed, writes what it wrote before.
     bool scrambleIfUnread(CheckCase& scrambled, const MemoryRegion& region, const ValueSet* only)
     {
-        if (!hasRoomForCase(scrambled.before))
+        if (!m_isStillOfUse() || !hasRoomForCase(scrambled.before))
             return false;
         const size_t block = region.block;
         CheckCase probe = scrambled;
@@ -193,6 +204,7 @@ private:
     OutputCheck& m_check;
     const std::vector<MemoryRegion>& m_regions;
     CheckCase& m_captured;
+    std::function<bool()> m_isStillOfUse;
     std::vector<ValueSet> m_written; ///< By block, the values that the kernel has been seen to write.
     std::map<std::pair<size_t, uint64_t>, int64_t> m_writtenCounts; ///< Of those, by the block and offset of a region.
     uint8_t m_guardByte = 0;
@@ -202,11 +214,11 @@ private:
 
 } // namespace
 
-std::vector<CheckCase> makeOtherCases(OutputCheck& check, Change change)
+std::vector<CheckCase> makeOtherCases(OutputCheck& check, Change change, std::function<bool()> isStillOfUse)
 {
     if (!check.isRepeatable())
         return {};
-    return CaseMaker(check).make(change);
+    return CaseMaker(check, std::move(isStillOfUse)).make(change);
 }
 
 std::vector<CheckCase> casesFor(Change change, OutputCheck& check, std::vector<CheckCase> cases)

@@ -11,8 +11,9 @@ namespace gapline {
 enum class Change : uint8_t { UnobservedSize, ObservedSize, Rewrite, Source };
 
 /// Runs the captured kernel on each input. One on which that crashes, hangs, writes out of bounds or does not repeat
-/// itself in a new process is left out, so nothing is blamed for what the captured kernel cannot do either.
-std::vector<CheckCase> makeOtherCases(OutputCheck& check, Change change);
+/// itself in a new process is left out, so nothing is blamed for what the captured kernel cannot do either. Once
+/// `isStillOfUse` says no, it gives up and returns none.
+std::vector<CheckCase> makeOtherCases(OutputCheck& check, Change change, std::function<bool()> isStillOfUse);
 
 /// Of cases that were made for a larger change, those that this one needs.
 std::vector<CheckCase> casesFor(Change change, OutputCheck& check, std::vector<CheckCase> cases);

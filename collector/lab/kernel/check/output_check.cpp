@@ -80,10 +80,22 @@ std::optional<LaunchOutput> OutputCheck::tryOriginal(const LaunchMemory& input, 
 OutputComparison OutputCheck::judge(CheckCase& onCase, const LaunchOutput& output, double leastTolerance)
 {
     OutputComparison comparison = compare(onCase, output, leastTolerance);
-    if (comparison.match != Match::Differs || onCase.spread || rulesFor(onCase).largestInput == 0)
+    if (comparison.match != Match::Differs || !lacksSpread(onCase))
         return comparison;
-    measureSpread(onCase);
+    measureSpread(onCase, false);
     return compare(onCase, output, leastTolerance);
+}
+
+OutputComparison OutputCheck::judgeInTime(CheckCase& onCase, const LaunchOutput& output, double leastTolerance)
+{
+    if (lacksSpread(onCase) && compare(onCase, output, leastTolerance).match == Match::Differs)
+        measureSpread(onCase, true);
+    return compare(onCase, output, leastTolerance);
+}
+
+bool OutputCheck::lacksSpread(const CheckCase& onCase) const
+{
+    return !onCase.spread && rulesFor(onCase).largestInput > 0;
 }
 
 OutputComparison OutputCheck::learnFrom(const LaunchOutput& output)
@@ -94,7 +106,7 @@ OutputComparison OutputCheck::learnFrom(const LaunchOutput& output)
         return comparison;
     for (size_t i = 0; i < m_regions.size(); ++i) {
         const MemoryRegion& region = m_regions[i];
-        const OutputComparison found = compareRegion(i, m_captured, output.memory, rulesFor(m_captured));
+        const OutputComparison found = compareRegion(i, m_captured, output.memory);
         if (found.match != Match::Reordered && found.match != Match::Differs)
             continue;
         if (hasSameElements(region, m_captured.after[region.block], output.memory[region.block])) {
@@ -111,11 +123,9 @@ OutputComparison OutputCheck::learnFrom(const LaunchOutput& output)
 OutputComparison OutputCheck::compare(const CheckCase& onCase, const LaunchOutput& output, double leastTolerance) const
 {
     OutputComparison all;
-    RoundingRules rules = rulesFor(onCase);
-    rules.tolerance = std::max(rules.tolerance, leastTolerance);
     for (size_t i = 0; i < m_regions.size(); ++i) {
         if (!m_regions[i].isScalar)
-            addComparison(all, compareRegion(i, onCase, output.memory, rules));
+            addComparison(all, compareRegion(i, onCase, output.memory, leastTolerance));
     }
     for (auto region = m_regions.rbegin(); region != m_regions.rend() && all.match != Match::Differs; ++region) {
         if (std::ranges::count(output.overrunBlocks, region->block) > 0 && !m_overrunBlocks.contains(region->block))
@@ -126,18 +136,21 @@ OutputComparison OutputCheck::compare(const CheckCase& onCase, const LaunchOutpu
 }
 
 OutputComparison OutputCheck::compareRegion(size_t index, const CheckCase& onCase, const LaunchMemory& actual,
-                                            RoundingRules rules) const
+                                            double leastTolerance) const
 {
     const MemoryRegion& region = m_regions[index];
     const Habits& habits = m_habits[index];
     if (habits.varies)
         return {Match::Unchecked, m_whyUnchecked};
-    if (region.isScalar)
+    // The rules take a pass over all floats, which is long for a large capture.
+    if (region.isScalar || region.partOf(onCase.after[region.block]) == region.partOf(actual[region.block]))
         return {};
     ComparedBytes bytes{onCase.before[region.block], onCase.after[region.block], actual[region.block]};
     // Values that change places seem to move far.
     if (onCase.spread && !habits.variesInOrder)
         bytes.spread = (*onCase.spread)[region.block];
+    RoundingRules rules = rulesFor(onCase);
+    rules.tolerance = std::max(rules.tolerance, leastTolerance);
     rules.isUpdatedInPlace = habits.isUpdatedInPlace;
     const ValueDifferences found = compareValues(region, bytes, rules);
     if (found.wrongCount == 0) {
@@ -179,13 +192,17 @@ RoundingRules OutputCheck::rulesFor(const CheckCase& onCase) const
     return rules;
 }
 
-void OutputCheck::measureSpread(CheckCase& onCase)
+void OutputCheck::measureSpread(CheckCase& onCase, bool mayGiveUp)
 {
     m_original.dropIfTainted();
     LaunchMemory& spread = onCase.spread.emplace(onCase.before.blank());
     for (uint64_t seed = 1; seed <= kJitterCount; ++seed) {
         // A value on a threshold jumps for only one of two opposite moves.
         for (const double share : {kJitterShare, -kJitterShare}) {
+            if (mayGiveUp && !m_options.hasTimeLeft()) {
+                onCase.spread.reset();
+                throw HelperError(HelperError::Cause::TimedOut, "could not be checked within the time limit");
+            }
             LaunchMemory input = onCase.before;
             for (const MemoryRegion& region : m_regions)
                 jitterFloats(input, region, share, seed);

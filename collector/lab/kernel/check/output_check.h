@@ -4,6 +4,7 @@
 #include "collector/lab/kernel/check/value_comparison.h"
 #include "collector/lab/kernel/replayer.h"
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -44,6 +45,7 @@ public:
         double tolerance = 0;
         /// The kernel may hand out places with atomics, so that another size changes the order of its output.
         bool mayReorder = false;
+        std::function<bool()> hasTimeLeft;
     };
 
     /// `original` runs the captured kernel.
@@ -59,6 +61,8 @@ public:
 
     /// If the output differs, this runs the captured kernel to see whether rounding can explain that.
     OutputComparison judge(CheckCase& onCase, const LaunchOutput& output, double leastTolerance = 0);
+    /// The same for a change that can be done without. Throws HelperError if the time ends before those runs do.
+    OutputComparison judgeInTime(CheckCase& onCase, const LaunchOutput& output, double leastTolerance);
     /// For the captured kernel on the captured input, which is never wrong: where it differs, less can be checked.
     OutputComparison learnFrom(const LaunchOutput& output);
     /// Runs nothing.
@@ -80,8 +84,9 @@ private:
 
     RoundingRules rulesFor(const CheckCase& onCase) const;
     OutputComparison compareRegion(size_t index, const CheckCase& onCase, const LaunchMemory& actual,
-                                   RoundingRules rules) const;
-    void measureSpread(CheckCase& onCase);
+                                   double leastTolerance = 0) const;
+    bool lacksSpread(const CheckCase& onCase) const;
+    void measureSpread(CheckCase& onCase, bool mayGiveUp);
 
     Replayer& m_original;
     std::vector<MemoryRegion> m_regions;

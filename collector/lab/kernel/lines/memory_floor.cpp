@@ -40,8 +40,10 @@ std::optional<int64_t> timeMemoryFloor(const std::string& name, Footprint moved,
     try {
         for (const int64_t words : widths) {
             const KernelVariant stream = streamKernel(name, shrunk, scaled(touchedBytes, shrink), words);
-            for (int round = 0; round < kStreamRounds; ++round)
+            int round = 0;
+            do
                 fastestNs = std::min(fastestNs, runner.time(stream, {}));
+            while (++round < kStreamRounds && runner.leftNs() > 0);
         }
     } catch (const HelperError&) {
         return std::nullopt;

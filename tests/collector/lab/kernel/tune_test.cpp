@@ -1,8 +1,7 @@
 // gapline capture and tune on a real driver. Its times are scripted, so work-groups of 61 are always the fastest.
 
 #include "collector/lab/kernel/capture_file.h"
-#include "collector/lab/kernel/check/launch_memory.h"
-#include "collector/lab/kernel/replayer.h"
+#include "collector/lab/kernel/check/output_check.h"
 #include "tests/collector/recording_test.h"
 
 #include <filesystem>
@@ -110,6 +109,35 @@ TEST_F(Tune, ALaunchThatRepeatsItsOutputIsStillTuned)
     capture("number", scenario({"words", "number 1"}), {"--launch", "2"});
     tuneToJson();
     EXPECT_EQ(field("best.group") + field("best.safety") + field("inputs"), R"([61]safe if["captured","scrambled"])");
+}
+
+TEST_F(Tune, NoInputsAreMadeOnceTheTimeLimitLeavesNothingToCheck)
+{
+    ASSERT_EQ(capture("number", scenario({"words", "number 1"})).status, 0);
+    tuneToJson({"--time-limit", "0.001"});
+    EXPECT_EQ(field("inputs") + select("json_array_length(j, '$.candidates')"), R"(["captured"]1)");
+}
+
+TEST_F(Tune, TheRunsThatExplainRoundingEndWithTheTimeLimit)
+{
+    constexpr int64_t kLongNs = 120'000'000'000;
+    const char* source = "kernel void k(global float* out, global float* in, global int* index, float scale, int n)"
+                         "{ const int i = get_global_id(0); if (i < n) out[i] = scale * in[i]; }";
+    ASSERT_EQ(capture("k", scenario({"own_kernel", source})).status, 0);
+    const std::string path = m_folder / "k.capture";
+    const CapturedLaunch launch = CaptureFile(path).launch();
+    Replayer replayer({path, launch}, Environment::inherited(), kLongNs, {});
+    const std::vector<DeclaredArgument> declared{{.type = "float*"}, {.type = "float*"}, {}, {}, {}};
+    bool hasTime = false;
+    OutputCheck check(replayer, regionsOf(launch, declared, elementTypesNamedIn(declared)),
+                      {.before = LaunchMemory::before(path, launch), .after = LaunchMemory::after(path, launch)},
+                      {.group = launch.group, .hasTimeLeft = [&] { return hasTime; }});
+    check.replayCaptured(kLongNs);
+    const LaunchOutput untouched{check.captured().before};
+    EXPECT_THROW(check.judgeInTime(check.captured(), untouched, 0), HelperError);
+    EXPECT_FALSE(check.captured().spread);
+    hasTime = true;
+    EXPECT_EQ(check.judgeInTime(check.captured(), untouched, 0).match, Match::Differs);
 }
 
 TEST_F(Tune, AnOutputInAnotherOrderIsACondition)
