@@ -52,6 +52,8 @@ GroupTrial CheckedRunner::run(const GroupRequest& request, int64_t patienceNs)
     CheckedRun timed = runOn(m_check.captured(), timing, patienceNs);
     keepWorst(std::move(timed.output));
 
+    if (checksAll && worst.match != Match::Differs)
+        keepWorst(checkLocalMemory(request.group, patienceNs));
     for (CheckCase& onCase : m_otherCases) {
         if (checksAll && worst.match != Match::Differs)
             keepWorst(checkOther(onCase, request.group, patienceNs));
@@ -80,6 +82,15 @@ CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest 
                                             : m_check.judgeInTime(onCase, m_output, tolerance);
     }
     return {std::move(result.runsNs), std::move(output)};
+}
+
+OutputComparison CheckedRunner::checkLocalMemory(const WorkSize& group, int64_t patienceNs)
+{
+    const std::string name = m_localBounds ? m_localBounds->overrunAt(group, patienceNs) : "";
+    if (name.empty())
+        return {};
+    m_replayer.taint();
+    return {Match::Differs, fmt::format("it accesses local memory outside {}", name)};
 }
 
 OutputComparison CheckedRunner::checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs)

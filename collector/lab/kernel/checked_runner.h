@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/lab/kernel/check/local_bounds.h"
 #include "collector/lab/kernel/check/other_cases.h"
 #include "collector/lab/kernel/launch_runner.h"
 
@@ -12,6 +13,12 @@ public:
 
     /// From now on, an output that matches is unchecked for this reason.
     void setUnchecked(std::string reason) { m_whyUnchecked = std::move(reason); }
+
+    /// From now on, another work-group size must also keep this kernel within its local memory.
+    void checkLocalMemoryOf(const KernelCode& code, const CapturedLaunch& launch)
+    {
+        m_localBounds.emplace(code, launch, m_replayer, m_check);
+    }
 
     /// From now on it runs this, or the replayer's own kernel again.
     void setVariant(std::optional<KernelVariant> variant) { m_variant = std::move(variant); }
@@ -36,12 +43,14 @@ private:
 
     CheckedRun runOn(CheckCase& onCase, ReplayRequest request, int64_t patienceNs);
     OutputComparison checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs);
+    OutputComparison checkLocalMemory(const WorkSize& group, int64_t patienceNs);
 
     Replayer& m_replayer;
     OutputCheck& m_check;
     std::vector<CheckCase>& m_otherCases;
     Change m_change;
     std::optional<KernelVariant> m_variant;
+    std::optional<LocalBounds> m_localBounds;
     bool m_hasWarned = false;
     std::string m_whyUnchecked;
     LaunchOutput m_output;

@@ -364,6 +364,8 @@ private:
     {
         m_sizeCases = casesFor(change(), m_check, m_allCases);
         CheckedRunner runner(*m_replayer, m_check, m_sizeCases, change());
+        if (m_tuned.code)
+            runner.checkLocalMemoryOf(*m_tuned.code, m_tuned.launch);
         const std::string atomicFunction = m_captured.atomicFunction();
         if (!atomicFunction.empty() && m_tuned.code && m_tuned.atomicFunction().empty())
             runner.setUnchecked(

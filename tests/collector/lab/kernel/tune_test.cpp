@@ -103,6 +103,25 @@ TEST_F(Tune, AKernelThatDependsOnItsGroupKeepsIt)
     EXPECT_EQ(field("best.group") + ofCandidate("[61]", "same_output") + ofCandidate("[61]", "input"), "[1]0captured");
 }
 
+TEST_F(Tune, ASizeThatRunsPastLocalMemoryIsWrongWhateverItsOutput)
+{
+    const char* source = R"(
+        void put(local float* row, float value) { row[get_local_id(0)] = value; }
+        kernel void k(global float* out, global float* in, global int* index, float scale, int n)
+        {
+            local float tile[32];
+            const int i = get_global_id(0);
+            put(tile, in[i % n]);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i < n)
+                out[i] = tile[get_local_id(0)];
+        })";
+    ASSERT_EQ(capture("k", scenario({"own_kernel", source})).status, 0);
+    tuneToJson({"--time-limit", "1000"});
+    EXPECT_EQ(ofCandidate("[8]", "same_output") + ofCandidate("[32]", "same_output"), "11");
+    EXPECT_EQ(ofCandidate("[64]", "same_output"), "0");
+}
+
 TEST_F(Tune, ALaunchThatRepeatsItsOutputIsStillTuned)
 {
     SKIP_WITHOUT_GROUPS_OF_61();

@@ -1,0 +1,98 @@
+#include "collector/lab/kernel/check/local_bounds.h"
+
+#include "collector/lab/kernel/code/variant_writer.h"
+
+#include <fmt/format.h>
+
+namespace gapline {
+namespace {
+
+constexpr const char* kKeepInside = R"(
+__local char* gapline_inside(__global char* flag, __local char* base, ulong bytes, uint size, __local char* address)
+{
+    ulong at = address - base;
+    if (at < bytes && size <= bytes - at)
+        return address;
+    *flag = 1;
+    return base;
+})";
+
+/// An expression. In a replay, a local argument grows in step with the work-group, and never shrinks.
+std::string bytesOfLocalArgument(const CapturedLaunch& launch, size_t argument)
+{
+    const uint64_t bytes = launch.arguments[argument].bytes;
+    if (launch.group.empty())
+        return std::to_string(bytes);
+    return fmt::format("({0}UL * max((ulong)(get_local_size(0) * get_local_size(1) * get_local_size(2)), {1}UL) + "
+                       "{1} - 1) / {1}",
+                       bytes, itemsOf(launch.group));
+}
+
+/// Has the variant keep the place and the size of this array or argument in its state.
+void noteLocalMemory(VariantWriter& writer, const KernelCode& code, const CapturedLaunch& launch, NodeId home)
+{
+    writer.addToState(fmt::format("__local char* base{0}; ulong bytes{0};", home));
+    const auto statementsFor = [&](const std::string& bytes) {
+        return fmt::format(" gapline->base{0} = (__local char*){1}; gapline->bytes{0} = {2};", home, code[home].text,
+                           bytes);
+    };
+    if (const std::optional<size_t> argument = code.argumentNumberOf(home))
+        writer.addAtStart(statementsFor(bytesOfLocalArgument(launch, *argument)));
+    else
+        writer.wrap(code.parentOf(home), "", statementsFor(std::to_string(code.typeOf(home).bytes)));
+}
+
+} // namespace
+
+LocalBounds::LocalBounds(const KernelCode& code, const CapturedLaunch& launch, Replayer& replayer, OutputCheck& check)
+    : m_replayer(replayer), m_check(check)
+{
+    VariantWriter writer(code, launch, {});
+    // With more branches in the kernel itself, PoCL 3 gets its loops over work-items wrong around barriers.
+    writer.declare(fmt::format("{}{}", replayer.kernel().isCpu ? "__attribute__((noinline))" : "", kKeepInside));
+    std::map<NodeId, uint64_t> flags;
+    for (const Access& access : accessesOf(code)) {
+        const NodeId home = access.home();
+        if (access.space != Space::Local || home == kNoNode)
+            continue;
+        if (!code.typeOf(home).isPointerOrArray() || pointerTypeOf(code, access).empty())
+            continue;
+        if (!flags.contains(home)) {
+            flags[home] = writer.reserve(1);
+            m_names.push_back(code[home].text);
+            noteLocalMemory(writer, code, launch, home);
+        }
+        writer.redirect(access,
+                        fmt::format("gapline_inside(gapline->extra + {0}, gapline->base{1}, gapline->bytes{1}, {2}, "
+                                    "(__local char*)",
+                                    flags[home], home, access.bytes),
+                        ")");
+    }
+    m_variant = writer.finish();
+    m_variant.returnedBytes = m_names.size();
+}
+
+/// Nothing if the driver refuses the variant, as it may since that needs more registers.
+std::optional<std::string> LocalBounds::run(const WorkSize& group, int64_t patienceNs)
+{
+    try {
+        const ReplayRequest request{.group = group, .input = m_check.captured().input(), .variant = m_variant};
+        const size_t flagged = m_replayer.run(request, patienceNs).returned.find_first_not_of('\0');
+        return flagged < m_names.size() ? m_names[flagged] : "";
+    } catch (const HelperError& error) {
+        if (error.cause() != HelperError::Cause::Refused)
+            throw;
+        return std::nullopt;
+    }
+}
+
+std::string LocalBounds::overrunAt(const WorkSize& group, int64_t patienceNs)
+{
+    if (m_names.empty() || group == m_check.group())
+        return {};
+    if (!m_isCleanAsCaptured)
+        m_isCleanAsCaptured = run(m_check.group(), patienceNs) == "";
+    return *m_isCleanAsCaptured ? run(group, patienceNs).value_or("") : "";
+}
+
+} // namespace gapline
