@@ -83,7 +83,8 @@ RemovalText patternsOf(const Symptom& symptom)
         return {"{0} goes to global memory in every iteration, since the compiler cannot rule out that another access "
                 "in the loop is to the same place.",
                 "with it kept in a variable",
-                "Keep it in a private variable. That is right if no other access in the loop can reach that element."};
+                "Keep it in a private variable. That is right if no other access in the loop can reach that element, "
+                "and if a work-item that never uses the element does not load or store it."};
     case Removal::CacheRereads:
         return {"The launch reads each byte of {0} {1} times from global memory.",
                 "with those reads served from a cache",

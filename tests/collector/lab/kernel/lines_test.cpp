@@ -161,6 +161,20 @@ TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
     EXPECT_TRUE(line("0.7").problems.empty());
 }
 
+TEST_F(Lines, AnElementIsKeptInAVariableOnlyByItsOwnWorkItem)
+{
+    m_variables["GAPLINE_COSTLY"] = "out[i] +=";
+    measure("for (int j = 0; j < 8; ++j)\nif (j != 3 && i < n) out[i] += in[j];");
+    EXPECT_EQ(
+        m_tuning.lines.problems.at(0).symptom.fix,
+        (Words{"float out_kept; if (i < n) out_kept = out[i]; /* before the loop of line 3 */",
+               "if (j != 3 && i < n) out_kept += in[j];", "if (i < n) out[i] = out_kept; /* after that loop */"}));
+
+    m_variables["GAPLINE_COSTLY"] = "*out = 1";
+    measure("for (int j = 0; j < 8; ++j)\nif (in[j] + i > 0) *out = 1;");
+    EXPECT_TRUE(m_tuning.lines.problems.empty());
+}
+
 TEST_F(Lines, ACostOfSeveralLinesHasTheFixOfEach)
 {
     m_variables["GAPLINE_COSTLY"] = "cbrt(";

@@ -2,6 +2,8 @@
 
 #include "model/base/statistics.h"
 
+#include <fmt/ranges.h>
+
 namespace gapline {
 namespace {
 
@@ -10,6 +12,67 @@ constexpr double kLeastTripsToHoist = 2;
 constexpr uint64_t kCachedBytes = 8192;
 /// A load in a loop is a suspect if the launch reads each byte of its buffer this often.
 constexpr double kLeastRereads = 8;
+
+/// Whether several of the sampled work-items write one address, as with a flag. From a variable, one of them would
+/// store its old value over another's new one.
+bool isWrittenBySeveral(const CountedKernel& kernel, const Access& access)
+{
+    const auto samples = kernel.counts.addresses.find(access.node);
+    if (!access.writes || samples == kernel.counts.addresses.end())
+        return false;
+    std::map<uint64_t, std::pair<size_t, uint32_t>> writers;
+    for (size_t subGroup = 0; subGroup < samples->second.size(); ++subGroup) {
+        for (const LaneSample& sample : samples->second[subGroup]) {
+            const std::pair writer(subGroup, sample.lane);
+            if (writers.try_emplace(sample.value, writer).first->second != writer)
+                return true;
+        }
+    }
+    return false;
+}
+
+/// The tests in the loop that all of these accesses are under, and that are the same in each iteration. Such a test
+/// may be all that keeps the element inside its buffer. The outermost comes first.
+std::vector<NodeId> fixedTestsAround(const KernelCode& code, NodeId loop, const std::vector<const Access*>& accesses)
+{
+    const LoopFacts facts = factsOfLoop(code, loop);
+    std::vector<NodeId> tests;
+    for (const NodeId node : code.nodesIn(loop)) {
+        const auto isUnderIt = [&](const Access* access) {
+            return code[code[node].children[1]].range.holds(code[access->node].range);
+        };
+        if (code[node].kind != CodeNode::Kind::If || !std::ranges::all_of(accesses, isUnderIt))
+            continue;
+        for (std::vector<NodeId> waiting{code[node].children[0]}; !waiting.empty();) {
+            const NodeId test = waiting.back();
+            waiting.pop_back();
+            if (isFixedIn(code, test, facts))
+                tests.push_back(test);
+            else if (code[test].text == "&&")
+                waiting.insert(waiting.end(), code[test].children.rbegin(), code[test].children.rend());
+        }
+    }
+    return tests;
+}
+
+/// "if (i < n) ", or nothing without tests.
+std::string guardOfTests(const std::vector<NodeId>& tests, const std::function<std::string(NodeId)>& textOf)
+{
+    std::vector<std::string> texts;
+    std::ranges::transform(tests, std::back_inserter(texts), textOf);
+    if (texts.empty())
+        return {};
+    return texts.size() == 1 ? fmt::format("if ({}) ", texts[0])
+                             : fmt::format("if (({})) ", fmt::join(texts, ") && ("));
+}
+
+std::string loadOfVariable(const std::string& type, const std::string& name, const std::string& element,
+                           const std::string& guard)
+{
+    if (guard.empty())
+        return fmt::format("{} {} = {};", type, name, element);
+    return fmt::format("{0} {1}; {2}{1} = {3};", type, name, guard, element);
+}
 
 /// All accesses of one element in one loop. `kept` is the name for the user's variable.
 Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vector<const Access*>& accesses,
@@ -33,9 +96,11 @@ Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vect
                      .figure = kernel.tripsOf(loop)},
                     heaviest.node, static_cast<double>(kernel.bytesOf(heaviest)) * (isWritten ? 2 : 1), replacements);
     suspect.keeps = Suspect::Keeps::Output;
+    const std::vector<NodeId> tests = fixedTestsAround(code, loop, accesses);
+    const std::string guard = guardOfTests(tests, std::bind_front(&KernelCode::textOf, &code));
     suspect.apply = [=, replace = suspect.apply](VariantWriter& writer) {
-        writer.wrap(loop, fmt::format(" {{ {} {} = {};", type, variable, element),
-                    isWritten ? fmt::format("{} = {}; }}", element, variable) : "}");
+        writer.wrap(loop, " { " + loadOfVariable(type, variable, element, guard),
+                    isWritten ? fmt::format(" {}{} = {}; }}", guard, element, variable) : "}");
         replace(writer);
     };
 
@@ -43,9 +108,11 @@ Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vect
         each.pattern = kept;
     const int64_t line = kernel.table.lines()[kernel.table.lineOf(loop)].number;
     const std::string& written = suspect.symptom.subject;
-    suspect.before = {fmt::format("{} {} = {}; /* before the loop of line {} */", type, kept, written, line)};
+    const std::string writtenGuard = guardOfTests(tests, std::bind_front(&KernelCode::writtenTextOf, &code));
+    suspect.before = {
+        fmt::format("{} /* before the loop of line {} */", loadOfVariable(type, kept, written, writtenGuard), line)};
     if (isWritten)
-        suspect.after = {fmt::format("{} = {}; /* after that loop */", written, kept)};
+        suspect.after = {fmt::format("{}{} = {}; /* after that loop */", writtenGuard, written, kept)};
     return suspect;
 }
 
@@ -77,7 +144,8 @@ Suspects findFixedElements(const CountedKernel& kernel)
         const auto isRepeated = [&, loop = key.first](const Access* access) {
             return ratio(kernel.countOf(access->node), kernel.countOf(loop)) >= kLeastTripsToHoist;
         };
-        if (std::ranges::none_of(accesses, isRepeated))
+        const auto isShared = [&](const Access* access) { return isWrittenBySeveral(kernel, *access); };
+        if (std::ranges::none_of(accesses, isRepeated) || std::ranges::any_of(accesses, isShared))
             continue;
         const std::string name = accesses[0]->home() == kNoNode ? "kept" : kernel.nameOf(*accesses[0]) + "_kept";
         const int number = ++usesOfNames[name];
