@@ -147,6 +147,21 @@ std::string pointerTypeOf(const KernelCode& code, const Access& access)
     return access.form == Access::Form::Object ? type.pointerName : code.innerOf(type).pointerName;
 }
 
+uint64_t elementsOfLocalRow(const KernelCode& code, NodeId variable)
+{
+    const CodeType& type = code.typeOf(variable);
+    if (code[variable].kind != CodeNode::Kind::Variable || type.kind != CodeType::Kind::Array ||
+        type.space != Space::Local)
+        return 0;
+    // Clang allows arrays without elements, and structs without members.
+    if (type.bytes == 0)
+        return 0;
+    uint64_t length = 0;
+    for (const CodeType* row = &code.innerOf(type); row->kind == CodeType::Kind::Array; row = &code.innerOf(*row))
+        length = row->bytes / code.innerOf(*row).bytes;
+    return length;
+}
+
 uint64_t strideOfVectorCall(const std::string& name)
 {
     const uint64_t lanes = lanesOfVectorCall(name);

@@ -29,6 +29,9 @@ std::vector<Access> accessesOf(const KernelCode& code);
 /// Of a pointer to what it accesses. Empty if the access has no address that code can take.
 std::string pointerTypeOf(const KernelCode& code, const Access& access);
 
+/// The elements of a row. Zero unless the variable is a local array of arrays.
+uint64_t elementsOfLocalRow(const KernelCode& code, NodeId variable);
+
 /// How many elements a vload or a vstore moves on for each step of its offset.
 uint64_t strideOfVectorCall(const std::string& name);
 

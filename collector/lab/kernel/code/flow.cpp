@@ -75,6 +75,13 @@ bool stridesByLaunch(const KernelCode& code, NodeId loop)
     });
 }
 
+NodeId divisorOf(const KernelCode& code, NodeId node)
+{
+    const CodeNode& at = code[node];
+    const bool hasOperator = at.kind == CodeNode::Kind::Binary || at.kind == CodeNode::Kind::Assignment;
+    return hasOperator && at.text.find_first_of("/%") == 0 ? at.children[1] : kNoNode;
+}
+
 std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node)
 {
     std::set<NodeId> found;

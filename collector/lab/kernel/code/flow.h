@@ -31,6 +31,8 @@ std::optional<LoopStart> startOf(const KernelCode& code, NodeId loop);
 NodeId boundOf(const KernelCode& code, NodeId loop);
 /// Whether its counter steps by the size of the launch.
 bool stridesByLaunch(const KernelCode& code, NodeId loop);
+/// Of `/`, `%`, `/=` or `%=`. Nothing for any other node.
+NodeId divisorOf(const KernelCode& code, NodeId node);
 /// The nodes of an expression, and of all that is assigned to the variables that it reads.
 std::set<NodeId> sourcesOf(const KernelCode& code, NodeId node);
 /// The same, for the conditions of all loops and branches.

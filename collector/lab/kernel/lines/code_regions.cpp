@@ -18,7 +18,7 @@ std::optional<CodeRegions::Region::Start> CodeRegions::startOfChild(const Kernel
     const CodeNode& child = code[parent.children[position]];
     if (child.range.isEmpty() || child.kind == Kind::Constant)
         return std::nullopt;
-    if (parent.isLoop() && parent.kind == Kind::For && position == 0)
+    if (parent.kind == Kind::For && position == 0)
         return std::nullopt;
     if (parent.isLoop())
         return child.isStatement() ? Region::Start::LoopBody : Region::Start::Expression;

@@ -19,13 +19,10 @@ std::set<NodeId> sourcesOfShape(const Rewritable& kernel)
     for (const Access& access : kernel.accesses)
         sources.merge(sourcesOf(code, access.target));
     for (const NodeId node : code.nodes()) {
-        const CodeNode& at = code[node];
-        const bool divides = (at.kind == CodeNode::Kind::Binary || at.kind == CodeNode::Kind::Assignment) &&
-                             (at.text.starts_with('/') || at.text.starts_with('%'));
-        if (divides)
-            sources.merge(sourcesOf(code, at.children[1]));
+        if (const NodeId divisor = divisorOf(code, node); divisor != kNoNode)
+            sources.merge(sourcesOf(code, divisor));
         const NodeId parent = code.parentOf(node);
-        if (parent != kNoNode && code[parent].isLoop() && !at.isStatement())
+        if (parent != kNoNode && code[parent].isLoop() && !code[node].isStatement())
             sources.merge(sourcesOf(code, node));
     }
     return sources;

@@ -101,7 +101,7 @@ void proveSeparateElements(const Rewritable& kernel, NodeId loop, NodeId counter
     for (const auto& [written, pointer] : pointersOfArguments) {
         for (const NodeId other : aliasing.accessed()) {
             if (other != written && aliasing.overlapped(written, other))
-                throw Error("{} and {} overlapped in a launch", code[written].text, code[other].text);
+                throw Error("{}", aliasing.describeOverlap(written, other));
             if (other != written)
                 aliasing.keepApart(written, other, rewrite);
         }

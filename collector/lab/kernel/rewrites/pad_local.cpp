@@ -8,22 +8,6 @@
 namespace gapline {
 namespace {
 
-/// The elements of a row. Zero unless it is a local array of arrays.
-uint64_t elementsOfRow(const KernelCode& code, NodeId variable)
-{
-    const CodeType& type = code.typeOf(variable);
-    if (code[variable].kind != CodeNode::Kind::Variable || type.kind != CodeType::Kind::Array ||
-        type.space != Space::Local)
-        return 0;
-    // Clang allows arrays without elements, and structs without members.
-    if (type.bytes == 0)
-        return 0;
-    uint64_t length = 0;
-    for (const CodeType* row = &code.innerOf(type); row->kind == CodeType::Kind::Array; row = &code.innerOf(*row))
-        length = row->bytes / code.innerOf(*row).bytes;
-    return length;
-}
-
 /// The tokens between an array's last brackets. Nothing unless those are its rows', which may be in a typedef.
 std::optional<TokenSpan> lengthOfRow(const Rewritable& kernel, NodeId array)
 {
@@ -127,7 +111,7 @@ Rewrites findPadLocal(const Rewritable& kernel)
     Rewrite padded;
     std::vector<std::string> names;
     for (const NodeId node : kernel.code.nodesIn(kernel.code.kernel())) {
-        const uint64_t length = elementsOfRow(kernel.code, node);
+        const uint64_t length = elementsOfLocalRow(kernel.code, node);
         if (length == 0 || length % 2 != 0)
             continue;
         if (std::optional<TextEdit> edit = paddingOf(kernel, node)) {

@@ -8,18 +8,6 @@ namespace {
 /// An access is a suspect if it needs about twice the fewest passes over the banks, or more.
 constexpr double kLeastBankWays = 1.9;
 
-/// The elements of a row, if it is an array of arrays.
-std::optional<uint64_t> rowLengthOf(const KernelCode& code, NodeId array)
-{
-    if (array == kNoNode || code.typeOf(array).kind != CodeType::Kind::Array || !code.textOf(array).ends_with(']'))
-        return std::nullopt;
-    std::optional<uint64_t> length;
-    for (const CodeType* row = &code.innerOf(code.typeOf(array)); row->kind == CodeType::Kind::Array;
-         row = &code.innerOf(*row))
-        length = row->bytes / code.innerOf(*row).bytes;
-    return length;
-}
-
 void padRows(const CountedKernel& kernel, NodeId array, uint64_t length, Suspect& suspect)
 {
     const KernelCode& code = kernel.code;
@@ -57,8 +45,11 @@ Suspects findBankConflicts(const CountedKernel& kernel)
             .weight = static_cast<double>(kernel.bytesOf(access)) * (pattern->bankWays - 1),
             .apply = [&access](VariantWriter& writer) { rotateRows(writer, access); }};
         suspects.push_back(rotated);
-        if (const std::optional<uint64_t> length = rowLengthOf(kernel.code, access.home()))
-            padRows(kernel, access.home(), *length, suspects.emplace_back(rotated));
+        const NodeId array = access.home();
+        if (array == kNoNode || !kernel.code.textOf(array).ends_with(']'))
+            continue;
+        if (const uint64_t length = elementsOfLocalRow(kernel.code, array))
+            padRows(kernel, array, length, suspects.emplace_back(rotated));
     }
     return suspects;
 }

@@ -26,13 +26,10 @@ int64_t typicalValueOf(const LaneSamples& samples)
 
 NodeId variableDivisorOf(const KernelCode& code, NodeId node)
 {
-    const CodeNode& at = code[node];
-    const bool divides = (at.kind == CodeNode::Kind::Binary || at.kind == CodeNode::Kind::Assignment) &&
-                         at.text.find_first_of("/%") == 0;
-    if (!divides || code.typeOf(node).kind != CodeType::Kind::Integer ||
-        code[at.children[1]].kind == CodeNode::Kind::Constant)
+    const NodeId divisor = divisorOf(code, node);
+    if (divisor == kNoNode || code.typeOf(node).kind != CodeType::Kind::Integer)
         return kNoNode;
-    return at.children[1];
+    return code[divisor].kind == CodeNode::Kind::Constant ? kNoNode : divisor;
 }
 
 Suspects findIntegerDivisions(const CountedKernel& kernel)
