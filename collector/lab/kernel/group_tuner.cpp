@@ -162,19 +162,21 @@ std::vector<GroupTuner::Contender> GroupTuner::chooseFinalists()
 void GroupTuner::runInTurns(std::vector<Contender>& field, const Contest& contest)
 {
     int round = 0;
+    std::vector<int64_t> firstRoundsNs;
     Turns turns{.variantCount = field.size() - 1, .mostPairs = kMostRounds};
     turns.run = [&](size_t variant, int pair) -> std::optional<RunTime> {
         round = pair;
         m_limit.report(contest.stage,
                        contest.firstShare + (contest.lastShare - contest.firstShare) * (round - 1) / kMostRounds);
-        auto& [runner, trial, roundsNs] = field[variant == Turns::kBaseline ? 0 : variant + 1];
+        auto& [runner, trial] = field[variant == Turns::kBaseline ? 0 : variant + 1];
         const GroupTrial again =
             tryGroup(*runner, {trial->group, kRoundNs, GroupRequest::Checks::LastTimedLaunch}, m_patienceNs);
         if (again.match > trial->match)
             *trial = again;
         if (again.isRefuted())
             return std::nullopt;
-        roundsNs.push_back(again.ns);
+        if (variant == Turns::kBaseline)
+            firstRoundsNs.push_back(again.ns);
         return RunTime{.wholeNs = again.ns};
     };
     const int64_t startNs = m_limit.nowNs();
@@ -188,14 +190,20 @@ void GroupTuner::runInTurns(std::vector<Contender>& field, const Contest& contes
     };
 
     const std::vector<std::optional<Timing>> timings = timeInTurns(turns);
-    for (size_t i = 0; i < timings.size(); ++i) {
-        if (const std::optional<Timing>& timing = timings[i])
-            field[i + 1].trial->timing = {timing->speed, timing->judged(), timing->pairs, timing->remarks()};
-    }
     // Other load only ever adds time.
-    for (auto& [runner, trial, roundsNs] : field) {
-        if (!trial->isRefuted() && !roundsNs.empty())
-            trial->ns = std::min(trial->ns, median(roundsNs));
+    GroupTrial& first = *field.front().trial;
+    if (!first.isRefuted() && !firstRoundsNs.empty())
+        first.ns = std::min(first.ns, median(firstRoundsNs));
+    for (size_t i = 0; i < timings.size(); ++i) {
+        const std::optional<Timing>& timing = timings[i];
+        if (!timing)
+            continue;
+        GroupTrial& trial = *field[i + 1].trial;
+        const Gain gain = timing->judged();
+        trial.timing = {timing->speed, gain, timing->pairs, timing->remarks()};
+        // Only the pairs have measured how the two compare. Its time in the search may be of a quieter moment.
+        const int64_t pairedNs = gain.beforeNs - gain.savedNs;
+        trial.ns = std::max<int64_t>(scaled(pairedNs, ratio(first.ns, gain.beforeNs)), 1);
     }
 }
 

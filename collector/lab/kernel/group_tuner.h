@@ -29,7 +29,6 @@ private:
     struct Contender {
         LaunchRunner* runner;
         GroupTrial* trial;
-        std::vector<int64_t> roundsNs;
     };
     /// The stage in which they do, and the shares of the time limit that it lies between.
     struct Contest {

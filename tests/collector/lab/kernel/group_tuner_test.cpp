@@ -93,6 +93,16 @@ TEST_F(ScriptedTuning, LuckInTheSearchASmallGainOrAnUnsteadyOneIsNoGain)
     EXPECT_TRUE(has(describeOutcome(tuning)[0], "no other that was tried is clearly faster"));
 }
 
+TEST_F(ScriptedTuning, TheGainOfASizeIsThatOfThePairsAndNotOfALuckySearch)
+{
+    m_scripts[4] = [](int earlierCount) {
+        return GroupTrial{.ns = earlierCount == 0 ? 400 : 800, .match = Match::Identical};
+    };
+    const Tuning tuning = tune();
+    EXPECT_EQ(tuning.best.group, WorkSize{4});
+    EXPECT_EQ(tuning.best.ns, 800);
+}
+
 TEST_F(ScriptedTuning, OfEqualSizesTheOneThatFitsMoreLaunchesWins)
 {
     m_scripts = {{4, taking(510)}, {8, taking(500)}};
