@@ -29,7 +29,6 @@ void TraceBuilder::writeHeader(TraceWriter& writer, const std::vector<std::strin
     writer.add(host);
     writer.add(MetaRow{"clock_read_ns", std::to_string(measureClockReadNs())});
     writer.add(MetaRow{"quick_clock_read_ns", std::to_string(measureQuickClockReadNs())});
-    writer.secrets() = SecretMask::ofEnvironment();
     writer.add(MetaRow{"command_line", validUtf8(joinShellWords(command))});
     writer.commit();
 }

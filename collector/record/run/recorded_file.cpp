@@ -17,6 +17,9 @@ RecordedFile::RecordedFile(OutputFile output, const RecordOptions& options, std:
         std::error_code unknown;
         const std::filesystem::path folder = std::filesystem::canonical("." / m_options.folder, unknown);
         m_writer->add(MetaRow{"folder", validUtf8(folder.native())});
+        m_writer->secrets() = SecretMask::ofEnvironment();
+        for (const auto& [name, value] : m_options.variables)
+            m_writer->secrets().noteVariable(fmt::format("{}={}", name, value));
         TraceBuilder::writeHeader(*m_writer, m_options.command);
     } catch (const SqliteError& error) {
         throw Error("cannot write {}: {}", m_output.path().string(), error.what());
