@@ -48,6 +48,57 @@ QDoubleSpinBox* makeSeconds(const char* name, const QString& prefix, const QStri
     return box;
 }
 
+/// The two fields that can hold secrets.
+struct LaunchTexts {
+    QString command;
+    QString environment;
+
+    bool operator==(const LaunchTexts&) const = default;
+};
+
+/// The last launch. The settings get it masked, and only a property of the window has it as it was typed.
+struct LastLaunch {
+    LaunchTexts typed;
+    LaunchTexts masked;
+};
+
+constexpr const char* kLastLaunchProperty = "lastLaunch";
+
+/// It keeps the spelling, so that `~` and `$NAME` are expanded anew at the next launch.
+LaunchTexts withMasks(const LaunchTexts& typed)
+{
+    static const QRegularExpression kIndent(R"(^\s+)");
+    SecretMask secrets = SecretMask::ofEnvironment();
+    const auto mask = [&] {
+        QStringList lines = typed.environment.split('\n').replaceInStrings(kIndent, {});
+        for (QString& line : lines)
+            line = toQString(splitShellWords(secrets.command({line.toStdString()})).at(0));
+        return LaunchTexts{toQString(secrets.commandLine(typed.command.toStdString())), lines.join('\n')};
+    };
+    // Any variable or argument can show that an earlier one is a secret too.
+    mask();
+    return mask();
+}
+
+/// With any masks left in. Throws Error.
+TypedCommand parseLaunch(const LaunchTexts& texts, bool isLocal)
+{
+    TypedCommand typed = parseTypedCommand(texts.command.toStdString(), isLocal);
+    if (typed.words.empty())
+        throw Error("choose a program to run");
+    static const QRegularExpression kAssignment(R"(^\s*([^\s=]+)=(.*)$)");
+    std::vector<std::pair<std::string, std::string>> variables;
+    for (const QString& line : texts.environment.split('\n')) {
+        const QRegularExpressionMatch match = kAssignment.match(line);
+        if (match.hasMatch())
+            variables.emplace_back(match.captured(1).toStdString(), match.captured(2).toStdString());
+        else if (!line.trimmed().isEmpty())
+            throw Error("in the environment, \"{}\" is not of the form NAME=value", line.toStdString());
+    }
+    typed.variables.insert(typed.variables.begin(), variables.begin(), variables.end());
+    return typed;
+}
+
 } // namespace
 
 QString stemOfTrace(const QString& tracePath)
@@ -161,13 +212,20 @@ void LaunchDialog::prepare(const Errand& errand)
     m_command->deselect();
 }
 
-/// That of an earlier window, if it is of the errand's program.
+/// That of an earlier window, if it is of the errand's program. It may have masks, for the user to replace.
 std::optional<RecordOptions> LaunchDialog::lastLaunchFor(const Errand& errand) const
 {
     try {
-        RecordOptions last = target();
+        RecordOptions last;
+        last.sshHost = m_host->text().trimmed().toStdString();
+        last.folder = (last.sshHost.empty() ? workingFolder() : m_folder->text().trimmed()).toStdString();
         last.remoteProgram = m_remoteProgram->text().toStdString();
-        return describeCommand(last.command) == errand.commandLine ? std::optional(last) : std::nullopt;
+        TypedCommand typed = parseLaunch({m_command->text(), m_environment->toPlainText()}, last.sshHost.empty());
+        last.command = std::move(typed.words);
+        last.variables = std::move(typed.variables);
+        if (splitShellWords(describeCommand(last.command)) != splitShellWords(errand.commandLine))
+            return std::nullopt;
+        return last;
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -252,9 +310,13 @@ void LaunchDialog::restore()
     m_delay->setValue(settings.value("launch/delay").toDouble());
     m_duration->setValue(settings.value("launch/duration").toDouble());
     m_paused->setChecked(settings.value("launch/paused").toBool());
-    m_command->setText(settings.value("launch/command").toString());
+    LaunchTexts texts{settings.value("launch/command").toString(), settings.value("launch/environment").toString()};
+    // Another window may have launched something since.
+    if (const auto last = parentWidget()->property(kLastLaunchProperty).value<LastLaunch>(); last.masked == texts)
+        texts = last.typed;
+    m_command->setText(texts.command);
     m_folder->setText(settings.value("launch/folder").toString());
-    m_environment->setPlainText(settings.value("launch/environment").toString());
+    m_environment->setPlainText(texts.environment);
     m_traceFolder = settings.value("launch/traceFolder").toString();
     m_traceStem = settings.value("launch/traceStem").toString();
     if (m_traceFolder.isEmpty() || !QFileInfo(m_traceFolder).isWritable())
@@ -264,16 +326,19 @@ void LaunchDialog::restore()
 
 void LaunchDialog::remember() const
 {
-    // The settings keep the launch that the masks stand for.
-    if (isMasked((m_command->text() + m_environment->toPlainText()).toStdString()))
+    const LaunchTexts typed{m_command->text(), m_environment->toPlainText()};
+    // The window keeps the launch that the masks stand for.
+    if (isMasked((typed.command + typed.environment).toStdString()))
         return;
+    const LaunchTexts masked = withMasks(typed);
+    parentWidget()->setProperty(kLastLaunchProperty, QVariant::fromValue(LastLaunch{typed, masked}));
     QSettings settings;
     settings.setValue("launch/folder", m_folder->text());
-    // The command and the environment may hold secrets. Qt keeps a file's mode when it writes it again.
+    // Masking can miss a secret. Qt keeps a file's mode when it writes it again.
     settings.sync();
     QFile::setPermissions(settings.fileName(), QFile::ReadOwner | QFile::WriteOwner);
-    settings.setValue("launch/command", m_command->text());
-    settings.setValue("launch/environment", m_environment->toPlainText());
+    settings.setValue("launch/command", masked.command);
+    settings.setValue("launch/environment", masked.environment);
     settings.setValue("launch/host", m_host->text());
     settings.setValue("launch/remoteProgram", m_remoteProgram->text());
     if (m_isForErrand)
@@ -316,19 +381,8 @@ RecordOptions LaunchDialog::target() const
     RecordOptions options;
     options.sshHost = m_host->text().trimmed().toStdString();
     options.folder = (options.sshHost.empty() ? workingFolder() : m_folder->text().trimmed()).toStdString();
-    TypedCommand typed = parseTypedCommand(m_command->text().toStdString(), options.sshHost.empty());
-    if (typed.words.empty())
-        throw Error("choose a program to run");
-    static const QRegularExpression kAssignment(R"(^\s*([^\s=]+)=(.*)$)");
-    for (const QString& line : m_environment->toPlainText().split('\n')) {
-        const QRegularExpressionMatch match = kAssignment.match(line);
-        if (match.hasMatch())
-            options.variables.emplace_back(match.captured(1).toStdString(), match.captured(2).toStdString());
-        else if (!line.trimmed().isEmpty())
-            throw Error("in the environment, \"{}\" is not of the form NAME=value", line.toStdString());
-    }
-    typed.variables.insert(typed.variables.begin(), options.variables.begin(), options.variables.end());
-    typed = m_earlier.restored(std::move(typed));
+    TypedCommand typed =
+        m_earlier.restored(parseLaunch({m_command->text(), m_environment->toPlainText()}, options.sshHost.empty()));
     options.command = std::move(typed.words);
     options.variables = std::move(typed.variables);
     return options;

@@ -17,7 +17,7 @@ std::string wordBefore(const std::vector<std::string>& words, size_t index)
 void requireUnmasked(const std::string& word)
 {
     if (isMasked(word))
-        throw Error("a trace stores no passwords, keys or tokens. Type the real value in place of {}", kMasked);
+        throw Error("Gapline stores no passwords, keys or tokens. Type the real value in place of {}", kMasked);
 }
 
 } // namespace

@@ -124,7 +124,7 @@ private slots:
         QCOMPARE(readFile(path), released);
     }
 
-    void aMaskedCommandIsNotRunAndTheRealOneIsKeptForItsOwnerAlone()
+    void aMaskedCommandOfATraceIsNotRun()
     {
         WindowDriver driver;
         driver.launch(built("scenarios"), "rebuilds plain --password hunter2");
@@ -147,6 +147,57 @@ private slots:
         driver.pressLaunch();
         VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Type the real value");
         QVERIFY(!driver.find<QAction>("stop")->isEnabled());
+    }
+
+    void theSettingsGetNoSecretAndOnlyTheSameWindowRunsItAgain()
+    {
+        const QString script = R"(-c 'echo "$2 $API_KEY $N" >ran; exec "$0" kernels 3' )" +
+                               toQString(built("scenarios")) + " --password hunter2 s3same77";
+        const QString variables = "N=4\n\nAPI_KEY=s3same77\n DB_PASSWORD=correct horse";
+        const auto environment = [](WindowDriver& driver) {
+            return driver.dialog()->findChild<QPlainTextEdit*>("environment");
+        };
+        std::string trace;
+        {
+            WindowDriver driver;
+            driver.type("command", "sh " + script);
+            environment(driver)->setPlainText(variables);
+            for (int launch = 0; launch < 2; ++launch) {
+                QCOMPARE(field(driver, "command")->text(), "sh " + script);
+                driver.pressLaunch();
+                QVERIFY(driver.awaitTrace());
+                QCOMPARE(readFile(driver.folder / "ran"), "hunter2 s3same77 4\n");
+                QVERIFY(QFile::remove("ran"));
+                QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+            }
+            trace = readFile(driver.window.document().path().toStdString());
+        }
+        QCOMPARE(trace.find("s3same77"), std::string::npos);
+        QSettings().sync();
+        const QString stored = toQString(readFile(QSettings().fileName().toStdString()));
+        VERIFY_HAS(stored, "--password [masked] [masked]");
+        for (const char* secret : {"hunter2", "s3same77", "horse"})
+            QVERIFY2(!stored.contains(secret), qPrintable(stored));
+
+        WindowDriver driver(WindowDriver::KeepsSettings);
+        const auto expectRefusal = [&] {
+            VERIFY_HAS(driver.dialog()->findChild<QLabel*>("check")->text(), "Type the real value");
+            VERIFY_HAS(environment(driver)->toPlainText(), "N=4");
+            VERIFY_HAS(environment(driver)->toPlainText(), "API_KEY=[masked]");
+            driver.pressLaunch();
+            QVERIFY(!driver.find<QAction>("stop")->isEnabled());
+        };
+        driver.find<QAction>("again")->trigger();
+        expectRefusal();
+        driver.type("command", "sh " + script);
+        expectRefusal();
+        driver.dialog()->reject();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+
+        QVERIFY(driver.open(driver.folder.write("earlier.gapline", trace)));
+        driver.key(Qt::Key_T, Qt::ControlModifier);
+        expectRefusal();
+        QVERIFY(!QFile::exists("ran"));
     }
 
     void aSecretGoesBackOnlyWhereItsMaskWasLeft()
