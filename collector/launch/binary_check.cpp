@@ -39,6 +39,24 @@ void inspectElf(std::string_view file, Binary& binary)
     binary.isStatic = binary.interpreter.empty();
 }
 
+bool exportsSymbol(std::string_view file, std::string_view name)
+{
+    const auto header = valueIn<ElfW(Ehdr)>(file);
+    const auto sectionAt = [&](size_t i) { return valueIn<ElfW(Shdr)>(file, header.e_shoff + i * sizeof(ElfW(Shdr))); };
+    for (size_t i = 0; i < header.e_shnum; ++i) {
+        const ElfW(Shdr) table = sectionAt(i);
+        if (table.sh_type != SHT_DYNSYM)
+            continue;
+        const uint64_t names = sectionAt(table.sh_link).sh_offset;
+        for (uint64_t at = 0; at < std::min<uint64_t>(table.sh_size, file.size()); at += sizeof(ElfW(Sym))) {
+            const auto symbol = valueIn<ElfW(Sym)>(file, table.sh_offset + at);
+            if (symbol.st_shndx != SHN_UNDEF && cStringIn(file, names + symbol.st_name) == name)
+                return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 Binary inspectBinary(const std::filesystem::path& path)
@@ -87,6 +105,22 @@ bool mentionsOpenCl(const std::filesystem::path& path)
 {
     const std::optional<MappedFile> file = mappedIfReadable(path);
     return file && (contains(file->bytes(), "libOpenCL") || contains(file->bytes(), "clGetPlatformIDs"));
+}
+
+bool isOpenClLoader(const std::filesystem::path& path)
+{
+    return path.filename().string().starts_with("libOpenCL");
+}
+
+bool isOpenClDriver(const std::filesystem::path& path)
+{
+    if (isOpenClLoader(path) || path.filename() == GAPLINE_TRACER_NAME || path.filename() == GAPLINE_LAB_NAME)
+        return false;
+    const std::optional<MappedFile> file = mappedIfReadable(path);
+    if (!file)
+        return false;
+    return exportsSymbol(file->bytes(), "clIcdGetPlatformIDsKHR") ||
+           exportsSymbol(file->bytes(), "clGetExtensionFunctionAddress");
 }
 
 } // namespace gapline

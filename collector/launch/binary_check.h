@@ -23,4 +23,10 @@ std::string whyUntraceable(const std::filesystem::path& path);
 /// Whether the file names OpenCL anywhere, and so might have used it.
 bool mentionsOpenCl(const std::filesystem::path& path);
 
+/// By its name, which may have a suffix, as in a Python wheel.
+bool isOpenClLoader(const std::filesystem::path& path);
+
+/// Whether it has one of the functions by which a loader gets into a driver, and is no loader or library of Gapline's.
+bool isOpenClDriver(const std::filesystem::path& path);
+
 } // namespace gapline

@@ -127,7 +127,7 @@ ProcessInfo readProcess(pid_t pid)
         process.arguments.empty() ? "" : std::filesystem::path(process.arguments[0]).filename();
     if (!process.name.empty() && fullName.starts_with(process.name))
         process.name = fullName;
-    process.variables = readProcList(pid, "environ");
+    process.variables = variablesOf(pid);
     process.rank = rankIn(Environment(process.variables));
     return process;
 }
@@ -139,6 +139,38 @@ bool isStillRunning(const ProcessInfo& process)
         return seemsToRun(process.pid);
     const bool isSame = process.startTicks == 0 || now.startTicks == process.startTicks;
     return now.isRunning && isSame;
+}
+
+std::vector<std::string> variablesOf(pid_t pid)
+{
+    return readProcList(pid, "environ");
+}
+
+std::optional<std::vector<pid_t>> childrenOf(pid_t pid)
+{
+    std::error_code gone;
+    std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone);
+    if (gone == std::errc::no_such_file_or_directory || !hasOwnProc())
+        return std::nullopt;
+    std::vector<pid_t> children;
+    for (; task != std::filesystem::directory_iterator(); task.increment(gone)) {
+        std::istringstream numbers(contentOf(task->path() / "children"));
+        for (pid_t child = 0; numbers >> child;)
+            children.push_back(child);
+    }
+    return children;
+}
+
+std::set<std::string> mappedCodeOf(pid_t pid)
+{
+    std::set<std::string> files;
+    std::istringstream lines(readProcFile(pid, "maps"));
+    for (std::string line; std::getline(lines, line);) {
+        const bool isCode = between(line, " ", " ") == "r-xp";
+        if (const size_t path = line.find('/'); isCode && path != std::string::npos)
+            files.insert(line.substr(path));
+    }
+    return files;
 }
 
 bool mapsDeletedFile(pid_t pid, uint64_t address)

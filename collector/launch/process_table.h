@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -31,6 +32,15 @@ std::vector<ProcessInfo> ownProcesses();
 
 /// Whether that same process still has a thread. A process does not count as ended because /proc is unreadable.
 bool isStillRunning(const ProcessInfo& process);
+
+/// As NAME=value, from when it was started.
+std::vector<std::string> variablesOf(pid_t pid);
+
+/// Those of all its threads. Nothing if it has gone.
+std::optional<std::vector<pid_t>> childrenOf(pid_t pid);
+
+/// The files whose code it has mapped.
+std::set<std::string> mappedCodeOf(pid_t pid);
 
 /// Whether the file that it has mapped at this address has been deleted or replaced since.
 bool mapsDeletedFile(pid_t pid, uint64_t address);

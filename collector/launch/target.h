@@ -62,6 +62,7 @@ public:
     bool hasTimedOut() const { return m_hasTimedOut; }
 
     int64_t startNs() const { return m_startNs; }
+    pid_t pid() const { return m_process.pid; }
 
     /// Ends the wait, which then returns zero, and leaves the program and its children to themselves. It does nothing
     /// once they have been asked to stop. For any thread.

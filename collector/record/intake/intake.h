@@ -17,6 +17,7 @@ public:
     struct Notes {
         std::set<std::string> started;        ///< Programs that traced processes have started,
         std::set<std::string> startedCleared; ///< and those among them whose environment had lost the tracer.
+        std::set<std::string> seenUntraced;   ///< Programs that had lost it, and were seen with an OpenCL driver.
         std::set<std::string> refusals;       ///< A sentence for each process that could not join.
         std::optional<size_t> addressLimit;   ///< In bytes, of a process that had one.
         bool lacksProc = false;               ///< Samples were asked for, and /proc is that of another PID namespace.

@@ -14,16 +14,23 @@ std::vector<std::string> explainUntraced(const std::filesystem::path& target, co
                                          const Environment& environment, bool recordedAny)
 {
     std::vector<std::string> sentences(notes.refusals.begin(), notes.refusals.end());
+    const std::string cleared = fmt::format(
+        "it was started with a cleared environment; pass LD_PRELOAD and {} on to it", wire::kSessionVariable);
+    std::set<std::filesystem::path> named;
+    const auto explain = [&](const std::filesystem::path& path, const std::string& why) {
+        std::error_code ignored;
+        if (named.insert(weakly_canonical(path, ignored)).second)
+            sentences.push_back(
+                fmt::format("Gapline could not get into {}: {}.", path.lexically_normal().string(), why));
+    };
     const auto check = [&](const std::string& name, bool wasCleared) {
         try {
             const std::filesystem::path path = findProgram(name, environment.value("PATH"));
-            std::string why = whyUntraceable(path);
-            if (why.empty() && wasCleared)
-                why = fmt::format("it was started with a cleared environment; pass LD_PRELOAD and {} on to it",
-                                  wire::kSessionVariable);
+            const std::string why = whyUntraceable(path);
             if (!why.empty() && (!recordedAny || mentionsOpenCl(path)))
-                sentences.push_back(
-                    fmt::format("Gapline could not get into {}: {}.", path.lexically_normal().string(), why));
+                explain(path, why);
+            else if (wasCleared && mentionsOpenCl(path))
+                explain(path, cleared);
         } catch (const LaunchError&) {
             // It never started, or has been deleted since.
         }
@@ -33,6 +40,8 @@ std::vector<std::string> explainUntraced(const std::filesystem::path& target, co
         check(name, true);
     for (const std::string& name : notes.started)
         check(name, false);
+    for (const std::string& path : notes.seenUntraced)
+        explain(path, cleared);
     if (sentences.size() > kMaxSentences + 1) {
         const size_t restCount = sentences.size() - kMaxSentences;
         sentences.resize(kMaxSentences);

@@ -9,8 +9,8 @@
 
 namespace gapline {
 
-/// A sentence for each process that the tracer could not get into. If others were recorded, programs that do not
-/// mention OpenCL are left out.
+/// A sentence for each process that the tracer could not get into, and that mentions OpenCL or was seen with a driver.
+/// If nothing was recorded, also for each program that no library can be preloaded into.
 std::vector<std::string> explainUntraced(const std::filesystem::path& target, const Intake::Notes& notes,
                                          const Environment& environment, bool recordedAny);
 

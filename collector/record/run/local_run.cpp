@@ -4,6 +4,7 @@
 #include "collector/launch/machine_load.h"
 #include "collector/record/ingest/trace_builder.h"
 #include "collector/record/run/recorded_file.h"
+#include "collector/record/run/untraced_watch.h"
 
 #include <malloc.h>
 
@@ -30,6 +31,7 @@ public:
             m_builder.frames().setLocator(std::bind_front(&Launcher::locate, m_options.launcher));
         m_load = LoadMeter();
         m_target.emplace(m_options, m_session);
+        m_untraced.emplace(m_target->pid());
         m_writingThread = std::thread([this] { writeBatches(); });
     }
 
@@ -212,6 +214,7 @@ private:
             file->fail(m_failure);
         for (const std::string& sentence : m_session.failedJoins())
             notes.refusals.insert(sentence);
+        notes.seenUntraced = m_untraced->programs();
         if (m_options.onFinishing)
             m_options.onFinishing();
         return file->finish({std::move(notes), exit, m_calibrationStop.get_token()});
@@ -241,6 +244,7 @@ private:
     Schedule m_schedule;
     Intake m_intake;
     std::optional<Target> m_target;
+    std::optional<UntracedWatch> m_untraced;
     LoadMeter m_load;
     std::atomic<bool> m_hasTargetEnded = false;
     std::thread m_writingThread;

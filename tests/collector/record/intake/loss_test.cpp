@@ -66,6 +66,28 @@ TEST_F(LostCalls, AnOpenClProgramThatLostTheTracerIsNotComplete)
     EXPECT_TRUE(has(traced.err, "cleared environment"));
 }
 
+TEST_F(LostCalls, AScriptThatLostTheTracerIsNamedOnlyIfItUsesOpenCl)
+{
+    // The recorder looks many times a second, so the child stays for far longer than that needs.
+    const std::string start = "import ctypes, time\ncl = ctypes.CDLL('libOpenCL.so.1')\n";
+    const std::string call = "cl.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))\n";
+    m_folder.write("idle.py", start + "time.sleep(0.3)\n");
+    m_folder.write("busy.py", start + call + "time.sleep(2)\n");
+    const auto recordParent = [&](const std::string& line) {
+        const std::string script = start + call + "import os, subprocess, sys\n" + line;
+        return record({"/usr/bin/python3", "-c", script}, {"--force", "--no-calibration"});
+    };
+    for (const char* line : {"subprocess.run([sys.executable, 'busy.py'], env={})",
+                             "subprocess.run('/usr/bin/python3 busy.py; true', shell=True, env={})",
+                             "del os.environ['GAPLINE_SESSION']; os.system('/usr/bin/python3 busy.py')"}) {
+        EXPECT_TRUE(has(recordParent(line).err, "could not get into /usr/bin/python3")) << line;
+        EXPECT_EQ(state(), "incomplete") << line;
+    }
+    recordParent("subprocess.run([sys.executable, 'idle.py'], env={}); os.system('env -i ls')");
+    EXPECT_EQ(state(), "complete");
+    EXPECT_EQ(record({"env", "-i", "ls"}, {"--force"}).err.find("could not get into"), std::string::npos);
+}
+
 TEST_F(LostCalls, ProgramsThatAreStartedWithAListOfArgumentsAreTracedOrNamed)
 {
     const Outcome traced = recordScript(R"(for f in execl execlp execle; do "$0" exec_list $f || exit; done)");
