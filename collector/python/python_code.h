@@ -13,6 +13,7 @@ struct PythonCode {
     std::string lineTable;
     int firstLine = 0;
     uint32_t minor = 0; ///< The table's format changed in 3.10 and in 3.11.
+    uint64_t key = 0;   ///< Tells the object from others, such as that of the same function after a reload.
 
     /// The line of the instruction at this offset in bytes. For one that has none, the line before.
     int lineAt(int offset) const;

@@ -61,6 +61,7 @@ void StackLog::takeCode(const RecordView& record)
     PythonCode& code = m_codes[header.key];
     code.firstLine = header.firstLine;
     code.minor = m_pythonMinor;
+    code.key = header.key;
     if (part == Record::Part::Lines)
         code.lineTable = record.tail<Record>();
     else

@@ -43,7 +43,7 @@ std::vector<SampledStack::Python> PythonReader::framesOf(const Thread& thread)
                 const python::CodeTexts texts = walker.textsOf(code);
                 known = std::make_shared<PythonCode>(PythonCode{utf8Of(texts.file), utf8Of(texts.name),
                                                                 std::string(texts.lines.bytes), texts.firstLine,
-                                                                m_layout.minor});
+                                                                m_layout.minor, frame.code});
             }
             frames.push_back({known, frame.offset, frame.isEntry != 0});
         }

@@ -72,7 +72,10 @@ CodeFrame* FrameTable::pythonFrame(const PythonCode& code, int offset)
         const bool isUsers = isUserScript(path) || isInNamedCode({FrameKind::Python, path}, m_ownCode);
         entry->second = {&file, 0, {code.name, path, line}, FrameKind::Python, isUsers};
     }
-    return &entry->second;
+    CodeFrame& frame = entry->second;
+    if (m_sources && file.starts_with('/') && m_notedLines.emplace(&frame, code.key).second)
+        m_sources->noteLineOfCode(frame.place.file, m_locate(frame.place.file), code.key, line);
+    return &frame;
 }
 
 std::string FrameTable::pythonNameOf(const CodeFrame& frame)

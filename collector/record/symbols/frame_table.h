@@ -88,7 +88,8 @@ private:
     std::function<std::string(const std::string&)> m_locate = std::identity();
     std::vector<std::string> m_ownCode;
     std::optional<SourceKeeper> m_sources;
-    CodeFrames m_written; ///< By id less one.
+    std::set<std::pair<const CodeFrame*, uint64_t>> m_notedLines; ///< With the keys of their code objects.
+    CodeFrames m_written;                                         ///< By id less one.
     Binaries m_binaries;
     std::map<std::string, std::map<std::pair<std::string, int>, CodeFrame>> m_pythonFiles;
 };

@@ -38,6 +38,14 @@ SourceKeeper::Time fileTimeOf(const timespec& time)
     return std::chrono::file_clock::from_sys(std::chrono::sys_time<std::chrono::nanoseconds>(sinceEpoch));
 }
 
+/// Those that are kept for a site on this line.
+std::vector<std::string_view> linesNear(std::string_view text, int64_t line)
+{
+    const std::vector<std::string_view> lines = splitSourceLines(text);
+    const auto at = [&](int64_t index) { return lines.begin() + std::clamp<int64_t>(index, 0, std::ssize(lines)); };
+    return {at(line - 1 - kKeptLinesAround), at(line + kKeptLinesAround)};
+}
+
 using LinesByFile = std::map<std::string, std::set<int64_t>>;
 
 /// The lines around each place grow together, so that where there are too many, each place has at least its own.
@@ -111,6 +119,23 @@ void SourceKeeper::noteInterpreted(const std::string& name, const std::filesyste
 {
     File& file = fileNamed(name, path);
     file.isEdited |= file.changedAt > m_launchedAt;
+}
+
+void SourceKeeper::noteLineOfCode(const std::string& name, const std::filesystem::path& path, uint64_t codeKey,
+                                  int line)
+{
+    struct stat info {};
+    if (m_earlyCodes.contains(codeKey) || stat(path.c_str(), &info) != 0)
+        return;
+    if (fileTimeOf(info.st_ctim) <= m_launchedAt) {
+        m_earlyCodes.insert(codeKey);
+        return;
+    }
+    const auto known = m_files.find(validUtf8(name));
+    if (known == m_files.end() || !known->second.text || known->second.isEdited)
+        return;
+    const std::string now = readSourceFile(path, kMostSourceBytes).value_or("");
+    known->second.isEdited = linesNear(now, line) != linesNear(*known->second.text, line);
 }
 
 void SourceKeeper::noteNewProcess()

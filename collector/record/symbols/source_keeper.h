@@ -3,6 +3,7 @@
 #include "model/store/trace_writer.h"
 
 #include <filesystem>
+#include <set>
 
 namespace gapline {
 
@@ -19,6 +20,9 @@ public:
     void noteCompiled(const std::string& name, const std::filesystem::path& path, Time builtAt);
     /// For a file that an interpreter has read at some time since the launch.
     void noteInterpreted(const std::string& name, const std::filesystem::path& path);
+    /// For each line of each Python code object that runs. One that turns up only after an edit may come from a reload.
+    /// Its lines are then known only where both versions agree.
+    void noteLineOfCode(const std::string& name, const std::filesystem::path& path, uint64_t codeKey, int line);
     /// A process that starts after an edit may run either version of that file.
     void noteNewProcess();
 
@@ -38,6 +42,7 @@ private:
 
     Time m_launchedAt = Time::clock::now();
     std::map<std::string, File> m_files; ///< By their names in the trace.
+    std::set<uint64_t> m_earlyCodes;     ///< Those that ran while their files were as at the launch.
     size_t m_heldBytes = 0;
 };
 

@@ -104,6 +104,29 @@ TEST_F(HostLines, AnEditLaterInTheRunChangesNothing)
     EXPECT_EQ(readHostLines(TraceSource(trace()))[path].lines.at(3), kCallsOpenCl);
 }
 
+TEST_F(HostLines, AReloadedModuleKeepsItsLinesOnlyIfThoseThatRanAreTheSame)
+{
+    const auto moduleWith = [](const char* near, const char* far) {
+        return fmt::format("{}def f():\n    {} # {}\n{}# {}\n", kLoadsOpenCl, kCallsOpenCl, near, std::string(20, '\n'),
+                           far);
+    };
+    const std::string job =
+        m_folder.write("job.py", "import importlib, sys, m\nm.f()\nsys.stdin.read()\nimportlib.reload(m).f()\n");
+    const auto keptAfterEdit = [&](const std::string& edited) {
+        const std::string path = m_folder.write("m.py", moduleWith("old", "old"));
+        std::filesystem::remove(trace());
+        Child recorder(recording({"/usr/bin/python3", "-B", job}, {"--no-calibration"}), m_folder.path(), m_variables);
+        EXPECT_TRUE(eventually([&] { return contains(run({gapline(), "report", trace()}).out, "clGetPlatformIDs"); }));
+        m_folder.write("m.py", edited);
+        EXPECT_EQ(recorder.finish().status, 0);
+        return readHostLines(TraceSource(trace()))[path];
+    };
+    const KeptFile changed = keptAfterEdit(moduleWith("new", "old"));
+    EXPECT_EQ(changed.state, KeptFile::Edited);
+    EXPECT_TRUE(changed.lines.empty());
+    EXPECT_TRUE(keptAfterEdit(moduleWith("old", "new")).lines.at(4).ends_with("# old"));
+}
+
 TEST_F(HostLines, EachSliceHasItsOwnLines)
 {
     const std::string loop =
