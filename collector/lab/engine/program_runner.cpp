@@ -211,7 +211,9 @@ std::string ProgramRunner::explainFailure(const RunOutcome& run) const
     std::string text = run.describeEnd() + '.';
     if (!run.lastWords.empty())
         text += fmt::format(" Its last line was \"{}\".", run.lastWords);
-    if (m_sandbox)
+    if (run.lacksCommand())
+        text += " That status means that a command was not found, or cannot be executed. Check its name and its path.";
+    else if (m_sandbox)
         text += fmt::format(" If it does that only here, the sandbox is in its way: {}.",
                             m_repeat.isFromDialog ? "switch it off in the dialog" : "see --no-isolation");
     return text;

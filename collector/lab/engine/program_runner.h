@@ -31,6 +31,8 @@ struct RunOutcome {
     std::string lastWords; ///< The last line of its output.
 
     bool hasFailed() const { return hasHung || isBySignal(exitStatus); }
+    /// Whether its status is what a shell gives if it cannot find a command, or cannot execute it.
+    bool lacksCommand() const { return exitStatus == 126 || exitStatus == 127; }
     /// "was ended by signal 11 (SIGSEGV)".
     std::string describeEnd() const;
     /// A loop is known by the numbers of its commands in a recording. With many more or fewer commands than that had,

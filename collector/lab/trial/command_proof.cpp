@@ -10,8 +10,6 @@
 namespace gapline {
 namespace {
 
-/// What a shell exits with if it cannot execute a command, or cannot find it.
-constexpr std::array kShellFailures{126, 127};
 /// Two checks of NEW, and the two recordings.
 constexpr int64_t kUntimedRuns = 4;
 /// Enough to find a gain of a tenth where half of the runs are disturbed.
@@ -144,9 +142,11 @@ CommandProof proveCommands(const CommandRequest& request, const Job& job)
     const RunOutcome oldFirst = older.warmUp();
     // A gate must not pass because both commands fail alike.
     const bool failsGate = request.isGate && oldFirst.results.hasGivenUp();
-    if (oldFirst.hasFailed() || failsGate || std::ranges::count(kShellFailures, oldFirst.exitStatus) > 0)
+    if (oldFirst.hasFailed() || failsGate || oldFirst.lacksCommand())
         throw Error("nothing can be measured. OLD {}", older.runner().explainFailure(oldFirst));
     const RunOutcome newFirst = newer.warmUp(hangLimitAfter(oldFirst.wholeNs));
+    if (newFirst.lacksCommand())
+        throw Error("nothing can be measured. NEW {}", newer.runner().explainFailure(newFirst));
 
     CommandProof proof{request.subject};
     FixTrial& result = proof.result;

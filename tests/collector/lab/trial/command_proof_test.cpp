@@ -107,9 +107,15 @@ TEST_F(Commands, ALoopThatRunsForAFixedTimeIsNotTimedByItsCommands)
 
 TEST_F(Commands, SaysWhyItCannotStart)
 {
-    compare("./absent", "true");
-    EXPECT_EQ(m_traced.status, 1);
-    EXPECT_TRUE(has(m_traced.err, "not found"));
+    for (const auto& [before, after, cause] : {std::tuple("absent", "absent", "OLD exited with status 127"),
+                                               {"true", "./absent", "NEW exited with status 127"},
+                                               {"/dev/null", "true", "OLD exited with status 126"}}) {
+        compare(before, after);
+        EXPECT_EQ(m_traced.status, 1);
+        EXPECT_TRUE(has(m_traced.err, cause));
+        EXPECT_TRUE(has(m_traced.err, "a command was not found, or cannot be executed"));
+        EXPECT_FALSE(has(m_traced.err, "sandbox"));
+    }
     EXPECT_EQ(run({gapline(), "compare", "--runs", "3", "a", "b"}).status, 2);
 }
 
