@@ -61,12 +61,15 @@ void writeGaps(const Evidence& evidence, std::FILE* out, const Job& job)
         for (const Gap& gap : evidence.devices[device].gaps) {
             job.throwIfStopped();
             const auto isEstimated = [&](Index i) { return i != kNoIndex && evidence.trace.commands[i].isEstimated; };
-            if (gap.isIdle)
-                fmt::print(out, "{},{},{},{},{},{},{:d}\r\n", static_cast<int64_t>(evidence.trace.devices[device].id),
-                           gap.startNs, gap.endNs, static_cast<int64_t>(evidence.trace.commandIds[gap.after]),
-                           keyOf(gap.cause),
-                           fmt::join(evidence.causes.sum(evidence.devices[device], {gap.startNs, gap.endNs}).ns, ","),
-                           isEstimated(gap.before) || isEstimated(gap.after));
+            if (!gap.isIdle)
+                continue;
+            // Not fmt::print, which throws if the reader has gone. The caller checks the stream.
+            const std::string line = fmt::format(
+                "{},{},{},{},{},{},{:d}\r\n", static_cast<int64_t>(evidence.trace.devices[device].id), gap.startNs,
+                gap.endNs, static_cast<int64_t>(evidence.trace.commandIds[gap.after]), keyOf(gap.cause),
+                fmt::join(evidence.causes.sum(evidence.devices[device], {gap.startNs, gap.endNs}).ns, ","),
+                isEstimated(gap.before) || isEstimated(gap.after));
+            fputs(line.c_str(), out);
         }
     }
 }
