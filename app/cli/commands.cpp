@@ -14,6 +14,7 @@
 #include "model/store/output_file.h"
 
 #include <cmath>
+#include <poll.h>
 
 namespace gapline {
 namespace {
@@ -78,13 +79,24 @@ void exportTo(std::FILE* out, const Request& request, const Job& job)
         exportPerfetto(Timeline(loadTrace(source, job), job), out, job);
 }
 
+/// A reader that has seen enough, such as head, is no failure. errno cannot tell, since the write may be long past.
+void checkStandardOutput(const char* what)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    const std::string cause = systemMessage();
+    pollfd output{STDOUT_FILENO, 0, 0};
+    const bool hasLostReader = poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
+    if (!hasLostReader)
+        throw Error("cannot write {}: {}", what, cause);
+}
+
 } // namespace
 
 void print(const std::string& text)
 {
-    // A reader that has seen enough, such as head, is no failure.
-    if ((fputs(text.c_str(), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE)
-        throw Error("cannot write the report: {}", systemMessage());
+    fputs(text.c_str(), stdout);
+    checkStandardOutput("the report");
 }
 
 SecretMask& ownSecrets()
@@ -156,9 +168,7 @@ int runExport(const Request& request)
         return 0;
     }
     exportTo(stdout, request, job);
-    const bool hasFailed = fflush(stdout) != 0 || ferror(stdout);
-    if (hasFailed && errno != EPIPE)
-        throw Error("cannot write {}: {}", request.output, systemMessage());
+    checkStandardOutput("-");
     return 0;
 }
 

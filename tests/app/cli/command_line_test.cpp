@@ -40,6 +40,23 @@ TEST_F(CommandLine, TargetInheritsNoDescriptorSignalMaskOrLimitOfTheRecorders)
     EXPECT_EQ(record(inspect).out, run(inspect).out);
 }
 
+TEST_F(CommandLine, AReaderThatLeavesEarlyIsNoFailure)
+{
+    useFakeDriver();
+    ASSERT_EQ(record(scenario({"kernels", "2000"})).status, 0);
+    // The reader has gone before the first byte is written.
+    const std::string script = "import os, subprocess, sys\nreader, writer = os.pipe()\nos.close(reader)\n"
+                               "sys.exit(subprocess.run(sys.argv[1:], stdout=writer).returncode)";
+    for (const Words& words : {Words{"report", "--json"},
+                               {"export", "-o", "-", "--format", "perfetto"},
+                               {"export", "-o", "-", "--format", "csv", "--table", "gaps"},
+                               {"export", "-o", "-", "--format", "csv", "--table", "calls"}}) {
+        const Outcome outcome = run(Words{"/usr/bin/python3", "-c", script, gapline()} + words + Words{trace()});
+        EXPECT_EQ(outcome.status, 0) << words.back();
+        EXPECT_EQ(outcome.err, "") << words.back();
+    }
+}
+
 TEST_F(CommandLine, DefaultNameHasTheNextFreeNumber)
 {
     m_folder.write("linked.7.gapline", "");
