@@ -10,6 +10,7 @@
 namespace gapline {
 namespace {
 
+constexpr size_t kBlockBytes = size_t{64} << 10;
 constexpr size_t kReadBytes = size_t{4} << 20;
 
 /// Converts UTF-16 that begins with a byte-order mark, and comes in pieces of any size.
@@ -69,9 +70,9 @@ public:
     {
         m_job.report("Reading", static_cast<double>(gzoffset(m_handle)) / std::max(m_size, 1.0));
         const size_t from = text.size();
-        text.resize(from + bytes);
-        const int count = gzread(m_handle, text.data() + from, static_cast<unsigned>(bytes));
-        text.resize(from + static_cast<size_t>(std::max(count, 0)));
+        for (bool hasMore = true; hasMore && text.size() < from + bytes;)
+            hasMore = appendBlockTo(text);
+        const bool hasGrown = text.size() > from;
         if (problem() == Z_ERRNO)
             throw Error("cannot read {}: {}", m_path, std::generic_category().message(errno));
         if (problem() == Z_DATA_ERROR)
@@ -84,7 +85,7 @@ public:
             text.replace(from, text.size(), m_decoder->decode(std::string_view(text).substr(from), m_path));
         if (isFirst && text.starts_with("\xEF\xBB\xBF"))
             text.erase(0, 3);
-        return count > 0;
+        return hasGrown;
     }
 
     int problem() const
@@ -95,6 +96,16 @@ public:
     }
 
 private:
+    /// Returns whether it was a whole block. Room is cleared before it is filled, so a small file must get little.
+    bool appendBlockTo(std::string& text)
+    {
+        const size_t from = text.size();
+        text.resize(from + kBlockBytes);
+        const int count = gzread(m_handle, text.data() + from, kBlockBytes);
+        text.resize(from + static_cast<size_t>(std::max(count, 0)));
+        return text.size() == from + kBlockBytes;
+    }
+
     std::string m_path;
     const Job& m_job;
     gzFile m_handle;
@@ -115,7 +126,7 @@ TextSource::~TextSource() = default;
 void TextSource::readMore(size_t bytes)
 {
     m_text.erase(0, std::exchange(m_at, 0));
-    const bool hasMore = m_file->appendTo(m_text, std::min(std::max<size_t>(4 * bytes, 65'536), kReadBytes));
+    const bool hasMore = m_file->appendTo(m_text, std::clamp(4 * bytes, kBlockBytes, kReadBytes));
     m_isCutOff |= m_file->problem() != Z_OK;
     if (!hasMore)
         m_file.reset();
