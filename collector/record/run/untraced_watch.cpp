@@ -15,6 +15,9 @@ namespace {
 
 /// A driver takes longer than this to load and to make a context.
 constexpr std::chrono::nanoseconds kLeastWatchPause = std::chrono::milliseconds(10);
+/// While all have the tracer, which is usual, each look only disturbs the program. An interpreter takes longer to
+/// start.
+constexpr std::chrono::nanoseconds kQuietWatchPause = std::chrono::milliseconds(50);
 /// The pause is this many times the cost of following the processes, so that takes a hundredth of a core at most.
 constexpr int kWatchPauseFactor = 100;
 
@@ -73,8 +76,9 @@ void UntracedWatch::run(const std::stop_token& stop)
         const std::chrono::nanoseconds pause = kWatchPauseFactor * (timeOfThisThread() - begin);
         for (const pid_t pid : suspects)
             inspect(pid);
+        const std::chrono::nanoseconds least = suspects.empty() ? kQuietWatchPause : kLeastWatchPause;
         std::unique_lock lock(m_mutex);
-        stopped.wait_for(lock, stop, std::max(pause, kLeastWatchPause), [] { return false; });
+        stopped.wait_for(lock, stop, std::max(pause, least), [] { return false; });
     }
 }
 
