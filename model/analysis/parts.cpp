@@ -51,7 +51,9 @@ public:
 
     std::vector<Part> find()
     {
-        const std::vector<Loop> loops = largest(findLoops());
+        std::vector<Loop> loops = largest(findLoops(Nesting::Apart));
+        if (!holdMostCommands(loops))
+            loops = largest(findLoops(Nesting::Joined));
         const auto isBeforeService = [&](const Loop& loop) {
             return m_service.isEmpty() || m_sequence[loop.last].overNs <= m_service.range.startNs;
         };
@@ -81,7 +83,10 @@ private:
         int64_t overNs = 0;
     };
 
-    std::vector<Recurrence> findRecurrences() const
+    /// Whether a loop that runs more often than could be listed is taken for a step of an outer loop.
+    enum class Nesting : uint8_t { Apart, Joined };
+
+    std::vector<Recurrence> findRecurrences(Nesting nesting) const
     {
         std::vector<Recurrence> found;
         for (const auto& [key, places] : m_places) {
@@ -91,6 +96,7 @@ private:
             // A command that stays away for far more than its usual turn has left its loop. That turn is not the
             // median, since a command can come several times in a row in each round.
             const int64_t mostSteps = policy::kFarFactor * quantile(steps, policy::kNearlyAllShare);
+            const size_t countBefore = found.size();
             for (size_t i = 1, first = 0; i <= places.size(); ++i) {
                 if (i < places.size() && places[i] - places[i - 1] <= mostSteps)
                     continue;
@@ -98,21 +104,33 @@ private:
                     found.push_back(Recurrence(places).subspan(first, i - first));
                 first = i;
             }
+            if (nesting == Nesting::Joined && found.size() - countBefore > policy::kMostLoops) {
+                found.resize(countBefore);
+                found.emplace_back(places);
+            }
         }
         std::sort(found.begin(), found.end(), [](Recurrence a, Recurrence b) { return a.front() < b.front(); });
         return found;
     }
 
-    std::vector<Loop> findLoops() const
+    std::vector<Loop> findLoops(Nesting nesting) const
     {
         std::vector<Loop> loops;
-        for (const Recurrence recurrence : findRecurrences()) {
+        for (const Recurrence recurrence : findRecurrences(nesting)) {
             if (loops.empty() || recurrence.front() > loops.back().last)
                 loops.push_back({recurrence.front()});
             loops.back().last = std::max(loops.back().last, recurrence.back());
             loops.back().members.push_back(recurrence);
         }
         return loops;
+    }
+
+    bool holdMostCommands(const std::vector<Loop>& loops) const
+    {
+        int64_t count = 0;
+        for (const Loop& loop : loops)
+            count += loop.last - loop.first + 1;
+        return policy::isMost(count, std::ssize(m_sequence));
     }
 
     int64_t lengthOf(const Loop& loop) const { return m_sequence[loop.last].overNs - m_sequence[loop.first].beginNs; }
@@ -167,21 +185,34 @@ private:
         return best;
     }
 
-    /// Where two lines each make the same number of commands in a row, as the passes of a transform and of its
-    /// inverse do, only the first of such a burst opens a round.
+    /// Where its runs of commands in a row begin. Empty unless it usually comes that way: a pipeline fills with one
+    /// burst, and threads side by side make some by chance.
+    std::vector<Index> burstStartsOf(Recurrence member) const
+    {
+        std::vector<Index> starts;
+        for (size_t i = 0; i < member.size(); ++i) {
+            if (i == 0 || member[i] > member[i - 1] + 1)
+                starts.push_back(member[i]);
+        }
+        const bool areUsual = policy::isSome(std::ssize(member) - std::ssize(starts), std::ssize(member));
+        if (!areUsual || std::ssize(starts) < kLeastRepeats || isSharedByThreads(member))
+            return {};
+        return starts;
+    }
+
+    /// Where lines take turns to make several commands in a row, as the passes of a transform and of its inverse do,
+    /// only the first burst opens a round.
     std::vector<Index> roundStartsOf(const Loop& loop) const
     {
         const Recurrence opener = openerOf(loop);
-        std::vector<Index> burstStarts;
-        for (size_t i = 0; i < opener.size(); ++i) {
-            if (i == 0 || opener[i] > opener[i - 1] + 1)
-                burstStarts.push_back(opener[i]);
+        const size_t burstCount = burstStartsOf(opener).size();
+        std::vector<std::vector<Index>> takingTurns;
+        for (const Recurrence member : loop.members) {
+            if (std::vector<Index> starts = burstStartsOf(member); burstCount > 0 && starts.size() == burstCount)
+                takingTurns.push_back(std::move(starts));
         }
-        const bool hasTwin = std::ranges::count(loop.members, opener.size(), &Recurrence::size) > 1;
-        // A pipeline fills with one burst, and threads side by side make bursts by chance.
-        const bool areUsual = policy::isSome(std::ssize(opener) - std::ssize(burstStarts), std::ssize(opener));
-        if (hasTwin && areUsual && std::ssize(burstStarts) >= kLeastRepeats && !isSharedByThreads(opener))
-            return burstStarts;
+        if (takingTurns.size() > 1)
+            return takingTurns.front();
         return {opener.begin(), opener.end()};
     }
 
