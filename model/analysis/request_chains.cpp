@@ -35,16 +35,18 @@ std::vector<RequestKind> recurringKindsOf(const Trace& trace, const Service& ser
     return kinds;
 }
 
-/// Chains begin after the longest lull. A recording can start in the middle of one, whose rest is dropped.
-void putInOrder(std::vector<RequestKind>& kinds)
+/// A slice can begin in the middle of a chain, so the first whole one is taken to begin after the longest lull.
+void dropBrokenChain(std::vector<RequestKind>& kinds)
 {
     const auto usualLullOf = [](const RequestKind& kind) { return median(kind.lullsNs); };
     const int64_t startNs = std::ranges::max_element(kinds, {}, usualLullOf)->ranges.front().startNs;
     for (RequestKind& kind : kinds)
         std::erase_if(kind.ranges, [&](const TimeRange& range) { return range.startNs < startNs; });
-    std::ranges::sort(kinds, {}, [](const RequestKind& kind) {
-        return kind.ranges.empty() ? INT64_MAX : kind.ranges.front().startNs;
-    });
+}
+
+int64_t firstStartOf(const RequestKind& kind)
+{
+    return kind.ranges.empty() ? INT64_MAX : kind.ranges.front().startNs;
 }
 
 /// The last chain may be cut short, and a few may overlap the next.
@@ -70,18 +72,22 @@ std::optional<RequestChains> findRequestChains(const Trace& trace, const Service
     std::vector<RequestKind> kinds = recurringKindsOf(trace, service);
     if (kinds.size() <= 1)
         return std::nullopt;
-    putInOrder(kinds);
-    if (std::ranges::adjacent_find(kinds, std::not_fn(takeTurns)) != kinds.end())
-        return std::nullopt;
+    if (trace.firstPauseNs <= service.range.startNs)
+        dropBrokenChain(kinds);
+    std::ranges::sort(kinds, {}, firstStartOf);
+    RequestChains chains;
+    for (const RequestKind& kind : kinds)
+        chains.sites.push_back(kind.site);
+    const bool areInTurn = std::ranges::adjacent_find(kinds, std::not_fn(takeTurns)) == kinds.end();
+    if (!areInTurn || std::ssize(kinds.back().ranges) < policy::kLeastRepeats)
+        return chains;
 
     std::vector<int64_t> lengthsNs;
     for (size_t i = 0; i < kinds.back().ranges.size(); ++i)
         lengthsNs.push_back(kinds.back().ranges[i].endNs - kinds.front().ranges[i].startNs);
-    if (std::ssize(lengthsNs) < policy::kLeastRepeats)
-        return std::nullopt;
-    RequestChains chains{{}, std::ssize(lengthsNs), median(lengthsNs), std::ranges::max(lengthsNs)};
-    for (const RequestKind& kind : kinds)
-        chains.sites.push_back(kind.site);
+    chains.count = std::ssize(lengthsNs);
+    chains.medianNs = median(lengthsNs);
+    chains.slowestNs = std::ranges::max(lengthsNs);
     return chains;
 }
 

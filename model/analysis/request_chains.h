@@ -7,15 +7,15 @@
 
 namespace gapline {
 
-/// Requests of several kinds, of which each comes once after the one before it.
+/// The kinds of request, by the sites of their first commands, and the chains in which each comes once.
 struct RequestChains {
-    std::vector<Index> sites; ///< Of each kind's first command, in their order.
-    int64_t count = 0;
-    int64_t medianNs = 0; ///< From the start of the first request to the end of the last.
+    std::vector<Index> sites; ///< In the order of a chain.
+    int64_t count = 0;        ///< Zero if the kinds do not take turns.
+    int64_t medianNs = 0;     ///< From the start of a chain's first request to the end of its last.
     int64_t slowestNs = 0;
 };
 
-/// Nothing if the requests are of one kind, or if their kinds do not take turns.
+/// Nothing if the requests are of one kind.
 std::optional<RequestChains> findRequestChains(const Trace& trace, const Service& service);
 
 } // namespace gapline

@@ -104,6 +104,10 @@ std::string describeRequestChains(const Profile& profile)
     const std::optional<RequestChains> chains = findRequestChains(profile.trace, profile.service);
     if (!chains)
         return {};
+    if (chains->count == 0)
+        return fmt::format("Requests begin at {} lines. If some are steps of one request, as around an await, its "
+                           "latency is not known, and is longer than that of a step.",
+                           chains->sites.size());
     std::vector<std::string_view> places;
     for (const Index site : chains->sites)
         places.emplace_back(profile.trace.sites[site].shortPlace);

@@ -211,16 +211,20 @@ TEST(Rounds, ThePassesOfATransformAndItsInverseAreOneRound)
     EXPECT_EQ(loopOf(*profile).spread.slowCount, 0);
 }
 
-TEST(Rounds, ThePassesMayDifferInNumberFromRoundToRound)
+TEST(Rounds, InnerLoopsThatTakeTurnsAreOneRoundWhateverTheirLengths)
 {
-    const auto profile = analyse([](Simulation& run) {
-        repeat(100, [&](int i) {
-            for (const int line : {1, 2})
-                repeat(2 + i % 3, [&](int) { run.at(line).kernel("step", {.runNs = kMs}); });
+    for (const auto& [least, isRead] : {std::pair(2, false), {2, true}, {30, false}, {30, true}}) {
+        const auto profile = analyse([least = least, isRead = isRead](Simulation& run) {
+            repeat(60, [&](int i) {
+                repeat(least + i % 7, [&](int) { run.at(1).kernel("smooth", {.runNs = kMs}); });
+                repeat(least + i % 11, [&](int) { run.at(2).kernel("correct", {.runNs = kMs}); });
+                if (isRead)
+                    run.at(3).transfer("READ_BUFFER", {.blocking = true});
+            });
+            run.finish();
         });
-        run.finish();
-    });
-    EXPECT_EQ(loopOf(*profile).rounds, 100);
+        EXPECT_EQ(loopOf(*profile).rounds, 60) << least << ' ' << isRead;
+    }
 }
 
 TEST(Rounds, OfThreadsSideBySideAreNotExplained)
@@ -418,13 +422,16 @@ TEST(Service, MayHaveAPoolOrAThreadForEachRequest)
     }
 }
 
-/// Twenty times, a first step and then, 30 ms later, a second.
-std::string verdictOfSteps(const std::function<bool(int)>& hasFirst, const std::function<bool(int)>& hasSecond)
+/// Twenty times, a first step and then, after a wait, a second.
+std::string verdictOfSteps(const std::function<bool(int)>& hasFirst, const std::function<bool(int)>& hasSecond,
+                           int64_t waitNs = 30 * kMs)
 {
     return verdictTextOf(*analyse(serving([&](Simulation& run, int i) {
         if (hasFirst(i))
             serveOne(run);
-        stayFor(run, 30 * kMs, {"listen", "recv"});
+        else if (i == 0)
+            run.trace.firstPauseNs = 0;
+        stayFor(run, waitNs, {"listen", "recv"});
         if (!hasSecond(i))
             return;
         run.at(7).kernel("more", {.runNs = 2 * kMs});
@@ -439,11 +446,13 @@ TEST(Service, StepsThatComeInTurnAlsoGetTheLatencyOfTheWhole)
     EXPECT_TRUE(has(whole, "Requests of 2 kinds come in turn"));
     EXPECT_TRUE(has(whole, "there are 20, and their median latency is 36."));
 
+    EXPECT_TRUE(has(verdictOfSteps(always, always, 150 * kMs), "there are 20, and their median latency is 156"));
+
     // As in a slice that begins and ends between the two steps.
     const std::string cut = verdictOfSteps([](int i) { return i > 0; }, [](int i) { return i < 19; });
     EXPECT_TRUE(has(cut, "there are 18, and their median latency is 36."));
 
-    EXPECT_FALSE(has(verdictOfSteps(always, [](int i) { return i % 2 == 0; }), "in turn"));
+    EXPECT_TRUE(has(verdictOfSteps(always, [](int i) { return i % 2 == 0; }), "its latency is not known"));
     EXPECT_FALSE(has(verdictOfSteps([](int i) { return i < 10; }, [](int i) { return i >= 10; }), "in turn"));
 }
 
