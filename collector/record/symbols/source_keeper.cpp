@@ -105,6 +105,7 @@ SourceKeeper::File& SourceKeeper::fileNamed(const std::string& name, const std::
     }
     file.writtenAt = fileTimeOf(info.st_mtim);
     file.changedAt = fileTimeOf(info.st_ctim);
+    file.inode = info.st_ino;
     m_heldBytes += file.text->size();
     return file;
 }
@@ -127,12 +128,14 @@ void SourceKeeper::noteLineOfCode(const std::string& name, const std::filesystem
     struct stat info {};
     if (m_earlyCodes.contains(codeKey) || stat(path.c_str(), &info) != 0)
         return;
-    if (fileTimeOf(info.st_ctim) <= m_launchedAt) {
+    const auto known = m_files.find(validUtf8(name));
+    const bool hasText = known != m_files.end() && known->second.text;
+    const bool isSwitched = hasText && known->second.inode != info.st_ino;
+    if (fileTimeOf(info.st_ctim) <= m_launchedAt && !isSwitched) {
         m_earlyCodes.insert(codeKey);
         return;
     }
-    const auto known = m_files.find(validUtf8(name));
-    if (known == m_files.end() || !known->second.text || known->second.isEdited)
+    if (!hasText || known->second.isEdited)
         return;
     const std::string now = readSourceFile(path, kMostSourceBytes).value_or("");
     known->second.isEdited = linesNear(now, line) != linesNear(*known->second.text, line);

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <set>
+#include <sys/types.h>
 
 namespace gapline {
 
@@ -34,7 +35,8 @@ private:
         std::filesystem::path path;
         std::optional<std::string> text;
         Time writtenAt;
-        Time changedAt; ///< Also by a rename, or by a copy that keeps the original's time.
+        Time changedAt;  ///< Also by a rename, or by a copy that keeps the original's time.
+        ino_t inode = 0; ///< A link or a folder on its path can be switched, and no time of the file shows that.
         bool isEdited = false;
     };
 

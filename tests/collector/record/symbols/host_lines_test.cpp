@@ -127,6 +127,22 @@ TEST_F(HostLines, AReloadedModuleKeepsItsLinesOnlyIfThoseThatRanAreTheSame)
     EXPECT_TRUE(keptAfterEdit(moduleWith("old", "new")).lines.at(4).ends_with("# old"));
 }
 
+TEST_F(HostLines, AModuleThatIsReloadedThroughASwitchedLinkCountsAsEdited)
+{
+    for (const char* release : {"old", "new"})
+        m_folder.write(fmt::format("{}.py", release),
+                       fmt::format("{}def f():\n    {} # {}\n", kLoadsOpenCl, kCallsOpenCl, release));
+    std::filesystem::create_symlink("old.py", m_folder / "m.py");
+    const std::string job =
+        m_folder.write("job.py", "import importlib, sys, m\nm.f()\nsys.stdin.read()\nimportlib.reload(m).f()\n");
+    Child recorder(recording({"/usr/bin/python3", "-B", job}, {"--no-calibration"}), m_folder.path(), m_variables);
+    EXPECT_TRUE(eventually([&] { return contains(run({gapline(), "report", trace()}).out, "clGetPlatformIDs"); }));
+    std::filesystem::remove(m_folder / "m.py");
+    std::filesystem::create_symlink("new.py", m_folder / "m.py");
+    EXPECT_EQ(recorder.finish().status, 0);
+    EXPECT_EQ(readHostLines(TraceSource(trace())).at(m_folder / "m.py").state, KeptFile::Edited);
+}
+
 TEST_F(HostLines, EachSliceHasItsOwnLines)
 {
     const std::string loop =
