@@ -17,6 +17,17 @@ __local char* gapline_inside(__global char* flag, __local char* base, ulong byte
     return base;
 })";
 
+/// The number of elements that a work-group's copy may move.
+constexpr const char* kKeepCopyInside = R"(
+size_t gapline_count(__global char* flag, __local char* base, ulong bytes, uint size, __local char* address, size_t count)
+{
+    ulong at = address - base;
+    if (count == 0 || (at <= bytes && count <= (bytes - at) / size))
+        return count;
+    *flag = 1;
+    return 0;
+})";
+
 /// An expression. In a replay, a local argument grows in step with the work-group, and never shrinks.
 std::string bytesOfLocalArgument(const CapturedLaunch& launch, size_t argument)
 {
@@ -32,14 +43,40 @@ std::string bytesOfLocalArgument(const CapturedLaunch& launch, size_t argument)
 void noteLocalMemory(VariantWriter& writer, const KernelCode& code, const CapturedLaunch& launch, NodeId home)
 {
     writer.addToState(fmt::format("__local char* base{0}; ulong bytes{0};", home));
-    const auto statementsFor = [&](const std::string& bytes) {
-        return fmt::format(" gapline->base{0} = (__local char*){1}; gapline->bytes{0} = {2};", home, code[home].text,
-                           bytes);
+    const auto statementsFor = [&](const std::string& address, const std::string& bytes) {
+        return fmt::format(" gapline->base{0} = (__local char*){1}; gapline->bytes{0} = {2};", home, address, bytes);
     };
     if (const std::optional<size_t> argument = code.argumentNumberOf(home))
-        writer.addAtStart(statementsFor(bytesOfLocalArgument(launch, *argument)));
+        writer.addAtStart(statementsFor(code[home].text, bytesOfLocalArgument(launch, *argument)));
     else
-        writer.wrap(code.parentOf(home), "", statementsFor(std::to_string(code.typeOf(home).bytes)));
+        writer.wrap(code.parentOf(home), "",
+                    statementsFor('&' + code[home].text, std::to_string(code.typeOf(home).bytes)));
+}
+
+bool canLeaveItsHome(const KernelCode& code, const Access& access)
+{
+    const CodeType& home = code.typeOf(access.home());
+    return home.isPointerOrArray() || home.bytes > access.bytes;
+}
+
+bool canBeChecked(const KernelCode& code, const Access& access)
+{
+    if (access.form != Access::Form::GroupCopy)
+        return !pointerTypeOf(code, access).empty();
+    return !code[access.target].range.isEmpty() && !code[code[access.node].children[2]].range.isEmpty();
+}
+
+void keepInside(VariantWriter& writer, const KernelCode& code, const Access& access, uint64_t flag)
+{
+    const std::string arguments = fmt::format("gapline->extra + {0}, gapline->base{1}, gapline->bytes{1}, {2}, "
+                                              "(__local char*)",
+                                              flag, access.home(), access.bytes);
+    if (access.form != Access::Form::GroupCopy) {
+        writer.redirect(access, "gapline_inside(" + arguments, ")");
+        return;
+    }
+    const NodeId count = code[access.node].children[2];
+    writer.replace(count, fmt::format("gapline_count({}({}), {})", arguments, textFor(access.target), textFor(count)));
 }
 
 } // namespace
@@ -49,24 +86,22 @@ LocalBounds::LocalBounds(const KernelCode& code, const CapturedLaunch& launch, R
 {
     VariantWriter writer(code, launch, {});
     // With more branches in the kernel itself, PoCL 3 gets its loops over work-items wrong around barriers.
-    writer.declare(fmt::format("{}{}", replayer.kernel().isCpu ? "__attribute__((noinline))" : "", kKeepInside));
+    const std::string attribute = replayer.kernel().isCpu ? "__attribute__((noinline))" : "";
+    writer.declare(attribute + kKeepInside);
+    writer.declare(attribute + kKeepCopyInside);
     std::map<NodeId, uint64_t> flags;
     for (const Access& access : accessesOf(code)) {
         const NodeId home = access.home();
         if (access.space != Space::Local || home == kNoNode)
             continue;
-        if (!code.typeOf(home).isPointerOrArray() || pointerTypeOf(code, access).empty())
+        if (!canLeaveItsHome(code, access) || !canBeChecked(code, access))
             continue;
         if (!flags.contains(home)) {
             flags[home] = writer.reserve(1);
             m_names.push_back(code[home].text);
             noteLocalMemory(writer, code, launch, home);
         }
-        writer.redirect(access,
-                        fmt::format("gapline_inside(gapline->extra + {0}, gapline->base{1}, gapline->bytes{1}, {2}, "
-                                    "(__local char*)",
-                                    flags[home], home, access.bytes),
-                        ")");
+        keepInside(writer, code, access, flags[home]);
     }
     m_variant = writer.finish();
     m_variant.returnedBytes = m_names.size();

@@ -122,6 +122,22 @@ TEST_F(Tune, ASizeThatRunsPastLocalMemoryIsWrongWhateverItsOutput)
     EXPECT_EQ(ofCandidate("[64]", "same_output"), "0");
 }
 
+TEST_F(Tune, LocalMemoryIsAlsoCheckedInAStructAndInACopyByTheGroup)
+{
+    for (const char* body :
+         {"local struct { float v[32]; } s; s.v[l] = in[l]; barrier(CLK_LOCAL_MEM_FENCE); x = s.v[0];",
+          "local float t[32]; event_t e = async_work_group_copy(t, in, get_local_size(0), 0);"
+          "wait_group_events(1, &e); x = t[0];"}) {
+        const std::string source =
+            fmt::format("kernel void k(global float* out, global float* in, global int* index, float scale, int n)"
+                        "{{ int i = get_global_id(0), l = get_local_id(0); float x; {} if (i < n) out[i] = x; }}",
+                        body);
+        ASSERT_EQ(capture("k", scenario({"own_kernel", source})).status, 0);
+        tuneToJson({"--time-limit", "1000"});
+        EXPECT_EQ(ofCandidate("[32]", "same_output") + ofCandidate("[64]", "same_output"), "10") << body;
+    }
+}
+
 TEST_F(Tune, ALaunchThatRepeatsItsOutputIsStillTuned)
 {
     SKIP_WITHOUT_GROUPS_OF_61();
