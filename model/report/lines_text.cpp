@@ -13,7 +13,7 @@ namespace gapline {
 namespace {
 
 constexpr size_t kMostProblemsShown = 3;
-constexpr size_t kMostFixLinesShown = 12;
+constexpr size_t kMostFixLinesShown = 40;
 
 std::string listPlaces(const LineProfile& profile, std::span<const size_t> lines)
 {

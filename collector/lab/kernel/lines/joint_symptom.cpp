@@ -15,18 +15,40 @@ void addOnce(std::vector<std::string>& all, const std::vector<std::string>& more
     }
 }
 
+/// What a fix does at one line of the source.
+struct LineFix {
+    std::vector<std::string> before;
+    std::vector<Replacement> replacements;
+    std::vector<std::string> after;
+};
+
+size_t lastLineOf(const CountedKernel& kernel, NodeId statement)
+{
+    size_t last = 0;
+    for (const NodeId node : kernel.code.nodesIn(statement)) {
+        if (!kernel.code[node].range.isEmpty())
+            last = std::max(last, kernel.table.lineOf(node));
+    }
+    return last;
+}
+
+/// In the order of the source, so that each loop has its own loads and stores around it.
 std::vector<std::string> fixFor(const CountedKernel& kernel, const SuspectList& suspects)
 {
-    std::vector<std::string> pieces;
-    std::vector<std::string> atEnd;
-    std::vector<Replacement> replacements;
+    std::map<size_t, LineFix> byLine;
     for (const Suspect* suspect : suspects) {
-        addOnce(pieces, suspect->before);
-        addOnce(atEnd, suspect->after);
-        std::ranges::copy(suspect->replacements, std::back_inserter(replacements));
+        const bool hasPlace = suspect->around != kNoNode;
+        addOnce(byLine[hasPlace ? kernel.table.lineOf(suspect->around) : 0].before, suspect->before);
+        addOnce(byLine[hasPlace ? lastLineOf(kernel, suspect->around) : SIZE_MAX].after, suspect->after);
+        for (const Replacement& replacement : suspect->replacements)
+            byLine[kernel.table.lineOf(replacement.node)].replacements.push_back(replacement);
     }
-    std::ranges::move(kernel.table.rewritten(replacements), std::back_inserter(pieces));
-    std::ranges::move(atEnd, std::back_inserter(pieces));
+    std::vector<std::string> pieces;
+    for (const auto& [line, fix] : byLine) {
+        std::ranges::copy(fix.before, std::back_inserter(pieces));
+        std::ranges::move(kernel.table.rewritten(fix.replacements), std::back_inserter(pieces));
+        std::ranges::copy(fix.after, std::back_inserter(pieces));
+    }
     std::vector<std::string> lines;
     for (std::string_view rest : pieces) {
         for (; !rest.empty(); rest = after(rest, "\n"))

@@ -2,6 +2,7 @@
 
 #include "collector/lab/kernel/lines/pricing.h"
 #include "collector/lab/kernel/tune.h"
+#include "model/base/strings.h"
 #include "model/report/lines_text.h"
 #include "model/report/tuning_report.h"
 #include "tests/collector/recording_test.h"
@@ -165,14 +166,26 @@ TEST_F(Lines, AnElementIsKeptInAVariableOnlyByItsOwnWorkItem)
 {
     m_variables["GAPLINE_COSTLY"] = "out[i] +=";
     measure("for (int j = 0; j < 8; ++j)\nif (j != 3 && i < n) out[i] += in[j];");
-    EXPECT_EQ(
-        m_tuning.lines.problems.at(0).symptom.fix,
-        (Words{"float out_kept; if (i < n) out_kept = out[i]; /* before the loop of line 3 */",
-               "if (j != 3 && i < n) out_kept += in[j];", "if (i < n) out[i] = out_kept; /* after that loop */"}));
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.fix,
+              (Words{"float out_kept; if (i < n) out_kept = out[i]; /* before the loop of line 3 */",
+                     "if (j != 3 && i < n) out_kept += in[j];",
+                     "if (i < n) out[i] = out_kept; /* after the loop of line 3 */"}));
 
     m_variables["GAPLINE_COSTLY"] = "*out = 1";
     measure("for (int j = 0; j < 8; ++j)\nif (in[j] + i > 0) *out = 1;");
     EXPECT_TRUE(m_tuning.lines.problems.empty());
+}
+
+TEST_F(Lines, EachLoopOfAFixStoresItsElementBeforeTheNextLoadsIt)
+{
+    m_variables["GAPLINE_COSTLY"] = "out[i] +=";
+    measure("if (i >= n) return;\nfor (int j = 0; j < 8; ++j)\nout[i] += in[j];\n"
+            "for (int j = 0; j < 8; ++j)\nout[i] += in[j + 1];");
+    std::string steps;
+    for (const std::string& code : m_tuning.lines.problems.at(0).symptom.fix)
+        steps += std::string(before(after(code, "/* "), " */")) + ';';
+    EXPECT_EQ(steps, "before the loop of line 4;;after the loop of line 4;"
+                     "before the loop of line 6;;after the loop of line 6;");
 }
 
 TEST_F(Lines, ACostOfSeveralLinesHasTheFixOfEach)
@@ -373,7 +386,7 @@ TEST_F(Lines, EachKindOfSuspectGetsAVariantThatRunsAndNoneIsBlamedWithoutAGain)
     EXPECT_EQ(cleared(Removal::KeepInVariable)->symptom.fix,
               (Words{"float out_kept = out[i]; /* before the loop of line 6 */",
                      "float in_kept = in[i % 31 * 32]; /* before the loop of line 6 */", "out_kept += v[j] + in_kept;",
-                     "out[i] = out_kept; /* after that loop */"}));
+                     "out[i] = out_kept; /* after the loop of line 6 */"}));
     EXPECT_EQ(
         cleared(Removal::DropPrintf)->symptom.fix,
         (Words{"#define WITH_PRINTF 0", R"(if (scale < 0) (WITH_PRINTF ? printf("negative %d",)", "   i) : 0);"}));

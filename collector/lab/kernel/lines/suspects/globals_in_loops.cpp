@@ -109,10 +109,11 @@ Suspect keptInVariable(const CountedKernel& kernel, NodeId loop, const std::vect
     const int64_t line = kernel.table.lines()[kernel.table.lineOf(loop)].number;
     const std::string& written = suspect.symptom.subject;
     const std::string writtenGuard = guardOfTests(tests, std::bind_front(&KernelCode::writtenTextOf, &code));
+    suspect.around = loop;
     suspect.before = {
         fmt::format("{} /* before the loop of line {} */", loadOfVariable(type, kept, written, writtenGuard), line)};
     if (isWritten)
-        suspect.after = {fmt::format("{}{} = {}; /* after that loop */", writtenGuard, written, kept)};
+        suspect.after = {fmt::format("{}{} = {}; /* after the loop of line {} */", writtenGuard, written, kept, line)};
     return suspect;
 }
 

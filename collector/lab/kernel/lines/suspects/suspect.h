@@ -21,7 +21,8 @@ struct Suspect {
     std::vector<Replacement> replacements;     ///< The same edit, where it is one that the user could make.
     std::vector<std::string> before;           ///< Code that goes with those. Each piece may have several lines.
     std::vector<std::string> after;
-    double copies = 1; ///< The variant does the launch's work so many times.
+    NodeId around = kNoNode; ///< The statement that those two stand before and after, if they have a place.
+    double copies = 1;       ///< The variant does the launch's work so many times.
 };
 
 using Suspects = std::vector<Suspect>;
