@@ -175,7 +175,7 @@ std::vector<Advice> Profile::advice() const
         all.insert(all.begin(), fmt::format("The program {}, so this may be only a part of its run.", failure));
     // Only a recorder that has finished writes the exit status, and then its warnings give the cause.
     if (!trace.isComplete && trace.exitStatus)
-        all.insert(all.begin(), "This trace is incomplete: some calls were not recorded.");
+        all.insert(all.begin(), "This trace is incomplete: calls may be missing.");
     else if (!trace.isComplete)
         all.insert(all.begin(),
                    "This trace is incomplete: its recorder was killed, ran out of space or is still running.");
