@@ -83,6 +83,7 @@ std::optional<RequestChains> findRequestChains(const Trace& trace, const Service
         return chains;
 
     std::vector<int64_t> lengthsNs;
+    lengthsNs.reserve(kinds.back().ranges.size());
     for (size_t i = 0; i < kinds.back().ranges.size(); ++i)
         lengthsNs.push_back(kinds.back().ranges[i].endNs - kinds.front().ranges[i].startNs);
     chains.count = std::ssize(lengthsNs);
