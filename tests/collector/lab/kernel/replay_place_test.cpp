@@ -61,7 +61,8 @@ TEST_F(ReplayPlace, OnACpuABufferStartsWhereItDidInItsPage)
     ASSERT_EQ(
         run(Words{gapline(), "capture", "--kernel", "k", "-o", path()} +
             scenario({"own_kernel", "kernel void k(global int* out, global int* in, global int* index, float f, int n)"
-                                    "{ out[0] = (size_t)out % 4096; out[1] = (size_t)in % 4096; out[2] += 1; }"}))
+                                    "{ if (get_global_id(0) > 0) return;"
+                                    " out[0] = (size_t)out % 4096; out[1] = (size_t)in % 4096; out[2] += 1; }"}))
             .status,
         0);
     if (!CaptureFile(path()).launch().pageOffsets.at(0))
