@@ -105,6 +105,7 @@ TEST_F(Tune, AKernelThatDependsOnItsGroupKeepsIt)
 
 TEST_F(Tune, ASizeThatRunsPastLocalMemoryIsWrongWhateverItsOutput)
 {
+    SKIP_WITHOUT_GROUPS_OF_61();
     const char* source = R"(
         void put(local float* row, float value) { row[get_local_id(0)] = value; }
         kernel void k(global float* out, global float* in, global int* index, float scale, int n)
@@ -124,6 +125,7 @@ TEST_F(Tune, ASizeThatRunsPastLocalMemoryIsWrongWhateverItsOutput)
 
 TEST_F(Tune, LocalMemoryIsAlsoCheckedInAStructAndInACopyByTheGroup)
 {
+    SKIP_WITHOUT_GROUPS_OF_61();
     for (const char* body :
          {"local struct { float v[32]; } s; s.v[l] = in[l]; barrier(CLK_LOCAL_MEM_FENCE); x = s.v[0];",
           "local float t[32]; event_t e = async_work_group_copy(t, in, get_local_size(0), 0);"
