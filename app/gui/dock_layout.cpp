@@ -79,8 +79,7 @@ QSize firstWindowSize(const QScreen& screen)
 {
     // The rest is for the frame, whose size is not known before the window is shown.
     constexpr QSize kFrame(6, 38);
-    constexpr QSize kUseful(1600, 1000);
-    return (screen.availableSize() - kFrame).boundedTo(kUseful);
+    return (screen.availableSize() - kFrame).boundedTo(kUsefulWindowSize);
 }
 
 } // namespace gapline

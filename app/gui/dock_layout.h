@@ -27,6 +27,8 @@ private:
     Session& m_session;
 };
 
+constexpr QSize kUsefulWindowSize(1600, 1000);
+
 /// As large as is useful, and within the screen.
 QSize firstWindowSize(const QScreen& screen);
 

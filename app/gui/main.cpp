@@ -1,3 +1,4 @@
+#include "app/gui/dock_layout.h"
 #include "app/gui/main_window.h"
 #include "app/gui/png_file.h"
 #include "app/gui/quit_signals.h"
@@ -94,6 +95,9 @@ int main(int argc, char** argv)
     try {
         const QuitSignals quitSignals;
         MainWindow window;
+        // The screen that Qt makes up is too small for the verdict and the findings.
+        if (!hasDisplay)
+            window.resize(kUsefulWindowSize);
         std::vector<std::string> names;
         for (const QString& name : parser.values(ownCode))
             names.push_back(name.toLatin1().toStdString());

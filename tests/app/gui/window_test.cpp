@@ -336,6 +336,7 @@ private slots:
         };
         QCOMPARE(run({fixture(), "--screenshot", "a.png"}).status, 0);
         const QImage image(toQString(folder / "a.png"));
+        QCOMPARE(image.size(), QSize(1600, 1000));
         int waitPixels = 0;
         for (int y = 0; y < image.height(); ++y)
             waitPixels += pixelsOf(image, QRect(0, y, image.width(), 1), Look::Wait);
