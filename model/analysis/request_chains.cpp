@@ -8,49 +8,44 @@
 namespace gapline {
 namespace {
 
-/// The requests whose first command has one site.
-struct RequestKind {
-    Index site = 0;
+struct RequestsOfKind {
+    RequestKind kind;
     std::vector<TimeRange> ranges;
-    std::vector<int64_t> lullsNs; ///< Before each, in which no request was under way.
 };
 
-std::vector<RequestKind> recurringKindsOf(const Trace& trace, const Service& service)
+RequestKind kindOf(const Trace& trace, const ServiceRequest& request)
 {
-    std::map<Index, RequestKind> bySite;
-    int64_t overNs = service.range.startNs;
-    for (const ServiceRequest& request : service.requests) {
-        const Index site = trace.calls[request.firstEnqueue].site;
-        RequestKind& kind = bySite[site];
-        kind.site = site;
-        kind.ranges.push_back(request.range);
-        kind.lullsNs.push_back(std::max<int64_t>(0, request.range.startNs - overNs));
-        overNs = std::max(overNs, request.range.endNs);
+    RequestKind kind{.site = trace.calls[request.firstEnqueue].site};
+    const int64_t last = std::min<int64_t>(request.lastCall, request.firstEnqueue + policy::kLongestSearch);
+    for (Index i = request.firstEnqueue; i <= last && kind.kernel == kNoIndex; ++i) {
+        const Call& call = trace.calls[i];
+        if (call.thread == request.thread && call.hasCommand &&
+            trace.commands[call.command()].kind() == CommandKind::Kernel)
+            kind.kernel = trace.commands[call.command()].name;
     }
-    std::vector<RequestKind> kinds;
-    for (auto& [site, kind] : bySite) {
-        if (std::ssize(kind.ranges) >= policy::kLeastRepeats)
-            kinds.push_back(std::move(kind));
+    return kind;
+}
+
+std::vector<RequestsOfKind> recurringKindsOf(const Trace& trace, const Service& service)
+{
+    std::map<RequestKind, std::vector<TimeRange>> byKind;
+    for (const ServiceRequest& request : service.requests)
+        byKind[kindOf(trace, request)].push_back(request.range);
+    std::vector<RequestsOfKind> kinds;
+    for (auto& [kind, ranges] : byKind) {
+        if (std::ssize(ranges) >= policy::kLeastRepeats)
+            kinds.push_back({kind, std::move(ranges)});
     }
     return kinds;
 }
 
-/// A slice can begin in the middle of a chain, so the first whole one is taken to begin after the longest lull.
-void dropBrokenChain(std::vector<RequestKind>& kinds)
+int64_t firstStartOf(const RequestsOfKind& requests)
 {
-    const auto usualLullOf = [](const RequestKind& kind) { return median(kind.lullsNs); };
-    const int64_t startNs = std::ranges::max_element(kinds, {}, usualLullOf)->ranges.front().startNs;
-    for (RequestKind& kind : kinds)
-        std::erase_if(kind.ranges, [&](const TimeRange& range) { return range.startNs < startNs; });
-}
-
-int64_t firstStartOf(const RequestKind& kind)
-{
-    return kind.ranges.empty() ? INT64_MAX : kind.ranges.front().startNs;
+    return requests.ranges.front().startNs;
 }
 
 /// The last chain may be cut short, and a few may overlap the next.
-bool takeTurns(const RequestKind& earlier, const RequestKind& later)
+bool takeTurns(const RequestsOfKind& earlier, const RequestsOfKind& later)
 {
     const int64_t missingCount = std::ssize(earlier.ranges) - std::ssize(later.ranges);
     if (missingCount < 0 || missingCount > 1)
@@ -69,17 +64,16 @@ bool takeTurns(const RequestKind& earlier, const RequestKind& later)
 
 std::optional<RequestChains> findRequestChains(const Trace& trace, const Service& service)
 {
-    std::vector<RequestKind> kinds = recurringKindsOf(trace, service);
+    std::vector<RequestsOfKind> kinds = recurringKindsOf(trace, service);
     if (kinds.size() <= 1)
         return std::nullopt;
-    if (trace.firstPauseNs <= service.range.startNs)
-        dropBrokenChain(kinds);
     std::ranges::sort(kinds, {}, firstStartOf);
     RequestChains chains;
-    for (const RequestKind& kind : kinds)
-        chains.sites.push_back(kind.site);
-    const bool areInTurn = std::ranges::adjacent_find(kinds, std::not_fn(takeTurns)) == kinds.end();
-    if (!areInTurn || std::ssize(kinds.back().ranges) < policy::kLeastRepeats)
+    for (const RequestsOfKind& requests : kinds)
+        chains.kinds.push_back(requests.kind);
+    // Any number of chains may be under way when a slice begins, so its steps cannot be paired.
+    const bool hasUnseenSteps = trace.firstPauseNs < service.requests.back().range.startNs;
+    if (hasUnseenSteps || std::ranges::adjacent_find(kinds, std::not_fn(takeTurns)) != kinds.end())
         return chains;
 
     std::vector<int64_t> lengthsNs;

@@ -105,12 +105,16 @@ std::string describeRequestChains(const Profile& profile)
     if (!chains)
         return {};
     if (chains->count == 0)
-        return fmt::format("Requests begin at {} lines. If some are steps of one request, as around an await, its "
-                           "latency is not known, and is longer than that of a step.",
-                           chains->sites.size());
-    std::vector<std::string_view> places;
-    for (const Index site : chains->sites)
-        places.emplace_back(profile.trace.sites[site].shortPlace);
+        return fmt::format("There are {} kinds of request, by their first lines and kernels. If some are steps of one "
+                           "request, as around an await, its latency is not known, and is longer than that of a step.",
+                           chains->kinds.size());
+    const Trace& trace = profile.trace;
+    std::vector<std::string> places;
+    places.reserve(chains->kinds.size());
+    for (const auto& [site, kernel] : chains->kinds) {
+        const std::string& place = trace.sites[site].shortPlace;
+        places.push_back(kernel == kNoIndex ? place : fmt::format("{} ({})", place, trace.names[kernel]));
+    }
     return fmt::format("Requests of {} kinds come in turn, from {}. Whether those are the steps of one request is not "
                        "known. If so, there are {}, and their median latency is {}, the slowest {}.",
                        places.size(), fmt::join(places, ", then "), formatCount(chains->count),
@@ -218,7 +222,8 @@ std::string describeService(const Profile& profile)
     std::string text = fmt::format(
         "The program waits for {} of the time from its first request to its last{}. "
         "Gapline takes that for a wait for work, and leaves it out of the verdict, the findings and all shares. "
-        "If the program could go on without waiting there, look at that first.",
+        "If the program could go on without waiting there, look at that first. "
+        "The work between two such waits counts as one request.",
         formatShare(ledger.waitingNs, ledger.waitingNs + ledger.tracedNs()), place.empty() ? "" : ", in " + place);
     if (profile.trace.samples.isEmpty())
         text += " Its steady beat shows the wait. Without samples, host code before a request's first call and after "

@@ -450,10 +450,24 @@ TEST(Service, StepsThatComeInTurnAlsoGetTheLatencyOfTheWhole)
 
     // As in a slice that begins and ends between the two steps.
     const std::string cut = verdictOfSteps([](int i) { return i > 0; }, [](int i) { return i < 19; });
-    EXPECT_TRUE(has(cut, "there are 18, and their median latency is 36."));
+    EXPECT_TRUE(has(cut, "its latency is not known"));
 
     EXPECT_TRUE(has(verdictOfSteps(always, [](int i) { return i % 2 == 0; }), "its latency is not known"));
     EXPECT_FALSE(has(verdictOfSteps([](int i) { return i < 10; }, [](int i) { return i >= 10; }), "in turn"));
+}
+
+TEST(Service, StepsThatShareAHelperAreToldApartByTheirKernels)
+{
+    const auto profile = analyse(serving([](Simulation& run, int) {
+        for (const std::string kernel : {"encode", "decode"}) {
+            run.at(6).transfer("WRITE_BUFFER", {.blocking = true});
+            run.at(7).kernel(kernel, {.runNs = 2 * kMs});
+            run.at(8).transfer("READ_BUFFER", {.blocking = true});
+            if (kernel == "encode")
+                stayFor(run, 30 * kMs, {"listen", "recv"});
+        }
+    }));
+    EXPECT_TRUE(has(verdictTextOf(*profile), "there are 20, and their median latency is 34."));
 }
 
 TEST(Service, IsNotABatchProgramThatBlocks)
