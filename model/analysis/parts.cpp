@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace gapline {
 namespace {
@@ -51,9 +52,7 @@ public:
 
     std::vector<Part> find()
     {
-        std::vector<Loop> loops = largest(findLoops(Nesting::Apart));
-        if (!holdMostCommands(loops))
-            loops = largest(findLoops(Nesting::Joined));
+        const std::vector<Loop> loops = chooseLoops();
         const auto isBeforeService = [&](const Loop& loop) {
             return m_service.isEmpty() || m_sequence[loop.last].overNs <= m_service.range.startNs;
         };
@@ -95,7 +94,10 @@ private:
                 steps.push_back(places[i] - places[i - 1]);
             // A command that stays away for far more than its usual turn has left its loop. That turn is not the
             // median, since a command can come several times in a row in each round.
-            const int64_t mostSteps = policy::kFarFactor * quantile(steps, policy::kNearlyAllShare);
+            const int64_t usualSteps = quantile(steps, policy::kNearlyAllShare);
+            const int64_t mostSteps = policy::kFarFactor * usualSteps;
+            const auto isAway = [&](int64_t count) { return count > policy::kClearFactor * usualSteps; };
+            const bool comesBackOften = std::cmp_greater(std::ranges::count_if(steps, isAway), policy::kMostLoops);
             const size_t countBefore = found.size();
             for (size_t i = 1, first = 0; i <= places.size(); ++i) {
                 if (i < places.size() && places[i] - places[i - 1] <= mostSteps)
@@ -104,7 +106,7 @@ private:
                     found.push_back(Recurrence(places).subspan(first, i - first));
                 first = i;
             }
-            if (nesting == Nesting::Joined && found.size() - countBefore > policy::kMostLoops) {
+            if (nesting == Nesting::Joined && comesBackOften && found.size() > countBefore) {
                 found.resize(countBefore);
                 found.emplace_back(places);
             }
@@ -133,6 +135,17 @@ private:
         return policy::isMost(count, std::ssize(m_sequence));
     }
 
+    /// A line can also come back without an outer loop, as a helper that uploads for each of a suite's tests does.
+    std::vector<Loop> chooseLoops() const
+    {
+        const std::vector<Loop> apart = largest(findLoops(Nesting::Apart));
+        const std::vector<Loop> joined = largest(findLoops(Nesting::Joined));
+        const bool hasOuterLoop = std::ranges::any_of(joined, [&](const Loop& loop) {
+            return outerRoundStartsOf(loop, usualMemberOf(loop)).size() > policy::kMostLoops;
+        });
+        return hasOuterLoop || !holdMostCommands(apart) ? joined : apart;
+    }
+
     int64_t lengthOf(const Loop& loop) const { return m_sequence[loop.last].overNs - m_sequence[loop.first].beginNs; }
 
     std::vector<Loop> largest(std::vector<Loop> loops) const
@@ -149,70 +162,115 @@ private:
         return loops;
     }
 
-    /// What opens each round: of the commands that run all through the loop, the first of those with a count that
-    /// many share. A rarer one is an occasional step, and a more frequent one an inner loop.
-    static Recurrence openerOf(const Loop& loop)
+    /// The commands that run all through the loop.
+    static std::vector<Recurrence> wideMembersOf(const Loop& loop)
     {
         Index widest = 0;
         for (const Recurrence member : loop.members)
             widest = std::max(widest, member.back() - member.front());
-        std::vector<Recurrence> wide;
+        std::vector<Recurrence> wide = loop.members;
+        std::erase_if(wide,
+                      [&](Recurrence member) { return !policy::isNearlyAll(member.back() - member.front(), widest); });
+        return wide;
+    }
+
+    /// The first of the commands with a count that many share. A rarer one is an occasional step, and a more frequent
+    /// one an inner loop.
+    static Recurrence usualMemberOf(const Loop& loop)
+    {
+        const std::vector<Recurrence> wide = wideMembersOf(loop);
         std::vector<int64_t> counts;
-        for (const Recurrence member : loop.members) {
-            if (policy::isNearlyAll(member.back() - member.front(), widest)) {
-                wide.push_back(member);
-                counts.push_back(std::ssize(member));
-            }
-        }
+        counts.reserve(wide.size());
+        for (const Recurrence member : wide)
+            counts.push_back(std::ssize(member));
         std::sort(counts.begin(), counts.end());
         const auto toleranceOf = [](Recurrence member) { return scaled(std::ssize(member), policy::kCountTolerance); };
         const auto support = [&](Recurrence member) {
             return std::ranges::upper_bound(counts, std::ssize(member) + toleranceOf(member)) -
                    std::ranges::lower_bound(counts, std::ssize(member) - toleranceOf(member));
         };
-        Recurrence best = *std::ranges::max_element(wide, [&](Recurrence a, Recurrence b) {
+        return *std::ranges::max_element(wide, [&](Recurrence a, Recurrence b) {
             return std::pair(support(a), std::ssize(a) + toleranceOf(a)) < std::pair(support(b), std::ssize(b));
         });
-        // A round can have most of its commands several times, though too seldom for an inner loop.
-        const int64_t usualCount = std::ssize(best);
-        for (const Recurrence member : wide) {
-            const double times = ratio(usualCount, std::ssize(member));
+    }
+
+    /// Where a command comes for the first time, and where it comes back after the other one.
+    static std::vector<Index> returnsOf(Recurrence member, Recurrence other)
+    {
+        std::vector<Index> returns;
+        for (auto place = member.begin(); place != member.end();) {
+            returns.push_back(*place);
+            const auto between = std::ranges::upper_bound(other, *place);
+            place = between == other.end() ? member.end() : std::upper_bound(place, member.end(), *between);
+        }
+        return returns;
+    }
+
+    /// Whether each usually comes several times before the other does. A pipeline that fills does so once, and threads
+    /// side by side by chance.
+    bool takeTurns(Recurrence a, Recurrence b) const
+    {
+        const auto [fewer, more] = std::minmax({std::ssize(a), std::ssize(b)});
+        if (a.front() == b.front() || policy::isLittle(fewer, more))
+            return false;
+        std::vector<Index> turns = returnsOf(a, b);
+        const int64_t count = std::ssize(turns);
+        if (count < kLeastRepeats || !policy::isSome(fewer - count, fewer))
+            return false;
+        std::ranges::copy(returnsOf(b, a), std::back_inserter(turns));
+        std::ranges::sort(turns);
+        return !isSharedByThreads(turns);
+    }
+
+    /// Where inner loops take turns, as training and validation do, the first of them opens a round. Else empty.
+    std::vector<Index> outerRoundStartsOf(const Loop& loop, Recurrence usual) const
+    {
+        std::vector<Recurrence> rivals = loop.members;
+        std::erase_if(rivals, [&](Recurrence member) { return !takeTurns(usual, member); });
+        if (rivals.empty())
+            return {};
+        std::vector<Index> starts = returnsOf(usual, *std::ranges::max_element(rivals, {}, &Recurrence::size));
+        for (const Recurrence rival : rivals) {
+            std::vector<Index> returns = returnsOf(rival, usual);
+            if (returns.size() == starts.size() && returns.front() < starts.front())
+                starts = std::move(returns);
+        }
+        return starts;
+    }
+
+    /// A round can have most of its commands several times, though too seldom for an inner loop. Then it is opened by
+    /// one that comes once for every few of those.
+    static Recurrence openerOf(const Loop& loop, Recurrence usual)
+    {
+        Recurrence best = usual;
+        for (const Recurrence member : wideMembersOf(loop)) {
+            const double times = ratio(std::ssize(usual), std::ssize(member));
             const int64_t wholeTimes = std::llround(times);
             const bool isWhole = std::abs(times - static_cast<double>(wholeTimes)) < policy::kLittleShare;
-            if (isWhole && wholeTimes < kLeastRepeats && wholeTimes > std::llround(ratio(usualCount, std::ssize(best))))
+            const bool isRarer = wholeTimes > std::llround(ratio(std::ssize(usual), std::ssize(best)));
+            if (isWhole && isRarer && wholeTimes < kLeastRepeats && comesEvenly(member, usual, wholeTimes))
                 best = member;
         }
         return best;
     }
 
-    /// Where its runs of commands in a row begin. Empty unless it usually comes that way: a pipeline fills with one
-    /// burst, and threads side by side make some by chance.
-    std::vector<Index> burstStartsOf(Recurrence member) const
+    /// Whether the usual command nearly always comes so many times between two of the member's.
+    static bool comesEvenly(Recurrence member, Recurrence usual, int64_t times)
     {
-        std::vector<Index> starts;
-        for (size_t i = 0; i < member.size(); ++i) {
-            if (i == 0 || member[i] > member[i - 1] + 1)
-                starts.push_back(member[i]);
+        int64_t evenCount = 0;
+        for (size_t i = 1; i < member.size(); ++i) {
+            const auto first = std::ranges::upper_bound(usual, member[i - 1]);
+            evenCount += std::ranges::upper_bound(usual, member[i]) - first == times;
         }
-        const bool areUsual = policy::isSome(std::ssize(member) - std::ssize(starts), std::ssize(member));
-        if (!areUsual || std::ssize(starts) < kLeastRepeats || isSharedByThreads(member))
-            return {};
-        return starts;
+        return policy::isNearlyAll(evenCount, std::ssize(member) - 1);
     }
 
-    /// Where lines take turns to make several commands in a row, as the passes of a transform and of its inverse do,
-    /// only the first burst opens a round.
     std::vector<Index> roundStartsOf(const Loop& loop) const
     {
-        const Recurrence opener = openerOf(loop);
-        const size_t burstCount = burstStartsOf(opener).size();
-        std::vector<std::vector<Index>> takingTurns;
-        for (const Recurrence member : loop.members) {
-            if (std::vector<Index> starts = burstStartsOf(member); burstCount > 0 && starts.size() == burstCount)
-                takingTurns.push_back(std::move(starts));
-        }
-        if (takingTurns.size() > 1)
-            return takingTurns.front();
+        const Recurrence usual = usualMemberOf(loop);
+        if (std::vector<Index> starts = outerRoundStartsOf(loop, usual); !starts.empty())
+            return starts;
+        const Recurrence opener = openerOf(loop, usual);
         return {opener.begin(), opener.end()};
     }
 
@@ -304,7 +362,8 @@ private:
                                    hasKernels,
                                    fmt::format("{}", fmt::join(names, " ")),
                                    typicalRoundOf(std::span(startsNs).subspan(coldCount), roundNs),
-                                   std::move(spread)});
+                                   std::move(spread),
+                                   isUneven});
     }
 
     /// How many of the first requests are much slower than the others, without a break.

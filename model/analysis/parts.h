@@ -17,6 +17,7 @@ struct Part {
     std::string key;              ///< Names its loop in another run of the same program.
     TimeRange typicalRound{0, 0}; ///< Of a steady part: one of about the median length, from near the middle.
     RoundSpread spread;           ///< Of a steady part.
+    bool isUneven = false;        ///< Its `roundNs` is the mean.
     bool hasRequests = false;     ///< Its rounds are those of the service, and leave out the wait for work.
     bool followsLoop = false;
 };

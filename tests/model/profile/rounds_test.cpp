@@ -227,6 +227,64 @@ TEST(Rounds, InnerLoopsThatTakeTurnsAreOneRoundWhateverTheirLengths)
     }
 }
 
+TEST(Rounds, InnerLoopsOfSeveralCommandsAreOneRoundToo)
+{
+    for (const auto& [trainCount, testCount] : {std::pair(20, 10), {16, 4}, {5, 3}, {10, 10}, {40, 7}, {4, 30}}) {
+        const auto profile = analyse([trainCount = trainCount, testCount = testCount](Simulation& run) {
+            repeat(12, [&](int) {
+                for (const auto& [line, count] : {std::pair(10, trainCount), {20, testCount}}) {
+                    repeat(count, [&, line = line](int) {
+                        run.at(line).kernel("step", {.runNs = kMs});
+                        run.at(line + 1).transfer("READ_BUFFER", {.blocking = true});
+                    });
+                }
+            });
+        });
+        SCOPED_TRACE(fmt::format("{} and {}", trainCount, testCount));
+        EXPECT_EQ(loopOf(*profile).rounds, 12);
+        EXPECT_EQ(loopOf(*profile).spread.slowCount, 0);
+    }
+}
+
+TEST(Rounds, AFewOuterRoundsAreFoundThoughTheirInnerLoopsVary)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(12, [&](int i) {
+            for (const auto& [line, count] : {std::pair(10, 10 + i * 7 % 20), {20, 5 + i * 3 % 10}}) {
+                repeat(count, [&, line = line](int) {
+                    run.at(line).kernel("step", {.runNs = kMs});
+                    run.at(line + 1).transfer("READ_BUFFER", {.blocking = true});
+                });
+            }
+        });
+    });
+    EXPECT_EQ(loopOf(*profile).rounds, 12);
+}
+
+TEST(Rounds, ABranchThatIsTakenForAWhileOpensNoRound)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(200, [&](int i) {
+            run.at(1).transfer("WRITE_BUFFER", {.blocking = true});
+            run.at(i % 20 < 15 ? 2 : 3).kernel("step", {.runNs = kMs});
+            run.at(4).transfer("READ_BUFFER", {.blocking = true});
+        });
+    });
+    EXPECT_EQ(loopOf(*profile).rounds, 200);
+}
+
+TEST(Rounds, AShortLoopNowAndThenIsAStepOfTheLongOne)
+{
+    const auto profile = analyse([](Simulation& run) {
+        repeat(1000, [&](int i) {
+            run.at(1).kernel("step", {.runNs = kMs});
+            run.at(2).finish();
+            repeat(i % 100 == 50 ? 3 : 0, [&](int) { run.at(3).transfer("READ_BUFFER", {.blocking = true}); });
+        });
+    });
+    EXPECT_EQ(loopOf(*profile).rounds, 1000);
+}
+
 TEST(Rounds, OfThreadsSideBySideAreNotExplained)
 {
     const auto profile = analyse([](Simulation& run) {
