@@ -143,12 +143,17 @@ Change compareRound(const ComparedRun& before, const ComparedRun& after, const L
     constexpr size_t kLongestName = 40;
     const Part& earlier = *pair.earlier;
     const Part& later = *pair.later;
-    Change change{later.key, earlier.rounds, later.rounds, earlier.roundNs, later.roundNs};
+    const auto perRound = [](int64_t ns, const Part& loop) { return ns / std::max<int64_t>(loop.rounds, 1); };
+    // One run's mean must not be set against the other's median.
+    const bool needsMeans = earlier.isUneven || later.isUneven;
+    const auto lengthOf = [&](const Part& loop) {
+        return needsMeans ? perRound(loop.range.lengthNs(), loop) : loop.roundNs;
+    };
+    Change change{later.key, earlier.rounds, later.rounds, lengthOf(earlier), lengthOf(later)};
     if (later.key.size() > kLongestName)
         change.name = later.key.substr(0, later.key.find(' ')) + " and others";
     change.isNoise = change.isWithin(noiseShare);
 
-    const auto perRound = [](int64_t ns, const Part& loop) { return ns / std::max<int64_t>(loop.rounds, 1); };
     // Untimed time lies in whichever round ends at a wait or a timed command, so it can move the median either way.
     const int64_t doubtNs = std::max(perRound(before.profile.mostUntimedIn(earlier.range), earlier),
                                      perRound(after.profile.mostUntimedIn(later.range), later));

@@ -261,11 +261,16 @@ TEST(Estimates, AGrowingKernelCostsWhatAllOfItsLaunchesLose)
 
 TEST(Estimates, ARoundIsNotSaidToHaveChangedByWhatIsUntimed)
 {
-    const TimedTwice runs([](Simulation& run) {
-        for (Index i = 0; i < 1000; ++i)
-            run.kernel("k", {.runNs = i % 200 < 40 ? 10 * kUs : 100 * kUs});
-    });
-    EXPECT_EQ(Comparison(*runs.all, *runs.some).rounds.at(0).describe(), "unknown");
+    const auto changeWith = [](int64_t shortNs) {
+        const TimedTwice runs([&](Simulation& run) {
+            for (Index i = 0; i < 1000; ++i)
+                run.kernel("k", {.runNs = i % 200 < 40 ? shortNs : 100 * kUs});
+        });
+        return Comparison(*runs.all, *runs.some).rounds.at(0).describe();
+    };
+    EXPECT_EQ(changeWith(50 * kUs), "unknown");
+    // These rounds seem so uneven that their means are compared, and those are measured.
+    EXPECT_EQ(changeWith(10 * kUs), "noise");
 }
 
 TEST(Estimates, CommandsThatOutliveTheRecordingCountOverOneSpan)

@@ -134,6 +134,21 @@ TEST(ComparedTimes, AFasterRoundOrAReplacedKernelIsAGain)
     EXPECT_TRUE(batched.grownCounts.empty());
 }
 
+TEST(ComparedTimes, AMeanRoundIsNotSetAgainstAMedian)
+{
+    const auto play = [](int64_t longNs) {
+        Simulation run;
+        repeat(200, [&](int i) {
+            run.at(1).kernel("step", {.runNs = i % 10 == 5 ? longNs : kMs});
+            run.at(2).finish();
+        });
+        return run.profile();
+    };
+    const Comparison comparison(*play(31 * kMs), *play(11 * kMs));
+    EXPECT_TRUE(has(comparison.headline, "from 4.0"));
+    EXPECT_TRUE(has(comparison.headline, "to 2.0"));
+}
+
 TEST(ComparedTimes, FewerRoundsDoNotHideSlowerOnes)
 {
     const Comparison comparison = compareTo({.rounds = 20, .kernelNs = 2 * kMs});
