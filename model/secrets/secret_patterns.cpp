@@ -29,7 +29,7 @@ struct PatternMatch {
 std::optional<PatternMatch> findPattern(const RE2& pattern, const std::string& text, Span within,
                                         RE2::Anchor anchor = RE2::UNANCHORED)
 {
-    constexpr int kMostGroups = 3;
+    constexpr int kMostGroups = 4;
     std::array<re2::StringPiece, 1 + kMostGroups> pieces;
     if (!pattern.Match(text, within.begin, within.end, anchor, pieces.data(), 1 + pattern.NumberOfCapturingGroups()))
         return std::nullopt;
@@ -193,7 +193,8 @@ std::string maskFields(std::string text, Secrets& found)
 {
     // A -D is no part of the name. After "name=" and a space, only a quoted word is the value.
     static const RE2 kName(R"((?:-D)?([A-Za-z_][\w.-]*)["']?\]?(?:\s*=|:\s*))", RE2::Latin1);
-    static const RE2 kValue(R"re(\s*"([^"]+)"|\s*'([^']+)'|([^\s&;"']+?)(?:,["']?\w+["']?[=:]|,?[\s&;"']|$))re",
+    static const RE2 kValue(R"re(\s*\[\s*(["'][^\]]*)\]|\s*"([^"]+)"|\s*'([^']+)')re"
+                            R"re(|([^\s&;"']+?)(?:,["']?\w+["']?[=:]|,?[\s&;"']|$))re",
                             RE2::Latin1);
     maskNamedValues(text, kName, kValue, found);
     return text;

@@ -13,6 +13,7 @@ namespace {
 constexpr int kMostNesting = 8;
 
 constexpr std::string_view kBlanks = " \t\n";
+constexpr std::string_view kLineContinuation = "\\\n";
 constexpr std::string_view kScriptSeparators = " \t\n;&|()<>`";
 
 struct QuotedWord {
@@ -34,7 +35,9 @@ QuotedWord firstWordOf(std::string_view text, std::string_view separators)
         if (!isInQuotes && contains(separators, character))
             break;
         const bool isEscapable = !isInQuotes || (quote == '"' && contains(kEscapedInDoubleQuotes, next));
-        if (character == "\\" && !next.empty() && isEscapable)
+        if (quote != '\'' && text.substr(at).starts_with(kLineContinuation))
+            ++at;
+        else if (character == "\\" && !next.empty() && isEscapable)
             value += text[++at];
         else if (isInQuotes && text[at] == quote)
             quote = '\0';
@@ -82,6 +85,12 @@ std::string respelled(const QuotedWord& word, const std::string& value)
     return joinShellWords({value});
 }
 
+bool takesSeveralSecrets(const std::string& option)
+{
+    static const RE2 kPlural(R"(--?[\w-]*(key|token|secret|password)s)", RE2::Latin1);
+    return RE2::FullMatch(option, kPlural);
+}
+
 class WordMasker {
 public:
     explicit WordMasker(Secrets& found) : m_found(found) {}
@@ -91,6 +100,11 @@ public:
         std::string masked;
         std::string previous;
         while (!text.empty()) {
+            if (text.starts_with(kLineContinuation)) {
+                masked += kLineContinuation;
+                text.remove_prefix(kLineContinuation.size());
+                continue;
+            }
             QuotedWord word = withWholeValue(firstWordOf(text, separators), text);
             if (word.written.empty()) {
                 // A word after ; or | is no value of the option before it.
@@ -102,7 +116,8 @@ public:
             }
             masked += respelled(word, wordAfter(previous, word.value, depth));
             text.remove_prefix(word.written.size());
-            previous = std::move(word.value);
+            if (!takesSeveralSecrets(previous) || word.value.starts_with('-'))
+                previous = std::move(word.value);
         }
         return maskCredentials(masked, m_found);
     }
@@ -113,6 +128,7 @@ private:
         static const RE2 kScriptOption("-[a-z]{0,3}c", RE2::Latin1);
         static const RE2 kOptionWithValue(R"(--?[A-CE-Za-z][\w.-]*)", RE2::Latin1);
         static const RE2 kOption(R"(--|--[a-z][a-z0-9_-]*(=.*)?|-[a-z][a-z_-]*(=.*)?|-[A-Z]|-[DI].*)", RE2::Latin1);
+        static const RE2 kBareName(R"([A-Za-z][\w.-]*)", RE2::Latin1);
         static const RE2 kUserOption("-u|--user|--proxy-user", RE2::Latin1);
 
         if (depth > kMostNesting)
@@ -121,7 +137,11 @@ private:
             return script(word, depth);
         if (RE2::FullMatch(previous, kUserOption))
             return userAndPassword(word);
-        const bool isValue = RE2::FullMatch(previous, kOptionWithValue) && !RE2::FullMatch(word, kOption);
+        // As in "config set password X". Running text has such words too, so the value must look like a secret.
+        const bool followsName =
+            RE2::FullMatch(previous, kOptionWithValue) ||
+            (RE2::FullMatch(previous, kBareName) && isSecretElsewhere(previous, {}) && looksRandom(word));
+        const bool isValue = followsName && !RE2::FullMatch(word, kOption);
         if (isValue && isSecret(previous, word))
             return hide(previous, word);
         return loneWord(word, depth);

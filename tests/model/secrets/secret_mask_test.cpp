@@ -42,6 +42,8 @@ TEST(SecretMasking, OptionsVariablesAndMacros)
         "-DKEY_BYTES=«{0x2b,0x7e,0x15,0x16}» -DKEY_DATA=«0x2b,0x7e,0x15,0x16»",
         "./prog -cryptokey «00ff» --rpcpass «x» --rootpw «y» --creds «me:z» -cookies '«sid=Qq8Xw7Vu6Ts5; path=/»'",
         "java -Ddb.password=«abc» Main",
+        "./prog --api-keys «Qq8Xw7Vu6Ts5» «Zq7vKx92mWpL» in.dat --seed Ab3dEf7hIj9k",
+        "./prog --set password «Zq7vKx92mWpL» --mode password 100",
     });
 }
 
@@ -54,6 +56,7 @@ TEST(SecretMasking, ScriptsInsideAWord)
         R"x(python3 -c 'login(user="me", password="«a b»"); token = "«abcd»"')x",
         R"x(python3 -c 'os.environ["API_KEY"]="«abcd»"')x",
         "ssh host './prog --api-key «abc» 10'",
+        "sh -c './prog --password \\\n  «abc» \\\n--token\\\n «def» --secret \\\n«ghi» 10'",
     });
     const std::string masked = SecretMask().command({"sh", "-c", "./prog --password 'it is' --size '1 0'"});
     EXPECT_EQ(splitShellWords(masked).at(2), "./prog --password '[masked]' --size '1 0'");
@@ -67,6 +70,7 @@ TEST(SecretMasking, UrlsHeadersAndFields)
         "./prog 'https://host/data?size=4&token=«abcd»&page=2' 'https://host/?X-Amz-Signature=«9f86d081884c7d65»'",
         "curl -H 'Authorization: Bearer «abc»' -H 'X-Api-Key: «def»' -H 'Cookie: «a=b; c=d»' -u me:«ghi» host",
         "curl -H 'Authorization: ApiKey «abc»' host",
+        R"(./prog '{"api_keys": [«"Qq8Xw7Vu6Ts5", "Zq7vKx92mWpL"»], "keys": ["x", "y"]}')",
         "curl '--header=Authorization: Basic «bWU6cHc=»'",
         R"(./prog '{"size": 4, "api_key": "«a,b»"}' 'Server=db;Password=«abc»;Port=1' user=me,password=«abc»,n=3)",
     });
