@@ -24,6 +24,7 @@ std::string whyUnseen(const RunResults& run)
 
 void ExpectedResults::add(RunResults run)
 {
+    m_missesPrograms |= run.missesPrograms;
     if (!m_samples.empty()) {
         const RunResults& first = m_samples[0];
         const bool isSeen = run.reads && run.reads->whyUnseen.empty() && first.reads->whyUnseen.empty();
@@ -77,6 +78,8 @@ void ExpectedResults::compareErrors(const RunResults& run, Agreement& agreement)
 void ExpectedResults::compareDeviceData(const RunResults& run, Agreement& agreement) const
 {
     const RunResults& first = m_samples[0];
+    if (m_missesPrograms || run.missesPrograms)
+        agreement.raise(Agreement::Unseen, "one of the program's processes uses OpenCL where Gapline cannot see it");
     if (!m_hasSameReads)
         agreement.raise(Agreement::Unseen, "what the program reads back differs from run to run by itself");
     else if (const std::string cause = whyUnseen(first); !cause.empty())

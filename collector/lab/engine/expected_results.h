@@ -26,6 +26,7 @@ private:
     std::vector<RunResults> m_samples;
     int64_t m_runCount = 0;
     bool m_hasSameReads = true;
+    bool m_missesPrograms = false;
 };
 
 } // namespace gapline

@@ -199,6 +199,7 @@ RunOutcome ProgramRunner::run(Purpose purpose, std::unique_ptr<TrialBoard> board
     outcome.lastWords = printable(m_secrets.output(taker.lastLine()));
     RunResults& results = outcome.results = RunResults(outcome.exitStatus, *outcome.board);
     results.isSlowed = purpose == Purpose::SlowedCheck;
+    results.missesPrograms = m_missesPrograms;
     results.output = taker.isCut() ? Content{.kind = Content::Kind::Unreadable} : m_reader.readText(taker.output);
     results.errorOutput = m_reader.readLog(std::move(taker.errorOutput));
     if (const std::optional<WrittenFiles> files = m_sandbox ? m_sandbox->writtenFiles() : recent->writtenFiles())
@@ -239,6 +240,7 @@ RecordResult ProgramRunner::record(const fs::path& trace, TrialBoard* board)
     const std::stop_callback onStop(m_job.stop, [&] { recording->stop(); });
     RecordResult result = recording->wait();
     m_job.throwIfStopped();
+    m_missesPrograms |= result.missesPrograms;
     return result;
 }
 

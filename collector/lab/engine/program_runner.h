@@ -87,6 +87,7 @@ private:
     std::optional<Sandbox> m_sandbox;
     SecretMask m_secrets;
     bool m_hasToldNews = false;
+    bool m_missesPrograms = false; ///< As a recording has shown. What the tracer cannot enter, the lab cannot either.
 };
 
 /// Knows those of the program's command line and variables.

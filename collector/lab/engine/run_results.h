@@ -57,6 +57,7 @@ struct RunResults {
     Content errorOutput;
     std::optional<std::map<std::string, Content>> files; ///< By path. Nothing if they could not be found.
     bool isSlowed = false;
+    bool missesPrograms = false; ///< Some of its processes used OpenCL unseen.
 };
 
 /// How far one run's results are those of others.

@@ -44,7 +44,8 @@ void RecordedFile::explain(const Ending& ending, RecordResult& result)
     result.isUseful = recordedAny && !lacksDriver;
 
     const std::vector<std::string> untraced = explainUntraced(m_program, notes, environmentFor(m_options), recordedAny);
-    tables.lostRecords |= !untraced.empty();
+    result.missesPrograms = !untraced.empty();
+    tables.lostRecords |= result.missesPrograms;
     for (size_t i = 0; i < untraced.size(); ++i)
         tables.warnings.add(fmt::format("untraced:{}", i + 1), untraced[i]);
     if (!recordedAny && !ending.exit)

@@ -80,7 +80,8 @@ struct RecordResult {
     std::filesystem::path path; ///< Empty if the trace was useless and an older one was kept instead.
     int64_t callCount = 0;
     int64_t commandCount = 0;
-    bool isUseful = false; ///< If not, the warnings say why.
+    bool isUseful = false;       ///< If not, the warnings say why.
+    bool missesPrograms = false; ///< A process used OpenCL, or may have, without the tracer.
     std::vector<std::string> warnings;
     std::string failure; ///< Why the trace could not be written to its end.
     /// What a trial on this host measured, even if the trace could not be written.

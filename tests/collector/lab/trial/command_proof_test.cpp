@@ -58,6 +58,16 @@ TEST_F(Commands, AnEditThatSkipsARoundIsNotTheSame)
     EXPECT_TRUE(has(at("/reason"), "cannot be matched"));
 }
 
+TEST_F(Commands, TheReadsOfAnUntracedChildAreNotCalledTheSame)
+{
+    const auto withChild = [](const std::string& how) {
+        return fmt::format("{}; env -u LD_PRELOAD -u OPENCL_LAYERS {} > /dev/null", edited("plain"), edited(how));
+    };
+    compare(withChild("plain"), withChild("short"));
+    EXPECT_EQ(at("/results"), "\"unknown\"");
+    EXPECT_TRUE(has(at("/reason"), "where Gapline cannot see it"));
+}
+
 TEST_F(Commands, ReadsInFlightAreKeptOnlyUpToALimit)
 {
     for (const auto& [places, results] : {std::pair("same", "\"unknown\""), {"apart", "\"same\""}}) {
