@@ -1,6 +1,7 @@
 #include "collector/launch/environment.h"
 
 #include "collector/wire/segment.h"
+#include "model/base/strings.h"
 
 #include <algorithm>
 #include <unistd.h>
@@ -55,6 +56,11 @@ void Environment::inject(const std::string& tracer, const std::string& sessionFo
     // A program built with ASan would refuse to start behind a preloaded library.
     const std::string asan = value("ASAN_OPTIONS");
     set("ASAN_OPTIONS", asan + (asan.empty() ? "" : ":") + "verify_asan_link_order=0");
+}
+
+bool Environment::preloadsTracer() const
+{
+    return contains(value("LD_PRELOAD"), GAPLINE_TRACER_NAME);
 }
 
 } // namespace gapline

@@ -19,6 +19,7 @@ public:
 
     /// Adds the tracer behind the user's own preloaded libraries and layers, which stay in force.
     void inject(const std::string& tracer, const std::string& sessionFolder);
+    bool preloadsTracer() const;
 
     const std::vector<std::string>& entries() const { return m_entries; }
 

@@ -141,6 +141,12 @@ bool isStillRunning(const ProcessInfo& process)
     return now.isRunning && isSame;
 }
 
+std::string executableOf(pid_t pid)
+{
+    std::error_code gone;
+    return std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), gone);
+}
+
 std::vector<std::string> variablesOf(pid_t pid)
 {
     return readProcList(pid, "environ");

@@ -1,6 +1,7 @@
 #include "collector/record/intake/intake.h"
 
 #include "collector/launch/descriptor_limit.h"
+#include "collector/launch/environment.h"
 #include "collector/launch/host_clock.h"
 #include "collector/wire/clock.h"
 
@@ -238,6 +239,10 @@ void Intake::admit(const FileDescriptor& peer, const ProcessInfo& process)
         if (hasEnded)
             return;
         throw Error("its shared memory could not be sent to it ({})", systemMessage());
+    }
+    if (!Environment(process.variables).preloadsTracer()) {
+        m_notes.joinedAsLayer.insert(executableOf(process.pid));
+        m_notes.layerPids.insert(process.pid);
     }
     const std::lock_guard lock(m_membersMutex);
     for (Member& member : m_members)

@@ -18,6 +18,8 @@ public:
         std::set<std::string> started;        ///< Programs that traced processes have started,
         std::set<std::string> startedCleared; ///< and those among them whose environment had lost the tracer.
         std::set<std::string> seenUntraced;   ///< Programs that had lost it, and were seen with an OpenCL driver.
+        std::set<std::string> joinedAsLayer;  ///< Programs that had lost only LD_PRELOAD, and were traced all the same.
+        std::set<pid_t> layerPids;            ///< The processes that ran those.
         std::set<std::string> refusals;       ///< A sentence for each process that could not join.
         std::optional<size_t> addressLimit;   ///< In bytes, of a process that had one.
         bool lacksProc = false;               ///< Samples were asked for, and /proc is that of another PID namespace.

@@ -23,13 +23,17 @@ std::vector<std::string> explainUntraced(const std::filesystem::path& target, co
             sentences.push_back(
                 fmt::format("Gapline could not get into {}: {}.", path.lexically_normal().string(), why));
     };
+    const auto hasJoined = [&](const std::filesystem::path& path) {
+        std::error_code ignored;
+        return notes.joinedAsLayer.contains(weakly_canonical(path, ignored));
+    };
     const auto check = [&](const std::string& name, bool wasCleared) {
         try {
             const std::filesystem::path path = findProgram(name, environment.value("PATH"));
             const std::string why = whyUntraceable(path);
             if (!why.empty() && (!recordedAny || mentionsOpenCl(path)))
                 explain(path, why);
-            else if (wasCleared && mentionsOpenCl(path))
+            else if (wasCleared && !hasJoined(path) && mentionsOpenCl(path))
                 explain(path, cleared);
         } catch (const LaunchError&) {
             // It never started, or has been deleted since.

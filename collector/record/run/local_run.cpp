@@ -214,7 +214,7 @@ private:
             file->fail(m_failure);
         for (const std::string& sentence : m_session.failedJoins())
             notes.refusals.insert(sentence);
-        notes.seenUntraced = m_untraced->programs();
+        notes.seenUntraced = m_untraced->programs(notes.layerPids);
         if (m_options.onFinishing)
             m_options.onFinishing();
         return file->finish({std::move(notes), exit, m_calibrationStop.get_token()});

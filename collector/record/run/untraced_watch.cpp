@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <fmt/format.h>
 
 namespace gapline {
 namespace {
@@ -28,11 +27,6 @@ std::chrono::nanoseconds timeOfThisThread()
     return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-bool preloadsTracer(const Environment& environment)
-{
-    return contains(environment.value("LD_PRELOAD"), GAPLINE_TRACER_NAME);
-}
-
 bool namesSession(const Environment& environment)
 {
     return !environment.value(wire::kSessionVariable).empty();
@@ -41,7 +35,7 @@ bool namesSession(const Environment& environment)
 bool keepsTracer(pid_t pid)
 {
     const Environment environment(variablesOf(pid));
-    return preloadsTracer(environment) && namesSession(environment);
+    return environment.preloadsTracer() && namesSession(environment);
 }
 
 bool isTracerFile(const std::string& path)
@@ -56,12 +50,14 @@ UntracedWatch::UntracedWatch(pid_t target)
 {
 }
 
-std::set<std::string> UntracedWatch::programs() const
+std::set<std::string> UntracedWatch::programs(const std::set<pid_t>& entered) const
 {
     const std::lock_guard lock(m_mutex);
     std::set<std::string> programs;
-    for (const auto& [pid, program] : m_found)
-        programs.insert(program);
+    for (const auto& [pid, program] : m_found) {
+        if (!entered.contains(pid))
+            programs.insert(program);
+    }
     return programs;
 }
 
@@ -110,16 +106,15 @@ void UntracedWatch::inspect(pid_t pid)
         return;
     // The tracer can be there all the same: as a layer, or in a process that has written a title over its variables.
     const Environment environment(variablesOf(pid));
-    const bool hasLostSession = preloadsTracer(environment) && !namesSession(environment);
+    const bool hasLostSession = environment.preloadsTracer() && !namesSession(environment);
     const bool isTraced = std::ranges::any_of(files, isTracerFile) && !hasLostSession;
-    std::error_code gone;
-    const std::string program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), gone);
+    const std::string program = executableOf(pid);
 
     const std::lock_guard lock(m_mutex);
     // A loader opens its layers after its drivers, so a later look may correct an earlier one.
     if (isTraced)
         m_found.erase(pid);
-    else if (!gone)
+    else if (!program.empty())
         m_found[pid] = program;
 }
 

@@ -16,8 +16,8 @@ class UntracedWatch {
 public:
     explicit UntracedWatch(pid_t target);
 
-    /// The executables of those that it has found. For any thread.
-    std::set<std::string> programs() const;
+    /// The executables of those that it has found, without those that the tracer has entered since. For any thread.
+    std::set<std::string> programs(const std::set<pid_t>& entered) const;
 
 private:
     void run(const std::stop_token& stop);

@@ -69,6 +69,16 @@ TEST_F(Injection, KhronosLoaderCanStartTheLayer)
     EXPECT_EQ(calls(), "clUnloadCompiler");
 }
 
+TEST_F(Injection, AChildWithItsOwnPreloadIsCaughtByTheLayerAndIsNotCalledLost)
+{
+    m_variables["OPENCL_LAYERS"] = built("libuser-layer.so");
+    if (kIsSanitized || !has(run({built("linked")}).out, "layer saw"))
+        GTEST_SKIP() << "this needs a loader with layers, and a sanitizer needs its own LD_PRELOAD";
+    record({"sh", "-c", R"(LD_PRELOAD=libm.so.6 "$0")", built("linked")});
+    EXPECT_EQ(number("SELECT count(*) FROM device_commands"), 1);
+    EXPECT_EQ(query("SELECT value FROM meta WHERE key = 'state'"), "complete");
+}
+
 TEST_F(Injection, LoaderWithoutLayers)
 {
     m_variables["GAPLINE_PLAIN_DRIVER"] = "libpocl.so.2";
