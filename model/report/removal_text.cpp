@@ -84,7 +84,7 @@ RemovalText patternsOf(const Symptom& symptom)
                 "in the loop is to the same place.",
                 "with it kept in a variable",
                 "Keep it in a private variable. That is right if no other access in the loop can reach that element, "
-                "and if a work-item that never uses the element does not load or store it."};
+                "in any branch of an #if, and if a work-item that never uses the element does not load or store it."};
     case Removal::CacheRereads:
         return {"The launch reads each byte of {0} {1} times from global memory.",
                 "with those reads served from a cache",

@@ -86,4 +86,19 @@ bool mayUseMemoryInLoops(const KernelCode& code)
     return std::ranges::any_of(accessesOf(code), mayRepeat) || std::ranges::any_of(own, isTarget);
 }
 
+std::string freshNameIn(const KernelCode& code, const CapturedLaunch& launch, const std::string& wanted)
+{
+    // The tree's text has the names that macros paste together, and its files lack the headers that only have macros.
+    std::vector<std::string_view> texts{code.tree().text, launch.program.options};
+    for (const SourceFile& file : code.tree().files)
+        texts.emplace_back(file.text);
+    for (const CapturedHeader& header : launch.headers)
+        texts.emplace_back(header.text);
+    std::string name = wanted;
+    const auto hasName = [&](std::string_view each) { return contains(each, name); };
+    for (int number = 2; std::ranges::any_of(texts, hasName); ++number)
+        name = wanted + std::to_string(number);
+    return name;
+}
+
 } // namespace gapline

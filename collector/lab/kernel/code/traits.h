@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/lab/kernel/code/kernel_code.h"
+#include "collector/wire/captured_launch.h"
 
 namespace gapline {
 
@@ -13,5 +14,8 @@ std::string atomicFunctionOf(const KernelCode& code);
 
 /// False only if a work-item makes a few accesses to memory, however long it runs.
 bool mayUseMemoryInLoops(const KernelCode& code);
+
+/// `wanted`, with a number if the source, a header or the options have that word already.
+std::string freshNameIn(const KernelCode& code, const CapturedLaunch& launch, const std::string& wanted);
 
 } // namespace gapline

@@ -32,14 +32,42 @@ size_t lastLineOf(const CountedKernel& kernel, NodeId statement)
     return last;
 }
 
+/// Adds what stands before and after statements. Such a statement may be the whole body of a loop or a branch, and then
+/// needs braces.
+void addAroundStatements(const CountedKernel& kernel, const SuspectList& suspects, std::map<size_t, LineFix>& byLine)
+{
+    const KernelCode& code = kernel.code;
+    std::map<std::pair<uint32_t, NodeId>, LineFix> byStatement;
+    for (const Suspect* suspect : suspects) {
+        if (suspect->around == kNoNode)
+            continue;
+        LineFix& fix = byStatement[{code[suspect->around].range.begin, suspect->around}];
+        addOnce(fix.before, suspect->before);
+        addOnce(fix.after, suspect->after);
+    }
+    for (auto& [place, fix] : byStatement) {
+        const NodeId statement = place.second;
+        if (code[code.parentOf(statement)].kind != CodeNode::Kind::Block) {
+            fix.before.insert(fix.before.begin(), "{");
+            fix.after.emplace_back("}");
+        }
+        std::ranges::copy(fix.before, std::back_inserter(byLine[kernel.table.lineOf(statement)].before));
+        // Of two statements that end in one line, the inner one ends first.
+        std::vector<std::string>& after = byLine[lastLineOf(kernel, statement)].after;
+        after.insert(after.begin(), fix.after.begin(), fix.after.end());
+    }
+}
+
 /// In the order of the source, so that each loop has its own loads and stores around it.
 std::vector<std::string> fixFor(const CountedKernel& kernel, const SuspectList& suspects)
 {
     std::map<size_t, LineFix> byLine;
+    addAroundStatements(kernel, suspects, byLine);
     for (const Suspect* suspect : suspects) {
-        const bool hasPlace = suspect->around != kNoNode;
-        addOnce(byLine[hasPlace ? kernel.table.lineOf(suspect->around) : 0].before, suspect->before);
-        addOnce(byLine[hasPlace ? lastLineOf(kernel, suspect->around) : SIZE_MAX].after, suspect->after);
+        if (suspect->around == kNoNode) {
+            addOnce(byLine[0].before, suspect->before);
+            addOnce(byLine[SIZE_MAX].after, suspect->after);
+        }
         for (const Replacement& replacement : suspect->replacements)
             byLine[kernel.table.lineOf(replacement.node)].replacements.push_back(replacement);
     }

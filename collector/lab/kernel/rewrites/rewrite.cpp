@@ -66,17 +66,7 @@ bool Rewritable::mayOtherBuildUse(const std::function<bool(std::string_view)>& i
 
 std::string Rewritable::freshName(const std::string& wanted) const
 {
-    // The tree's text has the names that macros paste together, and its files lack the headers that only have macros.
-    std::vector<std::string_view> texts{code.tree().text, launch.program.options};
-    for (const SourceFile& file : code.tree().files)
-        texts.emplace_back(file.text);
-    for (const CapturedHeader& header : launch.headers)
-        texts.emplace_back(header.text);
-    std::string name = wanted;
-    const auto hasName = [&](std::string_view each) { return contains(each, name); };
-    for (int number = 2; std::ranges::any_of(texts, hasName); ++number)
-        name = wanted + std::to_string(number);
-    return name;
+    return freshNameIn(code, launch, wanted);
 }
 
 std::vector<NodeId> Rewritable::parameters() const

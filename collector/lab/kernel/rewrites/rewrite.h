@@ -41,7 +41,6 @@ struct Rewritable {
     std::optional<std::string> fixedValueOf(NodeId parameter) const;
     /// Whether a build with other macros may have such a word in its code, where this build has not.
     bool mayOtherBuildUse(const std::function<bool(std::string_view)>& isSuchWord) const;
-    /// `wanted`, with a number if the source, a header or the options have that word already.
     std::string freshName(const std::string& wanted) const;
     /// The kernel's, without its body.
     std::vector<NodeId> parameters() const;

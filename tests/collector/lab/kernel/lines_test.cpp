@@ -162,6 +162,15 @@ TEST_F(Lines, TheCostlyLineLeadsWithItsFixAndTheOtherIsCleared)
     EXPECT_TRUE(line("0.7").problems.empty());
 }
 
+TEST_F(Lines, TheVariableForAnElementGetsANewNameAndItsOwnBlock)
+{
+    m_variables["GAPLINE_COSTLY"] = "out[i] +=";
+    measure("const float out_kept = scale;\nif (i < n)\nfor (int j = 0; j < 8; ++j)\nout[i] += in[j] * out_kept;");
+    EXPECT_EQ(m_tuning.lines.problems.at(0).symptom.fix,
+              (Words{"{", "float out_kept2 = out[i]; /* before the loop of line 5 */", "out_kept2 += in[j] * out_kept;",
+                     "out[i] = out_kept2; /* after the loop of line 5 */", "}"}));
+}
+
 TEST_F(Lines, AnElementIsKeptInAVariableOnlyByItsOwnWorkItem)
 {
     m_variables["GAPLINE_COSTLY"] = "out[i] +=";

@@ -1,5 +1,6 @@
 #include "collector/lab/kernel/lines/suspects/suspect.h"
 
+#include "collector/lab/kernel/code/traits.h"
 #include "model/base/statistics.h"
 
 #include <fmt/ranges.h>
@@ -140,7 +141,7 @@ Suspects findFixedElements(const CountedKernel& kernel)
             byElement[{outermost, code.textOf(access.target)}].push_back(&access);
     }
     Suspects suspects;
-    std::map<std::string, int> usesOfNames;
+    std::set<std::string> names;
     for (const auto& [key, accesses] : byElement) {
         const auto isRepeated = [&, loop = key.first](const Access* access) {
             return ratio(kernel.countOf(access->node), kernel.countOf(loop)) >= kLeastTripsToHoist;
@@ -148,10 +149,11 @@ Suspects findFixedElements(const CountedKernel& kernel)
         const auto isShared = [&](const Access* access) { return isWrittenBySeveral(kernel, *access); };
         if (std::ranges::none_of(accesses, isRepeated) || std::ranges::any_of(accesses, isShared))
             continue;
-        const std::string name = accesses[0]->home() == kNoNode ? "kept" : kernel.nameOf(*accesses[0]) + "_kept";
-        const int number = ++usesOfNames[name];
-        suspects.push_back(
-            keptInVariable(kernel, key.first, accesses, number == 1 ? name : name + std::to_string(number)));
+        const std::string wanted = accesses[0]->home() == kNoNode ? "kept" : kernel.nameOf(*accesses[0]) + "_kept";
+        std::string name = freshNameIn(code, kernel.launch, wanted);
+        for (int number = 2; !names.insert(name).second; ++number)
+            name = freshNameIn(code, kernel.launch, wanted + std::to_string(number));
+        suspects.push_back(keptInVariable(kernel, key.first, accesses, name));
     }
     return suspects;
 }
