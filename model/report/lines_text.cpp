@@ -163,7 +163,8 @@ std::string describeFloor(const Tuning& tuning, const Roofline& roofline)
         return fmt::format("The kernel is near its floor, which the memory's bandwidth sets. {} Only moving fewer "
                            "bytes would help much: smaller types, or fusing it with the kernel before or after it.",
                            share);
-    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help much.",
+    return fmt::format("The kernel is near its floor, which arithmetic sets. {} Only fewer operations would help much, "
+                       "unless the compiler already removes many of these, as it does with constants.",
                        share);
 }
 
