@@ -184,7 +184,8 @@ SCENARIO(callback_needs_lock)
 SCENARIO(words_from_binary)
 {
     const Rig rig;
-    cl_program original = build(rig, "kernel void bump(global uint* words) { words[get_global_id(0)] += 7; }");
+    const char* const plain = "kernel void bump(global uint* words) { words[get_global_id(0)] += 7; }";
+    cl_program original = build(rig, argument.empty() ? plain : argument.c_str());
     const auto size = info<size_t>(clGetProgramInfo, original, CL_PROGRAM_BINARY_SIZES);
     std::vector<unsigned char> binary(size);
     const unsigned char* start = binary.data();

@@ -12,6 +12,12 @@ int64_t typicalOf(std::vector<int64_t> runsNs)
     return std::max<int64_t>(quantile(runsNs, kLowerQuartile), 1);
 }
 
+/// A size that the driver chooses may be any.
+bool exceedsOnAnySide(const WorkSize& group, const WorkSize& other)
+{
+    return group != other && !std::ranges::equal(group, other, std::less_equal());
+}
+
 } // namespace
 
 CheckedRunner::CheckedRunner(Replayer& replayer, OutputCheck& check, std::vector<CheckCase>& otherCases, Change change)
@@ -86,11 +92,12 @@ CheckedRunner::CheckedRun CheckedRunner::runOn(CheckCase& onCase, ReplayRequest 
 
 OutputComparison CheckedRunner::checkLocalMemory(const WorkSize& group, int64_t patienceNs)
 {
-    const std::string name = m_localBounds ? m_localBounds->overrunAt(group, patienceNs) : "";
-    if (name.empty())
-        return {};
-    m_replayer.taint();
-    return {Match::Differs, fmt::format("it accesses local memory outside {}", name)};
+    if (m_hasUnreadLocalArrays && exceedsOnAnySide(group, m_check.group()))
+        return {Match::Unchecked, "only its source could show whether its local arrays are large enough for that size"};
+    const OutputComparison found = m_localBounds ? m_localBounds->check(group, patienceNs) : OutputComparison();
+    if (found.match != Match::Identical)
+        m_replayer.taint();
+    return found;
 }
 
 OutputComparison CheckedRunner::checkOther(CheckCase& onCase, const WorkSize& group, int64_t patienceNs)

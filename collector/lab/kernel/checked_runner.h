@@ -20,6 +20,9 @@ public:
         m_localBounds.emplace(code, launch, m_replayer, m_check);
     }
 
+    /// The same for a kernel with local arrays and no source to read. No larger size can then be checked.
+    void distrustLargerGroups() { m_hasUnreadLocalArrays = true; }
+
     /// From now on it runs this, or the replayer's own kernel again.
     void setVariant(std::optional<KernelVariant> variant) { m_variant = std::move(variant); }
     /// In the build log of what it has checked last.
@@ -51,6 +54,7 @@ private:
     Change m_change;
     std::optional<KernelVariant> m_variant;
     std::optional<LocalBounds> m_localBounds;
+    bool m_hasUnreadLocalArrays = false;
     bool m_hasWarned = false;
     std::string m_whyUnchecked;
     LaunchOutput m_output;

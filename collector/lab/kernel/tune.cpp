@@ -366,6 +366,8 @@ private:
         CheckedRunner runner(*m_replayer, m_check, m_sizeCases, change());
         if (m_tuned.code)
             runner.checkLocalMemoryOf(*m_tuned.code, m_tuned.launch);
+        else if (resourcesOf(kernel(), m_tuned.launch.kernel).localBytes > 0)
+            runner.distrustLargerGroups();
         const std::string atomicFunction = m_captured.atomicFunction();
         if (!atomicFunction.empty() && m_tuned.code && m_tuned.atomicFunction().empty())
             runner.setUnchecked(

@@ -89,31 +89,28 @@ LocalBounds::LocalBounds(const KernelCode& code, const CapturedLaunch& launch, R
     const std::string attribute = replayer.kernel().isCpu ? "__attribute__((noinline))" : "";
     writer.declare(attribute + kKeepInside);
     writer.declare(attribute + kKeepCopyInside);
-    std::map<NodeId, uint64_t> flags;
+    std::set<NodeId> homes;
     for (const Access& access : accessesOf(code)) {
         const NodeId home = access.home();
         if (access.space != Space::Local || home == kNoNode)
             continue;
         if (!canLeaveItsHome(code, access) || !canBeChecked(code, access))
             continue;
-        if (!flags.contains(home)) {
-            flags[home] = writer.reserve(1);
-            m_names.push_back(code[home].text);
+        if (homes.insert(home).second)
             noteLocalMemory(writer, code, launch, home);
-        }
-        keepInside(writer, code, access, flags[home]);
+        keepInside(writer, code, access, writer.reserve(1));
+        m_accesses.push_back({code[home].text, access.writes});
     }
     m_variant = writer.finish();
-    m_variant.returnedBytes = m_names.size();
+    m_variant.returnedBytes = m_accesses.size();
 }
 
-/// Nothing if the driver refuses the variant, as it may since that needs more registers.
+/// The flags. Nothing if the driver refuses the variant, as it may since that needs more registers.
 std::optional<std::string> LocalBounds::run(const WorkSize& group, int64_t patienceNs)
 {
     try {
         const ReplayRequest request{.group = group, .input = m_check.captured().input(), .variant = m_variant};
-        const size_t flagged = m_replayer.run(request, patienceNs).returned.find_first_not_of('\0');
-        return flagged < m_names.size() ? m_names[flagged] : "";
+        return m_replayer.run(request, patienceNs).returned;
     } catch (const HelperError& error) {
         if (error.cause() != HelperError::Cause::Refused)
             throw;
@@ -121,13 +118,25 @@ std::optional<std::string> LocalBounds::run(const WorkSize& group, int64_t patie
     }
 }
 
-std::string LocalBounds::overrunAt(const WorkSize& group, int64_t patienceNs)
+OutputComparison LocalBounds::check(const WorkSize& group, int64_t patienceNs)
 {
-    if (m_names.empty() || group == m_check.group())
+    if (m_accesses.empty() || group == m_check.group())
         return {};
-    if (!m_isCleanAsCaptured)
-        m_isCleanAsCaptured = run(m_check.group(), patienceNs) == "";
-    return *m_isCleanAsCaptured ? run(group, patienceNs).value_or("") : "";
+    if (!m_capturedFlags)
+        m_capturedFlags = run(m_check.group(), patienceNs).value_or("");
+    const std::string flags = m_capturedFlags->empty() ? "" : run(group, patienceNs).value_or("");
+    OutputComparison found;
+    for (size_t i = 0; i < flags.size(); ++i) {
+        if (flags[i] == 0)
+            continue;
+        const CheckedAccess& access = m_accesses.at(i);
+        if (m_capturedFlags->at(i) == 0)
+            return {Match::Differs, fmt::format("it accesses local memory outside {}", access.home)};
+        if (access.writes)
+            found = {Match::Unchecked,
+                     fmt::format("it writes local memory outside {}, as it does at the present size", access.home)};
+    }
+    return found;
 }
 
 } // namespace gapline

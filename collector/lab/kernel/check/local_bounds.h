@@ -11,18 +11,24 @@ class LocalBounds {
 public:
     LocalBounds(const KernelCode& code, const CapturedLaunch& launch, Replayer& replayer, OutputCheck& check);
 
-    /// The name of such an array or argument. Empty if there is none, or if the kernel does the same at the captured
-    /// size. Throws HelperError if the launch crashes or outlasts `patienceNs`.
-    std::string overrunAt(const WorkSize& group, int64_t patienceNs);
+    /// Differs if an access leaves its array or argument, and does not at the captured size. A read that leaves it at
+    /// both is harmless, as with a vector whose last lane is not used. Throws HelperError if the launch crashes or
+    /// outlasts `patienceNs`.
+    OutputComparison check(const WorkSize& group, int64_t patienceNs);
 
 private:
+    struct CheckedAccess {
+        std::string home;
+        bool writes = false;
+    };
+
     std::optional<std::string> run(const WorkSize& group, int64_t patienceNs);
 
     Replayer& m_replayer;
     OutputCheck& m_check;
-    std::vector<std::string> m_names; ///< Each has one byte in the variant's extra buffer.
+    std::vector<CheckedAccess> m_accesses; ///< Each has one byte in the variant's extra buffer, as its flag.
     KernelVariant m_variant;
-    std::optional<bool> m_isCleanAsCaptured;
+    std::optional<std::string> m_capturedFlags;
 };
 
 } // namespace gapline

@@ -123,6 +123,38 @@ TEST_F(Tune, ASizeThatRunsPastLocalMemoryIsWrongWhateverItsOutput)
     EXPECT_EQ(ofCandidate("[64]", "same_output"), "0");
 }
 
+TEST_F(Tune, AnUnusedLanePastLocalMemoryHidesNoOtherOverrun)
+{
+    const char* source = R"(
+        kernel void k(global float* out, global float* in, global int* index, float scale, int n)
+        {
+            local float tile[16];
+            const int i = get_global_id(0);
+            tile[get_local_id(0)] = in[i % n];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (i < n)
+                out[i] = vload2(0, tile + get_local_id(0)).x;
+        })";
+    ASSERT_EQ(capture("k", scenario({"own_kernel", source})).status, 0);
+    tuneToJson({"--time-limit", "1000"});
+    EXPECT_EQ(ofCandidate("[8]", "same_output") + ofCandidate("[32]", "same_output"), "10");
+}
+
+TEST_F(Tune, ALargerSizeIsNotRecommendedForLocalArraysWithoutSource)
+{
+    const char* source = R"(
+        kernel void bump(global uint* words)
+        {
+            local uint tile[2];
+            tile[get_local_id(0)] = words[get_global_id(0)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            words[get_global_id(0)] = tile[get_local_id(0)] + 7;
+        })";
+    ASSERT_EQ(capture("bump", scenario({"words_from_binary", source})).status, 0);
+    tuneToJson();
+    EXPECT_EQ(field("best.group"), "[1]");
+}
+
 TEST_F(Tune, LocalMemoryIsAlsoCheckedInAStructAndInACopyByTheGroup)
 {
     SKIP_WITHOUT_GROUPS_OF_61();
