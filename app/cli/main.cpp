@@ -348,12 +348,33 @@ int run(int argc, char** argv, bool isRecord)
     return kBadUsage;
 }
 
+/// Memory can also run out where nothing can catch that: in the handler of an error, or in a `noexcept` function of the
+/// C++ library.
+void exitIfOutOfMemory(int status)
+{
+    static const int kStatus = status;
+    static const std::terminate_handler kUsual = std::set_terminate([] {
+        try {
+            if (const std::exception_ptr error = std::current_exception())
+                std::rethrow_exception(error);
+        } catch (const std::bad_alloc&) {
+            fprintf(stderr, "gapline: %s\n", kOutOfMemory);
+            std::_Exit(kStatus);
+        } catch (...) {
+            kUsual();
+        }
+        kUsual();
+    });
+}
+
 } // namespace
 
 int main(int argc, char** argv)
 {
     const std::string_view command = argc > 1 ? argv[1] : "";
     const bool isRecord = isRecordingCommand(command) || command == "try" || command == "capture";
+    const int failedStatus = isRecord ? remote::kFailed : kBadInput;
+    exitIfOutOfMemory(failedStatus);
     try {
         if (isRecord && argc == 4 && std::string_view(argv[2]) == "--serve")
             return remote::serve(parseInteger<int>(argv[3]).value_or(INT_MAX));
@@ -365,6 +386,6 @@ int main(int argc, char** argv)
         return error.status();
     } catch (const std::exception& error) {
         say(causeOf(error));
-        return isRecord ? remote::kFailed : kBadInput;
+        return failedStatus;
     }
 }

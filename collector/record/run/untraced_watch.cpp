@@ -7,7 +7,6 @@
 #include "model/base/strings.h"
 
 #include <algorithm>
-#include <condition_variable>
 
 namespace gapline {
 namespace {
@@ -63,19 +62,28 @@ std::set<std::string> UntracedWatch::programs(const std::set<pid_t>& entered) co
 
 void UntracedWatch::run(const std::stop_token& stop)
 {
-    std::condition_variable_any stopped;
     while (!stop.stop_requested() && !m_family.empty()) {
-        const std::chrono::nanoseconds begin = timeOfThisThread();
-        updateFamily();
-        std::set<pid_t> suspects = m_family;
-        std::erase_if(suspects, keepsTracer);
-        const std::chrono::nanoseconds pause = kWatchPauseFactor * (timeOfThisThread() - begin);
-        for (const pid_t pid : suspects)
-            inspect(pid);
-        const std::chrono::nanoseconds least = suspects.empty() ? kQuietWatchPause : kLeastWatchPause;
+        std::chrono::nanoseconds pause = kQuietWatchPause;
+        try {
+            pause = look();
+        } catch (const std::bad_alloc&) {
+            // The threads that record report a lasting lack of memory. After a brief one, the next look makes up.
+        }
         std::unique_lock lock(m_mutex);
-        stopped.wait_for(lock, stop, std::max(pause, least), [] { return false; });
+        m_stopped.wait_for(lock, stop, pause, [] { return false; });
     }
+}
+
+std::chrono::nanoseconds UntracedWatch::look()
+{
+    const std::chrono::nanoseconds begin = timeOfThisThread();
+    updateFamily();
+    std::set<pid_t> suspects = m_family;
+    std::erase_if(suspects, keepsTracer);
+    const std::chrono::nanoseconds pause = kWatchPauseFactor * (timeOfThisThread() - begin);
+    for (const pid_t pid : suspects)
+        inspect(pid);
+    return std::max(pause, suspects.empty() ? kQuietWatchPause : kLeastWatchPause);
 }
 
 void UntracedWatch::updateFamily()

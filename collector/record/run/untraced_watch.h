@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <set>
@@ -21,6 +23,8 @@ public:
 
 private:
     void run(const std::stop_token& stop);
+    /// Returns the pause until the next look.
+    std::chrono::nanoseconds look();
     void updateFamily();
     void inspect(pid_t pid);
     bool isDriver(const std::string& path);
@@ -29,6 +33,7 @@ private:
     std::map<std::string, bool> m_isDriver;
     mutable std::mutex m_mutex;
     std::map<pid_t, std::string> m_found;
+    std::condition_variable_any m_stopped;
     std::jthread m_thread;
 };
 
