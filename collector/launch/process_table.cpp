@@ -5,7 +5,9 @@
 #include "model/base/strings.h"
 
 #include <csignal>
+#include <dirent.h>
 #include <filesystem>
+#include <memory>
 #include <sstream>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -154,13 +156,16 @@ std::vector<std::string> variablesOf(pid_t pid)
 
 std::optional<std::vector<pid_t>> childrenOf(pid_t pid)
 {
-    std::error_code gone;
-    std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), gone);
-    if (gone == std::errc::no_such_file_or_directory || !hasOwnProc())
+    // This runs all through a recording, and the directory_iterator of GCC 12 aborts when memory runs out.
+    const auto closeFolder = [](DIR* folder) { closedir(folder); };
+    const std::unique_ptr<DIR, decltype(closeFolder)> tasks(opendir(fmt::format("/proc/{}/task", pid).c_str()));
+    if ((!tasks && errno == ENOENT) || !hasOwnProc())
         return std::nullopt;
     std::vector<pid_t> children;
-    for (; task != std::filesystem::directory_iterator(); task.increment(gone)) {
-        std::istringstream numbers(contentOf(task->path() / "children"));
+    while (const dirent* task = tasks ? readdir(tasks.get()) : nullptr) {
+        if (!isNumeral(task->d_name))
+            continue;
+        std::istringstream numbers(contentOf(fmt::format("/proc/{}/task/{}/children", pid, task->d_name)));
         for (pid_t child = 0; numbers >> child;)
             children.push_back(child);
     }
