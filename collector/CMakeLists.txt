@@ -40,7 +40,7 @@ install(TARGETS gapline-sandbox RUNTIME DESTINATION lib/gapline)
 
 add_folder(launch USES collector/wire model/kernel)
 add_folder(record/symbols USES collector/python model/store LINKS PkgConfig::DW)
-add_folder(record/sampling USES collector/record/symbols)
+add_folder(record/sampling USES collector/launch collector/record/symbols)
 add_folder(record/intake USES collector/launch collector/record/sampling)
 add_folder(record/resources USES collector/driver model/format model/kernel LINKS ${MSGPACK_LIBRARY} PkgConfig::YAML)
 target_include_directories(gapline-collector-record-resources SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})

@@ -154,18 +154,30 @@ std::vector<std::string> variablesOf(pid_t pid)
     return readProcList(pid, "environ");
 }
 
-std::optional<std::vector<pid_t>> childrenOf(pid_t pid)
+std::optional<std::vector<pid_t>> threadsOf(pid_t pid)
 {
     // This runs all through a recording, and the directory_iterator of GCC 12 aborts when memory runs out.
+    const std::string path = fmt::format("/proc/{}/task", pid);
     const auto closeFolder = [](DIR* folder) { closedir(folder); };
-    const std::unique_ptr<DIR, decltype(closeFolder)> tasks(opendir(fmt::format("/proc/{}/task", pid).c_str()));
-    if ((!tasks && errno == ENOENT) || !hasOwnProc())
+    const std::unique_ptr<DIR, decltype(closeFolder)> tasks(opendir(path.c_str()));
+    if (!tasks && errno == ENOENT)
+        return std::nullopt;
+    std::vector<pid_t> threads;
+    while (const dirent* task = tasks ? readdir(tasks.get()) : nullptr) {
+        if (const std::optional<pid_t> thread = parseInteger<pid_t>(task->d_name))
+            threads.push_back(*thread);
+    }
+    return threads;
+}
+
+std::optional<std::vector<pid_t>> childrenOf(pid_t pid)
+{
+    const std::optional<std::vector<pid_t>> threads = threadsOf(pid);
+    if (!threads || !hasOwnProc())
         return std::nullopt;
     std::vector<pid_t> children;
-    while (const dirent* task = tasks ? readdir(tasks.get()) : nullptr) {
-        if (!isNumeral(task->d_name))
-            continue;
-        std::istringstream numbers(contentOf(fmt::format("/proc/{}/task/{}/children", pid, task->d_name)));
+    for (const pid_t thread : *threads) {
+        std::istringstream numbers(contentOf(fmt::format("/proc/{}/task/{}/children", pid, thread)));
         for (pid_t child = 0; numbers >> child;)
             children.push_back(child);
     }

@@ -39,6 +39,9 @@ std::vector<std::string> variablesOf(pid_t pid);
 /// Empty if the process has ended.
 std::string executableOf(pid_t pid);
 
+/// Nothing if it has gone.
+std::optional<std::vector<pid_t>> threadsOf(pid_t pid);
+
 /// Those of all its threads. Nothing if it has gone.
 std::optional<std::vector<pid_t>> childrenOf(pid_t pid);
 

@@ -1,31 +1,16 @@
 #include "collector/record/sampling/thread_ids.h"
 
+#include "collector/launch/process_table.h"
 #include "collector/record/sampling/task_files.h"
-#include "model/base/strings.h"
-
-#include <filesystem>
 
 namespace gapline {
-namespace {
-
-std::vector<pid_t> outerIdsOf(pid_t pid)
-{
-    std::vector<pid_t> tids;
-    std::error_code error;
-    for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", pid), error), end; !error && task != end;
-         task.increment(error))
-        tids.push_back(parseInteger<pid_t>(task->path().filename().string()).value_or(0));
-    return tids;
-}
-
-} // namespace
 
 ThreadFinder::ThreadFinder(pid_t pid) : m_pid(pid), m_isInNamespace(TaskFiles(pid, pid).namespaceIds().size() > 1) {}
 
 std::vector<ThreadIds> ThreadFinder::list()
 {
     std::vector<ThreadIds> threads;
-    for (const pid_t outer : outerIdsOf(m_pid)) {
+    for (const pid_t outer : threadsOf(m_pid).value_or(std::vector<pid_t>())) {
         if (!m_isInNamespace)
             threads.push_back({outer, outer});
         else if (const auto known = m_ownIds.find(outer); known != m_ownIds.end())

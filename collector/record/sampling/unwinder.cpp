@@ -1,10 +1,10 @@
 #include "collector/record/sampling/unwinder.h"
 
+#include "collector/launch/process_table.h"
 #include "collector/record/sampling/arm_link.h"
 #include "collector/wire/bytes.h"
 #include "collector/wire/clock.h"
 
-#include <filesystem>
 #include <fstream>
 
 namespace gapline {
@@ -19,8 +19,7 @@ void Unwinder::readMappings()
     // The kernel holds the process's address space meanwhile, so this gets a small share of the time.
     constexpr int64_t kRestPerRead = 50;
     const int64_t startNs = wire::nowNs();
-    std::error_code ignored;
-    m_executable = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", m_pid), ignored);
+    m_executable = executableOf(m_pid);
     std::map<uint64_t, Mapping> mappings;
     std::ifstream file(fmt::format("/proc/{}/maps", m_pid));
     for (std::string line; std::getline(file, line);) {
